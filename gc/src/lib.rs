@@ -1,0 +1,3 @@
+//! Sidle's moving collectors.
+
+pub mod abi;

@@ -1,0 +1,1 @@
+//! Sidle's SSA form, a subset of LLVM's.

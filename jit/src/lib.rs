@@ -1,0 +1,1 @@
+//! Sidle's x86-64 code generator, with stack maps.

@@ -1,0 +1,1 @@
+//! The Sidle language, from source to IR.

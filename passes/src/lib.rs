@@ -1,0 +1,1 @@
+//! Sidle's optimiser and statepoint rewrite.

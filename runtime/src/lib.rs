@@ -1,0 +1,1 @@
+//! A managed runtime with explicit statepoints and a moving collector.
