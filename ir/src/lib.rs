@@ -1,1 +1,36 @@
-//! Sidle's SSA form, a subset of LLVM's.
+//! Sidle's SSA form. Its meaning and text are a subset of LLVM's.
+//!
+//! A [`Module`] is a [`Context`] of types and symbols, which passes share and only read, and a list of [`Function`]s,
+//! which they change one at a time. Everything is a typed index into an arena; there are no use lists to keep current.
+//!
+//! This crate knows no source language, no machine and no collector.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+mod attributes;
+mod builder;
+mod call;
+mod constant;
+mod diagnostic;
+pub mod edit;
+mod function;
+mod intrinsic;
+mod layout;
+mod location;
+mod module;
+mod op;
+mod types;
+
+pub use attributes::{Attributes, MemoryUse};
+pub use builder::Builder;
+pub use call::{Bundle, BundleTag, Call, Callee, Statepoint};
+pub use constant::{Constant, ConstantExpression};
+pub use diagnostic::Diagnostic;
+pub use function::{Block, BlockData, Blocks, Function, Operands, Value, ValueData};
+pub use intrinsic::Intrinsic;
+pub use layout::{Leaf, Offset};
+pub use location::{Location, LocationData, Scope, ScopeData, TextPosition};
+pub use module::{Context, Global, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind};
+pub use op::{Access, AliasClass, BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, Ordering};
+pub use types::{Aggregate, AggregateData, FloatKind, Scalar, Type, Types};

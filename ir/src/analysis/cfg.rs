@@ -1,0 +1,74 @@
+//! Predecessors and a depth-first order of the reachable blocks.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::{Block, Blocks, Function};
+
+pub struct Cfg {
+    predecessors: SecondaryMap<Block, Blocks>,
+    reverse_postorder: Vec<Block>,
+    ranks: SecondaryMap<Block, u32>,
+}
+
+const UNREACHABLE: u32 = u32::MAX;
+
+impl Cfg {
+    pub fn new(function: &Function) -> Cfg {
+        let reverse_postorder = reverse_postorder(function);
+        let mut predecessors: SecondaryMap<Block, Blocks> = SecondaryMap::with_capacity(function.blocks.len());
+        let mut ranks = SecondaryMap::with_default(UNREACHABLE);
+        for (rank, &block) in (0..).zip(&reverse_postorder) {
+            ranks[block] = rank;
+            for &successor in function.successors(block) {
+                if predecessors[successor].last() != Some(&block) {
+                    predecessors[successor].push(block);
+                }
+            }
+        }
+        Cfg { predecessors, reverse_postorder, ranks }
+    }
+
+    /// The distinct, reachable predecessors, in reverse postorder.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+
+    /// Each block comes before its successors, but for the edges that close a cycle.
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
+    }
+
+    /// The block's position in reverse postorder.
+    pub fn rank(&self, block: Block) -> u32 {
+        self.ranks[block]
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.ranks[block] != UNREACHABLE
+    }
+
+    /// Every cycle, reducible or not, has such an edge.
+    pub fn is_retreating(&self, from: Block, to: Block) -> bool {
+        self.ranks[to] <= self.ranks[from]
+    }
+}
+
+/// Visits the last successor first, so that the order lists a branch's true side before its false side.
+fn reverse_postorder(function: &Function) -> Vec<Block> {
+    let mut order = Vec::with_capacity(function.layout.len());
+    let mut seen = EntitySet::with_capacity(function.blocks.len());
+    seen.insert(function.entry());
+    let mut path = vec![(function.entry(), function.successors(function.entry()).iter())];
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.next_back() {
+            Some(&successor) if seen.insert(successor) => path.push((successor, function.successors(successor).iter())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,102 @@
+//! The dominator tree, by the iteration of Cooper, Harvey and Kennedy, with constant-time queries.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use super::Cfg;
+use crate::{Block, Blocks};
+
+#[derive(Clone, Default)]
+struct Node {
+    parent: PackedOption<Block>,
+    children: Blocks,
+    /// The subtree is `preorder[first..first + size]`.
+    first: u32,
+    size: u32,
+}
+
+/// Covers the reachable blocks.
+pub struct Dominators {
+    nodes: SecondaryMap<Block, Node>,
+    preorder: Vec<Block>,
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg) -> Dominators {
+        let order = cfg.reverse_postorder();
+        let parents = immediate_dominator_ranks(cfg);
+        let mut nodes: SecondaryMap<Block, Node> = SecondaryMap::new();
+        for (rank, &block) in order.iter().enumerate().rev() {
+            nodes[block].size += 1;
+            if rank > 0 {
+                nodes[order[parents[rank] as usize]].size += nodes[block].size;
+            }
+        }
+        let mut preorder = order.to_vec();
+        for (rank, &block) in order.iter().enumerate().skip(1) {
+            let parent = order[parents[rank] as usize];
+            let first = match nodes[parent].children.last() {
+                Some(&sibling) => nodes[sibling].first + nodes[sibling].size,
+                None => nodes[parent].first + 1,
+            };
+            nodes[parent].children.push(block);
+            (nodes[block].parent, nodes[block].first) = (parent.into(), first);
+            preorder[first as usize] = block;
+        }
+        Dominators { nodes, preorder }
+    }
+
+    /// The immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block].parent.expand()
+    }
+
+    /// The blocks that `block` immediately dominates, in reverse postorder.
+    pub fn children(&self, block: Block) -> &[Block] {
+        &self.nodes[block].children
+    }
+
+    /// Each block, followed by all that it dominates.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// A reachable block dominates itself. An unreachable one neither dominates nor is dominated.
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let (above, below) = (&self.nodes[above], &self.nodes[below]);
+        below.size > 0 && below.first.wrapping_sub(above.first) < above.size
+    }
+
+    /// The nearest block that dominates both reachable blocks.
+    pub fn common(&self, mut first: Block, second: Block) -> Block {
+        while !self.dominates(first, second) {
+            first = self.parent(first).expect("the entry dominates every reachable block");
+        }
+        first
+    }
+}
+
+fn immediate_dominator_ranks(cfg: &Cfg) -> Vec<u32> {
+    const UNKNOWN: u32 = u32::MAX;
+    let order = cfg.reverse_postorder();
+    let mut parents = vec![UNKNOWN; order.len()];
+    parents[0] = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (rank, &block) in order.iter().enumerate().skip(1) {
+            // Latest first: where a long chain of tests falls into one join, each step then climbs one link.
+            let predecessors = cfg.predecessors(block).iter().rev().map(|&predecessor| cfg.rank(predecessor));
+            let parent =
+                predecessors.filter(|&rank| parents[rank as usize] != UNKNOWN).reduce(|mut left, mut right| {
+                    while left != right {
+                        let later = if left > right { &mut left } else { &mut right };
+                        *later = parents[*later as usize];
+                    }
+                    left
+                });
+            let parent = parent.expect("a block comes after one of its predecessors");
+            changed |= std::mem::replace(&mut parents[rank], parent) != parent;
+        }
+    }
+    parents
+}

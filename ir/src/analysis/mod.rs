@@ -1,0 +1,9 @@
+//! Facts about a function. Each is computed on demand and is stale once the function changes.
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use loops::{Loop, Loops};

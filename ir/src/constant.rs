@@ -1,0 +1,71 @@
+//! Constants. A constant's type is kept beside it, by whatever holds it.
+
+use std::sync::Arc;
+
+use crate::{Op, Symbol, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// Sign-extended from its type's width, so `i1 true` is -1.
+    Int(i64),
+    /// The bits of a `double`, or of a `float` widened to one.
+    Float(u64),
+    /// A symbol's address plus an offset; without a symbol, `null` or an `inttoptr`.
+    Address {
+        symbol: Option<Symbol>,
+        offset: i64,
+    },
+    /// `zeroinitializer` of a vector or aggregate, or the token `none`.
+    Zero,
+    Undef,
+    Poison,
+    /// An array of `i8`.
+    Bytes(Arc<[u8]>),
+    /// The fields, elements or lanes.
+    Members(Arc<[Constant]>),
+    /// A constant expression that is none of the above.
+    Expression(Arc<ConstantExpression>),
+    /// Text that is carried but not understood, such as an integer beyond 64 bits.
+    Opaque(Arc<str>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ConstantExpression {
+    pub op: Op,
+    pub operands: Vec<(Type, Constant)>,
+}
+
+impl Constant {
+    pub const NULL: Constant = Constant::Address { symbol: None, offset: 0 };
+
+    /// The low bits of `value`, as an integer of type `ty`.
+    pub fn int(ty: Type, value: i64) -> Constant {
+        let unused = 64u32.saturating_sub(ty.int_bits().unwrap_or(64));
+        Constant::Int(value << unused >> unused)
+    }
+
+    pub fn address_of(symbol: Symbol) -> Constant {
+        Constant::Address { symbol: Some(symbol), offset: 0 }
+    }
+
+    /// The value of `ty` with all bits clear.
+    pub fn zero(ty: Type) -> Constant {
+        match ty {
+            Type::Scalar(crate::Scalar::Int { .. }) => Constant::Int(0),
+            Type::Scalar(crate::Scalar::Float(_)) => Constant::Float(0),
+            Type::Scalar(crate::Scalar::Pointer { .. }) => Constant::NULL,
+            _ => Constant::Zero,
+        }
+    }
+
+    /// The field, element or lane at `index`, whose type is `member_type`.
+    pub fn member(&self, index: usize, member_type: Type) -> Option<Constant> {
+        match self {
+            Constant::Zero => Some(Constant::zero(member_type)),
+            Constant::Undef | Constant::Poison => Some(self.clone()),
+            Constant::Bytes(bytes) => bytes.get(index).map(|&byte| Constant::Int((byte as i8).into())),
+            Constant::Members(members) => members.get(index).cloned(),
+            _ => None,
+        }
+    }
+}

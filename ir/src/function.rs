@@ -1,0 +1,264 @@
+//! A function body: one arena of values (parameters, constants and instructions) and one of blocks.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{BundleTag, Call, Callee, Constant, Intrinsic, Location, LocationData, Op, Symbol, TextPosition, Type};
+
+/// A parameter, a constant, or an instruction and its result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+pub type Operands = SmallVec<[Value; 4]>;
+pub type Blocks = SmallVec<[Block; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct ValueData {
+    pub op: Op,
+    pub ty: Type,
+    pub operands: Operands,
+    /// A terminator's successors, or a phi's predecessors.
+    pub blocks: Blocks,
+    /// The block that holds it, if it is an instruction and has not been removed.
+    pub block: PackedOption<Block>,
+    pub location: PackedOption<Location>,
+    pub position: TextPosition,
+}
+
+impl ValueData {
+    pub fn new(op: Op, ty: Type, operands: &[Value]) -> ValueData {
+        let (block, location, position) = Default::default();
+        ValueData { op, ty, operands: operands.into(), blocks: Blocks::new(), block, location, position }
+    }
+
+    pub fn with_blocks(self, blocks: &[Block]) -> ValueData {
+        ValueData { blocks: blocks.into(), ..self }
+    }
+
+    /// Takes the source location and text position of `origin`.
+    pub fn with_origin(self, origin: &ValueData) -> ValueData {
+        ValueData { location: origin.location, position: origin.position, ..self }
+    }
+
+    pub fn is_phi(&self) -> bool {
+        matches!(self.op, Op::Phi)
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        match self.op {
+            Op::Jump | Op::Branch | Op::Switch | Op::IndirectBranch | Op::Return | Op::Resume | Op::Unreachable => true,
+            Op::Call(_) => !self.blocks.is_empty(),
+            _ => false,
+        }
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        match &self.op {
+            Op::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    /// The intrinsic that this calls, in a statepoint or not.
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        match self.call()?.callee {
+            Callee::Intrinsic(intrinsic) => Some(intrinsic),
+            Callee::Direct(_) | Callee::Indirect => None,
+        }
+    }
+
+    pub fn is_statepoint(&self) -> bool {
+        self.call().is_some_and(|call| call.statepoint.is_some())
+    }
+
+    /// A call's arguments; none for another instruction.
+    pub fn arguments(&self) -> &[Value] {
+        &self.operands[..self.call().map_or(0, |call| call.argument_count as usize)]
+    }
+
+    /// The operands of one of a call's bundles; none if it has no such bundle.
+    pub fn bundle(&self, tag: &BundleTag) -> &[Value] {
+        &self.operands[self.call().and_then(|call| call.bundle_range(tag)).unwrap_or(0..0)]
+    }
+
+    /// A phi's predecessors, each with its value.
+    pub fn incoming(&self) -> impl Iterator<Item = (Block, Value)> + '_ {
+        self.blocks.iter().copied().zip(self.operands.iter().copied())
+    }
+
+    pub fn incoming_from(&self, predecessor: Block) -> Option<Value> {
+        self.incoming().find(|&(block, _)| block == predecessor).map(|(_, value)| value)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// Phis first, and one terminator last.
+    pub instructions: Vec<Value>,
+    pub name: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub parameters: Vec<Value>,
+    pub values: PrimaryMap<Value, ValueData>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks that are part of the function, entry first. Nothing jumps to the entry.
+    pub layout: Vec<Block>,
+    pub locations: PrimaryMap<Location, LocationData>,
+    /// Hints for the printer, which makes them unique.
+    pub names: SecondaryMap<Value, Option<Box<str>>>,
+    pub personality: Option<Symbol>,
+    constants: FxHashMap<(Type, Constant), Value>,
+}
+
+impl Function {
+    /// A function with an empty entry block.
+    pub fn new(symbol: Symbol, parameter_types: &[Type]) -> Function {
+        let mut values = PrimaryMap::new();
+        let parameter = |(index, &ty)| values.push(ValueData::new(Op::Parameter(index), ty, &[]));
+        let parameters = (0..).zip(parameter_types).map(parameter).collect();
+        let (blocks, layout, locations, names, personality, constants) = Default::default();
+        let mut function =
+            Function { symbol, parameters, values, blocks, layout, locations, names, personality, constants };
+        function.add_block();
+        function
+    }
+
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(BlockData::default());
+        self.layout.push(block);
+        block
+    }
+
+    /// Adds an instruction at the end of a block.
+    pub fn append(&mut self, block: Block, data: ValueData) -> Value {
+        let value = self.create(block, data);
+        self[block].instructions.push(value);
+        value
+    }
+
+    /// Makes an instruction that the caller will put in the block's list.
+    pub fn create(&mut self, block: Block, data: ValueData) -> Value {
+        self.values.push(ValueData { block: block.into(), ..data })
+    }
+
+    /// Removes the instructions that `keep` rejects. They must have no users left.
+    pub fn retain_instructions(&mut self, mut keep: impl FnMut(Value, &ValueData) -> bool) {
+        for &block in &self.layout {
+            self.blocks[block].instructions.retain(|&value| {
+                let kept = keep(value, &self.values[value]);
+                if !kept {
+                    self.values[value].block = None.into();
+                }
+                kept
+            });
+        }
+    }
+
+    /// Every instruction, in layout order.
+    pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.layout.iter().flat_map(|&block| self[block].instructions.iter().copied())
+    }
+
+    pub fn phis(&self, block: Block) -> &[Value] {
+        let instructions = &self[block].instructions;
+        &instructions[..instructions.iter().take_while(|&&value| self[value].is_phi()).count()]
+    }
+
+    /// The last instruction of a finished block.
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].instructions.last().expect("a finished block has a terminator")
+    }
+
+    /// The terminator's blocks, which may repeat.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        &self[self.terminator(block)].blocks
+    }
+
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        let entry = self.constants.entry((ty, constant));
+        *entry.or_insert_with_key(|(_, constant)| {
+            self.values.push(ValueData::new(Op::Constant(constant.clone()), ty, &[]))
+        })
+    }
+
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.constant(ty, Constant::int(ty, value))
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        match &self[value].op {
+            Op::Constant(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant, sign-extended.
+    pub fn as_int(&self, value: Value) -> Option<i64> {
+        match self.as_constant(value)? {
+            Constant::Int(int) => Some(*int),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::as_int`], and also for a vector with that integer in each lane.
+    pub fn as_splat_int(&self, value: Value) -> Option<i64> {
+        match self.as_constant(value)? {
+            Constant::Zero => Some(0),
+            Constant::Members(lanes) => match lanes.first()? {
+                first @ Constant::Int(int) if lanes.iter().all(|lane| lane == first) => Some(*int),
+                _ => None,
+            },
+            _ => self.as_int(value),
+        }
+    }
+
+    /// A location and the calls that it was inlined into, innermost first.
+    pub fn inlined_frames(&self, location: Location) -> impl Iterator<Item = &LocationData> {
+        std::iter::successors(Some(&self.locations[location]), |frame| Some(&self.locations[frame.inlined_at?]))
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = ValueData;
+
+    fn index(&self, value: Value) -> &ValueData {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut ValueData {
+        &mut self.values[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

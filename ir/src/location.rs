@@ -1,0 +1,35 @@
+//! Where an instruction came from.
+
+use cranelift_entity::entity_impl;
+
+/// A function of the source program, as a backtrace names it. It indexes [`crate::Context::scopes`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Scope(u32);
+entity_impl!(Scope, "scope");
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeData {
+    pub function: String,
+    pub file: String,
+}
+
+/// A place in the source program. It indexes [`crate::Function::locations`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location(u32);
+entity_impl!(Location, "location");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LocationData {
+    pub scope: Scope,
+    pub line: u32,
+    pub column: u32,
+    /// The call that this code was inlined into.
+    pub inlined_at: Option<Location>,
+}
+
+/// A place in the IR text that a module was read from, counted from 1. The default means "not from text".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextPosition {
+    pub line: u32,
+    pub column: u32,
+}
