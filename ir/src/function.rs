@@ -176,6 +176,11 @@ impl Function {
         self.layout.iter().flat_map(|&block| self[block].instructions.iter().copied())
     }
 
+    /// Whether the function is in statepoint form.
+    pub fn has_statepoints(&self) -> bool {
+        self.instructions().any(|value| self[value].is_statepoint())
+    }
+
     pub fn phis(&self, block: Block) -> &[Value] {
         let instructions = &self[block].instructions;
         &instructions[..instructions.iter().take_while(|&&value| self[value].is_phi()).count()]

@@ -1,1 +1,25 @@
-//! Sidle's optimiser and statepoint rewrite.
+//! What happens to a module between the front end and the machine: the optimiser, polls, the statepoint rewrite and
+//! its verifier, and the choice of write barriers. Every pass is a row of [`PASSES`].
+//!
+//! This crate knows no source language, no machine and no object layout.
+
+#![forbid(unsafe_code)]
+
+mod optimise;
+mod runner;
+mod table;
+
+use sidle_ir::Module;
+
+pub use runner::{for_each_function, run_passes};
+pub use table::{PASSES, Pass, Run, find_pass};
+
+/// The passes of `-O2`, in order.
+pub fn optimiser_passes() -> Vec<&'static Pass> {
+    table::schedule(optimise::SCHEDULE)
+}
+
+/// Runs `-O2`. A function that is already in statepoint form stays as it is.
+pub fn optimise(module: &mut Module) {
+    run_passes(module, &optimiser_passes());
+}

@@ -1,0 +1,52 @@
+//! The one table of passes, which `-O2` and `sidle opt` both draw from.
+
+use sidle_ir::{Context, Function, Module};
+
+pub struct Pass {
+    pub name: &'static str,
+    /// LLVM's spellings.
+    pub aliases: &'static [&'static str],
+    pub run: Run,
+}
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    /// Changes one function at a time. It never sees one in statepoint form, where moving code would be unsound.
+    Function(fn(&Context, &mut Function)),
+    /// Sees every function, those in statepoint form too.
+    Module(fn(&mut Module)),
+}
+
+pub static PASSES: &[Pass] = &[
+    // The optimiser.
+    Pass {
+        name: "unreachable-blocks",
+        aliases: &["unreachableblockelim"],
+        run: Run::Function(|_, function| _ = sidle_ir::edit::remove_unreachable_blocks(function)),
+    },
+    // Statepoints.
+];
+
+/// The pass with this name or alias.
+pub fn find_pass(name: &str) -> Option<&'static Pass> {
+    PASSES.iter().find(|pass| pass.name == name || pass.aliases.contains(&name))
+}
+
+/// The passes of one of this crate's own schedules.
+pub(crate) fn schedule(names: &[&str]) -> Vec<&'static Pass> {
+    names.iter().map(|name| find_pass(name).expect("a schedule names only passes of the table")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PASSES, find_pass};
+
+    #[test]
+    fn every_spelling_finds_its_own_row() {
+        for pass in PASSES {
+            for spelling in pass.aliases.iter().chain([&pass.name]) {
+                assert!(std::ptr::eq(find_pass(spelling).unwrap(), pass), "{spelling} names two passes");
+            }
+        }
+    }
+}
