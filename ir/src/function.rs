@@ -153,6 +153,14 @@ impl Function {
         value
     }
 
+    /// Adds an instruction to a finished block, as late as it can go.
+    pub fn insert_before_terminator(&mut self, block: Block, data: ValueData) -> Value {
+        let value = self.create(block, data);
+        let instructions = &mut self[block].instructions;
+        instructions.insert(instructions.len() - 1, value);
+        value
+    }
+
     /// Makes an instruction that the caller will put in the block's list.
     pub fn create(&mut self, block: Block, data: ValueData) -> Value {
         self.values.push(ValueData { block: block.into(), ..data })

@@ -2,6 +2,8 @@
 
 use sidle_ir::{Context, Function, Module};
 
+use crate::optimise;
+
 pub struct Pass {
     pub name: &'static str,
     /// LLVM's spellings.
@@ -24,6 +26,11 @@ pub static PASSES: &[Pass] = &[
         aliases: &["unreachableblockelim"],
         run: Run::Function(|_, function| _ = sidle_ir::edit::remove_unreachable_blocks(function)),
     },
+    Pass { name: "inline", aliases: &[], run: Run::Module(optimise::inline) },
+    Pass { name: "simplify", aliases: &["instcombine", "instsimplify"], run: Run::Function(optimise::simplify) },
+    Pass { name: "simplify-cfg", aliases: &["simplifycfg"], run: Run::Function(optimise::simplify_cfg) },
+    Pass { name: "form-selects", aliases: &[], run: Run::Function(optimise::form_selects) },
+    Pass { name: "dce", aliases: &[], run: Run::Function(optimise::remove_dead_code) },
     // Statepoints.
 ];
 

@@ -1,4 +1,26 @@
 //! The optimiser. It runs before the statepoint rewrite, while a reference is a value that never moves.
 
+mod control;
+mod dce;
+mod effects;
+mod fold;
+mod inline;
+mod patterns;
+mod simplify;
+
+use sidle_ir::{Context, Function};
+
+pub(crate) use control::{form_selects, simplify_cfg};
+pub(crate) use dce::remove_dead_code;
+pub(crate) use inline::inline;
+pub(crate) use simplify::simplify;
+
 /// The passes of `-O2`, by their names in the table.
-pub(crate) const SCHEDULE: &[&str] = &["unreachable-blocks"];
+pub(crate) const SCHEDULE: &[&str] = &["inline", "form-selects", "dce"];
+
+/// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.
+fn clean_up(context: &Context, function: &mut Function) {
+    simplify(context, function);
+    remove_dead_code(context, function);
+    simplify_cfg(context, function);
+}

@@ -1,0 +1,86 @@
+//! Comparisons of integers and of pointers.
+
+use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolKind, Type, Value};
+
+use super::{Folded, Folder};
+
+/// Compares two constants of one width. They are sign-extended, which keeps the unsigned order too.
+pub fn holds(predicate: IntPredicate, left: i64, right: i64) -> bool {
+    use IntPredicate::*;
+    let order = if predicate.is_signed() { left.cmp(&right) } else { (left as u64).cmp(&(right as u64)) };
+    match predicate {
+        Eq => order.is_eq(),
+        Ne => order.is_ne(),
+        Slt | Ult => order.is_lt(),
+        Sle | Ule => order.is_le(),
+        Sgt | Ugt => order.is_gt(),
+        Sge | Uge => order.is_ge(),
+    }
+}
+
+impl Folder<'_> {
+    pub(super) fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Option<Folded> {
+        if left == right {
+            return self.int(holds(predicate, 0, 0).into());
+        }
+        match (self.function.as_int(left), self.function.as_int(right)) {
+            (Some(left), Some(right)) => self.int(holds(predicate, left, right).into()),
+            (None, Some(constant)) => self.compare_with_constant(predicate, left, constant),
+            (Some(constant), None) => self.compare_with_constant(predicate.swapped(), right, constant),
+            (None, None) if matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) => {
+                let differ = self.is_apart_from(left, right) || self.is_apart_from(right, left);
+                differ.then(|| self.int((predicate == IntPredicate::Ne).into()))?
+            }
+            (None, None) => None,
+        }
+    }
+
+    fn compare_with_constant(&self, predicate: IntPredicate, value: Value, constant: i64) -> Option<Folded> {
+        use IntPredicate::*;
+        let ty = self.function[value].ty;
+        let least = i64::MIN >> (64 - ty.int_bits().filter(|&bits| bits <= 64)?);
+        match (predicate, constant) {
+            (Ne, 0) | (Eq, -1) if ty == Type::I1 => Some(Folded::Value(value)),
+            (Ult, 0) | (Ugt, -1) => self.int(0),
+            (Uge, 0) | (Ule, -1) => self.int(1),
+            (Slt | Sge, _) if constant == least => self.int((predicate == Sge).into()),
+            (Sgt | Sle, _) if constant == !least => self.int((predicate == Sle).into()),
+            _ => None,
+        }
+    }
+
+    /// Whether `pointer` is the start of something that `other` cannot point to.
+    fn is_apart_from(&self, pointer: Value, other: Value) -> bool {
+        let starts_something = |value: Value| self.is_new(value) || self.is_defined_symbol(value);
+        match self.function[other].op {
+            Op::Constant(Constant::NULL) => starts_something(pointer),
+            Op::Constant(Constant::Address { symbol: None, offset }) if self.function[other].ty == Type::REF => {
+                (0..SMALL_ADDRESSES).contains(&offset) && starts_something(pointer)
+            }
+            Op::Parameter(_) => self.is_new(pointer),
+            _ => starts_something(pointer) && starts_something(other),
+        }
+    }
+
+    fn is_new(&self, value: Value) -> bool {
+        self.function[value].intrinsic().is_some_and(Intrinsic::allocates)
+    }
+
+    /// A declaration may be weak, and so null; an empty global may share its address unless it has a header.
+    fn is_defined_symbol(&self, value: Value) -> bool {
+        let Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) = self.function.as_constant(value) else {
+            return false;
+        };
+        let data = &self.context.symbols[symbol];
+        match &data.kind {
+            SymbolKind::Function(_) => data.linkage == Linkage::Internal,
+            SymbolKind::Global(global) => {
+                global.initializer.is_some()
+                    && (self.function[value].ty == Type::REF || self.context.types.size(global.ty) > 0)
+            }
+        }
+    }
+}
+
+/// No object lies in the first page, so a front end may use those addresses as markers.
+const SMALL_ADDRESSES: i64 = 4096;

@@ -1,0 +1,130 @@
+//! Addresses, and what is known of new objects, static objects and constant globals.
+
+use sidle_ir::{AggregateData, Constant, Global, Intrinsic, Op, Type, Value};
+
+use super::{Folded, Folder, MAX_CHAIN};
+use crate::optimise::patterns::constant_offset;
+
+impl Folder<'_> {
+    pub(super) fn gep(&self, element: Type, pointer: Value, indices: &[Value]) -> Option<Folded> {
+        let function = self.function;
+        if function[pointer].ty != self.ty {
+            return None;
+        }
+        if indices.iter().all(|&index| function.as_splat_int(index) == Some(0)) {
+            return Some(Folded::Value(pointer));
+        }
+        // A pointer that was taken apart to cross a call, which has been inlined.
+        let (base, distance) = (&function[pointer], &function[*indices.first()?]);
+        let rejoins = (element, indices.len()) == (Type::I8, 1)
+            && distance.intrinsic() == Some(Intrinsic::PointerOffset)
+            && base.intrinsic() == Some(Intrinsic::PointerBase)
+            && base.arguments() == distance.arguments();
+        rejoins.then(|| Folded::Value(base.operands[0]))
+    }
+
+    /// `pointer`, and then each pointer that it is an offset from.
+    fn origins(&self, pointer: Value) -> impl Iterator<Item = Value> {
+        let outer = |&derived: &Value| {
+            matches!(self.function[derived].op, Op::Gep { .. }).then(|| self.function[derived].operands[0])
+        };
+        std::iter::successors(Some(pointer), outer).take(MAX_CHAIN)
+    }
+
+    /// The pointer that `pointer` is a constant distance from, and that distance.
+    fn split_address(&self, pointer: Value) -> (Value, i64) {
+        let mut found = (pointer, 0i64);
+        for _ in 0..MAX_CHAIN {
+            let Some((origin, bytes)) = constant_offset(self.context, self.function, found.0) else { break };
+            found = (origin, found.1.wrapping_add(bytes));
+        }
+        found
+    }
+
+    /// Only bases are passed, returned and stored.
+    fn is_base(&self, pointer: Value) -> bool {
+        let data = &self.function[pointer];
+        let made_as_base = match data.op {
+            Op::Parameter(_) | Op::Call(_) | Op::Constant(Constant::Address { offset: 0, .. }) => true,
+            Op::Load(_) => self.function[data.operands[0]].ty == Type::REF,
+            _ => false,
+        };
+        made_as_base && data.ty == Type::REF
+    }
+
+    pub(super) fn base(&self, pointer: Value) -> Option<Folded> {
+        self.origins(pointer).last().filter(|&origin| self.is_base(origin)).map(Folded::Value)
+    }
+
+    pub(super) fn distance_from_base(&self, pointer: Value) -> Option<Folded> {
+        let (origin, distance) = self.split_address(pointer);
+        self.is_base(origin).then(|| self.int(distance))?
+    }
+
+    /// The global that `pointer` points into, and how far.
+    fn global_at(&self, pointer: Value) -> Option<(&Global, i64)> {
+        let &Constant::Address { symbol, offset } = self.function.as_constant(pointer)? else { return None };
+        Some((self.context.global(symbol?).filter(|global| global.initializer.is_some())?, offset))
+    }
+
+    /// The static object that `pointer` starts, and its element type and length if it is an array.
+    fn static_object(&self, pointer: Value) -> Option<(&Global, Option<(Type, u64)>)> {
+        let (global, 0) = self.global_at(pointer)? else { return None };
+        match global.ty {
+            Type::Aggregate(aggregate) => match *self.context.types.aggregate(aggregate) {
+                AggregateData::Array { element, length } => Some((global, Some((element, length)))),
+                AggregateData::Struct { .. } => Some((global, None)),
+            },
+            _ => Some((global, None)),
+        }
+    }
+
+    pub(super) fn length(&self, object: Value) -> Option<Folded> {
+        use Intrinsic::*;
+        match self.function[object].intrinsic() {
+            Some(AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed) => {
+                Some(Folded::Value(self.function[object].operands[0]))
+            }
+            _ => match self.static_object(object)?.1? {
+                (Type::I8 | Type::I64 | Type::F64 | Type::REF, length) => self.int(length as i64),
+                _ => None,
+            },
+        }
+    }
+
+    pub(super) fn tag(&self, object: Value) -> Option<Folded> {
+        if self.function[object].intrinsic() == Some(Intrinsic::AllocTagged) {
+            return Some(Folded::Value(self.function[object].operands[0]));
+        }
+        let (global, None) = self.static_object(object)? else { return None };
+        self.int(global.tag.into())
+    }
+
+    pub(super) fn load(&self, pointer: Value) -> Option<Folded> {
+        self.global_at(self.origins(pointer).last()?)?;
+        let (origin, distance) = self.split_address(pointer);
+        let (global, start) = self.global_at(origin).filter(|(global, _)| global.constant)?;
+        let offset = start.checked_add(distance)?.try_into().ok()?;
+        self.read(global.ty, global.initializer.clone()?, offset).map(Folded::Constant)
+    }
+
+    /// The part of a constant that starts at `offset` and has the result's type.
+    fn read(&self, mut ty: Type, mut constant: Constant, mut offset: u64) -> Option<Constant> {
+        let types = &self.context.types;
+        while (ty, offset) != (self.ty, 0) {
+            let Type::Aggregate(aggregate) = ty else { return None };
+            let index = match *types.aggregate(aggregate) {
+                AggregateData::Array { element, length } => {
+                    offset.checked_div(types.size(element)).filter(|&index| index < length)?
+                }
+                AggregateData::Struct { ref fields, .. } => {
+                    (0..fields.len() as u64).take_while(|&index| types.member_offset(ty, index) <= offset).last()?
+                }
+            };
+            offset -= types.member_offset(ty, index);
+            ty = types.member(ty, index)?;
+            constant = constant.member(index as usize, ty)?;
+        }
+        Some(constant)
+    }
+}

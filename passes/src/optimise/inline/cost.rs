@@ -1,0 +1,201 @@
+//! Which calls may be inlined, and which of those are worth it. Sizes are roughly in machine instructions.
+
+use cranelift_entity::EntitySet;
+use sidle_ir::analysis::{Cfg, Dominators, Loops};
+use sidle_ir::{Block, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Value, ValueData};
+
+use super::{direct_callee, is_indirect_call};
+use crate::optimise::control::{cold_blocks, has_plain_edges};
+use crate::optimise::effects::is_real_call;
+use crate::optimise::patterns::fits;
+
+/// No larger than a call and the spills around it.
+const TINY: u32 = 12;
+const SMALL: u32 = 40;
+/// For a call in a loop or in a recursive function.
+const REPEATED: u32 = 90;
+/// Added for an argument that is a new object, which may then need no allocation.
+const NEW_OBJECT_BONUS: u32 = 60;
+/// For a function that is given a known closure to call.
+const KNOWN_CLOSURE: u32 = 200;
+/// For the only call of an internal function, whose body then moves rather than doubles.
+const ONLY_CALL: u32 = 400;
+/// Cold code costs only compile time, so a callee may be this many times its limit with it.
+const COLD_ALLOWANCE: u32 = 3;
+/// A caller of this size takes only tiny callees.
+const LARGE_CALLER: u32 = 2500;
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub hot: u32,
+    pub total: u32,
+}
+
+impl Size {
+    pub fn of(function: &Function, cold: &EntitySet<Block>) -> Size {
+        let mut size = Size { hot: 0, total: 0 };
+        for &block in &function.layout {
+            let weight: u32 = function[block].instructions.iter().map(|&value| weight(&function[value])).sum();
+            size.total += weight;
+            size.hot += if cold.contains(block) { 0 } else { weight };
+        }
+        size
+    }
+
+    pub fn is_within(self, limit: u32) -> bool {
+        self.hot <= limit && self.total <= limit * COLD_ALLOWANCE
+    }
+}
+
+fn weight(data: &ValueData) -> u32 {
+    match data.op {
+        Op::Phi | Op::Jump | Op::Return | Op::Unreachable | Op::Gep { .. } => 0,
+        Op::ExtractValue { .. } | Op::InsertValue { .. } => 0,
+        Op::Switch => data.blocks.len() as u32,
+        _ if is_real_call(data) => 2 + data.operands.len() as u32,
+        _ if data.intrinsic().is_some_and(Intrinsic::allocates) => 3,
+        _ => 1,
+    }
+}
+
+/// What a caller needs to know of a finished function.
+#[derive(Clone)]
+pub struct Summary {
+    size: Size,
+    calls_closures: bool,
+    /// It has no call, allocation or loop, so it gets no safepoint whatever function it is in.
+    has_no_safepoint: bool,
+}
+
+impl Summary {
+    /// `None` for a function that is never inlined into another.
+    pub fn of(context: &Context, function: &Function) -> Option<Summary> {
+        let instructions = || function.instructions().map(|value| &function[value]);
+        if !can_be_copied(context, function) || calls_itself(function) {
+            return None;
+        }
+        let cfg = Cfg::new(function);
+        let closes_cycle =
+            |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
+        let may_stop = |data: &ValueData| is_real_call(data) || data.intrinsic().is_some_and(Intrinsic::is_safepoint);
+        Some(Summary {
+            size: Size::of(function, &cold_blocks(context, function, &cfg)),
+            calls_closures: instructions().any(is_indirect_call),
+            has_no_safepoint: !function.layout.iter().any(closes_cycle) && !instructions().any(may_stop),
+        })
+    }
+}
+
+fn calls_itself(function: &Function) -> bool {
+    function.instructions().any(|value| direct_callee(&function[value]) == Some(function.symbol))
+}
+
+/// An `llvm.*` function that we do not know may ask about its caller's frame, as may a growing `alloca`.
+pub fn can_be_copied(context: &Context, function: &Function) -> bool {
+    let needs_own_frame = |data: &ValueData| match data.op {
+        Op::Alloca { .. } => data.block != function.entry().into() || function.as_int(data.operands[0]).is_none(),
+        _ => direct_callee(data).is_some_and(|callee| context.symbols[callee].name.starts_with("llvm.")),
+    };
+    context.signature(function.symbol).is_some_and(|signature| !signature.attributes.no_inline)
+        && has_plain_edges(function)
+        && !function.instructions().any(|value| needs_own_frame(&function[value]))
+}
+
+/// Whether the call itself asks for nothing that inlining would lose.
+pub fn is_plain_call(context: &Context, function: &Function, call: Value, callee: Symbol) -> bool {
+    let data = &function[call];
+    data.call().zip(context.signature(callee)).is_some_and(|(details, signature)| {
+        !data.is_terminator()
+            && details.bundles.is_empty()
+            && !details.attributes.no_inline
+            && (signature.attributes.gc_leaf || !details.attributes.gc_leaf)
+            && fits(function, call, signature)
+    })
+}
+
+/// Decides on the calls of one caller.
+pub struct Chooser<'a> {
+    context: &'a Context,
+    function: &'a Function,
+    cfg: Cfg,
+    loops: Loops,
+    cold: EntitySet<Block>,
+    size: u32,
+    is_recursive: bool,
+    /// Nothing in the module calls it, so what is in none of its loops probably runs once.
+    is_entry_point: bool,
+    /// It is small and has several callers, who gain more from inlining it than it does from growing.
+    should_stay_small: bool,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(context: &'a Context, function: &'a Function, mentions: u32) -> Chooser<'a> {
+        let cfg = Cfg::new(function);
+        let (loops, cold) = (Loops::new(&cfg, &Dominators::new(&cfg)), cold_blocks(context, function, &cfg));
+        let (size, is_recursive) = (Size::of(function, &cold), calls_itself(function));
+        let is_entry_point = mentions == 0 && context.symbols[function.symbol].linkage == Linkage::External;
+        let should_stay_small = mentions > 0 && !is_recursive && size.hot <= SMALL;
+        Chooser {
+            context,
+            function,
+            cfg,
+            loops,
+            cold,
+            size: size.total,
+            is_recursive,
+            is_entry_point,
+            should_stay_small,
+        }
+    }
+
+    pub fn accepts(&mut self, call: Value, callee: Symbol, summary: &Summary, is_only_call: bool) -> bool {
+        let (context, block) = (self.context, self.function[call].block.unwrap());
+        let details = self.function[call].call().expect("only calls are considered");
+        let is_only_call = is_only_call && context.symbols[callee].linkage == Linkage::Internal;
+        let pays = || !self.cold.contains(block) && summary.size.is_within(self.limit(call, summary, is_only_call));
+        let is_demanded = self.size < LARGE_CALLER && context.call_has(details, |attributes| attributes.always_inline);
+        let accepted = self.cfg.is_reachable(block)
+            && is_plain_call(context, self.function, call, callee)
+            && (summary.has_no_safepoint || self.collects_like(callee))
+            && (is_demanded || pays());
+        self.size += if accepted { summary.size.total } else { 0 };
+        accepted
+    }
+
+    /// Whether the callee's code gets the same safepoints in the caller as at home.
+    fn collects_like(&self, callee: Symbol) -> bool {
+        let manner = |symbol| self.context.signature(symbol).map(|it| (&it.strategy, it.attributes.gc_leaf));
+        manner(callee) == manner(self.function.symbol)
+    }
+
+    fn limit(&self, call: Value, summary: &Summary, is_only_call: bool) -> u32 {
+        let (function, block) = (self.function, self.function[call].block.unwrap());
+        let arguments = || function[call].arguments().iter().map(|&argument| &function[argument]);
+        let gets_new_object = arguments().any(|data| data.intrinsic().is_some_and(Intrinsic::allocates));
+        let gets_symbol =
+            arguments().any(|data| matches!(data.op, Op::Constant(Constant::Address { symbol: Some(_), .. })));
+        let is_repeated = self.is_recursive || self.loops.depth(block) > 0;
+        let usual = if is_repeated { REPEATED } else { SMALL };
+        if self.size >= LARGE_CALLER {
+            TINY
+        } else if summary.calls_closures && (gets_new_object || gets_symbol) {
+            KNOWN_CLOSURE
+        } else if !is_repeated && (self.is_entry_point || self.should_stay_small && self.is_side_path(block, summary)) {
+            TINY
+        } else if is_only_call {
+            ONLY_CALL
+        } else {
+            usual + if gets_new_object { NEW_OBJECT_BONUS } else { 0 }
+        }
+    }
+
+    /// A conditional call to something that loops or calls on, like the one that grows a vector.
+    fn is_side_path(&self, block: Block, summary: &Summary) -> bool {
+        let is_conditional = |&from: &Block| {
+            self.function.successors(from).iter().any(|&other| other != block && !self.cold.contains(other))
+        };
+        !summary.has_no_safepoint
+            && self.cfg.predecessors(block).iter().all(is_conditional)
+            && block != self.function.entry()
+    }
+}

@@ -1,0 +1,135 @@
+//! Inlining, callees first, so that what is measured and copied has already been cleaned up.
+//!
+//! The order is a depth-first walk of the calls. A closure joins that walk when cleaning up makes a call to it direct.
+
+mod cost;
+mod recursion;
+mod splice;
+mod unused;
+
+use cranelift_entity::SecondaryMap;
+use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
+
+use super::clean_up;
+use cost::{Chooser, Summary};
+
+/// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
+const MAX_ROUNDS: u8 = 4;
+
+pub fn inline(module: &mut Module) {
+    let mut inliner = Inliner { context: &module.context, nodes: SecondaryMap::new() };
+    let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
+    for function in module.functions.drain(..) {
+        unused::each_mention(&function, |symbol| inliner.nodes[symbol].mentions += 1);
+        let node = &mut inliner.nodes[function.symbol];
+        node.is_started = function.has_statepoints();
+        node.body = Some(function);
+    }
+    for &symbol in &symbols {
+        inliner.walk_from(symbol);
+    }
+    module.functions = symbols.iter().filter_map(|&symbol| inliner.nodes[symbol].body.take()).collect();
+    unused::remove_unused_functions(module);
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    body: Option<Function>,
+    /// How many instructions name it.
+    mentions: u32,
+    is_started: bool,
+    /// Present once it is finished, if it may be inlined.
+    summary: Option<Summary>,
+}
+
+struct Inliner<'a> {
+    context: &'a Context,
+    nodes: SecondaryMap<Symbol, Node>,
+}
+
+/// A function on the walk's path.
+struct Visit {
+    symbol: Symbol,
+    rounds: u8,
+    /// The calls that the next round considers.
+    calls: Vec<(Value, Symbol)>,
+    /// How many of their callees have been started.
+    started: usize,
+}
+
+fn direct_callee(data: &ValueData) -> Option<Symbol> {
+    match data.call()?.callee {
+        Callee::Direct(symbol) => Some(symbol),
+        Callee::Indirect | Callee::Intrinsic(_) => None,
+    }
+}
+
+fn is_indirect_call(data: &ValueData) -> bool {
+    data.call().is_some_and(|call| call.callee == Callee::Indirect)
+}
+
+fn direct_calls(function: &Function, among: impl Iterator<Item = Value>) -> Vec<(Value, Symbol)> {
+    among.filter_map(|value| Some((value, direct_callee(&function[value])?))).collect()
+}
+
+impl Inliner<'_> {
+    fn walk_from(&mut self, root: Symbol) {
+        let mut path: Vec<Visit> = self.start(root).into_iter().collect();
+        while let Some(visit) = path.last_mut() {
+            if let Some(&(_, callee)) = visit.calls.get(visit.started) {
+                visit.started += 1;
+                path.extend(self.start(callee));
+                continue;
+            }
+            let mut function = self.nodes[visit.symbol].body.take().expect("only functions with a body are started");
+            self.run_round(&mut function, visit);
+            let symbol = visit.symbol;
+            if visit.calls.is_empty() || visit.rounds == MAX_ROUNDS {
+                recursion::inline_into_itself(self.context, &mut function);
+                self.nodes[symbol].summary = Summary::of(self.context, &function);
+                path.pop();
+            }
+            self.nodes[symbol].body = Some(function);
+        }
+    }
+
+    fn start(&mut self, symbol: Symbol) -> Option<Visit> {
+        let node = &mut self.nodes[symbol];
+        let function = node.body.as_ref().filter(|_| !std::mem::replace(&mut node.is_started, true))?;
+        Some(Visit { symbol, rounds: 0, calls: direct_calls(function, function.instructions()), started: 0 })
+    }
+
+    /// Inlines the visit's calls that are worth it, cleans up, and leaves in the visit the calls that became direct.
+    fn run_round(&mut self, function: &mut Function, visit: &mut Visit) {
+        let chosen = self.choose(function, &std::mem::take(&mut visit.calls));
+        (visit.rounds, visit.started) = (visit.rounds + 1, 0);
+        if chosen.is_empty() && visit.rounds > 1 {
+            return;
+        }
+        let bodies = chosen.iter().filter_map(|&(call, callee)| Some((call, self.nodes[callee].body.as_ref()?)));
+        splice::inline_calls(function, bodies.collect());
+        let indirect: Vec<Value> =
+            function.instructions().filter(|&value| is_indirect_call(&function[value])).collect();
+        let first_copy = function.values.len();
+        clean_up(self.context, function);
+        if !indirect.is_empty() {
+            let is_new = |value: &Value| value.as_u32() as usize >= first_copy;
+            let survivors = indirect.into_iter().filter(|&call| function[call].block.is_some());
+            visit.calls = direct_calls(function, survivors.chain(function.instructions().filter(is_new)));
+        }
+    }
+
+    fn choose(&mut self, function: &Function, calls: &[(Value, Symbol)]) -> Vec<(Value, Symbol)> {
+        if calls.iter().all(|&(_, callee)| self.nodes[callee].summary.is_none()) {
+            return Vec::new();
+        }
+        let mut chooser = Chooser::new(self.context, function, self.nodes[function.symbol].mentions);
+        let mut accepts = |&(call, callee): &(Value, Symbol)| {
+            let node = &mut self.nodes[callee];
+            // Whatever happens to this call, copies of it may follow.
+            let is_only_call = std::mem::replace(&mut node.mentions, u32::MAX) == 1;
+            node.summary.as_ref().is_some_and(|summary| chooser.accepts(call, callee, summary, is_only_call))
+        };
+        calls.iter().copied().filter(&mut accepts).collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! Halves the calls of a small recursive function by inlining it into itself once. One that branches out also tests
+//! for its base case before each call, since most calls of a tree walk reach a leaf.
+
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
+
+use super::cost::{Size, can_be_copied, is_plain_call};
+use super::direct_callee;
+use super::splice::inline_calls;
+use crate::optimise::clean_up;
+use crate::optimise::control::{cold_blocks, drop_dead_edges};
+use crate::optimise::effects::is_removable;
+
+/// How much all the copies may add.
+const MAX_GROWTH: u32 = 130;
+/// The most instructions on the way through a base case.
+const MAX_BASE_CASE: usize = 10;
+
+pub fn inline_into_itself(context: &Context, function: &mut Function) {
+    let calls = own_calls(context, function);
+    if calls.is_empty() || !can_be_copied(context, function) {
+        return;
+    }
+    let size = Size::of(function, &cold_blocks(context, function, &Cfg::new(function)));
+    let is_small = size.is_within(MAX_GROWTH / calls.len() as u32);
+    let base_case = if calls.len() > 1 { base_case(function, function[calls[0]].ty) } else { None };
+    if is_small {
+        inline_at_own_calls(context, function, &function.clone());
+    }
+    if let Some(base_case) = &base_case {
+        inline_at_own_calls(context, function, base_case);
+    }
+    if is_small || base_case.is_some() {
+        clean_up(context, function);
+    }
+}
+
+fn own_calls(context: &Context, function: &Function) -> Vec<Value> {
+    let is_own = |&call: &Value| direct_callee(&function[call]) == Some(function.symbol);
+    function
+        .instructions()
+        .filter(is_own)
+        .filter(|&call| is_plain_call(context, function, call, function.symbol))
+        .collect()
+}
+
+fn inline_at_own_calls(context: &Context, function: &mut Function, body: &Function) {
+    let calls = own_calls(context, function);
+    inline_calls(function, calls.into_iter().map(|call| (call, body)).collect());
+}
+
+/// A function that does the same as this one: its first test and its quick way out, or else a call to it.
+fn base_case(function: &Function, result: Type) -> Option<Function> {
+    let test = function.terminator(function.entry());
+    if !matches!(function[test].op, Op::Branch) {
+        return None;
+    }
+    let slow_side = 1 - (0..2).find(|&side| returns_quickly(function, side))?;
+    let mut quick = function.clone();
+    let slow = quick.add_block();
+    quick[test].blocks[slow_side] = slow;
+    // The call has no location of its own, so that it takes that of the call it replaces and adds no frame.
+    let details = Call::new(Callee::Direct(function.symbol), function.parameters.len());
+    let call = quick.append(slow, ValueData::new(Op::Call(Box::new(details)), result, &function.parameters));
+    quick.append(slow, ValueData::new(Op::Return, Type::Void, (result != Type::Void).then_some(call).as_slice()));
+    drop_dead_edges(&mut quick);
+    Some(quick)
+}
+
+/// Whether one side of the first test leads straight to a return, with no effect on the way.
+fn returns_quickly(function: &Function, side: usize) -> bool {
+    let path = std::iter::successors(Some(function.successors(function.entry())[side]), |&block| {
+        function.successors(block).first().copied()
+    });
+    let instructions = std::iter::once(function.entry()).chain(path).flat_map(|block| &function[block].instructions);
+    let first_test = function.terminator(function.entry());
+    let is_quiet =
+        |value: Value| value == first_test || matches!(function[value].op, Op::Jump) || is_removable(function, value);
+    let end = instructions.take(MAX_BASE_CASE).find(|&&value| !is_quiet(value));
+    end.is_some_and(|&end| matches!(function[end].op, Op::Return))
+}

@@ -1,0 +1,29 @@
+//! Small shapes of code that several passes look for.
+
+use sidle_ir::{BinaryOp, Context, Function, Op, Signature, Value};
+
+/// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
+pub fn with_constant(function: &Function, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
+    match (&function[value].op, &function[value].operands[..]) {
+        (&Op::Binary(made), &[left, right]) if made == op => Some((left, function.as_int(right)?)),
+        _ => None,
+    }
+}
+
+/// `pointer` and `bytes`, if `value` is a constant number of bytes from a pointer.
+pub fn constant_offset(context: &Context, function: &Function, value: Value) -> Option<(Value, i64)> {
+    let offset = context.types.offset_of(function, value)?;
+    (offset.scaled.is_empty() && !function[value].ty.is_vector())
+        .then(|| (function[value].operands[0], offset.constant))
+}
+
+/// `k`, if `value` is 2 to the `k`.
+pub fn exact_log2(value: i64) -> Option<i64> {
+    (value > 0 && value.count_ones() == 1).then(|| value.ilog2().into())
+}
+
+/// Whether a call passes and expects just what a function with this signature takes and gives.
+pub fn fits(function: &Function, call: Value, signature: &Signature) -> bool {
+    let passed = function[call].arguments().iter().map(|&argument| &function[argument].ty);
+    !signature.variadic && function[call].ty == signature.result && passed.eq(&signature.parameters)
+}

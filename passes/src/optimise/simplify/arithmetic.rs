@@ -1,0 +1,57 @@
+//! Canonical arithmetic: a constant stands on the right, constants meet, and powers of two become shifts.
+
+use sidle_ir::{BinaryOp, CastOp, Constant, Op, Type, Value};
+
+use super::{Rewrite, Simplifier, binary};
+use crate::optimise::patterns::exact_log2;
+
+impl Simplifier<'_> {
+    pub(super) fn rewrite_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) -> Option<Rewrite> {
+        use BinaryOp::*;
+        if op.is_commutative() && self.is_constant(left) && !self.is_constant(right) {
+            return binary(op, right, left);
+        }
+        if op == FDiv {
+            return binary(FMul, left, self.exact_reciprocal(right)?);
+        }
+        let (ty, constant) = (self.function[value].ty, self.function.as_int(right)?);
+        let bits = i64::from(ty.int_bits().filter(|&bits| bits <= 64)?);
+        let inner = self.with_constant(left, op);
+        let (op, left, constant) = match (op, constant, inner) {
+            (Add | Mul | And | Or | Xor, _, Some((first, _))) => {
+                let both = self.fold_to_constant(&Op::Binary(op), ty, &[self.function[left].operands[1], right])?;
+                return binary(op, first, both);
+            }
+            (Xor, -1, _) => return self.negate_comparison(left),
+            (Mul | SDiv, -1, _) => return binary(Sub, self.function.int(ty, 0), left),
+            (Shl | LShr | AShr, 0..64, Some((first, count @ 0..64))) if count + constant < bits => {
+                (op, first, count + constant)
+            }
+            (Sub, ..) => (Add, left, constant.wrapping_neg()),
+            (Mul, ..) => (Shl, left, exact_log2(constant)?),
+            (UDiv, ..) => (LShr, left, exact_log2(constant)?),
+            (URem, ..) => (And, left, (1 << exact_log2(constant)?) - 1),
+            _ => return None,
+        };
+        binary(op, left, self.function.int(ty, constant))
+    }
+
+    /// Dividing by a power of two rounds just as multiplying by its reciprocal does.
+    fn exact_reciprocal(&mut self, divisor: Value) -> Option<Value> {
+        let &Constant::Float(bits) = self.function.as_constant(divisor)? else { return None };
+        let (number, has_no_fraction) = (f64::from_bits(bits), bits.trailing_zeros() >= f64::MANTISSA_DIGITS - 1);
+        (self.function[divisor].ty == Type::F64 && has_no_fraction && number.is_normal() && number.recip().is_normal())
+            .then(|| self.function.constant(Type::F64, Constant::Float(number.recip().to_bits())))
+    }
+
+    pub(super) fn rewrite_cast(&mut self, value: Value, op: CastOp, operand: Value) -> Option<Rewrite> {
+        use CastOp::*;
+        let Op::Cast(inner) = self.function[operand].op else { return None };
+        if !matches!((op, inner), (ZExt | SExt, ZExt) | (SExt, SExt) | (Trunc, Trunc)) {
+            return None;
+        }
+        self.function[value].op = Op::Cast(inner);
+        self.function[value].operands[0] = self.function[operand].operands[0];
+        Some(Rewrite::Edited)
+    }
+}
