@@ -50,12 +50,12 @@ pub enum Shape {
 ///
 /// ```text
 ///           63        40 39    32 31   24 23    16 15     8 7       3 2   1 0
-/// record   |     0      |      tag       | words  |  refs  |collector|shape|F|
-/// array    |        length       |   0   |      tail       |collector|shape|F|
+/// record   |    hash    |      tag       | words  |  refs  |collector|shape|F|
+/// array    |        length       | hash  |  tail or hash   |collector|shape|F|
 /// ```
 ///
-/// `F` marks a forwarded object. It and the collector's bits (age, identity hash state) start as zero. A record with
-/// a tag below 128 has a header that fits an instruction's 32-bit immediate.
+/// `F` marks a forwarded object. It, the collector's bits and the identity hash start as zero. A record with a tag
+/// below 128 has a header that fits an instruction's 32-bit immediate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Header(pub u64);
@@ -68,6 +68,9 @@ impl Header {
 
     // A tail is a count of words as `mantissa << exponent`, so 16 bits describe any size to within 0.1%.
     const TAIL_MANTISSA_BITS: u32 = 11;
+
+    /// The header holds an identity hash. In an array it has taken the place of the tail, which was empty.
+    pub(crate) const HOLDS_HASH: u64 = 1 << 3;
 
     /// A record of `refs` references among `words` payload words.
     pub const fn record(tag: u16, refs: u8, words: u8) -> Header {
@@ -91,6 +94,8 @@ impl Header {
         if refs == 0 {
             return Some(Header::array(Shape::Words, tail));
         }
+        // A tail leaves the header no room for an identity hash, so it gets a last word for one.
+        let tail = tail.checked_add(u32::from(tail > 0))?;
         let exponent = (0..).find(|&exponent| tail.div_ceil(1 << exponent) >> Self::TAIL_MANTISSA_BITS == 0)?;
         let encoded = exponent << Self::TAIL_MANTISSA_BITS | tail.div_ceil(1 << exponent);
         Some(Header(Header::array(Shape::References, refs).0 | u64::from(encoded) << 8))
@@ -126,6 +131,7 @@ impl Header {
     pub const fn payload_words(self) -> usize {
         match self.shape() {
             Shape::Record => (self.0 >> 16) as u8 as usize,
+            Shape::References if self.0 & Self::HOLDS_HASH != 0 => self.length(),
             Shape::References => {
                 let tail = (self.0 >> 8) as u16 as usize;
                 let mantissa = tail & ((1 << Self::TAIL_MANTISSA_BITS) - 1);

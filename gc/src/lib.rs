@@ -1,3 +1,31 @@
 //! Sidle's moving collectors.
+//!
+//! This crate knows no IR, no machine code and no stack frames. An embedder creates a [`Heap`], attaches a [`Mutator`]
+//! for each thread, and reports its roots through [`Host`]. Compiled code allocates, polls and runs the write barrier
+//! as [`abi`] describes.
+//!
+//! Addresses are plain `usize`. Whoever may move objects or read another thread's state has stopped the world first.
 
 pub mod abi;
+mod config;
+mod error;
+mod generational;
+mod hash;
+mod heap;
+mod memory;
+mod mutator;
+mod object;
+mod roots;
+mod semispace;
+mod spaces;
+mod stats;
+mod thread;
+mod verify;
+mod world;
+
+pub use config::{Collector, Config, Stress};
+pub use error::{Error, Fault, Problem};
+pub use heap::Heap;
+pub use mutator::Mutator;
+pub use roots::{Host, RootVisitor};
+pub use stats::{Cause, Collection, Kind, Stats};

@@ -1,0 +1,36 @@
+//! What an embedder may choose about a heap.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Collector {
+    /// A copying nursery, an old space of regions, and large objects apart.
+    #[default]
+    Generational,
+    /// Moves every object in every collection.
+    Semispace,
+}
+
+/// Collect at safepoint number `from`, and at every `every`th one after it. The first safepoint is number 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stress {
+    pub every: u64,
+    pub from: u64,
+}
+
+impl Stress {
+    pub(crate) fn collects_at(self, safepoint: u64) -> bool {
+        safepoint.checked_sub(self.from).is_some_and(|since| since.is_multiple_of(self.every))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub collector: Collector,
+    /// The most bytes for objects, nursery and copy reserve included. By default three quarters of the memory that the
+    /// machine and the process's control group allow.
+    pub heap_limit: Option<usize>,
+    /// A fixed size for the nursery, which otherwise adapts. It is at least 16 KiB and at most a quarter of the limit.
+    pub nursery: Option<usize>,
+    pub stress: Option<Stress>,
+    /// Check roots, heap and remembered set before and after every collection.
+    pub verify: bool,
+}

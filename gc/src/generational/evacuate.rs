@@ -1,0 +1,156 @@
+//! Evacuating sparse regions, one after the other.
+//!
+//! An object's new address follows from the marks alone: its region's destination plus the live words before it. No
+//! forwarding pointer has to stay behind, so a region can take the next one's objects as soon as its own have left.
+//! Evacuation therefore needs no free memory and cannot fail.
+
+use super::regions::Regions;
+use crate::abi::WORD;
+use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store};
+use crate::object;
+
+/// Where one region's objects go. They may be split over two destinations.
+#[derive(Clone, Copy)]
+struct Move {
+    /// The address of the first object that goes to the second destination.
+    split: usize,
+    /// For each part, what to add to the live bytes before an object to get its new address.
+    bases: [usize; 2],
+}
+
+/// The new address of every old object.
+pub(crate) struct Forwarding<'a> {
+    marks: &'a Bitmap,
+    start: usize,
+    region_shift: u32,
+    /// By region.
+    moves: Vec<Option<Move>>,
+    /// By block: the live words before it in its region.
+    live_before: Vec<u16>,
+    /// The regions that will hold the evacuated objects, in order, with their tops.
+    pub(super) filled: Vec<(usize, usize)>,
+}
+
+impl<'a> Forwarding<'a> {
+    /// Plans to pack the objects of `sources` into the `fresh` regions and then the sources themselves, in order.
+    ///
+    /// # Safety
+    /// `marks` covers the regions from their start and has every word of every live object set.
+    pub(super) unsafe fn plan(regions: &Regions, marks: &'a Bitmap, sources: &[usize], fresh: &[usize]) -> Self {
+        let extent = regions.extent();
+        let mut plan = Forwarding {
+            marks,
+            start: extent.start,
+            region_shift: regions.region_bytes().ilog2(),
+            moves: vec![None; extent.bytes() / regions.region_bytes()],
+            live_before: vec![0; extent.bytes() / BLOCK_BYTES],
+            filled: Vec::new(),
+        };
+        let mut destinations = fresh.iter().chain(sources);
+        let mut free = Span::default();
+        for &source in sources {
+            let objects = regions.objects(source).expect("a source is in use");
+            let live = plan.count_live(objects);
+            let mut planned = Move { split: objects.end, bases: [free.start; 2] };
+            if live > free.bytes() {
+                // SAFETY: the caller's promise.
+                planned.split = unsafe { plan.first_beyond(objects, free.bytes()) };
+                let before_split = plan.offset(planned.split);
+                plan.fill_to(free.start + before_split);
+                let next = *destinations.next().expect("a region's objects fit in that region");
+                free = Span::at(regions.start(next), regions.capacity());
+                plan.filled.push((next, free.start));
+                planned.bases[1] = free.start - before_split;
+            }
+            free.start = planned.bases[1] + live;
+            plan.fill_to(free.start);
+            plan.moves[source] = Some(planned);
+        }
+        plan
+    }
+
+    fn fill_to(&mut self, address: usize) {
+        if let Some((_, top)) = self.filled.last_mut() {
+            *top = address;
+        }
+    }
+
+    /// Fills in `live_before` for a region's objects, and returns their live bytes.
+    fn count_live(&mut self, objects: Span) -> usize {
+        let table = &mut self.live_before[(objects.start - self.start) / BLOCK_BYTES..];
+        let mut words = 0;
+        for (entry, bits) in table.iter_mut().zip(self.marks.blocks_of(objects)) {
+            *entry = words as u16;
+            words += bits.count_ones() as usize;
+        }
+        words * WORD
+    }
+
+    /// The live bytes before `address` in its region.
+    #[inline]
+    fn offset(&self, address: usize) -> usize {
+        (usize::from(self.live_before[(address - self.start) / BLOCK_BYTES]) + self.marks.count_before(address)) * WORD
+    }
+
+    /// The first live object that does not fit if `objects` are packed into `room` bytes.
+    ///
+    /// # Safety
+    /// As for `plan`.
+    unsafe fn first_beyond(&self, objects: Span, room: usize) -> usize {
+        // Marks do not show where neighbours meet, so walk the headers from the last dead word that is early enough.
+        let blocks = (objects.start..objects.end).step_by(BLOCK_BYTES);
+        let early_enough = blocks.take_while(|&block| self.offset(block) <= room);
+        let mut next = early_enough.filter(|&block| !self.marks.get(block)).last().unwrap_or(objects.start);
+        loop {
+            let start = self.marks.first_set(Span { start: next, end: objects.end }).expect("not all objects fit");
+            // SAFETY: the first marked word after a dead word or an object is a header.
+            let bytes = unsafe { object::header(start + WORD) }.allocation_bytes();
+            if self.offset(start) + bytes > room {
+                return start;
+            }
+            next = start + bytes;
+        }
+    }
+
+    /// What a reference, or any other value, becomes.
+    #[inline]
+    pub fn destination(&self, reference: usize) -> usize {
+        let start = reference.wrapping_sub(WORD);
+        match self.moves.get(start.wrapping_sub(self.start) >> self.region_shift) {
+            Some(Some(planned)) => planned.bases[usize::from(start >= planned.split)] + self.offset(start) + WORD,
+            _ => reference,
+        }
+    }
+
+    /// Updates the slots of the marked objects in `span` and moves those that are to move. Returns how many did.
+    ///
+    /// # Safety
+    /// `span` holds objects, and is visited once. Sources are visited in the order of the plan.
+    pub(super) unsafe fn relocate(&self, mut span: Span) -> u64 {
+        let mut moved = 0;
+        while let Some(start) = self.marks.first_set(span) {
+            let (reference, copy) = (start + WORD, self.destination(start + WORD));
+            // SAFETY: the caller's promise. A copy that overlaps its original lies below it, and goes upwards.
+            unsafe {
+                let header = object::header(reference);
+                let slots = object::slots(reference, header);
+                span.start = start + header.allocation_bytes();
+                if copy == reference {
+                    for slot in slots.words() {
+                        let (old, new) = (load(slot), self.destination(load(slot)));
+                        if old != new {
+                            store(slot, new);
+                        }
+                    }
+                    continue;
+                }
+                moved += 1;
+                for word in (Span { start, end: span.start }).words() {
+                    let value = if slots.contains(word) { self.destination(load(word)) } else { load(word) };
+                    store(copy + word - reference, value);
+                }
+            }
+        }
+        moved
+    }
+}

@@ -1,0 +1,98 @@
+//! Large objects. They are old from birth, take whole pages, and never move.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::memory::{Access, Bitmap, PAGE, Span, protect, release};
+
+pub(super) struct LargeObjects {
+    area: Span,
+    /// The size of the object at each address.
+    objects: BTreeMap<usize, usize>,
+    /// The size and address of each run of free pages. They are all zero.
+    gaps: BTreeSet<(usize, usize)>,
+    committed: usize,
+    /// Whether the pages of dead objects are made inaccessible.
+    guarded: bool,
+}
+
+impl LargeObjects {
+    pub fn new(area: Span, guarded: bool) -> LargeObjects {
+        let gaps = BTreeSet::from([(area.bytes(), area.start)]);
+        LargeObjects { area, objects: BTreeMap::new(), gaps, committed: 0, guarded }
+    }
+
+    pub fn area(&self) -> Span {
+        self.area
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.committed
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Span> {
+        self.objects.iter().map(|(&start, &bytes)| Span::at(start, bytes))
+    }
+
+    pub fn occupies(&self, address: usize) -> bool {
+        self.objects.range(..=address).next_back().is_some_and(|(start, bytes)| address < start + bytes)
+    }
+
+    /// Zeroed memory in the smallest gap that fits.
+    pub fn allocate(&mut self, bytes: usize) -> Option<usize> {
+        let taken = bytes.next_multiple_of(PAGE);
+        let (gap, start) = *self.gaps.range((taken, 0)..).next()?;
+        if self.guarded {
+            // SAFETY: these are free pages of the area, and access is only added.
+            unsafe { protect(Span::at(start, taken), Access::ReadWrite) }.ok()?;
+        }
+        self.gaps.remove(&(gap, start));
+        self.add_gap(Span::at(start + taken, gap - taken));
+        self.objects.insert(start, bytes);
+        self.committed += taken;
+        Some(start)
+    }
+
+    /// Frees the objects whose header is not marked, and clears the marks of the rest.
+    ///
+    /// # Safety
+    /// Every reachable object is marked.
+    pub unsafe fn sweep(&mut self, marks: &mut Bitmap) {
+        let mut dead: Vec<Span> = Vec::new();
+        self.objects.retain(|&start, bytes| {
+            let alive = marks.take_block(start) != 0;
+            let pages = Span::at(start, bytes.next_multiple_of(PAGE));
+            match dead.last_mut() {
+                _ if alive => {}
+                Some(run) if run.end == start => run.end = pages.end,
+                _ => dead.push(pages),
+            }
+            alive
+        });
+        for run in dead {
+            self.committed -= run.bytes();
+            // SAFETY: the caller's promise.
+            unsafe { release(run) };
+            if self.guarded {
+                // SAFETY: as above. If the kernel has no mappings left, the pages merely go unguarded.
+                let _ = unsafe { protect(run, Access::None) };
+            }
+        }
+        self.find_gaps();
+    }
+
+    fn find_gaps(&mut self) {
+        self.gaps.clear();
+        let mut start = self.area.start;
+        for object in self.objects().collect::<Vec<_>>() {
+            self.add_gap(Span { start, end: object.start });
+            start = object.end.next_multiple_of(PAGE);
+        }
+        self.add_gap(Span { start, end: self.area.end });
+    }
+
+    fn add_gap(&mut self, gap: Span) {
+        if gap.bytes() > 0 {
+            self.gaps.insert((gap.bytes(), gap.start));
+        }
+    }
+}

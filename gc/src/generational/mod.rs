@@ -1,0 +1,221 @@
+//! The generational collector.
+//!
+//! ```text
+//! | guard | regions ... | large objects ... | survivors | nursery | survivors |
+//!         |<------------- old ------------->|<------------ young ------------>|
+//! ```
+//!
+//! A minor collection copies the live young objects. A full one promotes them all, and then collects the old ones.
+
+mod evacuate;
+mod large;
+mod mark;
+mod old;
+mod policy;
+mod regions;
+mod remembered;
+mod scavenge;
+mod young;
+
+use std::cell::Cell;
+use std::io;
+
+pub(crate) use evacuate::Forwarding;
+pub(crate) use regions::Regions;
+pub(crate) use scavenge::Scavenger;
+
+use crate::config::Config;
+use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, protect, release};
+use crate::roots::{Roots, Task};
+use crate::spaces::{Outcome, Request, Spaces};
+use crate::stats::{Cause, Kind};
+use old::Old;
+use policy::{Policy, Survival};
+use remembered::RememberedSet;
+use young::Young;
+
+const GUARD_BYTES: usize = MIB;
+
+pub(crate) struct Generational {
+    reservation: Reservation,
+    /// For the scavenger.
+    stack: Reservation,
+    young: Young,
+    old: Old,
+    remembered: RememberedSet,
+    policy: Policy,
+    /// Under stress, what vacated memory is filled with: a reference that faults when it is followed.
+    poison: Option<usize>,
+}
+
+impl Generational {
+    pub fn new(config: &Config, budget: Budget) -> io::Result<Generational> {
+        let stress = config.stress.is_some();
+        let region_bytes = Regions::size_for(budget.limit);
+        let policy = Policy::new(config, budget.limit, region_bytes);
+        let slack = PAGE + if stress { ROTATION_BYTES } else { 0 };
+        let (nursery, survivors) = (policy.most_nursery() + slack, policy.most_nursery() / 2 + slack);
+        let small = budget.limit + 2 * region_bytes;
+        // Large objects never move, so they get spare addresses to find gaps in.
+        let large = (budget.address_space - 2 * budget.limit).min(4 * budget.limit) + PAGE;
+        let (reservation, [guard, small, large, low, middle, high]) =
+            Reservation::with_areas([GUARD_BYTES, small, large, survivors, nursery, survivors], !stress)?;
+        if stress {
+            // SAFETY: the guard never holds anything.
+            unsafe { protect(guard, Access::None) }?;
+        }
+        let old = Old::new(small, large, region_bytes, stress)?;
+        let mut generational = Generational {
+            reservation,
+            stack: Reservation::new(nursery + survivors)?,
+            young: Young::new(low, middle, high),
+            remembered: RememberedSet::new(old.span())?,
+            old,
+            policy,
+            poison: stress.then_some(guard.start + GUARD_BYTES / 2),
+        };
+        generational.young.nursery.set_capacity(generational.policy.nursery_beside(0, 0));
+        Ok(generational)
+    }
+
+    /// Evacuates the young spaces. Only a minor collection leaves survivors there.
+    ///
+    /// # Safety
+    /// As for [`Spaces::collect`].
+    unsafe fn scavenge(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+        let Generational { young, old: Old { regions, .. }, remembered, policy, .. } = self;
+        let ages = request.kind == Kind::Minor && policy.ages();
+        young.spare.set_capacity(if ages { young.nursery.capacity() / 2 } else { 0 });
+        let (aged, filled_before) = (young.survivors.used().bytes(), regions.filled_bytes());
+
+        let mut scavenger = Scavenger::new(young, regions, self.stack.span().start);
+        // SAFETY: the caller's promise.
+        let remembered_slots = unsafe { scavenger.trace_remembered(remembered, regions) };
+        let visited = roots.visit(young.condemned(), Task::Scavenge(&mut scavenger, regions));
+        scavenger.still_young.iter().for_each(|&slot| remembered.insert(slot));
+        regions.fill_to(scavenger.promoting.start);
+        young.spare.fill_to(scavenger.aging.start);
+        // SAFETY: everything that the roots and the remembered set reach has been copied.
+        unsafe { young.flip(self.poison) };
+
+        let promoted = regions.filled_bytes() - filled_before;
+        let copied = promoted + young.survivors.used().bytes();
+        let (frames, threads, survived_twice) = (visited.frames, roots.threads.len(), scavenger.survived_twice);
+        let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
+        policy.after_scavenge(request.cause, &survival);
+        let (objects_moved, derived_relocated) = (scavenger.objects, visited.derived_relocated);
+        Outcome { survived: copied, promoted, copied, objects_moved, derived_relocated }
+    }
+
+    /// Collects the old generation, and sizes the heap for what is left and the large object that is waiting, if any.
+    ///
+    /// # Safety
+    /// As for [`Spaces::collect`], and no object is young.
+    unsafe fn collect_old(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+        let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.old.collect(roots, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
+        let kept = self.old.committed_bytes();
+        let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
+        self.policy.after_full(request.cause, planned.unwrap_or(kept), outcome.survived);
+        let nursery = planned.map_or(0, |committed| self.policy.nursery_beside(committed, 0));
+        self.resize(request.cause, planned.unwrap_or(kept), nursery);
+        outcome
+    }
+
+    /// Opens a nursery of this size, and gives back the memory that the heap will not soon need.
+    fn resize(&mut self, cause: Cause, committed: usize, nursery: usize) {
+        self.young.nursery.set_capacity(nursery);
+        if self.policy.trims_young(cause, committed, self.young.resident_bytes(), nursery) {
+            self.young.trim();
+            // SAFETY: the stack is empty between collections.
+            unsafe { release(self.stack.span()) };
+        }
+        if self.trim_old(committed) && self.young.used_bytes() == 0 {
+            self.old.release_marks();
+            self.remembered.release();
+        }
+    }
+
+    fn trim_old(&mut self, committed: usize) -> bool {
+        let young = self.young.resident_bytes().max(self.young.nursery.capacity());
+        self.old.regions.trim(self.policy.free_to_keep(committed, young))
+    }
+}
+
+impl Spaces for Generational {
+    fn reservation(&self) -> Span {
+        self.reservation.span()
+    }
+
+    fn nursery(&mut self) -> &mut Bump {
+        &mut self.young.nursery
+    }
+
+    fn is_large(&self, bytes: usize) -> bool {
+        bytes > self.policy.largest_small_object()
+    }
+
+    fn allocate_large(&mut self, bytes: usize) -> Option<usize> {
+        let committed = self.old.committed_bytes() + bytes.next_multiple_of(PAGE);
+        let young = self.young.nursery.capacity() + self.young.survivors.used().bytes();
+        if young == 0 || !self.policy.allows(committed, young) {
+            return None;
+        }
+        self.trim_old(committed);
+        self.old.large.allocate(bytes)
+    }
+
+    fn next_kind(&self, cause: Cause) -> Kind {
+        match self.young.nursery.capacity() {
+            0 => Kind::Full,
+            _ => self.policy.next_kind(cause, self.old.committed_bytes()),
+        }
+    }
+
+    unsafe fn collect(&mut self, roots: &Roots<'_>, request: Request) -> io::Result<Outcome> {
+        // SAFETY: the caller's promise.
+        let young = unsafe { self.scavenge(roots, request) };
+        if request.kind == Kind::Minor {
+            let committed = self.old.committed_bytes();
+            let nursery = self.policy.nursery_beside(committed, self.young.survivors.used().bytes());
+            self.resize(request.cause, committed, nursery);
+            return Ok(young);
+        }
+        // SAFETY: as above, and every survivor was promoted.
+        let old = unsafe { self.collect_old(roots, request) };
+        Ok(Outcome {
+            survived: old.survived,
+            objects_moved: young.objects_moved + old.objects_moved,
+            derived_relocated: young.derived_relocated + old.derived_relocated,
+            ..young
+        })
+    }
+
+    fn used_bytes(&self) -> usize {
+        self.young.used_bytes() + self.old.regions.filled_bytes() + self.old.large.committed_bytes()
+    }
+
+    fn occupied(&self, kind: Kind) -> Vec<Span> {
+        let old = (kind == Kind::Full).then(|| self.old.occupied());
+        old.into_iter().flatten().chain(self.young.occupied()).collect()
+    }
+
+    fn occupies(&self, address: usize) -> bool {
+        self.young.occupied().iter().any(|span| span.contains(address))
+            || self.old.regions.occupies(address)
+            || self.old.large.occupies(address)
+    }
+
+    fn young(&self) -> Option<Span> {
+        Some(self.young.span())
+    }
+
+    fn remember(&mut self, slots: &[Cell<usize>]) {
+        slots.iter().for_each(|slot| self.remembered.insert(slot.get()));
+    }
+
+    fn remembered(&self) -> Vec<usize> {
+        self.remembered.sorted()
+    }
+}

@@ -1,0 +1,171 @@
+//! The old generation and its collection: mark, free what is wholly dead, and evacuate what is sparse.
+
+use std::io;
+
+use super::evacuate::Forwarding;
+use super::large::LargeObjects;
+use super::mark::mark;
+use super::regions::Regions;
+use crate::abi::WORD;
+use crate::memory::{Bitmap, Span, fill};
+use crate::roots::{Roots, Task};
+use crate::spaces::Outcome;
+
+/// Which regions a full collection evacuates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Evacuation {
+    /// The sparse ones, if that frees enough to pay for updating every reference.
+    Worthwhile,
+    /// Whatever frees a region, because the heap is near its limit.
+    Thorough,
+    /// All of them, for stress.
+    Everything,
+    /// All of them, into regions that were free, so that every object moves.
+    EverythingAway,
+}
+
+pub(super) struct Old {
+    pub regions: Regions,
+    pub large: LargeObjects,
+    /// Clear between collections.
+    marks: Bitmap,
+}
+
+/// A region with something alive in it.
+struct Census {
+    region: usize,
+    objects: Span,
+    live: usize,
+}
+
+impl Old {
+    pub fn new(small: Span, large: Span, region_bytes: usize, stress: bool) -> io::Result<Old> {
+        let marks = Bitmap::new(small.through(large))?;
+        Ok(Old { regions: Regions::new(small, region_bytes), large: LargeObjects::new(large, stress), marks })
+    }
+
+    pub fn span(&self) -> Span {
+        self.marks.covered()
+    }
+
+    /// What counts towards the heap limit.
+    pub fn committed_bytes(&self) -> usize {
+        self.regions.committed_bytes() + self.large.committed_bytes()
+    }
+
+    pub fn occupied(&self) -> impl Iterator<Item = Span> {
+        self.regions.in_use().map(|(_, objects)| objects).chain(self.large.objects())
+    }
+
+    pub fn release_marks(&mut self) {
+        self.marks.release();
+    }
+
+    /// Collects. `choose` is told how many bytes stay committed if nothing is evacuated.
+    ///
+    /// # Safety
+    /// The world is stopped, no object is young, and the roots and all objects are sound.
+    pub unsafe fn collect(
+        &mut self,
+        roots: &Roots<'_>,
+        poison: Option<usize>,
+        choose: impl FnOnce(usize) -> Evacuation,
+    ) -> Outcome {
+        let mut pending = Vec::new();
+        roots.visit(self.span(), Task::Mark(&mut pending));
+        // SAFETY: the caller's promise, and then everything reachable is marked.
+        unsafe {
+            mark(pending, &mut self.marks, self.large.area().start);
+            let census = self.free_dead_regions(poison);
+            let large_live: usize = self.marked_large().map(Span::bytes).sum();
+            let survived = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
+            let evacuation = choose(self.regions.committed_bytes() + large_live);
+            let sources = self.select(&census, evacuation);
+            let mut outcome = Outcome { survived, ..Outcome::default() };
+            if !sources.is_empty() {
+                self.evacuate(roots, &sources, evacuation == Evacuation::EverythingAway, poison, &mut outcome);
+            }
+            census.iter().for_each(|entry| self.marks.clear(entry.objects));
+            self.large.sweep(&mut self.marks);
+            outcome
+        }
+    }
+
+    fn marked_large(&self) -> impl Iterator<Item = Span> {
+        self.large.objects().filter(|object| self.marks.get(object.start))
+    }
+
+    /// Returns the other regions.
+    ///
+    /// # Safety
+    /// Everything reachable is marked.
+    unsafe fn free_dead_regions(&mut self, poison: Option<usize>) -> Vec<Census> {
+        let count = |(region, objects)| {
+            let words: usize = self.marks.blocks_of(objects).iter().map(|bits| bits.count_ones() as usize).sum();
+            Census { region, objects, live: words * WORD }
+        };
+        let (dead, alive): (Vec<_>, _) = self.regions.in_use().map(count).partition(|entry| entry.live == 0);
+        for entry in dead {
+            // SAFETY: the caller's promise.
+            unsafe { self.shorten(entry.region, None, poison) };
+        }
+        alive
+    }
+
+    /// The regions to evacuate, in ascending order.
+    fn select(&self, census: &[Census], evacuation: Evacuation) -> Vec<usize> {
+        let capacity = self.regions.capacity();
+        let (least_waste, least_gain) = match evacuation {
+            Evacuation::Worthwhile => (capacity / 8, census.len() / 4 + 1),
+            Evacuation::Thorough => (capacity / 64, 1),
+            Evacuation::Everything | Evacuation::EverythingAway => (0, 0),
+        };
+        let sparse = census.iter().filter(|entry| capacity - entry.live >= least_waste);
+        let regions_freed = sparse.clone().map(|entry| capacity - entry.live).sum::<usize>() / capacity;
+        if regions_freed >= least_gain { sparse.map(|entry| entry.region).collect() } else { Vec::new() }
+    }
+
+    /// # Safety
+    /// As for `collect`, and everything reachable is marked.
+    unsafe fn evacuate(
+        &mut self,
+        roots: &Roots<'_>,
+        sources: &[usize],
+        away: bool,
+        poison: Option<usize>,
+        outcome: &mut Outcome,
+    ) {
+        let fresh: Vec<usize> = sources.iter().filter(|_| away).map(|_| self.regions.take()).collect();
+        // SAFETY: the caller's promise. The sources ascend, like the regions in use.
+        unsafe {
+            let forwarding = Forwarding::plan(&self.regions, &self.marks, sources, &fresh);
+            outcome.derived_relocated = roots.visit(self.span(), Task::Forward(&forwarding)).derived_relocated;
+            let spans = self.regions.in_use().map(|(_, objects)| objects).chain(self.marked_large());
+            outcome.objects_moved = spans.map(|span| forwarding.relocate(span)).sum();
+
+            let filled = forwarding.filled;
+            for (index, &region) in fresh.iter().chain(sources).enumerate() {
+                self.shorten(region, filled.get(index).map(|&(_, top)| top), poison);
+            }
+            if let Some(&(last, _)) = filled.last() {
+                self.regions.open(last);
+            }
+        }
+    }
+
+    /// Gives a region a new top, or frees it.
+    ///
+    /// # Safety
+    /// Nothing above the new top is alive.
+    unsafe fn shorten(&mut self, region: usize, top: Option<usize>, poison: Option<usize>) {
+        if let (Some(poison), Some(objects)) = (poison, self.regions.objects(region)) {
+            let start = top.unwrap_or(objects.start).min(objects.end);
+            // SAFETY: the caller's promise.
+            unsafe { fill(Span { start, end: objects.end }, poison) };
+        }
+        match top {
+            Some(top) => self.regions.set_top(region, top),
+            None => self.regions.free(region),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! When to collect, how large a nursery to keep, and whether to age objects.
+//!
+//! Every decision follows from counts of bytes, slots and frames, never from a clock, so a run repeats exactly.
+
+use super::old::Evacuation;
+use super::regions::MIN_OBJECTS_PER_REGION;
+use crate::abi::WORD;
+use crate::config::Config;
+use crate::memory::{KIB, MIB};
+use crate::spaces::least_free;
+use crate::stats::{Cause, Kind};
+
+const SMALLEST_NURSERY: usize = 16 * KIB;
+/// Where an adaptive nursery starts and stays while little survives.
+const CACHED_NURSERY: usize = 512 * KIB;
+const LARGEST_NURSERY: usize = 256 * MIB;
+
+/// A nursery should be this many times the cost of collecting it...
+const NURSERY_PER_COST: usize = 64;
+/// ...but memory has a price too, so beyond some size it is the geometric mean of that cost and this.
+const NURSERY_BALANCE: usize = 2048 * MIB;
+
+// The cost of a collection is in bytes copied. These are worth as much.
+const FRAME_COST: usize = 16;
+const REMEMBERED_SLOT_COST: usize = 16;
+const OTHER_THREAD_COST: usize = 128 * KIB;
+
+/// The old generation may always grow by this much between full collections.
+const LEAST_HEADROOM: usize = 8 * MIB;
+
+/// The most collections in a row that promote at once, before aging is tried again.
+const LONGEST_AGING_PAUSE: u32 = 16;
+
+/// Under stress, a full collection follows this many minor ones, and one more for so many live bytes.
+const STRESS_MINORS: usize = 16;
+const STRESS_BYTES_PER_MINOR: usize = 4 * KIB;
+
+/// What a minor collection found.
+pub(super) struct Survival {
+    pub copied: usize,
+    pub promoted: usize,
+    pub frames: usize,
+    pub remembered_slots: usize,
+    pub threads: usize,
+    /// What the survivor space held, and how much of that was still alive.
+    pub aged: usize,
+    pub survived_twice: usize,
+}
+
+pub(super) struct Policy {
+    limit: usize,
+    region_bytes: usize,
+    stress: bool,
+    /// The nursery's least and greatest size, which are equal if it is fixed.
+    least_nursery: usize,
+    most_nursery: usize,
+    /// The nursery's size if the limit allows.
+    nursery: usize,
+    /// The cost of recent collections. It rises at once and falls slowly.
+    recent_cost: usize,
+    last_promoted: usize,
+    /// How many more collections promote at once, and how many will the next time that aging does not pay.
+    aging_pause: u32,
+    next_aging_pause: u32,
+    /// A full collection is due when the old generation would pass this.
+    full_at: usize,
+    live: usize,
+    minors_since_full: usize,
+    fulls: usize,
+}
+
+impl Policy {
+    pub fn new(config: &Config, limit: usize, region_bytes: usize) -> Policy {
+        let bounded = |bytes: usize, share: usize| bytes.min(limit / share).max(SMALLEST_NURSERY) / WORD * WORD;
+        let (least_nursery, most_nursery) = match config.nursery {
+            Some(fixed) => (bounded(fixed, 4), bounded(fixed, 4)),
+            None => (bounded(CACHED_NURSERY, 8), bounded(LARGEST_NURSERY, 8)),
+        };
+        let mut policy = Policy {
+            limit,
+            region_bytes,
+            stress: config.stress.is_some(),
+            least_nursery,
+            most_nursery,
+            nursery: least_nursery,
+            recent_cost: 0,
+            last_promoted: 0,
+            aging_pause: 0,
+            next_aging_pause: 1,
+            full_at: 0,
+            live: 0,
+            minors_since_full: 0,
+            fulls: 0,
+        };
+        policy.schedule_full(0);
+        policy
+    }
+
+    pub fn most_nursery(&self) -> usize {
+        self.most_nursery
+    }
+
+    pub fn largest_small_object(&self) -> usize {
+        (self.region_bytes / MIN_OBJECTS_PER_REGION).min(self.least_nursery / 4)
+    }
+
+    pub fn next_kind(&self, cause: Cause, committed: usize) -> Kind {
+        let full = match cause {
+            Cause::Requested | Cause::LargeObject => true,
+            Cause::Allocation => committed + self.last_promoted > self.full_at,
+            Cause::Stress => self.minors_since_full >= STRESS_MINORS + self.live / STRESS_BYTES_PER_MINOR,
+        };
+        if full { Kind::Full } else { Kind::Minor }
+    }
+
+    /// Whether the next minor collection gives the nursery's survivors a second chance to die young.
+    pub fn ages(&self) -> bool {
+        // Stress wants objects old soon, to try the barriers, and the survivor spaces tried as well.
+        if self.stress { self.minors_since_full % 3 == 1 } else { self.aging_pause == 0 }
+    }
+
+    pub fn evacuation(&self, committed: usize, waiting: usize) -> Evacuation {
+        if self.stress {
+            let away = self.fulls % 4 != 3 && 2 * committed <= self.limit;
+            if away { Evacuation::EverythingAway } else { Evacuation::Everything }
+        } else if committed + waiting > self.limit / 4 * 3 {
+            Evacuation::Thorough
+        } else {
+            Evacuation::Worthwhile
+        }
+    }
+
+    /// Learns from the evacuation of the young spaces, which every collection starts with.
+    pub fn after_scavenge(&mut self, cause: Cause, survival: &Survival) {
+        self.minors_since_full += 1;
+        self.last_promoted = survival.promoted;
+        if cause == Cause::Allocation {
+            self.adapt_nursery(survival);
+            self.adapt_aging(survival);
+        }
+    }
+
+    fn adapt_nursery(&mut self, survival: &Survival) {
+        let cost = survival.copied
+            + survival.frames * FRAME_COST
+            + survival.remembered_slots * REMEMBERED_SLOT_COST
+            + (survival.threads - 1).min(8) * OTHER_THREAD_COST;
+        self.recent_cost = cost.max(self.recent_cost - self.recent_cost / 4);
+        let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(NURSERY_BALANCE).isqrt());
+        if fitting(cost) > self.nursery + self.nursery / 2 {
+            self.nursery = (self.nursery * 2).min(self.most_nursery);
+        } else if fitting(self.recent_cost) < self.nursery / 2 {
+            self.nursery = (self.nursery / 2 / WORD * WORD).max(self.least_nursery);
+        }
+    }
+
+    fn adapt_aging(&mut self, survival: &Survival) {
+        self.aging_pause = self.aging_pause.saturating_sub(1);
+        if survival.survived_twice > (survival.aged / 2).max(survival.copied / 8) {
+            self.aging_pause = self.next_aging_pause;
+            self.next_aging_pause = (2 * self.next_aging_pause).min(LONGEST_AGING_PAUSE);
+        } else if survival.aged > 0 {
+            self.next_aging_pause = 1;
+        }
+    }
+
+    /// Plans for an old generation of `committed` bytes, of which `live` are reachable.
+    pub fn after_full(&mut self, cause: Cause, committed: usize, live: usize) {
+        self.live = live;
+        self.minors_since_full = 0;
+        self.fulls += 1;
+        self.last_promoted = 0;
+        if cause == Cause::Requested {
+            // The program may have dropped what the nursery grew for.
+            self.nursery = self.nursery.min(live.next_power_of_two()).max(self.least_nursery);
+            self.recent_cost = self.recent_cost.min(live);
+        }
+        self.schedule_full(committed);
+    }
+
+    fn schedule_full(&mut self, committed: usize) {
+        let headroom = committed.max(LEAST_HEADROOM).max(self.nursery / 2);
+        self.full_at = committed + headroom.min(self.limit.saturating_sub(committed) / 4 * 3);
+    }
+
+    /// Whether a full collection that leaves this much committed has freed enough to go on.
+    pub fn is_viable(&self, committed: usize) -> bool {
+        committed + least_free(self.limit) <= self.limit && self.nursery_beside(committed, 0) > 0
+    }
+
+    /// Whether the old generation may grow to `committed` beside young spaces that may come to hold `young` bytes.
+    pub fn allows(&self, committed: usize, young: usize) -> bool {
+        committed <= self.full_at && young <= self.most_young(committed)
+    }
+
+    /// The nursery's size, or zero if the limit leaves too little for one.
+    pub fn nursery_beside(&self, committed: usize, survivors: usize) -> usize {
+        let room = self.most_young(committed).saturating_sub(survivors);
+        if room < SMALLEST_NURSERY.max(self.largest_small_object()) { 0 } else { self.nursery.min(room) }
+    }
+
+    /// Every young byte may have to be copied into regions, whose ends go unused. This reserve is why evacuation never
+    /// runs out of memory halfway.
+    fn most_young(&self, committed: usize) -> usize {
+        let free = self.limit.saturating_sub(committed + self.region_bytes);
+        free / (2 * MIN_OBJECTS_PER_REGION + 2) * MIN_OBJECTS_PER_REGION / WORD * WORD
+    }
+
+    /// How much free memory the old generation should keep rather than give back, beside `young` resident bytes.
+    pub fn free_to_keep(&self, committed: usize, young: usize) -> usize {
+        (self.full_at + self.full_at / 2).min(self.limit.saturating_sub(young)).saturating_sub(committed)
+    }
+
+    /// Whether young spaces with this much resident memory should give back what the nursery does not need.
+    pub fn trims_young(&self, cause: Cause, committed: usize, resident: usize, nursery: usize) -> bool {
+        let oversized = resident > 4 * nursery + LEAST_HEADROOM;
+        let unwanted = oversized && (cause == Cause::Requested || self.recent_cost < resident / 4096);
+        !self.stress && (unwanted || committed + resident + nursery > self.limit)
+    }
+}

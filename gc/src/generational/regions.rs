@@ -1,0 +1,141 @@
+//! The old space of small objects: equal regions, each filled from its start and freed as a whole.
+
+use std::collections::BTreeSet;
+
+use super::scavenge::CHUNK_BYTES;
+use crate::memory::{KIB, Span, release};
+
+const MIN_REGION_BYTES: usize = 32 * KIB;
+pub(super) const MAX_REGION_BYTES: usize = 512 * KIB;
+
+/// A region holds at least this many objects, which bounds what is lost at its end.
+pub(super) const MIN_OBJECTS_PER_REGION: usize = 8;
+
+/// Regions are known by their index. Low ones are used first, so that high ones can be given back together.
+pub(crate) struct Regions {
+    area: Span,
+    shift: u32,
+    /// Where the objects of each region end, or `None` if it is free.
+    tops: Vec<Option<usize>>,
+    /// Free regions that are still backed by memory.
+    resident: BTreeSet<usize>,
+    released: BTreeSet<usize>,
+    /// The region that promotion is filling.
+    open: Option<usize>,
+    /// The bytes up to the tops.
+    filled: usize,
+}
+
+impl Regions {
+    /// Small heaps get small regions.
+    pub(super) fn size_for(limit: usize) -> usize {
+        (limit / 256).next_power_of_two().clamp(MIN_REGION_BYTES, MAX_REGION_BYTES)
+    }
+
+    pub(super) fn new(area: Span, region_bytes: usize) -> Regions {
+        let (resident, released) = Default::default();
+        Regions { area, shift: region_bytes.ilog2(), tops: Vec::new(), resident, released, open: None, filled: 0 }
+    }
+
+    pub(super) fn region_bytes(&self) -> usize {
+        1 << self.shift
+    }
+
+    /// The most bytes of objects in a region.
+    pub(super) fn capacity(&self) -> usize {
+        self.region_bytes() - CHUNK_BYTES
+    }
+
+    /// Every region that has ever been used.
+    pub(super) fn extent(&self) -> Span {
+        Span { start: self.area.start, end: self.start(self.tops.len()) }
+    }
+
+    pub(super) fn start(&self, region: usize) -> usize {
+        self.area.start + (region << self.shift)
+    }
+
+    /// The memory that the regions in use take.
+    pub(super) fn committed_bytes(&self) -> usize {
+        (self.tops.len() - self.resident.len() - self.released.len()) << self.shift
+    }
+
+    pub(super) fn filled_bytes(&self) -> usize {
+        self.filled
+    }
+
+    /// The objects of a region, if it is in use.
+    pub(super) fn objects(&self, region: usize) -> Option<Span> {
+        self.tops.get(region)?.map(|top| Span { start: self.start(region), end: top })
+    }
+
+    /// Each region in use, with its objects.
+    pub(super) fn in_use(&self) -> impl Iterator<Item = (usize, Span)> {
+        (0..self.tops.len()).filter_map(|region| Some((region, self.objects(region)?)))
+    }
+
+    pub(super) fn occupies(&self, address: usize) -> bool {
+        self.objects(address.wrapping_sub(self.area.start) >> self.shift).is_some_and(|span| span.contains(address))
+    }
+
+    /// Takes an empty region. The policy keeps enough of them in reserve.
+    pub(super) fn take(&mut self) -> usize {
+        let region = self.resident.pop_first().or_else(|| self.released.pop_first()).unwrap_or_else(|| {
+            self.tops.push(None);
+            self.tops.len() - 1
+        });
+        assert!(self.start(region + 1) <= self.area.end, "the copy reserve covers every promotion");
+        self.tops[region] = Some(self.start(region));
+        region
+    }
+
+    pub(super) fn free(&mut self, region: usize) {
+        self.set_top(region, self.start(region));
+        self.tops[region] = None;
+        self.resident.insert(region);
+        self.open.take_if(|open| *open == region);
+    }
+
+    pub(super) fn set_top(&mut self, region: usize, top: usize) {
+        let before = self.tops[region].replace(top).expect("the region is in use");
+        self.filled = self.filled + top - before;
+    }
+
+    /// Lets promotion go on at the top of this region.
+    pub(super) fn open(&mut self, region: usize) {
+        self.open = Some(region);
+    }
+
+    /// The free part of the open region.
+    pub(super) fn open_space(&self) -> Span {
+        let objects = self.open.and_then(|region| self.objects(region));
+        objects.map_or_else(Span::default, |objects| Span { start: objects.end, end: objects.start + self.capacity() })
+    }
+
+    /// Records that the open region is filled up to `top`.
+    pub(super) fn fill_to(&mut self, top: usize) {
+        if let Some(region) = self.open {
+            self.set_top(region, top);
+        }
+    }
+
+    /// Closes the open region at `top`, and returns the free space of a new one.
+    #[cold]
+    pub(super) fn open_next(&mut self, top: usize) -> Span {
+        self.fill_to(top);
+        self.open = Some(self.take());
+        self.open_space()
+    }
+
+    /// Gives back the free regions beyond the first `keep` bytes of them. Returns whether there were any.
+    pub(super) fn trim(&mut self, keep: usize) -> bool {
+        let excess = self.resident.len().saturating_sub(keep >> self.shift);
+        let surplus: Vec<usize> = (0..excess).filter_map(|_| self.resident.pop_last()).collect();
+        for run in surplus.chunk_by(|higher, lower| lower + 1 == *higher) {
+            // SAFETY: these regions are free.
+            unsafe { release(Span { start: self.start(run[run.len() - 1]), end: self.start(run[0] + 1) }) };
+        }
+        self.released.extend(surplus);
+        excess > 0
+    }
+}

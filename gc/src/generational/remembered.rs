@@ -1,0 +1,60 @@
+//! The slots of old objects that may refer to young ones.
+//!
+//! A bit for each slot removes duplicates, and a list of the blocks with any bit set finds them again. So the set
+//! never takes more than a thirty-second of the old space, whatever the program stores between collections.
+
+use std::io;
+
+use crate::abi::WORD;
+use crate::memory::{BLOCK_BYTES, Bitmap, Span};
+
+pub(super) struct RememberedSet {
+    slots: Bitmap,
+    blocks: Vec<usize>,
+}
+
+impl RememberedSet {
+    pub fn new(old: Span) -> io::Result<RememberedSet> {
+        Ok(RememberedSet { slots: Bitmap::new(old)?, blocks: Vec::new() })
+    }
+
+    /// Ignores the slots of static objects, which are roots anyway.
+    #[inline]
+    pub fn insert(&mut self, slot: usize) {
+        if self.slots.covered().contains(slot) {
+            if self.slots.block(slot) == 0 {
+                self.blocks.push(slot / BLOCK_BYTES * BLOCK_BYTES);
+            }
+            self.slots.set(slot);
+        }
+    }
+
+    /// Moves slots into the empty `batch` until it has `count` or a few more, or none are left.
+    pub fn take_batch(&mut self, batch: &mut Vec<usize>, count: usize) {
+        while batch.len() < count
+            && let Some(block) = self.blocks.pop()
+        {
+            batch.extend(slots_in(block, self.slots.take_block(block)));
+        }
+    }
+
+    pub fn sorted(&self) -> Vec<usize> {
+        let mut blocks = self.blocks.clone();
+        blocks.sort_unstable();
+        blocks.into_iter().flat_map(|block| slots_in(block, self.slots.block(block))).collect()
+    }
+
+    /// Empties the set and gives its memory back.
+    pub fn release(&mut self) {
+        self.slots.release();
+        self.blocks = Vec::new();
+    }
+}
+
+fn slots_in(block: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let slot = (bits != 0).then(|| block + bits.trailing_zeros() as usize * WORD)?;
+        bits &= bits - 1;
+        Some(slot)
+    })
+}

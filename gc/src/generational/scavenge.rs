@@ -1,0 +1,211 @@
+//! The minor collection's copying loop.
+//!
+//! It copies depth first, so an object lands beside its first child. What the roots reach in the nursery is *aged*:
+//! copied to a survivor space, for one more chance to die young. A survivor is *promoted* to the old space, and so is
+//! all that an old object reaches, since the remembered set would keep that alive anyway. So each run of the loop has
+//! a single destination, whose cursor stays in a register.
+
+use super::regions::Regions;
+use super::remembered::RememberedSet;
+use super::young::Young;
+use crate::abi::{Header, Shape, WORD};
+use crate::memory::{Span, load, prefetch, store};
+use crate::object;
+
+/// Objects are copied in whole chunks, so up to this much beyond a copy is overwritten.
+pub(super) const CHUNK_BYTES: usize = 4 * WORD;
+
+/// How many remembered slots, and then their objects, are fetched into the cache together.
+const BATCH_SLOTS: usize = 32;
+
+pub(crate) struct Scavenger {
+    condemned: Span,
+    /// References into the nursery's objects.
+    nursery: Span,
+    /// The whole young space.
+    young: Span,
+    /// The free part of the spare survivor space.
+    pub(super) aging: Span,
+    /// The free part of the open region.
+    pub(super) promoting: Span,
+    /// The bottom of a stack of slots to update, with room for every slot of the condemned objects.
+    stack: usize,
+    /// Slots outside the young space, roots among them, that still refer to young objects.
+    pub(super) still_young: Vec<usize>,
+    pub(super) objects: u64,
+    /// How much of the survivor space survived again.
+    pub(super) survived_twice: usize,
+}
+
+impl Scavenger {
+    pub(super) fn new(young: &Young, regions: &Regions, stack: usize) -> Scavenger {
+        let nursery = young.nursery.used();
+        Scavenger {
+            condemned: young.condemned(),
+            nursery: Span::at(nursery.start + WORD, nursery.bytes()),
+            young: young.span(),
+            aging: young.spare.free(),
+            promoting: regions.open_space(),
+            stack,
+            still_young: Vec::new(),
+            objects: 0,
+            survived_twice: 0,
+        }
+    }
+
+    /// Copies all that a root reaches.
+    ///
+    /// # Safety
+    /// `slot` refers to a condemned object, and all objects are sound.
+    #[inline]
+    pub unsafe fn trace_root(&mut self, slot: usize, regions: &mut Regions) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(copy) = object::forwarded(object::header(load(slot))) {
+                store(slot, copy);
+            } else if self.aging.bytes() > 0 {
+                self.trace::<true>(slot, self.stack, regions);
+            } else {
+                self.trace::<false>(slot, self.stack, regions);
+            }
+        }
+    }
+
+    /// Empties the remembered set and promotes all that it reaches. Returns how many slots it had.
+    ///
+    /// # Safety
+    /// The remembered slots are those of old objects, and all objects are sound.
+    pub(super) unsafe fn trace_remembered(&mut self, remembered: &mut RememberedSet, regions: &mut Regions) -> usize {
+        let (mut batch, mut count) = (Vec::new(), 0);
+        loop {
+            remembered.take_batch(&mut batch, BATCH_SLOTS);
+            if batch.is_empty() {
+                return count;
+            }
+            count += batch.len();
+            // SAFETY: the caller's promise.
+            unsafe {
+                batch.iter().for_each(|&slot| prefetch(load(slot).wrapping_sub(WORD)));
+                for slot in batch.drain(..) {
+                    if self.condemned.contains(load(slot)) {
+                        self.trace::<false>(slot, self.stack, regions);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Updates `slot` and copies all that it reaches, using the stack above `bottom`.
+    ///
+    /// # Safety
+    /// As for `trace_root`.
+    #[inline(never)]
+    unsafe fn trace<const AGING: bool>(&mut self, mut slot: usize, bottom: usize, regions: &mut Regions) {
+        let condemned = self.condemned;
+        let mut cursor = if AGING { self.aging.start } else { self.promoting.start };
+        let mut top = bottom;
+        // SAFETY: the caller's promise. Both destinations, like the condemned spaces, end in a spare chunk.
+        unsafe {
+            let mut reference = load(slot);
+            loop {
+                let header = object::header(reference);
+                if let Some(copy) = object::forwarded(header) {
+                    store(slot, copy);
+                    if !AGING && self.young.contains(copy) && !self.young.contains(slot) {
+                        self.still_young.push(slot);
+                    }
+                } else {
+                    let (bytes, references) = measure(header);
+                    if AGING && (!self.nursery.contains(reference) || cursor + bytes > self.aging.end) {
+                        self.trace::<false>(slot, top, regions);
+                    } else {
+                        if !AGING {
+                            if cursor + bytes > self.promoting.end {
+                                self.promoting = regions.open_next(cursor);
+                                cursor = self.promoting.start;
+                            }
+                            self.survived_twice += if self.nursery.contains(reference) { 0 } else { bytes };
+                        }
+                        let copy = cursor + WORD;
+                        copy_chunks(reference - WORD, cursor, bytes);
+                        cursor += bytes;
+                        self.objects += 1;
+                        object::forward(reference, copy);
+                        store(slot, copy);
+                        if references > 0 {
+                            top = push_later_children(reference, copy, references, condemned, top);
+                            // The first child is next, without a trip through the stack.
+                            if condemned.contains(load(reference)) {
+                                (slot, reference) = (copy, load(reference));
+                                continue;
+                            }
+                        }
+                    }
+                }
+                if top == bottom {
+                    break;
+                }
+                top -= WORD;
+                slot = load(top);
+                reference = load(slot);
+            }
+        }
+        if AGING { self.aging.start = cursor } else { self.promoting.start = cursor }
+    }
+}
+
+/// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
+#[inline(always)]
+fn measure(header: Header) -> (usize, usize) {
+    #[cold]
+    fn rarely() {}
+
+    if header.shape() == Shape::Record {
+        return (header.allocation_bytes(), header.references());
+    }
+    rarely();
+    (header.allocation_bytes(), header.references())
+}
+
+/// # Safety
+/// `bytes`, rounded up to whole chunks, are readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn copy_chunks(from: usize, to: usize, bytes: usize) {
+    let mut offset = 0;
+    loop {
+        // SAFETY: the caller's promise.
+        unsafe { std::ptr::copy_nonoverlapping((from + offset) as *const u8, (to + offset) as *mut u8, CHUNK_BYTES) };
+        offset += CHUNK_BYTES;
+        if offset >= bytes {
+            return;
+        }
+    }
+}
+
+/// Pushes the slots of `copy` after the first that refer to condemned objects, last first. Returns the new top.
+///
+/// # Safety
+/// `original` has `references` slots, and the stack has room for as many.
+#[inline(always)]
+unsafe fn push_later_children(
+    original: usize,
+    copy: usize,
+    references: usize,
+    condemned: Span,
+    mut top: usize,
+) -> usize {
+    let mut offset = (references - 1) * WORD;
+    while offset > 0 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let child = load(original + offset);
+            if condemned.contains(child) {
+                prefetch(child - WORD);
+                store(top, copy + offset);
+                top += WORD;
+            }
+        }
+        offset -= WORD;
+    }
+    top
+}

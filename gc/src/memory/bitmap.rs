@@ -1,0 +1,126 @@
+//! One bit for each word of a span, kept to the side.
+
+use std::io;
+
+use super::{PAGE, Reservation, Span, release};
+use crate::abi::WORD;
+
+const BITS: usize = u64::BITS as usize;
+
+/// The memory that one `u64` of a bitmap stands for.
+pub(crate) const BLOCK_BYTES: usize = BITS * WORD;
+
+/// Addresses outside the covered span panic.
+pub(crate) struct Bitmap {
+    covered: Span,
+    storage: Reservation,
+}
+
+impl Bitmap {
+    pub fn new(covered: Span) -> io::Result<Bitmap> {
+        Ok(Bitmap { covered, storage: Reservation::new((covered.bytes() / BITS + WORD).next_multiple_of(PAGE))? })
+    }
+
+    #[inline]
+    fn blocks(&self) -> &[u64] {
+        let span = self.storage.span();
+        // SAFETY: the reservation is initialised, aligned and this bitmap's alone.
+        unsafe { std::slice::from_raw_parts(span.start as *const u64, span.bytes() / WORD) }
+    }
+
+    #[inline]
+    fn blocks_mut(&mut self) -> &mut [u64] {
+        let span = self.storage.span();
+        // SAFETY: as in `blocks`.
+        unsafe { std::slice::from_raw_parts_mut(span.start as *mut u64, span.bytes() / WORD) }
+    }
+
+    /// The block of `address`, and its bit within that.
+    #[inline]
+    fn locate(&self, address: usize) -> (usize, usize) {
+        let index = address.wrapping_sub(self.covered.start) / WORD;
+        (index / BITS, index % BITS)
+    }
+
+    pub fn covered(&self) -> Span {
+        self.covered
+    }
+
+    /// The bits of the block that holds `address`.
+    #[inline]
+    pub fn block(&self, address: usize) -> u64 {
+        self.blocks()[self.locate(address).0]
+    }
+
+    /// Clears the block that holds `address`, and returns the bits it had.
+    #[inline]
+    pub fn take_block(&mut self, address: usize) -> u64 {
+        let block = self.locate(address).0;
+        std::mem::take(&mut self.blocks_mut()[block])
+    }
+
+    #[inline]
+    pub fn get(&self, address: usize) -> bool {
+        self.block(address) >> self.locate(address).1 & 1 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, address: usize) {
+        let (block, bit) = self.locate(address);
+        self.blocks_mut()[block] |= 1 << bit;
+    }
+
+    /// Sets the bit of each word of `span`, which is not empty.
+    #[inline]
+    pub fn set_span(&mut self, span: Span) {
+        let (mut block, mut bit) = self.locate(span.start);
+        let mut count = span.bytes() / WORD;
+        let blocks = self.blocks_mut();
+        while bit + count > BITS {
+            blocks[block] |= u64::MAX << bit;
+            (block, count, bit) = (block + 1, count - (BITS - bit), 0);
+        }
+        blocks[block] |= u64::MAX >> (BITS - count) << bit;
+    }
+
+    /// The first address in `span` whose bit is set.
+    #[inline]
+    pub fn first_set(&self, span: Span) -> Option<usize> {
+        let mut address = span.start;
+        while address < span.end {
+            let bit = self.locate(address).1;
+            match self.block(address) >> bit {
+                0 => address += (BITS - bit) * WORD,
+                bits => return Some(address + bits.trailing_zeros() as usize * WORD).filter(|&found| found < span.end),
+            }
+        }
+        None
+    }
+
+    /// How many bits are set before that of `address` in its block.
+    #[inline]
+    pub fn count_before(&self, address: usize) -> usize {
+        (self.block(address) & !(u64::MAX << self.locate(address).1)).count_ones() as usize
+    }
+
+    /// The bits of every block that `span` touches.
+    pub fn blocks_of(&self, span: Span) -> &[u64] {
+        &self.blocks()[self.block_range(span)]
+    }
+
+    /// Clears every block that `span` touches.
+    pub fn clear(&mut self, span: Span) {
+        let range = self.block_range(span);
+        self.blocks_mut()[range].fill(0);
+    }
+
+    /// Clears every bit and gives the memory back.
+    pub fn release(&mut self) {
+        // SAFETY: the reservation is this bitmap's alone.
+        unsafe { release(self.storage.span()) }
+    }
+
+    fn block_range(&self, span: Span) -> std::ops::Range<usize> {
+        self.locate(span.start).0..(span.end - self.covered.start).div_ceil(BLOCK_BYTES)
+    }
+}

@@ -1,0 +1,83 @@
+//! Raw memory: words, spans of addresses, and what the collectors build on them.
+
+mod bitmap;
+mod budget;
+mod bump;
+mod reservation;
+
+pub(crate) use bitmap::{BLOCK_BYTES, Bitmap};
+pub(crate) use budget::Budget;
+pub(crate) use bump::{Bump, ROTATION_BYTES};
+pub(crate) use reservation::{Access, Reservation, protect, release};
+
+use crate::abi::WORD;
+
+pub(crate) const KIB: usize = 1 << 10;
+pub(crate) const MIB: usize = 1 << 20;
+pub(crate) const PAGE: usize = 4 * KIB;
+
+/// The addresses from `start` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    #[inline]
+    pub fn at(start: usize, bytes: usize) -> Span {
+        Span { start, end: start + bytes }
+    }
+
+    /// From the start of `self` to the end of `last`.
+    pub fn through(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    #[inline]
+    pub fn bytes(self) -> usize {
+        self.end - self.start
+    }
+
+    #[inline]
+    pub fn contains(self, address: usize) -> bool {
+        address.wrapping_sub(self.start) < self.bytes()
+    }
+
+    /// The address of each word.
+    #[inline]
+    pub fn words(self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.bytes() / WORD).map(move |index| self.start + index * WORD)
+    }
+}
+
+/// # Safety
+/// `address` is that of a readable word, which no other thread is writing.
+#[inline(always)]
+pub(crate) unsafe fn load(address: usize) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { *(address as *const usize) }
+}
+
+/// # Safety
+/// `address` is that of a writable word, which no other thread is using.
+#[inline(always)]
+pub(crate) unsafe fn store(address: usize, value: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { *(address as *mut usize) = value }
+}
+
+/// # Safety
+/// As for [`store`], for every word of `span`.
+#[inline]
+pub(crate) unsafe fn fill(span: Span, value: usize) {
+    // SAFETY: the caller's promise.
+    span.words().for_each(|address| unsafe { store(address, value) });
+}
+
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: a prefetch never faults, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}

@@ -1,0 +1,191 @@
+//! A thread's handle on the heap: allocation, safepoints and the write barrier.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
+use crate::error::Error;
+use crate::hash::without_hash;
+use crate::heap::{Heap, Room, State};
+use crate::memory::{Span, fill, store};
+use crate::stats::{Cause, Collection};
+use crate::thread::Thread;
+use crate::world::Guard;
+
+/// One thread's access to a heap. Dropping it detaches the thread.
+///
+/// A collection waits for every attached mutator, so each must reach a safepoint soon or be inside
+/// [`blocking`](Mutator::blocking). At a safepoint any object may move, and only the roots are updated.
+pub struct Mutator {
+    heap: Arc<Heap>,
+    thread: Arc<Thread>,
+}
+
+impl Mutator {
+    /// Attaches a thread whose stack overflows below `stack_limit`.
+    pub fn attach(heap: &Arc<Heap>, stack_limit: usize) -> Mutator {
+        let mutator = Mutator { heap: Arc::clone(heap), thread: Thread::new(heap.young, stack_limit) };
+        let mut guard = heap.world.lock();
+        heap.world.enter(&mut guard);
+        guard.threads.push(Arc::clone(&mutator.thread));
+        mutator.reset_limits(&guard);
+        mutator
+    }
+
+    pub fn heap(&self) -> &Arc<Heap> {
+        &self.heap
+    }
+
+    /// The context's address never changes.
+    #[inline]
+    pub fn context(&self) -> &ThreadContext {
+        &self.thread.context
+    }
+
+    /// The slow path of inline allocation, and a safepoint. It advances the context's cursor by `bytes`, at most
+    /// [`MAX_INLINE_BYTES`]. Those bytes are young and unzeroed, and must hold objects by the next safepoint.
+    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+        assert!(bytes <= MAX_INLINE_BYTES && bytes.is_multiple_of(WORD), "not the size of an inline allocation");
+        self.make_room(bytes).map(drop)
+    }
+
+    /// Returns the reference of a new, zeroed object. A safepoint. One of at most [`MAX_INLINE_BYTES`] is young.
+    #[inline]
+    pub fn allocate(&mut self, header: Header) -> Result<usize, Error> {
+        let bytes = header.allocation_bytes();
+        let limit = if bytes <= MAX_INLINE_BYTES { self.context().alloc_limit.load(Relaxed) } else { 0 };
+        let room = match self.thread.bump(bytes, limit) {
+            Some(start) => Room::Unzeroed(start),
+            None => self.make_room(bytes)?,
+        };
+        let (Room::Zeroed(start) | Room::Unzeroed(start)) = room;
+        // SAFETY: the `bytes` at `start` are this thread's alone.
+        unsafe {
+            store(start, without_hash(header).0 as usize);
+            if let Room::Unzeroed(_) = room {
+                fill(Span::at(start + WORD, bytes - WORD), 0);
+            }
+        }
+        Ok(start + WORD)
+    }
+
+    /// A safepoint: the slow path of a poll, or the start of a runtime call.
+    #[inline]
+    pub fn poll(&mut self) -> Result<(), Error> {
+        match self.context().poll_limit.load(Relaxed) {
+            usize::MAX => self.safepoint(|_, _| Ok(())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs a full collection.
+    pub fn collect(&mut self) -> Result<(), Error> {
+        self.safepoint(|guard, events| self.heap.collect(guard, Cause::Requested, 0).map(|event| events.push(event)))
+    }
+
+    /// Stores a reference and runs the write barrier, as compiled code does. Never a safepoint.
+    ///
+    /// # Safety
+    /// `slot` is a traced slot of an object, and `value` a reference or a value outside the heap.
+    #[inline]
+    pub unsafe fn store(&mut self, slot: *mut usize, value: usize) {
+        let context = self.context();
+        let (slot, young_start) = (slot as usize, context.young_start.get());
+        // SAFETY: the caller's promise.
+        unsafe { store(slot, value) };
+        if value >= young_start && slot < young_start && value < context.young_end.get() {
+            let cursor = context.remembered_cursor.get();
+            // SAFETY: the buffer always has room for one more.
+            unsafe { store(cursor, slot) };
+            context.remembered_cursor.set(cursor + WORD);
+            if cursor + WORD == context.remembered_end.get() {
+                self.flush_remembered();
+            }
+        }
+    }
+
+    /// The slow path of the write barrier. Never a safepoint.
+    pub fn flush_remembered(&mut self) {
+        self.heap.world.lock().state.spaces.remember(self.thread.take_recorded());
+    }
+
+    /// Runs `work`, during which this thread counts as stopped: objects may move, and `work` must not touch any.
+    pub fn blocking<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        /// Runs again when dropped, so after a panic too.
+        struct Blocked<'a>(&'a Mutator);
+
+        impl Drop for Blocked<'_> {
+            fn drop(&mut self) {
+                let mut guard = self.0.heap.world.lock();
+                self.0.heap.world.enter(&mut guard);
+                self.0.reset_limits(&guard);
+            }
+        }
+
+        self.heap.world.leave(&mut self.heap.world.lock());
+        let _blocked = Blocked(self);
+        work()
+    }
+
+    /// A hash that stays the same when the object moves. Never a safepoint.
+    ///
+    /// # Safety
+    /// `reference` is that of an object, or any value outside the heap.
+    #[inline]
+    pub unsafe fn identity_hash(&mut self, reference: usize) -> u64 {
+        if !self.heap.contains(reference) {
+            return self.heap.hashes.of_static(reference);
+        }
+        // SAFETY: the caller's promise, and no collection runs while this thread does.
+        unsafe { self.heap.hashes.of_object(reference) }
+    }
+
+    fn make_room(&self, bytes: usize) -> Result<Room, Error> {
+        self.safepoint(|guard, events| self.heap.make_room(guard, &self.thread, bytes, events))
+    }
+
+    /// Lets other threads collect, collects if stress says so, and runs `work` under the lock.
+    fn safepoint<T>(
+        &self,
+        work: impl FnOnce(&mut Guard<'_, State>, &mut Vec<Collection>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut events = Vec::new();
+        let mut guard = self.heap.world.safepoint();
+        let result = self.pass_safepoint(&mut guard, &mut events).and_then(|()| work(&mut guard, &mut events));
+        self.reset_limits(&guard);
+        drop(guard);
+        events.iter().for_each(|event| self.heap.host.collected(event));
+        result
+    }
+
+    fn pass_safepoint(&self, guard: &mut Guard<'_, State>, events: &mut Vec<Collection>) -> Result<(), Error> {
+        if let Some(fault) = &guard.state.fault {
+            return Err(fault.clone().into());
+        }
+        if let Some(stress) = self.heap.stress {
+            guard.state.stats.safepoints += 1;
+            if stress.collects_at(guard.state.stats.safepoints) {
+                events.push(self.heap.collect(guard, Cause::Stress, 0)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Holding the lock keeps this from undoing a stop request.
+    fn reset_limits(&self, guard: &Guard<'_, State>) {
+        if self.heap.stress.is_some() || guard.state.fault.is_some() {
+            self.thread.lower_limits();
+        } else {
+            self.thread.restore_limits();
+        }
+    }
+}
+
+impl Drop for Mutator {
+    fn drop(&mut self) {
+        let mut guard = self.heap.world.lock();
+        guard.state.retire(&self.thread);
+        guard.threads.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
+        self.heap.world.leave(&mut guard);
+    }
+}

@@ -1,0 +1,71 @@
+//! One thread's allocation buffer and barrier buffer, beside the context that compiled code sees.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::{ThreadContext, WORD};
+use crate::memory::Span;
+
+const BARRIER_BUFFER_SLOTS: usize = 1024;
+
+pub(crate) struct Thread {
+    pub context: ThreadContext,
+    /// The allocation buffer, which is used up to the context's cursor.
+    buffer: Cell<Span>,
+    recorded: [Cell<usize>; BARRIER_BUFFER_SLOTS],
+}
+
+// SAFETY: other threads touch only the atomic limits, except while this one is stopped, which the world's lock orders.
+unsafe impl Sync for Thread {}
+
+impl Thread {
+    pub fn new(young: Option<Span>, stack_limit: usize) -> Arc<Thread> {
+        // SAFETY: a thread is nothing but integers.
+        let thread: Arc<Thread> = Arc::new(unsafe { std::mem::zeroed() });
+        let context = &thread.context;
+        let young = young.unwrap_or(Span::at(usize::MAX, 0));
+        context.young_start.set(young.start);
+        context.young_end.set(young.end);
+        let recorded = thread.recorded.as_ptr_range();
+        context.remembered_cursor.set(recorded.start as usize);
+        context.remembered_end.set(recorded.end as usize);
+        context.stack_limit.set(stack_limit);
+        thread
+    }
+
+    /// Sends the thread's next allocation or poll to the slow path.
+    pub fn lower_limits(&self) {
+        self.context.alloc_limit.store(0, Relaxed);
+        self.context.poll_limit.store(usize::MAX, Relaxed);
+    }
+
+    pub fn restore_limits(&self) {
+        self.context.alloc_limit.store(self.buffer.get().end, Relaxed);
+        self.context.poll_limit.store(self.context.stack_limit.get(), Relaxed);
+    }
+
+    /// Takes `bytes` from the buffer, unless that would pass `limit`.
+    #[inline]
+    pub fn bump(&self, bytes: usize, limit: usize) -> Option<usize> {
+        let start = self.context.cursor.get();
+        (start + bytes <= limit).then(|| self.context.cursor.replace(start + bytes))
+    }
+
+    pub fn buffer_end(&self) -> usize {
+        self.buffer.get().end
+    }
+
+    /// Installs a new buffer. Returns the used and the unused part of the old one.
+    pub fn replace_buffer(&self, buffer: Span) -> (Span, Span) {
+        let Span { start, end } = self.buffer.replace(buffer);
+        let cursor = self.context.cursor.replace(buffer.start);
+        (Span { start, end: cursor }, Span { start: cursor, end })
+    }
+
+    /// Empties the barrier's buffer. The slots it held are to be read before the barrier runs again.
+    pub fn take_recorded(&self) -> &[Cell<usize>] {
+        let start = self.recorded.as_ptr() as usize;
+        &self.recorded[..(self.context.remembered_cursor.replace(start) - start) / WORD]
+    }
+}

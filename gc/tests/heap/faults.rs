@@ -1,0 +1,126 @@
+//! Stress and the verifier turn an embedder's mistakes into errors.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+
+use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_gc::{Collector, Config, Error, Fault, Problem};
+
+use crate::embedder::{ALWAYS, COLLECTORS, NODE, Program, nodes, read, write};
+
+fn fault(result: Result<(), Error>) -> Fault {
+    match result {
+        Err(Error::Fault(fault)) => fault,
+        other => panic!("expected a fault, not {other:?}"),
+    }
+}
+
+fn verified(collector: Collector) -> Program {
+    Program::new(Config { collector, verify: true, ..Config::default() })
+}
+
+fn stressed(collector: Collector) -> Program {
+    Program::new(Config { collector, stress: ALWAYS, ..Config::default() })
+}
+
+fn each_checked_program() -> impl Iterator<Item = Program> {
+    COLLECTORS.into_iter().flat_map(|collector| [verified(collector), stressed(collector)])
+}
+
+/// Stores a young object in an old one without the barrier.
+fn skip_a_barrier(program: &mut Program) {
+    program.push_node(0, 0).unwrap();
+    program.mutator.collect().unwrap();
+    let young = program.allocate_inline(NODE).unwrap();
+    write(program.root(0), 1, young);
+}
+
+#[test]
+fn a_stale_root_is_named() {
+    for mut program in each_checked_program() {
+        let stale = program.mutator.allocate(NODE).unwrap();
+        program.mutator.collect().unwrap();
+        assert!(program.heap.is_vacated(stale));
+        program.host.globals[3].store(stale, Relaxed);
+        let number = program.heap.stats().collections + 1;
+        let expected =
+            format!("before collection {number}: global 3 holds {stale:#x}, a stale pointer into vacated memory");
+        assert_eq!(program.mutator.collect().unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn a_fault_stops_every_later_safepoint() {
+    let mut program = verified(Collector::Generational);
+    let object = program.mutator.allocate(NODE).unwrap();
+    program.set_root(0, object + 4096);
+    let first = fault(program.mutator.collect());
+    program.set_root(0, 0);
+    assert_eq!(fault(program.mutator.poll()).value, first.value);
+    assert_eq!(fault(program.allocate_inline(NODE).map(drop)).value, first.value);
+}
+
+#[test]
+fn a_derived_pointer_is_no_base() {
+    for offset in [1, WORD] {
+        for mut program in each_checked_program() {
+            program.push_node(0, 0).unwrap();
+            write(program.root(0), 1, program.root(0) + offset);
+            let fault = fault(program.mutator.collect());
+            assert_eq!(fault.problem, Problem::NoObject);
+            assert_eq!(fault.place, format!("slot 1 of the object at {:#x}", program.root(0)));
+        }
+    }
+}
+
+#[test]
+fn an_overwritten_header_is_found() {
+    for header in [Header::array(Shape::Words, 1 << 30).0, 1, 0x0900] {
+        for mut program in each_checked_program() {
+            program.push_node(0, 0).unwrap();
+            write(program.root(0) - WORD, 0, header as usize);
+            assert_eq!(fault(program.mutator.collect()).problem, Problem::BrokenHeader);
+        }
+    }
+}
+
+#[test]
+fn the_verifier_finds_a_missing_barrier() {
+    let mut program = verified(Collector::Generational);
+    skip_a_barrier(&mut program);
+    assert_eq!(fault(program.mutator.collect()).problem, Problem::MissingBarrier);
+}
+
+#[test]
+fn stress_poisons_what_a_missing_barrier_loses() {
+    let mut program = stressed(Collector::Generational);
+    skip_a_barrier(&mut program);
+    program.mutator.poll().unwrap();
+    let poison = read(read(program.root(0), 1), 0);
+    assert!(program.heap.is_vacated(poison) && !is_readable(poison));
+    assert_eq!(fault((0..100).try_for_each(|_| program.mutator.poll())).problem, Problem::Vacated);
+}
+
+#[test]
+fn semispace_stress_moves_each_object_its_own_distance_to_a_fresh_place() {
+    let mut program = stressed(Collector::Semispace);
+    program.grow_list(0, 20 * NODE.allocation_bytes()).unwrap();
+    program.mutator.poll().unwrap();
+    let mut places = HashSet::new();
+    for _ in 0..500 {
+        let before: Vec<usize> = nodes(program.root(0)).collect();
+        program.mutator.poll().unwrap();
+        let distances: HashSet<_> =
+            nodes(program.root(0)).zip(&before).map(|(to, from)| to.wrapping_sub(*from)).collect();
+        assert_eq!(distances.len(), 20);
+        assert!(before.iter().all(|&stale| places.insert(stale) && program.heap.is_vacated(stale)));
+        assert!(!is_readable(before[0]) && is_readable(program.root(0)));
+    }
+}
+
+/// Asks the kernel, which reports a bad address where a load would raise a signal.
+fn is_readable(address: usize) -> bool {
+    let (_reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: the call only reads, and checks the address.
+    unsafe { libc::write(std::os::fd::AsRawFd::as_raw_fd(&writer), address as *const _, 1) == 1 }
+}

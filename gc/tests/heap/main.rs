@@ -1,0 +1,11 @@
+//! The collectors, tested through their public interface with no compiler involved.
+
+mod embedder;
+mod faults;
+mod hashes;
+mod limits;
+mod model;
+mod policy;
+mod process;
+mod random_graphs;
+mod threads;

@@ -1,0 +1,77 @@
+//! The generational collector does no more work than a program calls for.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use sidle_gc::abi::{Header, Shape};
+use sidle_gc::{Config, Kind};
+
+use crate::embedder::{KIB, MIB, NODE, Program, check_list, read, write};
+
+fn fixed_nursery() -> Program {
+    Program::new(Config { nursery: Some(64 * KIB), ..Config::default() })
+}
+
+#[test]
+fn the_nursery_grows_while_survival_is_costly_and_shrinks_after() {
+    let mut program = Program::new(Config::default());
+    program.churn(8 * MIB);
+    let small = program.last_collection().nursery_bytes;
+    assert!(small <= 4 * MIB as u64);
+    program.grow_list(0, 12 * MIB).unwrap();
+    assert!(program.last_collection().nursery_bytes >= 8 * MIB as u64);
+    program.churn(1024 * MIB);
+    assert_eq!(program.last_collection().nursery_bytes, small);
+}
+
+#[test]
+fn what_lives_long_is_copied_about_once() {
+    let mut program = fixed_nursery();
+    program.grow_list(0, 6 * MIB).unwrap();
+    let length = check_list(program.root(0)) as u64;
+    assert!(program.heap.stats().objects_moved < length + length / 8);
+}
+
+#[test]
+fn what_lives_briefly_is_not_promoted() {
+    let mut program = fixed_nursery();
+    for _ in 0..500 {
+        program.set_root(0, 0);
+        program.grow_list(0, 15 * KIB).unwrap();
+    }
+    let stats = program.heap.stats();
+    assert!(stats.objects_moved > 10_000 && stats.bytes_promoted == 0, "{stats:?}");
+}
+
+#[test]
+fn a_deep_stack_is_not_scanned_over_and_over() {
+    let (mut program, depth) = (fixed_nursery(), 50_000);
+    for frame in 0..depth {
+        program.push_node(frame, frame).unwrap();
+    }
+    program.churn(4 * MIB);
+    assert!((0..depth).all(|frame| read(program.root(frame), 2) == frame));
+    assert!(program.host.frames_visited.load(Relaxed) <= 2 * depth);
+}
+
+#[test]
+fn repeated_stores_between_safepoints_are_all_remembered() {
+    let (mut program, length) = (fixed_nursery(), 100_000);
+    let array = program.mutator.allocate(Header::array(Shape::References, length as u32)).unwrap();
+    program.set_root(0, array);
+    let young = program.allocate_inline(NODE).unwrap();
+    write(young, 2, 77);
+    (0..10 * length).for_each(|index| program.store(array, index % length, young));
+    program.churn(128 * KIB);
+    assert_eq!(program.last_collection().kind, Kind::Minor);
+    assert!((0..length).all(|index| read(array, index) != young && read(read(array, index), 2) == 77));
+}
+
+#[test]
+fn a_static_slot_may_pass_the_barrier() {
+    let mut program = fixed_nursery();
+    program.push_node(0, 0).unwrap();
+    let slot = program.host.globals[0].as_ptr() as usize;
+    program.store(slot, 0, program.root(0));
+    program.churn(MIB);
+    assert_eq!(program.host.globals[0].load(Relaxed), program.root(0));
+}
