@@ -2,7 +2,7 @@
 //!
 //! An empty object's reference is one past its end, so the address of its header decides where an object is.
 
-use crate::abi::{Header, WORD};
+use crate::abi::{Header, Shape, WORD};
 use crate::memory::{Span, load, store};
 
 /// Set in a header that was replaced by the reference of a copy. Between collections it marks a filler instead, and
@@ -15,6 +15,19 @@ const FORWARDED: usize = 1;
 pub(crate) unsafe fn header(reference: usize) -> Header {
     // SAFETY: the caller's promise.
     Header(unsafe { load(reference - WORD) } as u64)
+}
+
+/// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
+#[inline(always)]
+pub(crate) fn measure(header: Header) -> (usize, usize) {
+    #[cold]
+    fn rarely() {}
+
+    if header.shape() == Shape::Record {
+        return (header.allocation_bytes(), header.references());
+    }
+    rarely();
+    (header.allocation_bytes(), header.references())
 }
 
 /// The traced slots of an object.

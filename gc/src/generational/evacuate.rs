@@ -58,7 +58,7 @@ impl<'a> Forwarding<'a> {
                 let before_split = plan.offset(planned.split);
                 plan.fill_to(free.start + before_split);
                 let next = *destinations.next().expect("a region's objects fit in that region");
-                free = Span::at(regions.start(next), regions.capacity());
+                free = Span::at(regions.start(next), regions.region_bytes());
                 plan.filled.push((next, free.start));
                 planned.bases[1] = free.start - before_split;
             }

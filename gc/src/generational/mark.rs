@@ -4,7 +4,7 @@
 //! them. A large object has only its header marked.
 
 use crate::abi::WORD;
-use crate::memory::{Bitmap, Span, load, prefetch};
+use crate::memory::{Bitmap, PREFETCH_AHEAD, Span, load, prefetch};
 use crate::object;
 
 /// A longer array is scanned this many bytes at a time, which keeps the stack short.
@@ -14,36 +14,71 @@ const SLICE_BYTES: usize = 512 * WORD;
 ///
 /// # Safety
 /// The world is stopped, no object is young, and the references and all objects are sound.
-pub(super) unsafe fn mark(mut pending: Vec<usize>, marks: &mut Bitmap, large_start: usize) {
-    let old = marks.covered();
-    let mut arrays: Vec<Span> = Vec::new();
-    loop {
-        let mut slots = if let Some(reference) = pending.pop() {
+pub(super) unsafe fn mark(pending: Vec<usize>, marks: &mut Bitmap, large_start: usize) {
+    let mut work = Work { old: marks.covered(), pending, arrays: Vec::new() };
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut next = work.next();
+        while let Some(reference) = next {
             let start = reference - WORD;
-            if marks.get(start) {
-                continue;
+            next = None;
+            if !marks.get(start) {
+                prefetch(reference + PREFETCH_AHEAD);
+                let (bytes, references) = object::measure(object::header(reference));
+                marks.set_span(Span::at(start, if start < large_start { bytes } else { WORD }));
+                next = work.scan(Span::at(reference, references * WORD));
             }
-            // SAFETY: the caller's promise.
-            let header = unsafe { object::header(reference) };
-            marks.set_span(Span::at(start, if start < large_start { header.allocation_bytes() } else { WORD }));
-            object::slots(reference, header)
-        } else if let Some(rest) = arrays.pop() {
-            rest
-        } else {
-            return;
-        };
+            if next.is_none() {
+                next = work.next();
+            }
+        }
+    }
+}
+
+/// What is still to be visited. The order is depth first, the one in which objects were promoted.
+struct Work {
+    old: Span,
+    pending: Vec<usize>,
+    /// The slots of long arrays.
+    arrays: Vec<Span>,
+}
+
+impl Work {
+    /// Queues what `slots` refer to, except that the first child is returned instead.
+    ///
+    /// # Safety
+    /// The slots are those of a sound object.
+    #[inline(always)]
+    unsafe fn scan(&mut self, mut slots: Span) -> Option<usize> {
         if slots.bytes() > SLICE_BYTES {
-            arrays.push(Span { start: slots.start + SLICE_BYTES, end: slots.end });
+            self.arrays.push(Span { start: slots.start + SLICE_BYTES, end: slots.end });
             slots.end = slots.start + SLICE_BYTES;
         }
-        // Last first, so that objects are visited in the order in which they were promoted.
-        for slot in slots.words().rev() {
-            // SAFETY: the slot is in a sound object.
-            let child = unsafe { load(slot) };
-            if old.contains(child) {
-                prefetch(child - WORD);
-                pending.push(child);
+        let mut first = None;
+        while slots.end > slots.start {
+            slots.end -= WORD;
+            // SAFETY: the caller's promise.
+            let child = unsafe { load(slots.end) };
+            if self.old.contains(child)
+                && let Some(later) = first.replace(child)
+            {
+                prefetch(later - WORD);
+                self.pending.push(later);
             }
         }
+        first
+    }
+
+    /// # Safety
+    /// As for `mark`.
+    #[inline(always)]
+    unsafe fn next(&mut self) -> Option<usize> {
+        let mut next = self.pending.pop();
+        while next.is_none() {
+            let slots = self.arrays.pop()?;
+            // SAFETY: the caller's promise.
+            next = unsafe { self.scan(slots) };
+        }
+        next
     }
 }

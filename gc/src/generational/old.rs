@@ -114,7 +114,7 @@ impl Old {
 
     /// The regions to evacuate, in ascending order.
     fn select(&self, census: &[Census], evacuation: Evacuation) -> Vec<usize> {
-        let capacity = self.regions.capacity();
+        let capacity = self.regions.region_bytes();
         let (least_waste, least_gain) = match evacuation {
             Evacuation::Worthwhile => (capacity / 8, census.len() / 4 + 1),
             Evacuation::Thorough => (capacity / 64, 1),

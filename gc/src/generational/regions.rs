@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::scavenge::CHUNK_BYTES;
 use crate::memory::{KIB, Span, release};
 
 const MIN_REGION_BYTES: usize = 32 * KIB;
@@ -39,11 +38,6 @@ impl Regions {
 
     pub(super) fn region_bytes(&self) -> usize {
         1 << self.shift
-    }
-
-    /// The most bytes of objects in a region.
-    pub(super) fn capacity(&self) -> usize {
-        self.region_bytes() - CHUNK_BYTES
     }
 
     /// Every region that has ever been used.
@@ -109,7 +103,8 @@ impl Regions {
     /// The free part of the open region.
     pub(super) fn open_space(&self) -> Span {
         let objects = self.open.and_then(|region| self.objects(region));
-        objects.map_or_else(Span::default, |objects| Span { start: objects.end, end: objects.start + self.capacity() })
+        objects
+            .map_or_else(Span::default, |objects| Span { start: objects.end, end: objects.start + self.region_bytes() })
     }
 
     /// Records that the open region is filled up to `top`.

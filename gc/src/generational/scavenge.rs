@@ -8,12 +8,9 @@
 use super::regions::Regions;
 use super::remembered::RememberedSet;
 use super::young::Young;
-use crate::abi::{Header, Shape, WORD};
-use crate::memory::{Span, load, prefetch, store};
+use crate::abi::WORD;
+use crate::memory::{PREFETCH_AHEAD, Span, load, prefetch, store};
 use crate::object;
-
-/// Objects are copied in whole chunks, so up to this much beyond a copy is overwritten.
-pub(super) const CHUNK_BYTES: usize = 4 * WORD;
 
 /// How many remembered slots, and then their objects, are fetched into the cache together.
 const BATCH_SLOTS: usize = 32;
@@ -104,7 +101,7 @@ impl Scavenger {
         let condemned = self.condemned;
         let mut cursor = if AGING { self.aging.start } else { self.promoting.start };
         let mut top = bottom;
-        // SAFETY: the caller's promise. Both destinations, like the condemned spaces, end in a spare chunk.
+        // SAFETY: the caller's promise.
         unsafe {
             let mut reference = load(slot);
             loop {
@@ -115,7 +112,7 @@ impl Scavenger {
                         self.still_young.push(slot);
                     }
                 } else {
-                    let (bytes, references) = measure(header);
+                    let (bytes, references) = object::measure(header);
                     if AGING && (!self.nursery.contains(reference) || cursor + bytes > self.aging.end) {
                         self.trace::<false>(slot, top, regions);
                     } else {
@@ -126,8 +123,9 @@ impl Scavenger {
                             }
                             self.survived_twice += if self.nursery.contains(reference) { 0 } else { bytes };
                         }
+                        prefetch(reference + PREFETCH_AHEAD);
                         let copy = cursor + WORD;
-                        copy_chunks(reference - WORD, cursor, bytes);
+                        copy_object(reference - WORD, cursor, bytes);
                         cursor += bytes;
                         self.objects += 1;
                         object::forward(reference, copy);
@@ -154,30 +152,26 @@ impl Scavenger {
     }
 }
 
-/// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
-#[inline(always)]
-fn measure(header: Header) -> (usize, usize) {
-    #[cold]
-    fn rarely() {}
-
-    if header.shape() == Shape::Record {
-        return (header.allocation_bytes(), header.references());
-    }
-    rarely();
-    (header.allocation_bytes(), header.references())
-}
-
+/// Copies in pairs of words, the last of which may overlap the one before. Reading beyond the object instead would
+/// stall on its neighbour's forwarding pointer.
+///
 /// # Safety
-/// `bytes`, rounded up to whole chunks, are readable at `from` and writable at `to`.
+/// `bytes` are readable at `from` and writable at `to`.
 #[inline(always)]
-unsafe fn copy_chunks(from: usize, to: usize, bytes: usize) {
-    let mut offset = 0;
-    loop {
-        // SAFETY: the caller's promise.
-        unsafe { std::ptr::copy_nonoverlapping((from + offset) as *const u8, (to + offset) as *mut u8, CHUNK_BYTES) };
-        offset += CHUNK_BYTES;
-        if offset >= bytes {
-            return;
+unsafe fn copy_object(from: usize, to: usize, bytes: usize) {
+    const PAIR: usize = 2 * WORD;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let copy_pair = |at| std::ptr::copy_nonoverlapping((from + at) as *const u8, (to + at) as *mut u8, PAIR);
+        if bytes < PAIR {
+            return store(to, load(from));
+        }
+        copy_pair(0);
+        let mut offset = bytes - PAIR;
+        copy_pair(offset);
+        while offset > PAIR {
+            offset -= PAIR;
+            copy_pair(offset);
         }
     }
 }

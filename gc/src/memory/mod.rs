@@ -16,6 +16,10 @@ pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;
 pub(crate) const PAGE: usize = 4 * KIB;
 
+/// How far beyond an object a trace prefetches. Objects that were made together are visited together, but with so much
+/// hopping back and forth that the hardware sees no stream.
+pub(crate) const PREFETCH_AHEAD: usize = 2 * KIB;
+
 /// The addresses from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {

@@ -21,8 +21,8 @@ impl Reservation {
         Ok(Reservation { map: MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?.into() })
     }
 
-    /// One reservation for ascending areas of these sizes. At least a spare page follows each, so neither the
-    /// reference of an empty object nor a copy that overshoots its object reaches the next area.
+    /// One reservation for ascending areas of these sizes. At least a spare page follows each, so the reference of
+    /// an empty object never reaches the next area.
     pub fn with_areas<const N: usize>(sizes: [usize; N], huge_pages: bool) -> io::Result<(Reservation, [Span; N])> {
         let stride = |bytes: usize| (bytes + 2 * PAGE).next_multiple_of(HUGE_PAGE);
         let reservation = Reservation::new(sizes.into_iter().map(stride).sum::<usize>() + HUGE_PAGE)?;
