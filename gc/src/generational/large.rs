@@ -2,14 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::memory::{Access, Bitmap, PAGE, Span, protect, release};
+use crate::memory::{Access, Bitmap, MIB, PAGE, Span, fill, protect, release};
+
+/// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
+const MOST_DIRTY_BYTES: usize = 32 * MIB;
 
 pub(super) struct LargeObjects {
     area: Span,
     /// The size of the object at each address.
     objects: BTreeMap<usize, usize>,
-    /// The size and address of each run of free pages. They are all zero.
+    /// The size and address of each run of free pages.
     gaps: BTreeSet<(usize, usize)>,
+    /// The start and end of each run of free pages that still holds dead objects. Other free pages are zero.
+    dirty: BTreeMap<usize, usize>,
+    dirty_bytes: usize,
     committed: usize,
     /// Whether the pages of dead objects are made inaccessible.
     guarded: bool,
@@ -18,7 +24,15 @@ pub(super) struct LargeObjects {
 impl LargeObjects {
     pub fn new(area: Span, guarded: bool) -> LargeObjects {
         let gaps = BTreeSet::from([(area.bytes(), area.start)]);
-        LargeObjects { area, objects: BTreeMap::new(), gaps, committed: 0, guarded }
+        LargeObjects {
+            area,
+            objects: BTreeMap::new(),
+            gaps,
+            dirty: BTreeMap::new(),
+            dirty_bytes: 0,
+            committed: 0,
+            guarded,
+        }
     }
 
     pub fn area(&self) -> Span {
@@ -47,9 +61,41 @@ impl LargeObjects {
         }
         self.gaps.remove(&(gap, start));
         self.add_gap(Span::at(start + taken, gap - taken));
+        self.clean(Span::at(start, taken));
         self.objects.insert(start, bytes);
         self.committed += taken;
         Some(start)
+    }
+
+    /// Zeroes the dirty pages at the start of a gap.
+    fn clean(&mut self, pages: Span) {
+        while let Some((&start, &end)) = self.dirty.range(pages.start..pages.end).next() {
+            self.dirty.remove(&start);
+            if end > pages.end {
+                self.dirty.insert(pages.end, end);
+            }
+            let cleaned = Span { start, end: end.min(pages.end) };
+            self.dirty_bytes -= cleaned.bytes();
+            // SAFETY: these pages are free and accessible.
+            unsafe { fill(cleaned, 0) };
+        }
+    }
+
+    /// Gives back the dirty pages beyond the first `keep` bytes of them. Returns how many bytes stay.
+    pub fn trim(&mut self, keep: usize) -> usize {
+        let keep = keep.min(MOST_DIRTY_BYTES) / PAGE * PAGE;
+        while self.dirty_bytes > keep
+            && let Some((start, end)) = self.dirty.pop_last()
+        {
+            let surplus = Span { start: start.max(end.saturating_sub(self.dirty_bytes - keep)), end };
+            if surplus.start > start {
+                self.dirty.insert(start, surplus.start);
+            }
+            self.dirty_bytes -= surplus.bytes();
+            // SAFETY: these pages are free.
+            unsafe { release(surplus) };
+        }
+        self.dirty_bytes
     }
 
     /// Frees the objects whose header is not marked, and clears the marks of the rest.
@@ -70,10 +116,10 @@ impl LargeObjects {
         });
         for run in dead {
             self.committed -= run.bytes();
-            // SAFETY: the caller's promise.
-            unsafe { release(run) };
+            self.dirty_bytes += run.bytes();
+            self.dirty.insert(run.start, run.end);
             if self.guarded {
-                // SAFETY: as above. If the kernel has no mappings left, the pages merely go unguarded.
+                // SAFETY: the caller's promise. If the kernel has no mappings left, the pages merely go unguarded.
                 let _ = unsafe { protect(run, Access::None) };
             }
         }

@@ -131,15 +131,15 @@ impl Generational {
             // SAFETY: the stack is empty between collections.
             unsafe { release(self.stack.span()) };
         }
-        if self.trim_old(committed) && self.young.used_bytes() == 0 {
+        if self.trim_old() && self.young.used_bytes() == 0 {
             self.old.release_marks();
             self.remembered.release();
         }
     }
 
-    fn trim_old(&mut self, committed: usize) -> bool {
+    fn trim_old(&mut self) -> bool {
         let young = self.young.resident_bytes().max(self.young.nursery.capacity());
-        self.old.regions.trim(self.policy.free_to_keep(committed, young))
+        self.old.trim(self.policy.free_to_keep(self.old.committed_bytes(), young))
     }
 }
 
@@ -162,8 +162,9 @@ impl Spaces for Generational {
         if young == 0 || !self.policy.allows(committed, young) {
             return None;
         }
-        self.trim_old(committed);
-        self.old.large.allocate(bytes)
+        let start = self.old.large.allocate(bytes)?;
+        self.trim_old();
+        Some(start)
     }
 
     fn next_kind(&self, cause: Cause) -> Kind {

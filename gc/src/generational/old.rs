@@ -57,6 +57,12 @@ impl Old {
         self.regions.in_use().map(|(_, objects)| objects).chain(self.large.objects())
     }
 
+    /// Gives back the free memory beyond `keep` bytes. Returns whether any region was among it.
+    pub fn trim(&mut self, keep: usize) -> bool {
+        let kept_for_large = self.large.trim(keep);
+        self.regions.trim(keep - kept_for_large)
+    }
+
     pub fn release_marks(&mut self) {
         self.marks.release();
     }
