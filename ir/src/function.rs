@@ -7,6 +7,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::Cfg;
 use crate::{BundleTag, Call, Callee, Constant, Intrinsic, Location, LocationData, Op, Symbol, TextPosition, Type};
 
 /// A parameter, a constant, or an instruction and its result.
@@ -187,6 +188,16 @@ impl Function {
     /// Whether the function is in statepoint form.
     pub fn has_statepoints(&self) -> bool {
         self.instructions().any(|value| self[value].is_statepoint())
+    }
+
+    /// The pointer that a relocate is the new copy of; `None` for another instruction.
+    pub fn relocated(&self, cfg: &Cfg, relocate: Value) -> Option<Value> {
+        let Op::Relocate { derived, .. } = self[relocate].op else { return None };
+        let mut statepoint = self[relocate].operands[0];
+        if let Op::LandingPad { .. } = self[statepoint].op {
+            statepoint = self.terminator(*cfg.predecessors(self[statepoint].block.expand()?).first()?);
+        }
+        self[statepoint].bundle(&BundleTag::GcLive).get(derived as usize).copied()
     }
 
     pub fn phis(&self, block: Block) -> &[Value] {

@@ -5,8 +5,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod barriers;
 mod optimise;
 mod runner;
+pub mod statepoints;
 mod table;
 
 use sidle_ir::Module;
@@ -22,4 +24,10 @@ pub fn optimiser_passes() -> Vec<&'static Pass> {
 /// Runs `-O2`. A function that is already in statepoint form stays as it is.
 pub fn optimise(module: &mut Module) {
     run_passes(module, &optimiser_passes());
+}
+
+/// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.
+pub fn lower_to_statepoints(module: &mut Module) {
+    statepoints::place_polls(module);
+    statepoints::rewrite_unless_in_statepoint_form(module);
 }

@@ -2,7 +2,7 @@
 
 use sidle_ir::{Context, Function, Module};
 
-use crate::optimise;
+use crate::{optimise, statepoints};
 
 pub struct Pass {
     pub name: &'static str,
@@ -32,6 +32,8 @@ pub static PASSES: &[Pass] = &[
     Pass { name: "form-selects", aliases: &[], run: Run::Function(optimise::form_selects) },
     Pass { name: "dce", aliases: &[], run: Run::Function(optimise::remove_dead_code) },
     // Statepoints.
+    Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
+    Pass { name: "rs4gc", aliases: &["rewrite-statepoints-for-gc"], run: Run::Module(statepoints::rewrite_all) },
 ];
 
 /// The pass with this name or alias.

@@ -2,8 +2,10 @@
 
 mod cfg;
 mod dominators;
+mod liveness;
 mod loops;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use liveness::{LiveRange, Liveness, Point, Segment};
 pub use loops::{Loop, Loops};

@@ -10,8 +10,9 @@ mod simplify;
 
 use sidle_ir::{Context, Function};
 
-pub(crate) use control::{form_selects, simplify_cfg};
+pub(crate) use control::{case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
 pub(crate) use dce::remove_dead_code;
+pub(crate) use fold::holds;
 pub(crate) use inline::inline;
 pub(crate) use simplify::simplify;
 

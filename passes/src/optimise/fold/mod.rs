@@ -9,6 +9,7 @@ mod objects;
 
 use sidle_ir::{BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
 
+pub use comparisons::holds;
 pub(super) use integers::unsigned;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,68 @@
+//! Decides which stores need a write barrier. The JIT emits the barriers, so they appear in no printed stage.
+
+use cranelift_entity::EntitySet;
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{CastOp, Context, Function, Intrinsic, Op, Type, Value};
+
+const WORD: u64 = 8;
+
+/// The stores and atomic updates that may put a young reference into an old object.
+///
+/// The function must be in its final form and have passed the safepoint verifier. An allocation of at most
+/// `max_inline_bytes`, header included, is taken to be young.
+pub fn stores_needing_barriers(context: &Context, function: &Function, max_inline_bytes: usize) -> EntitySet<Value> {
+    // A pointer is used after a safepoint only through a relocate, which is never in this set. So a store through one
+    // of these has no safepoint on any path from the allocation.
+    let mut into_young = EntitySet::new();
+    let mut stores = EntitySet::new();
+    for &block in Cfg::new(function).reverse_postorder() {
+        for &value in &function[block].instructions {
+            let operands = &function[value].operands;
+            if let Some((stored, pointer)) = stored_and_pointer(function, value)
+                && function[pointer].ty == Type::REF
+                && context.types.holds_references(function[stored].ty)
+                && function.as_constant(stored).is_none()
+                && !into_young.contains(pointer)
+            {
+                stores.insert(value);
+            }
+            let young = match function[value].op {
+                Op::Gep { .. } | Op::Cast(CastOp::Bitcast) => into_young.contains(operands[0]),
+                Op::StatepointResult => into_young.contains(operands[0]),
+                Op::Phi => operands.iter().all(|&input| into_young.contains(input)),
+                Op::Select => operands[1..].iter().all(|&input| into_young.contains(input)),
+                _ => allocated_bytes(function, value).is_some_and(|bytes| bytes <= max_inline_bytes as u64),
+            };
+            if young {
+                into_young.insert(value);
+            }
+        }
+    }
+    stores
+}
+
+/// What an instruction writes to memory, and where.
+pub(crate) fn stored_and_pointer(function: &Function, value: Value) -> Option<(Value, Value)> {
+    let operands = &function[value].operands;
+    match function[value].op {
+        Op::Store(_) => Some((operands[0], operands[1])),
+        Op::AtomicUpdate { .. } => Some((operands[1], operands[0])),
+        Op::CompareExchange { .. } => Some((operands[2], operands[0])),
+        _ => None,
+    }
+}
+
+/// An upper bound on the size of an allocation that can hold references, if its arguments are constants.
+fn allocated_bytes(function: &Function, call: Value) -> Option<u64> {
+    let count = |value: Value| u64::try_from(function.as_int(value)?).ok();
+    let (refs, bytes) = match (function[call].intrinsic()?, function[call].arguments()) {
+        (Intrinsic::Alloc, &[refs, bytes]) | (Intrinsic::AllocTagged, &[_, refs, bytes]) => {
+            (count(refs)?, count(bytes)?)
+        }
+        (Intrinsic::AllocRefs, &[length]) => (count(length)?, 0),
+        _ => return None,
+    };
+    // The collector may pad an object that holds both kinds.
+    let header_and_padding = 1 + u64::from(refs > 0 && bytes > 0);
+    (refs + bytes.div_ceil(WORD) + header_and_padding).checked_mul(WORD)
+}

@@ -1,0 +1,91 @@
+//! Which calls are safepoints.
+
+use cranelift_entity::EntitySet;
+use sidle_ir::{Callee, Context, Function, Module, Symbol, ValueData};
+
+use super::c_library;
+
+/// The `llvm.*` intrinsics that are safepoints. Each becomes a call into the language's runtime.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CollectingIntrinsic {
+    Deoptimize,
+    /// Holds `memcpy` or `memmove`.
+    AtomicCopy(&'static str),
+}
+
+impl CollectingIntrinsic {
+    pub fn named(name: &str) -> Option<CollectingIntrinsic> {
+        let name = name.strip_prefix("llvm.")?;
+        if name.starts_with("experimental.deoptimize") {
+            return Some(Self::Deoptimize);
+        }
+        let (operation, _) = name.split_once(".element.unordered.atomic")?;
+        ["memcpy", "memmove"].into_iter().find(|&copy| copy == operation).map(Self::AtomicCopy)
+    }
+}
+
+/// What a module's function symbols mean for their callers.
+pub struct Callees {
+    defined: EntitySet<Symbol>,
+    /// No call to one of these is a safepoint.
+    leaves: EntitySet<Symbol>,
+    /// Some call that is marked as a leaf names one of these.
+    called_as_leaves: EntitySet<Symbol>,
+}
+
+impl Callees {
+    pub fn new(module: &Module) -> Callees {
+        let (mut defined, mut leaves, mut called_as_leaves) = (EntitySet::new(), EntitySet::new(), EntitySet::new());
+        for function in &module.functions {
+            defined.insert(function.symbol);
+            for call in function.instructions().filter_map(|value| function[value].call()) {
+                if let (Callee::Direct(symbol), true) = (call.callee, call.attributes.gc_leaf) {
+                    called_as_leaves.insert(symbol);
+                }
+            }
+        }
+        for (symbol, data) in &module.context.symbols {
+            let Some(signature) = module.context.signature(symbol) else { continue };
+            let name = &data.name;
+            let known_leaf = || match name.starts_with("llvm.") {
+                true => CollectingIntrinsic::named(name).is_none(),
+                false => c_library::declares(name, signature),
+            };
+            // A definition is the program's own function, whatever its name.
+            if signature.attributes.gc_leaf || (!defined.contains(symbol) && known_leaf()) {
+                leaves.insert(symbol);
+            }
+        }
+        Callees { defined, leaves, called_as_leaves }
+    }
+
+    /// Whether this is a call during which objects may move, and that is not a statepoint.
+    pub fn is_bare_safepoint(&self, instruction: &ValueData) -> bool {
+        instruction.call().is_some_and(|call| match call.callee {
+            _ if call.statepoint.is_some() => false,
+            Callee::Intrinsic(intrinsic) => intrinsic.is_safepoint(),
+            Callee::Direct(symbol) => !call.attributes.gc_leaf && !self.leaves.contains(symbol),
+            Callee::Indirect => !call.attributes.gc_leaf,
+        })
+    }
+
+    /// Whether this is a safepoint that may enter compiled code, and so may recurse.
+    pub fn may_recurse(&self, instruction: &ValueData) -> bool {
+        let enters_compiled_code = instruction.call().is_some_and(|call| match call.callee {
+            Callee::Intrinsic(_) => false,
+            Callee::Direct(symbol) => self.defined.contains(symbol),
+            Callee::Indirect => true,
+        });
+        enters_compiled_code && self.is_bare_safepoint(instruction)
+    }
+
+    /// Whether some caller counts on this function reaching no safepoint.
+    pub fn must_be_leaf(&self, symbol: Symbol) -> bool {
+        self.leaves.contains(symbol) || self.called_as_leaves.contains(symbol)
+    }
+}
+
+/// Whether the function names a collector that uses statepoints.
+pub fn is_collected(context: &Context, function: &Function) -> bool {
+    context.signature(function.symbol).is_some_and(|signature| signature.uses_statepoints())
+}

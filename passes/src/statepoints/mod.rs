@@ -1,0 +1,21 @@
+//! From IR in which references never move to IR in which every safepoint says what it moves.
+//!
+//! `polls` adds safepoints to loops, `rewrite` makes each safepoint a statepoint with relocates, and `verifier` checks
+//! the result without using any of the rewrite's analyses. `rules` refuses input that no rewrite could make safe.
+//! `docs/statepoints.md` gives the reasons.
+
+mod c_library;
+mod callees;
+mod insertions;
+mod normalise;
+mod offsets;
+mod polls;
+mod provenance;
+mod rewrite;
+mod rules;
+mod verifier;
+
+pub(crate) use polls::place_polls;
+pub(crate) use rewrite::{rewrite_all, rewrite_unless_in_statepoint_form};
+pub use rules::{Violation, check_rules};
+pub use verifier::{IllegalUse, verify};

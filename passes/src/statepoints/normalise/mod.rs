@@ -1,0 +1,34 @@
+//! Brings every reference out into the open, as a scalar or vector SSA value that the analyses can follow.
+
+mod aggregates;
+mod allocas;
+mod invokes;
+
+use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::{Substitution, remove_unreachable_blocks, trivial_phis};
+use sidle_ir::{Function, Types};
+
+/// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
+/// predecessor, and an aggregate that holds references lives only next to the instruction that makes or takes it whole.
+pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
+    remove_unreachable_blocks(function);
+    let mut cfg = Cfg::new(function);
+    let mut substitution = Substitution::default();
+    trivial_phis(function, &cfg, &mut substitution);
+    substitution.apply(function);
+    if invokes::isolate_edges(function, &cfg) {
+        cfg = Cfg::new(function);
+    }
+    aggregates::split(types, function, &cfg);
+    if !function.has_statepoints() {
+        allocas::promote_if_any_holds_derived(types, function, &cfg);
+    }
+    cfg
+}
+
+/// Whether references may hide from the analyses until [`normalise`] has run.
+pub fn hides_references(types: &Types, function: &Function) -> bool {
+    function
+        .instructions()
+        .any(|value| aggregates::must_split(types, function[value].ty) || allocas::is_reference_slot(function, value))
+}

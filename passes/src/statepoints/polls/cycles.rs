@@ -1,0 +1,103 @@
+//! Bounds the time to the next limit check, by polling on each cycle that has none and is not provably short.
+//!
+//! The first block of any cycle, in reverse postorder, is entered from within by a retreating edge. So it is enough to
+//! look at each such edge and the later blocks that lead to it, whether or not they form a natural loop.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_ir::analysis::Loop;
+use sidle_ir::{Block, Blocks, Callee, Function, Value, ValueData};
+
+use super::trip_count::trip_count;
+use super::{Graph, is_limit_check, poll_at_end, poll_before};
+
+/// The most turns that a nest of loops may take without a limit check.
+const MOST_UNCHECKED_TURNS: u32 = 256;
+
+pub fn poll_unchecked_cycles(function: &mut Function, graph: &Graph) {
+    let mut checked = EntitySet::new();
+    for &block in graph.cfg.reverse_postorder() {
+        if function[block].instructions.iter().any(|&value| passes_check(graph, &function[value])) {
+            checked.insert(block);
+        }
+    }
+    let (inner_turns, leads_to_latch, reached_from) =
+        (SecondaryMap::with_default(1), SecondaryMap::new(), SecondaryMap::new());
+    let mut cycles = Cycles { graph, checked, inner_turns, leads_to_latch, reached_from };
+    for &head in graph.cfg.reverse_postorder().iter().rev() {
+        let latches = cycles.unchecked_latches(function, head);
+        if latches.is_empty() || cycles.is_short(function, head) {
+            continue;
+        }
+        if let Some(call) = cycles.call_on_every_turn(function, head, &latches) {
+            cycles.checked.insert(function[call].block.unwrap());
+            poll_before(function, call);
+            continue;
+        }
+        for latch in latches {
+            cycles.checked.insert(latch);
+            poll_at_end(function, latch);
+        }
+    }
+}
+
+fn passes_check(graph: &Graph, data: &ValueData) -> bool {
+    let calls_checking = |callee| matches!(callee, Callee::Direct(symbol) if graph.always_checking.contains(symbol));
+    is_limit_check(data) || data.call().is_some_and(|call| calls_checking(call.callee))
+}
+
+struct Cycles<'a> {
+    graph: &'a Graph<'a>,
+    checked: EntitySet<Block>,
+    /// The most unchecked turns that the loops inside a loop take, for one turn of its own.
+    inner_turns: SecondaryMap<Loop, u32>,
+    /// The marks of the two searches, each holding the head that it was last set for.
+    leads_to_latch: SecondaryMap<Block, PackedOption<Block>>,
+    reached_from: SecondaryMap<Block, PackedOption<Block>>,
+}
+
+impl Cycles<'_> {
+    /// The sources of the retreating edges into `head` that it reaches without passing a check.
+    fn unchecked_latches(&mut self, function: &Function, head: Block) -> Blocks {
+        let (cfg, mark) = (&self.graph.cfg, PackedOption::from(head));
+        let latches = cfg.predecessors(head).iter().copied().filter(|&latch| cfg.is_retreating(latch, head));
+        let mut pending: Blocks = latches.clone().collect();
+        while let Some(block) = pending.pop() {
+            let is_open = cfg.rank(block) >= cfg.rank(head) && !self.checked.contains(block);
+            if is_open && std::mem::replace(&mut self.leads_to_latch[block], mark) != mark {
+                pending.extend_from_slice(cfg.predecessors(block));
+            }
+        }
+        pending.push(head);
+        while let Some(block) = pending.pop() {
+            if self.leads_to_latch[block] == mark && std::mem::replace(&mut self.reached_from[block], mark) != mark {
+                pending.extend_from_slice(function.successors(block));
+            }
+        }
+        latches.filter(|&latch| self.reached_from[latch] == mark).collect()
+    }
+
+    /// If the loop is short, its turns also count against the loops around it.
+    fn is_short(&mut self, function: &Function, head: Block) -> bool {
+        let loops = &self.graph.loops;
+        let Some(id) = loops.headed_by(head) else { return false };
+        let Some(trips) = trip_count(function, self.graph, id, MOST_UNCHECKED_TURNS / self.inner_turns[id]) else {
+            return false;
+        };
+        if let Some(parent) = loops.parent(id) {
+            self.inner_turns[parent] = self.inner_turns[parent].max(trips * self.inner_turns[id]);
+        }
+        true
+    }
+
+    /// The loop's first call that runs on every unchecked turn. A poll just before it checks the stack for it too.
+    fn call_on_every_turn(&self, function: &Function, head: Block, latches: &[Block]) -> Option<Value> {
+        let Graph { dominators, loops, .. } = self.graph;
+        let id = loops.headed_by(head)?;
+        let lowest = latches.iter().copied().reduce(|left, right| dominators.common(left, right))?;
+        let above = std::iter::successors(Some(lowest), |&block| dominators.parent(block));
+        let on_every_turn = above.take_while(|&block| dominators.dominates(head, block));
+        let in_this_loop = on_every_turn.filter(|&block| loops.innermost(block) == Some(id));
+        in_this_loop.filter_map(|block| self.graph.first_call(function, block)).last()
+    }
+}

@@ -1,0 +1,104 @@
+//! Places polls. A poll is one compare that both lets the collector stop the thread and checks the stack.
+//!
+//! `cycles` puts one on each cycle that passes no other limit check, and `stack` puts one above each call that may
+//! recurse. An allocation is a limit check too, but does not check the stack.
+
+mod cycles;
+mod stack;
+mod trip_count;
+
+use cranelift_entity::EntitySet;
+use sidle_ir::analysis::{Cfg, Dominators, Loops};
+use sidle_ir::{Block, Call, Callee, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData};
+
+use super::callees::{Callees, is_collected};
+use crate::for_each_function;
+
+pub fn place_polls(module: &mut Module) {
+    let callees = Callees::new(module);
+    let gets_polls = |context: &Context, function: &Function| {
+        is_collected(context, function) && !callees.must_be_leaf(function.symbol) && !function.has_statepoints()
+    };
+    let mut always_checking = EntitySet::new();
+    for function in &module.functions {
+        // A poll will stand above each call that may recurse.
+        let will_poll = gets_polls(&module.context, function);
+        if always_passes(function, |data| is_limit_check(data) || (will_poll && callees.may_recurse(data))) {
+            always_checking.insert(function.symbol);
+        }
+    }
+    for_each_function(module, |context, function| {
+        if gets_polls(context, function) {
+            let cfg = Cfg::new(function);
+            let dominators = Dominators::new(&cfg);
+            let loops = Loops::new(&cfg, &dominators);
+            let graph = Graph { cfg, dominators, loops, callees: &callees, always_checking: &always_checking };
+            cycles::poll_unchecked_cycles(function, &graph);
+            stack::poll_above_calls(function, &graph);
+        }
+    });
+}
+
+/// What both placements need to know about a function and its callees.
+struct Graph<'a> {
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+    callees: &'a Callees,
+    /// The functions that pass a limit check on every path to a return.
+    always_checking: &'a EntitySet<Symbol>,
+}
+
+impl Graph<'_> {
+    /// The first instruction of a block that needs a poll above it.
+    fn first_call(&self, function: &Function, block: Block) -> Option<Value> {
+        function[block].instructions.iter().copied().find(|&value| self.callees.may_recurse(&function[value]))
+    }
+}
+
+fn is_limit_check(data: &ValueData) -> bool {
+    data.intrinsic().is_some_and(Intrinsic::is_safepoint)
+}
+
+/// Whether every path from the entry to a return passes such an instruction.
+fn always_passes(function: &Function, is_check: impl Fn(&ValueData) -> bool) -> bool {
+    let mut seen = EntitySet::new();
+    let mut pending = vec![function.entry()];
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) && !function[block].instructions.iter().any(|&value| is_check(&function[value])) {
+            if matches!(function[function.terminator(block)].op, Op::Return | Op::Resume) {
+                return false;
+            }
+            pending.extend(function.successors(block));
+        }
+    }
+    true
+}
+
+/// Polls after a block's work, but keeps a comparison next to the branch that it decides.
+fn poll_at_end(function: &mut Function, block: Block) {
+    let anchor = match function[block].instructions[..] {
+        [.., test, branch]
+            if matches!(function[test].op, Op::IntCompare(_) | Op::FloatCompare(_))
+                && function[branch].operands.first() == Some(&test) =>
+        {
+            test
+        }
+        _ => function.terminator(block),
+    };
+    poll_before(function, anchor);
+}
+
+fn poll_before(function: &mut Function, anchor: Value) {
+    let block = function[anchor].block.expect("an anchor is in a block");
+    let instructions = &function[block].instructions;
+    let index = instructions.iter().position(|&value| value == anchor).expect("a block lists its instructions");
+    let call = Op::Call(Box::new(Call::new(Callee::Intrinsic(Intrinsic::Poll), 0)));
+    let mut poll = ValueData::new(call, Type::Void, &[]).with_origin(&function[anchor]);
+    // A stack overflow is reported here, so any nearby line is better than none.
+    let mut nearby = instructions[index..].iter().chain(instructions[..index].iter().rev());
+    poll.location =
+        nearby.find_map(|&value| function[value].location.expand()).or(function.locations.keys().next()).into();
+    let poll = function.create(block, poll);
+    function[block].instructions.insert(index, poll);
+}

@@ -1,0 +1,87 @@
+//! Wraps calls in statepoints and edits their `gc-live` bundles.
+
+use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::{Substitution, remove_unreachable_blocks};
+use sidle_ir::{Bundle, BundleTag, Call, Function, MemoryUse, Op, Statepoint, Type, Value, ValueData};
+
+use crate::statepoints::callees::Callees;
+use crate::statepoints::insertions::Insertions;
+
+/// LLVM's flag for a statepoint that calls code of another collector.
+const GC_TRANSITION: u32 = 1;
+
+/// Each bare safepoint becomes a statepoint with nothing live yet, followed by its result.
+pub fn wrap_safepoints(callees: &Callees, function: &mut Function) {
+    let (mut insertions, mut invokes) = (Insertions::default(), Vec::new());
+    let calls: Vec<Value> =
+        function.instructions().filter(|&call| callees.is_bare_safepoint(&function[call])).collect();
+    for call in calls {
+        let mut statepoint = function[call].clone();
+        let result = std::mem::replace(&mut statepoint.ty, Type::Token);
+        mark_as_statepoint(call_mut(&mut statepoint), result);
+        if result == Type::Void {
+            function[call] = statepoint;
+            continue;
+        }
+        // The call's value lives on as the result, so that its users need no change.
+        let token = insertions.add(function, call, call, statepoint);
+        let data = &mut function[call];
+        (data.op, data.operands) = (Op::StatepointResult, [token][..].into());
+        if let Some(&normal) = std::mem::take(&mut data.blocks).first() {
+            invokes.push((call, normal));
+        }
+    }
+    insertions.apply(function);
+    for (result, normal) in invokes {
+        let from = std::mem::replace(&mut function[result].block, normal.into()).unwrap();
+        function[from].instructions.pop();
+        function[normal].instructions.insert(0, result);
+    }
+}
+
+fn mark_as_statepoint(call: &mut Call, result: Type) {
+    let transitions = call.bundle_range(&BundleTag::Other("gc-transition".into())).is_some();
+    call.statepoint =
+        Some(Statepoint { flags: if transitions { GC_TRANSITION } else { 0 }, ..Statepoint::returning(result) });
+    // The collector writes memory, whatever the callee does.
+    call.attributes.memory = MemoryUse::ReadWrite;
+}
+
+/// Replaces a statepoint's `gc-live` bundle.
+pub fn set_live(statepoint: &mut ValueData, live: &[Value]) {
+    let call = call_mut(statepoint);
+    let old = call.bundle_range(&BundleTag::GcLive).unwrap_or(0..0);
+    call.bundles.retain(|bundle| bundle.tag != BundleTag::GcLive);
+    let end = call.bundle_ranges().last().map_or(call.argument_count as usize, |(_, range)| range.end);
+    if !live.is_empty() {
+        call.bundles.push(Bundle { tag: BundleTag::GcLive, operand_count: live.len() as u32 });
+    }
+    statepoint.operands.drain(old);
+    statepoint.operands.insert_from_slice(end, live);
+}
+
+/// Takes a function that has statepoints back to where no reference moves.
+pub fn forget_relocates(function: &mut Function) {
+    let lists_live = |value: &Value| !function[*value].bundle(&BundleTag::GcLive).is_empty();
+    let statepoints: Vec<Value> = function.instructions().filter(lists_live).collect();
+    if statepoints.is_empty() {
+        return;
+    }
+    remove_unreachable_blocks(function);
+    let cfg = Cfg::new(function);
+    let mut originals = Substitution::default();
+    for relocate in function.instructions() {
+        if let Some(original) = function.relocated(&cfg, relocate) {
+            originals.replace(relocate, original);
+        }
+    }
+    statepoints.into_iter().for_each(|statepoint| set_live(&mut function[statepoint], &[]));
+    originals.apply(function);
+}
+
+fn call_mut(data: &mut ValueData) -> &mut Call {
+    match &mut data.op {
+        Op::Call(call) => call,
+        _ => unreachable!("a safepoint is a call"),
+    }
+}

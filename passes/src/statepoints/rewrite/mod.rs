@@ -1,0 +1,58 @@
+//! Rewrites safepoints as statepoints, after which every reference that lives across one is redefined by a relocate.
+//!
+//! Each step leaves ordinary SSA in which nothing has moved yet, and only the last adds relocates. So whatever an
+//! earlier step made, a base phi or a recomputed offset, is relocated like any other use and cannot go stale.
+
+mod base_queries;
+mod bases;
+mod calls;
+mod components;
+mod landing_pads;
+mod prune;
+mod relocate;
+mod rematerialise;
+mod rename;
+mod runtime_calls;
+mod shadows;
+mod sites;
+mod tidy;
+
+use sidle_ir::{Context, Function, Module};
+
+use super::callees::{Callees, is_collected};
+use super::normalise::normalise;
+use crate::for_each_function;
+
+/// Rewrites every function with a bare safepoint. One that has statepoints as well gets all its relocates anew.
+pub fn rewrite_all(module: &mut Module) {
+    rewrite_chosen(module, |_| true);
+}
+
+pub fn rewrite_unless_in_statepoint_form(module: &mut Module) {
+    rewrite_chosen(module, |function| !function.has_statepoints());
+}
+
+fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
+    runtime_calls::lower(module);
+    let callees = Callees::new(module);
+    for_each_function(module, |context, function| {
+        let has_work = |value| callees.is_bare_safepoint(&function[value]) || base_queries::is_query(&function[value]);
+        if is_collected(context, function) && chosen(function) && function.instructions().any(has_work) {
+            rewrite(context, &callees, function);
+        }
+    });
+}
+
+fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
+    let types = &context.types;
+    calls::forget_relocates(function);
+    prune::cut_paths_that_cannot_run(context, function);
+    let cfg = normalise(types, function);
+    tidy::simplify_references(types, function, &cfg);
+    base_queries::answer(types, function, &cfg);
+    calls::wrap_safepoints(callees, function);
+    rematerialise::sink_constant_offsets(types, function, &cfg);
+    tidy::remove_unused(function);
+    relocate::relocate(types, function, &cfg);
+    landing_pads::make_tokens_if_relocated(function);
+}
