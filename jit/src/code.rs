@@ -1,0 +1,182 @@
+//! A compiled module: running it, walking its frames, and asking where an address came from.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use sidle_gc::abi::ThreadContext;
+use sidle_ir::{Context, Symbol, Type};
+
+use crate::emit::Target;
+use crate::link::Stub;
+use crate::link::memory::SealedMemory;
+use crate::positions::{Positions, SourceFrame};
+use crate::registers::{Class, Convention, Passed};
+use crate::select::class_of;
+use crate::stack_map::{Frame, StackMap};
+
+pub struct Code {
+    pub(crate) context: Context,
+    /// By ascending address.
+    pub(crate) functions: Vec<FunctionCode>,
+    pub(crate) addresses: FxHashMap<Target, usize>,
+    pub(crate) maps: StackMaps,
+    pub(crate) global_roots: Vec<usize>,
+    pub(crate) _memory: SealedMemory,
+}
+
+pub(crate) struct FunctionCode {
+    pub symbol: Symbol,
+    pub code: Range<usize>,
+    pub frame_bytes: u32,
+    pub positions: Positions,
+}
+
+/// Finds a map from a return address with no search. Calls are at least three bytes long, so each pair of code bytes
+/// holds the end of at most one.
+pub(crate) struct StackMaps {
+    code_start: usize,
+    indices: Vec<u32>,
+    /// The first is a placeholder, so that an index of 0 means none.
+    maps: Vec<StackMap>,
+}
+
+/// Builds [`StackMaps`], keeping one of each distinct map.
+pub(crate) struct MapTable {
+    built: StackMaps,
+    known: FxHashMap<StackMap, u32>,
+}
+
+impl MapTable {
+    pub fn new(code_start: usize, code_bytes: usize) -> MapTable {
+        let built = StackMaps { code_start, indices: vec![0; code_bytes / 2 + 1], maps: vec![StackMap::default()] };
+        MapTable { built, known: FxHashMap::default() }
+    }
+
+    pub fn insert(&mut self, return_address: usize, map: StackMap) {
+        let StackMaps { code_start, indices, maps } = &mut self.built;
+        indices[(return_address - *code_start) / 2] = *self.known.entry(map).or_insert_with_key(|map| {
+            maps.push(map.clone());
+            maps.len() as u32 - 1
+        });
+    }
+
+    pub fn finish(self) -> StackMaps {
+        self.built
+    }
+}
+
+impl StackMaps {
+    #[inline]
+    pub fn at(&self, return_address: usize) -> Option<&StackMap> {
+        match *self.indices.get(return_address.wrapping_sub(self.code_start) / 2)? {
+            0 => None,
+            index => self.maps.get(index as usize),
+        }
+    }
+}
+
+impl Code {
+    /// How much of a stack must lie below its limit, for the frames that are entered without a check.
+    pub const STACK_RESERVE: usize = 8 * crate::emit::MAX_UNCHECKED_FRAME as usize;
+
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Runs a function of this module on the stack that ends at `stack_top`. Arguments and results are one word for
+    /// each scalar. Returns `None` if the runtime unwound it.
+    ///
+    /// # Safety
+    /// `thread` must be this thread's, set up for this stack and for the host that the module was linked against.
+    /// The arguments must suit the function, and the IR must be free of undefined behaviour.
+    pub unsafe fn call(
+        &self,
+        thread: &ThreadContext,
+        stack_top: usize,
+        function: Symbol,
+        arguments: &[u64],
+    ) -> Option<Vec<u64>> {
+        let signature = self.context.signature(function).expect("the symbol is a function's");
+        for (place, &word) in self.places(Convention::arguments(), &signature.parameters).zip(arguments) {
+            match place {
+                Passed::InContext(index) => thread.extra_words[index].set(word),
+                Passed::InRegister(float) if float.class() == Class::Float => {
+                    thread.saved_floats[usize::from(float.number())].set(word)
+                }
+                Passed::InRegister(int) => thread.saved_registers[int.index()].set(word as usize),
+            }
+        }
+        // SAFETY: the stub has this signature, and the caller vouches for the rest.
+        unsafe {
+            let enter: extern "C" fn(&ThreadContext, usize, usize) =
+                std::mem::transmute(self.addresses[&Target::Stub(Stub::Enter)]);
+            enter(thread, self.addresses[&Target::Symbol(function)], stack_top);
+        }
+        let result = |place| match place {
+            Passed::InContext(index) => thread.extra_words[index].get(),
+            Passed::InRegister(float) if float.class() == Class::Float => {
+                thread.saved_floats[usize::from(float.number())].get()
+            }
+            Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
+        };
+        (thread.unwinding.get() == 0)
+            .then(|| self.places(Convention::results(), &[signature.result]).map(result).collect())
+    }
+
+    fn places(&self, mut convention: Convention, types: &[Type]) -> impl Iterator<Item = Passed> {
+        types
+            .iter()
+            .flat_map(|&ty| self.context.types.leaves(ty))
+            .map(move |leaf| convention.pass(class_of(leaf.scalar)))
+    }
+
+    /// The frames from the one whose callee has its return address at `link`, out to the entry trampoline.
+    ///
+    /// # Safety
+    /// `link` must be such a place, on a stack that stays stopped while the frames are used.
+    #[inline]
+    pub unsafe fn frames(&self, mut link: usize) -> impl Iterator<Item = Frame<'_>> {
+        std::iter::from_fn(move || {
+            // SAFETY: the caller vouches for the first link, and each map gives the next.
+            let return_address = unsafe { *(link as *const usize) };
+            let map = self.maps.at(return_address)?;
+            let frame = Frame { return_address, stack_pointer: Frame::stack_pointer_above(link), map };
+            link = frame.link();
+            Some(frame)
+        })
+    }
+
+    /// The addresses of the references in globals.
+    pub fn global_roots(&self) -> &[usize] {
+        &self.global_roots
+    }
+
+    pub(crate) fn function_at(&self, address: usize) -> Option<&FunctionCode> {
+        let found = self.functions.get(self.functions.partition_point(|function| function.code.end <= address))?;
+        found.code.contains(&address).then_some(found)
+    }
+
+    /// Where the return address is, for an instruction that faulted with this stack pointer. `None` outside the
+    /// module's functions.
+    pub fn link_at(&self, instruction: usize, stack_pointer: usize) -> Option<usize> {
+        Some(stack_pointer + self.function_at(instruction)?.frame_bytes as usize)
+    }
+
+    /// Where a signal handler may resume a thread, with its context in `r15`, to make [`Self::call`] return.
+    pub fn unwind_address(&self) -> usize {
+        self.addresses[&Target::Stub(Stub::Unwind)]
+    }
+
+    /// The source of the instruction that holds `address`: innermost first, inlined calls included.
+    pub fn source_frames(&self, address: usize) -> Vec<SourceFrame> {
+        self.function_at(address).map_or_else(Vec::new, |function| {
+            function.positions.frames_at((address - function.code.start) as u32, &self.context, function.symbol)
+        })
+    }
+
+    /// Every distinct stack map, for tests that damage one to see that the damage is caught.
+    #[cfg(feature = "planted-faults")]
+    pub fn stack_maps_mut(&mut self) -> &mut [StackMap] {
+        &mut self.maps.maps[1..]
+    }
+}

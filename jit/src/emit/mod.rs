@@ -1,0 +1,242 @@
+//! Emission: an allocated function to machine code, with its stack maps and what the linker must fill in.
+//!
+//! The frame is one subtraction from `rsp`: allocas at the bottom, then spill slots, then the return address. Cold
+//! blocks, slow paths and float literals follow the hot code.
+
+pub(crate) mod assembler;
+mod control;
+mod floats;
+mod integers;
+mod moves;
+mod slow_paths;
+
+use dynasmrt::{DynamicLabel, DynasmApi};
+use sidle_gc::abi::WORD;
+use sidle_ir::{Symbol, Value};
+
+use crate::allocate::{Allocation, Place, Step};
+use crate::host::Helper;
+use crate::link::Stub;
+use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
+use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
+use crate::stack_map::{Root, StackMap};
+use assembler::{Assembler, Memory, Transfers, asm};
+pub(crate) use slow_paths::MAX_UNCHECKED_FRAME;
+use slow_paths::SlowPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Symbol(Symbol),
+    Helper(Helper),
+    Stub(Stub),
+}
+
+/// Offsets are from the function's start.
+#[derive(Default)]
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    /// Where the instructions end, and the literals and jump tables begin.
+    pub code_length: u32,
+    pub frame_bytes: u32,
+    /// Where a 32-bit distance to the target ends.
+    pub relocations: Vec<(u32, Target)>,
+    /// Words that hold an offset into this function, and must become its address.
+    pub own_addresses: Vec<u32>,
+    /// By return address.
+    pub maps: Vec<(u32, StackMap)>,
+    /// Where the code of each IR instruction starts.
+    pub origins: Vec<(u32, Value)>,
+}
+
+struct Emitter<'a> {
+    body: &'a Body,
+    allocation: &'a Allocation,
+    ops: Assembler,
+    labels: Vec<DynamicLabel>,
+    block_offsets: Vec<u32>,
+    /// For each block, where a jump to it may go instead.
+    forwarded: Vec<usize>,
+    /// The block that the current one falls into.
+    next_block: Option<usize>,
+    slow_paths: Vec<SlowPath>,
+    literals: rustc_hash::FxHashMap<i64, DynamicLabel>,
+    jump_tables: Vec<(DynamicLabel, Vec<usize>)>,
+    out: Emitted,
+}
+
+pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
+    let mut ops = Assembler::new(0);
+    let mut emitter = Emitter {
+        body,
+        allocation,
+        labels: body.blocks.iter().map(|_| ops.new_dynamic_label()).collect(),
+        ops,
+        block_offsets: vec![0; body.blocks.len()],
+        forwarded: control::forward_empty_blocks(body, allocation),
+        next_block: None,
+        slow_paths: Vec::new(),
+        literals: Default::default(),
+        jump_tables: Vec::new(),
+        out: Emitted { frame_bytes: body.alloca_bytes + allocation.slot_count * WORD as u32, ..Default::default() },
+    };
+    emitter.prologue();
+    emitter.emit_blocks();
+    emitter.emit_slow_paths();
+    emitter.out.code_length = emitter.offset();
+    emitter.emit_literals();
+    emitter.emit_jump_tables();
+    Emitted { bytes: emitter.ops.finalize().expect("every label is defined"), ..emitter.out }
+}
+
+impl Emitter<'_> {
+    fn emit_steps(&mut self, block: usize) {
+        for step in &self.allocation.blocks[block] {
+            match step {
+                Step::Moves(moves) => self.parallel_moves(moves),
+                Step::Run { index, defs, uses, roots } => {
+                    let instruction = &self.body.blocks[block].instructions[*index];
+                    self.note_origin(instruction.origin);
+                    match defs.first() {
+                        Some(&result) => self.emit_value(instruction, result, uses, roots),
+                        None => self.emit_effect(block, instruction, uses, roots),
+                    }
+                }
+            }
+        }
+    }
+
+    fn emit_value(&mut self, instruction: &Instruction, to: Register, uses: &[Register], roots: &[(Pointer, Place)]) {
+        match instruction.op {
+            Op::Copy => self.ops.copy(to, uses[0]),
+            Op::Alu(op, None) => self.alu(op, to, uses[0], uses[1]),
+            Op::Alu(op, Some(immediate)) => self.alu_immediate(op, to, uses[0], immediate),
+            Op::Shift(op, count) => self.shift(op, to, uses, count),
+            Op::Divide { signed, remainder } => self.divide(to, uses[0], uses[1], signed, remainder),
+            Op::MultiplyHigh => self.multiply_high(to, uses[0], uses[1]),
+            Op::Extend { signed, bits } => self.extend(to, uses[0], signed, bits),
+            Op::Float(op, precision) => self.float(op, precision, to, uses),
+            Op::Convert(conversion, precision) => self.convert(conversion, precision, to, uses[0]),
+            Op::SetIf(test) => self.set_if(test, to, uses),
+            Op::Select(test) => self.select(test, to, uses),
+            Op::AddressOf(address) => {
+                let memory = self.memory(address, uses);
+                self.ops.address_of(to, memory);
+            }
+            Op::Load { bytes, address, .. } => {
+                let memory = self.memory(address, uses);
+                self.ops.load(to, bytes, memory);
+            }
+            Op::Allocate { header, reserve, ref zeroed } => {
+                self.reserve(reserve, roots);
+                self.carve(to, header, zeroed, reserve);
+            }
+            Op::AllocateArray { shape, zeroed } => self.allocate_array(to, uses[0], shape, zeroed, roots),
+            ref op => unreachable!("{op:?} has no result register"),
+        }
+    }
+
+    fn emit_effect(&mut self, block: usize, instruction: &Instruction, uses: &[Register], roots: &[(Pointer, Place)]) {
+        let successors = &self.body.blocks[block].successors;
+        match instruction.op {
+            Op::Enter(_) | Op::KeepAlive => {}
+            Op::Store { bytes, address, immediate: Some(value) } => {
+                let memory = self.memory(address, uses);
+                self.ops.store_immediate(memory, bytes, value);
+            }
+            Op::Store { bytes, address, immediate: None } => {
+                let memory = self.memory(address, &uses[1..]);
+                self.ops.store(memory, bytes, uses[0]);
+            }
+            Op::Barrier(address) => self.barrier(uses[0], address, &uses[1..]),
+            Op::Poll => self.poll(roots),
+            Op::Call { target, safepoint, .. } => {
+                match target {
+                    CallTarget::Symbol(symbol) => self.call(Target::Symbol(symbol)),
+                    CallTarget::Helper(helper) => self.call(Target::Helper(helper)),
+                    CallTarget::Indirect => asm!(self.ops; call Rq(CALLEE)),
+                }
+                self.record_map(StackMap { leaf: !safepoint, ..self.stack_map(roots) });
+            }
+            Op::Jump => self.jump(successors[0]),
+            Op::Branch(test) => self.branch(test, uses, successors[0], successors[1]),
+            Op::Switch { ref cases, default } => self.switch(uses[0], cases, default),
+            Op::Return(_) => {
+                self.move_stack_pointer(self.out.frame_bytes as i32);
+                asm!(self.ops; ret);
+            }
+            Op::Unreachable => asm!(self.ops; ud2),
+            ref op => unreachable!("{op:?} has a result register"),
+        }
+    }
+
+    /// May use the scratch register.
+    fn memory(&mut self, address: Address, registers: &[Register]) -> Memory {
+        let base = match address.base {
+            Base::Register => registers[0],
+            Base::Frame => STACK,
+            Base::Context => CONTEXT,
+            Base::Symbol(symbol) => {
+                self.symbol_address(SCRATCH, symbol);
+                SCRATCH
+            }
+        };
+        let index = address.scale.map(|scale| (registers[registers.len() - 1], scale));
+        Memory { base, index, displacement: address.displacement }
+    }
+
+    fn slot_offset(&self, value: Virtual) -> u32 {
+        self.body.alloca_bytes + self.allocation.slots[value] * WORD as u32
+    }
+
+    fn stack_map(&self, roots: &[(Pointer, Place)]) -> StackMap {
+        let root_at = |place: Place| match place {
+            Place::Register(register) => Root::Register(register.number()),
+            Place::Slot(value) | Place::Constant(value) => Root::Slot(self.slot_offset(value)),
+        };
+        let mut map = StackMap { frame_bytes: self.out.frame_bytes, ..Default::default() };
+        map.bases.extend(self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)));
+        for &(pointer, place) in roots {
+            if pointer.value == pointer.base {
+                map.bases.push(root_at(place));
+            } else {
+                let base = roots[roots.partition_point(|(other, _)| other.value < pointer.base)];
+                assert_eq!(base.0.value, pointer.base, "a base lives as long as what derives from it");
+                map.derived.push((root_at(place), root_at(base.1)));
+            }
+        }
+        map.bases.sort_unstable();
+        map.derived.sort_unstable();
+        map
+    }
+
+    /// For the call just emitted.
+    fn record_map(&mut self, map: StackMap) {
+        self.out.maps.push((self.offset(), map));
+    }
+
+    fn note_origin(&mut self, origin: Value) {
+        if self.out.origins.last().is_none_or(|&(_, last)| last != origin) {
+            self.out.origins.push((self.offset(), origin));
+        }
+    }
+
+    fn call(&mut self, target: Target) {
+        asm!(self.ops; call 0);
+        self.out.relocations.push((self.offset(), target));
+    }
+
+    fn symbol_address(&mut self, to: Register, symbol: Symbol) {
+        asm!(self.ops; lea Rq(to), [rip + 0]);
+        self.out.relocations.push((self.offset(), Target::Symbol(symbol)));
+    }
+
+    fn move_stack_pointer(&mut self, bytes: i32) {
+        if bytes != 0 {
+            self.add_immediate(STACK, bytes);
+        }
+    }
+
+    fn offset(&self) -> u32 {
+        self.ops.offset().0 as u32
+    }
+}

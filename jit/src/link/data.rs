@@ -1,0 +1,68 @@
+//! Lays out a module's globals and static objects, and writes their initial values.
+
+use cranelift_entity::SecondaryMap;
+use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
+
+use crate::constants::for_each_scalar;
+
+#[derive(Default)]
+pub struct DataLayout {
+    pub offsets: SecondaryMap<Symbol, usize>,
+    pub size: usize,
+}
+
+fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
+    context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?)))
+}
+
+impl DataLayout {
+    /// Each global gets whole words and room for a header, so that no two share an address.
+    pub fn new(context: &Context) -> DataLayout {
+        let mut layout = DataLayout::default();
+        for (symbol, global) in globals(context) {
+            let start = layout.size.saturating_add(WORD);
+            let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
+            layout.offsets[symbol] = start;
+            layout.size = start.saturating_add(size as usize);
+        }
+        layout
+    }
+
+    /// Fills zeroed `data`, and returns the offsets of the references in it that may change, which are roots.
+    pub fn initialise(&self, context: &Context, data: &mut [u8], address_of: impl Fn(Symbol) -> usize) -> Vec<usize> {
+        let mut roots = Vec::new();
+        for (symbol, global) in globals(context) {
+            let start = self.offsets[symbol];
+            if global.space == Scalar::HEAP_SPACE {
+                data[start - WORD..start].copy_from_slice(&static_header(context, global).0.to_le_bytes());
+            }
+            if !global.constant {
+                roots.extend(context.types.reference_offsets(global.ty).map(|offset| start + offset as usize));
+            }
+            match &global.initializer {
+                Some(Constant::Bytes(bytes)) => data[start..][..bytes.len()].copy_from_slice(bytes),
+                Some(constant) => {
+                    for_each_scalar(&context.types, global.ty, constant, true, |scalar, offset, value| {
+                        let bits = value.bits.wrapping_add(value.symbol.map_or(0, &address_of) as i64);
+                        let bytes = &bits.to_le_bytes()[..scalar.bits().div_ceil(8) as usize];
+                        data[start + offset as usize..][..bytes.len()].copy_from_slice(bytes);
+                    })
+                    .expect("`check` refuses constants of unknown value")
+                }
+                None => {}
+            }
+        }
+        roots
+    }
+}
+
+/// Only `sidle_length` and `sidle_tag` read it: the collector never scans a static object.
+fn static_header(context: &Context, global: &Global) -> Header {
+    if let Type::Aggregate(aggregate) = global.ty
+        && let AggregateData::Array { element, length } = *context.types.aggregate(aggregate)
+    {
+        return Header::array(if element == Type::I8 { Shape::Bytes } else { Shape::Words }, length as u32);
+    }
+    Header::record(global.tag, 0, 0)
+}

@@ -1,0 +1,289 @@
+//! The low-level IR between selection and emission: SSA over one-word values, close to one x86 instruction each.
+//!
+//! Relocates are gone: a reference keeps one name across a safepoint, which lists it among its roots. Integers narrower
+//! than a word are kept zero-extended. Flags never outlive an instruction, since a test is part of its user.
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use sidle_gc::abi::{Header, Shape};
+use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
+use smallvec::SmallVec;
+
+use crate::host::Helper;
+use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
+
+/// A virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Virtual(u32);
+entity_impl!(Virtual, "r");
+
+pub type Virtuals = SmallVec<[Virtual; 4]>;
+pub type Registers = SmallVec<[Register; 16]>;
+
+pub struct VirtualData {
+    pub class: Class,
+    /// A constant has no definition and no live range: it is made again wherever it is used.
+    pub constant: Option<Immediate>,
+}
+
+/// `bits`, plus a symbol's address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Immediate {
+    pub symbol: Option<Symbol>,
+    pub bits: i64,
+}
+
+pub struct Body {
+    /// Each block comes after its dominators, and each loop's blocks stand together. No edge is critical.
+    pub blocks: Vec<Block>,
+    pub loops: Vec<Loop>,
+    pub virtuals: PrimaryMap<Virtual, VirtualData>,
+    /// The allocas lie at the bottom of the frame.
+    pub alloca_bytes: u32,
+    /// The frame offsets of the references in allocas, which are roots at every safepoint.
+    pub alloca_roots: Vec<u32>,
+    /// Some call has no poll before it to check the stack.
+    pub needs_stack_check: bool,
+}
+
+#[derive(Default)]
+pub struct Block {
+    /// Phis. Their inputs are the uses of each predecessor's [`Op::Jump`].
+    pub parameters: Vec<Virtual>,
+    pub instructions: Vec<Instruction>,
+    pub successors: SmallVec<[usize; 2]>,
+    pub predecessors: SmallVec<[usize; 2]>,
+    /// Leads only to a trap.
+    pub cold: bool,
+    pub innermost_loop: Option<usize>,
+    /// Runs on each turn of its innermost loop.
+    pub on_every_turn: bool,
+}
+
+pub struct Loop {
+    /// The header is the first.
+    pub blocks: Range<usize>,
+    pub parent: Option<usize>,
+}
+
+pub struct Instruction {
+    pub op: Op,
+    pub defs: Virtuals,
+    pub uses: Virtuals,
+    /// What a collection here must update, if it is live afterwards.
+    pub roots: Vec<Pointer>,
+    pub origin: Value,
+}
+
+/// A reference and the base of its object, which may be itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pointer {
+    pub value: Virtual,
+    pub base: Virtual,
+}
+
+/// An `Option<i32>` is an immediate that stands in for a use. The registers of an address or a test are the last uses.
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// Defines the arguments that come in these registers.
+    Enter(Registers),
+    /// The bits of a value under a new name, in either class.
+    Copy,
+    Alu(AluOp, Option<i32>),
+    Shift(ShiftOp, Option<u8>),
+    Divide {
+        signed: bool,
+        remainder: bool,
+    },
+    /// The upper word of a signed product.
+    MultiplyHigh,
+    /// From the low `bits` bits to a word.
+    Extend {
+        signed: bool,
+        bits: u32,
+    },
+    Float(FloatOp, Precision),
+    Convert(Conversion, Precision),
+    /// 1 or 0.
+    SetIf(Test),
+    /// Value if true, value if false.
+    Select(Test),
+
+    AddressOf(Address),
+    /// Zero-extends.
+    Load {
+        bytes: u8,
+        address: Address,
+        volatile: bool,
+    },
+    Store {
+        bytes: u8,
+        address: Address,
+        immediate: Option<i32>,
+    },
+    /// Remembers the address if the stored value, the first use, is young and the address is not.
+    Barrier(Address),
+
+    /// Tests for `reserve` free bytes and is a safepoint, unless an earlier allocation reserved for it and that is 0.
+    /// Zeroes the payload words listed in `zeroed`.
+    Allocate {
+        header: Header,
+        reserve: u32,
+        zeroed: Vec<u16>,
+    },
+    /// Length.
+    AllocateArray {
+        shape: Shape,
+        zeroed: bool,
+    },
+    Poll,
+    /// Its uses must exist here, in a register or a slot.
+    KeepAlive,
+    /// The uses and definitions are in these registers.
+    Call {
+        target: CallTarget,
+        arguments: Registers,
+        results: Registers,
+        safepoint: bool,
+    },
+
+    Jump,
+    /// To the first successor if the test holds.
+    Branch(Test),
+    /// Ascending cases, each with its block, and the default block.
+    Switch {
+        cases: Vec<(u64, usize)>,
+        default: usize,
+    },
+    Return(Registers),
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AluOp {
+    Add,
+    Subtract,
+    Multiply,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShiftOp {
+    Left,
+    LogicalRight,
+    ArithmeticRight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    And,
+    Xor,
+    SquareRoot,
+}
+
+/// The precision beside it is that of the float operand, or else of the float result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    FromInt,
+    /// Truncates, saturates, and gives 0 for NaN.
+    ToInt,
+    ToOtherPrecision,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Test {
+    Int(IntPredicate, Option<i32>),
+    /// Never `False` or `True`.
+    Float(FloatPredicate, Precision),
+}
+
+/// `base + index * scale + displacement`; there is an index if there is a scale.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Base,
+    pub scale: Option<u8>,
+    pub displacement: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    Register,
+    Frame,
+    Context,
+    Symbol(Symbol),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallTarget {
+    Symbol(Symbol),
+    Helper(Helper),
+    /// The last use.
+    Indirect,
+}
+
+impl Op {
+    /// Whether it may go if its results are unused.
+    pub fn is_pure(&self) -> bool {
+        match self {
+            Op::Load { volatile, .. } => !volatile,
+            Op::Copy | Op::Alu(..) | Op::Shift(..) | Op::Divide { .. } | Op::MultiplyHigh | Op::Extend { .. } => true,
+            Op::Float(..) | Op::Convert(..) | Op::SetIf(_) | Op::Select(_) | Op::AddressOf(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the runtime may find this instruction on the stack, and so needs its map.
+    pub fn has_stack_map(&self) -> bool {
+        matches!(self, Op::Call { .. } | Op::Poll | Op::AllocateArray { .. } | Op::Allocate { reserve: 1.., .. })
+    }
+
+    /// The registers that an instruction other than a call overwrites, once it has read its uses.
+    pub fn clobbers(&self) -> RegisterSet {
+        match self {
+            Op::Divide { .. } | Op::MultiplyHigh => [RAX, RDX].into_iter().collect(),
+            _ => RegisterSet::EMPTY,
+        }
+    }
+
+    /// How many of the first uses would save a move by sharing the result's register.
+    pub fn reusable_uses(&self) -> usize {
+        match self {
+            Op::Alu(AluOp::Subtract, _) | Op::Shift(..) | Op::Float(FloatOp::Subtract | FloatOp::Divide, _) => 1,
+            _ => 2,
+        }
+    }
+}
+
+impl Body {
+    pub fn class(&self, value: Virtual) -> Class {
+        self.virtuals[value].class
+    }
+
+    pub fn is_constant(&self, value: Virtual) -> bool {
+        self.virtuals[value].constant.is_some()
+    }
+
+    /// The loops that hold a block, innermost first.
+    pub fn enclosing_loops(&self, block: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.blocks[block].innermost_loop, |&inner| self.loops[inner].parent)
+    }
+}
+
+impl Block {
+    pub fn terminator(&self) -> &Instruction {
+        self.instructions.last().expect("selection ends each block")
+    }
+}

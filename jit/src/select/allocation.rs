@@ -1,0 +1,89 @@
+//! Inline allocation: which form serves, which words need zeroing, and which tests for room can be shared.
+
+use rustc_hash::FxHashMap;
+use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_ir::{Intrinsic, Op, Value};
+
+use super::Selector;
+use crate::host::Helper;
+use crate::lir::{self, AluOp, ShiftOp, Virtual};
+use crate::registers::Class;
+
+impl Selector<'_> {
+    pub(super) fn allocate(&mut self, intrinsic: Intrinsic, arguments: &[Virtual]) -> Virtual {
+        let known = |index: usize| self.known(arguments[index]).map(|bits| bits as u64);
+        let shape = match intrinsic {
+            Intrinsic::AllocRefs => Some(Shape::References),
+            Intrinsic::AllocWords => Some(Shape::Words),
+            Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed => Some(Shape::Bytes),
+            _ => None,
+        };
+        let header = match (intrinsic, shape) {
+            (_, Some(shape)) => known(0).and_then(|length| Some(Header::array(shape, length.try_into().ok()?))),
+            (Intrinsic::Alloc, _) => known(0).zip(known(1)).and_then(|(refs, bytes)| Header::object(refs, bytes)),
+            _ => crate::supported::tagged_header(known(0), known(1), known(2)),
+        };
+        if let Some(header) = header.filter(|header| header.allocation_bytes() <= MAX_INLINE_BYTES) {
+            return self.allocate_fixed(header);
+        }
+        match shape {
+            Some(shape) => self.allocate_array(shape, arguments[0], intrinsic != Intrinsic::AllocBytesUnzeroed),
+            None if known(1) == Some(0) => self.allocate_array(Shape::References, arguments[0], true),
+            None if known(0) == Some(0) => {
+                let padded = self.alu_constant(AluOp::Add, arguments[1], WORD as i64 - 1);
+                let words = self.shift_by(ShiftOp::LogicalRight, padded, WORD.ilog2());
+                self.allocate_array(Shape::Words, words, true)
+            }
+            None => self.call_helper(Helper::AllocateObject, arguments, Class::Int),
+        }
+    }
+
+    fn allocate_array(&mut self, shape: Shape, length: Virtual, zeroed: bool) -> Virtual {
+        self.open_reservation = None;
+        self.compute(lir::Op::AllocateArray { shape, zeroed }, Class::Int, &[length])
+    }
+
+    fn allocate_fixed(&mut self, header: Header) -> Virtual {
+        let mut reserve = header.allocation_bytes() as u32;
+        match self.open_reservation.map(|position| &mut self.code[position].op) {
+            Some(lir::Op::Allocate { reserve: shared, .. }) if *shared + reserve <= MAX_INLINE_BYTES as u32 => {
+                *shared += std::mem::take(&mut reserve);
+            }
+            _ => self.open_reservation = self.options.merge_allocations.then_some(self.code.len()),
+        }
+        let written = self.words_initialised(header.payload_words());
+        let zeroed = (0..).zip(written).filter(|&(_, written)| !written).map(|(word, _)| word).collect();
+        self.compute(lir::Op::Allocate { header, reserve, zeroed }, Class::Int, &[])
+    }
+
+    /// Which words of the new object are stored before anything (a load, a callee, the collector) could read them.
+    fn words_initialised(&self, words: usize) -> Vec<bool> {
+        let mut written = vec![false; words];
+        let mut offsets: FxHashMap<Value, i64> = FxHashMap::from_iter([(self.current, 0)]);
+        for &next in self.following {
+            let data = &self.function[next];
+            let offset_of = |operand: usize| offsets.get(&data.operands[operand]).copied();
+            match data.op {
+                Op::Relocate { .. } => {}
+                Op::Call(_) if !data.intrinsic().is_some_and(Intrinsic::is_pure) => break,
+                _ if !data.operands.iter().any(|operand| offsets.contains_key(operand)) => {}
+                Op::StatepointResult => drop(offsets.insert(next, 0)),
+                Op::Gep { .. } => match (offset_of(0), self.context.types.offset_of(self.function, next)) {
+                    (Some(start), Some(step)) if step.scaled.is_empty() => {
+                        offsets.insert(next, start.wrapping_add(step.constant));
+                    }
+                    _ => break,
+                },
+                Op::Store(_) if offset_of(0).is_none() => {
+                    let is_word = self.function[data.operands[0]].ty.lane().is_some_and(|lane| lane.bits() == 64);
+                    let aligned = offset_of(1).filter(|offset| is_word && offset % WORD as i64 == 0);
+                    if let Some(word) = aligned.and_then(|offset| written.get_mut(offset as usize / WORD)) {
+                        *word = true;
+                    }
+                }
+                _ => break,
+            }
+        }
+        written
+    }
+}

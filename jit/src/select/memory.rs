@@ -1,0 +1,183 @@
+//! Addresses, loads, stores and allocas.
+
+use sidle_gc::abi::WORD;
+use sidle_ir::{Constant, Scalar, Type, Value};
+use smallvec::smallvec;
+
+use super::{Selector, class_of, lane_of};
+use crate::lir::{self, Address, AluOp, Base, Virtual, Virtuals};
+use crate::registers::Class;
+
+/// An addressing mode and the registers that it reads.
+#[derive(Clone)]
+pub(super) struct Place {
+    address: Address,
+    registers: Virtuals,
+}
+
+impl Place {
+    pub fn new(base: Base, registers: &[Virtual]) -> Place {
+        Place { address: Address { base, scale: None, displacement: 0 }, registers: Virtuals::from_slice(registers) }
+    }
+
+    pub fn plus(&self, bytes: i32) -> Place {
+        let address = Address { displacement: self.address.displacement + bytes, ..self.address };
+        Place { address, registers: self.registers.clone() }
+    }
+}
+
+/// How many `getelementptr`s one addressing mode absorbs.
+const MAX_FOLDED_STEPS: usize = 4;
+/// Leaves room in 32 bits for a frame offset and a member's.
+const MAX_DISPLACEMENT: u64 = 1 << 28;
+const BYTE: Scalar = Scalar::Int { bits: 8 };
+
+impl Selector<'_> {
+    /// Folds the offsets that lead to `pointer` into an addressing mode. This reads their base later than the IR does,
+    /// but past no safepoint: there the pointer would be a relocate, which is not looked through.
+    pub(super) fn place(&mut self, pointer: Value) -> Place {
+        let (start, index, displacement) = self.fold_offsets(pointer);
+        let mut place = match (self.function.as_constant(start), self.alloca_offsets.get(&start)) {
+            (Some(&Constant::Address { symbol: Some(symbol), offset: 0 }), _) => Place::new(Base::Symbol(symbol), &[]),
+            (_, Some(&offset)) => Place::new(Base::Frame, &[]).plus(offset),
+            _ => Place::new(Base::Register, &[self.scalar(start)]),
+        };
+        if let Some((index, scale)) = index {
+            place.address.scale = Some(scale);
+            place.registers.push(self.scalar(index));
+        }
+        place.plus(displacement)
+    }
+
+    fn fold_offsets(&self, mut pointer: Value) -> (Value, Option<(Value, u8)>, i32) {
+        let (mut index, mut displacement) = (None, 0i64);
+        for _ in 0..MAX_FOLDED_STEPS {
+            let Some(offset) = self.context.types.offset_of(self.function, pointer) else { break };
+            let total = displacement.saturating_add(offset.constant);
+            match offset.scaled[..] {
+                _ if total.unsigned_abs() > MAX_DISPLACEMENT => break,
+                [] => {}
+                [(scaled, scale @ (1 | 2 | 4 | 8))] if index.is_none() && self.function[scaled].ty == Type::I64 => {
+                    index = Some((scaled, scale as u8));
+                }
+                _ => break,
+            }
+            displacement = total;
+            pointer = self.function[pointer].operands[0];
+        }
+        (pointer, index, displacement as i32)
+    }
+
+    pub(super) fn element_address(&mut self, gep: Value) -> Virtuals {
+        let data = &self.function[gep];
+        if !data.ty.is_vector() && self.fold_offsets(gep).0 != gep {
+            let place = self.place(gep);
+            return smallvec![self.address_of(&place)];
+        }
+        let offset = self.context.types.offset_of(self.function, gep).expect("a well-formed getelementptr");
+        let operands: Vec<Value> =
+            data.operands[..1].iter().copied().chain(offset.scaled.iter().map(|term| term.0)).collect();
+        let mut pointers = self.lanewise(&operands, |this, lanes| {
+            let start = this.alu_constant(AluOp::Add, lanes[0], offset.constant);
+            lanes[1..].iter().zip(&offset.scaled).fold(start, |sum, (&lane, &(index, scale))| {
+                let signed = this.sign_extend(lane, lane_of(this.function[index].ty).bits());
+                let bytes = this.alu_constant(AluOp::Multiply, signed, scale);
+                this.alu(AluOp::Add, sum, bytes)
+            })
+        });
+        // Constant indices can be all that makes the result a vector.
+        pointers.resize(self.context.types.leaf_count(data.ty) as usize, pointers[0]);
+        pointers
+    }
+
+    fn address_of(&mut self, place: &Place) -> Virtual {
+        self.compute(lir::Op::AddressOf(place.address), Class::Int, &place.registers)
+    }
+
+    pub(super) fn alloca(&mut self, element: Type, count: Value) -> Virtuals {
+        let types = &self.context.types;
+        let (start, stride) = (self.body.alloca_bytes, types.size(element) as u32);
+        let count = self.function.as_int(count).expect("`check` refuses other counts") as u32;
+        self.body.alloca_bytes += (stride * count).max(1).next_multiple_of(WORD as u32);
+        for offset in types.reference_offsets(element) {
+            self.body.alloca_roots.extend((0..count).map(|index| start + index * stride + offset as u32));
+        }
+        self.alloca_offsets.insert(self.current, start as i32);
+        smallvec![self.address_of(&Place::new(Base::Frame, &[]).plus(start as i32))]
+    }
+
+    pub(super) fn load(&mut self, ty: Type, pointer: Value, volatile: bool) -> Virtuals {
+        let place = self.place(pointer);
+        let mut leaves = Virtuals::new();
+        for (offset, part) in self.parts(ty) {
+            let (place, scalar) = (place.plus(offset), lane_of(part));
+            let bytes = self.context.types.store_size(part) as i32;
+            if has_own_instruction(part) {
+                let loaded = self.load_word(&place, bytes as u8, class_of(scalar), volatile);
+                leaves.push(if scalar.bits() % 8 == 0 { loaded } else { self.cut(loaded, scalar.bits()) });
+            } else {
+                let pieces: Virtuals =
+                    (0..bytes).map(|at| self.load_word(&place.plus(at), 1, Class::Int, volatile)).collect();
+                leaves.extend(self.reinterpret(&pieces, BYTE, scalar, self.context.types.leaf_count(part) as usize));
+            }
+        }
+        leaves
+    }
+
+    pub(super) fn store(&mut self, value: Value, pointer: Value) {
+        let (place, leaves) = (self.place(pointer), self.leaves(value));
+        let mut remaining = &leaves[..];
+        for (offset, part) in self.parts(self.function[value].ty) {
+            let (place, bytes) = (place.plus(offset), self.context.types.store_size(part) as usize);
+            let stored = remaining.split_off(..self.context.types.leaf_count(part) as usize).expect("the parts add up");
+            if has_own_instruction(part) {
+                self.store_word(&place, bytes as u8, stored[0]);
+            } else {
+                for (at, piece) in (0..).zip(self.reinterpret(stored, lane_of(part), BYTE, bytes)) {
+                    self.store_word(&place.plus(at), 1, piece);
+                }
+            }
+            if part == Type::REF && self.barriers.contains(self.current) && !self.body.is_constant(stored[0]) {
+                self.effect(lir::Op::Barrier(place.address), &[stored, &place.registers].concat());
+            }
+        }
+    }
+
+    /// The scalars of a type with their offsets, but a vector whose lanes are packed as bits stays whole.
+    fn parts(&self, ty: Type) -> smallvec::SmallVec<[(i32, Type); 1]> {
+        let types = &self.context.types;
+        let (mut parts, mut pending) = (smallvec::SmallVec::new(), smallvec::SmallVec::from_buf([(0, ty)]));
+        while let Some((offset, part)) = pending.pop() {
+            match part {
+                Type::Scalar(_) => parts.push((offset, part)),
+                Type::Vector { element, .. } if element.bits() % 8 != 0 => parts.push((offset, part)),
+                _ if types.leaf_count(part) == 0 => {}
+                _ => pending.extend((0..types.member_count(part)).rev().filter_map(|index| {
+                    Some((offset + types.member_offset(part, index) as i32, types.member(part, index)?))
+                })),
+            }
+        }
+        parts
+    }
+
+    pub(super) fn load_word(&mut self, place: &Place, bytes: u8, class: Class, volatile: bool) -> Virtual {
+        let result = self.fresh(class);
+        self.load_word_into(result, place, bytes, volatile);
+        result
+    }
+
+    pub(super) fn load_word_into(&mut self, result: Virtual, place: &Place, bytes: u8, volatile: bool) {
+        self.push(lir::Op::Load { bytes, address: place.address, volatile }, &[result], &place.registers);
+    }
+
+    pub(super) fn store_word(&mut self, place: &Place, bytes: u8, value: Virtual) {
+        let immediate = self.small(value);
+        let uses: Virtuals =
+            immediate.is_none().then_some(value).into_iter().chain(place.registers.iter().copied()).collect();
+        self.effect(lir::Op::Store { bytes, address: place.address, immediate }, &uses);
+    }
+}
+
+fn has_own_instruction(part: Type) -> bool {
+    matches!(part, Type::Scalar(scalar) if scalar.bits().div_ceil(8).is_power_of_two())
+}

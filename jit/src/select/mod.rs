@@ -1,0 +1,239 @@
+//! Instruction selection: IR in statepoint form to [`lir`].
+//!
+//! Each IR value becomes a list of virtual registers, one for each scalar in it. Every instruction is selected on its
+//! own; a user may look through an address or a comparison, and what that leaves unused is swept up afterwards.
+
+mod allocation;
+mod calls;
+mod control;
+mod floats;
+mod integers;
+mod intrinsics;
+mod memory;
+mod roots;
+pub(crate) mod shape;
+mod sweep;
+mod vectors;
+
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use sidle_ir::analysis::{Cfg, Dominators};
+use sidle_ir::edit::Substitution;
+use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value};
+
+pub(crate) use intrinsics::Hint;
+
+use crate::constants;
+use crate::lir::{self, Body, Immediate, Instruction, Virtual, VirtualData, Virtuals};
+use crate::registers::Class;
+use crate::{Linkable, Options};
+use roots::Relocates;
+use shape::Order;
+
+struct Selector<'a> {
+    context: &'a Context,
+    function: &'a Function,
+    linkable: &'a Linkable<'a>,
+    options: &'a Options<'a>,
+    barriers: EntitySet<Value>,
+    relocates: Relocates,
+    /// Relocates, and the phis that only merge them, stand for the value that they relocate.
+    aliases: Substitution,
+    block_indices: SecondaryMap<Block, usize>,
+    leaves: SecondaryMap<Value, Virtuals>,
+    alloca_offsets: FxHashMap<Value, i32>,
+    body: Body,
+    /// The instructions of the block being selected.
+    code: Vec<Instruction>,
+    /// The IR instruction being selected, and those after it in its block.
+    current: Value,
+    following: &'a [Value],
+    /// Whether every path to here has passed a poll.
+    polled: bool,
+    /// The allocation in `code` whose test for room may cover the next one too.
+    open_reservation: Option<usize>,
+}
+
+/// Reshapes `function`, which must have passed [`crate::check`], and selects its instructions.
+pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options<'_>) -> Body {
+    let barriers = options.barriers.map_or_else(EntitySet::new, |find| find(context, function));
+    shape::drop_unwind_edges(function);
+    shape::split_critical_edges(function);
+    let function = &*function;
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    let Order { blocks, indices, empty_blocks, loops } = Order::new(context, function, &cfg, &dominators);
+    let (relocates, aliases) = Relocates::new(function, &cfg, options.foreign_statepoints);
+    let mut selector = Selector {
+        context,
+        function,
+        linkable,
+        options,
+        barriers,
+        relocates,
+        aliases,
+        block_indices: indices,
+        leaves: SecondaryMap::with_capacity(function.values.len()),
+        alloca_offsets: FxHashMap::default(),
+        body: Body {
+            blocks: empty_blocks,
+            loops,
+            virtuals: PrimaryMap::new(),
+            alloca_bytes: 0,
+            alloca_roots: Vec::new(),
+            needs_stack_check: false,
+        },
+        code: Vec::new(),
+        current: function[function.entry()].instructions[0],
+        following: &[],
+        polled: false,
+        open_reservation: None,
+    };
+    selector.receive_arguments();
+    selector.declare_phis(&blocks);
+    let mut polled_at_end: SecondaryMap<Block, bool> = SecondaryMap::new();
+    for &block in &blocks {
+        selector.polled = dominators.parent(block).is_some_and(|parent| polled_at_end[parent]);
+        selector.select_block(block);
+        polled_at_end[block] = selector.polled;
+    }
+    selector.pass_phi_inputs(&blocks);
+    sweep::remove_dead_code(&mut selector.body);
+    selector.body
+}
+
+pub(crate) fn class_of(scalar: Scalar) -> Class {
+    if matches!(scalar, Scalar::Float(_)) { Class::Float } else { Class::Int }
+}
+
+impl Selector<'_> {
+    fn select_block(&mut self, block: Block) {
+        let instructions = &self.function[block].instructions;
+        self.open_reservation = None;
+        for (position, &value) in instructions.iter().enumerate().skip(self.function.phis(block).len()) {
+            if !self.aliases.is_replaced(value) {
+                (self.current, self.following) = (value, &instructions[position + 1..]);
+                self.leaves[value] = self.select_instruction(value);
+            }
+        }
+        self.body.blocks[self.block_indices[block]].instructions = std::mem::take(&mut self.code);
+    }
+
+    fn select_instruction(&mut self, value: Value) -> Virtuals {
+        let data = &self.function[value];
+        let operands = &data.operands[..];
+        match data.op {
+            Op::Binary(op) => {
+                self.lanewise(operands, |this, lanes| this.binary(op, lane_of(data.ty), lanes[0], lanes[1]))
+            }
+            Op::FloatNegate => self.lanewise(operands, |this, lanes| this.negate_float(lane_of(data.ty), lanes[0])),
+            Op::IntCompare(_) | Op::FloatCompare(_) => {
+                self.lanewise(operands, |this, lanes| this.compare(value, lanes))
+            }
+            Op::Cast(op) => self.cast(op, operands[0], data.ty),
+            Op::Select => self.select_between(operands[0], operands[1], operands[2]),
+            Op::Freeze | Op::StatepointResult => self.leaves(operands[0]),
+            Op::Gep { .. } => self.element_address(value),
+            Op::ExtractValue { ref path } => self.extract_member(operands[0], path),
+            Op::InsertValue { ref path } => self.insert_member(operands[0], operands[1], path),
+            Op::ExtractElement => self.extract_lane(operands[0], operands[1]),
+            Op::InsertElement => self.insert_lane(operands[0], operands[1], operands[2]),
+            Op::Shuffle { ref mask } => self.shuffle(operands[0], operands[1], mask),
+            Op::Alloca { element } => self.alloca(element, operands[0]),
+            Op::Load(access) => self.load(data.ty, operands[0], access.volatile),
+            Op::Call(ref call) => self.call(call),
+            Op::Relocate { .. } => self.relocated_copy(value),
+            _ => {
+                self.select_statement(value);
+                Virtuals::new()
+            }
+        }
+    }
+
+    fn select_statement(&mut self, value: Value) {
+        let data = &self.function[value];
+        match data.op {
+            Op::Store(_) => self.store(data.operands[0], data.operands[1]),
+            // Compiled code has no atomic operation for a fence to order.
+            Op::Fence(_) => {}
+            Op::Jump => self.effect(lir::Op::Jump, &[]),
+            Op::Branch => self.branch(data.operands[0]),
+            Op::Switch => self.switch(&data.operands, &data.blocks),
+            Op::Return => self.return_results(data.operands.first().copied()),
+            Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
+            ref op => unreachable!("`check` refuses {op:?}"),
+        }
+    }
+
+    /// The virtual registers of a value that dominates the current instruction.
+    fn leaves(&mut self, value: Value) -> Virtuals {
+        let value = self.aliases.resolve(value);
+        if let Some(constant) = self.function.as_constant(value)
+            && self.leaves[value].is_empty()
+        {
+            let visit = |scalar, _, immediate| {
+                let leaf = self.body.virtuals.push(VirtualData { class: class_of(scalar), constant: Some(immediate) });
+                self.leaves[value].push(leaf);
+            };
+            constants::for_each_scalar(&self.context.types, self.function[value].ty, constant, false, visit)
+                .expect("`check` refuses constants of unknown value");
+        }
+        Virtuals::from_slice(&self.leaves[value])
+    }
+
+    fn scalar(&mut self, value: Value) -> Virtual {
+        self.leaves(value)[0]
+    }
+
+    /// Applies `operation` to each lane of the operands; a scalar among vectors serves every lane.
+    fn lanewise(
+        &mut self,
+        operands: &[Value],
+        mut operation: impl FnMut(&mut Self, &[Virtual]) -> Virtual,
+    ) -> Virtuals {
+        let inputs: smallvec::SmallVec<[Virtuals; 3]> = operands.iter().map(|&operand| self.leaves(operand)).collect();
+        let lanes = inputs.iter().map(|input| input.len()).max().unwrap_or(0);
+        let one_lane = |lane: usize| inputs.iter().map(|input| input[lane.min(input.len() - 1)]).collect::<Virtuals>();
+        (0..lanes).map(|lane| operation(self, &one_lane(lane))).collect()
+    }
+
+    fn fresh(&mut self, class: Class) -> Virtual {
+        self.body.virtuals.push(VirtualData { class, constant: None })
+    }
+
+    fn fresh_leaves(&mut self, ty: Type) -> Virtuals {
+        self.context.types.leaves(ty).iter().map(|leaf| self.fresh(class_of(leaf.scalar))).collect()
+    }
+
+    fn constant(&mut self, class: Class, bits: i64) -> Virtual {
+        self.body.virtuals.push(VirtualData { class, constant: Some(Immediate { symbol: None, bits }) })
+    }
+
+    fn known(&self, value: Virtual) -> Option<i64> {
+        self.body.virtuals[value].constant.filter(|known| known.symbol.is_none()).map(|known| known.bits)
+    }
+
+    /// The value, if an instruction can hold it as an immediate.
+    fn small(&self, value: Virtual) -> Option<i32> {
+        self.known(value)?.try_into().ok()
+    }
+
+    fn push(&mut self, op: lir::Op, defs: &[Virtual], uses: &[Virtual]) {
+        let (defs, uses) = (Virtuals::from_slice(defs), Virtuals::from_slice(uses));
+        self.code.push(Instruction { op, defs, uses, roots: Vec::new(), origin: self.current });
+    }
+
+    fn compute(&mut self, op: lir::Op, class: Class, uses: &[Virtual]) -> Virtual {
+        let result = self.fresh(class);
+        self.push(op, &[result], uses);
+        result
+    }
+
+    fn effect(&mut self, op: lir::Op, uses: &[Virtual]) {
+        self.push(op, &[], uses);
+    }
+}
+
+fn lane_of(ty: Type) -> Scalar {
+    ty.lane().expect("well-formed arithmetic is on scalars or vectors")
+}

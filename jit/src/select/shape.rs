@@ -1,0 +1,115 @@
+//! Gives a function's control flow the shape that selection and allocation expect, and orders its blocks.
+
+use cranelift_entity::SecondaryMap;
+use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use sidle_ir::edit::{remove_unreachable_blocks, rename_predecessor};
+use sidle_ir::{Block, Blocks, Context, Function, Op, Type, ValueData};
+
+use crate::lir;
+
+/// Nothing unwinds, so an invoke is a call and a jump, and its landing pad is dead.
+pub fn drop_unwind_edges(function: &mut Function) {
+    for block in function.layout.clone() {
+        let invoke = function.terminator(block);
+        if function[invoke].call().is_some() {
+            let targets = std::mem::take(&mut function[invoke].blocks);
+            let jump = ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&targets[..1]);
+            function.append(block, jump.with_origin(&function[invoke]));
+        }
+    }
+    remove_unreachable_blocks(function);
+}
+
+/// Leaves plain jumps as the only edges into a merge, so that there is a place for each edge's moves.
+pub fn split_critical_edges(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let mut middles: SecondaryMap<Block, Option<(Block, Block)>> = SecondaryMap::new();
+    for &from in cfg.reverse_postorder() {
+        let terminator = function.terminator(from);
+        if function[terminator].op == Op::Jump {
+            continue;
+        }
+        for position in 0..function[terminator].blocks.len() {
+            let to = function[terminator].blocks[position];
+            if cfg.predecessors(to).len() == 1 {
+                continue;
+            }
+            let known = middles[to].filter(|&(source, _)| source == from);
+            let (_, middle) = known.unwrap_or_else(|| {
+                let middle = function.add_block();
+                let jump = ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[to]);
+                function.append(middle, jump.with_origin(&function[terminator]));
+                rename_predecessor(function, to, from, middle);
+                (from, middle)
+            });
+            middles[to] = Some((from, middle));
+            function[terminator].blocks[position] = middle;
+        }
+    }
+}
+
+/// The blocks in the order of [`lir::Body::blocks`], with all but their instructions filled in.
+pub struct Order {
+    pub blocks: Vec<Block>,
+    pub indices: SecondaryMap<Block, usize>,
+    pub empty_blocks: Vec<lir::Block>,
+    pub loops: Vec<lir::Loop>,
+}
+
+impl Order {
+    pub fn new(context: &Context, function: &Function, cfg: &Cfg, dominators: &Dominators) -> Order {
+        let mut order =
+            Order { blocks: Vec::new(), indices: SecondaryMap::new(), empty_blocks: Vec::new(), loops: Vec::new() };
+        order.place_blocks(cfg, &Loops::new(cfg, dominators));
+        for (index, &block) in order.blocks.iter().enumerate().rev() {
+            let successors: smallvec::SmallVec<[usize; 2]> =
+                function.successors(block).iter().map(|&to| order.indices[to]).collect();
+            let only_to_traps = !successors.is_empty() && successors.iter().all(|&to| order.empty_blocks[to].cold);
+            let empty = &mut order.empty_blocks[index];
+            empty.cold = index > 0 && (only_to_traps || is_unlikely(context, function, block));
+            empty.successors = successors;
+            empty.predecessors = cfg.predecessors(block).iter().map(|&from| order.indices[from]).collect();
+            let latch = empty.innermost_loop.map(|around| order.blocks[order.loops[around].blocks.end - 1]);
+            empty.on_every_turn = latch.is_some_and(|latch| dominators.dominates(block, latch));
+        }
+        order
+    }
+
+    /// Reverse postorder, but with all of a loop straight after its header.
+    fn place_blocks(&mut self, cfg: &Cfg, loops: &Loops) {
+        let mut outside = Blocks::new();
+        let mut members: SecondaryMap<Loop, Blocks> = SecondaryMap::new();
+        for &block in cfg.reverse_postorder().iter().rev() {
+            match loops.headed_by(block).map_or(loops.innermost(block), |own| loops.parent(own)) {
+                Some(around) => members[around].push(block),
+                None => outside.push(block),
+            }
+        }
+        let mut open: Vec<(Option<usize>, Blocks)> = vec![(None, outside)];
+        while let Some((around, remaining)) = open.last_mut() {
+            let mut innermost_loop = *around;
+            let Some(block) = remaining.pop() else {
+                innermost_loop.inspect(|&finished| self.loops[finished].blocks.end = self.blocks.len());
+                open.pop();
+                continue;
+            };
+            let index = self.blocks.len();
+            if let Some(own) = loops.headed_by(block) {
+                self.loops.push(lir::Loop { blocks: index..index, parent: innermost_loop });
+                innermost_loop = Some(self.loops.len() - 1);
+                open.push((innermost_loop, std::mem::take(&mut members[own])));
+            }
+            self.indices[block] = index;
+            self.blocks.push(block);
+            self.empty_blocks.push(lir::Block { innermost_loop, ..Default::default() });
+        }
+    }
+}
+
+fn is_unlikely(context: &Context, function: &Function, block: Block) -> bool {
+    function[block].instructions.iter().any(|&value| match &function[value].op {
+        Op::Unreachable => true,
+        Op::Call(call) => context.call_has(call, |attributes| attributes.cold),
+        _ => false,
+    })
+}

@@ -1,0 +1,193 @@
+//! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
+
+use sidle_gc::abi::{Header, MAX_EXTRA_WORDS, WORD};
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{
+    Call, Callee, Constant, Context, FloatKind, Function, Intrinsic, Module, Op, Scalar, SymbolKind, TextPosition,
+    Type, Value,
+};
+
+use crate::constants::for_each_scalar;
+use crate::link::data::DataLayout;
+use crate::select::{Hint, shape};
+use crate::{Host, Linkable};
+
+/// The most bytes in all of a module's globals, and in all of a function's allocas.
+const MAX_STATIC_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unsupported {
+    pub position: TextPosition,
+    pub message: String,
+}
+
+type Verdict = Result<(), String>;
+
+fn refuse_if(condition: bool, message: impl FnOnce() -> String) -> Verdict {
+    if condition { Err(message()) } else { Ok(()) }
+}
+
+/// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
+pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
+    let checker = Checker { context: &module.context, linkable: Linkable::new(module, host) };
+    let layout = DataLayout::new(&module.context);
+    let mut found = Vec::new();
+    let mut report =
+        |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
+    for (symbol, data) in &module.context.symbols {
+        if let SymbolKind::Global(global) = &data.kind {
+            let end = (layout.offsets[symbol] as u64).saturating_add(module.context.types.size(global.ty));
+            let fits = refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into());
+            report(
+                data.position,
+                fits.and_then(|()| global.initializer.iter().try_for_each(|value| checker.constant(global.ty, value))),
+            );
+        }
+    }
+    for function in &module.functions {
+        report(module.context.symbols[function.symbol].position, checker.signature(function));
+        let mut function = function.clone();
+        shape::drop_unwind_edges(&mut function);
+        let mut alloca_bytes = 0;
+        for &value in Cfg::new(&function).reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+            report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));
+        }
+    }
+    found
+}
+
+/// The header that `sidle_alloc_tagged` makes of these arguments, if they are constants within its limits.
+pub(crate) fn tagged_header(tag: Option<u64>, refs: Option<u64>, bytes: Option<u64>) -> Option<Header> {
+    let words = refs?.checked_add(bytes?.div_ceil(WORD as u64))?;
+    Some(Header::record(tag?.try_into().ok()?, refs?.try_into().ok()?, words.try_into().ok()?))
+}
+
+struct Checker<'a> {
+    context: &'a Context,
+    linkable: Linkable<'a>,
+}
+
+impl Checker<'_> {
+    fn signature(&self, function: &Function) -> Verdict {
+        let signature = self.context.signature(function.symbol).expect("a function has a signature");
+        refuse_if(signature.variadic, || "a function with variable arguments cannot run".into())?;
+        self.passed(&signature.parameters)?;
+        self.value_type(signature.result)
+    }
+
+    fn passed(&self, types: &[Type]) -> Verdict {
+        types.iter().try_for_each(|&ty| self.value_type(ty))?;
+        let words: u64 = types.iter().map(|&ty| self.context.types.leaf_count(ty)).sum();
+        refuse_if(words > MAX_EXTRA_WORDS as u64, || {
+            format!("the arguments hold more than the limit of {MAX_EXTRA_WORDS} scalars")
+        })
+    }
+
+    fn value_type(&self, ty: Type) -> Verdict {
+        let too_wide = self.context.types.leaf_count(ty) > MAX_EXTRA_WORDS as u64;
+        refuse_if(too_wide, || format!("this value holds more than the limit of {MAX_EXTRA_WORDS} scalars"))?;
+        refuse_if(matches!(ty, Type::Vector { scalable: true, .. }), || "a scalable vector cannot run".into())?;
+        self.context.types.leaves(ty).iter().try_for_each(|leaf| scalar_type(leaf.scalar))
+    }
+
+    fn constant(&self, ty: Type, constant: &Constant) -> Verdict {
+        let mut verdict = Ok(());
+        let known = matches!(constant, Constant::Bytes(_))
+            || for_each_scalar(&self.context.types, ty, constant, true, |scalar, _, value| {
+                let undefined = value
+                    .symbol
+                    .filter(|&symbol| self.context.global(symbol).is_some_and(|global| global.initializer.is_none()));
+                let defined = undefined.map_or(Ok(()), |symbol| {
+                    Err(format!("@{} is used but never defined", self.context.symbols[symbol].name))
+                });
+                verdict = std::mem::replace(&mut verdict, Ok(())).and(scalar_type(scalar)).and(defined);
+            })
+            .is_some();
+        verdict?;
+        refuse_if(!known, || "this constant expression cannot run; compute it with instructions".into())
+    }
+
+    fn instruction(&self, function: &Function, value: Value, alloca_bytes: &mut u64) -> Verdict {
+        let data = &function[value];
+        if let Some(Call { callee: Callee::Direct(symbol), .. }) = data.call()
+            && let Some(Hint::Ignored) = Hint::named(&self.context.symbols[*symbol].name)
+        {
+            return Ok(());
+        }
+        self.value_type(data.ty)?;
+        for &operand in &data.operands {
+            if let Some(constant) = function.as_constant(operand) {
+                self.value_type(function[operand].ty)?;
+                self.constant(function[operand].ty, constant)?;
+            }
+        }
+        let refused = match &data.op {
+            Op::Call(call) => return self.call(function, value, call),
+            Op::Alloca { element } => {
+                let count = function.as_int(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
+                *alloca_bytes =
+                    alloca_bytes.saturating_add(self.context.types.size(*element).saturating_mul(count as u64));
+                return refuse_if(*alloca_bytes > MAX_STATIC_BYTES, || {
+                    "the allocas take more than the limit of 1 GiB".into()
+                });
+            }
+            Op::Relocate { .. } | Op::StatepointResult if !function[data.operands[0]].is_statepoint() => {
+                "a token of no statepoint"
+            }
+            Op::AtomicUpdate { .. } => "`atomicrmw`",
+            Op::CompareExchange { .. } => "`cmpxchg`",
+            Op::IndirectBranch => "`indirectbr`",
+            _ => return Ok(()),
+        };
+        Err(format!("{refused} cannot run"))
+    }
+
+    fn call(&self, function: &Function, value: Value, call: &Call) -> Verdict {
+        let arguments = function[value].arguments();
+        let types: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
+        let result = call.statepoint.map_or(function[value].ty, |statepoint| statepoint.result);
+        self.passed(&types)?;
+        self.value_type(result)?;
+        match call.callee {
+            Callee::Intrinsic(Intrinsic::AllocTagged) => {
+                let known = |index: usize| function.as_int(arguments[index]).map(|int| int as u64);
+                refuse_if(tagged_header(known(0), known(1), known(2)).is_none(), || {
+                    "@sidle_alloc_tagged takes constants: a tag below 65536, and a payload of at most 255 words".into()
+                })
+            }
+            Callee::Intrinsic(Intrinsic::PointerBase | Intrinsic::PointerOffset) => {
+                let rewritten = self.context.signature(function.symbol).is_some_and(|own| own.uses_statepoints());
+                refuse_if(!rewritten || function.has_statepoints(), || {
+                    "only the statepoint rewrite can take a pointer apart, and this function does not go through it"
+                        .into()
+                })
+            }
+            Callee::Direct(symbol) => {
+                let name = &self.context.symbols[symbol].name;
+                let (parameters, returned) = match (self.context.signature(symbol), self.linkable.host.function(name)) {
+                    _ if Hint::named(name).is_some() => return Ok(()),
+                    (Some(signature), _) if self.linkable.is_defined(symbol) => {
+                        (&signature.parameters[..], signature.result)
+                    }
+                    (Some(_), Some(built_in)) => (built_in.parameters, built_in.result),
+                    _ => return Err(format!("@{name} is called, but neither this module nor the runtime defines it")),
+                };
+                refuse_if(parameters != types || returned != result, || {
+                    format!("@{name} is called with the wrong types")
+                })
+            }
+            Callee::Intrinsic(_) | Callee::Indirect => Ok(()),
+        }
+    }
+}
+
+fn scalar_type(scalar: Scalar) -> Verdict {
+    match scalar {
+        Scalar::Int { bits: ..=64 }
+        | Scalar::Float(FloatKind::Float | FloatKind::Double)
+        | Scalar::Pointer { space: 0 | 1 } => Ok(()),
+        Scalar::Int { bits } => Err(format!("`i{bits}` cannot run; the widest integer is `i64`")),
+        Scalar::Float(_) => Err("of the floating-point types, only `float` and `double` can run".into()),
+        Scalar::Pointer { space } => Err(format!("a pointer in `addrspace({space})` cannot run")),
+    }
+}
