@@ -1,0 +1,120 @@
+//! Type variables and unification.
+
+use rustc_hash::FxHashMap;
+
+use crate::limits;
+use crate::source::Span;
+use crate::types::{Head, Ty, Types};
+
+pub struct Variable {
+    value: Option<Ty>,
+    pub span: Span,
+    /// Whether it is the type of something that never gives a value, and so may default to `()`.
+    diverges: bool,
+}
+
+#[derive(Default)]
+pub struct Inference {
+    pub variables: Vec<Variable>,
+    /// Steps left for the current unification. Variables share types, so a walk can be exponential.
+    fuel: u32,
+}
+
+pub enum Failure {
+    Mismatch,
+    Infinite,
+    TooLarge,
+}
+
+impl Inference {
+    pub fn fresh(&mut self, types: &mut Types, span: Span, diverges: bool) -> Ty {
+        self.variables.push(Variable { value: None, span, diverges });
+        types.make(Head::Variable(self.variables.len() as u32 - 1), &[])
+    }
+
+    /// `ty` with its outermost part as well known as it is.
+    pub fn shallow(&mut self, types: &Types, mut ty: Ty) -> Ty {
+        let mut end = ty;
+        while let Head::Variable(index) = types.head(end)
+            && let Some(value) = self.variables[index as usize].value
+        {
+            end = value;
+        }
+        while let Head::Variable(index) = types.head(ty)
+            && let Some(value) = &mut self.variables[index as usize].value
+        {
+            ty = std::mem::replace(value, end);
+        }
+        end
+    }
+
+    pub fn unify(&mut self, types: &Types, left: Ty, right: Ty) -> Result<(), Failure> {
+        self.fuel = 4 * limits::TYPE_SIZE;
+        self.unify_parts(types, left, right)
+    }
+
+    fn step(&mut self) -> Result<(), Failure> {
+        self.fuel = self.fuel.checked_sub(1).ok_or(Failure::TooLarge)?;
+        Ok(())
+    }
+
+    fn unify_parts(&mut self, types: &Types, left: Ty, right: Ty) -> Result<(), Failure> {
+        self.step()?;
+        let (left, right) = (self.shallow(types, left), self.shallow(types, right));
+        let (left_parts, right_parts) = (types.arguments(left), types.arguments(right));
+        match (types.head(left), types.head(right)) {
+            _ if left == right => Ok(()),
+            (Head::Variable(index), _) => self.bind(types, index, right),
+            (_, Head::Variable(index)) => self.bind(types, index, left),
+            (Head::Error, _) | (_, Head::Error) => {
+                left_parts.iter().chain(right_parts).try_for_each(|&part| self.unify_parts(types, part, Ty::ERROR))
+            }
+            (one, other) if one == other && left_parts.len() == right_parts.len() => {
+                left_parts.iter().zip(right_parts).try_for_each(|(&left, &right)| self.unify_parts(types, left, right))
+            }
+            _ => Err(Failure::Mismatch),
+        }
+    }
+
+    fn bind(&mut self, types: &Types, variable: u32, ty: Ty) -> Result<(), Failure> {
+        self.refuse_occurrence(types, variable, ty)?;
+        self.variables[variable as usize].value = Some(ty);
+        Ok(())
+    }
+
+    fn refuse_occurrence(&mut self, types: &Types, variable: u32, ty: Ty) -> Result<(), Failure> {
+        self.step()?;
+        let ty = self.shallow(types, ty);
+        match types.head(ty) {
+            _ if !types.has_variables(ty) => Ok(()),
+            Head::Variable(index) if index == variable => Err(Failure::Infinite),
+            _ => types.arguments(ty).iter().try_for_each(|&part| self.refuse_occurrence(types, variable, part)),
+        }
+    }
+
+    pub fn default_diverging(&mut self, types: &mut Types) {
+        for index in 0..self.variables.len() {
+            if self.variables[index].diverges {
+                let variable = types.make(Head::Variable(index as u32), &[]);
+                let end = self.shallow(types, variable);
+                if let Head::Variable(open) = types.head(end) {
+                    self.variables[open as usize].value = Some(Ty::UNIT);
+                }
+            }
+        }
+    }
+
+    /// `ty` with all that is known filled in. What lies past the size limit is left as it is.
+    pub fn resolve(&mut self, types: &mut Types, ty: Ty, resolved: &mut FxHashMap<Ty, Ty>, depth: u32) -> Ty {
+        let ty = self.shallow(types, ty);
+        if !types.has_variables(ty) || depth > limits::TYPE_SIZE {
+            return ty;
+        }
+        if let Some(&known) = resolved.get(&ty) {
+            return known;
+        }
+        let result = types.map_arguments(ty, |types, part| self.resolve(types, part, resolved, depth + 1));
+        resolved.insert(ty, result);
+        result
+    }
+}

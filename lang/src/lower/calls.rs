@@ -1,0 +1,98 @@
+//! The calling convention, and calls of functions, closures and the runtime.
+
+use sidle_ir::{Intrinsic, Signature, Symbol, SymbolKind, Type, Value};
+use smallvec::smallvec;
+
+use super::emitter::{CLOSURE_CODE, Emitter, Values};
+use crate::program::FunctionId;
+use crate::syntax::ast::{Body, Linkage};
+use crate::types::Ty;
+
+impl Emitter<'_, '_, '_> {
+    /// The arguments as they cross a call, given the scalars of them all.
+    fn pass(&mut self, types: &[Ty], mut scalars: &[Value]) -> Vec<Value> {
+        let mut passed = Vec::new();
+        for &ty in types {
+            let mut own;
+            (own, scalars) = scalars.split_at(self.unit.layout(ty).scalars.len());
+            if self.unit.head(ty).is_view() {
+                passed.push(self.ir.intrinsic(Intrinsic::PointerBase, Type::REF, &own[..1]));
+                passed.push(self.ir.intrinsic(Intrinsic::PointerOffset, Type::I64, &own[..1]));
+                own = &own[1..];
+            }
+            passed.extend(own);
+        }
+        passed
+    }
+
+    /// Takes one argument off the front of a function's parameters.
+    pub fn receive(&mut self, ty: Ty, parameters: &mut impl Iterator<Item = Value>) -> Values {
+        let mut values: Values = parameters.take(self.unit.passed_scalars(ty).len()).collect();
+        if self.unit.head(ty).is_view() {
+            let offset = values.remove(1);
+            values[0] = self.ir.element_address(Type::I8, values[0], offset);
+        }
+        values
+    }
+
+    fn results(&mut self, ty: Ty, call: Value) -> Values {
+        match &self.unit.layout(ty).scalars[..] {
+            [_] => smallvec![call],
+            scalars => (0..).zip(scalars).map(|(index, &scalar)| self.ir.extract(call, index, scalar)).collect(),
+        }
+    }
+
+    pub fn call(&mut self, function: FunctionId, types: &[Ty], scalars: &[Value]) -> Option<Values> {
+        let (parameters, result) = self.unit.signature(function, types);
+        let symbol = match self.unit.program.functions[function].syntax.body {
+            Body::External(Linkage::Builtin, name) => return Some(self.builtin(name, types, scalars, result)),
+            Body::External(Linkage::NoReturn, name) => {
+                let symbol = self.runtime_symbol(Linkage::NoReturn, name, scalars, Ty::UNIT);
+                self.ir.call(symbol, Type::Void, scalars);
+                self.ir.unreachable();
+                return None;
+            }
+            Body::External(linkage, name) => self.runtime_symbol(linkage, name, scalars, result),
+            _ => self.unit.function_symbol(function, types),
+        };
+        let arguments = self.pass(&parameters, scalars);
+        Some(self.call_symbol(symbol, &arguments, result))
+    }
+
+    pub fn call_symbol(&mut self, symbol: Symbol, arguments: &[Value], result: Ty) -> Values {
+        let call = self.ir.call(symbol, self.unit.result_type(result), arguments);
+        self.results(result, call)
+    }
+
+    fn runtime_symbol(&mut self, linkage: Linkage, name: &str, arguments: &[Value], result: Ty) -> Symbol {
+        self.unit.module.context.lookup(name).unwrap_or_else(|| {
+            let parameters: Vec<_> = arguments.iter().map(|&argument| self.ir.function[argument].ty).collect();
+            let mut signature = Signature::new(&parameters, self.unit.result_type(result));
+            signature.attributes.gc_leaf = linkage != Linkage::Runtime;
+            signature.attributes.no_return = linkage == Linkage::NoReturn;
+            self.unit.module.context.declare(name, sidle_ir::Linkage::External, SymbolKind::Function(signature))
+        })
+    }
+
+    /// Calls a function of the prelude. If it has a type parameter, that can be any reference.
+    pub fn call_prelude(&mut self, name: &str, arguments: &[Value]) -> Option<Values> {
+        let function = self.unit.program.prelude_function(name);
+        let generics = self.unit.program.functions[function].scope.generics.len();
+        self.call(function, &vec![super::layout::ANY_REFERENCE; generics], arguments)
+    }
+
+    /// Calls a function of the prelude that gives one scalar.
+    pub fn call_helper(&mut self, name: &str, arguments: &[Value]) -> Value {
+        self.call_prelude(name, arguments).expect("a helper returns")[0]
+    }
+
+    /// A closure is its own first argument.
+    pub fn call_closure(&mut self, ty: Ty, closure: Value, scalars: &[Value]) -> Values {
+        let (parameters, result) = self.unit.program.types.signature(ty);
+        let mut arguments = self.pass(&parameters, scalars);
+        arguments.insert(0, closure);
+        let code = self.ir.load(Type::PTR, closure, CLOSURE_CODE);
+        let call = self.ir.call_indirect(code, self.unit.result_type(result), &arguments);
+        self.results(result, call)
+    }
+}
