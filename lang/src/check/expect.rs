@@ -110,6 +110,7 @@ impl<'s> Checker<'s, '_> {
         let Err(failure) = self.inference.unify(&self.program.types, found, expected) else { return Ok(()) };
         self.tainted = true;
         match failure {
+            Failure::TooLarge if std::mem::replace(&mut self.has_oversized_type, true) => Err(Reported),
             Failure::TooLarge => Err(self.program.type_too_large(span)),
             Failure::Infinite => {
                 self.refuse(span, "this type would have to contain itself", "wrap it in a struct or an enum")

@@ -51,6 +51,8 @@ struct Checker<'s, 'p> {
     diverges: bool,
     /// Whether an error, here or in a signature, may be why a type is unknown.
     tainted: bool,
+    /// Whether a type was too large to unify. It is reported once, since all that is built from it is larger.
+    has_oversized_type: bool,
 }
 
 /// Checks every body of the user's, and evaluates the constants.
@@ -119,6 +121,7 @@ fn check_body<'s>(
         slice_parameters,
         diverges: false,
         tainted: false,
+        has_oversized_type: false,
     };
     let code = checker.code(parameters, ty, value);
     checker.tainted |= checker.program.errors.count() > errors;

@@ -48,7 +48,8 @@ impl<'s> Parser<'s, '_> {
 
     fn at_next_statement(&self) -> bool {
         let previous = self.tokens[self.position - 1].kind;
-        let starts = matches!(self.peek(), Kind::Name | Kind::Let | Kind::Return) || self.at_block_like();
+        let starts =
+            matches!(self.peek(), Kind::Name | Kind::Let | Kind::Return) || self.at_block_like() || self.at_item();
         let ended = matches!(previous, Kind::Semicolon | Kind::CloseBrace);
         self.at(Kind::CloseBrace) || (ended && starts && self.on_new_line())
     }
@@ -61,7 +62,7 @@ impl<'s> Parser<'s, '_> {
         if self.at_item() {
             return self.refuse("Sidle has no local items", "move it to the top level, or use `let` and a closure");
         }
-        if self.at(Kind::Name) && self.peek_ahead(1) == Kind::Name && !self.file.text(self.gap()).contains('\n') {
+        if self.at_two_words() {
             if habits::for_item(self.text()).is_some() {
                 return self.foreign_item().map(|()| None);
             }
@@ -83,9 +84,11 @@ impl<'s> Parser<'s, '_> {
         Ok(Some(Statement::Expr { expr, semicolon }))
     }
 
-    /// From the next token to the one after it.
-    fn gap(&self) -> crate::source::Span {
-        self.span().to(self.tokens[self.position + 1].span)
+    /// Whether two names come next on one line, as they do after a keyword of another language.
+    fn at_two_words(&self) -> bool {
+        self.at(Kind::Name)
+            && self.peek_ahead(1) == Kind::Name
+            && !self.file.text(self.span().to(self.tokens[self.position + 1].span)).contains('\n')
     }
 
     fn let_statement(&mut self) -> Parsed<Statement<'s>> {

@@ -18,7 +18,7 @@ pub fn parse_file<'s>(file: &File<'s>, errors: &mut Errors) -> Result<Vec<Item<'
             Ok(item) => items.extend(item),
             Err(Reported) => {
                 parser.lost_items = true;
-                parser.recover(start, Parser::at_item);
+                parser.recover(start, Parser::at_next_item);
             }
         }
     }
@@ -45,6 +45,13 @@ impl<'s> Parser<'s, '_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Where to go on after an error in an item.
+    fn at_next_item(&self) -> bool {
+        let previous = self.tokens[self.position - 1].kind;
+        let is_foreign = self.at(Kind::Hash) || self.at_word("pub") || habits::for_item(self.text()).is_some();
+        (self.at_item() || is_foreign) && (self.on_new_line() || matches!(previous, Kind::CloseBrace | Kind::Semicolon))
     }
 
     fn item(&mut self) -> Parsed<Option<Item<'s>>> {
@@ -261,7 +268,7 @@ impl<'s> Parser<'s, '_> {
                 Err(reported) if self.past_block() => return Err(reported),
                 Err(Reported) => {
                     self.lost_items = true;
-                    self.recover(start, |parser| parser.at_item() || parser.at(Kind::CloseBrace));
+                    self.recover(start, |parser| parser.at_next_item() || parser.at(Kind::CloseBrace));
                 }
             }
         }
