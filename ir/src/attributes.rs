@@ -1,12 +1,28 @@
 //! What is stated about a function or a call.
 
-/// The memory that a call may touch.
+use std::sync::Arc;
+
+use crate::CarriedAttributes;
+
+/// What a call may do to memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MemoryUse {
     None,
     Read,
     #[default]
     ReadWrite,
+}
+
+/// The memory that a call's [`MemoryUse`] is confined to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MemoryReach {
+    #[default]
+    Anywhere,
+    /// What its pointer arguments point into.
+    Arguments,
+    /// State that no load or store of the module can touch.
+    Inaccessible,
+    ArgumentsOrInaccessible,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,4 +34,32 @@ pub struct Attributes {
     pub no_inline: bool,
     pub always_inline: bool,
     pub memory: MemoryUse,
+    pub reach: MemoryReach,
+    pub no_unwind: bool,
+    /// Returns or unwinds: it neither runs forever nor exits.
+    pub will_return: bool,
+    /// May not be moved to where other branches decide whether it runs.
+    pub convergent: bool,
+    pub returns_twice: bool,
+    /// Harmless to run where the program would not have.
+    pub speculatable: bool,
+    /// May read or change the floating-point environment.
+    pub strict_fp: bool,
+    /// The result points to memory that no other pointer reaches.
+    pub no_alias_result: bool,
+    /// Bit `n` is set if parameter `n` is `noalias`; see [`Attributes::is_no_alias_parameter`].
+    pub no_alias_parameters: u64,
+    /// `"statepoint-id"`.
+    pub statepoint_id: Option<u64>,
+    /// `"statepoint-num-patch-bytes"`.
+    pub statepoint_patch_bytes: Option<u32>,
+    /// `"deopt-lowering"="live-in"`.
+    pub deopt_live_in: bool,
+    pub carried: Option<Arc<CarriedAttributes>>,
+}
+
+impl Attributes {
+    pub fn is_no_alias_parameter(&self, position: usize) -> bool {
+        position < 64 && self.no_alias_parameters >> position & 1 == 1
+    }
 }

@@ -58,6 +58,19 @@ impl Constant {
         }
     }
 
+    /// The value of an integer, or of a vector with that integer in each lane.
+    pub fn as_splat_int(&self) -> Option<i64> {
+        match self {
+            Constant::Int(int) => Some(*int),
+            Constant::Zero => Some(0),
+            Constant::Members(lanes) => match lanes.first()? {
+                first @ Constant::Int(int) if lanes.iter().all(|lane| lane == first) => Some(*int),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// The field, element or lane at `index`, whose type is `member_type`.
     pub fn member(&self, index: usize, member_type: Type) -> Option<Constant> {
         match self {

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
-use crate::{BundleTag, Call, Callee, Constant, Intrinsic, Location, LocationData, Op, Symbol, TextPosition, Type};
+use crate::{
+    BundleTag, Call, Callee, CarriedAlloca, Constant, Intrinsic, Location, LocationData, Op, Symbol, TextPosition, Type,
+};
 
 /// A parameter, a constant, or an instruction and its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -120,6 +122,7 @@ pub struct Function {
     /// Hints for the printer, which makes them unique.
     pub names: SecondaryMap<Value, Option<Box<str>>>,
     pub personality: Option<Symbol>,
+    pub carried_allocas: FxHashMap<Value, CarriedAlloca>,
     constants: FxHashMap<(Type, Constant), Value>,
 }
 
@@ -129,9 +132,19 @@ impl Function {
         let mut values = PrimaryMap::new();
         let parameter = |(index, &ty)| values.push(ValueData::new(Op::Parameter(index), ty, &[]));
         let parameters = (0..).zip(parameter_types).map(parameter).collect();
-        let (blocks, layout, locations, names, personality, constants) = Default::default();
-        let mut function =
-            Function { symbol, parameters, values, blocks, layout, locations, names, personality, constants };
+        let (blocks, layout, locations, names, personality, carried_allocas, constants) = Default::default();
+        let mut function = Function {
+            symbol,
+            parameters,
+            values,
+            blocks,
+            layout,
+            locations,
+            names,
+            personality,
+            carried_allocas,
+            constants,
+        };
         function.add_block();
         function
     }
@@ -243,14 +256,7 @@ impl Function {
 
     /// Like [`Self::as_int`], and also for a vector with that integer in each lane.
     pub fn as_splat_int(&self, value: Value) -> Option<i64> {
-        match self.as_constant(value)? {
-            Constant::Zero => Some(0),
-            Constant::Members(lanes) => match lanes.first()? {
-                first @ Constant::Int(int) if lanes.iter().all(|lane| lane == first) => Some(*int),
-                _ => None,
-            },
-            _ => self.as_int(value),
-        }
+        self.as_constant(value)?.as_splat_int()
     }
 
     /// A location and the calls that it was inlined into, innermost first.

@@ -101,9 +101,7 @@ impl Types {
             if position > 0 {
                 let outer = current;
                 current = self.member(outer, known.unwrap_or(0) as u64)?;
-                if let Type::Aggregate(aggregate) = outer
-                    && matches!(self.aggregate(aggregate), AggregateData::Struct { .. })
-                {
+                if self.is_struct(outer) {
                     offset.constant = offset.constant.wrapping_add(self.member_offset(outer, known? as u64) as i64);
                     continue;
                 }

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Attributes, Call, Callee, Constant, Function, Scope, ScopeData, TextPosition, Type, Types};
+use crate::{Attributes, Call, Callee, CarriedSymbol, Constant, Function, Scope, ScopeData, TextPosition, Type, Types};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -20,6 +20,8 @@ pub struct Context {
     pub types: Types,
     pub symbols: PrimaryMap<Symbol, SymbolData>,
     pub scopes: PrimaryMap<Scope, ScopeData>,
+    /// Lines that are only printed again: the data layout, the triple, comdats and module assembly.
+    pub preamble: Vec<String>,
     by_name: FxHashMap<String, Symbol>,
 }
 
@@ -34,6 +36,7 @@ pub struct SymbolData {
     pub linkage: Linkage,
     pub kind: SymbolKind,
     pub position: TextPosition,
+    pub carried: CarriedSymbol,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,8 @@ pub enum Linkage {
     External,
     /// Only this module refers to it, so it may go once it is unused.
     Internal,
+    /// Another of LLVM's words, such as `weak`. A linker may prefer a different definition.
+    Other(&'static str),
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +102,8 @@ impl Context {
     /// # Panics
     /// If the name is taken.
     pub fn declare(&mut self, name: &str, linkage: Linkage, kind: SymbolKind) -> Symbol {
-        let data = SymbolData { name: name.to_owned(), linkage, kind, position: TextPosition::default() };
+        let (position, carried) = Default::default();
+        let data = SymbolData { name: name.to_owned(), linkage, kind, position, carried };
         let symbol = self.symbols.push(data);
         assert!(self.by_name.insert(name.to_owned(), symbol).is_none(), "@{name} is declared twice");
         symbol

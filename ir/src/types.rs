@@ -59,6 +59,9 @@ impl Type {
     /// `ptr addrspace(1)`: a collected reference, base or derived.
     pub const REF: Type = Type::Scalar(Scalar::REF);
 
+    /// `metadata`, which only constant arguments of `llvm.*` declarations have. To a pass it is an untraced pointer.
+    pub const METADATA: Type = Type::Scalar(Scalar::Pointer { space: u16::MAX });
+
     pub const fn int(bits: u16) -> Type {
         Type::Scalar(Scalar::Int { bits })
     }
@@ -90,6 +93,11 @@ impl Type {
     /// Whether this is a reference or a vector of them: what a relocate can redefine.
     pub fn is_relocatable(self) -> bool {
         self.lane() == Some(Scalar::REF)
+    }
+
+    /// Whether this is a scalar pointer, into any address space.
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Type::Scalar(Scalar::Pointer { .. }))
     }
 
     pub fn is_vector(self) -> bool {
@@ -174,6 +182,18 @@ impl Types {
             },
             Type::Void | Type::Token | Type::Scalar(_) => None,
         }
+    }
+
+    /// The type that the indices of an `extractvalue` or `insertvalue` lead to, if each is in range.
+    pub fn member_at(&self, ty: Type, path: &[u32]) -> Option<Type> {
+        path.iter().try_fold(ty, |outer, &index| {
+            let in_range = !outer.is_vector() && u64::from(index) < self.member_count(outer);
+            self.member(outer, index.into()).filter(|_| in_range)
+        })
+    }
+
+    pub fn is_struct(&self, ty: Type) -> bool {
+        matches!(ty, Type::Aggregate(aggregate) if matches!(self.aggregate(aggregate), AggregateData::Struct { .. }))
     }
 
     pub fn holds_references(&self, ty: Type) -> bool {

@@ -1,0 +1,52 @@
+//! What LLVM's text states and no pass needs, kept so that a printed module means what was read.
+
+use crate::{Scalar, Type};
+
+/// The part of a function's or call's attributes that is only printed again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CarriedAttributes {
+    /// Such as `fastcc`; `None` for C's.
+    pub convention: Option<String>,
+    pub function: Vec<String>,
+    pub result: Vec<CarriedAttribute>,
+    /// Each with its parameter's position, in that order.
+    pub parameters: Vec<(usize, CarriedAttribute)>,
+    /// For an indirect call of a variadic type, how many arguments come before the `...`.
+    pub fixed_arguments: Option<usize>,
+}
+
+/// An attribute that says how a value is passed, such as `zeroext`, `align 8` or `byval(i64)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CarriedAttribute {
+    pub name: &'static str,
+    pub ty: Option<Type>,
+    pub number: Option<u64>,
+}
+
+impl CarriedAttribute {
+    /// Whether LLVM allows the attribute on a value of this type. A pass may have changed a call's arguments.
+    pub(crate) fn suits(&self, ty: Type) -> bool {
+        match self.name {
+            "inreg" | "immarg" | "alignstack" => ty != Type::Void,
+            "zeroext" | "signext" | "noext" | "allocalign" => ty.int_bits().is_some(),
+            _ => matches!(ty.lane(), Some(Scalar::Pointer { .. })),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CarriedSymbol {
+    /// Words such as `dso_local`, `hidden` and `thread_local`.
+    pub qualifiers: Vec<String>,
+    /// Clauses such as `section ".data"`, `comdat($name)` and `align 8`.
+    pub placement: Vec<String>,
+    /// An alias is kept as a constant that holds its target's address. Its uses name the target itself.
+    pub is_alias: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CarriedAlloca {
+    pub align_log2: Option<u8>,
+    /// `inalloca` or `swifterror`.
+    pub marker: Option<&'static str>,
+}

@@ -1,0 +1,6 @@
+//! The IR as LLVM's text. `docs/ir.md` says what is understood, what is carried and what is dropped.
+
+pub(crate) mod keywords;
+mod print;
+
+pub use print::{FunctionText, print, type_name};

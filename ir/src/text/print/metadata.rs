@@ -1,0 +1,86 @@
+//! Prints what the front end knows as `!sidle.*` attachments, and the numbered nodes that they share.
+
+use rustc_hash::FxHashMap;
+
+use super::writer::{Quoted, Writer, put};
+use crate::text::keywords::{CLASS_METADATA, IMMUTABLE_METADATA, LOCATION_METADATA};
+use crate::{Location, Op, Scope, Symbol, ValueData};
+
+/// The numbered nodes: scopes, and the calls that code was inlined into.
+#[derive(Default)]
+pub struct Nodes {
+    pub definitions: String,
+    by_text: FxHashMap<String, usize>,
+    scopes: FxHashMap<Scope, usize>,
+    call_sites: FxHashMap<(Symbol, Location), usize>,
+}
+
+impl Nodes {
+    /// Equal nodes are one node, as in LLVM.
+    fn number(&mut self, text: String) -> usize {
+        let next = self.by_text.len();
+        *self.by_text.entry(text).or_insert_with_key(|text| {
+            self.definitions.push_str(&format!("!{next} = {text}\n"));
+            next
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub fn attachments(&mut self, data: &ValueData) {
+        if let Op::Load(access)
+        | Op::Store(access)
+        | Op::AtomicUpdate { access, .. }
+        | Op::CompareExchange { access, .. } = data.op
+        {
+            if let Some(class) = access.class {
+                put!(self, ", !", CLASS_METADATA, " !{i32 ", class.0, "}");
+            }
+            if access.immutable {
+                put!(self, ", !", IMMUTABLE_METADATA, " !{}");
+            }
+        }
+        if let Some(location) = data.location.expand() {
+            self.number_call_sites(location);
+            put!(self, ", !", LOCATION_METADATA, " ");
+            self.location(location);
+        }
+    }
+
+    /// Numbers the calls that `location` was inlined into, outermost first.
+    fn number_call_sites(&mut self, location: Location) {
+        let function = self.names().function;
+        let caller = |&location: &Location| function.locations[location].inlined_at;
+        let sites = std::iter::successors(caller(&location), caller);
+        let new: Vec<_> =
+            sites.take_while(|&site| !self.nodes.call_sites.contains_key(&(function.symbol, site))).collect();
+        for site in new.into_iter().rev() {
+            let text = self.capture(|writer| writer.location(site));
+            let number = self.nodes.number(text);
+            self.nodes.call_sites.insert((function.symbol, site), number);
+        }
+    }
+
+    fn location(&mut self, location: Location) {
+        let function = self.names().function;
+        let data = function.locations[location];
+        let scope = self.scope_number(data.scope);
+        put!(self, "!{!", scope, ", i32 ", data.line, ", i32 ", data.column);
+        if let Some(site) = data.inlined_at {
+            put!(self, ", !", self.nodes.call_sites[&(function.symbol, site)]);
+        }
+        put!(self, "}");
+    }
+
+    fn scope_number(&mut self, scope: Scope) -> usize {
+        if let Some(&known) = self.nodes.scopes.get(&scope) {
+            return known;
+        }
+        let data = &self.context.scopes[scope];
+        let (function, file) = (Quoted(data.function.as_bytes()), Quoted(data.file.as_bytes()));
+        let text = self.capture(|writer| put!(writer, "!{!", function, ", !", file, "}"));
+        let number = self.nodes.number(text);
+        self.nodes.scopes.insert(scope, number);
+        number
+    }
+}
