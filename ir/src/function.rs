@@ -259,6 +259,11 @@ impl Function {
         self.as_constant(value)?.as_splat_int()
     }
 
+    /// The instruction's line in the source or, failing that, in the IR's text.
+    pub fn line_of(&self, value: Value) -> u32 {
+        self[value].location.expand().map_or(self[value].position.line, |location| self.locations[location].line)
+    }
+
     /// A location and the calls that it was inlined into, innermost first.
     pub fn inlined_frames(&self, location: Location) -> impl Iterator<Item = &LocationData> {
         std::iter::successors(Some(&self.locations[location]), |frame| Some(&self.locations[frame.inlined_at?]))

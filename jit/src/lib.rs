@@ -9,6 +9,7 @@
 compile_error!("Sidle runs only on x86-64 Linux");
 
 mod allocate;
+mod checker;
 mod code;
 mod constants;
 mod emit;
@@ -24,6 +25,8 @@ mod supported;
 
 use cranelift_entity::EntitySet;
 use sidle_ir::{Context, Function, Module, Symbol, Value};
+
+use emit::Emitted;
 
 pub use code::Code;
 pub use host::{Host, HostFunction, SlowPaths};
@@ -42,17 +45,47 @@ pub struct Options<'a> {
     pub merge_allocations: bool,
     /// The statepoints are not from Sidle's rewrite, so unrelocated pointers may be compared.
     pub foreign_statepoints: bool,
+    /// Checks each function's register allocation and stack maps.
+    pub check_maps: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("wrong stack map or register allocation in @{function}: {finding}")]
+    WrongMap { function: String, finding: String },
+    #[error("cannot map memory for the program's code: {0}")]
+    Memory(#[from] std::io::Error),
 }
 
 /// Compiles a module that passed [`check`] before its rewrite, and the safepoint verifier after it.
-pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> std::io::Result<Code> {
+pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> Result<Code, Error> {
     let linkable = Linkable::new(&module, host);
-    let compile_function = |function: &mut Function| {
-        let body = select::select(&module.context, function, &linkable, options);
-        emit::emit(&body, &allocate::allocate(&body))
-    };
-    let emitted = module.functions.iter_mut().map(compile_function).collect();
-    link::link(&module, emitted, &linkable)
+    let emitted =
+        module.functions.iter_mut().map(|function| compile_function(&module.context, function, &linkable, options));
+    let emitted = emitted.collect::<Result<_, _>>()?;
+    Ok(link::link(&module, emitted, &linkable)?)
+}
+
+fn compile_function(
+    context: &Context,
+    function: &mut Function,
+    linkable: &Linkable<'_>,
+    options: &Options<'_>,
+) -> Result<Emitted, Error> {
+    let body = select::select(context, function, linkable, options);
+    let allocation = allocate::allocate(&body);
+    let emitted = emit::emit(&body, &allocation);
+    if options.check_maps {
+        checker::check(&body, &allocation, &emitted, options.foreign_statepoints).map_err(|found| {
+            let since = found
+                .safepoint
+                .map(|safepoint| format!(", since the safepoint on line {}", function.line_of(safepoint)));
+            let finding =
+                format!("on line {}, {}{}", function.line_of(found.at), found.message, since.unwrap_or_default());
+            Error::WrongMap { function: context.symbols[function.symbol].name.clone(), finding }
+        })?;
+    }
+    Ok(emitted)
 }
 
 /// Where each function symbol gets its code from.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use sidle_gc::abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
@@ -39,6 +39,8 @@ pub struct Body {
     pub blocks: Vec<Block>,
     pub loops: Vec<Loop>,
     pub virtuals: PrimaryMap<Virtual, VirtualData>,
+    /// The values that the IR types as references, for the checker.
+    pub references: EntitySet<Virtual>,
     /// The allocas lie at the bottom of the frame.
     pub alloca_bytes: u32,
     /// The frame offsets of the references in allocas, which are roots at every safepoint.

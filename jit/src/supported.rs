@@ -9,7 +9,7 @@ use sidle_ir::{
 
 use crate::constants::for_each_scalar;
 use crate::link::data::DataLayout;
-use crate::select::{Hint, shape};
+use crate::select::{Hint, result_type, shape};
 use crate::{Host, Linkable};
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
@@ -145,7 +145,7 @@ impl Checker<'_> {
     fn call(&self, function: &Function, value: Value, call: &Call) -> Verdict {
         let arguments = function[value].arguments();
         let types: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
-        let result = call.statepoint.map_or(function[value].ty, |statepoint| statepoint.result);
+        let result = result_type(&function[value]);
         self.passed(&types)?;
         self.value_type(result)?;
         match call.callee {

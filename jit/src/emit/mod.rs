@@ -42,10 +42,17 @@ pub struct Emitted {
     pub relocations: Vec<(u32, Target)>,
     /// Words that hold an offset into this function, and must become its address.
     pub own_addresses: Vec<u32>,
-    /// By return address.
-    pub maps: Vec<(u32, StackMap)>,
+    pub safepoints: Vec<Safepoint>,
     /// Where the code of each IR instruction starts.
     pub origins: Vec<(u32, Value)>,
+}
+
+/// A call that the runtime may find on the stack.
+pub struct Safepoint {
+    pub return_offset: u32,
+    /// The block and index of its instruction; none for the prologue's.
+    pub instruction: Option<(usize, usize)>,
+    pub map: StackMap,
 }
 
 struct Emitter<'a> {
@@ -58,6 +65,8 @@ struct Emitter<'a> {
     forwarded: Vec<usize>,
     /// The block that the current one falls into.
     next_block: Option<usize>,
+    /// The block and index of the instruction being emitted.
+    current: Option<(usize, usize)>,
     slow_paths: Vec<SlowPath>,
     literals: rustc_hash::FxHashMap<i64, DynamicLabel>,
     jump_tables: Vec<(DynamicLabel, Vec<usize>)>,
@@ -74,6 +83,7 @@ pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
         block_offsets: vec![0; body.blocks.len()],
         forwarded: control::forward_empty_blocks(body, allocation),
         next_block: None,
+        current: None,
         slow_paths: Vec::new(),
         literals: Default::default(),
         jump_tables: Vec::new(),
@@ -95,6 +105,7 @@ impl Emitter<'_> {
                 Step::Moves(moves) => self.parallel_moves(moves),
                 Step::Run { index, defs, uses, roots } => {
                     let instruction = &self.body.blocks[block].instructions[*index];
+                    self.current = Some((block, *index));
                     self.note_origin(instruction.origin);
                     match defs.first() {
                         Some(&result) => self.emit_value(instruction, result, uses, roots),
@@ -211,7 +222,7 @@ impl Emitter<'_> {
 
     /// For the call just emitted.
     fn record_map(&mut self, map: StackMap) {
-        self.out.maps.push((self.offset(), map));
+        self.out.safepoints.push(Safepoint { return_offset: self.offset(), instruction: self.current, map });
     }
 
     fn note_origin(&mut self, origin: Value) {

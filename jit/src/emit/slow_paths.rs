@@ -22,6 +22,7 @@ pub(super) struct SlowPath {
     start: DynamicLabel,
     resume: DynamicLabel,
     origin: Value,
+    instruction: Option<(usize, usize)>,
     work: Work,
 }
 
@@ -39,7 +40,7 @@ impl Emitter<'_> {
     fn defer(&mut self, work: Work) -> (DynamicLabel, DynamicLabel) {
         let (start, resume) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
         let (_, origin) = self.out.origins[self.out.origins.len() - 1];
-        self.slow_paths.push(SlowPath { start, resume, origin, work });
+        self.slow_paths.push(SlowPath { start, resume, origin, instruction: self.current, work });
         (start, resume)
     }
 
@@ -152,7 +153,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn emit_slow_paths(&mut self) {
-        for SlowPath { start, resume, origin, work } in std::mem::take(&mut self.slow_paths) {
+        for SlowPath { start, resume, origin, instruction, work } in std::mem::take(&mut self.slow_paths) {
+            self.current = instruction;
             self.note_origin(origin);
             asm!(self.ops; =>start);
             self.emit_slow_path(work, resume);

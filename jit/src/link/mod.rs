@@ -57,7 +57,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>) -> 
             frame_bytes: emitted.frame_bytes,
             positions: Positions::new(function, &emitted.origins),
         });
-        emitted.maps.into_iter().for_each(|(offset, map)| maps.insert(start + offset as usize, map));
+        emitted.safepoints.into_iter().for_each(|each| maps.insert(start + each.return_offset as usize, each.map));
     }
     let global_roots = roots.into_iter().map(|offset| data_start + offset).collect();
     Ok(Code {

@@ -40,7 +40,7 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, call: &Call) -> Virtuals {
         let data = &self.function[self.current];
-        let result_type = call.statepoint.map_or(data.ty, |statepoint| statepoint.result);
+        let result_type = super::result_type(data);
         if let Callee::Direct(symbol) = call.callee
             && let Some(hint) = Hint::named(&self.context.symbols[symbol].name)
         {

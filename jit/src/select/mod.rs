@@ -19,7 +19,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value};
+use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value, ValueData};
 
 pub(crate) use intrinsics::Hint;
 
@@ -79,6 +79,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
             blocks: empty_blocks,
             loops,
             virtuals: PrimaryMap::new(),
+            references: EntitySet::new(),
             alloca_bytes: 0,
             alloca_roots: Vec::new(),
             needs_stack_check: false,
@@ -98,6 +99,9 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
         polled_at_end[block] = selector.polled;
     }
     selector.pass_phi_inputs(&blocks);
+    if options.check_maps {
+        selector.mark_references();
+    }
     sweep::remove_dead_code(&mut selector.body);
     selector.body
 }
@@ -162,6 +166,14 @@ impl Selector<'_> {
             Op::Return => self.return_results(data.operands.first().copied()),
             Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
             ref op => unreachable!("`check` refuses {op:?}"),
+        }
+    }
+
+    fn mark_references(&mut self) {
+        for (value, leaves) in self.leaves.iter().filter(|(_, leaves)| !leaves.is_empty()) {
+            let scalars = self.context.types.leaves(result_type(&self.function[value]));
+            let references = leaves.iter().zip(scalars).filter(|(_, leaf)| leaf.scalar == Scalar::REF);
+            self.body.references.extend(references.map(|(&reference, _)| reference));
         }
     }
 
@@ -232,6 +244,11 @@ impl Selector<'_> {
     fn effect(&mut self, op: lir::Op, uses: &[Virtual]) {
         self.push(op, &[], uses);
     }
+}
+
+/// What an instruction computes; for a statepoint, what its call returns.
+pub(crate) fn result_type(data: &ValueData) -> Type {
+    data.call().and_then(|call| call.statepoint).map_or(data.ty, |statepoint| statepoint.result)
 }
 
 fn lane_of(ty: Type) -> Scalar {

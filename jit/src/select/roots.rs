@@ -102,6 +102,7 @@ impl Selector<'_> {
         let key = (self.current, pointer);
         if self.relocates.copies.as_ref().is_some_and(|copies| !copies.contains_key(&key)) {
             let copy = self.compute(lir::Op::Copy, Class::Int, &[pointer]);
+            self.body.references.insert(copy);
             self.relocates.copies.get_or_insert_default().insert(key, copy);
         }
         self.copy_made_for(self.current, pointer)

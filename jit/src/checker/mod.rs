@@ -1,0 +1,223 @@
+//! Checks an allocated function and its finished stack maps, by following what each register and slot holds.
+//!
+//! At a safepoint each reference that the map does not list goes stale, each listed place must hold a live reference,
+//! and each derived pointer must be paired with its own base. Every read must then find its value.
+//!
+//! Nothing here uses the allocator's state or liveness, or the rewrite's choice of bases.
+
+mod provenance;
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use sidle_gc::abi::WORD;
+use sidle_ir::Value;
+use smallvec::SmallVec;
+
+use crate::allocate::{Allocation, Place, Step};
+use crate::emit::Emitted;
+use crate::lir::{Body, Instruction, Op, Virtual};
+use crate::registers::{REGISTER_COUNT, Register};
+use crate::stack_map::{Root, StackMap};
+use provenance::Provenance;
+
+pub struct Finding {
+    pub message: String,
+    /// The instruction that reads the wrong thing, or whose map is wrong.
+    pub at: Value,
+    /// The safepoint that made it stale.
+    pub safepoint: Option<Value>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Contents {
+    /// Several where a phi and its input are both live.
+    values: SmallVec<[Virtual; 2]>,
+    stale_since: Option<Value>,
+}
+
+/// The registers by hardware number, then the spill slots.
+type Cells = Vec<Contents>;
+
+struct Checker<'a> {
+    body: &'a Body,
+    allocation: &'a Allocation,
+    maps: FxHashMap<(usize, usize), &'a StackMap>,
+    provenance: Provenance<'a>,
+    foreign_statepoints: bool,
+}
+
+pub fn check(
+    body: &Body,
+    allocation: &Allocation,
+    emitted: &Emitted,
+    foreign_statepoints: bool,
+) -> Result<(), Finding> {
+    let maps = emitted.safepoints.iter().filter_map(|each| Some((each.instruction?, &each.map))).collect();
+    let mut checker = Checker { body, allocation, maps, provenance: Provenance::new(body), foreign_statepoints };
+    let mut entries: Vec<Option<Cells>> = vec![None; body.blocks.len()];
+    entries[0] = Some(vec![Contents::default(); REGISTER_COUNT + allocation.slot_count as usize]);
+    // What is known only shrinks, so a failure on the way to the fixed point is a real one.
+    let mut pending = BTreeSet::from([0]);
+    while let Some(block) = pending.pop_first() {
+        let mut cells = entries[block].clone().expect("a pending block has been reached");
+        checker.run_block(block, &mut cells)?;
+        for &successor in &body.blocks[block].successors {
+            if meet(&mut entries[successor], &cells) {
+                pending.insert(successor);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Keeps what holds on both paths. Returns whether that changed anything.
+fn meet(known: &mut Option<Cells>, arriving: &Cells) -> bool {
+    let Some(known) = known else { return known.replace(arriving.clone()).is_none() };
+    let mut changed = false;
+    for (known, arriving) in known.iter_mut().zip(arriving) {
+        let before = known.values.len();
+        known.values.retain(|value| arriving.values.contains(value));
+        known.stale_since = known.stale_since.or(arriving.stale_since);
+        changed |= known.values.len() < before;
+    }
+    changed
+}
+
+impl Checker<'_> {
+    fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<(), Finding> {
+        for step in &self.allocation.blocks[block] {
+            match step {
+                Step::Moves(moves) => {
+                    let moved: Vec<Contents> = moves.iter().map(|each| self.contents(cells, each.from)).collect();
+                    for (each, contents) in moves.iter().zip(moved) {
+                        cells[self.cell_of(each.to)] = contents;
+                    }
+                }
+                Step::Run { index, defs, uses, .. } => self.run_instruction((block, *index), defs, uses, cells)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn run_instruction(
+        &mut self,
+        at: (usize, usize),
+        defs: &[Register],
+        uses: &[Register],
+        cells: &mut Cells,
+    ) -> Result<(), Finding> {
+        let instruction = &self.body.blocks[at.0].instructions[at.1];
+        let (defs, uses) = match &instruction.op {
+            Op::Enter(registers) => (&registers[..], uses),
+            Op::Call { arguments, results, .. } => (&results[..], &arguments[..]),
+            Op::Return(registers) => (defs, &registers[..]),
+            _ => (defs, uses),
+        };
+        for (&value, register) in instruction.uses.iter().zip(uses) {
+            let found = &cells[register.index()];
+            if !found.values.contains(&value) {
+                let what =
+                    if found.stale_since.is_some() { "a reference that a stack map left out" } else { "another value" };
+                let message = format!("{register} is read but holds {what}");
+                return Err(Finding { message, at: instruction.origin, safepoint: found.stale_since });
+            }
+        }
+        match instruction.op {
+            Op::Jump => self.rename_phi_inputs(at.0, instruction, cells),
+            Op::Call { .. } => cells[..REGISTER_COUNT].fill(Contents::default()),
+            _ => instruction.op.clobbers().iter().for_each(|register| cells[register.index()] = Contents::default()),
+        }
+        if instruction.op.has_stack_map() && !matches!(instruction.op, Op::Call { safepoint: false, .. }) {
+            let wrong = |message| Finding { message, at: instruction.origin, safepoint: None };
+            let map = *self.maps.get(&at).ok_or_else(|| wrong("a safepoint has no stack map".into()))?;
+            let listed = self.check_map(map, cells).map_err(wrong)?;
+            self.make_stale(instruction, &listed, cells);
+        }
+        for (&value, register) in instruction.defs.iter().zip(defs) {
+            cells[register.index()] = Contents { values: smallvec::smallvec![value], stale_since: None };
+        }
+        Ok(())
+    }
+
+    fn rename_phi_inputs(&self, block: usize, jump: &Instruction, cells: &mut Cells) {
+        let phis = &self.body.blocks[self.body.blocks[block].successors[0]].parameters;
+        let mut fed: FxHashMap<Virtual, SmallVec<[Virtual; 2]>> = FxHashMap::default();
+        jump.uses.iter().zip(phis).for_each(|(&input, &phi)| fed.entry(input).or_default().push(phi));
+        for contents in cells {
+            let renamed: SmallVec<[Virtual; 2]> =
+                contents.values.iter().filter_map(|value| fed.get(value)).flatten().copied().collect();
+            contents.values.retain(|value| !phis.contains(value));
+            contents.values.extend(renamed);
+        }
+    }
+
+    /// Returns which cells the map lists.
+    fn check_map(&mut self, map: &StackMap, cells: &Cells) -> Result<Vec<bool>, String> {
+        let in_allocas = |root: &&Root| matches!(root, Root::Slot(offset) if *offset < self.body.alloca_bytes);
+        let (allocas, bases): (BTreeSet<&Root>, BTreeSet<&Root>) = map.bases.iter().partition(in_allocas);
+        let expected: BTreeSet<Root> = self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)).collect();
+        if !allocas.iter().copied().eq(&expected) || allocas.len() + bases.len() != map.bases.len() {
+            return Err("the stack map does not list each reference in an alloca, and each base, exactly once".into());
+        }
+        let mut listed = vec![false; cells.len()];
+        for &base in &bases {
+            let (cell, held) = self.listed_reference(*base, cells)?;
+            listed[cell] = true;
+            if !held.iter().any(|&value| self.provenance.is_base(value)) {
+                return Err(format!("the stack map lists {base} as a base, but it holds a derived pointer"));
+            }
+        }
+        for &(derived, base) in &map.derived {
+            let (cell, held) = self.listed_reference(derived, cells)?;
+            if std::mem::replace(&mut listed[cell], true) || !bases.contains(&base) {
+                return Err(format!("the stack map lists {derived} twice, or does not list its base {base}"));
+            }
+            let (_, held_bases) = self.listed_reference(base, cells)?;
+            if !held.iter().any(|&value| held_bases.iter().any(|&base| self.provenance.same_object(value, base))) {
+                return Err(format!("the stack map pairs {derived} with {base}, which is not its base"));
+            }
+        }
+        Ok(listed)
+    }
+
+    fn listed_reference(&self, root: Root, cells: &Cells) -> Result<(usize, SmallVec<[Virtual; 2]>), String> {
+        let cell = match root {
+            Root::Register(number) => usize::from(number),
+            Root::Slot(offset) => REGISTER_COUNT + offset.wrapping_sub(self.body.alloca_bytes) as usize / WORD,
+        };
+        let mut held = cells.get(cell).map(|contents| contents.values.clone()).unwrap_or_default();
+        held.retain(|value| self.body.references.contains(*value));
+        if held.is_empty() {
+            Err(format!("the stack map lists {root}, which holds no live reference"))
+        } else {
+            Ok((cell, held))
+        }
+    }
+
+    /// Foreign IR may read a pointer that it did not relocate; the safepoint verifier has judged those reads.
+    fn make_stale(&self, safepoint: &Instruction, listed: &[bool], cells: &mut Cells) {
+        let is_relocated = |value| !self.foreign_statepoints || safepoint.roots.iter().any(|root| root.value == value);
+        for (contents, _) in cells.iter_mut().zip(listed).filter(|&(_, &listed)| !listed) {
+            let before = contents.values.len();
+            contents.values.retain(|value| !(self.provenance.may_move(*value) && is_relocated(*value)));
+            if contents.values.len() < before {
+                contents.stale_since = Some(safepoint.origin);
+            }
+        }
+    }
+
+    fn contents(&self, cells: &Cells, place: Place) -> Contents {
+        match place {
+            Place::Constant(value) => Contents { values: smallvec::smallvec![value], stale_since: None },
+            _ => cells[self.cell_of(place)].clone(),
+        }
+    }
+
+    fn cell_of(&self, place: Place) -> usize {
+        match place {
+            Place::Register(register) => register.index(),
+            Place::Slot(value) | Place::Constant(value) => REGISTER_COUNT + self.allocation.slots[value] as usize,
+        }
+    }
+}
