@@ -1,1 +1,11 @@
-//! A managed runtime with explicit statepoints and a moving collector.
+//! Sidle, a managed runtime: a small language and LLVM-style IR, explicit statepoints, an x86-64 JIT and moving
+//! collectors.
+//!
+//! This crate joins the others. It alone knows both compiled frames and the heap, and only its command prints.
+
+mod builtins;
+#[doc(hidden)]
+pub mod command;
+mod execution;
+mod pipeline;
+mod stop;

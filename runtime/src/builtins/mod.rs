@@ -1,0 +1,97 @@
+//! The functions that IR may declare and call: input, output, traps, and what is not worth writing in Sidle.
+//!
+//! They are written against [`Machine`], so they are the same under the JIT and under any other way of running IR.
+
+mod system;
+mod text;
+
+use sidle_ir::Type;
+
+pub use system::System;
+
+use crate::stop::Stop;
+
+/// An argument or a result: an integer, the bits of a double, or whatever the machine uses for a reference.
+pub type Word = u64;
+
+/// What a built-in needs from whatever runs the program. `new_string`, `collect` and `blocking` are safepoints: after
+/// one, the arguments that were references mean nothing.
+pub trait Machine {
+    fn system(&self) -> &System;
+    fn bytes(&self, string: Word) -> Result<&[u8], Stop>;
+    fn new_string(&mut self, bytes: &[u8]) -> Result<Word, Stop>;
+    fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop>;
+    fn collect(&mut self) -> Result<(), Stop>;
+    fn collections(&self) -> u64;
+    fn live_bytes(&self) -> u64;
+
+    /// Runs work that may wait a long time, and does not touch the heap.
+    fn blocking(&mut self, work: &mut dyn FnMut(&System)) {
+        work(self.system());
+    }
+}
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub parameters: &'static [Type],
+    pub result: Type,
+    /// A null reference, and the result of a `void` function, are 0.
+    pub run: fn(&mut dyn Machine, &[Word]) -> Result<Word, Stop>,
+}
+
+const INT: Type = Type::I64;
+const FLOAT: Type = Type::F64;
+const REF: Type = Type::REF;
+const VOID: Type = Type::Void;
+
+const fn builtin(
+    name: &'static str,
+    parameters: &'static [Type],
+    result: Type,
+    run: fn(&mut dyn Machine, &[Word]) -> Result<Word, Stop>,
+) -> Builtin {
+    Builtin { name, parameters, result, run }
+}
+
+pub const BUILTINS: [Builtin; 23] = [
+    builtin("sidle_print", &[REF], VOID, |machine, words| machine.system().print(&[machine.bytes(words[0])?])),
+    builtin("sidle_println", &[REF], VOID, |machine, words| machine.system().print(&[machine.bytes(words[0])?, b"\n"])),
+    builtin("sidle_print_i64", &[INT], VOID, |machine, words| {
+        machine.system().print(&[(words[0] as i64).to_string().as_bytes(), b"\n"])
+    }),
+    builtin("sidle_eprint", &[REF], VOID, |machine, words| machine.system().print_error(machine.bytes(words[0])?)),
+    builtin("sidle_arg_count", &[], INT, |machine, _| Ok(machine.system().arguments.len() as Word)),
+    builtin("sidle_arg", &[INT], REF, system::argument),
+    builtin("sidle_read_line", &[], REF, system::read_line),
+    builtin("sidle_read_file", &[REF], REF, system::read_file),
+    builtin("sidle_write_file", &[REF, REF], INT, system::write_file),
+    builtin("sidle_clock_ns", &[], INT, |machine, _| Ok(machine.system().clock_ns())),
+    builtin("sidle_exit", &[INT], VOID, |_, words| Err(Stop::Exit(words[0] as i64))),
+    builtin("sidle_trap", &[REF], VOID, |machine, words| {
+        Err(Stop::Trap(String::from_utf8_lossy(machine.bytes(words[0])?).into_owned()))
+    }),
+    builtin("sidle_trap_bounds", &[INT, INT], VOID, |_, words| Err(out_of_bounds(words[0], words[1]))),
+    builtin("sidle_trap_slice", &[INT, INT, INT], VOID, |_, words| {
+        let (from, to, length) = (words[0] as i64, words[1] as i64, words[2]);
+        Err(Stop::Trap(format!("slice {from}..{to} is out of bounds for length {length}")))
+    }),
+    builtin("sidle_format_float", &[FLOAT, INT], REF, text::format_float),
+    builtin("sidle_is_float", &[REF], INT, |machine, words| {
+        Ok(text::parse_float(machine.bytes(words[0])?).is_some().into())
+    }),
+    builtin("sidle_parse_float", &[REF], FLOAT, |machine, words| {
+        Ok(text::parse_float(machine.bytes(words[0])?).unwrap_or(f64::NAN).to_bits())
+    }),
+    builtin("sidle_compare_bytes", &[REF, REF], INT, |machine, words| {
+        Ok(machine.bytes(words[0])?.cmp(machine.bytes(words[1])?) as Word)
+    }),
+    builtin("sidle_find_bytes", &[REF, REF, INT], INT, text::find_bytes),
+    builtin("sidle_identity_hash", &[REF], INT, |machine, words| machine.identity_hash(words[0])),
+    builtin("sidle_gc", &[], VOID, |machine, _| machine.collect().map(|()| 0)),
+    builtin("sidle_gc_count", &[], INT, |machine, _| Ok(machine.collections())),
+    builtin("sidle_gc_live_bytes", &[], INT, |machine, _| Ok(machine.live_bytes())),
+];
+
+fn out_of_bounds(index: Word, length: Word) -> Stop {
+    Stop::Trap(format!("index {} is out of bounds for length {length}", index as i64))
+}

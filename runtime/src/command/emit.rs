@@ -1,0 +1,69 @@
+//! `sidle emit`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use sidle_ir::{Module, text};
+
+use super::options::CompileOptions;
+use super::{Failure, files};
+use crate::pipeline::{self, CompileError, Input, Language};
+
+#[derive(Args)]
+pub struct Emit {
+    /// What to print
+    #[arg(long)]
+    stage: Stage,
+    /// Sidle source, or IR if it ends in `.ll`
+    file: PathBuf,
+    #[command(flatten)]
+    compile: CompileOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Stage {
+    /// IR, as the front end made it
+    Ir,
+    /// IR after the optimiser
+    Optimized,
+    /// IR with polls, statepoints and relocates
+    Statepoints,
+    /// Machine code, with source lines and stack maps
+    Asm,
+    /// The roots at each safepoint
+    Stackmaps,
+}
+
+impl Emit {
+    pub fn execute(self) -> Result<u8, Failure> {
+        let input = files::read(&self.file)?;
+        files::print_listing(&self.listing(&input).map_err(|error| Failure::compiling(&input, error))?)
+    }
+
+    fn listing(&self, input: &Input) -> Result<String, CompileError> {
+        let mut module: Module = match input.language {
+            Language::Source => input.program()?,
+            Language::Ir => input.runnable_ir()?,
+        };
+        let level = self.compile.level();
+        match self.stage {
+            Stage::Ir => Ok(text::print(&module)),
+            Stage::Optimized => {
+                pipeline::optimise(&mut module, level);
+                Ok(text::print(&module))
+            }
+            Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
+            Stage::Asm | Stage::Stackmaps => {
+                let code = pipeline::generate(pipeline::lower(module, level)?, self.compile.collector(), false)?;
+                let mut listing = String::new();
+                let written = if self.stage == Stage::Asm {
+                    code.write_assembly(&mut listing)
+                } else {
+                    code.write_stack_maps(&mut listing)
+                };
+                written.expect("a string takes any text");
+                Ok(listing)
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Exit statuses, and the messages that go with them.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use codespan_reporting::diagnostic::{self, Label};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term::termcolor::Buffer;
+use codespan_reporting::term::{self, Config};
+use sidle_ir::Diagnostic;
+
+use crate::execution::Stopped;
+use crate::pipeline::{CompileError, Input};
+use crate::stop::Stop;
+
+const BAD_INPUT: u8 = 2;
+const TRAPPED: u8 = 70;
+const RUNTIME_FAULT: u8 = 71;
+
+/// More errors than this are only counted.
+const MAX_DIAGNOSTICS_SHOWN: usize = 50;
+
+#[derive(Debug)]
+pub struct Failure {
+    pub status: u8,
+    /// Whole lines.
+    pub message: String,
+}
+
+impl Failure {
+    pub fn usage(message: impl Display) -> Failure {
+        Failure { status: BAD_INPUT, message: format!("error: {message}\n") }
+    }
+
+    pub fn compiling(input: &Input, error: CompileError) -> Failure {
+        match error {
+            CompileError::Rejected(diagnostics) => Failure { status: BAD_INPUT, message: render(input, &diagnostics) },
+            CompileError::Miscompiled(message) => {
+                Failure { status: RUNTIME_FAULT, message: format!("fault: {message}\n") }
+            }
+            CompileError::Resources(message) => Failure::usage(message),
+        }
+    }
+
+    /// A reader that went away, as `head` does, has all it wanted, so that is a quiet success.
+    pub fn writing_output(error: io::Error) -> Result<u8, Failure> {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Ok(0),
+            _ => {
+                Err(Failure { status: TRAPPED, message: format!("error: cannot write to standard output: {error}\n") })
+            }
+        }
+    }
+
+    /// The exit status of a program that did not return from `main`.
+    pub fn stopped(Stopped { stop, backtrace }: Stopped) -> Result<u8, Failure> {
+        match stop {
+            Stop::Exit(status) => Ok(status as u8),
+            Stop::Output(error) => Failure::writing_output(error),
+            Stop::Trap(message) => Err(Failure { status: TRAPPED, message: format!("trap: {message}\n{backtrace}") }),
+            Stop::Fault(message) => {
+                Err(Failure { status: RUNTIME_FAULT, message: format!("fault: {message}\n{backtrace}") })
+            }
+        }
+    }
+
+    /// Prints the message and returns the status.
+    pub fn report(self) -> u8 {
+        tell(&self.message);
+        self.status
+    }
+}
+
+/// Writes to standard error. If that is closed there is nobody to tell.
+pub fn tell(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn render(input: &Input, diagnostics: &[Diagnostic]) -> String {
+    let file = SimpleFile::new(&input.name, &input.text);
+    let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let mut buffer = if coloured { Buffer::ansi() } else { Buffer::no_color() };
+    for found in diagnostics.iter().take(MAX_DIAGNOSTICS_SHOWN) {
+        let related = found.related.iter().map(|(span, label)| Label::secondary((), span.clone()).with_message(label));
+        let shown = diagnostic::Diagnostic::error()
+            .with_message(&found.message)
+            .with_label(Label::primary((), found.span.clone()).with_message(&found.label))
+            .with_labels_iter(related)
+            .with_notes_iter(found.help.iter().map(|help| format!("help: {help}")));
+        term::emit_to_write_style(&mut buffer, &Config::default(), &file, &shown).expect("spans lie in the file");
+    }
+    let mut text = String::from_utf8_lossy(buffer.as_slice()).into_owned();
+    if let unshown @ 1.. = diagnostics.len().saturating_sub(MAX_DIAGNOSTICS_SHOWN) {
+        text += &format!("error: and {unshown} more\n");
+    }
+    text
+}

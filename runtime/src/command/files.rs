@@ -1,0 +1,19 @@
+//! Reading the user's file, and writing a listing.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::Failure;
+use crate::pipeline::{Input, Language};
+
+pub fn read(path: &Path) -> Result<Input, Failure> {
+    let name = path.display().to_string();
+    let text = std::fs::read_to_string(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
+    Ok(Input { name, text, language: Language::of(path) })
+}
+
+/// Returns the exit status.
+pub fn print_listing(listing: &str) -> Result<u8, Failure> {
+    let mut output = io::stdout().lock();
+    output.write_all(listing.as_bytes()).and_then(|()| output.flush()).map(|()| 0).or_else(Failure::writing_output)
+}

@@ -1,0 +1,63 @@
+//! The `sidle` command. Standard output belongs to the program or the listing; all else goes to standard error.
+
+mod emit;
+mod failure;
+mod files;
+mod options;
+mod run;
+mod stats;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+#[cfg(test)]
+pub(crate) use run::exit_status;
+
+/// A managed runtime with explicit statepoints and a moving collector.
+///
+/// A file that ends in `.ll` is IR, and any other is Sidle source.
+#[derive(Parser)]
+#[command(name = "sidle", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile a program and run it
+    Run(run::Run),
+    /// Report every error that `run` would find before running
+    Check { file: PathBuf },
+    /// Print a stage of compilation
+    Emit(emit::Emit),
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    let worker = thread::Builder::new()
+        .stack_size(sidle_lang::STACK_BYTES)
+        .spawn(|| command.execute().unwrap_or_else(Failure::report));
+    ExitCode::from(match worker {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Failure::usage(format!("cannot start: {error}")).report(),
+    })
+}
+
+impl Command {
+    /// Returns the exit status.
+    fn execute(self) -> Result<u8, Failure> {
+        match self {
+            Command::Run(run) => run.execute(),
+            Command::Check { file } => {
+                let input = files::read(&file)?;
+                input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))
+            }
+            Command::Emit(emit) => emit.execute(),
+        }
+    }
+}

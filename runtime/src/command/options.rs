@@ -1,0 +1,109 @@
+//! The options that several subcommands share.
+
+use clap::{Args, ValueEnum};
+use sidle_gc::{Collector, Config, Stress};
+
+use super::failure::tell;
+use crate::execution::Settings;
+use crate::pipeline::Level;
+
+/// Smaller sizes are mistakes, such as a forgotten unit.
+const MIN_SIZE: u64 = 4 << 10;
+/// Larger ones do not fit in the address space.
+const MAX_SIZE: u64 = 16 << 40;
+
+#[derive(Args)]
+pub struct CompileOptions {
+    /// Without (-O0) or with (-O2) the optimiser
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
+    level: LevelName,
+    /// The collector
+    #[arg(long = "gc", value_name = "NAME", default_value = "generational")]
+    collector: CollectorName,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LevelName {
+    #[value(name = "0")]
+    Zero,
+    #[value(name = "2")]
+    Two,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CollectorName {
+    Generational,
+    Semispace,
+}
+
+#[derive(Args)]
+pub struct RuntimeOptions {
+    /// Collect at every (Nth) allocation, poll and runtime call, and poison what was vacated
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    gc_stress: Option<u64>,
+    /// Start stress at the Nth safepoint, to bisect
+    #[arg(long, value_name = "N")]
+    gc_stress_from: Option<u64>,
+    /// Check the roots, the heap and the remembered set around every collection
+    #[arg(long)]
+    gc_verify: bool,
+    /// Print a line for each collection
+    #[arg(long)]
+    gc_log: bool,
+    /// The most memory for the heap, such as 64M or 1g [default: from the machine's memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    heap_limit: Option<usize>,
+    /// A fixed size for the nursery [default: adapts to the program]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    nursery: Option<usize>,
+    /// The size of the program's stack [default: 256M]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    stack_size: Option<usize>,
+}
+
+impl CompileOptions {
+    pub fn level(&self) -> Level {
+        match self.level {
+            LevelName::Zero => Level::O0,
+            LevelName::Two => Level::O2,
+        }
+    }
+
+    pub fn collector(&self) -> Collector {
+        match self.collector {
+            CollectorName::Generational => Collector::Generational,
+            CollectorName::Semispace => Collector::Semispace,
+        }
+    }
+}
+
+impl RuntimeOptions {
+    pub fn settings(&self, collector: Collector) -> Settings {
+        let stressed = self.gc_stress.is_some() || self.gc_stress_from.is_some();
+        let stress =
+            stressed.then(|| Stress { every: self.gc_stress.unwrap_or(1), from: self.gc_stress_from.unwrap_or(0) });
+        Settings {
+            heap: Config {
+                collector,
+                heap_limit: self.heap_limit,
+                nursery: self.nursery,
+                stress,
+                verify: self.gc_verify,
+            },
+            stack_bytes: self.stack_size.unwrap_or(Settings::DEFAULT_STACK_BYTES),
+            on_collection: self
+                .gc_log
+                .then(|| Box::new(|event: &sidle_gc::Collection| tell(&format!("{event}\n"))) as _),
+        }
+    }
+}
+
+/// Every unit is a power of 1024.
+fn parse_size(text: &str) -> Result<usize, String> {
+    match parse_size::Config::new().with_binary().parse_size(text) {
+        Ok(size @ MIN_SIZE..=MAX_SIZE) => Ok(size as usize),
+        Ok(_) => Err("a size must be between 4K and 16T".into()),
+        Err(_) => Err("expected a size such as 64M, 1g or 512KiB".into()),
+    }
+}

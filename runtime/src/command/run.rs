@@ -1,0 +1,90 @@
+//! `sidle run`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+
+use super::failure::tell;
+use super::options::{CompileOptions, RuntimeOptions};
+use super::stats::Report;
+use super::{Failure, files};
+use crate::builtins::System;
+use crate::execution::{Outcome, Runtime};
+use crate::pipeline;
+
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Args)]
+pub struct Run {
+    /// Sidle source, or IR if it ends in `.ll`
+    file: PathBuf,
+    /// The program's arguments; put those that start with `-` after `--`
+    #[arg(value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    compile: CompileOptions,
+    #[command(flatten)]
+    runtime: RuntimeOptions,
+    /// Print a summary of the run at exit
+    #[arg(long)]
+    stats: bool,
+    /// Write that summary as JSON, after a trap too
+    #[arg(long, value_name = "PATH")]
+    stats_json: Option<PathBuf>,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<u8, Failure> {
+        let started = Instant::now();
+        let (input, settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
+        let code = pipeline::compile(&input, self.compile.level(), &settings.heap)
+            .map_err(|error| Failure::compiling(&input, error))?;
+        let compile_time = started.elapsed();
+        // Opened first, so that a wrong path does not cost a long run its figures.
+        let json = self
+            .stats_json
+            .as_deref()
+            .map(|path| File::create(path).map(|file| (path, file)).map_err(cannot_write(path)))
+            .transpose()?;
+
+        let runtime = Runtime::new(code, standard_system(self.arguments), settings).map_err(Failure::usage)?;
+        let Outcome { result, stats } = runtime.run_main().map_err(Failure::usage)?;
+        let status = exit_status(result).unwrap_or_else(Failure::report);
+
+        let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
+        if self.stats {
+            tell(&report.to_string());
+        }
+        if let Some((path, mut file)) = json {
+            writeln!(file, "{:#}", report.to_json()).map_err(cannot_write(path))?;
+        }
+        Ok(status)
+    }
+}
+
+pub fn exit_status(result: Result<Vec<u64>, crate::execution::Stopped>) -> Result<u8, Failure> {
+    result.map(|results| results[0] as u8).or_else(Failure::stopped)
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::usage(format!("cannot write {}: {error}", path.display()))
+}
+
+/// A terminal sees each line as it is printed.
+fn standard_system(arguments: Vec<OsString>) -> System {
+    let output: Box<dyn Write + Send> = match io::stdout() {
+        terminal if terminal.is_terminal() => Box::new(terminal),
+        stream => Box::new(BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, stream)),
+    };
+    System::new(
+        arguments.into_iter().map(OsString::into_vec).collect(),
+        Box::new(io::stdin()),
+        output,
+        Box::new(io::stderr()),
+    )
+}

@@ -1,0 +1,97 @@
+//! Runs compiled code on a collected heap.
+
+mod entry_points;
+mod roots;
+mod signals;
+mod thread;
+
+use std::io;
+use std::sync::Arc;
+
+use sidle_gc::{Collection, Heap, Stats};
+use sidle_ir::Symbol;
+use sidle_jit::Code;
+
+pub use entry_points::host;
+
+use crate::builtins::{System, Word};
+use crate::stop::{Backtrace, Stop};
+use roots::Roots;
+use thread::Thread;
+
+type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
+
+pub struct Settings {
+    pub heap: sidle_gc::Config,
+    pub stack_bytes: usize,
+    pub on_collection: Option<Listener>,
+}
+
+impl Settings {
+    /// Room for a million frames of 256 bytes. Only the pages that are touched cost memory.
+    pub const DEFAULT_STACK_BYTES: usize = 256 << 20;
+}
+
+/// A compiled module with its heap.
+pub struct Runtime {
+    roots: Arc<Roots>,
+    heap: Arc<Heap>,
+    system: System,
+    stack_bytes: usize,
+    under_stress: bool,
+}
+
+/// How a call ended, if it did not return.
+pub struct Stopped {
+    pub stop: Stop,
+    pub backtrace: Backtrace,
+}
+
+pub struct Outcome {
+    /// One word for each scalar of the result.
+    pub result: Result<Vec<Word>, Stopped>,
+    pub stats: Stats,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Heap(#[from] sidle_gc::Error),
+    #[error("cannot reserve address space for the stack: {0}")]
+    Stack(#[from] io::Error),
+}
+
+impl Runtime {
+    /// `code` must have been linked against [`host`], with barriers if the collector needs them.
+    pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
+        let roots = Arc::new(Roots::new(code, settings.on_collection));
+        let under_stress = settings.heap.stress.is_some();
+        let heap = Heap::new(settings.heap, roots.clone())?;
+        Ok(Runtime { roots, heap, system, stack_bytes: settings.stack_bytes, under_stress })
+    }
+
+    pub fn code(&self) -> &Code {
+        &self.roots.code
+    }
+
+    pub fn run_main(&self) -> Result<Outcome, StartError> {
+        self.call(self.code().context().lookup("main").expect("a program has a main"), &[])
+    }
+
+    /// Calls a function that takes no references, on this thread, and flushes what it printed.
+    pub fn call(&self, function: Symbol, arguments: &[Word]) -> Result<Outcome, StartError> {
+        let mut thread = Thread::attach(self)?;
+        let result = thread.call(function, arguments);
+        let stats = if thread.detach() { self.heap.stats() } else { Stats::default() };
+        let result = match (result, self.system.flush()) {
+            (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => {
+                Err(Stopped { stop, backtrace: Backtrace::default() })
+            }
+            (result, _) => result,
+        };
+        Ok(Outcome { result, stats })
+    }
+}
+
+#[cfg(test)]
+mod tests;

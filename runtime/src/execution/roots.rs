@@ -1,0 +1,65 @@
+//! Shows the collector the roots: globals, and each frame's registers and slots as its stack map lists them.
+
+use parking_lot::Mutex;
+use sidle_gc::abi::ThreadContext;
+use sidle_gc::{Collection, Host, RootVisitor};
+use sidle_jit::{Code, Frame};
+
+use super::Listener;
+
+pub struct Roots {
+    pub code: Code,
+    on_collection: Option<Listener>,
+    /// The address of the context whose frames were walked last, to name a bad root among them.
+    last_walked: Mutex<Option<usize>>,
+}
+
+impl Roots {
+    pub fn new(code: Code, on_collection: Option<Listener>) -> Roots {
+        Roots { code, on_collection, last_walked: Mutex::new(None) }
+    }
+
+    fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
+        // SAFETY: the collector asks only about a stopped thread, which is in a call out of compiled code.
+        unsafe { self.code.frames(thread.exit_stack.get()) }
+    }
+}
+
+impl Host for Roots {
+    fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
+        *self.last_walked.lock() = None;
+        for &slot in self.code.global_roots() {
+            // SAFETY: the slot is in the module's data.
+            unsafe { visitor.base(slot as *mut usize) };
+        }
+    }
+
+    fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
+        *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
+        for frame in self.frames(thread) {
+            let at = |root| frame.address_of(root, thread);
+            let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
+            // SAFETY: a map lists distinct places of its own frame.
+            unsafe { visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived) };
+        }
+    }
+
+    fn describe_root(&self, slot: *const usize) -> Option<String> {
+        if self.code.global_roots().contains(&(slot as usize)) {
+            return Some("a global".into());
+        }
+        // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.
+        let thread = unsafe { &*((*self.last_walked.lock())? as *const ThreadContext) };
+        self.frames(thread).find_map(|frame| {
+            let root = frame.map.bases.iter().find(|&&root| std::ptr::eq(frame.address_of(root, thread), slot))?;
+            Some(match self.code.source_frames(frame.return_address - 1).first() {
+                Some(source) => format!("{root} in {source}"),
+                None => root.to_string(),
+            })
+        })
+    }
+
+    fn collected(&self, event: &Collection) {
+        self.on_collection.iter().for_each(|listener| listener(event));
+    }
+}

@@ -1,0 +1,70 @@
+//! A wrong stack map must end in exit status 71, never in a wrong answer.
+
+use std::io;
+
+use sidle_gc::{Collector, Config, Stress};
+use sidle_jit::StackMap;
+
+use super::{Runtime, Settings};
+use crate::builtins::System;
+use crate::command::exit_status;
+use crate::pipeline::{self, Input, Language, Level};
+
+/// Every root at every safepoint that it reaches is read afterwards.
+const PROGRAM: &str = "
+    struct Pair { left: int, right: int }
+    fn make(n: int) -> Pair { Pair { left: n, right: n + 1 } }
+    fn main() {
+        let (first, second) = (make(1), make(10));
+        let view = if first.left > 0 { &first.right } else { &second.left };
+        let third = Pair { left: 20, right: 0 };
+        gc_collect();
+        *view += third.left;
+        exit(first.right + second.right)
+    }";
+
+/// The exit status and message of a stress run after `damage`, or `None` if that found nothing to do.
+fn run_damaged(damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<(u8, String)> {
+    let input = Input { name: "pair.sid".into(), text: PROGRAM.into(), language: Language::Source };
+    let heap =
+        Config { collector: Collector::Semispace, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
+    let mut code = pipeline::compile(&input, Level::O0, &heap).unwrap();
+    damage(code.stack_maps_mut())?;
+    let system = System::new(Vec::new(), Box::new(io::empty()), Box::new(io::sink()), Box::new(io::sink()));
+    let runtime = Runtime::new(code, system, Settings { heap, stack_bytes: 1 << 20, on_collection: None }).unwrap();
+    Some(
+        exit_status(runtime.run_main().unwrap().result)
+            .map_or_else(|failure| (failure.status, failure.message), |status| (status, String::new())),
+    )
+}
+
+/// Drops each entry of one kind in turn, and returns how many there were.
+fn expect_each_drop_caught<T>(entries: impl Fn(&mut StackMap) -> &mut Vec<T>) -> usize {
+    let drop_nth = |maps: &mut [StackMap], nth: usize| {
+        let mut all =
+            maps.iter_mut().enumerate().flat_map(|(map, each)| (0..entries(each).len()).map(move |entry| (map, entry)));
+        let (map, entry) = all.nth(nth)?;
+        entries(&mut maps[map]).remove(entry);
+        Some(())
+    };
+    let outcomes = (0..).map_while(|nth| run_damaged(|maps| drop_nth(maps, nth)));
+    let check = |(status, message): &(u8, String)| {
+        assert!(*status == 71 && message.contains("stale") && message.contains("pair.sid:"), "{status} {message}");
+    };
+    outcomes.inspect(check).count()
+}
+
+#[test]
+fn intact_maps_give_the_right_answer() {
+    assert_eq!(run_damaged(|_| Some(())), Some((33, String::new())));
+}
+
+#[test]
+fn dropping_any_base_is_caught() {
+    assert!(expect_each_drop_caught(|map| &mut map.bases) >= 5);
+}
+
+#[test]
+fn dropping_any_derived_pointer_is_caught() {
+    assert!(expect_each_drop_caught(|map| &mut map.derived) >= 2);
+}

@@ -1,0 +1,5 @@
+//! The `sidle` executable.
+
+fn main() -> std::process::ExitCode {
+    sidle::command::main()
+}

@@ -1,0 +1,61 @@
+//! Bad usage and bad files get a message and exit with 2.
+
+use crate::sandbox::{Sandbox, run, run_ir};
+
+#[test]
+fn one_run_reports_several_errors_with_their_lines() {
+    let source = "fn main() {\n    let count: i64 = 1;\n    printn(\"hi\");\n}\n";
+    run(source, &[]).expect(2, "", &["main.sid:2:16", "let count: i64 = 1;", "`int`", "main.sid:3:5", "print"]);
+}
+
+#[test]
+fn check_needs_no_main_but_run_does() {
+    let sandbox = Sandbox::with(&[("a.sid", "fn helper() {}"), ("a.ll", "define void @helper() { ret void }")]);
+    for file in ["a.sid", "a.ll"] {
+        sandbox.sidle(&["check", file]).expect(0, "", &[]);
+        sandbox.sidle(&["run", file]).expect(2, "", &["main", &format!("{file}:1:")]);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let sandbox = Sandbox::with(&[]);
+    std::fs::write(sandbox.path("latin1.sid"), b"// caf\xe9").unwrap();
+    sandbox.sidle(&["run", "missing.sid"]).expect(2, "", &["cannot read missing.sid"]);
+    sandbox.sidle(&["check", "."]).expect(2, "", &["cannot read ."]);
+    sandbox.sidle(&["run", "latin1.sid"]).expect(2, "", &["latin1.sid", "UTF-8"]);
+}
+
+#[test]
+fn bad_options_are_refused_before_the_program_runs() {
+    let cases: [(&[&str], &str); 7] = [
+        (&["--nursery", "lots"], "64M"),
+        (&["--heap-limit", "64"], "between"),
+        (&["--gc", "marksweep"], "semispace"),
+        (&["--gc-stress=0"], "--gc-stress"),
+        (&["-O7"], "-O"),
+        (&["--gc-strees"], "--gc-stress"),
+        (&["--stats-json", "no/such/folder.json"], "cannot write"),
+    ];
+    for (options, words) in cases {
+        run(r#"fn main() { println("ran"); }"#, options).expect(2, "", &[words]);
+    }
+}
+
+#[test]
+fn ir_that_cannot_run_is_refused_by_name_and_line() {
+    let cases = [
+        ("%wide = add i128 1, 2", "`i128`"),
+        ("%room = alloca i8, i32 %count", "variable size"),
+        ("call void @missing()", "@missing"),
+        ("call void @sidle_print_i64(i32 %count)", "wrong types"),
+        ("%old = atomicrmw add ptr null, i32 1 seq_cst", "atomicrmw"),
+    ];
+    for (instruction, words) in cases {
+        let ir = format!(
+            "declare void @missing()\ndeclare void @sidle_print_i64(i32)\ndefine i32 @main() {{\n\
+             %count = add i32 1, 2\n{instruction}\nret i32 0\n}}"
+        );
+        run_ir(&ir, &[]).expect(2, "", &["main.ll:5:", words]);
+    }
+}

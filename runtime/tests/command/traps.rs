@@ -1,0 +1,59 @@
+//! A trap keeps the output, says where it happened, and exits with 70.
+
+use crate::sandbox::{run, run_ir};
+
+#[test]
+fn the_backtrace_names_inlined_frames() {
+    let source = "fn pick(items: [int], at: int) -> int { items[at] }\n\
+                  fn last(items: [int]) -> int { pick(items, items.len()) }\n\
+                  fn main() {\n    println(\"kept\");\n    last([1, 2, arg_int(0, 3)]);\n}";
+    for level in ["-O0", "-O2"] {
+        let ran = run(source, &[level]);
+        ran.expect(70, "kept\n", &["index 3 is out of bounds for length 3"]);
+        let frames: Vec<&str> = ran.err.lines().skip(1).filter_map(|line| Some(line.rsplit_once(':')?.0)).collect();
+        assert_eq!(frames, ["  at pick (main.sid:1", "  at last (main.sid:2", "  at main (main.sid:5"]);
+    }
+}
+
+const RECURSION: &str = r#"fn depth(n: int) -> int { if n == 0 { 0 } else { depth(n - 1) * 3 % 7 + 1 } }
+    fn main() { println("{depth(arg_int(0, 0)) > 0}"); }"#;
+
+#[test]
+fn the_stack_size_bounds_recursion_and_the_backtrace_is_short() {
+    run(RECURSION, &["1000000"]).expect(0, "true\n", &[]);
+    let ran = run(RECURSION, &["1000000", "--stack-size", "64K"]);
+    ran.expect(70, "", &["stack overflow", "more times", "at main (main.sid:2:"]);
+    assert!(ran.err.lines().count() < 30, "{}", ran.err);
+}
+
+#[test]
+fn the_heap_limit_is_out_of_memory_in_both_collectors() {
+    let source = "fn main() { let kept = Vec::new(); loop { kept.push([0; 100]); } }";
+    for collector in ["generational", "semispace"] {
+        run(source, &["--heap-limit", "8M", "--gc", collector]).expect(
+            70,
+            "",
+            &["out of memory", "at main (main.sid:1:"],
+        );
+    }
+}
+
+fn main_of(body: &str) -> String {
+    format!(
+        "@zero = global i64 0\ndefine i32 @main() gc \"statepoint-example\" {{\n%zero = load volatile i64, ptr @zero\n{body}\n}}\n"
+    )
+}
+
+#[test]
+fn misbehaving_ir_gets_a_message_and_a_line() {
+    let cases = [
+        ("%q = sdiv i64 7, %zero\n%r = trunc i64 %q to i32\nret i32 %r", "division by zero"),
+        ("%p = inttoptr i64 %zero to ptr %r = load volatile i32, ptr %p\nret i32 %r", "invalid memory access at 0x0"),
+        ("unreachable", "unreachable"),
+        ("%r = call i32 @main()\nret i32 %r", "stack overflow"),
+        ("%big = alloca [100000000 x i8] store volatile i8 1, ptr %big\nret i32 0", "stack overflow"),
+    ];
+    for (body, message) in cases {
+        run_ir(&main_of(body), &["-O0", "--stack-size", "1M"]).expect(70, "", &[message, "at main (main.ll:"]);
+    }
+}
