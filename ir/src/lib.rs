@@ -16,6 +16,7 @@ mod constant;
 mod diagnostic;
 pub mod edit;
 mod function;
+pub mod interpret;
 mod intrinsic;
 mod layout;
 mod location;

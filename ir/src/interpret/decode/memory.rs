@@ -1,0 +1,107 @@
+//! Decodes allocas, loads, stores and atomic operations. With one thread, an atomic one is a load and a store.
+
+use super::{Decoded, Decoder, lane_width};
+use crate::interpret::Word;
+use crate::interpret::code::{Operand, Span, Step};
+use crate::{BinaryOp, IntPredicate, Intrinsic, Op, Scalar, Type};
+
+impl Decoder<'_, '_> {
+    pub(super) fn access(&mut self) -> Decoded {
+        let (data, result, first) = (&self.function[self.current], self.result(), self.operand(0));
+        match data.op {
+            Op::Alloca { element } => self.emit(Step::Alloca { to: result.first, count: first.first, element }),
+            Op::Load(_) => self.load(result, first.first, data.ty)?,
+            Op::Store(_) => self.store(first, self.operand(1).first, self.operand_type(0))?,
+            Op::AtomicUpdate { operation, .. } => {
+                self.load(result, first.first, data.ty)?;
+                let updated = self.updated(operation, lane_width(data.ty)?)?;
+                self.store(Span { first: updated, count: 1 }, first.first, data.ty)?;
+            }
+            _ => self.compare_exchange()?,
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, result: Span, address: Operand, ty: Type) -> Decoded {
+        if let Some((lane, scalar)) = packed(ty)? {
+            let to = self.temporary();
+            self.emit(Step::Load { to, address, offset: 0, scalar });
+            self.emit(Step::Repack { to: result, to_width: lane.bits() as u8, from: to, scalar });
+            return Ok(());
+        }
+        for (to, leaf) in result.operands().zip(self.types.leaves(ty)) {
+            self.emit(Step::Load { to, address, offset: leaf.offset as u32, scalar: leaf.scalar });
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, stored: Span, address: Operand, ty: Type) -> Decoded {
+        if let Some((lane, scalar)) = packed(ty)? {
+            let to = Span { first: self.temporary(), count: 1 };
+            self.emit(Step::Repack { to, to_width: scalar.bits() as u8, from: stored.first, scalar: lane });
+            self.emit(Step::Store { value: to.first, address, offset: 0, scalar });
+            return Ok(());
+        }
+        for (value, leaf) in stored.operands().zip(self.types.leaves(ty)) {
+            self.emit(Step::Store { value, address, offset: leaf.offset as u32, scalar: leaf.scalar });
+        }
+        Ok(())
+    }
+
+    /// Computes what an `atomicrmw` stores, from the old value in its result.
+    fn updated(&mut self, operation: &str, width: u8) -> Decoded<Operand> {
+        if self.result().count != 1 {
+            return Err("an `atomicrmw` on a vector");
+        }
+        let (to, old, given) = (self.temporary(), self.result().first, self.operand(1).first);
+        let binary = |op| Step::Binary { op, width, to, left: old, right: given };
+        let math =
+            |intrinsic| Step::Math { intrinsic, from_width: width, to_width: width, to, first: old, second: given };
+        self.emit(match operation {
+            "xchg" => return Ok(given),
+            "add" => binary(BinaryOp::Add),
+            "sub" => binary(BinaryOp::Sub),
+            "and" | "nand" => binary(BinaryOp::And),
+            "or" => binary(BinaryOp::Or),
+            "xor" => binary(BinaryOp::Xor),
+            "fadd" => binary(BinaryOp::FAdd),
+            "fsub" => binary(BinaryOp::FSub),
+            "max" => math(Intrinsic::SMax),
+            "min" => math(Intrinsic::SMin),
+            "umax" => math(Intrinsic::UMax),
+            "umin" => math(Intrinsic::UMin),
+            "fmax" => math(Intrinsic::MaxNum),
+            "fmin" => math(Intrinsic::MinNum),
+            _ => return Err("this kind of `atomicrmw`"),
+        });
+        if operation == "nand" {
+            let right = self.constant(Word::plain(u64::MAX));
+            self.emit(Step::Binary { op: BinaryOp::Xor, width, to, left: to, right });
+        }
+        Ok(to)
+    }
+
+    fn compare_exchange(&mut self) -> Decoded {
+        let (address, ty, predicate) = (self.operand(0).first, self.operand_type(1), IntPredicate::Eq);
+        let (old, equal, expected) = (self.result().first, self.result().first.plus(1), self.operand(1).first);
+        self.load(Span { first: old, count: 1 }, address, ty)?;
+        self.emit(match ty.int_bits() {
+            Some(width) => Step::CompareInts { predicate, width: width as u8, to: equal, left: old, right: expected },
+            None => Step::ComparePointers { predicate, to: equal, left: old, right: expected },
+        });
+        let to = self.temporary();
+        self.emit(Step::Select { to, condition: equal, if_true: self.operand(2).first, if_false: old });
+        self.store(Span { first: to, count: 1 }, address, ty)
+    }
+}
+
+/// A vector whose lanes are not whole bytes lies in memory as one integer. Gives its lane and that integer.
+fn packed(ty: Type) -> Decoded<Option<(Scalar, Scalar)>> {
+    match ty {
+        Type::Vector { element, lanes, .. } if element.bits() % 8 != 0 => match element.bits() * u32::from(lanes) {
+            bits @ ..=64 => Ok(Some((element, Scalar::Int { bits: bits as u16 }))),
+            _ => Err("an access to more than 64 bits of lanes that are not whole bytes"),
+        },
+        _ => Ok(None),
+    }
+}

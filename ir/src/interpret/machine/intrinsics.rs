@@ -1,0 +1,76 @@
+//! The intrinsics that allocate, read headers or touch memory.
+
+use super::Machine;
+use crate::interpret::code::{CallSite, Operand};
+use crate::interpret::{Host, Misuse, Stop, Word};
+use crate::{Intrinsic, Scalar};
+
+const BYTE: Scalar = Scalar::Int { bits: 8 };
+
+impl Machine<'_> {
+    pub(super) fn call_intrinsic(
+        &mut self,
+        site: &CallSite,
+        intrinsic: Intrinsic,
+        host: &mut dyn Host,
+    ) -> Result<(), Stop> {
+        let arguments = &site.arguments[..];
+        let number = |position: usize| self.defined(arguments[position]).map(Word::bits);
+        let result = match intrinsic {
+            Intrinsic::Alloc => self.allocate_record(0, number(0)?, number(1)?)?,
+            Intrinsic::AllocTagged => self.allocate_record(number(0)? as u16, number(1)?, number(2)?)?,
+            _ if intrinsic.allocates() => self.allocate_array(intrinsic, number(0)?)?,
+            Intrinsic::Length | Intrinsic::Tag => self.header(arguments[0], intrinsic == Intrinsic::Length)?,
+            Intrinsic::PointerBase | Intrinsic::PointerOffset => {
+                let pointer = self.usable(arguments[0])?;
+                let offset = pointer.target().map_or(0, |(_, offset)| offset);
+                match intrinsic {
+                    Intrinsic::PointerOffset if pointer.is_defined() => Word::plain(offset as u64),
+                    _ => pointer.offset_by(offset.wrapping_neg()),
+                }
+            }
+            Intrinsic::KeepAlive => self.usable(arguments[0])?,
+            Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset => {
+                self.write_range(intrinsic, arguments, number(2)?, host)?;
+                Word::ZERO
+            }
+            Intrinsic::Poll => Word::ZERO,
+            _ => unreachable!("@{} is decoded as arithmetic", intrinsic.name()),
+        };
+        self.pass_site(site);
+        self.scratch.clear();
+        self.scratch.push(result);
+        self.complete(site);
+        Ok(())
+    }
+
+    fn header(&self, reference: Operand, of_array: bool) -> Result<Word, Stop> {
+        self.defined(reference)?;
+        let object = self.base_object(self.usable(reference)?, Some(reference))?;
+        match object.is_made_up || object.is_array == of_array {
+            true => Ok(Word::plain(object.header.into())),
+            false => Err(self.fault(Misuse::WrongShape, Some(reference))),
+        }
+    }
+
+    fn write_range(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Operand],
+        bytes: u64,
+        host: &mut dyn Host,
+    ) -> Result<(), Stop> {
+        if bytes == 0 {
+            return arguments.iter().try_for_each(|&argument| self.usable(argument).map(drop));
+        }
+        let to = self.locate(arguments[0], 0, bytes, BYTE, host)?;
+        let written = if intrinsic == Intrinsic::Memset {
+            let byte = self.get(arguments[1]);
+            self.memory.object_mut(to.0).fill(to.1, bytes, byte)
+        } else {
+            let from = self.locate(arguments[1], 0, bytes, BYTE, host)?;
+            self.memory.copy(to, from, bytes)
+        };
+        written.map_err(|misuse| self.fault(misuse, Some(arguments[0])))
+    }
+}

@@ -1,0 +1,48 @@
+//! Builds the objects that exist before a run: globals, static objects and functions.
+
+use super::{Cell, MADE_UP_OBJECTS, Memory, Object, ObjectKind, WORD};
+use crate::interpret::constants::for_each_word;
+use crate::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
+
+impl Memory {
+    /// A global of more than `size_limit` bytes cannot be accessed.
+    pub fn new(context: &Context, size_limit: u64) -> Memory {
+        let mut objects = Vec::with_capacity(context.symbols.len() + 4 * MADE_UP_OBJECTS as usize);
+        objects.resize_with(1 + MADE_UP_OBJECTS as usize, Object::default);
+        let empty = |kind| Object { kind, ..Object::default() };
+        objects.extend(context.symbols.keys().map(|symbol| match context.global(symbol) {
+            Some(global) => initialised(&context.types, global, size_limit).unwrap_or(empty(ObjectKind::Unsupported)),
+            None => empty(ObjectKind::Function),
+        }));
+        Memory { permanent: objects.len(), objects, free: Vec::new(), heap_bytes: 0, recent_bytes: 0 }
+    }
+}
+
+/// What a global that is only declared is taken to hold at least, since its type may be a stub.
+const DECLARED_BYTES: u64 = 256;
+
+fn initialised(types: &Types, global: &Global, size_limit: u64) -> Option<Object> {
+    let size = Some(types.size(global.ty)).filter(|&size| size <= size_limit)?;
+    let size = match global.initializer {
+        None => size.max(DECLARED_BYTES),
+        Some(_) if global.space == Scalar::HEAP_SPACE => size.next_multiple_of(WORD),
+        Some(_) => size,
+    };
+    let kind = if global.constant { ObjectKind::Constant } else { ObjectKind::Global };
+    let mut object = Object { header: global.tag.into(), ..Object::new(kind, size, Cell::default())? };
+    object.trace(types.reference_offsets(global.ty));
+    if let Type::Aggregate(aggregate) = global.ty
+        && let AggregateData::Array { length, .. } = *types.aggregate(aggregate)
+    {
+        (object.header, object.is_array) = (length as u32, true);
+    }
+    match &global.initializer {
+        None => object.undecide(),
+        Some(Constant::Zero) => {}
+        Some(Constant::Bytes(bytes)) => object.fill_with(bytes),
+        Some(constant) => for_each_word(types, global.ty, constant, 0, &mut |scalar, offset, word| {
+            object.write(offset, scalar.bits().div_ceil(8), word);
+        })?,
+    }
+    Some(object)
+}
