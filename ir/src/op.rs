@@ -93,6 +93,16 @@ pub enum Op {
     Unreachable,
 }
 
+impl Op {
+    pub(crate) fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) => Some(access),
+            Op::AtomicUpdate { access, .. } | Op::CompareExchange { access, .. } => Some(access),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,

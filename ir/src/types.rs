@@ -116,6 +116,16 @@ pub enum AggregateData {
     Array { element: Type, length: u64 },
 }
 
+impl AggregateData {
+    /// A struct's fields, or an array's one element type.
+    pub(crate) fn member_types(&self) -> &[Type] {
+        match self {
+            AggregateData::Struct { fields, .. } => fields,
+            AggregateData::Array { element, .. } => std::slice::from_ref(element),
+        }
+    }
+}
+
 /// What is computed once for each aggregate, so that no query walks a type.
 #[derive(Clone, Debug)]
 pub(crate) struct AggregateFacts {

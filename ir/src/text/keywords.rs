@@ -5,8 +5,6 @@ use crate::{Attributes, BinaryOp, CastOp, FloatKind, FloatPredicate, IntPredicat
 pub const STATEPOINT: &str = "llvm.experimental.gc.statepoint";
 pub const RELOCATE: &str = "llvm.experimental.gc.relocate";
 pub const RESULT: &str = "llvm.experimental.gc.result";
-/// The id, patch bytes, target, argument count and flags come before the arguments of a statepoint's own call.
-pub const STATEPOINT_PREFIX: usize = 5;
 
 pub const BLOCK_ADDRESS: &str = "blockaddress";
 
@@ -18,6 +16,7 @@ pub const TAG_METADATA: &str = "sidle.tag";
 /// An enumeration with one word for each variant.
 pub trait Keyword: Copy {
     fn word(self) -> &'static str;
+    fn from_word(word: &str) -> Option<Self>;
 }
 
 macro_rules! keywords {
@@ -26,6 +25,13 @@ macro_rules! keywords {
             fn word(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word),+
+                }
+            }
+
+            fn from_word(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$variant),)+
+                    _ => None,
                 }
             }
         }
@@ -52,6 +58,14 @@ macro_rules! flags {
         /// The words of the flags that are set.
         pub fn flag_words(attributes: &Attributes) -> impl Iterator<Item = &str> {
             [$((attributes.$field, $word)),+].into_iter().filter_map(|(set, word)| set.then_some(word))
+        }
+
+        /// The flag that a word sets.
+        pub fn flag_named<'a>(attributes: &'a mut Attributes, word: &str) -> Option<&'a mut bool> {
+            match word {
+                $($word => Some(&mut attributes.$field),)+
+                _ => None,
+            }
         }
     };
 }

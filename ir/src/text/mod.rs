@@ -2,5 +2,7 @@
 
 pub(crate) mod keywords;
 mod print;
+mod read;
 
 pub use print::{FunctionText, print, type_name};
+pub use read::{read, span_at};

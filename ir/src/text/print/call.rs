@@ -112,8 +112,7 @@ impl Writer<'_> {
     fn declared_name(&mut self, stem: &str, overloads: &[Type], result: Type, parameters: impl FnOnce(&mut Self)) {
         put!(self, "@");
         let start = self.out.len();
-        put!(self, stem);
-        overloads.iter().for_each(|&ty| put!(self, ".", Mangled(ty)));
+        self.mangled_name(stem, overloads);
         if self.declared.contains(&self.out[start..]) {
             return;
         }
@@ -127,6 +126,11 @@ impl Writer<'_> {
             self.declarations.push_str(&declaration);
         }
         self.declared.insert(name);
+    }
+
+    pub fn mangled_name(&mut self, stem: &str, overloads: &[Type]) {
+        put!(self, stem);
+        overloads.iter().for_each(|&ty| put!(self, ".", Mangled(ty)));
     }
 
     fn bundles(&mut self, data: &ValueData, call: &Call) {

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use self::names::Names;
 use self::writer::{Identifier, Writer, put};
 use super::keywords::BLOCK_ADDRESS;
-use crate::{Block, Context, Function, Linkage, Module, Op, Symbol, SymbolKind, Type, Value};
+use crate::{Block, Constant, Context, Function, Linkage, Module, Op, Symbol, SymbolKind, Type, Value};
 
 /// The text of a well-formed module.
 pub fn print(module: &Module) -> String {
@@ -85,6 +85,15 @@ fn block_addresses(module: &Module) -> FxHashSet<String> {
 /// The text of the constant that is a block's address.
 pub(super) fn block_address(context: &Context, function: Symbol, label: &str) -> String {
     fragment(context, None, |writer| put!(writer, BLOCK_ADDRESS, "(", function, ", %", Identifier(label), ")"))
+}
+
+/// A constant after its type.
+pub(super) fn constant_text(context: &Context, ty: Type, constant: &Constant) -> String {
+    fragment(context, None, |writer| writer.typed_constant(ty, constant))
+}
+
+pub(super) fn mangled_name(context: &Context, stem: &str, overloads: &[Type]) -> String {
+    fragment(context, None, |writer| writer.mangled_name(stem, overloads))
 }
 
 pub fn type_name(context: &Context, ty: Type) -> String {

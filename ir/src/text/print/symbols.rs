@@ -15,10 +15,13 @@ impl<'a> Writer<'a> {
             (None, None) => put!(self, "external "),
             (None, Some(_)) => {}
         }
-        carried.qualifiers.iter().for_each(|qualifier| put!(self, qualifier.as_str(), " "));
+        let qualifiers = carried.qualifiers.iter().map(String::as_str);
+        let follows_space = |word: &&str| *word == "externally_initialized";
+        qualifiers.clone().filter(|word| !follows_space(word)).for_each(|word| put!(self, word, " "));
         if global.space != 0 {
             put!(self, "addrspace(", global.space, ") ");
         }
+        qualifiers.filter(follows_space).for_each(|word| put!(self, word, " "));
         let kind = match global.constant {
             _ if carried.is_alias => "alias i8, ",
             true => "constant ",

@@ -125,10 +125,7 @@ impl<'a> Writer<'a> {
         if let Some(&known) = self.weights.get(&aggregate) {
             return known;
         }
-        let members = match self.context.types.aggregate(aggregate) {
-            AggregateData::Array { element, .. } => std::slice::from_ref(element),
-            AggregateData::Struct { fields, .. } => fields,
-        };
+        let members = self.context.types.aggregate(aggregate).member_types();
         let weight = members.iter().fold(1u32, |sum, &member| match member {
             Type::Aggregate(inner) if !self.is_named(inner) => sum.saturating_add(self.weight(inner)),
             _ => sum.saturating_add(1),

@@ -1,0 +1,168 @@
+//! Reads the metadata that Sidle understands, and skips the rest.
+
+use smallvec::SmallVec;
+
+use super::lexer::{Spelling, Token, unescape_text};
+use super::tokens::fail;
+use super::{Parsed, Reader};
+use crate::text::keywords::{CLASS_METADATA, IMMUTABLE_METADATA, LOCATION_METADATA};
+use crate::{AliasClass, Constant, Location, LocationData, Op, Scope, ScopeData, ValueData};
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Number(u32),
+    String(&'a str),
+    Node(u32),
+}
+
+/// The longest tuple that means anything here.
+const MOST_ITEMS: usize = 4;
+type Tuple<'a> = SmallVec<[Item<'a>; MOST_ITEMS]>;
+
+impl<'a> Reader<'a> {
+    /// Skips `!7`, `!"text"`, `!{..}` or `!DIName(..)`.
+    pub fn skip_metadata(&mut self) -> Parsed {
+        match self.token() {
+            Token::Metadata(Spelling::Number(_)) => self.skip_tree(),
+            Token::Metadata(_) => self.skip_applied(),
+            Token::Sign(b'!') => self.advance_then(Self::skip_tree),
+            _ => self.expected("metadata"),
+        }
+    }
+
+    /// Skips the `!kind !node` pairs of a function.
+    pub fn skip_attachments(&mut self) -> Parsed {
+        while matches!(self.token(), Token::Metadata(_)) && self.lexer.peek_byte() == Some(b'!') {
+            self.advance_then(Self::skip_metadata)?;
+        }
+        Ok(())
+    }
+
+    /// The kind that starts an attachment.
+    pub fn attachment_kind(&mut self) -> Parsed<&'a str> {
+        let Token::Metadata(Spelling::Plain(kind)) = self.token() else {
+            return self.expected("metadata such as `!dbg !0`");
+        };
+        self.advance_then(|_| Ok(kind))
+    }
+
+    /// The `, !kind !node` pairs after an instruction.
+    pub fn attachments(&mut self, data: &mut ValueData) -> Parsed {
+        while self.accept(b',') {
+            let is_load = matches!(data.op, Op::Load(_));
+            match (self.attachment_kind()?, data.op.access_mut()) {
+                (LOCATION_METADATA, _) => data.location = self.location()?.into(),
+                (CLASS_METADATA, Some(access)) => access.class = Some(AliasClass(self.number_node()?)),
+                (kind, Some(access)) if kind == IMMUTABLE_METADATA || kind == "invariant.load" && is_load => {
+                    access.immutable = true;
+                    self.skip_metadata()?;
+                }
+                _ => self.skip_metadata()?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A node that holds one number.
+    pub fn number_node<N: TryFrom<u32>>(&mut self) -> Parsed<N> {
+        let start = self.lexer.start;
+        let number = if let [Item::Number(number)] = self.tuple()?[..] { number.try_into().ok() } else { None };
+        number.map_or_else(|| fail(self.span_from(start), "expected one number in range, as in `!{i32 7}`"), Ok)
+    }
+
+    /// A `metadata` argument. A string or a tuple of one is carried; anything else becomes the empty tuple.
+    pub fn metadata_operand(&mut self) -> Parsed<Constant> {
+        let text = match self.token() {
+            Token::Sign(b'!') if self.lexer.peek_byte() == Some(b'"') => {
+                format!("!\"{}\"", self.advance_then(Self::string)?)
+            }
+            Token::Sign(b'!') | Token::Metadata(_) => match self.tuple()?[..] {
+                [Item::String(text)] => format!("!{{!\"{text}\"}}"),
+                _ => "!{}".to_owned(),
+            },
+            _ => self.nested(Self::typed_operand).map(|_| "!{}".to_owned())?,
+        };
+        Ok(Constant::Opaque(text.into()))
+    }
+
+    /// Passes any metadata. Gives its items if it is a short tuple of numbers, strings and nodes, or else none.
+    fn tuple(&mut self) -> Parsed<Tuple<'a>> {
+        let start = self.lexer;
+        if let Token::Metadata(Spelling::Number(number)) = self.token() {
+            let tuple = self.node(number)?;
+            return self.advance_then(|_| Ok(tuple));
+        }
+        self.items().map(Ok).unwrap_or_else(|| {
+            self.lexer = start;
+            self.skip_metadata().map(|()| Tuple::new())
+        })
+    }
+
+    fn node(&mut self, number: u32) -> Parsed<Tuple<'a>> {
+        let Some(&place) = self.metadata_nodes.get(&number) else {
+            return self.fail(format!("there is no metadata node !{number}"));
+        };
+        self.elsewhere(place, |reader| Ok(reader.items().unwrap_or_default()))
+    }
+
+    fn items(&mut self) -> Option<Tuple<'a>> {
+        let mut items = Tuple::new();
+        (self.accept(b'!') && self.accept(b'{')).then_some(())?;
+        while !self.accept(b'}') {
+            (items.len() < MOST_ITEMS && (items.is_empty() || self.accept(b','))).then_some(())?;
+            let first = self.token();
+            self.advance();
+            items.push(match first {
+                Token::Metadata(Spelling::Number(number)) => Item::Node(number),
+                Token::Sign(b'!') => Item::String(self.string().ok()?),
+                Token::Word("i32") => Item::Number(self.number::<i64>().ok()? as u32),
+                _ => return None,
+            });
+        }
+        Some(items)
+    }
+
+    /// `!{!scope, i32 line, i32 column}`, with a fourth item for the call that it was inlined into.
+    fn location(&mut self) -> Parsed<Location> {
+        let start = self.lexer.start;
+        let mut frames: SmallVec<[_; 2]> = SmallVec::new();
+        let (mut node, mut tuple) = (None, self.tuple()?);
+        let mut inlined_at = loop {
+            let (scope, line, column, caller) = match tuple[..] {
+                [Item::Node(scope), Item::Number(line), Item::Number(column), ref caller @ ..] => {
+                    (scope, line, column, caller)
+                }
+                _ => return fail(self.span_from(start), "a location is `!{!scope, i32 line, i32 column}`"),
+            };
+            frames.push((node, LocationData { scope: self.scope(start, scope)?, line, column, inlined_at: None }));
+            let &[Item::Node(caller)] = caller else { break None };
+            if let Some(&known) = self.body.call_sites.get(&caller) {
+                break Some(known);
+            }
+            if frames.len() > self.metadata_nodes.len() {
+                return fail(self.span_from(start), "this location is inlined into itself");
+            }
+            (node, tuple) = (Some(caller), self.node(caller)?);
+        };
+        for (node, frame) in frames.into_iter().rev() {
+            let (data, body) = (LocationData { inlined_at, ..frame }, &mut self.body);
+            let location = *body.locations.entry(data).or_insert_with(|| body.function.locations.push(data));
+            body.call_sites.extend(node.map(|node| (node, location)));
+            inlined_at = Some(location);
+        }
+        Ok(inlined_at.expect("there is at least one frame"))
+    }
+
+    fn scope(&mut self, start: usize, node: u32) -> Parsed<Scope> {
+        if let Some(&known) = self.scopes.get(&node) {
+            return Ok(known);
+        }
+        let [Item::String(function), Item::String(file)] = self.node(node)?[..] else {
+            return fail(self.span_from(start), format!("the scope !{node} must be `!{{!\"function\", !\"file\"}}`"));
+        };
+        let (function, file) = (unescape_text(function).into(), unescape_text(file).into());
+        let scope = self.context.scopes.push(ScopeData { function, file });
+        self.scopes.insert(node, scope);
+        Ok(scope)
+    }
+}

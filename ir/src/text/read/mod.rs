@@ -1,0 +1,127 @@
+//! The reader. Anything at the top level of a file may be used before it is defined, so it works in three rounds:
+//! [`outline`] finds each definition, [`symbols`] reads the headers, and then come initialisers and bodies. Types,
+//! attribute groups and metadata nodes are read from where they stand when something refers to them.
+
+mod attributes;
+mod body;
+mod call;
+mod constants;
+mod instruction;
+mod intrinsics;
+mod lexer;
+mod literals;
+mod memory;
+mod metadata;
+mod outline;
+mod statepoint;
+mod symbols;
+mod tokens;
+mod types;
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use self::lexer::{Lexer, Name, Token};
+use crate::{Aggregate, Context, Diagnostic, Function, Module, Scope, TextPosition, well_formed};
+
+const MOST_NESTING: u32 = 200;
+const MOST_LANES: u16 = 4096;
+/// The most scalars in a value that instructions handle. Memory may hold larger ones.
+const MOST_SCALARS: u64 = 1 << 16;
+const MOST_BYTES: usize = 1 << 31;
+const MOST_DIAGNOSTICS: usize = 20;
+
+type Parsed<T = ()> = Result<T, Box<Diagnostic>>;
+
+/// Reads a module in LLVM's text form. The module is well formed, and every symbol and instruction has a position.
+pub fn read(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
+    if text.len() > MOST_BYTES {
+        return Err(vec![Diagnostic::new(0..0, "a file may have at most 2 GiB")]);
+    }
+    let mut reader = Reader::new(text);
+    reader.context.file_name = file_name.to_owned();
+    let functions = reader.module()?;
+    let module = Module { context: reader.context, functions };
+    let faults = well_formed::check(&module).into_iter().take(MOST_DIAGNOSTICS);
+    let found: Vec<_> = faults.map(|fault| Diagnostic::new(span_at(text, fault.position), fault.message)).collect();
+    if found.is_empty() { Ok(module) } else { Err(found) }
+}
+
+/// The bytes of `text` from a position to the last token on its line. Empty for what did not come from the text.
+pub fn span_at(text: &str, position: TextPosition) -> Range<usize> {
+    let Some(lines_above) = position.line.checked_sub(1) else { return 0..0 };
+    let line_start: usize = text.split_inclusive('\n').take(lines_above as usize).map(str::len).sum();
+    let start = line_start + position.column.saturating_sub(1) as usize;
+    let Some(line) = text.get(start..).and_then(|rest| rest.lines().next()) else { return 0..0 };
+    let mut lexer = Lexer::new(line);
+    while lexer.token != Token::End {
+        lexer.advance();
+    }
+    start..start + lexer.previous_end
+}
+
+struct Reader<'a> {
+    lexer: Lexer<'a>,
+    depth: u32,
+    context: Context,
+    globals: FxHashMap<Name<'a>, symbols::GlobalName<'a>>,
+    named_types: FxHashMap<Name<'a>, types::NamedType<'a>>,
+    attribute_groups: FxHashMap<u32, Lexer<'a>>,
+    metadata_nodes: FxHashMap<u32, Lexer<'a>>,
+    scopes: FxHashMap<u32, Scope>,
+    type_depths: SecondaryMap<Aggregate, u32>,
+    in_type_definition: bool,
+    /// Whether the data layout has other pointers than ours, so that our offsets are not the file's.
+    has_foreign_layout: bool,
+    block_addresses: Vec<constants::BlockAddress>,
+    /// Whether numbered blocks need names, because a `blockaddress` may refer to them.
+    names_numbered_blocks: bool,
+    body: body::Body<'a>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Reader<'a> {
+        Reader {
+            lexer: Lexer::new(text),
+            depth: 0,
+            context: Context::default(),
+            globals: FxHashMap::default(),
+            named_types: FxHashMap::default(),
+            attribute_groups: FxHashMap::default(),
+            metadata_nodes: FxHashMap::default(),
+            scopes: FxHashMap::default(),
+            type_depths: SecondaryMap::new(),
+            in_type_definition: false,
+            has_foreign_layout: false,
+            block_addresses: Vec::new(),
+            names_numbered_blocks: text.contains(super::keywords::BLOCK_ADDRESS),
+            body: body::Body::default(),
+        }
+    }
+
+    fn module(&mut self) -> Result<Vec<Function>, Vec<Diagnostic>> {
+        let places = self.outline().map_err(|error| vec![*error])?;
+        let headers = self.round(places, Reader::symbol_header)?;
+        let functions: Vec<_> = self.round(headers, Reader::symbol_rest)?.into_iter().flatten().collect();
+        self.check_block_addresses(&functions).map_err(|error| vec![*error])?;
+        Ok(functions)
+    }
+
+    /// Takes a step for each symbol. One that fails does not hide the errors of the others.
+    fn round<T, U>(&mut self, items: Vec<T>, step: fn(&mut Self, T) -> Parsed<U>) -> Result<Vec<U>, Vec<Diagnostic>> {
+        let (mut done, mut errors) = (Vec::with_capacity(items.len()), Vec::new());
+        for item in items {
+            match step(self, item) {
+                Ok(result) => done.push(result),
+                Err(error) => errors.push(*error),
+            }
+            if errors.len() == MOST_DIAGNOSTICS {
+                break;
+            }
+        }
+        errors.dedup();
+        if errors.is_empty() { Ok(done) } else { Err(errors) }
+    }
+}
