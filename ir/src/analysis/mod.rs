@@ -4,6 +4,7 @@ mod cfg;
 mod dominators;
 mod liveness;
 mod loops;
+pub mod memory;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;

@@ -1,0 +1,16 @@
+//! What instructions do to memory: alias analysis, MemorySSA, its updater and checker, and the clobber walker.
+
+mod aliases;
+mod check;
+mod effect;
+mod place;
+mod ssa;
+mod update;
+mod walker;
+
+pub use aliases::Aliases;
+pub use check::MemoryFault;
+pub use effect::{Footprint, memory_use};
+pub use place::{Address, Place};
+pub use ssa::{AccessKind, MemoryAccess, MemorySsa};
+pub use walker::{Contents, Walker, is_known_before};

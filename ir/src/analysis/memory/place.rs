@@ -1,0 +1,163 @@
+//! The bytes that one access touches, as far as its pointer tells.
+
+use crate::{Access, AliasClass, BinaryOp, Constant, Context, Function, Intrinsic, Op, Symbol, Type, Value};
+
+/// How many `getelementptr`s are looked through, which keeps the cost of a place constant.
+const MAX_CHAIN: usize = 16;
+
+/// What a pointer was derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Object {
+    /// An `alloca` or an allocation of this function.
+    Fresh(Value),
+    Global(Symbol),
+    /// It existed before this function was entered.
+    Parameter,
+    /// Loaded, returned or merged, so it may be any object whose address has escaped.
+    Escaped,
+    /// The chain of offsets was too long to follow.
+    Any,
+}
+
+/// `anchor + index * scale + offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub anchor: Value,
+    pub index: Option<(Value, i64)>,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub(super) object: Object,
+    pub address: Address,
+    /// `None` for an unknown part of the object.
+    pub(super) size: Option<u32>,
+    pub(super) class: Option<AliasClass>,
+    pub(super) immutable: bool,
+}
+
+impl Place {
+    /// The place that a load or a store touches.
+    pub fn of(context: &Context, function: &Function, instruction: Value) -> Option<Place> {
+        let data = &function[instruction];
+        let (access, pointer, ty) = match (&data.op, &data.operands[..]) {
+            (Op::Load(access), &[pointer]) => (access, pointer, data.ty),
+            (Op::Store(access), &[value, pointer]) => (access, pointer, function[value].ty),
+            _ => return None,
+        };
+        let size = (!is_scalable(ty)).then(|| context.types.store_size(ty));
+        Some(Place::new(context, function, pointer, size, access))
+    }
+
+    pub(super) fn new(
+        context: &Context,
+        function: &Function,
+        pointer: Value,
+        size: Option<u64>,
+        access: &Access,
+    ) -> Place {
+        Place {
+            object: object_of(function, pointer),
+            address: Address::of(context, function, pointer),
+            size: size.and_then(|size| size.try_into().ok()),
+            class: access.class,
+            immutable: access.immutable,
+        }
+    }
+
+    /// The same part of what `pointer` points to as this is of what its anchor points to.
+    pub fn moved_to(&self, context: &Context, function: &Function, pointer: Value) -> Option<Place> {
+        let start = Address::of(context, function, pointer);
+        let address = Address { offset: start.offset.wrapping_add(self.address.offset), ..start };
+        self.address.index.is_none().then(|| Place { object: object_of(function, pointer), address, ..*self })
+    }
+
+    /// Whether every byte of `other` is one of this place's.
+    pub fn covers(&self, other: &Place) -> bool {
+        match (self.address.distance_to(&other.address), self.size, other.size) {
+            (Some(distance), Some(size), Some(other_size)) => {
+                distance >= 0 && distance <= i64::from(size) - i64::from(other_size)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the two lie a known distance apart that keeps them from overlapping.
+    pub(super) fn is_beside(&self, other: &Place) -> bool {
+        match (self.address.distance_to(&other.address), self.size, other.size) {
+            (Some(distance), Some(size), Some(other_size)) => {
+                distance >= i64::from(size) || distance <= -i64::from(other_size)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Address {
+    pub fn of(context: &Context, function: &Function, pointer: Value) -> Address {
+        let whole = Address { anchor: pointer, index: None, offset: 0 };
+        let steps = std::iter::successors(Some(whole), |address| address.through_anchor(context, function));
+        steps.take(MAX_CHAIN).last().unwrap_or(whole)
+    }
+
+    /// The same address, from the pointer that the anchor is an offset from.
+    fn through_anchor(&self, context: &Context, function: &Function) -> Option<Address> {
+        let gep = &function[self.anchor];
+        if !matches!(gep.op, Op::Gep { element } if !is_scalable(element)) {
+            return None;
+        }
+        let step = context.types.offset_of(function, self.anchor)?;
+        let (anchor, offset) = (gep.operands[0], self.offset.wrapping_add(step.constant));
+        match (&step.scaled[..], self.index) {
+            ([], index) => Some(Address { anchor, index, offset }),
+            (&[(index, scale)], None) => {
+                let (index, elements) = split_index(function, index);
+                let offset = offset.wrapping_add(elements.wrapping_mul(scale));
+                Some(Address { anchor, index: Some((index, scale)), offset })
+            }
+            _ => None,
+        }
+    }
+
+    fn distance_to(&self, other: &Address) -> Option<i64> {
+        (self.anchor == other.anchor && self.index == other.index).then(|| other.offset.wrapping_sub(self.offset))
+    }
+
+    /// The values that it is computed from.
+    pub fn parts(&self) -> impl Iterator<Item = Value> + use<> {
+        std::iter::once(self.anchor).chain(self.index.map(|(index, _)| index))
+    }
+}
+
+/// `i` and `c`, if the index is `i + c`. A narrower sum would wrap differently from the address.
+fn split_index(function: &Function, index: Value) -> (Value, i64) {
+    let data = &function[index];
+    match (&data.op, &data.operands[..]) {
+        (Op::Binary(BinaryOp::Add), &[left, right]) if data.ty == Type::I64 => {
+            function.as_int(right).map_or((index, 0), |constant| (left, constant))
+        }
+        _ => (index, 0),
+    }
+}
+
+fn is_scalable(ty: Type) -> bool {
+    matches!(ty, Type::Vector { scalable: true, .. })
+}
+
+pub(super) fn is_fresh(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Alloca { .. }) || function[value].intrinsic().is_some_and(Intrinsic::allocates)
+}
+
+pub(super) fn object_of(function: &Function, mut pointer: Value) -> Object {
+    for _ in 0..MAX_CHAIN {
+        match function[pointer].op {
+            Op::Gep { .. } => pointer = function[pointer].operands[0],
+            Op::Parameter(_) => return Object::Parameter,
+            Op::Constant(Constant::Address { symbol: Some(symbol), .. }) => return Object::Global(symbol),
+            _ if is_fresh(function, pointer) => return Object::Fresh(pointer),
+            _ => return Object::Escaped,
+        }
+    }
+    Object::Any
+}
