@@ -26,7 +26,7 @@ fn assert_linear(size: usize, program: impl Fn(usize) -> String) {
 
 #[track_caller]
 fn assert_refused(text: &str, words: &str) {
-    let errors = compile(text).err().expect("it compiled");
+    let errors = compile(text).map(drop).unwrap_err();
     assert!(matches!(&errors[..], [only] if only.message.contains(words) && only.span.end <= text.len()), "{errors:?}");
 }
 
