@@ -3,8 +3,8 @@
 use sidle_gc::abi::{Header, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
-    Call, Callee, Constant, Context, FloatKind, Function, Intrinsic, Module, Op, Scalar, SymbolKind, TextPosition,
-    Type, Value,
+    Attributes, Call, Callee, Constant, Context, FloatKind, Function, Intrinsic, Module, Op, Scalar, SymbolKind,
+    TextPosition, Type, Value,
 };
 
 use crate::constants::for_each_scalar;
@@ -71,6 +71,7 @@ impl Checker<'_> {
     fn signature(&self, function: &Function) -> Verdict {
         let signature = self.context.signature(function.symbol).expect("a function has a signature");
         refuse_if(signature.variadic, || "a function with variable arguments cannot run".into())?;
+        passed_plainly(&signature.attributes)?;
         self.passed(&signature.parameters)?;
         self.value_type(signature.result)
     }
@@ -146,6 +147,7 @@ impl Checker<'_> {
         let arguments = function[value].arguments();
         let types: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
         let result = result_type(&function[value]);
+        passed_plainly(&call.attributes)?;
         self.passed(&types)?;
         self.value_type(result)?;
         match call.callee {
@@ -179,6 +181,14 @@ impl Checker<'_> {
             Callee::Intrinsic(_) | Callee::Indirect => Ok(()),
         }
     }
+}
+
+/// These attributes ask for a copy of the memory behind a pointer, which no call makes.
+fn passed_plainly(attributes: &Attributes) -> Verdict {
+    let mut names =
+        attributes.carried.iter().flat_map(|carried| &carried.parameters).map(|(_, attribute)| attribute.name);
+    let copying = names.find(|name| matches!(*name, "byval" | "inalloca" | "preallocated"));
+    copying.map_or(Ok(()), |name| Err(format!("a `{name}` parameter cannot run; pass the aggregate as a value")))
 }
 
 fn scalar_type(scalar: Scalar) -> Verdict {

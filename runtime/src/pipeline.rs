@@ -4,10 +4,10 @@ use std::path::Path;
 
 use sidle_gc::abi::MAX_INLINE_BYTES;
 use sidle_gc::{Collector, Config};
-use sidle_ir::{Context, Diagnostic, Function, Module};
+use sidle_ir::{Context, Diagnostic, Function, Module, Signature, Type, Value, text};
 use sidle_jit::Code;
 use sidle_passes::barriers::stores_needing_barriers;
-use sidle_passes::statepoints;
+use sidle_passes::statepoints::{self, IllegalUse};
 
 use crate::execution::host;
 
@@ -87,11 +87,43 @@ impl Input {
 
     /// Reads IR, and refuses what breaks the reference rules or cannot run.
     pub fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        Err(vec![Diagnostic::new(0..0, "IR text cannot be read yet")])
+        let module = text::read(&self.name, &self.text)?;
+        let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
+        let broken = statepoints::check_rules(&module)
+            .into_iter()
+            .map(|rule| at(rule.position, rule.message).with_help(rule.help));
+        let unsupported = sidle_jit::check(&module, &host()).into_iter().map(|found| at(found.position, found.message));
+        let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
+            let uses = statepoints::verify(&module.context, function).into_iter();
+            uses.map(|found| describe_illegal_use(&self.text, function, &found))
+        });
+        let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
+        let wrong_main =
+            module.context.lookup("main").filter(|&main| !module.context.signature(main).is_some_and(is_entry));
+        let wrong_main = wrong_main.map(|main| {
+            at(module.context.symbols[main].position, "`@main` has the wrong type".into()).with_help(ENTRY_HELP)
+        });
+        let mut errors: Vec<Diagnostic> =
+            broken.chain(unsupported).chain(stale).chain(wrong_main).take(MAX_IR_ERRORS).collect();
+        errors.sort_by_key(|error| error.span.start);
+        errors.dedup_by_key(|error| error.span.start);
+        if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
 }
 
 const ENTRY_HELP: &str = "the entry is `define i32 @main()`";
+
+/// Placing an error in the text takes a scan of it.
+const MAX_IR_ERRORS: usize = 50;
+
+pub fn describe_illegal_use(text: &str, function: &Function, found: &IllegalUse) -> Diagnostic {
+    let span = |value: Value| text::span_at(text, function[value].position);
+    Diagnostic::new(span(found.user), "use of a pointer that was not relocated")
+        .with_label("used here")
+        .with_related(span(found.definition), "defined here")
+        .with_related(span(found.safepoint), "its object may move here")
+        .with_help("list the pointer in the statepoint's \"gc-live\" bundle, and use its `gc.relocate` afterwards")
+}
 
 pub fn optimise(module: &mut Module, level: Level) {
     if level == Level::O2 {
