@@ -30,6 +30,16 @@ pub static PASSES: &[Pass] = &[
     Pass { name: "simplify", aliases: &["instcombine", "instsimplify"], run: Run::Function(optimise::simplify) },
     Pass { name: "simplify-cfg", aliases: &["simplifycfg"], run: Run::Function(optimise::simplify_cfg) },
     Pass { name: "form-selects", aliases: &[], run: Run::Function(optimise::form_selects) },
+    Pass {
+        name: "scalar-replace",
+        aliases: &["sroa", "mem2reg"],
+        run: Run::Function(|context, function| _ = optimise::replace_objects(context, function)),
+    },
+    Pass { name: "prune-checks", aliases: &[], run: Run::Function(optimise::prune_checks) },
+    Pass { name: "loop-rotate", aliases: &[], run: Run::Function(optimise::rotate_loops) },
+    Pass { name: "licm", aliases: &[], run: Run::Function(optimise::hoist_invariants) },
+    Pass { name: "loop-peel", aliases: &[], run: Run::Function(optimise::peel_loops) },
+    Pass { name: "loop-cursors", aliases: &["loop-reduce"], run: Run::Function(optimise::introduce_cursors) },
     Pass { name: "dce", aliases: &[], run: Run::Function(optimise::remove_dead_code) },
     // Statepoints.
     Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },

@@ -1,6 +1,6 @@
 //! What an instruction does besides giving its result, and so where it may go.
 
-use sidle_ir::{Access, Callee, CastOp, Function, Intrinsic, Op, Value, ValueData};
+use sidle_ir::{Access, BinaryOp, Callee, CastOp, Context, Function, Intrinsic, MemoryUse, Op, Value, ValueData};
 
 /// Neither volatile nor atomic.
 pub fn is_plain(access: &Access) -> bool {
@@ -25,6 +25,17 @@ pub fn is_pure(function: &Function, value: Value) -> bool {
                 && !data.is_terminator()
         }
         _ => false,
+    }
+}
+
+/// Whether it is pure and cannot fault, so that it may run where it did not.
+pub fn is_speculatable(function: &Function, value: Value) -> bool {
+    let data = &function[value];
+    match data.op {
+        Op::Binary(op) if op.is_division() => function
+            .as_int(data.operands[1])
+            .is_some_and(|divisor| divisor != 0 && (divisor != -1 || matches!(op, BinaryOp::UDiv | BinaryOp::URem))),
+        _ => is_pure(function, value) && !matches!(data.intrinsic(), Some(Intrinsic::Length | Intrinsic::Tag)),
     }
 }
 
@@ -59,4 +70,20 @@ pub fn small_object_bytes(function: &Function, value: Value) -> Option<u64> {
 /// A call to a function, as opposed to an intrinsic.
 pub fn is_real_call(data: &ValueData) -> bool {
     data.call().is_some_and(|call| !matches!(call.callee, Callee::Intrinsic(_)))
+}
+
+/// Whether it may change memory of any class, or let this thread see that another has.
+pub fn writes_anywhere(context: &Context, data: &ValueData) -> bool {
+    match &data.op {
+        Op::Load(access) => !is_plain(access),
+        Op::Store(access) => !is_plain(access),
+        Op::Fence(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => true,
+        Op::Call(call) => match call.callee {
+            Callee::Intrinsic(intrinsic) => {
+                matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
+            }
+            _ => !context.call_has(call, |attributes| attributes.memory != MemoryUse::ReadWrite),
+        },
+        _ => false,
+    }
 }

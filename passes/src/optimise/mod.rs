@@ -3,25 +3,49 @@
 mod control;
 mod dce;
 mod effects;
+mod escape;
 mod fold;
 mod inline;
+mod loops;
 mod patterns;
+mod ranges;
 mod simplify;
 
 use sidle_ir::{Context, Function};
 
 pub(crate) use control::{case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
 pub(crate) use dce::remove_dead_code;
+pub(crate) use escape::replace_objects;
 pub(crate) use fold::holds;
 pub(crate) use inline::inline;
+pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_loops};
+pub(crate) use ranges::prune_checks;
 pub(crate) use simplify::simplify;
 
 /// The passes of `-O2`, by their names in the table.
-pub(crate) const SCHEDULE: &[&str] = &["inline", "form-selects", "dce"];
+pub(crate) const SCHEDULE: &[&str] = &[
+    "inline",
+    "prune-checks",
+    "simplify",
+    "simplify-cfg",
+    "form-selects",
+    "dce",
+    "loop-rotate",
+    "licm",
+    "loop-peel",
+    "loop-cursors",
+    "simplify",
+    "dce",
+];
 
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.
 fn clean_up(context: &Context, function: &mut Function) {
     simplify(context, function);
     remove_dead_code(context, function);
     simplify_cfg(context, function);
+    if replace_objects(context, function) {
+        simplify(context, function);
+        remove_dead_code(context, function);
+        simplify_cfg(context, function);
+    }
 }

@@ -1,6 +1,6 @@
 //! Small shapes of code that several passes look for.
 
-use sidle_ir::{BinaryOp, Context, Function, Op, Signature, Value};
+use sidle_ir::{BinaryOp, Constant, Context, Function, Op, Signature, Value};
 
 /// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
 pub fn with_constant(function: &Function, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
@@ -26,4 +26,13 @@ pub fn exact_log2(value: i64) -> Option<i64> {
 pub fn fits(function: &Function, call: Value, signature: &Signature) -> bool {
     let passed = function[call].arguments().iter().map(|&argument| &function[argument].ty);
     !signature.variadic && function[call].ty == signature.result && passed.eq(&signature.parameters)
+}
+
+/// The number of a reference that is null or in the first page, where no object lies. A front end may use these for the
+/// variants that have no fields.
+pub fn as_marker(function: &Function, value: Value) -> Option<i64> {
+    match function.as_constant(value)? {
+        &Constant::Address { symbol: None, offset: offset @ 0..4096 } => Some(offset),
+        _ => None,
+    }
 }

@@ -43,6 +43,12 @@ pub fn jump_to(function: &mut Function, block: Block, target: Block) {
     (data.op, data.operands, data.blocks) = (Op::Jump, Default::default(), [target][..].into());
 }
 
+/// Sends the block's edges to `old` to `new` instead, and leaves all phis as they are.
+pub fn redirect(function: &mut Function, block: Block, old: Block, new: Block) {
+    let terminator = function.terminator(block);
+    function[terminator].blocks.iter_mut().filter(|target| **target == old).for_each(|target| *target = new);
+}
+
 /// Removes unreachable blocks, and the inputs of phis for edges that are gone. Returns the graph that is left.
 pub fn drop_dead_edges(function: &mut Function) -> Cfg {
     let cfg = Cfg::new(function);

@@ -6,7 +6,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables, remove_unreachable_blocks};
 use sidle_ir::{Block, Blocks, Function, Type, Value};
 
-use super::jump_to;
+use super::{jump_to, redirect};
 
 /// Until [`Self::finish`], a use of a copied value outside its region means whichever version ran last.
 pub struct Duplicator<'a> {
@@ -96,14 +96,7 @@ impl<'a> Duplicator<'a> {
 
     fn move_entries(&mut self, function: &mut Function, head: Block, entries: &[Block], copies: &Copies) {
         let new_head = copies.block(head);
-        for &entry in entries {
-            let terminator = function.terminator(entry);
-            function[terminator]
-                .blocks
-                .iter_mut()
-                .filter(|target| **target == head)
-                .for_each(|target| *target = new_head);
-        }
+        entries.iter().for_each(|&entry| redirect(function, entry, head, new_head));
         for phi in function.phis(head).to_vec() {
             for (version, is_entered) in [(copies.value(phi), true), (phi, false)] {
                 let incoming = function[version].incoming().filter(|(from, _)| entries.contains(from) == is_entered);
@@ -140,6 +133,12 @@ impl<'a> Duplicator<'a> {
                 function[phi].blocks.push(new_block);
             }
         }
+    }
+
+    /// Removes `original` in favour of its copy, which must dominate it.
+    pub fn reuse(&mut self, original: Value, copy: Value) {
+        self.versions[original] = None;
+        self.reused.replace(original, copy);
     }
 
     /// Places the phis that merge each value with its copies. Returns whether anything was copied.

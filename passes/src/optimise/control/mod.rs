@@ -9,7 +9,7 @@ mod tidy;
 
 use sidle_ir::{Context, Function, Op};
 
-pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to};
+pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to, redirect};
 pub use cold::cold_blocks;
 pub use duplicate::Duplicator;
 pub use selects::form_selects;

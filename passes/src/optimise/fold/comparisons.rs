@@ -3,6 +3,7 @@
 use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolKind, Type, Value};
 
 use super::{Folded, Folder};
+use crate::optimise::patterns::as_marker;
 
 /// Compares two constants of one width. They are sign-extended, which keeps the unsigned order too.
 pub fn holds(predicate: IntPredicate, left: i64, right: i64) -> bool {
@@ -49,14 +50,12 @@ impl Folder<'_> {
         }
     }
 
-    /// Whether `pointer` is the start of something that `other` cannot point to.
+    /// Whether `pointer` is a marker, or the start of something, that the different value `other` cannot be.
     fn is_apart_from(&self, pointer: Value, other: Value) -> bool {
         let starts_something = |value: Value| self.is_new(value) || self.is_defined_symbol(value);
+        let is_marker = |value: Value| as_marker(self.function, value).is_some();
         match self.function[other].op {
-            Op::Constant(Constant::NULL) => starts_something(pointer),
-            Op::Constant(Constant::Address { symbol: None, offset }) if self.function[other].ty == Type::REF => {
-                (0..SMALL_ADDRESSES).contains(&offset) && starts_something(pointer)
-            }
+            _ if is_marker(other) => is_marker(pointer) || starts_something(pointer),
             Op::Parameter(_) => self.is_new(pointer),
             _ => starts_something(pointer) && starts_something(other),
         }
@@ -81,6 +80,3 @@ impl Folder<'_> {
         }
     }
 }
-
-/// No object lies in the first page, so a front end may use those addresses as markers.
-const SMALL_ADDRESSES: i64 = 4096;

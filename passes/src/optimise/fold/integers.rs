@@ -10,7 +10,7 @@ pub fn unsigned(value: i64, bits: u32) -> u64 {
 }
 
 /// The result, still to be cut to `bits`; `None` if it is poison or undefined.
-fn evaluate(op: BinaryOp, bits: u32, left: i64, right: i64) -> Option<i64> {
+pub fn evaluate(op: BinaryOp, bits: u32, left: i64, right: i64) -> Option<i64> {
     use BinaryOp::*;
     let (unsigned_left, unsigned_right) = (unsigned(left, bits), unsigned(right, bits));
     match op {

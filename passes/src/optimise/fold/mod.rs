@@ -10,7 +10,9 @@ mod objects;
 use sidle_ir::{BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
 
 pub use comparisons::holds;
-pub(super) use integers::unsigned;
+#[cfg(test)]
+pub(super) use integers::evaluate;
+use integers::unsigned;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Folded {

@@ -1,0 +1,41 @@
+//! Scalar replacement, by partial escape analysis.
+//!
+//! A small object is *virtual* from its allocation until it reaches a block where it escapes: its fields are SSA
+//! variables, and it takes no memory. It is allocated on the way into such a block, and is *real* from there on. A phi
+//! of virtual objects is a virtual object too, if each input is never used again, so that no object has two names. An
+//! `alloca` is an object that cannot be allocated later.
+
+mod objects;
+mod plan;
+mod rewrite;
+mod webs;
+
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Context, Function};
+
+use super::control::has_plain_edges;
+
+/// An object stored in another escapes until that other is gone, so each round unpacks one level.
+const MAX_ROUNDS: usize = 4;
+
+/// Returns whether anything changed.
+pub fn replace_objects(context: &Context, function: &mut Function) -> bool {
+    (0..MAX_ROUNDS).take_while(|_| run_round(context, function)).count() > 0
+}
+
+fn run_round(context: &Context, function: &mut Function) -> bool {
+    if !function.instructions().any(|value| webs::capacity(context, function, value).is_some()) {
+        return false;
+    }
+    let mut cfg = Cfg::new(function);
+    if cfg.reverse_postorder().len() < function.layout.len() {
+        cfg = super::control::drop_dead_edges(function);
+    }
+    let mut objects = objects::Objects::find(context, function, &cfg);
+    plan::decide(context, function, &cfg, &mut objects);
+    if objects.all.values().all(|object| object.is_real) || !has_plain_edges(function) {
+        return false;
+    }
+    rewrite::rewrite(context, function, &cfg, &objects);
+    true
+}

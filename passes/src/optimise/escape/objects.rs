@@ -1,0 +1,117 @@
+//! The objects that might be virtual, and how each is used.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Access, Block, Context, Function, IntPredicate, Intrinsic, Op, Type, Value};
+
+use super::webs::{Web, find_webs, is_null};
+use crate::optimise::effects::is_plain;
+use crate::optimise::fold::{Folded, fold};
+use crate::optimise::patterns::{as_marker, constant_offset};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectId(u32);
+entity_impl!(ObjectId);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    /// A load, a store, or a question that the object's shape answers.
+    Inside,
+    Escape,
+    /// As an input of this phi, on leaving the block.
+    Flow(ObjectId),
+}
+
+pub struct Object {
+    /// An allocation or a phi.
+    pub value: Value,
+    pub web: usize,
+    pub uses: Vec<(Block, Use)>,
+    /// It stays as it is, everywhere.
+    pub is_real: bool,
+    /// Otherwise, the blocks where it is real, sorted, and the places where it becomes so.
+    pub real_blocks: Vec<Block>,
+    pub births: Vec<Birth>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Birth {
+    StartOf(Block),
+    OnEdge(Block, Block),
+}
+
+pub struct Objects {
+    pub all: PrimaryMap<ObjectId, Object>,
+    pub webs: Vec<Web>,
+    /// The values that are a constant offset into an object.
+    pub addresses: SecondaryMap<Value, Option<(ObjectId, i64)>>,
+}
+
+impl Objects {
+    pub fn find(context: &Context, function: &Function, cfg: &Cfg) -> Objects {
+        let mut found =
+            Objects { all: PrimaryMap::new(), webs: find_webs(context, function), addresses: SecondaryMap::new() };
+        for (web, members) in found.webs.iter().map(|web| &web.members).enumerate() {
+            for &value in members {
+                let (uses, real_blocks, births) = Default::default();
+                let id = found.all.push(Object { value, web, uses, is_real: false, real_blocks, births });
+                found.addresses[value] = Some((id, 0));
+            }
+        }
+        let mut phis = Vec::new();
+        for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+            if function[value].is_phi() { phis.push(value) } else { found.note_uses(context, function, value) }
+        }
+        phis.into_iter().for_each(|phi| found.note_flows(function, phi));
+        found
+    }
+
+    fn note_uses(&mut self, context: &Context, function: &Function, user: Value) {
+        let data = &function[user];
+        for (position, &operand) in data.operands.iter().enumerate() {
+            let Some((id, offset)) = self.addresses[operand] else { continue };
+            if let Some((_, further)) = constant_offset(context, function, user) {
+                self.addresses[user] = Some((id, offset.wrapping_add(further)));
+                continue;
+            }
+            let is_inside = match (&data.op, position) {
+                (Op::Load(access), _) => is_plain(access) && self.note_access(context, id, offset, data.ty, None),
+                (&Op::Store(access), 1) => {
+                    // Allocating the object between its start and here would write the slot twice.
+                    let home = &function[self.all[id].value];
+                    self.all[id].is_real |= access.immutable && (home.is_phi() || home.block != data.block);
+                    is_plain(&access)
+                        && self.note_access(context, id, offset, function[data.operands[0]].ty, Some(access))
+                }
+                (Op::IntCompare(IntPredicate::Eq | IntPredicate::Ne), 0) => {
+                    offset == 0 && as_marker(function, data.operands[1]).is_some()
+                }
+                _ => offset == 0 && self.answer(context, function, id, user).is_some(),
+            };
+            self.all[id].uses.push((data.block.unwrap(), if is_inside { Use::Inside } else { Use::Escape }));
+        }
+    }
+
+    fn note_access(&mut self, context: &Context, id: ObjectId, offset: i64, ty: Type, store: Option<Access>) -> bool {
+        self.webs[self.all[id].web].note_access(&context.types, offset, ty, store)
+    }
+
+    /// The object's tag or length, if that is what `question` asks.
+    pub fn answer(&self, context: &Context, function: &Function, id: ObjectId, question: Value) -> Option<Folded> {
+        let data = &function[question];
+        let model = self.webs[self.all[id].web].model;
+        matches!(data.intrinsic(), Some(Intrinsic::Tag | Intrinsic::Length))
+            .then(|| fold(context, function, &data.op, data.ty, &[model]))?
+    }
+
+    fn note_flows(&mut self, function: &Function, phi: Value) {
+        let merged = self.addresses[phi].map(|(id, _)| id);
+        for (from, input) in function[phi].incoming() {
+            if let Some((id, _)) = self.addresses[input] {
+                self.all[id].uses.push((from, merged.map_or(Use::Escape, Use::Flow)));
+            } else if let Some(merged) = merged {
+                self.all[merged].is_real |= !is_null(function, input);
+            }
+        }
+    }
+}

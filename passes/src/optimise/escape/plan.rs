@@ -1,0 +1,164 @@
+//! Decides where each object is virtual. Every phi is assumed to be, until one of its inputs shows otherwise.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashSet;
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Block, Context, Function, Op};
+
+use super::objects::{Birth, ObjectId, Objects, Use};
+use crate::optimise::control::cold_blocks;
+
+/// An object that escapes and is live in more blocks than this stays where it is, which keeps the pass linear.
+const MAX_LIVE_BLOCKS: usize = 128;
+/// Each birth is a copy of the allocation and its stores.
+const MAX_BIRTHS: usize = 3;
+const MAX_FLOWS: usize = 16;
+
+pub fn decide(context: &Context, function: &Function, cfg: &Cfg, objects: &mut Objects) {
+    let (real, pending): (Vec<_>, _) = objects.all.keys().partition(|&id| objects.all[id].is_real);
+    let cold = cold_blocks(context, function, cfg);
+    let mut planner = Planner { function, cfg, cold, objects, pending, real };
+    loop {
+        if let Some(id) = planner.real.pop() {
+            planner.spread_reality(id);
+        } else if let Some(id) = planner.pending.pop() {
+            if !planner.objects.all[id].is_real && planner.plan(id).is_none() {
+                planner.make_real(id);
+            }
+        } else {
+            return;
+        }
+    }
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    cold: EntitySet<Block>,
+    objects: &'a mut Objects,
+    /// The objects to plan, or to plan again.
+    pending: Vec<ObjectId>,
+    /// The real objects whose neighbours have not heard.
+    real: Vec<ObjectId>,
+}
+
+type BlockSet = FxHashSet<Block>;
+
+impl Planner<'_> {
+    fn make_real(&mut self, id: ObjectId) {
+        if !std::mem::replace(&mut self.objects.all[id].is_real, true) {
+            self.real.push(id);
+        }
+    }
+
+    /// A real object makes the phis that it flows to real. A real phi is an escape for its inputs.
+    fn spread_reality(&mut self, id: ObjectId) {
+        self.flows(id).into_iter().for_each(|(_, phi)| self.make_real(phi));
+        let data = &self.function[self.objects.all[id].value];
+        if data.is_phi() {
+            self.pending.extend(data.operands.iter().filter_map(|&input| Some(self.objects.addresses[input]?.0)));
+        }
+    }
+
+    /// The virtual phis that the object flows to, each with the block that it leaves.
+    fn flows(&self, id: ObjectId) -> Vec<(Block, ObjectId)> {
+        let flow = |&(block, usage): &(Block, Use)| match usage {
+            Use::Flow(phi) if !self.objects.all[phi].is_real => Some((block, phi)),
+            _ => None,
+        };
+        self.objects.all[id].uses.iter().filter_map(flow).collect()
+    }
+
+    fn escapes(&self, id: ObjectId) -> Vec<Block> {
+        let escapes = |&&(_, usage): &&(Block, Use)| match usage {
+            Use::Flow(phi) => self.objects.all[phi].is_real,
+            _ => usage == Use::Escape,
+        };
+        self.objects.all[id].uses.iter().filter(escapes).map(|&(block, _)| block).collect()
+    }
+
+    fn home(&self, id: ObjectId) -> Block {
+        self.function[self.objects.all[id].value].block.unwrap()
+    }
+
+    /// `None` if the object cannot be virtual, or gains nothing by it.
+    fn plan(&mut self, id: ObjectId) -> Option<()> {
+        let (escapes, flows) = (self.escapes(id), self.flows(id));
+        if escapes.is_empty() && flows.is_empty() {
+            return Some(());
+        }
+        if flows.len() > MAX_FLOWS || escapes.contains(&self.home(id)) || !escapes.is_empty() && !self.can_be_born(id) {
+            return None;
+        }
+        let live = self.live_in(id)?;
+        let real = self.reached_from(escapes, &live);
+        let mut real_blocks: Vec<Block> = real.iter().copied().collect();
+        real_blocks.sort_unstable();
+        let births = self.births(&real_blocks, &real);
+        if births.len() > MAX_BIRTHS || !births.is_empty() && !self.may_die_virtual(id, &live, &real) {
+            return None;
+        }
+        for &(from, phi) in &flows {
+            let join = self.home(phi);
+            let names = flows.iter().filter(|&&(other, into)| other == from && self.home(into) == join).count();
+            if real.contains(&from) || live.contains(&join) || names > 1 {
+                self.make_real(phi);
+            }
+        }
+        (self.objects.all[id].real_blocks, self.objects.all[id].births) = (real_blocks, births);
+        Some(())
+    }
+
+    fn can_be_born(&self, id: ObjectId) -> bool {
+        let object = &self.objects.all[id];
+        match self.function[object.value].op {
+            Op::Alloca { .. } => false,
+            Op::Phi => !self.objects.webs[object.web].is_nullable,
+            _ => true,
+        }
+    }
+
+    /// The blocks on entry to which the object is still to be used.
+    fn live_in(&self, id: ObjectId) -> Option<BlockSet> {
+        let (home, mut live) = (self.home(id), BlockSet::default());
+        let mut pending: Vec<Block> = self.objects.all[id].uses.iter().map(|&(block, _)| block).collect();
+        while let Some(block) = pending.pop() {
+            if block != home && live.insert(block) {
+                (live.len() <= MAX_LIVE_BLOCKS).then_some(())?;
+                pending.extend(self.cfg.predecessors(block));
+            }
+        }
+        Some(live)
+    }
+
+    fn reached_from(&self, mut pending: Vec<Block>, live: &BlockSet) -> BlockSet {
+        let mut reached = BlockSet::default();
+        while let Some(block) = pending.pop() {
+            if live.contains(&block) && reached.insert(block) {
+                pending.extend(self.function.successors(block));
+            }
+        }
+        reached
+    }
+
+    fn births(&self, real_blocks: &[Block], real: &BlockSet) -> Vec<Birth> {
+        let mut births = Vec::new();
+        for &block in real_blocks {
+            let predecessors = self.cfg.predecessors(block).iter();
+            if predecessors.clone().any(|from| real.contains(from)) {
+                births.extend(predecessors.filter(|from| !real.contains(from)).map(|&from| Birth::OnEdge(from, block)));
+            } else {
+                births.push(Birth::StartOf(block));
+            }
+        }
+        births
+    }
+
+    /// Whether some path that is not cold would never allocate the object.
+    fn may_die_virtual(&self, id: ObjectId, live: &BlockSet, real: &BlockSet) -> bool {
+        live.difference(real).copied().chain([self.home(id)]).any(|block| match self.function.successors(block) {
+            [] => !self.cold.contains(block),
+            successors => successors.iter().any(|&next| !live.contains(&next) && !self.cold.contains(next)),
+        })
+    }
+}

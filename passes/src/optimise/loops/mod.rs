@@ -1,0 +1,106 @@
+//! The passes on loops, and the view of a function's loops that they share.
+
+mod cursors;
+mod hoist;
+mod invariance;
+mod peel;
+mod rotate;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use sidle_ir::edit::remove_unreachable_blocks;
+use sidle_ir::{Block, Blocks, Context, Function, Op, Type, Value, ValueData};
+
+pub use cursors::introduce_cursors;
+pub use hoist::hoist_invariants;
+pub use peel::peel_loops;
+pub use rotate::rotate_loops;
+
+use super::control::{cold_blocks, has_plain_edges, redirect};
+
+struct Nest {
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+    cold: EntitySet<Block>,
+    /// Each loop's blocks that are in no inner loop, in reverse postorder, so the header is first.
+    own_blocks: SecondaryMap<Loop, Vec<Block>>,
+}
+
+impl Nest {
+    /// `None` if there is no loop to work on.
+    fn of(context: &Context, function: &mut Function) -> Option<Nest> {
+        let cfg = (function.layout.len() > 1).then(|| Cfg::new(function))?;
+        let closes_cycle =
+            |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
+        if !cfg.reverse_postorder().iter().any(closes_cycle) || !has_plain_edges(function) {
+            return None;
+        }
+        if cfg.reverse_postorder().len() < function.layout.len() {
+            remove_unreachable_blocks(function);
+        }
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let mut own_blocks = SecondaryMap::<Loop, Vec<Block>>::new();
+        for &block in cfg.reverse_postorder() {
+            loops.innermost(block).into_iter().for_each(|id| own_blocks[id].push(block));
+        }
+        Some(Nest { cold: cold_blocks(context, function, &cfg), cfg, dominators, loops, own_blocks })
+    }
+
+    fn latches(&self, id: Loop) -> impl Iterator<Item = Block> + Clone {
+        let header = self.loops.header(id);
+        self.cfg.predecessors(header).iter().copied().filter(move |&from| self.cfg.is_retreating(from, header))
+    }
+
+    fn only_latch(&self, id: Loop) -> Option<Block> {
+        let mut latches = self.latches(id);
+        latches.next().filter(|_| latches.next().is_none())
+    }
+
+    /// Those of the header's predecessors that are outside the loop.
+    fn entries(&self, id: Loop, predecessors: &[Block]) -> Blocks {
+        predecessors.iter().copied().filter(|&from| !self.loops.contains(id, from)).collect()
+    }
+
+    fn is_defined_in(&self, function: &Function, id: Loop, value: Value) -> bool {
+        function[value].block.expand().is_some_and(|block| self.loops.contains(id, block))
+    }
+
+    /// The two sides of the branch that ends `block`, if one stays in the loop and the other leaves it.
+    fn stay_and_exit(&self, function: &Function, id: Loop, block: Block) -> Option<(Block, Block)> {
+        let branch = &function[function.terminator(block)];
+        let (Op::Branch, &[first, second]) = (&branch.op, &branch.blocks[..]) else { return None };
+        match (self.loops.contains(id, first), self.loops.contains(id, second)) {
+            (true, false) => Some((first, second)),
+            (false, true) => Some((second, first)),
+            _ => None,
+        }
+    }
+
+    /// The one block that leads into the loop and nowhere else. It is made if there is none, and the nest does not
+    /// then know it.
+    fn preheader(&self, function: &mut Function, id: Loop) -> Block {
+        let header = self.loops.header(id);
+        let entries = self.entries(id, self.cfg.predecessors(header));
+        if let [only] = entries[..]
+            && function.successors(only).len() == 1
+        {
+            return only;
+        }
+        let preheader = function.add_block();
+        for phi in function.phis(header).to_vec() {
+            let data = function[phi].clone();
+            let (blocks, operands) = data.incoming().filter(|(from, _)| entries.contains(from)).unzip();
+            let first = match (ValueData { blocks, operands, ..data.clone() }) {
+                merged if entries.len() == 1 => merged.operands[0],
+                merged => function.append(preheader, merged),
+            };
+            let round = data.incoming().filter(|(from, _)| !entries.contains(from));
+            (function[phi].blocks, function[phi].operands) = [(preheader, first)].into_iter().chain(round).unzip();
+        }
+        function.append(preheader, ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[header]));
+        entries.iter().for_each(|&entry| redirect(function, entry, header, preheader));
+        preheader
+    }
+}
