@@ -75,6 +75,7 @@ impl Folder<'_> {
             SymbolKind::Function(_) => data.linkage == Linkage::Internal,
             SymbolKind::Global(global) => {
                 global.initializer.is_some()
+                    && !matches!(data.linkage, Linkage::Other(_))
                     && (self.function[value].ty == Type::REF || self.context.types.size(global.ty) > 0)
             }
         }

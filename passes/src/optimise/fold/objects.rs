@@ -1,6 +1,6 @@
 //! Addresses, and what is known of new objects, static objects and constant globals.
 
-use sidle_ir::{AggregateData, Constant, Global, Intrinsic, Op, Type, Value};
+use sidle_ir::{AggregateData, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
 
 use super::{Folded, Folder, MAX_CHAIN};
 use crate::optimise::patterns::constant_offset;
@@ -64,7 +64,8 @@ impl Folder<'_> {
     /// The global that `pointer` points into, and how far.
     fn global_at(&self, pointer: Value) -> Option<(&Global, i64)> {
         let &Constant::Address { symbol, offset } = self.function.as_constant(pointer)? else { return None };
-        Some((self.context.global(symbol?).filter(|global| global.initializer.is_some())?, offset))
+        let is_final = !matches!(self.context.symbols[symbol?].linkage, Linkage::Other(_));
+        Some((self.context.global(symbol?).filter(|global| is_final && global.initializer.is_some())?, offset))
     }
 
     /// The static object that `pointer` starts, and its element type and length if it is an array.

@@ -2,7 +2,9 @@
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
-use sidle_ir::{Block, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Value, ValueData};
+use sidle_ir::{
+    Attributes, Block, CarriedAttributes, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Value, ValueData,
+};
 
 use super::{direct_callee, is_indirect_call};
 use crate::optimise::control::{cold_blocks, has_plain_edges};
@@ -90,13 +92,20 @@ fn calls_itself(function: &Function) -> bool {
     function.instructions().any(|value| direct_callee(&function[value]) == Some(function.symbol))
 }
 
-/// An `llvm.*` function that we do not know may ask about its caller's frame, as may a growing `alloca`.
+/// An `llvm.*` function that we do not know may ask about its caller's frame, as may a growing `alloca`. A `byval`
+/// argument is a copy that the call makes, and a weak definition may not be the one that runs.
 pub fn can_be_copied(context: &Context, function: &Function) -> bool {
     let needs_own_frame = |data: &ValueData| match data.op {
         Op::Alloca { .. } => data.block != function.entry().into() || function.as_int(data.operands[0]).is_none(),
         _ => direct_callee(data).is_some_and(|callee| context.symbols[callee].name.starts_with("llvm.")),
     };
-    context.signature(function.symbol).is_some_and(|signature| !signature.attributes.no_inline)
+    let passes_copies =
+        |carried: &CarriedAttributes| carried.parameters.iter().any(|(_, passing)| passing.ty.is_some());
+    let allows = |attributes: &Attributes| {
+        !attributes.no_inline && !attributes.strict_fp && !attributes.carried.as_deref().is_some_and(passes_copies)
+    };
+    context.signature(function.symbol).is_some_and(|signature| allows(&signature.attributes))
+        && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
         && has_plain_edges(function)
         && !function.instructions().any(|value| needs_own_frame(&function[value]))
 }
@@ -122,30 +131,19 @@ pub struct Chooser<'a> {
     cold: EntitySet<Block>,
     size: u32,
     is_recursive: bool,
-    /// Nothing in the module calls it, so what is in none of its loops probably runs once.
-    is_entry_point: bool,
+    runs_once: bool,
     /// It is small and has several callers, who gain more from inlining it than it does from growing.
     should_stay_small: bool,
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(context: &'a Context, function: &'a Function, mentions: u32) -> Chooser<'a> {
+    pub fn new(context: &'a Context, function: &'a Function, mentions: u32, runs_once: bool) -> Chooser<'a> {
         let cfg = Cfg::new(function);
         let (loops, cold) = (Loops::new(&cfg, &Dominators::new(&cfg)), cold_blocks(context, function, &cfg));
         let (size, is_recursive) = (Size::of(function, &cold), calls_itself(function));
-        let is_entry_point = mentions == 0 && context.symbols[function.symbol].linkage == Linkage::External;
+
         let should_stay_small = mentions > 0 && !is_recursive && size.hot <= SMALL;
-        Chooser {
-            context,
-            function,
-            cfg,
-            loops,
-            cold,
-            size: size.total,
-            is_recursive,
-            is_entry_point,
-            should_stay_small,
-        }
+        Chooser { context, function, cfg, loops, cold, size: size.total, is_recursive, runs_once, should_stay_small }
     }
 
     pub fn accepts(&mut self, call: Value, callee: Symbol, summary: &Summary, is_only_call: bool) -> bool {
@@ -180,7 +178,7 @@ impl<'a> Chooser<'a> {
             TINY
         } else if summary.calls_closures && (gets_new_object || gets_symbol) {
             KNOWN_CLOSURE
-        } else if !is_repeated && (self.is_entry_point || self.should_stay_small && self.is_side_path(block, summary)) {
+        } else if !is_repeated && (self.runs_once || self.should_stay_small && self.is_side_path(block, summary)) {
             TINY
         } else if is_only_call {
             ONLY_CALL

@@ -8,6 +8,7 @@ mod splice;
 mod unused;
 
 use cranelift_entity::SecondaryMap;
+use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 
 use super::clean_up;
@@ -25,6 +26,9 @@ pub fn inline(module: &mut Module) {
         node.is_started = function.has_statepoints();
         node.body = Some(function);
     }
+    if let Some(main) = module.context.lookup("main") {
+        inliner.mark_run_once(main);
+    }
     for &symbol in &symbols {
         inliner.walk_from(symbol);
     }
@@ -37,6 +41,7 @@ struct Node {
     body: Option<Function>,
     /// How many instructions name it.
     mentions: u32,
+    runs_once: bool,
     is_started: bool,
     /// Present once it is finished, if it may be inlined.
     summary: Option<Summary>,
@@ -73,6 +78,21 @@ fn direct_calls(function: &Function, among: impl Iterator<Item = Value>) -> Vec<
 }
 
 impl Inliner<'_> {
+    /// Marks `main`, and each function whose only call is outside the loops of a marked one.
+    fn mark_run_once(&mut self, main: Symbol) {
+        let mut pending = vec![(main, 0)];
+        while let Some((symbol, expected_mentions)) = pending.pop() {
+            let node = &mut self.nodes[symbol];
+            let Some(function) = node.body.as_ref().filter(|_| node.mentions == expected_mentions) else { continue };
+            node.runs_once = true;
+            let cfg = Cfg::new(function);
+            let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+            let outside_loops =
+                function.instructions().filter(|&value| loops.depth(function[value].block.unwrap()) == 0);
+            pending.extend(direct_calls(function, outside_loops).into_iter().map(|(_, callee)| (callee, 1)));
+        }
+    }
+
     fn walk_from(&mut self, root: Symbol) {
         let mut path: Vec<Visit> = self.start(root).into_iter().collect();
         while let Some(visit) = path.last_mut() {
@@ -123,7 +143,8 @@ impl Inliner<'_> {
         if calls.iter().all(|&(_, callee)| self.nodes[callee].summary.is_none()) {
             return Vec::new();
         }
-        let mut chooser = Chooser::new(self.context, function, self.nodes[function.symbol].mentions);
+        let caller = &self.nodes[function.symbol];
+        let mut chooser = Chooser::new(self.context, function, caller.mentions, caller.runs_once);
         let mut accepts = |&(call, callee): &(Value, Symbol)| {
             let node = &mut self.nodes[callee];
             // Whatever happens to this call, copies of it may follow.

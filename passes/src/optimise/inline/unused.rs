@@ -50,7 +50,7 @@ fn used_symbols(module: &Module) -> Option<EntitySet<Symbol>> {
     module.functions.iter().for_each(|function| bodies[function.symbol.as_u32() as usize] = Some(function));
     let mut used = EntitySet::with_capacity(bodies.len());
     let mut pending: Vec<Symbol> =
-        context.symbols.keys().filter(|&symbol| context.symbols[symbol].linkage == Linkage::External).collect();
+        context.symbols.keys().filter(|&symbol| context.symbols[symbol].linkage != Linkage::Internal).collect();
     while let Some(symbol) = pending.pop() {
         if !used.insert(symbol) {
             continue;

@@ -2,7 +2,8 @@
 //! body is known to run once the loop is entered, which lets its loads be hoisted.
 
 use sidle_ir::analysis::Loop;
-use sidle_ir::{Context, Function, Op};
+use sidle_ir::edit::split_edge;
+use sidle_ir::{Block, Context, Function, Op};
 
 use super::Nest;
 use crate::optimise::control::{Duplicator, tidy};
@@ -10,10 +11,18 @@ use crate::optimise::control::{Duplicator, tidy};
 const MAX_COPIED_INSTRUCTIONS: usize = 12;
 
 pub fn rotate_loops(context: &Context, function: &mut Function) {
-    let Some(nest) = Nest::of(context, function) else { return };
-    let chosen: Vec<Loop> = nest.loops.inside_out().filter(|&id| should_rotate(function, &nest, id)).collect();
+    let Some(mut nest) = Nest::of(context, function) else { return };
+    // The body's first block is the new header, so it must not be the header of an inner loop as well.
+    let shared =
+        nest.loops.inside_out().filter_map(|id| Some((nest.loops.header(id), new_header(function, &nest, id)?)));
+    let shared: Vec<_> = shared.filter(|&(_, body)| nest.cfg.predecessors(body).len() > 1).collect();
+    if !shared.is_empty() {
+        shared.into_iter().for_each(|(header, body)| _ = split_edge(function, header, body));
+        nest = Nest::of(context, function).expect("the loops are still there");
+    }
+    let chosen: Vec<Loop> = nest.loops.inside_out().filter(|&id| new_header(function, &nest, id).is_some()).collect();
     let mut duplicator = Duplicator::new(&nest.cfg);
-    // A loop's exit may be the next one's entry, so each must be copied before those after it are.
+    // Outer loops go first: the copy of an inner loop's test may be a new latch of the outer one.
     for &id in chosen.iter().rev() {
         let header = nest.loops.header(id);
         let entries = nest.entries(id, duplicator.predecessors(header));
@@ -24,12 +33,15 @@ pub fn rotate_loops(context: &Context, function: &mut Function) {
     }
 }
 
-fn should_rotate(function: &Function, nest: &Nest, id: Loop) -> bool {
+/// The block that follows the test, if the loop should be rotated.
+fn new_header(function: &Function, nest: &Nest, id: Loop) -> Option<Block> {
     let header = nest.loops.header(id);
     let real_exit = |block| nest.stay_and_exit(function, id, block).filter(|&(_, exit)| !nest.cold.contains(exit));
+    let (body, _) = real_exit(header)?;
     let test = &function[header].instructions[function.phis(header).len()..];
-    real_exit(header).is_some_and(|(body, _)| nest.cfg.predecessors(body) == [header])
+    let should_rotate = body != header
         && test.len() <= MAX_COPIED_INSTRUCTIONS
         && !test.iter().any(|&value| matches!(function[value].op, Op::Alloca { .. }))
-        && nest.latches(id).any(|latch| real_exit(latch).is_none())
+        && nest.latches(id).any(|latch| real_exit(latch).is_none());
+    should_rotate.then_some(body)
 }
