@@ -2,7 +2,7 @@
 
 use super::writer::{Piece, Quoted, Writer, put};
 use crate::text::keywords::{BLOCK_ADDRESS, opcode};
-use crate::{AggregateData, Constant, ConstantExpression, Op, Type};
+use crate::{AggregateData, Constant, ConstantExpression, Op, Scalar, Type};
 
 /// A constant, without its type.
 pub struct Literal<'a>(pub Type, pub &'a Constant);
@@ -38,6 +38,16 @@ impl Piece for Literal<'_> {
 fn float_literal(bits: u64) -> String {
     let decimal = format!("{:?}", f64::from_bits(bits));
     if decimal.contains('.') { decimal } else { format!("0x{bits:016X}") }
+}
+
+/// The uniform masks have their own spellings, which are the only ones for a scalable vector.
+fn mask_constant(mask: &[Option<u32>]) -> Constant {
+    let lane = |lane: &Option<u32>| lane.map_or(Constant::Poison, |index| Constant::Int(index.into()));
+    match mask {
+        _ if mask.iter().all(Option::is_none) => Constant::Poison,
+        _ if mask.iter().all(|&lane| lane == Some(0)) => Constant::Zero,
+        _ => Constant::Members(mask.iter().map(lane).collect()),
+    }
 }
 
 impl Writer<'_> {
@@ -85,10 +95,8 @@ impl Writer<'_> {
                 path.iter().for_each(|&index| put!(self, ", ", index));
             }
             Op::Shuffle { mask } => {
-                let lane = |lane: &Option<u32>| lane.map_or(Constant::Poison, |index| Constant::Int(index.into()));
                 put!(self, ", ");
-                let mask_type = ty.with_lane(crate::Scalar::Int { bits: 32 });
-                self.typed_constant(mask_type, &Constant::Members(mask.iter().map(lane).collect()));
+                self.typed_constant(ty.with_lane(Scalar::Int { bits: 32 }), &mask_constant(mask));
             }
             _ => {}
         }

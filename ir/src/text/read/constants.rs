@@ -73,6 +73,9 @@ impl Reader<'_> {
         if !scalable {
             return Ok(Constant::Members(std::iter::repeat_n(lane, lanes.into()).collect()));
         }
+        if lane == Constant::zero(Type::Scalar(element)) {
+            return Ok(Constant::Zero);
+        }
         let lane = constant_text(&self.context, Type::Scalar(element), &lane);
         Ok(Constant::Opaque(format!("splat ({lane})").into()))
     }
