@@ -22,6 +22,7 @@ mod registers;
 mod select;
 mod stack_map;
 mod supported;
+mod wrappers;
 
 use cranelift_entity::EntitySet;
 use sidle_ir::{Context, Function, Module, Symbol, Value};
@@ -59,6 +60,7 @@ pub enum Error {
 
 /// Compiles a module that passed [`check`] before its rewrite, and the safepoint verifier after it.
 pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> Result<Code, Error> {
+    wrappers::define_intrinsics(&mut module);
     let linkable = Linkable::new(&module, host);
     let emitted =
         module.functions.iter_mut().map(|function| compile_function(&module.context, function, &linkable, options));
