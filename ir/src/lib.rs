@@ -22,6 +22,7 @@ mod layout;
 mod location;
 mod module;
 mod op;
+mod parallel;
 pub mod text;
 mod types;
 pub mod well_formed;

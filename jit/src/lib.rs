@@ -62,9 +62,8 @@ pub enum Error {
 pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> Result<Code, Error> {
     wrappers::define_intrinsics(&mut module);
     let linkable = Linkable::new(&module, host);
-    let emitted =
-        module.functions.iter_mut().map(|function| compile_function(&module.context, function, &linkable, options));
-    let emitted = emitted.collect::<Result<_, _>>()?;
+    let emitted = module.map_functions(|context, function| compile_function(context, function, &linkable, options));
+    let emitted = emitted.into_iter().collect::<Result<_, _>>()?;
     Ok(link::link(&module, emitted, &linkable)?)
 }
 

@@ -136,14 +136,15 @@ pub fn lower(mut module: Module, level: Level) -> Result<Lowered, CompileError> 
     let foreign_statepoints = module.functions.iter().any(Function::has_statepoints);
     optimise(&mut module, level);
     sidle_passes::lower_to_statepoints(&mut module);
-    for function in &module.functions {
-        if let Some(found) = statepoints::verify(&module.context, function).first() {
-            let name = &module.context.symbols[function.symbol].name;
-            let line = function.line_of(found.user);
-            return Err(CompileError::Miscompiled(format!(
-                "the rewrite left a stale pointer in @{name}, used on line {line}"
-            )));
-        }
+    let stale_uses = module.map_functions(|context, function| {
+        let line = function.line_of(statepoints::verify(context, function).first()?.user);
+        Some(format!(
+            "the rewrite left a stale pointer in @{}, used on line {line}",
+            context.symbols[function.symbol].name
+        ))
+    });
+    if let Some(message) = stale_uses.into_iter().flatten().next() {
+        return Err(CompileError::Miscompiled(message));
     }
     Ok(Lowered { module, foreign_statepoints, level })
 }

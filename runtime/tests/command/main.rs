@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod input_output;
+mod machine_code;
 mod options;
 mod programs;
 mod sandbox;

@@ -1,0 +1,60 @@
+//! What the JIT promises about the code that it makes.
+
+use crate::sandbox::{Sandbox, run};
+
+/// The instructions of `function` from the target of its last backward jump to that jump. Slow paths, which also jump
+/// back, come after the last `ret`.
+fn last_loop(source: &str, function: &str) -> Vec<String> {
+    let listing = Sandbox::with(&[("main.sid", source)]).sidle(&["emit", "-O0", "--stage", "asm", "main.sid"]).out;
+    let body = listing.split("\n\n").find(|body| body.starts_with(&format!("user.{function}:"))).unwrap();
+    let hot = &body[..body.rfind(" ret").unwrap()];
+    let code: Vec<(&str, &str)> = hot.lines().filter_map(|line| line.trim().split_once("  ")).collect();
+    let backward = |&(at, text): &(&str, &'_ str)| text.split_once(" .").is_some_and(|(_, target)| target < at);
+    let end = code.iter().rposition(backward).unwrap();
+    let start = code.iter().position(|(at, _)| code[end].1.ends_with(at)).unwrap();
+    code[start..=end].iter().map(|(_, text)| text.to_string()).collect()
+}
+
+fn count(instructions: &[String], words: &str) -> usize {
+    instructions.iter().filter(|text| text.contains(words)).count()
+}
+
+#[test]
+fn a_call_before_a_loop_puts_no_spill_in_it() {
+    let source = r#"
+        fn dot(a: [float], b: [float], scale: float) -> float {
+            println("before");
+            let mut sum = 0.0;
+            for i in 0..a.len() { sum += a[i] * b[i] * scale; }
+            sum
+        }
+        fn main() { dot([1.0], [2.0], 3.0); }"#;
+    let instructions = last_loop(source, "dot");
+    assert_eq!(count(&instructions, "*8]"), 2, "{instructions:#?}");
+    assert_eq!(["[rsp", "call", "set"].map(|words| count(&instructions, words)), [0; 3], "{instructions:#?}");
+}
+
+#[test]
+fn allocation_and_barriers_are_inline_and_keep_references_in_registers() {
+    let source = "
+        struct Link { next: Option<Link> }
+        fn grow(head: Link, count: int) {
+            for i in 0..count { head.next = Some(Link { next: head.next }); }
+        }
+        fn main() { grow(Link { next: None }, 3); }";
+    let instructions = last_loop(source, "grow");
+    assert_eq!(count(&instructions, "cmp rcx, [r15]"), 1, "{instructions:#?}");
+    // The store into `head` has the two compares of a barrier, and the one into the new link has none.
+    assert_eq!(count(&instructions, "[r15+0x10]"), 2, "{instructions:#?}");
+    assert_eq!(["rsp", "call"].map(|words| count(&instructions, words)), [0; 2], "{instructions:#?}");
+}
+
+#[test]
+fn no_page_is_writable_and_executable() {
+    let maps = run(r#"fn main() { print(read_file("/proc/self/maps").unwrap()); }"#, &[]).out;
+    let permissions = |line: &str| line.split_whitespace().nth(1).unwrap().to_owned();
+    let anonymous: Vec<String> =
+        maps.lines().filter(|line| line.split_whitespace().count() == 5).map(permissions).collect();
+    assert!(anonymous.contains(&"r-xp".to_owned()), "{maps}");
+    assert!(!maps.lines().any(|line| permissions(line).contains("wx")), "{maps}");
+}
