@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use sidle_ir::analysis::{Cfg, Dominators};
-use sidle_ir::{Block, BundleTag, Callee, Function, Intrinsic, Module, Op, Value};
+use sidle_ir::{Block, BundleTag, Callee, Function, Intrinsic, Module, Op, Value, well_formed};
 use sidle_passes::statepoints::verify;
 use sidle_passes::{find_pass, lower_to_statepoints, run_passes};
 
@@ -22,6 +22,7 @@ fn lowered(seed: u64, flavour: Flavour) -> Module {
 fn a_rewritten_function_sees_the_same_on_a_moving_heap() {
     for (seed, flavour) in (0..SEEDS).flat_map(|seed| [(seed, Flavour::Scalars), (seed, Flavour::Everything)]) {
         let (before, after) = (module(seed, flavour), lowered(seed, flavour));
+        assert_eq!(well_formed::check(&after), [], "seed {seed}");
         assert_eq!(verify(&after.context, &after.functions[0]), [], "seed {seed}");
         for coins in 0..3 {
             let [wanted, seen] = [&before, &after].map(|module| run(&module.context, &module.functions[0], coins));

@@ -2,23 +2,24 @@
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, remove_unreachable_blocks};
-use sidle_ir::{Bundle, BundleTag, Call, Function, MemoryUse, Op, Statepoint, Type, Value, ValueData};
+use sidle_ir::{Attributes, Bundle, BundleTag, Call, Context, Function, Op, Statepoint, Type, Value, ValueData};
 
 use crate::statepoints::callees::Callees;
 use crate::statepoints::insertions::Insertions;
 
-/// LLVM's flag for a statepoint that calls code of another collector.
+// The bits of a statepoint's flags.
 const GC_TRANSITION: u32 = 1;
+const DEOPT_LIVE_IN: u32 = 2;
 
 /// Each bare safepoint becomes a statepoint with nothing live yet, followed by its result.
-pub fn wrap_safepoints(callees: &Callees, function: &mut Function) {
+pub fn wrap_safepoints(context: &Context, callees: &Callees, function: &mut Function) {
     let (mut insertions, mut invokes) = (Insertions::default(), Vec::new());
     let calls: Vec<Value> =
         function.instructions().filter(|&call| callees.is_bare_safepoint(&function[call])).collect();
     for call in calls {
         let mut statepoint = function[call].clone();
         let result = std::mem::replace(&mut statepoint.ty, Type::Token);
-        mark_as_statepoint(call_mut(&mut statepoint), result);
+        mark_as_statepoint(context, call_mut(&mut statepoint), result);
         if result == Type::Void {
             function[call] = statepoint;
             continue;
@@ -39,12 +40,23 @@ pub fn wrap_safepoints(callees: &Callees, function: &mut Function) {
     }
 }
 
-fn mark_as_statepoint(call: &mut Call, result: Type) {
+fn mark_as_statepoint(context: &Context, call: &mut Call, result: Type) {
     let transitions = call.bundle_range(&BundleTag::Other("gc-transition".into())).is_some();
-    call.statepoint =
-        Some(Statepoint { flags: if transitions { GC_TRANSITION } else { 0 }, ..Statepoint::returning(result) });
-    // The collector writes memory, whatever the callee does.
-    call.attributes.memory = MemoryUse::ReadWrite;
+    let deopt_live_in = context.call_has(call, |attributes| attributes.deopt_live_in);
+    let attributes = &mut call.attributes;
+    call.statepoint = Some(Statepoint {
+        result,
+        id: attributes.statepoint_id.take().unwrap_or(Statepoint::DEFAULT_ID),
+        patch_bytes: attributes.statepoint_patch_bytes.take().unwrap_or(0),
+        flags: (u32::from(transitions) * GC_TRANSITION) | (u32::from(deopt_live_in) * DEOPT_LIVE_IN),
+    });
+    allow_for_collection(attributes);
+}
+
+/// Takes back what a collection makes untrue: it writes memory, and reaches every object by paths of its own.
+pub fn allow_for_collection(attributes: &mut Attributes) {
+    (attributes.memory, attributes.reach) = Default::default();
+    (attributes.no_alias_result, attributes.no_alias_parameters, attributes.speculatable) = (false, 0, false);
 }
 
 /// Replaces a statepoint's `gc-live` bundle.

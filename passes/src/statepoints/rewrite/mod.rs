@@ -17,7 +17,7 @@ mod shadows;
 mod sites;
 mod tidy;
 
-use sidle_ir::{Context, Function, Module};
+use sidle_ir::{Context, Function, Module, SymbolKind};
 
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
@@ -41,6 +41,11 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
             rewrite(context, &callees, function);
         }
     });
+    for function in module.functions.iter().filter(|function| function.has_statepoints()) {
+        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind {
+            calls::allow_for_collection(&mut signature.attributes);
+        }
+    }
 }
 
 fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
@@ -50,7 +55,7 @@ fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
     let cfg = normalise(types, function);
     tidy::simplify_references(types, function, &cfg);
     base_queries::answer(types, function, &cfg);
-    calls::wrap_safepoints(callees, function);
+    calls::wrap_safepoints(context, callees, function);
     rematerialise::sink_constant_offsets(types, function, &cfg);
     tidy::remove_unused(function);
     relocate::relocate(types, function, &cfg);

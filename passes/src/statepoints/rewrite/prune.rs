@@ -8,11 +8,25 @@ pub fn cut_paths_that_cannot_run(context: &Context, function: &mut Function) {
     let mut lost_edges = false;
     for position in 0..function.layout.len() {
         let block = function.layout[position];
+        lost_edges |= drop_needless_unwinding(context, function, block);
         lost_edges |= truncate(context, function, block) || follow_constant(function, block);
     }
     if lost_edges {
         drop_dead_edges(function);
     }
+}
+
+/// Makes a plain call of an invoke whose callee never unwinds.
+fn drop_needless_unwinding(context: &Context, function: &mut Function, block: Block) -> bool {
+    let invoke = function.terminator(block);
+    let never_unwinds = |call| context.call_has(call, |attributes| attributes.no_unwind);
+    if function[invoke].is_statepoint() || !function[invoke].call().is_some_and(never_unwinds) {
+        return false;
+    }
+    let normal = std::mem::take(&mut function[invoke].blocks)[0];
+    function
+        .append(block, ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[normal]).with_origin(&function[invoke]));
+    true
 }
 
 fn truncate(context: &Context, function: &mut Function, block: Block) -> bool {

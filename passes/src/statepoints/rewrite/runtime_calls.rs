@@ -1,5 +1,7 @@
 //! Turns the `llvm.*` intrinsics that are safepoints into the runtime calls that LLVM makes of them.
 
+use std::sync::Arc;
+
 use sidle_ir::{
     Block, Call, Callee, Context, Function, Intrinsic, Linkage, Module, Op, Signature, SymbolKind, Type, Value,
     ValueData,
@@ -76,5 +78,9 @@ fn redirect(context: &mut Context, function: &mut Function, call: Value, name: &
     let symbol = context.lookup(name).unwrap_or_else(|| context.declare(name, Linkage::External, signature));
     let ValueData { op: Op::Call(call), operands, .. } = &mut function[call] else { return };
     *operands = arguments.iter().chain(&operands[call.argument_count as usize..]).copied().collect();
+    // What was said of the intrinsic's parameters does not fit the new ones.
+    if let Some(carried) = &mut call.attributes.carried {
+        Arc::make_mut(carried).parameters.clear();
+    }
     (call.callee, call.argument_count) = (Callee::Direct(symbol), arguments.len() as u32);
 }
