@@ -85,6 +85,14 @@ impl Input {
         }
     }
 
+    /// Any well-formed IR, whether or not it can run, or the IR of a source program.
+    pub fn as_written(&self) -> Result<Module, Vec<Diagnostic>> {
+        match self.language {
+            Language::Source => self.program(),
+            Language::Ir => text::read(&self.name, &self.text),
+        }
+    }
+
     /// Reads IR, and refuses what breaks the reference rules or cannot run.
     pub fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
         let module = text::read(&self.name, &self.text)?;
@@ -114,7 +122,7 @@ impl Input {
 const ENTRY_HELP: &str = "the entry is `define i32 @main()`";
 
 /// Placing an error in the text takes a scan of it.
-const MAX_IR_ERRORS: usize = 50;
+pub const MAX_IR_ERRORS: usize = 50;
 
 pub fn describe_illegal_use(text: &str, function: &Function, found: &IllegalUse) -> Diagnostic {
     let span = |value: Value| text::span_at(text, function[value].position);

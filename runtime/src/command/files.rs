@@ -12,6 +12,16 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
     Ok(Input { name, text, language: Language::of(path) })
 }
 
+/// A path of `-` is IR on standard input.
+pub fn read_or_standard_input(path: &Path) -> Result<Input, Failure> {
+    if path != Path::new("-") {
+        return read(path);
+    }
+    let text = io::read_to_string(io::stdin())
+        .map_err(|error| Failure::usage(format!("cannot read standard input: {error}")))?;
+    Ok(Input { name: "<stdin>".to_owned(), text, language: Language::Ir })
+}
+
 /// Returns the exit status.
 pub fn print_listing(listing: &str) -> Result<u8, Failure> {
     let mut output = io::stdout().lock();

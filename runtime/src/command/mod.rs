@@ -3,9 +3,11 @@
 mod emit;
 mod failure;
 mod files;
+mod opt;
 mod options;
 mod run;
 mod stats;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,6 +37,10 @@ enum Command {
     Check { file: PathBuf },
     /// Print a stage of compilation
     Emit(emit::Emit),
+    /// Run chosen passes and print the IR
+    Opt(opt::Opt),
+    /// Find the uses of unrelocated pointers in IR that has statepoints
+    Verify(verify::Verify),
 }
 
 pub fn main() -> ExitCode {
@@ -58,6 +64,8 @@ impl Command {
                 input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))
             }
             Command::Emit(emit) => emit.execute(),
+            Command::Opt(opt) => opt.execute(),
+            Command::Verify(verify) => verify.execute(),
         }
     }
 }

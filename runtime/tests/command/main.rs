@@ -4,6 +4,7 @@ mod bad_input;
 mod input_output;
 mod machine_code;
 mod options;
+mod passes;
 mod programs;
 mod sandbox;
 mod traps;

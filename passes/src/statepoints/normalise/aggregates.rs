@@ -30,7 +30,8 @@ pub fn split(types: &Types, function: &mut Function, cfg: &Cfg) {
         return;
     }
     let (parts, pieces, insertions, substitution, dissolved) = Default::default();
-    let mut splitter = Splitter { types, function, parts, pieces, insertions, substitution, dissolved };
+    let needed_again = needed_again(function);
+    let mut splitter = Splitter { types, function, needed_again, parts, pieces, insertions, substitution, dissolved };
     splitter.split_all(cfg);
     let Splitter { insertions, substitution, dissolved, .. } = splitter;
     insertions.apply(function);
@@ -38,9 +39,20 @@ pub fn split(types: &Types, function: &mut Function, cfg: &Cfg) {
     substitution.apply(function);
 }
 
+/// The values whose pieces outlive their first use: those with a second, and phis, which are filled in last.
+fn needed_again(function: &Function) -> EntitySet<Value> {
+    let (mut used, mut again) = (EntitySet::new(), EntitySet::new());
+    for user in function.instructions() {
+        again.extend(function[user].operands.iter().copied().filter(|&operand| !used.insert(operand)));
+        again.extend(function[user].is_phi().then_some(user));
+    }
+    again
+}
+
 struct Splitter<'a> {
     types: &'a Types,
     function: &'a mut Function,
+    needed_again: EntitySet<Value>,
     parts: FxHashMap<Type, Rc<[Part]>>,
     /// For each split value, a value for each part of its type.
     pieces: FxHashMap<Value, Rc<[Value]>>,
@@ -134,7 +146,12 @@ impl Splitter<'_> {
     fn insert(&mut self, value: Value, operands: &[Value], path: &[u32]) {
         let (whole, member) = (operands[0], operands[1]);
         let (covered, inside) = self.locate(whole, path);
-        let mut pieces = self.pieces_of(whole).to_vec();
+        let mut shared = self.pieces_of(whole);
+        // Filling a large array is a chain of insertions, which must not copy its pieces at each link.
+        if !self.needed_again.contains(whole) {
+            self.pieces.remove(&whole);
+        }
+        let pieces = Rc::make_mut(&mut shared);
         if self.is_split(member) {
             pieces[covered].copy_from_slice(&self.pieces_of(member));
         } else if inside.is_empty() {
@@ -145,7 +162,7 @@ impl Splitter<'_> {
                 ValueData::new(Op::InsertValue { path: inside.into() }, self.function[old].ty, &[old, member]);
             pieces[covered.start] = self.add_piece(value, value, insertion);
         }
-        self.dissolve(value, pieces.into());
+        self.dissolve(value, shared);
     }
 
     /// The new phis get their operands last, when every input has been split.

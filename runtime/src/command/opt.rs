@@ -1,0 +1,83 @@
+//! `sidle opt`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use sidle_ir::{Module, text};
+use sidle_passes::{PASSES, Pass, find_pass, run_passes};
+
+use super::failure::tell;
+use super::{Failure, files};
+use crate::pipeline::CompileError;
+
+#[derive(Args)]
+pub struct Opt {
+    /// The passes to run, in order and separated by commas; `O2` stands for the whole optimiser
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = named_passes, long_help = passes_help())]
+    passes: Vec<Vec<&'static Pass>>,
+    /// Check the IR and its MemorySSA after each pass
+    #[arg(long)]
+    verify_each: bool,
+    /// Report how long each pass took
+    #[arg(long)]
+    time_passes: bool,
+    /// IR if it ends in `.ll` or is `-`, for standard input; otherwise Sidle source
+    file: PathBuf,
+}
+
+impl Opt {
+    pub fn execute(self) -> Result<u8, Failure> {
+        let input = files::read_or_standard_input(&self.file)?;
+        let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+        self.run(&mut module).map_err(|error| Failure::compiling(&input, error))?;
+        files::print_listing(&text::print(&module))
+    }
+
+    fn run(&self, module: &mut Module) -> Result<(), CompileError> {
+        let passes = self.passes.concat();
+        if !self.verify_each && !self.time_passes {
+            run_passes(module, &passes);
+            return Ok(());
+        }
+        let mut times = Vec::new();
+        for pass in passes {
+            let start = Instant::now();
+            run_passes(module, &[pass]);
+            times.push((pass.name, start.elapsed()));
+            if self.verify_each {
+                let blame = |fault| CompileError::Miscompiled(format!("after the pass `{}`: {fault}", pass.name));
+                sidle_ir::well_formed::check(module).first().map_or(Ok(()), |fault| Err(blame(fault)))?;
+            }
+        }
+        if self.time_passes {
+            tell(&time_table(&times));
+        }
+        Ok(())
+    }
+}
+
+fn named_passes(name: &str) -> Result<Vec<&'static Pass>, String> {
+    match name.trim() {
+        "O2" | "default<O2>" => Ok(sidle_passes::optimiser_passes()),
+        name => find_pass(name).map(|pass| vec![pass]).ok_or_else(|| format!("no such pass\n\n{}", passes_help())),
+    }
+}
+
+fn passes_help() -> String {
+    let mut help = "The passes to run, in order and separated by commas, from:\n  O2 (the whole optimiser)".to_owned();
+    for pass in PASSES {
+        _ = match pass.aliases {
+            [] => write!(help, "\n  {}", pass.name),
+            aliases => write!(help, "\n  {} (or {})", pass.name, aliases.join(", ")),
+        };
+    }
+    help
+}
+
+fn time_table(times: &[(&str, Duration)]) -> String {
+    let total = ("total", times.iter().map(|&(_, time)| time).sum());
+    let row = |(name, time): &(&str, Duration)| format!("{:>10.3} ms  {name}\n", time.as_secs_f64() * 1e3);
+    times.iter().chain([&total]).map(row).collect()
+}
