@@ -55,6 +55,11 @@ impl Builder {
         }
     }
 
+    /// The instructions that follow come from no place in the source, and backtraces leave them out.
+    pub fn clear_location(&mut self) {
+        self.location = None;
+    }
+
     pub fn declare_variable(&mut self, ty: Type) -> Variable {
         self.variables.declare(ty)
     }

@@ -36,7 +36,7 @@ pub fn define_entry(unit: &mut Unit, main: FunctionId) {
     for variable in out.unit.program.statics.keys() {
         out.initialise(variable);
     }
-    out.locate(out.unit.program.functions[main].syntax.name.span);
+    out.ir.clear_location();
     out.call(main, &[], &[]);
     let status = out.ir.int(Type::I32, 0);
     out.ir.ret(Some(status));

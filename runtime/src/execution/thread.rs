@@ -102,13 +102,17 @@ impl<'a> Thread<'a> {
             libc::SIGFPE => Stop::Trap("division by zero, or of the least integer by -1".into()),
             libc::SIGILL => Stop::Trap("the program reached `unreachable`".into()),
             _ if self.runtime.heap.contains(signal.address) => self.stale_pointer(signal.address),
+            // A derived pointer that missed one move is shifted by the later ones, perhaps right out of the heap.
+            _ if self.runtime.under_stress && signal.address >= FIRST_OBJECT_ADDRESS => {
+                self.stale_pointer(signal.address)
+            }
             _ => Stop::Trap(format!("invalid memory access at {:#x}", signal.address)),
         }
     }
 
     fn stale_pointer(&self, address: usize) -> Stop {
         let when = if self.abandoned { String::new() } else { format!(" after collection {}", self.collections()) };
-        Stop::Fault(format!("a stale pointer was used{when}: {address:#x} is in vacated memory"))
+        Stop::Fault(format!("a stale pointer was used{when}: {address:#x} is vacated memory, or none of the heap's"))
     }
 
     /// Refuses what would fault in a built-in, where no lock may be left held.
