@@ -75,8 +75,19 @@ flags!(always_inline "alwaysinline", cold "cold", convergent "convergent", no_in
     will_return "willreturn");
 
 /// Whether a name may hold this byte without quotes.
-pub const fn is_name_byte(byte: u8) -> bool {
-    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_')
+#[inline]
+pub fn is_name_byte(byte: u8) -> bool {
+    const NAME_BYTES: [bool; 256] = byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-$._");
+    NAME_BYTES[usize::from(byte)]
+}
+
+/// A table that says of each byte whether it is one of `members`.
+pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [first, rest @ ..] = members {
+        (table[*first as usize], members) = (true, rest);
+    }
+    table
 }
 
 /// The word that an operation starts with.

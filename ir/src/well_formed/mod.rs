@@ -42,14 +42,7 @@ impl std::error::Error for Malformed {}
 /// Every broken rule of the module.
 pub fn check(module: &Module) -> Vec<Malformed> {
     let context = &module.context;
-    let mut found = Vec::new();
-    for (symbol, data) in &context.symbols {
-        let verdict = match &data.kind {
-            SymbolKind::Global(global) => check_global(context, global),
-            SymbolKind::Function(signature) => check_signature(&data.name, signature),
-        };
-        found.extend(verdict.err().map(|message| at_symbol(context, symbol, message)));
-    }
+    let mut found: Vec<_> = check_symbols(context).collect();
     let mut defined = FxHashSet::default();
     for function in &module.functions {
         if !defined.insert(function.symbol) {
@@ -58,6 +51,16 @@ pub fn check(module: &Module) -> Vec<Malformed> {
         found.extend(check_function(context, function));
     }
     found
+}
+
+pub(crate) fn check_symbols(context: &Context) -> impl Iterator<Item = Malformed> {
+    context.symbols.iter().filter_map(|(symbol, data)| {
+        let verdict = match &data.kind {
+            SymbolKind::Global(global) => check_global(context, global),
+            SymbolKind::Function(signature) => check_signature(&data.name, signature),
+        };
+        verdict.err().map(|message| at_symbol(context, symbol, message))
+    })
 }
 
 /// The broken rules of one function. Each stage relies on those before it, so only the first that fails reports.

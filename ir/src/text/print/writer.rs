@@ -230,6 +230,8 @@ impl Piece for Type {
         match self {
             Type::Void => put!(writer, "void"),
             Type::Token => put!(writer, "token"),
+            Type::I64 => put!(writer, "i64"),
+            Type::REF => put!(writer, "ptr addrspace(1)"),
             Type::METADATA => put!(writer, "metadata"),
             Type::Scalar(scalar) => put!(writer, scalar),
             Type::Vector { element, lanes, scalable } => {

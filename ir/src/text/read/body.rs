@@ -11,11 +11,15 @@ use super::tokens::fail;
 use super::{MOST_SCALARS, Parsed, Reader};
 use crate::{Block, BlockData, Function, Location, LocationData, Op, Symbol, Type, Value, ValueData};
 
+const MOST_RESERVED: u32 = 1 << 16;
+
 /// The state of the function being read.
 pub struct Body<'a> {
     pub function: Function,
     locals: FxHashMap<Name<'a>, Binding>,
     next_number: u64,
+    /// The instructions of the block being read, so that its own list is allocated once.
+    open_block: Vec<Value>,
     pub locations: FxHashMap<LocationData, Location>,
     /// The locations of the numbered nodes that code was inlined into.
     pub call_sites: FxHashMap<u32, Location>,
@@ -27,8 +31,8 @@ pub struct Body<'a> {
 
 impl Body<'_> {
     fn new(function: Function) -> Self {
-        let (locals, locations, call_sites, inline_live_starts, phi_slots) = Default::default();
-        Body { function, locals, next_number: 0, locations, call_sites, inline_live_starts, phi_slots }
+        let (locals, open_block, locations, call_sites, inline_live_starts, phi_slots) = Default::default();
+        Body { function, locals, next_number: 0, open_block, locations, call_sites, inline_live_starts, phi_slots }
     }
 }
 
@@ -52,9 +56,14 @@ struct Binding {
 
 impl<'a> Reader<'a> {
     /// `parameters` are the places where each one's name would stand.
-    pub fn function_body(&mut self, symbol: Symbol, parameters: &[Lexer<'a>]) -> Parsed<Function> {
+    pub fn function_body(&mut self, symbol: Symbol, parameters: &[Lexer<'a>], lines: u32) -> Parsed<Function> {
         let signature = self.context.signature(symbol).expect("the header was a function's");
         self.body = Body::new(Function::new(symbol, &signature.parameters));
+        // Most lines define one value, so the tables seldom grow after this.
+        let expected = lines.min(MOST_RESERVED) as usize + parameters.len();
+        self.body.locals.reserve(expected);
+        self.body.function.values.reserve(expected);
+        self.body.function.names = SecondaryMap::with_capacity(expected);
         for (position, place) in parameters.iter().enumerate() {
             let parameter = self.body.function.parameters[position];
             let spelling = if let Token::Local(spelling) = place.token { Some(spelling) } else { None };
@@ -111,6 +120,7 @@ impl<'a> Reader<'a> {
             self.body.function.layout.push(block);
         }
         while !self.statement(block)? {}
+        self.body.function[block].instructions = self.body.open_block.drain(..).collect();
         Ok(())
     }
 
@@ -139,7 +149,7 @@ impl<'a> Reader<'a> {
         (data.block, data.position) = (block.into(), position);
         let is_terminator = data.is_terminator();
         let value = self.define(spelling, span, data)?;
-        self.body.function[block].instructions.push(value);
+        self.body.open_block.push(value);
         self.record(value, extra);
         Ok(is_terminator)
     }

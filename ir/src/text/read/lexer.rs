@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::TextPosition;
-use crate::text::keywords::is_name_byte;
+use crate::text::keywords::{byte_set, is_name_byte};
 
 /// What follows a sigil, or comes before a label's colon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,14 +80,7 @@ pub struct Lexer<'a> {
     line_start: usize,
 }
 
-const NAME_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < table.len() {
-        table[byte] = is_name_byte(byte as u8);
-        byte += 1;
-    }
-    table
-};
+const STOPS_SKIPPING: [bool; 256] = byte_set(b"{}\";/\n");
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Lexer<'a> {
@@ -121,7 +114,7 @@ impl<'a> Lexer<'a> {
     pub fn skip_braces(&mut self) -> bool {
         let mut depth = 1usize;
         while depth > 0 {
-            self.end = self.run_end(self.end, |byte| !matches!(byte, b'{' | b'}' | b'"' | b';' | b'/' | b'\n'));
+            self.end = self.run_end(self.end, |byte| !STOPS_SKIPPING[usize::from(byte)]);
             self.skip_blanks();
             let Some(byte) = self.byte(self.end) else { return false };
             match byte {
@@ -205,7 +198,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn bare(&mut self, first: u8) -> Token<'a> {
-        let end = self.run_end(self.end, |byte| NAME_BYTES[usize::from(byte)]);
+        let end = self.run_end(self.end, is_name_byte);
         if self.byte(end) == Some(b':') {
             let label = spelling(self.take(end));
             self.end += 1;
@@ -239,7 +232,7 @@ impl<'a> Lexer<'a> {
 
     fn after_sigil(&mut self, token: fn(Spelling<'a>) -> Token<'a>) -> Token<'a> {
         self.end += 1;
-        let end = self.run_end(self.end, |byte| NAME_BYTES[usize::from(byte)]);
+        let end = self.run_end(self.end, is_name_byte);
         if end > self.end {
             return token(spelling(self.take(end)));
         }

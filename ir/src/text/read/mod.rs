@@ -24,7 +24,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use self::lexer::{Lexer, Name, Token};
-use crate::{Aggregate, Context, Diagnostic, Function, Module, Scope, TextPosition, well_formed};
+use crate::well_formed::{Malformed, check_function, check_symbols};
+use crate::{Aggregate, Context, Diagnostic, Function, Module, Scope, TextPosition};
 
 const MOST_NESTING: u32 = 200;
 const MOST_LANES: u16 = 4096;
@@ -43,10 +44,7 @@ pub fn read(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     let mut reader = Reader::new(text);
     reader.context.file_name = file_name.to_owned();
     let functions = reader.module()?;
-    let module = Module { context: reader.context, functions };
-    let faults = well_formed::check(&module).into_iter().take(MOST_DIAGNOSTICS);
-    let found: Vec<_> = faults.map(|fault| Diagnostic::new(span_at(text, fault.position), fault.message)).collect();
-    if found.is_empty() { Ok(module) } else { Err(found) }
+    Ok(Module { context: reader.context, functions })
 }
 
 /// The bytes of `text` from a position to the last token on its line. Empty for what did not come from the text.
@@ -65,6 +63,7 @@ pub fn span_at(text: &str, position: TextPosition) -> Range<usize> {
 struct Reader<'a> {
     lexer: Lexer<'a>,
     depth: u32,
+    errors: Vec<Diagnostic>,
     context: Context,
     globals: FxHashMap<Name<'a>, symbols::GlobalName<'a>>,
     named_types: FxHashMap<Name<'a>, types::NamedType<'a>>,
@@ -86,6 +85,7 @@ impl<'a> Reader<'a> {
         Reader {
             lexer: Lexer::new(text),
             depth: 0,
+            errors: Vec::new(),
             context: Context::default(),
             globals: FxHashMap::default(),
             named_types: FxHashMap::default(),
@@ -103,25 +103,39 @@ impl<'a> Reader<'a> {
 
     fn module(&mut self) -> Result<Vec<Function>, Vec<Diagnostic>> {
         let places = self.outline().map_err(|error| vec![*error])?;
-        let headers = self.round(places, Reader::symbol_header)?;
-        let functions: Vec<_> = self.round(headers, Reader::symbol_rest)?.into_iter().flatten().collect();
-        self.check_block_addresses(&functions).map_err(|error| vec![*error])?;
-        Ok(functions)
+        let headers: Vec<_> = places.into_iter().filter_map(|place| self.attempt(place, Self::symbol_header)).collect();
+        self.errors_so_far()?;
+        let functions: Vec<_> = headers.into_iter().filter_map(|it| self.attempt(it, Self::checked_rest)?).collect();
+        self.errors_so_far()?;
+        let faults: Vec<_> = check_symbols(&self.context).collect();
+        self.report(faults);
+        self.attempt(&functions[..], |reader, functions| reader.check_block_addresses(functions));
+        self.errors_so_far().map(|()| functions)
     }
 
-    /// Takes a step for each symbol. One that fails does not hide the errors of the others.
-    fn round<T, U>(&mut self, items: Vec<T>, step: fn(&mut Self, T) -> Parsed<U>) -> Result<Vec<U>, Vec<Diagnostic>> {
-        let (mut done, mut errors) = (Vec::with_capacity(items.len()), Vec::new());
-        for item in items {
-            match step(self, item) {
-                Ok(result) => done.push(result),
-                Err(error) => errors.push(*error),
-            }
-            if errors.len() == MOST_DIAGNOSTICS {
-                break;
-            }
+    /// Checks each body at once, while it is still in the cache.
+    fn checked_rest(&mut self, header: symbols::Header<'a>) -> Parsed<Option<Function>> {
+        let function = self.symbol_rest(header)?;
+        self.report(function.as_ref().map(|function| check_function(&self.context, function)).unwrap_or_default());
+        Ok(function)
+    }
+
+    /// A step that fails does not hide the errors of the other symbols.
+    fn attempt<T, U>(&mut self, item: T, step: fn(&mut Self, T) -> Parsed<U>) -> Option<U> {
+        if self.errors.len() >= MOST_DIAGNOSTICS {
+            return None;
         }
-        errors.dedup();
-        if errors.is_empty() { Ok(done) } else { Err(errors) }
+        step(self, item).map_err(|error| self.errors.push(*error)).ok()
+    }
+
+    fn report(&mut self, faults: Vec<Malformed>) {
+        let (text, room) = (self.lexer.text, MOST_DIAGNOSTICS.saturating_sub(self.errors.len()));
+        let diagnostic = |fault: Malformed| Diagnostic::new(span_at(text, fault.position), fault.message);
+        self.errors.extend(faults.into_iter().take(room).map(diagnostic));
+    }
+
+    fn errors_so_far(&mut self) -> Result<(), Vec<Diagnostic>> {
+        self.errors.dedup();
+        if self.errors.is_empty() { Ok(()) } else { Err(std::mem::take(&mut self.errors)) }
     }
 }

@@ -8,15 +8,16 @@ use super::{Parsed, Reader};
 const TOP_LEVEL: &str = "a definition, such as `define`, `declare` or `@name = global`";
 
 impl<'a> Reader<'a> {
-    /// Returns where each function, global and alias starts.
-    pub fn outline(&mut self) -> Parsed<Vec<Lexer<'a>>> {
+    /// Returns where each function, global and alias starts, and how many lines it takes.
+    pub fn outline(&mut self) -> Parsed<Vec<(Lexer<'a>, u32)>> {
         let mut symbols = Vec::new();
         loop {
             match self.token() {
                 Token::End => return Ok(symbols),
                 Token::Global(_) | Token::Word("declare" | "define") => {
-                    symbols.push(self.lexer);
+                    let start = self.lexer;
                     self.skip_definition()?;
+                    symbols.push((start, self.lexer.position.line - start.position.line));
                 }
                 Token::Local(name) => self.outline_type(name)?,
                 Token::Metadata(name) => self.outline_metadata(name)?,

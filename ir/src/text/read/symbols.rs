@@ -34,6 +34,7 @@ pub enum GlobalName<'a> {
 pub struct Header<'a> {
     start: Lexer<'a>,
     rest: Lexer<'a>,
+    lines: u32,
     kind: Rest<'a>,
 }
 
@@ -45,14 +46,14 @@ enum Rest<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn symbol_header(&mut self, start: Lexer<'a>) -> Parsed<Header<'a>> {
+    pub fn symbol_header(&mut self, (start, lines): (Lexer<'a>, u32)) -> Parsed<Header<'a>> {
         self.lexer = start;
         self.advance();
         let kind = match start.token {
             Token::Global(_) => self.global_header(start)?,
             keyword => self.function_header(start, keyword == Token::Word("define"))?,
         };
-        Ok(Header { start, rest: self.lexer, kind })
+        Ok(Header { start, rest: self.lexer, lines, kind })
     }
 
     pub fn symbol_rest(&mut self, header: Header<'a>) -> Parsed<Option<Function>> {
@@ -68,7 +69,9 @@ impl<'a> Reader<'a> {
                 (global.ty, global.initializer) = (ty, Some(target));
                 self.global_rest(symbol, false)?;
             }
-            Rest::Body { symbol, parameters } => function = Some(self.function_rest(symbol, &parameters)?),
+            Rest::Body { symbol, parameters } => {
+                function = Some(self.function_rest(symbol, &parameters, header.lines)?)
+            }
         }
         self.end_definition().map(|()| function)
     }
@@ -228,7 +231,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn function_rest(&mut self, symbol: Symbol, parameters: &[Lexer<'a>]) -> Parsed<Function> {
+    fn function_rest(&mut self, symbol: Symbol, parameters: &[Lexer<'a>], lines: u32) -> Parsed<Function> {
         if let word @ ("prefix" | "prologue") = self.word() {
             return self.unsupported(&format!("`{word}` data"));
         }
@@ -239,7 +242,7 @@ impl<'a> Reader<'a> {
             personality = symbol;
         }
         self.skip_attachments()?;
-        let mut function = self.function_body(symbol, parameters)?;
+        let mut function = self.function_body(symbol, parameters, lines)?;
         function.personality = personality;
         Ok(function)
     }

@@ -238,6 +238,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses what was read since `start` unless it has the wanted type.
+    #[inline]
     pub fn require_type(&self, start: usize, found: Type, wanted: Type) -> Parsed {
         if found == wanted {
             return Ok(());
