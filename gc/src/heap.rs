@@ -148,7 +148,7 @@ impl Heap {
             }
             let event = Collection {
                 number,
-                kind: request.kind,
+                kind: outcome.kind,
                 cause,
                 bytes_before: bytes_before as u64,
                 bytes_after: state.spaces.used_bytes() as u64,

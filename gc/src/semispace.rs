@@ -140,6 +140,7 @@ impl Spaces for Semispace {
         }
         let (live, derived_relocated) = (self.used_bytes(), visited.derived_relocated);
         Ok(Outcome {
+            kind: Kind::Full,
             survived: live,
             promoted: 0,
             copied: live,

@@ -17,14 +17,21 @@ pub(crate) struct Request {
 }
 
 /// What a collection did.
-#[derive(Default)]
 pub(crate) struct Outcome {
+    /// A minor collection may turn into a full one, except under stress.
+    pub kind: Kind,
     pub survived: usize,
     pub promoted: usize,
     /// Bytes that existed twice for a while.
     pub copied: usize,
     pub objects_moved: u64,
     pub derived_relocated: u64,
+}
+
+impl Outcome {
+    pub fn new(kind: Kind) -> Outcome {
+        Outcome { kind, survived: 0, promoted: 0, copied: 0, objects_moved: 0, derived_relocated: 0 }
+    }
 }
 
 /// A collector's spaces. The defaults suit one with a single generation.

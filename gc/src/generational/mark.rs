@@ -1,50 +1,74 @@
-//! Marking the old objects that are reachable.
+//! Marking the old objects that are reachable, and promoting the young ones that they refer to.
 //!
 //! Every word of a small object is marked, so counting bits gives a region's live bytes and an object's place among
 //! them. A large object has only its header marked.
+//!
+//! The order is depth first, the one in which objects were promoted. But an object that lies far from the last one is
+//! a likely cache miss: it is prefetched and waits in a short queue, so that many misses overlap.
 
 use crate::abi::WORD;
-use crate::memory::{Bitmap, PREFETCH_AHEAD, Span, load, prefetch};
+use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, Span, load, prefetch};
 use crate::object;
 
 /// A longer array is scanned this many bytes at a time, which keeps the stack short.
 const SLICE_BYTES: usize = 512 * WORD;
 
-/// Marks all that the references in `pending` reach. Objects from `large_start` on are large.
+const NEAR_BYTES: usize = KIB;
+const QUEUE_LENGTH: usize = 16;
+
+/// Marks all that the references in `pending` reach. Objects from `large_start` on are large. Each slot that refers
+/// into `young` is first given to `promote`.
 ///
 /// # Safety
-/// The world is stopped, no object is young, and the references and all objects are sound.
-pub(super) unsafe fn mark(pending: Vec<usize>, marks: &mut Bitmap, large_start: usize) {
-    let mut work = Work { old: marks.covered(), pending, arrays: Vec::new() };
+/// The world is stopped, the references and all objects are sound, and `promote` leaves an old reference in its slot.
+pub(super) unsafe fn mark(
+    pending: Vec<usize>,
+    marks: &mut Bitmap,
+    large_start: usize,
+    young: Span,
+    promote: impl FnMut(usize),
+) {
+    let mut work = Work { old: marks.covered(), young, promote, pending, arrays: Vec::new() };
+    let mut queue = Queue::default();
+    let (mut child, mut last) = (None, 0);
     // SAFETY: the caller's promise.
     unsafe {
-        let mut next = work.next();
-        while let Some(reference) = next {
+        loop {
+            let reference = match child.take().or_else(|| work.next()) {
+                Some(next) if next.wrapping_sub(last).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES => next,
+                Some(far) => match queue.delay(far, marks) {
+                    Some(oldest) => oldest,
+                    None => continue,
+                },
+                None => match queue.take() {
+                    Some(oldest) => oldest,
+                    None => return,
+                },
+            };
             let start = reference - WORD;
-            next = None;
             if !marks.get(start) {
+                last = reference;
                 prefetch(reference + PREFETCH_AHEAD);
                 let (bytes, references) = object::measure(object::header(reference));
                 marks.set_span(Span::at(start, if start < large_start { bytes } else { WORD }));
-                next = work.scan(Span::at(reference, references * WORD));
-            }
-            if next.is_none() {
-                next = work.next();
+                child = work.scan(Span::at(reference, references * WORD));
             }
         }
     }
 }
 
-/// What is still to be visited. The order is depth first, the one in which objects were promoted.
-struct Work {
+/// What is still to be visited.
+struct Work<F> {
     old: Span,
+    young: Span,
+    promote: F,
     pending: Vec<usize>,
     /// The slots of long arrays.
     arrays: Vec<Span>,
 }
 
-impl Work {
-    /// Queues what `slots` refer to, except that the first child is returned instead.
+impl<F: FnMut(usize)> Work<F> {
+    /// Pushes what `slots` refer to, except that the first child is returned instead.
     ///
     /// # Safety
     /// The slots are those of a sound object.
@@ -58,11 +82,16 @@ impl Work {
         while slots.end > slots.start {
             slots.end -= WORD;
             // SAFETY: the caller's promise.
-            let child = unsafe { load(slots.end) };
-            if self.old.contains(child)
-                && let Some(later) = first.replace(child)
-            {
-                prefetch(later - WORD);
+            let mut child = unsafe { load(slots.end) };
+            if !self.old.contains(child) {
+                if !self.young.contains(child) {
+                    continue;
+                }
+                (self.promote)(slots.end);
+                // SAFETY: as above.
+                child = unsafe { load(slots.end) };
+            }
+            if let Some(later) = first.replace(child) {
                 self.pending.push(later);
             }
         }
@@ -80,5 +109,34 @@ impl Work {
             next = unsafe { self.scan(slots) };
         }
         next
+    }
+}
+
+/// References whose objects are on their way into the cache.
+#[derive(Default)]
+struct Queue {
+    references: [usize; QUEUE_LENGTH],
+    added: usize,
+    taken: usize,
+}
+
+impl Queue {
+    /// Adds a reference. If the queue is then full, returns the oldest.
+    #[inline(always)]
+    fn delay(&mut self, reference: usize, marks: &Bitmap) -> Option<usize> {
+        prefetch(reference - WORD);
+        prefetch(reference + 2 * WORD);
+        marks.prefetch(reference);
+        self.references[self.added % QUEUE_LENGTH] = reference;
+        self.added += 1;
+        if self.added - self.taken == QUEUE_LENGTH { self.take() } else { None }
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> Option<usize> {
+        (self.taken < self.added).then(|| {
+            self.taken += 1;
+            self.references[(self.taken - 1) % QUEUE_LENGTH]
+        })
     }
 }

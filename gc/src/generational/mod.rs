@@ -5,7 +5,7 @@
 //!         |<------------- old ------------->|<------------ young ------------>|
 //! ```
 //!
-//! A minor collection copies the live young objects. A full one promotes them all, and then collects the old ones.
+//! A minor collection copies the live young objects. A full one also marks the old ones and frees the rest.
 
 mod evacuate;
 mod large;
@@ -78,46 +78,61 @@ impl Generational {
         Ok(generational)
     }
 
-    /// Evacuates the young spaces. Only a minor collection leaves survivors there.
+    /// Evacuates the young spaces, and in a full collection marks the old objects too.
+    ///
+    /// A minor collection takes every remembered slot for a root. One dead old object can so keep a whole chain of
+    /// young ones alive, as in a linked queue. A full collection follows no slot that it has not reached, so a minor
+    /// one that promotes too much turns into that.
     ///
     /// # Safety
     /// As for [`Spaces::collect`].
-    unsafe fn scavenge(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
-        let Generational { young, old: Old { regions, .. }, remembered, policy, .. } = self;
-        let ages = request.kind == Kind::Minor && policy.ages();
-        young.spare.set_capacity(if ages { young.nursery.capacity() / 2 } else { 0 });
-        let (aged, filled_before) = (young.survivors.used().bytes(), regions.filled_bytes());
+    unsafe fn trace(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+        let Generational { young, old, remembered, policy, .. } = self;
+        let (aged, filled_before) = (young.survivors.used().bytes(), old.regions.filled_bytes());
+        let mut scavenger = Scavenger::new(young, &old.regions, self.stack.span().start);
+        let ceiling = policy.minor_ceiling().saturating_sub(old.large.committed_bytes());
+        let remembered_slots = match request.kind {
+            // SAFETY: the caller's promise.
+            Kind::Minor => unsafe { scavenger.trace_remembered(remembered, &mut old.regions, ceiling) },
+            Kind::Full => None,
+        };
+        let kind = if remembered_slots.is_some() { Kind::Minor } else { Kind::Full };
 
-        let mut scavenger = Scavenger::new(young, regions, self.stack.span().start);
-        // SAFETY: the caller's promise.
-        let remembered_slots = unsafe { scavenger.trace_remembered(remembered, regions) };
-        let visited = roots.visit(young.condemned(), Task::Scavenge(&mut scavenger, regions));
-        scavenger.still_young.iter().for_each(|&slot| remembered.insert(slot));
-        regions.fill_to(scavenger.promoting.start);
+        young.spare.set_capacity(if kind == Kind::Minor && policy.ages() { young.nursery.capacity() / 2 } else { 0 });
+        scavenger.aging = young.spare.free();
+        let visited = roots.visit(young.condemned(), Task::Scavenge(&mut scavenger, &mut old.regions));
+        if kind == Kind::Full {
+            remembered.clear();
+            // SAFETY: the caller's promise, and the roots have been promoted.
+            unsafe { old.mark(roots, &mut scavenger) };
+        }
+        remembered.insert(scavenger.still_young.iter().copied());
+        old.regions.fill_to(scavenger.promoting.start);
         young.spare.fill_to(scavenger.aging.start);
-        // SAFETY: everything that the roots and the remembered set reach has been copied.
+        // SAFETY: every young object that is reachable has been copied.
         unsafe { young.flip(self.poison) };
 
-        let promoted = regions.filled_bytes() - filled_before;
+        let promoted = old.regions.filled_bytes() - filled_before;
         let copied = promoted + young.survivors.used().bytes();
         let (frames, threads, survived_twice) = (visited.frames, roots.threads.len(), scavenger.survived_twice);
+        let remembered_slots = remembered_slots.unwrap_or(0);
         let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
-        policy.after_scavenge(request.cause, &survival);
+        policy.after_trace(request.cause, &survival);
         let (objects_moved, derived_relocated) = (scavenger.objects, visited.derived_relocated);
-        Outcome { survived: copied, promoted, copied, objects_moved, derived_relocated }
+        Outcome { kind, survived: copied, promoted, copied, objects_moved, derived_relocated }
     }
 
-    /// Collects the old generation, and sizes the heap for what is left and the large object that is waiting, if any.
+    /// Frees the unmarked old objects, and sizes the heap for what is left and the large object that is waiting, if any.
     ///
     /// # Safety
-    /// As for [`Spaces::collect`], and no object is young.
-    unsafe fn collect_old(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+    /// As for [`Spaces::collect`], after the trace of a full collection.
+    unsafe fn reclaim(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         // SAFETY: the caller's promise.
-        let outcome = unsafe { self.old.collect(roots, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
+        let outcome = unsafe { self.old.reclaim(roots, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
         let kept = self.old.committed_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
-        self.policy.after_full(request.cause, planned.unwrap_or(kept), outcome.survived);
+        self.policy.after_full(request, planned.unwrap_or(kept), outcome.survived);
         let nursery = planned.map_or(0, |committed| self.policy.nursery_beside(committed, 0));
         self.resize(request.cause, planned.unwrap_or(kept), nursery);
         outcome
@@ -176,15 +191,16 @@ impl Spaces for Generational {
 
     unsafe fn collect(&mut self, roots: &Roots<'_>, request: Request) -> io::Result<Outcome> {
         // SAFETY: the caller's promise.
-        let young = unsafe { self.scavenge(roots, request) };
-        if request.kind == Kind::Minor {
+        let young = unsafe { self.trace(roots, request) };
+        if young.kind == Kind::Minor {
+            self.policy.after_minor();
             let committed = self.old.committed_bytes();
             let nursery = self.policy.nursery_beside(committed, self.young.survivors.used().bytes());
             self.resize(request.cause, committed, nursery);
             return Ok(young);
         }
-        // SAFETY: as above, and every survivor was promoted.
-        let old = unsafe { self.collect_old(roots, request) };
+        // SAFETY: as above.
+        let old = unsafe { self.reclaim(roots, request) };
         Ok(Outcome {
             survived: old.survived,
             objects_moved: young.objects_moved + old.objects_moved,
@@ -213,7 +229,7 @@ impl Spaces for Generational {
     }
 
     fn remember(&mut self, slots: &[Cell<usize>]) {
-        slots.iter().for_each(|slot| self.remembered.insert(slot.get()));
+        self.remembered.insert(slots.iter().map(Cell::get));
     }
 
     fn remembered(&self) -> Vec<usize> {

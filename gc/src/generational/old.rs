@@ -6,10 +6,12 @@ use super::evacuate::Forwarding;
 use super::large::LargeObjects;
 use super::mark::mark;
 use super::regions::Regions;
+use super::scavenge::Scavenger;
 use crate::abi::WORD;
 use crate::memory::{Bitmap, Span, fill};
 use crate::roots::{Roots, Task};
 use crate::spaces::Outcome;
+use crate::stats::Kind;
 
 /// Which regions a full collection evacuates.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,27 +69,39 @@ impl Old {
         self.marks.release();
     }
 
-    /// Collects. `choose` is told how many bytes stay committed if nothing is evacuated.
+    /// Marks what the roots reach, and has `scavenger` promote the young objects among it.
     ///
     /// # Safety
-    /// The world is stopped, no object is young, and the roots and all objects are sound.
-    pub unsafe fn collect(
+    /// The world is stopped, no root is young, `scavenger` ages nothing, and the roots and all objects are sound.
+    pub unsafe fn mark(&mut self, roots: &Roots<'_>, scavenger: &mut Scavenger) {
+        let mut pending = Vec::new();
+        roots.visit(self.span(), Task::Mark(&mut pending));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let young = scavenger.condemned;
+            let promote = |slot| scavenger.trace_root(slot, &mut self.regions);
+            mark(pending, &mut self.marks, self.large.area().start, young, promote);
+        }
+    }
+
+    /// Frees what is not marked. `choose` is told how many bytes stay committed if nothing is evacuated.
+    ///
+    /// # Safety
+    /// The world is stopped, no object is young, and everything reachable is marked.
+    pub unsafe fn reclaim(
         &mut self,
         roots: &Roots<'_>,
         poison: Option<usize>,
         choose: impl FnOnce(usize) -> Evacuation,
     ) -> Outcome {
-        let mut pending = Vec::new();
-        roots.visit(self.span(), Task::Mark(&mut pending));
-        // SAFETY: the caller's promise, and then everything reachable is marked.
+        // SAFETY: the caller's promise.
         unsafe {
-            mark(pending, &mut self.marks, self.large.area().start);
             let census = self.free_dead_regions(poison);
             let large_live: usize = self.marked_large().map(Span::bytes).sum();
             let survived = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
             let evacuation = choose(self.regions.committed_bytes() + large_live);
             let sources = self.select(&census, evacuation);
-            let mut outcome = Outcome { survived, ..Outcome::default() };
+            let mut outcome = Outcome { survived, ..Outcome::new(Kind::Full) };
             if !sources.is_empty() {
                 self.evacuate(roots, &sources, evacuation == Evacuation::EverythingAway, poison, &mut outcome);
             }
@@ -132,7 +146,7 @@ impl Old {
     }
 
     /// # Safety
-    /// As for `collect`, and everything reachable is marked.
+    /// As for `reclaim`.
     unsafe fn evacuate(
         &mut self,
         roots: &Roots<'_>,

@@ -7,18 +7,20 @@ use super::regions::MIN_OBJECTS_PER_REGION;
 use crate::abi::WORD;
 use crate::config::Config;
 use crate::memory::{KIB, MIB};
-use crate::spaces::least_free;
+use crate::spaces::{Request, least_free};
 use crate::stats::{Cause, Kind};
 
 const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
 const CACHED_NURSERY: usize = 512 * KIB;
+/// Only a heap with twice as much alive gets a larger nursery than this.
+const LARGE_NURSERY: usize = 64 * MIB;
 const LARGEST_NURSERY: usize = 256 * MIB;
 
 /// A nursery should be this many times the cost of collecting it...
 const NURSERY_PER_COST: usize = 64;
 /// ...but memory has a price too, so beyond some size it is the geometric mean of that cost and this.
-const NURSERY_BALANCE: usize = 2048 * MIB;
+const NURSERY_BALANCE: usize = 512 * MIB;
 
 // The cost of a collection is in bytes copied. These are worth as much.
 const FRAME_COST: usize = 16;
@@ -28,8 +30,8 @@ const OTHER_THREAD_COST: usize = 128 * KIB;
 /// The old generation may always grow by this much between full collections.
 const LEAST_HEADROOM: usize = 8 * MIB;
 
-/// The most collections in a row that promote at once, before aging is tried again.
-const LONGEST_AGING_PAUSE: u32 = 16;
+/// The most collections that pass before something that did not pay is tried again.
+const LONGEST_PAUSE: u32 = 16;
 
 /// Under stress, a full collection follows this many minor ones, and one more for so many live bytes.
 const STRESS_MINORS: usize = 16;
@@ -47,6 +49,32 @@ pub(super) struct Survival {
     pub survived_twice: usize,
 }
 
+/// Gives up a practice for a few collections when it fails, and for twice as many if it fails again.
+#[derive(Default)]
+struct Backoff {
+    remaining: u32,
+    last_pause: u32,
+}
+
+impl Backoff {
+    fn is_paused(&self) -> bool {
+        self.remaining > 0
+    }
+
+    fn tick(&mut self) {
+        self.remaining = self.remaining.saturating_sub(1);
+    }
+
+    fn fail(&mut self) {
+        self.last_pause = (2 * self.last_pause).clamp(1, LONGEST_PAUSE);
+        self.remaining = self.last_pause;
+    }
+
+    fn succeed(&mut self) {
+        self.last_pause = 0;
+    }
+}
+
 pub(super) struct Policy {
     limit: usize,
     region_bytes: usize,
@@ -59,9 +87,10 @@ pub(super) struct Policy {
     /// The cost of recent collections. It rises at once and falls slowly.
     recent_cost: usize,
     last_promoted: usize,
-    /// How many more collections promote at once, and how many will the next time that aging does not pay.
-    aging_pause: u32,
-    next_aging_pause: u32,
+    /// The cost of the collections since the nursery last changed its size.
+    cost_at_this_size: usize,
+    aging: Backoff,
+    minors: Backoff,
     /// A full collection is due when the old generation would pass this.
     full_at: usize,
     live: usize,
@@ -85,8 +114,9 @@ impl Policy {
             nursery: least_nursery,
             recent_cost: 0,
             last_promoted: 0,
-            aging_pause: 0,
-            next_aging_pause: 1,
+            cost_at_this_size: 0,
+            aging: Backoff::default(),
+            minors: Backoff::default(),
             full_at: 0,
             live: 0,
             minors_since_full: 0,
@@ -107,16 +137,21 @@ impl Policy {
     pub fn next_kind(&self, cause: Cause, committed: usize) -> Kind {
         let full = match cause {
             Cause::Requested | Cause::LargeObject => true,
-            Cause::Allocation => committed + self.last_promoted > self.full_at,
+            Cause::Allocation => self.minors.is_paused() || committed + self.last_promoted > self.full_at,
             Cause::Stress => self.minors_since_full >= STRESS_MINORS + self.live / STRESS_BYTES_PER_MINOR,
         };
         if full { Kind::Full } else { Kind::Minor }
     }
 
+    /// How large a minor collection may make the old generation on the word of the remembered set.
+    pub fn minor_ceiling(&self) -> usize {
+        if self.stress { usize::MAX } else { self.full_at }
+    }
+
     /// Whether the next minor collection gives the nursery's survivors a second chance to die young.
     pub fn ages(&self) -> bool {
         // Stress wants objects old soon, to try the barriers, and the survivor spaces tried as well.
-        if self.stress { self.minors_since_full % 3 == 1 } else { self.aging_pause == 0 }
+        if self.stress { self.minors_since_full % 3 == 1 } else { !self.aging.is_paused() }
     }
 
     pub fn evacuation(&self, committed: usize, waiting: usize) -> Evacuation {
@@ -131,8 +166,7 @@ impl Policy {
     }
 
     /// Learns from the evacuation of the young spaces, which every collection starts with.
-    pub fn after_scavenge(&mut self, cause: Cause, survival: &Survival) {
-        self.minors_since_full += 1;
+    pub fn after_trace(&mut self, cause: Cause, survival: &Survival) {
         self.last_promoted = survival.promoted;
         if cause == Cause::Allocation {
             self.adapt_nursery(survival);
@@ -147,30 +181,46 @@ impl Policy {
             + (survival.threads - 1).min(8) * OTHER_THREAD_COST;
         self.recent_cost = cost.max(self.recent_cost - self.recent_cost / 4);
         let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(NURSERY_BALANCE).isqrt());
-        if fitting(cost) > self.nursery + self.nursery / 2 {
-            self.nursery = (self.nursery * 2).min(self.most_nursery);
+        self.cost_at_this_size += cost;
+        // Fresh memory costs page faults, so the nursery only grows once collecting has cost about as much.
+        let resized = if fitting(cost) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery {
+            (self.nursery * 2)
+                .min(LARGE_NURSERY.max(self.live / 2 / WORD * WORD))
+                .clamp(self.least_nursery, self.most_nursery)
         } else if fitting(self.recent_cost) < self.nursery / 2 {
-            self.nursery = (self.nursery / 2 / WORD * WORD).max(self.least_nursery);
-        }
+            (self.nursery / 2 / WORD * WORD).max(self.least_nursery)
+        } else {
+            return;
+        };
+        (self.nursery, self.cost_at_this_size) = (resized, 0);
     }
 
     fn adapt_aging(&mut self, survival: &Survival) {
-        self.aging_pause = self.aging_pause.saturating_sub(1);
+        self.aging.tick();
         if survival.survived_twice > (survival.aged / 2).max(survival.copied / 8) {
-            self.aging_pause = self.next_aging_pause;
-            self.next_aging_pause = (2 * self.next_aging_pause).min(LONGEST_AGING_PAUSE);
+            self.aging.fail();
         } else if survival.aged > 0 {
-            self.next_aging_pause = 1;
+            self.aging.succeed();
         }
     }
 
+    pub fn after_minor(&mut self) {
+        self.minors_since_full += 1;
+        self.minors.succeed();
+    }
+
     /// Plans for an old generation of `committed` bytes, of which `live` are reachable.
-    pub fn after_full(&mut self, cause: Cause, committed: usize, live: usize) {
+    pub fn after_full(&mut self, request: Request, committed: usize, live: usize) {
+        self.minors.tick();
+        // It began as a minor collection, and promoted more than a full one would have had to trace.
+        if request.kind == Kind::Minor && self.last_promoted > live {
+            self.minors.fail();
+        }
         self.live = live;
         self.minors_since_full = 0;
         self.fulls += 1;
         self.last_promoted = 0;
-        if cause == Cause::Requested {
+        if request.cause == Cause::Requested {
             // The program may have dropped what the nursery grew for.
             self.nursery = self.nursery.min(live.next_power_of_two()).max(self.least_nursery);
             self.recent_cost = self.recent_cost.min(live);

@@ -18,10 +18,12 @@ impl RememberedSet {
         Ok(RememberedSet { slots: Bitmap::new(old)?, blocks: Vec::new() })
     }
 
-    /// Ignores the slots of static objects, which are roots anyway.
-    #[inline]
-    pub fn insert(&mut self, slot: usize) {
-        if self.slots.covered().contains(slot) {
+    /// Ignores slots outside the old space, which are roots anyway.
+    pub fn insert(&mut self, slots: impl Iterator<Item = usize> + Clone) {
+        let old = self.slots.covered();
+        let slots = slots.filter(|&slot| old.contains(slot));
+        slots.clone().for_each(|slot| self.slots.prefetch(slot));
+        for slot in slots {
             if self.slots.block(slot) == 0 {
                 self.blocks.push(slot / BLOCK_BYTES * BLOCK_BYTES);
             }
@@ -29,12 +31,20 @@ impl RememberedSet {
         }
     }
 
-    /// Moves slots into the empty `batch` until it has `count` or a few more, or none are left.
-    pub fn take_batch(&mut self, batch: &mut Vec<usize>, count: usize) {
+    /// Replaces `batch` with `count` slots or so, taken out of the set. Returns false if none were left.
+    pub fn take_batch(&mut self, batch: &mut Vec<usize>, count: usize) -> bool {
+        batch.clear();
         while batch.len() < count
             && let Some(block) = self.blocks.pop()
         {
             batch.extend(slots_in(block, self.slots.take_block(block)));
+        }
+        !batch.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        for block in self.blocks.drain(..) {
+            self.slots.take_block(block);
         }
     }
 

@@ -16,17 +16,20 @@ use crate::object;
 const BATCH_SLOTS: usize = 32;
 
 pub(crate) struct Scavenger {
-    condemned: Span,
+    pub(super) condemned: Span,
     /// References into the nursery's objects.
     nursery: Span,
     /// The whole young space.
     young: Span,
-    /// The free part of the spare survivor space.
+    /// The free part of the spare survivor space, or empty to promote everything.
     pub(super) aging: Span,
     /// The free part of the open region.
     pub(super) promoting: Span,
     /// The bottom of a stack of slots to update, with room for every slot of the condemned objects.
     stack: usize,
+    /// A trace gives up rather than take more regions than make this many bytes.
+    ceiling: usize,
+    gave_up: bool,
     /// Slots outside the young space, roots among them, that still refer to young objects.
     pub(super) still_young: Vec<usize>,
     pub(super) objects: u64,
@@ -41,9 +44,11 @@ impl Scavenger {
             condemned: young.condemned(),
             nursery: Span::at(nursery.start + WORD, nursery.bytes()),
             young: young.span(),
-            aging: young.spare.free(),
+            aging: Span::default(),
             promoting: regions.open_space(),
             stack,
+            ceiling: usize::MAX,
+            gave_up: false,
             still_young: Vec::new(),
             objects: 0,
             survived_twice: 0,
@@ -68,28 +73,35 @@ impl Scavenger {
         }
     }
 
-    /// Empties the remembered set and promotes all that it reaches. Returns how many slots it had.
+    /// Empties the remembered set, promotes all that it reaches, and returns how many slots it had.
+    ///
+    /// Returns `None` as soon as the regions would pass `ceiling` bytes. Old objects may then still refer to condemned
+    /// ones, so only marking can finish the collection.
     ///
     /// # Safety
     /// The remembered slots are those of old objects, and all objects are sound.
-    pub(super) unsafe fn trace_remembered(&mut self, remembered: &mut RememberedSet, regions: &mut Regions) -> usize {
+    pub(super) unsafe fn trace_remembered(
+        &mut self,
+        remembered: &mut RememberedSet,
+        regions: &mut Regions,
+        ceiling: usize,
+    ) -> Option<usize> {
         let (mut batch, mut count) = (Vec::new(), 0);
-        loop {
-            remembered.take_batch(&mut batch, BATCH_SLOTS);
-            if batch.is_empty() {
-                return count;
-            }
+        self.ceiling = ceiling;
+        while !self.gave_up && remembered.take_batch(&mut batch, BATCH_SLOTS) {
             count += batch.len();
             // SAFETY: the caller's promise.
             unsafe {
                 batch.iter().for_each(|&slot| prefetch(load(slot).wrapping_sub(WORD)));
-                for slot in batch.drain(..) {
+                for &slot in &batch {
                     if self.condemned.contains(load(slot)) {
                         self.trace::<false>(slot, self.stack, regions);
                     }
                 }
             }
         }
+        self.ceiling = usize::MAX;
+        (!self.gave_up).then_some(count)
     }
 
     /// Updates `slot` and copies all that it reaches, using the stack above `bottom`.
@@ -118,6 +130,10 @@ impl Scavenger {
                     } else {
                         if !AGING {
                             if cursor + bytes > self.promoting.end {
+                                if regions.committed_bytes() >= self.ceiling {
+                                    self.gave_up = true;
+                                    break;
+                                }
                                 self.promoting = regions.open_next(cursor);
                                 cursor = self.promoting.start;
                             }

@@ -52,6 +52,11 @@ impl Bitmap {
         self.blocks()[self.locate(address).0]
     }
 
+    #[inline]
+    pub fn prefetch(&self, address: usize) {
+        super::prefetch(self.storage.span().start + self.locate(address).0 * WORD);
+    }
+
     /// Clears the block that holds `address`, and returns the bits it had.
     #[inline]
     pub fn take_block(&mut self, address: usize) -> u64 {

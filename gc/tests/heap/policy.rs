@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use sidle_gc::abi::{Header, Shape};
 use sidle_gc::{Config, Kind};
 
-use crate::embedder::{KIB, MIB, NODE, Program, check_list, read, write};
+use crate::embedder::{KIB, MIB, NODE, Program, check_list, nodes, read, write};
 
 fn fixed_nursery() -> Program {
     Program::new(Config { nursery: Some(64 * KIB), ..Config::default() })
@@ -17,7 +17,7 @@ fn the_nursery_grows_while_survival_is_costly_and_shrinks_after() {
     program.churn(8 * MIB);
     let small = program.last_collection().nursery_bytes;
     assert!(small <= 4 * MIB as u64);
-    program.grow_list(0, 12 * MIB).unwrap();
+    program.grow_list(0, 24 * MIB).unwrap();
     assert!(program.last_collection().nursery_bytes >= 8 * MIB as u64);
     program.churn(1024 * MIB);
     assert_eq!(program.last_collection().nursery_bytes, small);
@@ -74,4 +74,40 @@ fn a_static_slot_may_pass_the_barrier() {
     program.store(slot, 0, program.root(0));
     program.churn(MIB);
     assert_eq!(program.host.globals[0].load(Relaxed), program.root(0));
+}
+
+/// The dead tail of a queue is old and remembered, and leads to every node that was ever added after it.
+#[test]
+fn a_dead_old_object_does_not_get_a_whole_queue_promoted() {
+    let mut program = Program::new(Config { nursery: Some(16 * MIB), verify: true, ..Config::default() });
+    program.push_node(0, 0).unwrap();
+    program.set_root(1, program.root(0));
+    let (added, length) = (256 * MIB / NODE.allocation_bytes(), 1000);
+    for number in 1..added {
+        let node = program.allocate_inline(NODE).unwrap();
+        write(node, 2, number);
+        program.store(program.root(1), 0, node);
+        program.set_root(1, node);
+        if number >= length {
+            program.set_root(0, read(program.root(0), 0));
+        }
+        if number == length {
+            program.mutator.collect().unwrap();
+        }
+    }
+    assert!(nodes(program.root(0)).map(|node| read(node, 2)).eq(added - length..added));
+    assert!(program.heap.stats().bytes_promoted < 48 * MIB as u64, "{:?}", program.heap.stats());
+}
+
+#[test]
+fn a_minor_collection_that_turns_into_a_full_one_loses_nothing() {
+    let mut program = Program::new(Config { nursery: Some(16 * MIB), verify: true, ..Config::default() });
+    program.push_node(1, 0).unwrap();
+    program.mutator.collect().unwrap();
+    program.grow_list(0, 12 * MIB).unwrap();
+    program.store(program.root(1), 1, program.root(0));
+    program.set_root(0, 0);
+    program.churn(8 * MIB);
+    assert_eq!(program.last_collection().kind, Kind::Full);
+    assert_eq!(check_list(read(program.root(1), 1)), 12 * MIB / NODE.allocation_bytes());
 }
