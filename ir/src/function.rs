@@ -52,10 +52,12 @@ impl ValueData {
         ValueData { location: origin.location, position: origin.position, ..self }
     }
 
+    #[inline]
     pub fn is_phi(&self) -> bool {
         matches!(self.op, Op::Phi)
     }
 
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         match self.op {
             Op::Jump | Op::Branch | Op::Switch | Op::IndirectBranch | Op::Return | Op::Resume | Op::Unreachable => true,
@@ -64,6 +66,7 @@ impl ValueData {
         }
     }
 
+    #[inline]
     pub fn call(&self) -> Option<&Call> {
         match &self.op {
             Op::Call(call) => Some(call),
@@ -219,11 +222,13 @@ impl Function {
     }
 
     /// The last instruction of a finished block.
+    #[inline]
     pub fn terminator(&self, block: Block) -> Value {
         *self[block].instructions.last().expect("a finished block has a terminator")
     }
 
     /// The terminator's blocks, which may repeat.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         &self[self.terminator(block)].blocks
     }
@@ -239,6 +244,7 @@ impl Function {
         self.constant(ty, Constant::int(ty, value))
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         match &self[value].op {
             Op::Constant(constant) => Some(constant),
@@ -247,6 +253,7 @@ impl Function {
     }
 
     /// The value of an integer constant, sign-extended.
+    #[inline]
     pub fn as_int(&self, value: Value) -> Option<i64> {
         match self.as_constant(value)? {
             Constant::Int(int) => Some(*int),
@@ -273,12 +280,14 @@ impl Function {
 impl Index<Value> for Function {
     type Output = ValueData;
 
+    #[inline]
     fn index(&self, value: Value) -> &ValueData {
         &self.values[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut ValueData {
         &mut self.values[value]
     }
@@ -287,12 +296,14 @@ impl IndexMut<Value> for Function {
 impl Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<Block> for Function {
+    #[inline]
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }

@@ -67,6 +67,7 @@ impl Type {
     }
 
     /// A scalar itself, or a vector's element.
+    #[inline]
     pub fn lane(self) -> Option<Scalar> {
         match self {
             Type::Scalar(element) | Type::Vector { element, .. } => Some(element),
@@ -83,6 +84,7 @@ impl Type {
     }
 
     /// The width of a scalar integer.
+    #[inline]
     pub fn int_bits(self) -> Option<u32> {
         match self {
             Type::Scalar(Scalar::Int { bits }) => Some(bits.into()),
@@ -91,6 +93,7 @@ impl Type {
     }
 
     /// Whether this is a reference or a vector of them: what a relocate can redefine.
+    #[inline]
     pub fn is_relocatable(self) -> bool {
         self.lane() == Some(Scalar::REF)
     }
@@ -206,6 +209,7 @@ impl Types {
         matches!(ty, Type::Aggregate(aggregate) if matches!(self.aggregate(aggregate), AggregateData::Struct { .. }))
     }
 
+    #[inline]
     pub fn holds_references(&self, ty: Type) -> bool {
         match ty {
             Type::Aggregate(aggregate) => self.facts(aggregate).holds_references,

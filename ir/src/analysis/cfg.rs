@@ -29,6 +29,7 @@ impl Cfg {
     }
 
     /// The distinct, reachable predecessors, in reverse postorder.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]
     }
@@ -39,10 +40,12 @@ impl Cfg {
     }
 
     /// The block's position in reverse postorder.
+    #[inline]
     pub fn rank(&self, block: Block) -> u32 {
         self.ranks[block]
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.ranks[block] != UNREACHABLE
     }

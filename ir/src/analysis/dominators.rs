@@ -47,6 +47,7 @@ impl Dominators {
     }
 
     /// The immediate dominator.
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.nodes[block].parent.expand()
     }
@@ -62,6 +63,7 @@ impl Dominators {
     }
 
     /// A reachable block dominates itself. An unreachable one neither dominates nor is dominated.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (above, below) = (&self.nodes[above], &self.nodes[below]);
         below.size > 0 && below.first.wrapping_sub(above.first) < above.size
