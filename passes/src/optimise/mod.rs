@@ -36,6 +36,7 @@ pub(crate) const SCHEDULE: &[&str] = &[
     "loop-cursors",
     "simplify",
     "dce",
+    "simplify-cfg",
 ];
 
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.

@@ -7,7 +7,7 @@ mod selects;
 mod threading;
 mod tidy;
 
-use sidle_ir::{Context, Function, Op};
+use sidle_ir::{Context, Function, Op, Type};
 
 pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to, redirect};
 pub use cold::cold_blocks;
@@ -23,7 +23,7 @@ const MAX_THREADING_ROUNDS: usize = 4;
 
 pub fn simplify_cfg(context: &Context, function: &mut Function) {
     tidy(function);
-    if function.layout.len() == 1 || !has_plain_edges(function) {
+    if function.layout.len() == 1 || !can_restructure(context, function) {
         return;
     }
     for _ in 0..MAX_THREADING_ROUNDS {
@@ -36,10 +36,15 @@ pub fn simplify_cfg(context: &Context, function: &mut Function) {
     }
 }
 
-/// Whether every edge can be split and every value can go through a phi: no `invoke`, `indirectbr` or token.
-pub fn has_plain_edges(function: &Function) -> bool {
-    function.instructions().map(|value| &function[value]).all(|data| match data.op {
-        Op::Call(_) => data.blocks.is_empty() && data.ty != sidle_ir::Type::Token,
+/// Whether any edge may be split, any value go through a phi and any call be copied. That rules out `invoke`,
+/// `indirectbr`, tokens, and calls that care which branches lead to them.
+pub fn can_restructure(context: &Context, function: &Function) -> bool {
+    function.instructions().map(|value| &function[value]).all(|data| match &data.op {
+        Op::Call(call) => {
+            data.blocks.is_empty()
+                && data.ty != Type::Token
+                && !context.call_has(call, |attributes| attributes.convergent || attributes.returns_twice)
+        }
         Op::IndirectBranch | Op::Resume | Op::LandingPad { .. } => false,
         _ => true,
     })

@@ -13,7 +13,7 @@ mod webs;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Context, Function};
 
-use super::control::has_plain_edges;
+use super::control::can_restructure;
 
 /// An object stored in another escapes until that other is gone, so each round unpacks one level.
 const MAX_ROUNDS: usize = 4;
@@ -33,7 +33,7 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     }
     let mut objects = objects::Objects::find(context, function, &cfg);
     plan::decide(context, function, &cfg, &mut objects);
-    if objects.all.values().all(|object| object.is_real) || !has_plain_edges(function) {
+    if objects.all.values().all(|object| object.is_real) || !can_restructure(context, function) {
         return false;
     }
     rewrite::rewrite(context, function, &cfg, &objects);

@@ -7,7 +7,7 @@ use sidle_ir::{
 };
 
 use super::{direct_callee, is_indirect_call};
-use crate::optimise::control::{cold_blocks, has_plain_edges};
+use crate::optimise::control::{can_restructure, cold_blocks};
 use crate::optimise::effects::is_real_call;
 use crate::optimise::patterns::fits;
 
@@ -106,7 +106,7 @@ pub fn can_be_copied(context: &Context, function: &Function) -> bool {
     };
     context.signature(function.symbol).is_some_and(|signature| allows(&signature.attributes))
         && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
-        && has_plain_edges(function)
+        && can_restructure(context, function)
         && !function.instructions().any(|value| needs_own_frame(&function[value]))
 }
 

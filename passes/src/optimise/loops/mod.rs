@@ -16,7 +16,7 @@ pub use hoist::hoist_invariants;
 pub use peel::peel_loops;
 pub use rotate::rotate_loops;
 
-use super::control::{cold_blocks, has_plain_edges, redirect};
+use super::control::{can_restructure, cold_blocks, redirect};
 
 struct Nest {
     cfg: Cfg,
@@ -33,7 +33,7 @@ impl Nest {
         let cfg = (function.layout.len() > 1).then(|| Cfg::new(function))?;
         let closes_cycle =
             |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
-        if !cfg.reverse_postorder().iter().any(closes_cycle) || !has_plain_edges(function) {
+        if !cfg.reverse_postorder().iter().any(closes_cycle) || !can_restructure(context, function) {
             return None;
         }
         if cfg.reverse_postorder().len() < function.layout.len() {

@@ -1,8 +1,8 @@
 //! Removes the checks that dominating conditions and the ranges of counters decide: of bounds, divisors and null.
 //!
 //! A walk over the dominator tree gathers facts. At a loop it guesses that no phi falls below its first value, nor
-//! rises above it, and tests each guess on the way round. If all hold they are true by induction; otherwise the walk is
-//! made again without those that failed.
+//! rises above it or the loop's bound, and tests each guess on the way round. If all hold they are true by induction;
+//! otherwise the walk is made again without those that failed.
 
 mod definitions;
 mod facts;
@@ -58,7 +58,7 @@ fn apply(function: &mut Function, edits: Vec<(Value, Edit)>) {
 #[derive(Clone, Copy)]
 struct Guess {
     floor: i128,
-    ceiling: Option<Value>,
+    ceiling: Option<(IntPredicate, Value)>,
 }
 
 /// What earlier walks have shown that a guess may not exceed.
@@ -122,13 +122,36 @@ impl Walk<'_> {
     fn guess(&mut self, phi: Value, entering: Interval, only_entry: Option<Block>) {
         let (data, limits) = (&self.function[phi], self.limits.get(&phi).copied().unwrap_or_default());
         let floor = limits.floor.map_or(entering.low, |floor| floor.min(entering.low));
-        let ceiling = only_entry.and_then(|entry| data.incoming_from(entry)).filter(|_| !limits.rises);
-        let counts_up =
-            |&input: &Value| with_constant(self.function, input, BinaryOp::Add).is_some_and(|(_, step)| step > 0);
-        let ceiling = ceiling.filter(|&start| !data.operands.iter().filter(|&&input| input != start).any(counts_up));
+        let start = only_entry.and_then(|entry| data.incoming_from(entry)).filter(|_| !limits.rises);
+        let ceiling = start.and_then(|start| self.ceiling(phi, start));
         self.facts.narrow(phi, Interval { low: floor, high: i128::MAX });
-        ceiling.into_iter().for_each(|start| self.facts.assume(phi, IntPredicate::Sle, start));
+        ceiling.into_iter().for_each(|(order, bound)| self.facts.assume(phi, order, bound));
         self.guesses.insert(phi, Guess { floor, ceiling });
+    }
+
+    /// A bound that holds on entry. For a counter that goes up, it is what the test at the loop's bottom compares it to.
+    fn ceiling(&self, phi: Value, start: Value) -> Option<(IntPredicate, Value)> {
+        let function = self.function;
+        let counts_up = |&(_, input): &(Block, Value)| {
+            with_constant(function, input, BinaryOp::Add).is_some_and(|(from, step)| from == phi && step > 0)
+        };
+        let Some((latch, next)) = function[phi].incoming().find(counts_up) else {
+            return Some((IntPredicate::Sle, start));
+        };
+        let above_latch = self.cfg.predecessors(latch).iter().copied().take(1);
+        let test = [latch]
+            .into_iter()
+            .chain(above_latch)
+            .find_map(|block| function[function.terminator(block)].operands.first())?;
+        let (&Op::IntCompare(_), &[tested, bound]) = (&function[*test].op, &function[*test].operands[..]) else {
+            return None;
+        };
+        let header = function[phi].block.unwrap();
+        let is_fixed =
+            function[bound].block.expand().is_none_or(|home| home != header && self.dominators.dominates(home, header));
+        let is_strict = tested == next && function[*test].op == Op::IntCompare(IntPredicate::Slt);
+        let order = if is_strict { IntPredicate::Slt } else { IntPredicate::Sle };
+        (is_fixed && [phi, next].contains(&tested) && self.facts.proves(start, order, bound)).then_some((order, bound))
     }
 
     fn assume_edge(&mut self, from: Block, to: Block) {
@@ -169,7 +192,7 @@ impl Walk<'_> {
     fn test_guess(&mut self, phi: Value, input: Value, interval: Interval) {
         let Some(&guess) = self.guesses.get(&phi) else { return };
         let falls = interval.low < guess.floor;
-        let rises = guess.ceiling.is_some_and(|start| !self.facts.proves(input, IntPredicate::Sle, start));
+        let rises = guess.ceiling.is_some_and(|(order, bound)| !self.facts.proves(input, order, bound));
         if falls || rises {
             self.has_failed = true;
             let limits = self.limits.entry(phi).or_default();
