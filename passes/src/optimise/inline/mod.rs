@@ -17,6 +17,9 @@ use cost::{Chooser, Summary};
 /// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
 const MAX_ROUNDS: u8 = 4;
 
+/// Each copy of an instruction carries all its inlined frames, so without this a long chain of calls would be quadratic.
+const MAX_DEPTH: u8 = 16;
+
 pub fn inline(module: &mut Module) {
     let mut inliner = Inliner { context: &module.context, nodes: SecondaryMap::new() };
     let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
@@ -43,6 +46,8 @@ struct Node {
     mentions: u32,
     runs_once: bool,
     is_started: bool,
+    /// The longest chain of calls that has been inlined into it.
+    depth: u8,
     /// Present once it is finished, if it may be inlined.
     summary: Option<Summary>,
 }
@@ -106,7 +111,8 @@ impl Inliner<'_> {
             let symbol = visit.symbol;
             if visit.calls.is_empty() || visit.rounds == MAX_ROUNDS {
                 recursion::inline_into_itself(self.context, &mut function);
-                self.nodes[symbol].summary = Summary::of(self.context, &function);
+                let node = &mut self.nodes[symbol];
+                node.summary = Summary::of(self.context, &function).filter(|_| node.depth < MAX_DEPTH);
                 path.pop();
             }
             self.nodes[symbol].body = Some(function);
@@ -126,6 +132,8 @@ impl Inliner<'_> {
         if chosen.is_empty() && visit.rounds > 1 {
             return;
         }
+        let depths = chosen.iter().map(|&(_, callee)| self.nodes[callee].depth + 1);
+        self.nodes[visit.symbol].depth = depths.fold(self.nodes[visit.symbol].depth, u8::max);
         let bodies = chosen.iter().filter_map(|&(call, callee)| Some((call, self.nodes[callee].body.as_ref()?)));
         splice::inline_calls(function, bodies.collect());
         let indirect: Vec<Value> =
