@@ -87,7 +87,7 @@ impl<'a> Forwarding<'a> {
     }
 
     /// The live bytes before `address` in its region.
-    #[inline]
+    #[inline(always)]
     fn offset(&self, address: usize) -> usize {
         (usize::from(self.live_before[(address - self.start) / BLOCK_BYTES]) + self.marks.count_before(address)) * WORD
     }
@@ -113,7 +113,7 @@ impl<'a> Forwarding<'a> {
     }
 
     /// What a reference, or any other value, becomes.
-    #[inline]
+    #[inline(always)]
     pub fn destination(&self, reference: usize) -> usize {
         let start = reference.wrapping_sub(WORD);
         match self.moves.get(start.wrapping_sub(self.start) >> self.region_shift) {
@@ -126,6 +126,7 @@ impl<'a> Forwarding<'a> {
     ///
     /// # Safety
     /// `span` holds objects, and is visited once. Sources are visited in the order of the plan.
+    #[target_feature(enable = "popcnt")]
     pub(super) unsafe fn relocate(&self, mut span: Span) -> u64 {
         let mut moved = 0;
         while let Some(start) = self.marks.first_set(span) {

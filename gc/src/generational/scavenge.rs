@@ -125,35 +125,20 @@ impl Scavenger {
                     }
                 } else {
                     let (bytes, references) = object::measure(header);
-                    if AGING && (!self.nursery.contains(reference) || cursor + bytes > self.aging.end) {
+                    if self.has_room::<AGING>(reference, bytes, &mut cursor, regions) {
+                        let copy = self.move_object::<AGING>(reference, bytes, &mut cursor);
+                        store(slot, copy);
+                        top = push_later_children(reference, copy, references, condemned, top);
+                        // The first child is next, without a trip through the stack.
+                        if references > 0 && condemned.contains(load(reference)) {
+                            (slot, reference) = (copy, load(reference));
+                            continue;
+                        }
+                    } else if AGING {
                         self.trace::<false>(slot, top, regions);
                     } else {
-                        if !AGING {
-                            if cursor + bytes > self.promoting.end {
-                                if regions.committed_bytes() >= self.ceiling {
-                                    self.gave_up = true;
-                                    break;
-                                }
-                                self.promoting = regions.open_next(cursor);
-                                cursor = self.promoting.start;
-                            }
-                            self.survived_twice += if self.nursery.contains(reference) { 0 } else { bytes };
-                        }
-                        prefetch(reference + PREFETCH_AHEAD);
-                        let copy = cursor + WORD;
-                        copy_object(reference - WORD, cursor, bytes);
-                        cursor += bytes;
-                        self.objects += 1;
-                        object::forward(reference, copy);
-                        store(slot, copy);
-                        if references > 0 {
-                            top = push_later_children(reference, copy, references, condemned, top);
-                            // The first child is next, without a trip through the stack.
-                            if condemned.contains(load(reference)) {
-                                (slot, reference) = (copy, load(reference));
-                                continue;
-                            }
-                        }
+                        self.gave_up = true;
+                        break;
                     }
                 }
                 if top == bottom {
@@ -165,6 +150,47 @@ impl Scavenger {
             }
         }
         if AGING { self.aging.start = cursor } else { self.promoting.start = cursor }
+    }
+
+    /// Whether the object may be copied to `cursor`, which moves on to a new region if need be.
+    #[inline(always)]
+    fn has_room<const AGING: bool>(
+        &mut self,
+        reference: usize,
+        bytes: usize,
+        cursor: &mut usize,
+        regions: &mut Regions,
+    ) -> bool {
+        if AGING {
+            return self.nursery.contains(reference) && *cursor + bytes <= self.aging.end;
+        }
+        if *cursor + bytes > self.promoting.end {
+            if regions.committed_bytes() >= self.ceiling {
+                return false;
+            }
+            self.promoting = regions.open_next(*cursor);
+            *cursor = self.promoting.start;
+        }
+        true
+    }
+
+    /// Copies an object to `cursor`, forwards it, and returns the copy. The original's payload stays readable.
+    ///
+    /// # Safety
+    /// `reference` is that of a condemned object of this size, for which there is room at `cursor`.
+    #[inline(always)]
+    unsafe fn move_object<const AGING: bool>(&mut self, reference: usize, bytes: usize, cursor: &mut usize) -> usize {
+        prefetch(reference + PREFETCH_AHEAD);
+        let copy = *cursor + WORD;
+        // SAFETY: the caller's promise.
+        unsafe {
+            copy_object(reference - WORD, *cursor, bytes);
+            object::forward(reference, copy);
+        }
+        *cursor += bytes;
+        self.objects += 1;
+        self.survived_twice += if AGING || self.nursery.contains(reference) { 0 } else { bytes };
+        copy
     }
 }
 
@@ -204,7 +230,7 @@ unsafe fn push_later_children(
     condemned: Span,
     mut top: usize,
 ) -> usize {
-    let mut offset = (references - 1) * WORD;
+    let mut offset = references.saturating_sub(1) * WORD;
     while offset > 0 {
         // SAFETY: the caller's promise.
         unsafe {

@@ -103,7 +103,7 @@ impl Bitmap {
     }
 
     /// How many bits are set before that of `address` in its block.
-    #[inline]
+    #[inline(always)]
     pub fn count_before(&self, address: usize) -> usize {
         (self.block(address) & !(u64::MAX << self.locate(address).1)).count_ones() as usize
     }
