@@ -13,7 +13,7 @@ mod table;
 
 use sidle_ir::Module;
 
-pub use runner::{for_each_function, run_passes};
+pub use runner::{for_each_function, run_passes, run_passes_checked};
 pub use table::{PASSES, Pass, Run, find_pass};
 
 /// The passes of `-O2`, in order.

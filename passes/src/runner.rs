@@ -1,28 +1,74 @@
 //! Runs passes over a module, on several threads where that pays.
 
-use sidle_ir::{Context, Function, Module};
+use sidle_ir::analysis::memory::MemorySsa;
+use sidle_ir::{Context, Function, Module, well_formed};
 
 use crate::{Pass, Run};
 
 /// Runs the passes in order. A function goes through a whole run of function passes while it is in the cache.
 pub fn run_passes(module: &mut Module, passes: &[&Pass]) {
-    for group in passes.chunk_by(|first, next| matches!((first.run, next.run), (Run::Function(_), Run::Function(_)))) {
+    for group in groups(passes) {
         match group[0].run {
             Run::Module(run) => run(module),
-            Run::Function(_) => for_each_function(module, |context, function| run_group(context, function, group)),
+            Run::Function(_) | Run::Memory(_) => for_each_function(module, |context, function| {
+                let mut memory = None;
+                for pass in applicable(group, function) {
+                    run_pass(pass, context, function, &mut memory);
+                }
+            }),
         }
     }
 }
 
-fn run_group(context: &Context, function: &mut Function, group: &[&Pass]) {
-    if function.has_statepoints() {
-        return;
-    }
-    for pass in group {
-        if let Run::Function(run) = pass.run {
-            run(context, function);
+/// Like [`run_passes`], but checks the IR after each pass, and the MemorySSA that it has kept.
+pub fn run_passes_checked(module: &mut Module, passes: &[&Pass]) -> Result<(), String> {
+    for group in groups(passes) {
+        if let Run::Module(run) = group[0].run {
+            run(module);
+            module.functions.iter().try_for_each(|function| check(group[0], &module.context, function, None))?;
+            continue;
+        }
+        for function in &mut module.functions {
+            let mut memory = None;
+            for pass in applicable(group, function) {
+                run_pass(pass, &module.context, function, &mut memory);
+                check(pass, &module.context, function, memory.as_ref())?;
+            }
         }
     }
+    Ok(())
+}
+
+/// Each module pass, and each run of the others.
+fn groups<'a>(passes: &'a [&'a Pass]) -> impl Iterator<Item = &'a [&'a Pass]> {
+    passes.chunk_by(|first, next| !matches!(first.run, Run::Module(_)) && !matches!(next.run, Run::Module(_)))
+}
+
+fn applicable<'a>(group: &'a [&'a Pass], function: &Function) -> &'a [&'a Pass] {
+    if function.has_statepoints() { &[] } else { group }
+}
+
+fn run_pass(pass: &Pass, context: &Context, function: &mut Function, memory: &mut Option<MemorySsa>) {
+    match pass.run {
+        Run::Function(run) => {
+            *memory = None;
+            run(context, function);
+        }
+        Run::Memory(run) => {
+            let memory = memory.get_or_insert_with(|| MemorySsa::new(context, function));
+            run(context, function, memory);
+        }
+        Run::Module(_) => unreachable!("a module pass is a group of its own"),
+    }
+}
+
+fn check(pass: &Pass, context: &Context, function: &Function, memory: Option<&MemorySsa>) -> Result<(), String> {
+    let problem = match well_formed::check_function(context, function).into_iter().next() {
+        Some(malformed) => Some(malformed.message),
+        None => memory.and_then(|memory| memory.check(context, function).err()).map(|fault| fault.to_string()),
+    };
+    let name = &context.symbols[function.symbol].name;
+    problem.map_or(Ok(()), |problem| Err(format!("after the pass `{}`, in @{name}: {problem}", pass.name)))
 }
 
 /// Changes every function, in no particular order.

@@ -1,5 +1,6 @@
 //! The one table of passes, which `-O2` and `sidle opt` both draw from.
 
+use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module};
 
 use crate::{optimise, statepoints};
@@ -15,6 +16,8 @@ pub struct Pass {
 pub enum Run {
     /// Changes one function at a time. It never sees one in statepoint form, where moving code would be unsound.
     Function(fn(&Context, &mut Function)),
+    /// The same, and keeps MemorySSA current, so that a run of these passes builds it once.
+    Memory(fn(&Context, &mut Function, &mut MemorySsa)),
     /// Sees every function, those in statepoint form too.
     Module(fn(&mut Module)),
 }
@@ -41,6 +44,10 @@ pub static PASSES: &[Pass] = &[
     Pass { name: "loop-peel", aliases: &[], run: Run::Function(optimise::peel_loops) },
     Pass { name: "loop-cursors", aliases: &["loop-reduce"], run: Run::Function(optimise::introduce_cursors) },
     Pass { name: "dce", aliases: &[], run: Run::Function(optimise::remove_dead_code) },
+    Pass { name: "early-cse", aliases: &["early-cse<memssa>"], run: Run::Memory(optimise::early_cse) },
+    Pass { name: "gvn-hoist", aliases: &[], run: Run::Memory(optimise::gvn_hoist) },
+    Pass { name: "newgvn", aliases: &[], run: Run::Memory(optimise::newgvn) },
+    Pass { name: "dse", aliases: &[], run: Run::Memory(optimise::remove_dead_stores) },
     // Statepoints.
     Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
     Pass { name: "rs4gc", aliases: &["rewrite-statepoints-for-gc"], run: Run::Module(statepoints::rewrite_all) },

@@ -2,29 +2,43 @@
 
 mod control;
 mod dce;
+mod dead_stores;
+mod early_cse;
 mod effects;
+mod equivalence;
 mod escape;
 mod fold;
+mod gvn_hoist;
 mod inline;
 mod loops;
+mod newgvn;
 mod patterns;
 mod ranges;
 mod simplify;
 
+use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function};
 
 pub(crate) use control::{case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
 pub(crate) use dce::remove_dead_code;
+pub(crate) use dead_stores::remove_dead_stores;
+pub(crate) use early_cse::early_cse;
 pub(crate) use escape::replace_objects;
 pub(crate) use fold::holds;
+pub(crate) use gvn_hoist::gvn_hoist;
 pub(crate) use inline::inline;
 pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_loops};
+pub(crate) use newgvn::newgvn;
 pub(crate) use ranges::prune_checks;
 pub(crate) use simplify::simplify;
 
 /// The passes of `-O2`, by their names in the table.
 pub(crate) const SCHEDULE: &[&str] = &[
     "inline",
+    "early-cse",
+    "gvn-hoist",
+    "newgvn",
+    "dse",
     "prune-checks",
     "simplify",
     "simplify-cfg",
@@ -42,6 +56,8 @@ pub(crate) const SCHEDULE: &[&str] = &[
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.
 fn clean_up(context: &Context, function: &mut Function) {
     simplify(context, function);
+    let mut memory = MemorySsa::new(context, function);
+    early_cse(context, function, &mut memory);
     remove_dead_code(context, function);
     simplify_cfg(context, function);
     if replace_objects(context, function) {

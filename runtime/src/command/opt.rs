@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use sidle_ir::{Module, text};
-use sidle_passes::{PASSES, Pass, find_pass, run_passes};
+use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked};
 
 use super::failure::tell;
 use super::{Failure, files};
@@ -37,23 +37,23 @@ impl Opt {
 
     fn run(&self, module: &mut Module) -> Result<(), CompileError> {
         let passes = self.passes.concat();
-        if !self.verify_each && !self.time_passes {
-            run_passes(module, &passes);
-            return Ok(());
+        let mut run = |passes: &[&Pass]| {
+            if self.verify_each {
+                return run_passes_checked(module, passes).map_err(CompileError::Miscompiled);
+            }
+            run_passes(module, passes);
+            Ok(())
+        };
+        if !self.time_passes {
+            return run(&passes);
         }
         let mut times = Vec::new();
         for pass in passes {
             let start = Instant::now();
-            run_passes(module, &[pass]);
+            run(&[pass])?;
             times.push((pass.name, start.elapsed()));
-            if self.verify_each {
-                let blame = |fault| CompileError::Miscompiled(format!("after the pass `{}`: {fault}", pass.name));
-                sidle_ir::well_formed::check(module).first().map_or(Ok(()), |fault| Err(blame(fault)))?;
-            }
         }
-        if self.time_passes {
-            tell(&time_table(&times));
-        }
+        tell(&time_table(&times));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Which memory an instruction reads and writes.
 
 use super::Place;
-use crate::{Access, Call, Callee, Context, Function, Intrinsic, MemoryUse, Op, Ordering, Value};
+use crate::{Access, Call, Callee, Context, Function, Intrinsic, MemoryReach, MemoryUse, Op, Ordering, Scalar, Value};
 
 /// Whether an instruction reads or changes memory. One that must keep its place among the changes, such as a volatile
 /// load, counts as a change, and so does an allocation, which gives its object its first contents.
@@ -60,8 +60,29 @@ impl Footprint {
                 let size = function.as_int(length).and_then(|length| length.try_into().ok());
                 Footprint::Place(Place::new(context, function, destination, size, &Access::default()))
             }
-            (Op::Call(_), None, _) | (Op::Load(_) | Op::Fence(_), ..) => Footprint::Shared,
+            (Op::Call(call), None, arguments) => Footprint::of_call(context, function, call, arguments),
+            (Op::Load(_) | Op::Fence(_), ..) => Footprint::Shared,
             _ => Footprint::Everything,
+        }
+    }
+
+    fn of_call(context: &Context, function: &Function, call: &Call, arguments: &[Value]) -> Footprint {
+        let reaches = |reach| context.call_has(call, |has| has.reach == reach);
+        if reaches(MemoryReach::Inaccessible) {
+            return Footprint::Nothing;
+        }
+        if !reaches(MemoryReach::Arguments) && !reaches(MemoryReach::ArgumentsOrInaccessible) {
+            return Footprint::Shared;
+        }
+        let is_number =
+            |&&argument: &&Value| matches!(function[argument].ty.lane(), Some(Scalar::Int { .. } | Scalar::Float(_)));
+        let mut pointers = arguments.iter().filter(|argument| !is_number(argument));
+        match (pointers.next(), pointers.next()) {
+            (None, _) => Footprint::Nothing,
+            (Some(&only), None) if !function[only].ty.is_vector() && function[only].ty.is_pointer() => {
+                Footprint::Place(Place::new(context, function, only, None, &Access::default()))
+            }
+            _ => Footprint::Shared,
         }
     }
 }

@@ -68,7 +68,8 @@ impl MemorySsa {
             self.add_instructions(context, function, block);
         }
         let mut flow = Flow::default();
-        changed.into_iter().rev().for_each(|block| self.collect_inputs(block, &mut flow));
+        changed.into_iter().for_each(|block| self.collect_inputs(block, &mut flow));
+        flow.changed.reverse();
         self.finish(function, flow);
     }
 
