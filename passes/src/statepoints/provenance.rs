@@ -3,6 +3,9 @@
 //! Both start out false and spread forward from the instructions that make them true. So a loop of phis that merge
 //! only bases is never taken for derived, however it is nested.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
@@ -10,7 +13,7 @@ use sidle_ir::{CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
 use super::offsets::{Chains, constant_step};
 
 /// The positions of the operands that a reference is made from; none if it comes from outside the function's data flow.
-pub fn input_positions(data: &ValueData) -> std::ops::Range<usize> {
+pub fn input_positions(data: &ValueData) -> Range<usize> {
     match data.op {
         Op::Phi => 0..data.operands.len(),
         Op::Select => 1..3,
@@ -66,9 +69,11 @@ impl Provenance {
     /// Aggregates are opaque here: what is taken out of one counts as a base.
     pub fn new(types: &Types, function: &Function, cfg: &Cfg) -> Provenance {
         let chains = Chains::new(types, function, cfg);
-        let facts = Solver { types, function, cfg, chains: &chains, facts: SecondaryMap::new() }.solve();
+        let references: Vec<Value> =
+            function.values.keys().filter(|&value| function[value].ty.is_relocatable()).collect();
+        let facts = Solver { types, function, cfg, chains: &chains, facts: SecondaryMap::new() }.solve(&references);
         let (mut derived, mut immovable) = (EntitySet::new(), EntitySet::new());
-        for (value, _) in function.values.iter().filter(|(_, data)| data.ty.is_relocatable()) {
+        for value in references {
             if facts[value].derived != 0 {
                 derived.insert(value);
             }
@@ -82,6 +87,11 @@ impl Provenance {
     /// Whether, on some path, the value or one of its lanes is not the start of an object.
     pub fn is_derived(&self, value: Value) -> bool {
         self.derived.contains(value)
+    }
+
+    /// Tells of a derived pointer that was made since this analysis.
+    pub fn add_derived(&mut self, value: Value) {
+        self.derived.insert(value);
     }
 
     /// Whether the value is a reference that a safepoint may change. Holds for one made since this analysis, too.
@@ -99,14 +109,17 @@ struct Solver<'a> {
 }
 
 impl Solver<'_> {
-    fn solve(mut self) -> SecondaryMap<Value, Facts> {
+    fn solve(mut self, references: &[Value]) -> SecondaryMap<Value, Facts> {
         let function = self.function;
-        let is_reference = |&value: &Value| function[value].ty.is_relocatable();
-        for value in function.values.keys().filter(is_reference).filter(|&value| function[value].block.is_none()) {
-            self.facts[value] = self.outside_any_block(value);
+        // First in, first out: a phi waits for all of its inputs that have changed.
+        let mut pending = VecDeque::new();
+        for &value in references {
+            match function[value].block.expand() {
+                None => self.facts[value] = self.outside_any_block(value),
+                Some(block) => pending.extend(self.cfg.is_reachable(block).then_some(value)),
+            }
         }
-        let instructions = self.cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions);
-        let mut pending: Vec<Value> = instructions.copied().filter(is_reference).rev().collect();
+        pending.make_contiguous().sort_by_key(|&value| function[value].block.map(|block| self.cfg.rank(block)));
         let mut users = Vec::new();
         for &user in &pending {
             users.extend(self.sources(user).map(|source| (source, user)));
@@ -114,7 +127,7 @@ impl Solver<'_> {
         users.sort_unstable();
         let mut queued = EntitySet::new();
         queued.extend(pending.iter().copied());
-        while let Some(value) = pending.pop() {
+        while let Some(value) = pending.pop_front() {
             queued.remove(value);
             let facts = self.evaluate(value);
             if std::mem::replace(&mut self.facts[value], facts) != facts {

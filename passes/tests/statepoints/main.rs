@@ -1,5 +1,6 @@
 //! Tests of polls, the statepoint rewrite, its verifier, the reference rules and barrier elision.
 
+mod cases;
 mod generate;
 mod model;
 mod properties;

@@ -32,7 +32,10 @@ impl Opt {
         let input = files::read_or_standard_input(&self.file)?;
         let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
         self.run(&mut module).map_err(|error| Failure::compiling(&input, error))?;
-        files::print_listing(&text::print(&module))
+        let listing = text::print(&module);
+        // The process is about to end, and freeing a large module piece by piece takes as long as a pass.
+        std::mem::forget(module);
+        files::print_listing(&listing)
     }
 
     fn run(&self, module: &mut Module) -> Result<(), CompileError> {

@@ -46,6 +46,8 @@ fn verify_shows_the_definition_the_safepoint_and_the_use() {
         ["stale.ll:9:3", "7 │   %object = load", "8 │   %token = call", "9 │   %byte = load", "illegal uses: 1"];
     sandbox.sidle(&["verify", "stale.ll"]).expect(1, "", &lines);
 
+    sandbox.sidle(&["check", "stale.ll"]).expect(2, "", &lines[..4]);
+
     let ran = sandbox.sidle(&["verify", "--json", "stale.ll"]);
     let entries: Value = serde_json::from_str(&ran.out).unwrap();
     assert_eq!((ran.status, &entries[0]), (Some(1), &json!({ "function": "clean", "illegal_uses": [] })));

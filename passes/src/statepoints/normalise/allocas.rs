@@ -23,7 +23,7 @@ fn slot_type(function: &Function, value: Value) -> Option<Type> {
 
 /// Turns all the private slots into SSA values, since a derived pointer may be copied from one to the next.
 pub fn promote_if_any_holds_derived(types: &Types, function: &mut Function, cfg: &Cfg) {
-    if !function.instructions().any(|value| is_reference_slot(function, value)) {
+    if !function.instructions().any(|value| is_reference_slot(function, value)) || function.has_statepoints() {
         return;
     }
     let slots = private_slots(function);

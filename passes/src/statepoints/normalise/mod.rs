@@ -5,14 +5,15 @@ mod allocas;
 mod invokes;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, remove_unreachable_blocks, trivial_phis};
+use sidle_ir::edit::{Substitution, trivial_phis};
 use sidle_ir::{Function, Types};
+
+use crate::optimise::drop_dead_edges;
 
 /// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
 /// predecessor, and an aggregate that holds references lives only next to the instruction that makes or takes it whole.
 pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
-    remove_unreachable_blocks(function);
-    let mut cfg = Cfg::new(function);
+    let mut cfg = drop_dead_edges(function);
     let mut substitution = Substitution::default();
     trivial_phis(function, &cfg, &mut substitution);
     substitution.apply(function);
@@ -20,9 +21,7 @@ pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
         cfg = Cfg::new(function);
     }
     aggregates::split(types, function, &cfg);
-    if !function.has_statepoints() {
-        allocas::promote_if_any_holds_derived(types, function, &cfg);
-    }
+    allocas::promote_if_any_holds_derived(types, function, &cfg);
     cfg
 }
 

@@ -9,7 +9,8 @@ pub fn make_tokens_if_relocated(function: &mut Function) {
     };
     let is_relocate = |function: &Function, value: Value| matches!(function[value].op, Op::Relocate { .. });
     let needs_token = |value| is_relocate(function, value) && is_typed_pad(function, function[value].operands[0]);
-    if !function.instructions().any(needs_token) {
+    let has_invokes = function.layout.iter().any(|&block| function[function.terminator(block)].is_statepoint());
+    if !has_invokes || !function.instructions().any(needs_token) {
         return;
     }
     let users: Vec<Value> = function.instructions().filter(|&value| !is_relocate(function, value)).collect();

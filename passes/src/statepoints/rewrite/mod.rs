@@ -21,6 +21,7 @@ use sidle_ir::{Context, Function, Module, SymbolKind};
 
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
+use super::provenance::Provenance;
 use crate::for_each_function;
 
 /// Rewrites every function with a bare safepoint. One that has statepoints as well gets all its relocates anew.
@@ -56,8 +57,9 @@ fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
     tidy::simplify_references(types, function, &cfg);
     base_queries::answer(types, function, &cfg);
     calls::wrap_safepoints(context, callees, function);
-    rematerialise::sink_constant_offsets(types, function, &cfg);
+    let mut provenance = Provenance::new(types, function, &cfg);
+    rematerialise::sink_constant_offsets(function, &cfg, &mut provenance);
     tidy::remove_unused(function);
-    relocate::relocate(types, function, &cfg);
+    relocate::relocate(function, &cfg, &provenance);
     landing_pads::make_tokens_if_relocated(function);
 }

@@ -2,34 +2,31 @@
 
 use sidle_ir::{Block, Callee, Constant, Context, Function, Op, Type, Value, ValueData};
 
-use crate::optimise::{case_target, drop_dead_edges, jump_to};
+use crate::optimise::{case_target, jump_to};
 
+/// The blocks and phi inputs that this cuts off are left for `normalise` to remove.
 pub fn cut_paths_that_cannot_run(context: &Context, function: &mut Function) {
-    let mut lost_edges = false;
     for position in 0..function.layout.len() {
         let block = function.layout[position];
-        lost_edges |= drop_needless_unwinding(context, function, block);
-        lost_edges |= truncate(context, function, block) || follow_constant(function, block);
-    }
-    if lost_edges {
-        drop_dead_edges(function);
+        drop_needless_unwinding(context, function, block);
+        truncate(context, function, block);
+        follow_constant(function, block);
     }
 }
 
 /// Makes a plain call of an invoke whose callee never unwinds.
-fn drop_needless_unwinding(context: &Context, function: &mut Function, block: Block) -> bool {
+fn drop_needless_unwinding(context: &Context, function: &mut Function, block: Block) {
     let invoke = function.terminator(block);
     let never_unwinds = |call| context.call_has(call, |attributes| attributes.no_unwind);
     if function[invoke].is_statepoint() || !function[invoke].call().is_some_and(never_unwinds) {
-        return false;
+        return;
     }
     let normal = std::mem::take(&mut function[invoke].blocks)[0];
     function
         .append(block, ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[normal]).with_origin(&function[invoke]));
-    true
 }
 
-fn truncate(context: &Context, function: &mut Function, block: Block) -> bool {
+fn truncate(context: &Context, function: &mut Function, block: Block) {
     let instructions = &function[block].instructions;
     let first_dead = instructions.iter().enumerate().find_map(|(index, &value)| {
         let returns = |call| !context.call_has(call, |attributes| attributes.no_return);
@@ -40,14 +37,13 @@ fn truncate(context: &Context, function: &mut Function, block: Block) -> bool {
         }
     });
     let Some(index) = first_dead.filter(|&index| function[instructions[index]].op != Op::Unreachable) else {
-        return false;
+        return;
     };
     let end = ValueData::new(Op::Unreachable, Type::Void, &[]).with_origin(&function[instructions[index]]);
     for dead in function[block].instructions.split_off(index) {
         function[dead].block = None.into();
     }
     function.append(block, end);
-    true
 }
 
 /// Whether to run the instruction is undefined behaviour, whatever came before.
@@ -70,8 +66,11 @@ fn is_undefined(context: &Context, function: &Function, data: &ValueData) -> boo
     }
 }
 
-fn follow_constant(function: &mut Function, block: Block) -> bool {
+fn follow_constant(function: &mut Function, block: Block) {
     let terminator = function.terminator(block);
-    let target = function[terminator].operands.first().and_then(|&tested| case_target(function, terminator, tested));
-    target.inspect(|&target| jump_to(function, block, target)).is_some()
+    if let Some(&tested) = function[terminator].operands.first()
+        && let Some(target) = case_target(function, terminator, tested)
+    {
+        jump_to(function, block, target);
+    }
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use sidle_ir::analysis::{Cfg, Dominators, LiveRange};
-use sidle_ir::{Block, Blocks, Function, Op, Types, Value, ValueData};
+use sidle_ir::{Block, Blocks, Function, Op, Value, ValueData};
 
 use super::calls::set_live;
 use super::rename::{Originals, rename};
@@ -12,18 +12,17 @@ use super::sites::{Site, Sites};
 use crate::statepoints::insertions::{Insertions, name_after};
 use crate::statepoints::provenance::Provenance;
 
-pub fn relocate(types: &Types, function: &mut Function, cfg: &Cfg) {
-    let provenance = Provenance::new(types, function, cfg);
+pub fn relocate(function: &mut Function, cfg: &Cfg, provenance: &Provenance) {
     let is_derived = |value| provenance.is_derived(value) && provenance.is_movable(function, value);
     let derived: Vec<Value> = Sites::new(function, cfg).crossing(function, cfg, is_derived).iter().collect();
     let mut bases = SecondaryMap::new();
-    for (&value, base) in derived.iter().zip(find_bases(function, cfg, &provenance, &derived)) {
+    for (&value, base) in derived.iter().zip(find_bases(function, cfg, provenance, &derived)) {
         bases[value] = base.into();
     }
 
     let dominators = Dominators::new(cfg);
     let mut plan = Plan::new(cfg, &dominators, bases);
-    plan.cover(function, cfg, &provenance, &derived);
+    plan.cover(function, cfg, provenance, &derived);
     if !plan.relocates.is_empty() {
         let originals = plan.carry_out(function, cfg);
         rename(function, cfg, &dominators, &originals);

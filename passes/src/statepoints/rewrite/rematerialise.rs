@@ -6,16 +6,14 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Function, Op, Type, Types, Value, ValueData};
+use sidle_ir::{Block, Function, Op, Type, Value, ValueData};
 
 use super::rename::phi_inputs_by_predecessor;
 use super::sites::Sites;
 use crate::statepoints::insertions::{Insertions, name_after};
-use crate::statepoints::offsets::Chains;
 use crate::statepoints::provenance::Provenance;
 
-pub fn sink_constant_offsets(types: &Types, function: &mut Function, cfg: &Cfg) {
-    let provenance = Provenance::new(types, function, cfg);
+pub fn sink_constant_offsets(function: &mut Function, cfg: &Cfg, provenance: &mut Provenance) {
     let escaping = used_other_than_as_address(function);
     let is_worthwhile = |value: Value| {
         // A base is in the stack map anyway. A derived root would take the place of `value` there, which pays only if
@@ -30,7 +28,7 @@ pub fn sink_constant_offsets(types: &Types, function: &mut Function, cfg: &Cfg) 
     }
     let phi_inputs = phi_inputs_by_predecessor(function, cfg);
     let (insertions, fresh) = Default::default();
-    let mut sinker = Sinker { function, chains: &provenance.chains, chosen, insertions, fresh };
+    let mut sinker = Sinker { function, provenance, chosen, insertions, fresh };
     for &block in cfg.reverse_postorder() {
         sinker.sink_into(block, &phi_inputs[block]);
     }
@@ -51,7 +49,7 @@ fn used_other_than_as_address(function: &Function) -> EntitySet<Value> {
 
 struct Sinker<'a> {
     function: &'a mut Function,
-    chains: &'a Chains,
+    provenance: &'a mut Provenance,
     chosen: EntitySet<Value>,
     insertions: Insertions,
     /// The copy of each chosen value that was computed in this block since its last statepoint.
@@ -79,12 +77,13 @@ impl Sinker<'_> {
 
     fn refresh(&mut self, user: Value, position: usize, anchor: Value) {
         let operand = self.function[user].operands[position];
-        let Some(chain) = self.chains.get(operand).filter(|_| self.chosen.contains(operand)) else { return };
+        let Some(chain) = self.provenance.chains.get(operand).filter(|_| self.chosen.contains(operand)) else { return };
         self.function[user].operands[position] = *self.fresh.entry(operand).or_insert_with(|| {
             let operands = [chain.root, self.function.int(Type::I64, chain.offset)];
             let address = ValueData::new(Op::Gep { element: Type::I8 }, self.function[operand].ty, &operands);
             let copy = self.insertions.add(self.function, anchor, anchor, address);
             name_after(self.function, copy, operand, "remat");
+            self.provenance.add_derived(copy);
             copy
         });
     }

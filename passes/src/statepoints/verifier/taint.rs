@@ -1,5 +1,7 @@
 //! Follows staleness through the instructions that may take a stale reference without using it.
 
+use std::collections::VecDeque;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -41,10 +43,10 @@ impl<'a> Taint<'a> {
             taint.sources(user).into_iter().flatten().for_each(|source| users.entry(source).or_default().push(user));
         }
         for update in [Taint::update_origin, Taint::update_staleness, Taint::update_mixed] {
-            let mut pending: Vec<Value> = references.iter().rev().copied().collect();
+            let mut pending: VecDeque<Value> = references.iter().copied().collect();
             let mut queued = EntitySet::new();
             queued.extend(references.iter().copied());
-            while let Some(value) = pending.pop() {
+            while let Some(value) = pending.pop_front() {
                 queued.remove(value);
                 if update(&mut taint, value) {
                     pending.extend(users.get(&value).into_iter().flatten().filter(|&&user| queued.insert(user)));
