@@ -26,7 +26,7 @@ mod types;
 
 use sidle_ir::{Diagnostic, Module};
 
-use program::Program;
+use program::{FunctionId, Program};
 use report::{Errors, error};
 use source::{Sources, Span};
 
@@ -41,12 +41,26 @@ pub fn compile(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
 
 /// Like [`compile`], but a program with no `main` is no error, and gives no module.
 pub fn check(file_name: &str, text: &str) -> Result<Option<Module>, Vec<Diagnostic>> {
+    checked(file_name, text, |program, main| main.map(|main| lower::lower(program, Some(main))))
+}
+
+/// Like [`compile`], but a program with no `main` gives a module of all its functions that are not generic.
+pub fn compile_any(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
+    checked(file_name, text, lower::lower)
+}
+
+/// Checks a program, and hands it on with its `main`.
+fn checked<T>(
+    file_name: &str,
+    text: &str,
+    then: impl FnOnce(&mut Program, Option<FunctionId>) -> T,
+) -> Result<T, Vec<Diagnostic>> {
     with_declarations(file_name, text, |program| {
         let main = program.entry();
         check::check_user_code(program);
         declare::refuse_growing_types(program);
         program.errors.finish()?;
-        let module = main.map(|main| lower::lower(program, main));
+        let module = then(program, main);
         program.errors.finish().map(|()| module)
     })
 }

@@ -7,5 +7,7 @@ mod builtins;
 #[doc(hidden)]
 pub mod command;
 mod execution;
+mod interpreted;
 mod pipeline;
 mod stop;
+mod validate;

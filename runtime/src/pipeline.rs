@@ -85,10 +85,10 @@ impl Input {
         }
     }
 
-    /// Any well-formed IR, whether or not it can run, or the IR of a source program.
+    /// IR that is well formed, but need not be able to run. Source with no `main` gives all its plain functions.
     pub fn as_written(&self) -> Result<Module, Vec<Diagnostic>> {
         match self.language {
-            Language::Source => self.program(),
+            Language::Source => sidle_lang::compile_any(&self.name, &self.text),
             Language::Ir => text::read(&self.name, &self.text),
         }
     }

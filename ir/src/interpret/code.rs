@@ -271,6 +271,5 @@ pub enum Step {
     },
     Return(Span),
     Unreachable,
-    WrongCallee,
     Unsupported(&'static str),
 }

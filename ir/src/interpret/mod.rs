@@ -50,7 +50,8 @@ impl Default for Options {
 
 /// A call to a function that the module only declares.
 pub struct HostCall<'a> {
-    pub callee: Symbol,
+    /// `None` for a call through a pointer to made-up memory, which is then the last argument.
+    pub callee: Option<Symbol>,
     pub caller: &'a Function,
     pub instruction: Value,
     /// The scalars of all the arguments, in order.
@@ -63,8 +64,9 @@ pub trait Host {
     /// Carries out a call, and pushes each scalar of its result.
     fn call(&mut self, machine: &mut Machine, call: &HostCall, results: &mut Vec<Word>) -> Result<(), Stop>;
 
-    /// Decides what a word of made-up memory holds, when it is first accessed as a `scalar`.
-    fn make_up(&mut self, _object: ObjectId, _cell: usize, _scalar: Scalar) -> Word {
-        Word::POISON
+    /// Decides what a word of made-up memory holds, when it is first accessed as a `scalar`. A global that the
+    /// module only declares is made-up memory too.
+    fn make_up(&mut self, _object: ObjectId, _cell: usize, _scalar: Scalar) -> Result<Word, Stop> {
+        Err(Stop::Unsupported("an access to a global that is only declared".into()))
     }
 }

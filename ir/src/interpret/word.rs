@@ -11,7 +11,8 @@ impl ObjectId {
     pub(super) const LIMIT: u32 = 1 << (63 - Self::ADDRESS_BITS);
     pub(super) const MAX_BYTES: u64 = 1 << (Self::ADDRESS_BITS - 1);
 
-    pub(super) fn address(self) -> u64 {
+    /// Where the object starts, on a heap that stays.
+    pub fn address(self) -> u64 {
         u64::from(self.0) << Self::ADDRESS_BITS
     }
 

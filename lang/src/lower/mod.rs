@@ -81,11 +81,12 @@ struct Unit<'p, 's> {
     expressions: usize,
 }
 
-/// The module is incomplete if an error is reported.
-pub fn lower(program: &mut Program, main: FunctionId) -> Module {
+/// Starts from `main` or, without one, from each of the user's functions that is not generic. The module is incomplete
+/// if an error is reported.
+pub fn lower(program: &mut Program, main: Option<FunctionId>) -> Module {
     let mut module = Module::default();
     module.context.file_name = program.sources.files[0].name.into();
-    let site = program.functions[main].syntax.name.span;
+    let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
     let (jobs, functions, derived, static_objects, statics, layouts, records, element_classes) = Default::default();
     let mut unit = Unit {
         program,
@@ -104,7 +105,11 @@ pub fn lower(program: &mut Program, main: FunctionId) -> Module {
         generic_instances: 0,
         expressions: 0,
     };
-    statics::define_entry(&mut unit, main);
+    statics::declare_statics(&mut unit);
+    match main {
+        Some(main) => statics::define_entry(&mut unit, main),
+        None => unit.export_plain_functions(),
+    }
     while unit.is_within_limits()
         && let Some(job) = unit.jobs.pop_front()
     {
@@ -114,6 +119,16 @@ pub fn lower(program: &mut Program, main: FunctionId) -> Module {
 }
 
 impl Unit<'_, '_> {
+    fn export_plain_functions(&mut self) {
+        for function in self.program.functions.keys() {
+            let scope = &self.program.functions[function].scope;
+            if scope.origin == Origin::User && scope.generics.is_empty() {
+                let symbol = self.function_symbol(function, &[]);
+                self.module.context.symbols[symbol].linkage = Linkage::External;
+            }
+        }
+    }
+
     fn run(&mut self, Job { symbol, task, site }: Job) {
         self.site = site;
         match task {

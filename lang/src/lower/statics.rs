@@ -20,7 +20,7 @@ pub struct Static {
     ready: Option<(Symbol, Access)>,
 }
 
-pub fn define_entry(unit: &mut Unit, main: FunctionId) {
+pub fn declare_statics(unit: &mut Unit) {
     let early = used_early(unit.program);
     for variable in unit.program.statics.keys() {
         let (name, ty) = (unit.program.statics[variable].syntax.name.text, unit.program.statics[variable].ty);
@@ -29,6 +29,9 @@ pub fn define_entry(unit: &mut Unit, main: FunctionId) {
         let ready = early.contains(&variable).then(|| declare_global(unit, format!("static.{name}.ready"), Type::I8));
         unit.statics.push(Static { value, ready });
     }
+}
+
+pub fn define_entry(unit: &mut Unit, main: FunctionId) {
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
     let symbol = unit.module.context.declare("main", Linkage::External, kind);
     let file = unit.program.sources.files[0].name;

@@ -13,9 +13,10 @@ use crate::execution::Stopped;
 use crate::pipeline::{CompileError, Input};
 use crate::stop::Stop;
 
-const BAD_INPUT: u8 = 2;
-const TRAPPED: u8 = 70;
-const RUNTIME_FAULT: u8 = 71;
+pub const FOUND_FAULT: u8 = 1;
+pub const BAD_INPUT: u8 = 2;
+pub const TRAPPED: u8 = 70;
+pub const RUNTIME_FAULT: u8 = 71;
 
 /// More errors than this are only counted.
 const MAX_DIAGNOSTICS_SHOWN: usize = 50;

@@ -3,10 +3,13 @@
 mod emit;
 mod failure;
 mod files;
+mod modes;
 mod opt;
 mod options;
 mod run;
 mod stats;
+mod test;
+mod validate;
 mod verify;
 
 use std::path::PathBuf;
@@ -41,6 +44,10 @@ enum Command {
     Opt(opt::Opt),
     /// Find the uses of unrelocated pointers in IR that has statepoints
     Verify(verify::Verify),
+    /// Look for relocation faults, or for what some passes break, by running
+    Validate(validate::Validate),
+    /// Run programs in every mode, and compare what they print with their `.out` files
+    Test(test::Test),
 }
 
 pub fn main() -> ExitCode {
@@ -66,6 +73,8 @@ impl Command {
             Command::Emit(emit) => emit.execute(),
             Command::Opt(opt) => opt.execute(),
             Command::Verify(verify) => verify.execute(),
+            Command::Validate(validate) => validate.execute(),
+            Command::Test(test) => test.execute(),
         }
     }
 }

@@ -100,7 +100,7 @@ impl RuntimeOptions {
 }
 
 /// Every unit is a power of 1024.
-fn parse_size(text: &str) -> Result<usize, String> {
+pub fn parse_size(text: &str) -> Result<usize, String> {
     match parse_size::Config::new().with_binary().parse_size(text) {
         Ok(size @ MIN_SIZE..=MAX_SIZE) => Ok(size as usize),
         Ok(_) => Err("a size must be between 4K and 16T".into()),

@@ -8,14 +8,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use sidle_ir::Module;
+use sidle_jit::Code;
 
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::stats::Report;
 use super::{Failure, files};
 use crate::builtins::System;
-use crate::execution::{Outcome, Runtime};
-use crate::pipeline;
+use crate::execution::{Outcome, Runtime, Settings};
+use crate::{interpreted, pipeline};
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
@@ -30,6 +32,9 @@ pub struct Run {
     compile: CompileOptions,
     #[command(flatten)]
     runtime: RuntimeOptions,
+    /// Run the IR in the reference interpreter, as it is and on a heap that moves at every safepoint
+    #[arg(long)]
+    interpret: bool,
     /// Print a summary of the run at exit
     #[arg(long)]
     stats: bool,
@@ -42,8 +47,11 @@ impl Run {
     pub fn execute(self) -> Result<u8, Failure> {
         let started = Instant::now();
         let (input, settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
-        let code = pipeline::compile(&input, self.compile.level(), &settings.heap)
-            .map_err(|error| Failure::compiling(&input, error))?;
+        let executable = match self.interpret {
+            true => input.program().map(Executable::Ir).map_err(Into::into),
+            false => pipeline::compile(&input, self.compile.level(), &settings.heap).map(Executable::Code),
+        };
+        let executable = executable.map_err(|error| Failure::compiling(&input, error))?;
         let compile_time = started.elapsed();
         // Opened first, so that a wrong path does not cost a long run its figures.
         let json = self
@@ -52,8 +60,7 @@ impl Run {
             .map(|path| File::create(path).map(|file| (path, file)).map_err(cannot_write(path)))
             .transpose()?;
 
-        let runtime = Runtime::new(code, standard_system(self.arguments), settings).map_err(Failure::usage)?;
-        let Outcome { result, stats } = runtime.run_main().map_err(Failure::usage)?;
+        let Outcome { result, stats } = executable.run(standard_system(self.arguments), settings)?;
         let status = exit_status(result).unwrap_or_else(Failure::report);
 
         let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
@@ -64,6 +71,22 @@ impl Run {
             writeln!(file, "{:#}", report.to_json()).map_err(cannot_write(path))?;
         }
         Ok(status)
+    }
+}
+
+enum Executable {
+    Code(Code),
+    Ir(Module),
+}
+
+impl Executable {
+    fn run(self, system: System, settings: Settings) -> Result<Outcome, Failure> {
+        match self {
+            Executable::Code(code) => {
+                Runtime::new(code, system, settings).and_then(|runtime| runtime.run_main()).map_err(Failure::usage)
+            }
+            Executable::Ir(module) => interpreted::run_main(&module, &system, &settings).map_err(Failure::usage),
+        }
     }
 }
 

@@ -25,6 +25,7 @@ impl Report {
             "bytes_allocated": stats.bytes_allocated,
             "bytes_promoted": stats.bytes_promoted,
             "peak_heap_bytes": stats.peak_heap_bytes,
+            "safepoints": stats.safepoints,
             "gc_seconds": stats.gc_time.as_secs_f64(),
             "max_pause_seconds": stats.max_pause.as_secs_f64(),
             "compile_seconds": self.compile_time.as_secs_f64(),

@@ -2,16 +2,7 @@
 
 use super::{Decoded, Decoder, lane_width, relocated_pair};
 use crate::interpret::code::{CallSite, Span, Step, Target};
-use crate::{Call, Callee, Context, Function, Intrinsic, Op, Symbol, Type, Value};
-
-/// Whether `callee` is a function that takes the call's arguments and gives its result.
-pub fn fits_signature(context: &Context, caller: &Function, call: Value, result: Type, callee: Symbol) -> bool {
-    let Some(signature) = context.signature(callee) else { return false };
-    let (arguments, expected) = (caller[call].arguments(), &signature.parameters);
-    (arguments.len() == expected.len() || (signature.variadic && arguments.len() > expected.len()))
-        && arguments.iter().zip(expected).all(|(&argument, &ty)| caller[argument].ty == ty)
-        && signature.result == result
-}
+use crate::{Call, Callee, Intrinsic, Op, Symbol, Type, Value};
 
 impl Decoder<'_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Decoded {
@@ -78,10 +69,7 @@ impl Decoder<'_, '_> {
             Some("expect") if has_arguments && self.operand_type(0) == result_type => {
                 self.emit(Step::Copy { to: result.first, from: self.operand(0) });
             }
-            _ if fits_signature(context, self.function, self.current, result_type, symbol) => {
-                return Target::Symbol(symbol);
-            }
-            _ => self.emit(Step::WrongCallee),
+            _ => return Target::Symbol(symbol),
         }
         Target::Nothing
     }

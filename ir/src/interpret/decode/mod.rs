@@ -9,7 +9,6 @@ mod values;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-pub(super) use calls::fits_signature;
 pub(super) use slots::{for_each_input, relocated_pair};
 
 use super::code::{Code, Operand, Program, Span, Stage, Step};

@@ -3,7 +3,7 @@
 use super::{Decoded, Decoder, lane_width};
 use crate::interpret::Word;
 use crate::interpret::code::{Span, Step};
-use crate::{AggregateData, BinaryOp, CastOp, IntPredicate, Op, Scalar, Type};
+use crate::{BinaryOp, CastOp, IntPredicate, Op, Scalar, Type};
 
 impl Decoder<'_, '_> {
     pub(super) fn computation(&mut self) -> Decoded {
@@ -92,7 +92,7 @@ impl Decoder<'_, '_> {
             }
             let scale = self.types.size(indexed) as i64;
             match known {
-                Some(field) if position > 1 && self.is_struct(outer) => {
+                Some(field) if position > 1 && self.types.is_struct(outer) => {
                     bytes = bytes.wrapping_add(self.types.member_offset(outer, field as u64) as i64);
                 }
                 Some(known) => bytes = bytes.wrapping_add(known.wrapping_mul(scale)),
@@ -110,10 +110,6 @@ impl Decoder<'_, '_> {
             self.each_lane(result, |lane, to| Step::Offset { to, pointer: pointer.lane(lane), bytes });
         }
         Ok(())
-    }
-
-    fn is_struct(&self, ty: Type) -> bool {
-        matches!(ty, Type::Aggregate(aggregate) if matches!(self.types.aggregate(aggregate), AggregateData::Struct { .. }))
     }
 
     /// The instructions that move the scalars of aggregates and vectors.
@@ -155,7 +151,7 @@ impl Decoder<'_, '_> {
         let (mut ty, mut scalars) = (self.operand_type(0), 0);
         for &index in path {
             let member = |index: u32| self.types.member(ty, index.into()).expect("the path is well formed");
-            scalars += match self.is_struct(ty) {
+            scalars += match self.types.is_struct(ty) {
                 true => (0..index).map(|earlier| self.types.leaf_count(member(earlier))).sum(),
                 false => u64::from(index) * self.types.leaf_count(member(0)),
             };

@@ -91,7 +91,7 @@ impl Machine<'_> {
     fn decide(&mut self, id: ObjectId, cell: u64, scalar: Scalar, host: &mut dyn Host) -> Result<(), Stop> {
         let object = self.memory.object_mut(id);
         if object.cells[cell as usize].content().is_none() {
-            object.write(cell * 8, 8, host.make_up(id, cell as usize, scalar));
+            object.write(cell * 8, 8, host.make_up(id, cell as usize, scalar)?);
         }
         let (access, writes) = match self.frame.code.function[self.current_instruction()].op {
             Op::Load(access) => (access, false),

@@ -1,11 +1,10 @@
 //! Calls and returns, on an explicit stack.
 
 use super::{Frame, Machine};
-use crate::Symbol;
 use crate::interpret::code::{CallSite, Code, Operand, Span, Step, Target};
-use crate::interpret::decode::fits_signature;
 use crate::interpret::word::special;
 use crate::interpret::{Host, HostCall, Misuse, ObjectKind, Stop, Word};
+use crate::{Context, Function, Symbol, Type, Value};
 
 impl<'p> Machine<'p> {
     /// Gives whether it entered a function. Any other call is complete.
@@ -16,11 +15,16 @@ impl<'p> Machine<'p> {
         }
         let callee = match site.target {
             Target::Symbol(symbol) => symbol,
+            Target::Indirect(address) if self.is_made_up_code(address) => {
+                return self.call_host(site, None, Some(address), host).map(|()| false);
+            }
             Target::Indirect(address) => self.indirect_callee(site, address)?,
             Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
             Target::Lifetime | Target::Nothing => return self.call_hint(site).map(|()| false),
         };
-        let Some(code) = self.program.code(callee) else { return self.call_host(site, callee, host).map(|()| false) };
+        let Some(code) = self.program.code(callee) else {
+            return self.call_host(site, Some(callee), None, host).map(|()| false);
+        };
         self.scratch.clear();
         for &argument in &site.arguments {
             self.scratch.push(self.escaping(argument)?);
@@ -32,10 +36,14 @@ impl<'p> Machine<'p> {
         self.enter(code, base).map(|()| true)
     }
 
+    fn is_made_up_code(&self, address: Operand) -> bool {
+        self.get(address).target().is_some_and(|(object, _)| self.memory.object(object).is_made_up)
+    }
+
     fn indirect_callee(&self, site: &CallSite, address: Operand) -> Result<Symbol, Stop> {
         let (context, caller) = (&self.program.module.context, self.frame.code.function);
         let target = self.defined(address)?.target().filter(|&(_, offset)| offset == 0);
-        let callee = target.and_then(|(object, _)| self.memory.symbol(object));
+        let callee = target.and_then(|(object, _)| object.symbol(context));
         let fitting =
             callee.filter(|&callee| fits_signature(context, caller, site.instruction, site.result_type, callee));
         fitting.ok_or_else(|| self.fault(Misuse::WrongCallee, Some(address)))
@@ -94,8 +102,14 @@ impl<'p> Machine<'p> {
         Ok(true)
     }
 
-    fn call_host(&mut self, site: &CallSite, callee: Symbol, host: &mut dyn Host) -> Result<(), Stop> {
-        let arguments = site.arguments.iter().map(|&argument| self.usable(argument));
+    fn call_host(
+        &mut self,
+        site: &CallSite,
+        callee: Option<Symbol>,
+        address: Option<Operand>,
+        host: &mut dyn Host,
+    ) -> Result<(), Stop> {
+        let arguments = site.arguments.iter().chain(&address).map(|&argument| self.usable(argument));
         let arguments = &arguments.collect::<Result<smallvec::SmallVec<[Word; 8]>, Stop>>()?;
         self.pass_site(site);
         let (caller, mut results) = (self.frame.code.function, std::mem::take(&mut self.scratch));
@@ -129,4 +143,13 @@ impl<'p> Frame<'p> {
         let Step::Call(site) = self.code.steps[self.step as usize] else { unreachable!("the frame is in a call") };
         &self.code.calls[site as usize]
     }
+}
+
+/// Whether `callee` is a function that takes the call's arguments and gives its result.
+fn fits_signature(context: &Context, caller: &Function, call: Value, result: Type, callee: Symbol) -> bool {
+    let Some(signature) = context.signature(callee) else { return false };
+    let (arguments, expected) = (caller[call].arguments(), &signature.parameters);
+    (arguments.len() == expected.len() || (signature.variadic && arguments.len() > expected.len()))
+        && arguments.iter().zip(expected).all(|(&argument, &ty)| caller[argument].ty == ty)
+        && signature.result == result
 }

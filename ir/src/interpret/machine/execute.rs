@@ -116,7 +116,6 @@ impl Machine<'_> {
             Step::Relocate { to, marker, base, derived } => self.relocate(to, marker, base, derived)?,
             Step::Assume(condition) if self.defined(condition)?.bits != 0 => {}
             Step::Assume(_) | Step::Unreachable => return Err(self.fault(Misuse::Unreachable, None)),
-            Step::WrongCallee => return Err(self.fault(Misuse::WrongCallee, None)),
             Step::Unsupported(what) => return Err(Stop::Unsupported(what.into())),
             Step::Jump(_) | Step::Branch { .. } | Step::Switch { .. } | Step::Call(_) | Step::Return(_) => {
                 unreachable!("`execute` transfers control")

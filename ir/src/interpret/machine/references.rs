@@ -112,7 +112,7 @@ impl Machine<'_> {
     /// A pointer's address. On a heap that moves, it differs in each epoch, and no pointer can be made from it.
     pub(super) fn address_as_number(&mut self, pointer: Word) -> Word {
         let Some((object, offset)) = pointer.target() else { return pointer };
-        self.counters.unspecified_results += u64::from(!self.memory.is_permanent(object));
+        self.counters.unspecified_results += u64::from(pointer.moves() || !self.memory.is_permanent(object));
         if !pointer.moves() || self.options.heap == Heap::Stays {
             return Word::plain(pointer.bits);
         }

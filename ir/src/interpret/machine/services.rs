@@ -1,10 +1,14 @@
 //! What a host can do to a machine: read its arguments, make objects, collect, and make up memory.
 
+use std::sync::Arc;
+
 use super::{Machine, undefined};
 use crate::Intrinsic;
 use crate::interpret::code::Operand;
 use crate::interpret::memory::Object;
 use crate::interpret::{Cell, MADE_UP_OBJECTS, Misuse, ObjectId, ObjectKind, Stop, Word};
+
+const LONG_ARRAY_BYTES: usize = 1024;
 
 impl Machine<'_> {
     /// The bits of a word that must be defined.
@@ -13,13 +17,22 @@ impl Machine<'_> {
     }
 
     /// The content of an array of bytes.
-    pub fn bytes(&self, array: Word) -> Result<Vec<u8>, Stop> {
+    pub fn bytes(&self, array: Word) -> Result<Arc<[u8]>, Stop> {
         self.number(array)?;
         let object = self.base_object(array, None)?;
         if !object.is_array || object.is_made_up || u64::from(object.header) > object.size {
             return Err(self.fault(Misuse::WrongShape, None));
         }
-        (0..object.header).map(|offset| Ok(self.number(object.read(offset.into(), 1))? as u8)).collect()
+        let (id, mut flattened) = (ObjectId(array.origin), self.memory.flattened.borrow_mut());
+        if let Some((_, bytes)) = flattened.as_ref().filter(|(known, _)| *known == id) {
+            return Ok(bytes.clone());
+        }
+        let bytes = (0..object.header).map(|offset| Ok(self.number(object.read(offset.into(), 1))? as u8));
+        let bytes: Arc<[u8]> = bytes.collect::<Result<_, Stop>>()?;
+        if bytes.len() >= LONG_ARRAY_BYTES {
+            *flattened = Some((id, bytes.clone()));
+        }
+        Ok(bytes)
     }
 
     /// A new array of bytes. It lives at least until the host's call returns, and making it is a safepoint.

@@ -7,14 +7,21 @@ use crate::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
 impl Memory {
     /// A global of more than `size_limit` bytes cannot be accessed.
     pub fn new(context: &Context, size_limit: u64) -> Memory {
-        let mut objects = Vec::with_capacity(context.symbols.len() + 4 * MADE_UP_OBJECTS as usize);
+        let mut objects = Vec::with_capacity(context.symbols.len() + 2 * MADE_UP_OBJECTS as usize);
         objects.resize_with(1 + MADE_UP_OBJECTS as usize, Object::default);
         let empty = |kind| Object { kind, ..Object::default() };
         objects.extend(context.symbols.keys().map(|symbol| match context.global(symbol) {
             Some(global) => initialised(&context.types, global, size_limit).unwrap_or(empty(ObjectKind::Unsupported)),
             None => empty(ObjectKind::Function),
         }));
-        Memory { permanent: objects.len(), objects, free: Vec::new(), heap_bytes: 0, recent_bytes: 0 }
+        Memory {
+            permanent: objects.len(),
+            objects,
+            free: Vec::new(),
+            heap_bytes: 0,
+            recent_bytes: 0,
+            flattened: None.into(),
+        }
     }
 }
 

@@ -4,22 +4,31 @@ mod access;
 mod cell;
 mod globals;
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use cranelift_entity::EntityRef;
 
 pub use cell::Cell;
 
 use super::word::{FIXED, FOLLOWING};
 use super::{ObjectId, Word};
-use crate::Symbol;
+use crate::{Context, Symbol};
 
 /// How many objects a host can make up. They are the same objects, at the same addresses, in every module.
-pub const MADE_UP_OBJECTS: u32 = 16;
+pub const MADE_UP_OBJECTS: u32 = 32;
 
 const WORD: u64 = 8;
 
 impl ObjectId {
     pub fn of(symbol: Symbol) -> ObjectId {
         ObjectId(1 + MADE_UP_OBJECTS + symbol.index() as u32)
+    }
+
+    /// The function or global that this is.
+    pub fn symbol(self, context: &Context) -> Option<Symbol> {
+        let index = self.0.checked_sub(1 + MADE_UP_OBJECTS)? as usize;
+        (index < context.symbols.len()).then(|| Symbol::new(index))
     }
 }
 
@@ -97,6 +106,8 @@ pub struct Memory {
     pub heap_bytes: u64,
     /// The footprint of all that was allocated since the last collection, allocas included.
     pub recent_bytes: u64,
+    /// The bytes of the last long array that the host read, while it is unchanged. A search reads one many times.
+    pub flattened: RefCell<Option<(ObjectId, Arc<[u8]>)>>,
 }
 
 impl Memory {
@@ -105,13 +116,8 @@ impl Memory {
     }
 
     pub fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        self.flattened.get_mut().take_if(|(flattened, _)| *flattened == id);
         &mut self.objects[id.0 as usize]
-    }
-
-    /// The function or global that an object is.
-    pub fn symbol(&self, id: ObjectId) -> Option<Symbol> {
-        let index = id.0.checked_sub(1 + MADE_UP_OBJECTS)?;
-        ((id.0 as usize) < self.permanent).then(|| Symbol::new(index as usize))
     }
 
     /// Whether the object's address is the same in every run.
@@ -160,6 +166,7 @@ impl Memory {
             }
         }
         self.free.clear();
+        self.flattened.take();
         (self.heap_bytes, self.recent_bytes) = (0, 0);
         for (id, object) in self.objects.iter_mut().enumerate().rev() {
             if !std::mem::take(&mut object.marked) {

@@ -1,0 +1,122 @@
+//! `sidle test`.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io, thread};
+
+use clap::Args;
+use walkdir::WalkDir;
+
+use super::Failure;
+use super::failure::{BAD_INPUT, FOUND_FAULT, RUNTIME_FAULT, TRAPPED, tell};
+use super::modes::{Limits, Ran, Runner};
+use crate::validate::first_difference;
+
+#[derive(Args)]
+pub struct Test {
+    /// Programs, or folders to search for them. A program's `.out` file holds what it must print
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+/// What a program must do.
+struct Expectation {
+    output: Vec<u8>,
+    /// Words of the message that it must trap with, from a first line such as `// trap: out of bounds`.
+    trap: Option<String>,
+    /// The status of its first run, which the others must repeat.
+    status: Option<u8>,
+}
+
+impl Test {
+    pub fn execute(self) -> Result<u8, Failure> {
+        let programs = self.programs()?;
+        let (next, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = || {
+            while let Some(program) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let verdict = self.test(program).unwrap_or_else(|error| Err(error.to_string()));
+                failed.fetch_add(verdict.is_err().into(), Ordering::Relaxed);
+                tell(&match verdict {
+                    Ok(note) => format!("ok    {}{note}\n", program.display()),
+                    Err(problem) => format!("FAIL  {}\n  {problem}\n", program.display()),
+                });
+            }
+        };
+        let workers = thread::available_parallelism().map_or(1, usize::from).min(programs.len());
+        thread::scope(|scope| (0..workers).for_each(|_| _ = scope.spawn(work)));
+        let failed = failed.into_inner();
+        tell(&format!("{} passed, {failed} failed\n", programs.len() - failed));
+        Ok(if failed > 0 { FOUND_FAULT } else { 0 })
+    }
+
+    /// A path that gives no program is an error, so that a slip of the hand does not pass.
+    fn programs(&self) -> Result<Vec<PathBuf>, Failure> {
+        let mut programs = Vec::new();
+        for path in &self.paths {
+            let known = programs.len();
+            for entry in WalkDir::new(path).sort_by_file_name() {
+                let entry = entry.map_err(Failure::usage)?;
+                let kind = entry.path().extension().unwrap_or_default();
+                let is_program = kind == "sid" || kind == "ll" || (entry.depth() == 0 && kind != "out");
+                if is_program && entry.path().is_file() && entry.path().with_extension("out").is_file() {
+                    programs.push(entry.into_path());
+                }
+            }
+            if programs.len() == known {
+                return Err(Failure::usage(format!("{}: no program with an `.out` file beside it", path.display())));
+            }
+        }
+        Ok(programs)
+    }
+
+    /// Gives a note on a program that passes, and the first difference of one that does not.
+    fn test(&self, program: &Path) -> io::Result<Result<String, String>> {
+        let (mut expectation, runner) = (Expectation::of(program)?, Runner::new(&self.limits, program, &[])?);
+        let mut verdict = Ok(());
+        runner.each_compiled_mode(|ran| {
+            verdict = expectation.judge(&ran);
+            verdict.is_ok()
+        })?;
+        if let Err(problem) = verdict {
+            return Ok(Err(problem));
+        }
+        let ran = runner.run("--interpret")?;
+        // The JIT took the program, so this refusal is of something that only the interpreter cannot run.
+        if ran.status == Ok(BAD_INPUT) && expectation.status != Some(BAD_INPUT) {
+            let reason = ran.errors.lines().rev().find_map(|line| line.strip_prefix("error: "));
+            return Ok(Ok(format!(" (not interpreted: {})", reason.unwrap_or_default())));
+        }
+        Ok(expectation.judge(&ran).map(|()| String::new()))
+    }
+}
+
+impl Expectation {
+    fn of(program: &Path) -> io::Result<Expectation> {
+        let text = fs::read_to_string(program)?;
+        let comment = text.lines().next().and_then(|line| line.strip_prefix("//").or(line.strip_prefix(';')));
+        let trap =
+            comment.and_then(|comment| comment.trim().strip_prefix("trap:")).map(|words| words.trim().to_owned());
+        Ok(Expectation { output: fs::read(program.with_extension("out"))?, trap, status: None })
+    }
+
+    fn judge(&mut self, ran: &Ran) -> Result<(), String> {
+        let ends_well = match (&self.trap, &ran.status) {
+            (Some(words), _) => ran.has_trapped_with(words),
+            (None, Err(_) | Ok(TRAPPED | RUNTIME_FAULT)) => false,
+            (None, Ok(BAD_INPUT)) if ran.errors.contains("error") => false,
+            (None, &Ok(status)) => *self.status.get_or_insert(status) == status,
+        };
+        let wanted = match (&self.trap, self.status) {
+            (Some(words), _) => format!("should trap with {words:?}, but "),
+            (None, Some(status)) => format!("first exited with status {status}, but now "),
+            (None, None) => String::new(),
+        };
+        let wrong_ending = (!ends_well).then(|| format!("{wanted}{}", ran.describe_ending()));
+        match wrong_ending.or_else(|| first_difference(&self.output, &ran.output)) {
+            Some(difference) => Err(format!("`run {}` {difference}", ran.mode)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Serves the interpreter's calls with the runtime's built-ins.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use sidle_ir::interpret::{self, Host, HostCall};
+use sidle_ir::{Context, Symbol, Type};
+
+use crate::builtins::{BUILTINS, Builtin, Machine, System, Word};
+use crate::stop::Stop;
+
+pub struct Builtins<'a> {
+    context: &'a Context,
+    system: &'a System,
+    linked: SecondaryMap<Symbol, Option<&'static Builtin>>,
+    pub stop: Option<Stop>,
+    pub saw_environment: bool,
+}
+
+/// The built-ins whose results another run need not repeat.
+const UNREPEATABLE: [&str; 4] = ["sidle_clock_ns", "sidle_identity_hash", "sidle_gc_count", "sidle_gc_live_bytes"];
+
+impl<'a> Builtins<'a> {
+    pub fn new(context: &'a Context, system: &'a System) -> Builtins<'a> {
+        Builtins { context, system, linked: SecondaryMap::new(), stop: None, saw_environment: false }
+    }
+
+    fn link(&mut self, symbol: Symbol) -> Result<&'static Builtin, interpret::Stop> {
+        if let Some(builtin) = self.linked[symbol] {
+            return Ok(builtin);
+        }
+        let name = &self.context.symbols[symbol].name;
+        let fits = |builtin: &&Builtin| {
+            let signature = self.context.signature(symbol).filter(|signature| !signature.variadic);
+            builtin.name == name
+                && signature.is_some_and(|it| it.parameters == builtin.parameters && it.result == builtin.result)
+        };
+        let all: &'static [Builtin] = &BUILTINS;
+        self.linked[symbol] = all.iter().find(fits);
+        self.saw_environment |= UNREPEATABLE.contains(&&name[..]);
+        self.linked[symbol]
+            .ok_or_else(|| interpret::Stop::Unsupported(format!("@{name}, which is only declared").into()))
+    }
+}
+
+impl Host for Builtins<'_> {
+    fn call(
+        &mut self,
+        machine: &mut interpret::Machine,
+        call: &HostCall,
+        results: &mut Vec<interpret::Word>,
+    ) -> Result<(), interpret::Stop> {
+        let builtin =
+            self.link(call.callee.ok_or_else(|| interpret::Stop::Unsupported("a call into a global".into()))?)?;
+        let mut served = Served { machine, system: self.system, references: Vec::new(), failure: OnceCell::new() };
+        let mut words = Vec::with_capacity(call.arguments.len());
+        for (&argument, &ty) in call.arguments.iter().zip(builtin.parameters) {
+            let bits = served.machine.number(argument)?;
+            words.push(if ty == Type::REF { served.handle(argument) } else { bits });
+        }
+        let result = (builtin.run)(&mut served, &words);
+        if let Some(failure) = served.failure.take() {
+            return Err(failure);
+        }
+        match (result, builtin.result) {
+            (Ok(_), Type::Void) => {}
+            (Ok(handle @ 1..), Type::REF) => results.push(served.reference(handle).0),
+            (Ok(bits), _) => results.push(interpret::Word::plain(bits)),
+            (Err(stop), _) => {
+                self.stop = Some(stop);
+                return Err(interpret::Stop::Host);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A reference, and its bytes once a built-in has asked for them.
+type Reference = (interpret::Word, OnceCell<Arc<[u8]>>);
+
+/// One call of a built-in, which sees each reference as its number among `references`, from 1.
+struct Served<'a, 'p> {
+    machine: &'a mut interpret::Machine<'p>,
+    system: &'a System,
+    references: Vec<Reference>,
+    /// The interpreter's own reason to stop, which says more than a built-in's can.
+    failure: OnceCell<interpret::Stop>,
+}
+
+impl Served<'_, '_> {
+    fn handle(&mut self, reference: interpret::Word) -> Word {
+        self.references.push((reference, OnceCell::new()));
+        self.references.len() as Word
+    }
+
+    fn reference(&self, handle: Word) -> &Reference {
+        &self.references[handle as usize - 1]
+    }
+
+    fn fail(&self, failure: interpret::Stop) -> Stop {
+        Stop::Trap(self.failure.get_or_init(|| failure).to_string())
+    }
+}
+
+impl Machine for Served<'_, '_> {
+    fn system(&self) -> &System {
+        self.system
+    }
+
+    fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
+        let (reference, known) = self.reference(string);
+        let bytes = self.machine.bytes(*reference).map_err(|failure| self.fail(failure))?;
+        Ok(known.get_or_init(|| bytes))
+    }
+
+    fn new_string(&mut self, bytes: &[u8]) -> Result<Word, Stop> {
+        let string = self.machine.new_bytes(bytes).map_err(|failure| self.fail(failure))?;
+        Ok(self.handle(string))
+    }
+
+    fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop> {
+        // The bits of a reference stay the same when its object moves.
+        Ok(self.reference(reference).0.bits().rotate_right(u32::BITS).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
+    }
+
+    fn collect(&mut self) -> Result<(), Stop> {
+        self.machine.collect();
+        Ok(())
+    }
+
+    fn collections(&self) -> u64 {
+        self.machine.counters().collections
+    }
+
+    fn live_bytes(&self) -> u64 {
+        self.machine.counters().live_bytes
+    }
+}

@@ -1,0 +1,99 @@
+//! Runs a program in the reference interpreter, with the same built-ins, statuses and backtraces as compiled code.
+
+mod describe;
+mod host;
+
+use sidle_gc::Stats;
+use sidle_ir::interpret::{self, Counters, FaultKind, Machine, Options, Program, Stage};
+use sidle_ir::{Module, Symbol, Value};
+
+pub use describe::{describe_fault, describe_values};
+
+use crate::builtins::{System, Word};
+use crate::execution::{Outcome, Settings, Stopped};
+use crate::stop::{Backtrace, Stop};
+use host::Builtins;
+
+pub struct Run {
+    pub result: Result<Word, Halt>,
+    pub counters: Counters,
+    /// Whether the program asked for the time, a hash or the collector's figures, which differ from run to run.
+    pub saw_environment: bool,
+}
+
+/// Why and where `main` did not return.
+pub struct Halt {
+    pub cause: Cause,
+    pub backtrace: Backtrace,
+}
+
+pub enum Cause {
+    Builtin(Stop),
+    Interpreter(interpret::Stop),
+}
+
+/// The interpreter's frames are about this many times as large as compiled ones.
+const STACK_FACTOR: u64 = 4;
+
+/// Runs a program as compiled code would. The error says what in it the interpreter cannot run.
+pub fn run_main(module: &Module, system: &System, settings: &Settings) -> Result<Outcome, String> {
+    let program = Program::new(module, Stage::BeforeRewrite);
+    let mut options = Options { stack_limit: settings.stack_bytes as u64 * STACK_FACTOR, ..Options::default() };
+    options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
+    let Run { result, counters, .. } =
+        run(&program, module.context.lookup("main").expect("a program has a main"), options, system);
+    let Counters { collections, bytes_allocated, peak_heap_bytes, live_bytes, .. } = counters;
+    let stats = Stats {
+        collections,
+        full_collections: collections,
+        bytes_allocated,
+        peak_heap_bytes,
+        live_bytes,
+        ..Stats::default()
+    };
+    let result = match result {
+        Ok(status) => Ok(vec![status]),
+        Err(halt) => Err(halt.into_stopped(&program)?),
+    };
+    Ok(Outcome { result, stats })
+}
+
+/// Runs a function that takes nothing and returns an exit status, and flushes what it printed.
+pub fn run(program: &Program, entry: Symbol, options: Options, system: &System) -> Run {
+    let mut machine = Machine::new(program, options);
+    let mut builtins = Builtins::new(&program.module.context, system);
+    let status = machine.call(entry, &[], &mut builtins).and_then(|results| machine.number(results[0]));
+    let status = status.map_err(|stop| builtins.stop.take().map_or(Cause::Interpreter(stop), Cause::Builtin));
+    let result = match (status, system.flush()) {
+        (Ok(_) | Err(Cause::Builtin(Stop::Exit(_))), Err(stop)) => Err(Cause::Builtin(stop)),
+        (status, _) => status,
+    };
+    let result = result.map_err(|cause| Halt { cause, backtrace: backtrace(&machine) });
+    Run { result, counters: machine.counters().clone(), saw_environment: builtins.saw_environment }
+}
+
+pub fn backtrace(machine: &Machine) -> Backtrace {
+    let program = machine.program();
+    let calls: Vec<(Symbol, Value)> = machine.backtrace().map(|(function, value)| (function.symbol, value)).collect();
+    Backtrace::new(&calls, |&(symbol, value)| {
+        describe::source_frames(&program.module.context, program.function(symbol).expect("it has a frame"), value)
+    })
+}
+
+impl Halt {
+    /// How compiled code would have stopped; or, if the interpreter gave up, why.
+    fn into_stopped(self, program: &Program) -> Result<Stopped, String> {
+        let stop = match self.cause {
+            Cause::Builtin(stop) => stop,
+            Cause::Interpreter(interpret::Stop::Fault(fault)) => {
+                let message = describe_fault(program, &fault);
+                if let FaultKind::Relocation(_) = fault.kind { Stop::Fault(message) } else { Stop::Trap(message) }
+            }
+            Cause::Interpreter(stop @ (interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) => {
+                Stop::Trap(stop.to_string())
+            }
+            Cause::Interpreter(stop) => return Err(format!("{stop}\n{}", self.backtrace).trim_end().to_owned()),
+        };
+        Ok(Stopped { stop, backtrace: self.backtrace })
+    }
+}

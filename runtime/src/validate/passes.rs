@@ -1,0 +1,65 @@
+//! Runs each function that some passes change, before and after them, and compares results, memory and calls.
+
+use sidle_ir::interpret::{Heap, Program, Stage};
+use sidle_ir::text::FunctionText;
+use sidle_ir::{Function, Module};
+use sidle_passes::Pass;
+
+use super::trial::{Depth, Trials};
+use super::{Entry, Mode, Report, Version, whole};
+
+/// A function gets trials until this many have run to their end,
+const WHOLE_TRIALS: usize = 48;
+/// or it has had this many.
+const MAX_TRIALS: u64 = 160;
+
+pub fn validate_passes(module: &Module, passes: &[&Pass], entry: &Entry) -> Report {
+    let mut changed = module.clone();
+    sidle_passes::run_passes(&mut changed, passes);
+    let after =
+        Version { name: "after the passes", program: Program::new(&changed, Stage::BeforeRewrite), is_optimised: true };
+    let before = Version::given(module);
+    let heap = if changed.functions.iter().any(Function::has_statepoints) { Heap::Moves } else { Heap::Stays };
+    let modes = [Mode { version: &before, heap: Heap::Stays }, Mode { version: &after, heap }];
+
+    let mut report = Report::default();
+    let trials = Trials::new(&modes);
+    let depths = module.functions.iter().filter(|function| is_changed(function, module, &after.program));
+    let depths: Vec<Depth> = depths.map(|function| try_function(&trials, module, function, &mut report)).collect();
+    let count = |depth: Depth| depths.iter().filter(|&other| *other == depth).count();
+    let (whole, partly) = (count(Depth::Whole), count(Depth::Calls));
+    report.coverage.push(format!(
+        "the passes change {} of {} functions; ran {whole} of those to their end, and {partly} more up to a call",
+        depths.len(),
+        module.functions.len(),
+    ));
+    if !report.has_faults() && !depths.is_empty() {
+        whole::compare(entry, &modes, &mut report, |_, _| {});
+    }
+    report
+}
+
+/// A function that the passes removed is no longer there to compare.
+fn is_changed(function: &Function, module: &Module, after: &Program) -> bool {
+    let text = |module: &Module, function| FunctionText::new(&module.context, function).definition();
+    after.function(function.symbol).is_some_and(|changed| text(module, function) != text(after.module, changed))
+}
+
+fn try_function(trials: &Trials, module: &Module, function: &Function, report: &mut Report) -> Depth {
+    let name = &module.context.symbols[function.symbol].name;
+    let (mut best, mut whole) = (Depth::Nothing(String::new()), 0);
+    for seed in 0..MAX_TRIALS {
+        let depth = trials.run(function, seed, report, &mut |_, _| {});
+        whole += usize::from(depth == Depth::Whole);
+        best = best.max(depth);
+        if whole == WHOLE_TRIALS || report.has_fault_in(name) {
+            break;
+        }
+    }
+    match &best {
+        Depth::Nothing(reason) => report.gaps.push(format!("@{name} could not run: {reason}")),
+        Depth::Calls => report.gaps.push(format!("@{name} ran only up to a call")),
+        Depth::Whole => {}
+    }
+    best
+}

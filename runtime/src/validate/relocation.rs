@@ -1,0 +1,152 @@
+//! Looks for relocation faults: runs a module before and after the rewrite, on a heap that stays and one that moves.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_ir::interpret::{Counters, Heap, Program, Stage};
+use sidle_ir::{Function, Module, Symbol};
+use sidle_passes::statepoints;
+
+use super::trial::{Depth, Trials};
+use super::{Entry, Mode, Report, Version, machine_code, whole};
+use crate::interpreted::describe_values;
+use crate::pipeline::{self, Level};
+
+/// The trials of a function go on until all its safepoints are reached, or this many in a row reach no new one.
+const PATIENCE: u32 = 24;
+
+pub fn validate_relocation(module: &Module, entry: &Entry) -> Report {
+    let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
+        let mut lowered = module.clone();
+        pipeline::optimise(&mut lowered, level);
+        sidle_passes::lower_to_statepoints(&mut lowered);
+        lowered
+    });
+    validate_versions(module, &plain, &optimised, entry)
+}
+
+/// `plain` and `optimised` are what the rewrite made of `module`, at `-O0` and at `-O2`.
+pub(super) fn validate_versions(module: &Module, plain: &Module, optimised: &Module, entry: &Entry) -> Report {
+    let rewritten =
+        |name, module, is_optimised| Version { name, program: Program::new(module, Stage::AfterRewrite), is_optimised };
+    let versions = [
+        Version::given(module),
+        rewritten("after the rewrite at -O0", plain, false),
+        rewritten("after the rewrite at -O2", optimised, true),
+    ];
+    let modes = versions.iter().flat_map(|version| [Heap::Stays, Heap::Moves].map(|heap| Mode { version, heap }));
+    let modes: Vec<Mode> = modes.collect();
+    let (mut report, mut coverage) = (Report::default(), Coverage::new(&versions[1]));
+    whole::compare(entry, &modes, &mut report, |mode, counters| coverage.add(mode, counters));
+    let trials = Trials::new(&modes);
+    let mut reasons = SecondaryMap::new();
+    for function in &module.functions {
+        reasons[function.symbol] = try_function(&trials, function, &mut coverage, &mut report);
+    }
+    versions.iter().for_each(|version| verify(version, &mut report));
+    if !report.has_faults() {
+        machine_code::check(module, &mut report);
+    }
+    coverage.summarise(&reasons, &mut report);
+    report
+}
+
+/// Runs trials of a function if some of it is not reached yet. Gives the reason if none of them could be compared.
+fn try_function(trials: &Trials, function: &Function, coverage: &mut Coverage, report: &mut Report) -> Option<String> {
+    let name = &coverage.version.program.module.context.symbols[function.symbol].name;
+    // Being entered by a trial of another function says little.
+    let is_run = report.expected.is_some() && coverage.entered_by_main.contains(function.symbol);
+    let (mut best, mut idle) = (is_run.then_some(Depth::Whole), 0);
+    for seed in 0.. {
+        let missing = coverage.missing(function.symbol).count();
+        if (missing == 0 && best == Some(Depth::Whole)) || idle == PATIENCE || report.has_fault_in(name) {
+            break;
+        }
+        coverage.is_main_done = true;
+        best = best.max(Some(trials.run(function, seed, report, &mut |mode, counters| coverage.add(mode, counters))));
+        idle = if coverage.missing(function.symbol).count() < missing { 0 } else { idle + 1 };
+    }
+    match best {
+        Some(Depth::Nothing(reason)) if !report.has_fault_in(name) => Some(reason),
+        _ => None,
+    }
+}
+
+/// The safepoint verifier sees the paths that no run took.
+fn verify(version: &Version, report: &mut Report) {
+    let Module { context, functions } = version.program.module;
+    for function in functions {
+        if let Some(found) = statepoints::verify(context, function).first() {
+            report.add_fault(&context.symbols[function.symbol].name, || {
+                let values =
+                    describe_values(context, function, Some(found.definition), Some(found.safepoint), found.user);
+                format!(
+                    "a reference may be stale where it is used{values}\n  found by the safepoint verifier {}",
+                    version.name
+                )
+            });
+        }
+    }
+}
+
+/// Which points of one version some run has reached on a heap that moves.
+struct Coverage<'a> {
+    version: &'a Version<'a>,
+    reached: Vec<bool>,
+    points_of: SecondaryMap<Symbol, (usize, usize)>,
+    entered_by_main: EntitySet<Symbol>,
+    is_main_done: bool,
+}
+
+impl<'a> Coverage<'a> {
+    fn new(version: &'a Version<'a>) -> Coverage<'a> {
+        let mut points_of: SecondaryMap<Symbol, (usize, usize)> = SecondaryMap::new();
+        for (index, &(function, safepoint)) in version.program.points().iter().enumerate() {
+            points_of[function] = (if safepoint.is_some() { points_of[function].0 } else { index }, index + 1);
+        }
+        let reached = vec![false; version.program.points().len()];
+        Coverage { version, reached, points_of, entered_by_main: EntitySet::new(), is_main_done: false }
+    }
+
+    fn add(&mut self, mode: Mode, counters: &Counters) {
+        if std::ptr::eq(mode.version, self.version) && mode.heap == Heap::Moves {
+            self.reached.iter_mut().zip(&counters.reached).for_each(|(reached, now)| *reached |= now);
+            if !self.is_main_done {
+                let points = self.version.program.points().iter().zip(&self.reached);
+                self.entered_by_main
+                    .extend(points.filter(|(_, reached)| **reached).map(|((function, _), _)| *function));
+            }
+        }
+    }
+
+    /// The function's points that are not reached.
+    fn missing(&self, function: Symbol) -> impl Iterator<Item = usize> {
+        let (first, end) = self.points_of[function];
+        (first..end).filter(|&point| !self.reached[point])
+    }
+
+    fn summarise(&self, reasons: &SecondaryMap<Symbol, Option<String>>, report: &mut Report) {
+        let (module, points) = (self.version.program.module, self.version.program.points());
+        let (mut functions_run, mut safepoints_missed) = (0, 0);
+        for function in &module.functions {
+            let name = &module.context.symbols[function.symbol].name;
+            let missed: Vec<_> = self.missing(function.symbol).filter_map(|point| points[point].1).collect();
+            match (&reasons[function.symbol], missed.first()) {
+                (Some(reason), _) => report.gaps.push(format!("@{name} could not run: {reason}")),
+                (None, Some(&first)) if !report.has_faults() => {
+                    let (count, line) = (missed.len(), function.line_of(first));
+                    report
+                        .gaps
+                        .push(format!("no run reached {count} of the safepoints in @{name}, the first on line {line}"));
+                }
+                _ => {}
+            }
+            functions_run += usize::from(reasons[function.symbol].is_none());
+            safepoints_missed += missed.len();
+        }
+        let (functions, safepoints) = (module.functions.len(), points.len() - module.functions.len());
+        let reached = safepoints - safepoints_missed;
+        report.coverage.insert(
+            0,
+            format!("ran {functions_run} of {functions} functions, and reached {reached} of {safepoints} safepoints"),
+        );
+    }
+}
