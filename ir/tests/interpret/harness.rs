@@ -43,7 +43,8 @@ pub struct Ran {
 }
 
 pub fn run_with(options: Options, ir: &str) -> Ran {
-    let text = ABBREVIATIONS.iter().fold(format!("{ir}{DECLARATIONS}"), |text, (short, long)| text.replace(short, long));
+    let text =
+        ABBREVIATIONS.iter().fold(format!("{ir}{DECLARATIONS}"), |text, (short, long)| text.replace(short, long));
     let module = text::read("test.ll", &text).unwrap();
     let program = Program::new(&module, Stage::BeforeRewrite);
     let mut machine = Machine::new(&program, options);

@@ -7,8 +7,14 @@ use crate::harness::{function, run, run_with};
 #[test]
 fn each_kind_is_told() {
     let cases = [
-        ("%p = getelementptr i8, ref %o, i64 12\n %v = load i64, ref %p", Misuse::OutOfBounds { offset: 12, bytes: 8, size: 16 }),
-        ("%p = getelementptr i8, ref %o, i64 -1\n store i8 0, ref %p", Misuse::OutOfBounds { offset: -1, bytes: 1, size: 16 }),
+        (
+            "%p = getelementptr i8, ref %o, i64 12\n %v = load i64, ref %p",
+            Misuse::OutOfBounds { offset: 12, bytes: 8, size: 16 },
+        ),
+        (
+            "%p = getelementptr i8, ref %o, i64 -1\n store i8 0, ref %p",
+            Misuse::OutOfBounds { offset: -1, bytes: 1, size: 16 },
+        ),
         ("%v = load i64, ptr null", Misuse::NoObject),
         ("%p = call ptr @local()\n call void @collect()\n %v = load i64, ptr %p", Misuse::Dangling),
         ("store i64 1, ptr @fixed", Misuse::StoreToConstant),

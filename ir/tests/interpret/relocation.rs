@@ -54,7 +54,11 @@ fn each_use_of_a_stale_reference_is_caught() {
         r#"%v = STATEPOINT ["deopt"(ref %a)]"#,
     ];
     for used in uses {
-        assert_eq!(moving(&format!("{used}\n ret i64 0")).expect_fault(Relocation::Stale)[..2], ["a", "first"], "{used}");
+        assert_eq!(
+            moving(&format!("{used}\n ret i64 0")).expect_fault(Relocation::Stale)[..2],
+            ["a", "first"],
+            "{used}"
+        );
     }
 }
 
@@ -71,13 +75,16 @@ fn a_fault_names_the_first_safepoint_that_was_missed() {
 
 #[test]
 fn a_relocate_behind_a_second_safepoint_is_stale() {
-    let ran = moving("%second = STATEPOINT\n %late = RELOCATE(token %first, i32 1, i32 1)\n %v = load i64, ref %late\n ret i64 %v");
+    let ran = moving(
+        "%second = STATEPOINT\n %late = RELOCATE(token %first, i32 1, i32 1)\n %v = load i64, ref %late\n ret i64 %v",
+    );
     assert_eq!(ran.expect_fault(Relocation::Stale), ["late", "second", "v"]);
 }
 
 #[test]
 fn a_derived_pointer_needs_its_own_base() {
-    let relocated = |base| moving(&format!("%p = RELOCATE(token %first, i32 {base}, i32 2)\n %v = load i64, ref %p\n ret i64 %v"));
+    let relocated =
+        |base| moving(&format!("%p = RELOCATE(token %first, i32 {base}, i32 2)\n %v = load i64, ref %p\n ret i64 %v"));
     relocated(0).expect(0);
     assert_eq!(relocated(1).expect_fault(Relocation::WrongBase), ["inner", "first", "p"]);
     assert_eq!(relocated(2).expect_fault(Relocation::DerivedAsBase), ["inner", "first", "p"]);
@@ -92,7 +99,9 @@ fn comparisons_of_stale_references() {
     compared("", "%a, null").expect(0);
     compared("%same = getelementptr i8, ref %inner, i64 -8", "%a, %same").expect(1);
     compared("%second = STATEPOINT", "%b, %a.new").expect(0);
-    for (before, operands) in [("", "%a.new, %a"), ("", "%a, inttoptr (i64 1 to ref)"), ("%second = STATEPOINT", "%a, %a.new")] {
+    for (before, operands) in
+        [("", "%a.new, %a"), ("", "%a, inttoptr (i64 1 to ref)"), ("%second = STATEPOINT", "%a, %a.new")]
+    {
         assert_eq!(compared(before, operands).expect_fault(Relocation::StaleComparison), ["a", "first", "c"]);
     }
 }

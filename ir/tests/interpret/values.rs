@@ -22,7 +22,11 @@ fn scalars() {
         ("fptosi float -128.5 to i8", "i8", -128),
         ("bitcast <4 x i8> <i8 1, i8 2, i8 3, i8 4> to i32", "i32", 0x0403_0201),
         ("bitcast <3 x i1> <i1 1, i1 1, i1 0> to i3", "i3", 3),
-        ("extractvalue { i8, [2 x { i8, i16 }] } { i8 1, [2 x { i8, i16 }] [{ i8, i16 } { i8 2, i16 3 }, { i8, i16 } { i8 4, i16 5 }] }, 1, 1, 0", "i8", 4),
+        (
+            "extractvalue { i8, [2 x { i8, i16 }] } { i8 1, [2 x { i8, i16 }] [{ i8, i16 } { i8 2, i16 3 }, { i8, i16 } { i8 4, i16 5 }] }, 1, 1, 0",
+            "i8",
+            4,
+        ),
     ];
     for (instruction, ty, expected) in cases {
         run(&format!("%v = {instruction}\n %w = sext {ty} %v to i64\n ret i64 %w")).expect(expected);
@@ -92,7 +96,11 @@ fn atomics() {
 
 #[test]
 fn what_cannot_run_stops_only_the_runs_that_reach_it() {
-    let ran = |taken: bool| run(&format!("br i1 {taken}, label %wide, label %end\n wide: %w = add i128 1, 2\n br label %end\n end: ret i64 3"));
+    let ran = |taken: bool| {
+        run(&format!(
+            "br i1 {taken}, label %wide, label %end\n wide: %w = add i128 1, 2\n br label %end\n end: ret i64 3"
+        ))
+    };
     ran(false).expect(3);
     assert!(matches!(ran(true).result, Err(Stop::Unsupported(_))));
 }

@@ -61,7 +61,7 @@ impl Opt {
     }
 }
 
-fn named_passes(name: &str) -> Result<Vec<&'static Pass>, String> {
+pub fn named_passes(name: &str) -> Result<Vec<&'static Pass>, String> {
     match name.trim() {
         "O2" | "default<O2>" => Ok(sidle_passes::optimiser_passes()),
         name => find_pass(name).map(|pass| vec![pass]).ok_or_else(|| format!("no such pass\n\n{}", passes_help())),

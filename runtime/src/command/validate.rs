@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use clap::Args;
-use sidle_passes::{Pass, find_pass};
+use sidle_passes::Pass;
 
 use super::failure::{FOUND_FAULT, RUNTIME_FAULT, tell};
 use super::modes::{Limits, Runner};
@@ -20,8 +20,8 @@ pub struct Validate {
     #[arg(value_name = "ARGS")]
     arguments: Vec<OsString>,
     /// Compare each function before and after these passes instead
-    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = |name: &str| find_pass(name).ok_or("there is no such pass"))]
-    passes: Vec<&'static Pass>,
+    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = super::opt::named_passes)]
+    passes: Vec<Vec<&'static Pass>>,
     /// The most instructions of `main` to interpret
     #[arg(long, value_name = "N", default_value = "100000000")]
     fuel: u64,
@@ -32,10 +32,10 @@ pub struct Validate {
 impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read(&self.file)?;
-        let module = input.any_module().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+        let module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
         let entry =
             Entry { arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(), fuel: self.fuel };
-        let mut report = match &self.passes[..] {
+        let mut report = match &self.passes.concat()[..] {
             [] => validate_relocation(&module, &entry),
             passes => validate_passes(&module, passes, &entry),
         };

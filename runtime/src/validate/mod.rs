@@ -9,6 +9,8 @@ mod passes;
 mod relocation;
 mod report;
 mod stand_ins;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod whole;
 mod world;

@@ -69,9 +69,9 @@ pub fn compare(entry: &Entry, modes: &[Mode], report: &mut Report, mut reached: 
             }
             _ => {}
         }
-        // The next runs would only meet the same fault, or fill the same memory.
-        if report.has_faults()
-            || matches!(first, Some(Err(interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)))
+        // The next runs would only misuse memory in the same way, or fill as much of it.
+        if let Some(Err(interpret::Stop::Fault(_) | interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) =
+            first
         {
             break;
         }

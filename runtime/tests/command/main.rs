@@ -7,4 +7,6 @@ mod options;
 mod passes;
 mod programs;
 mod sandbox;
+mod test;
 mod traps;
+mod validate;

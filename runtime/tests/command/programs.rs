@@ -5,20 +5,8 @@ use std::fs;
 use crate::sandbox::{STRESS_MODES, Sandbox, project_path};
 
 fn expect_outputs(folder: &str) {
-    let paths = fs::read_dir(project_path(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let programs: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|kind| kind == "sid" || kind == "ll")).collect();
-    assert!(!programs.is_empty());
-    let sandbox = Sandbox::with(&[]);
-    for program in programs {
-        let expected = fs::read_to_string(program.with_extension("out")).unwrap();
-        for mode in [&[][..], STRESS_MODES[0], STRESS_MODES[1]] {
-            for level in ["-O0", "-O2"] {
-                let ran = sandbox.sidle(&[&["run", level, program.to_str().unwrap()], mode].concat());
-                assert_eq!((ran.status, &ran.out), (Some(0), &expected), "{program:?} {level} {mode:?}: {}", ran.err);
-            }
-        }
-    }
+    let ran = Sandbox::with(&[]).sidle(&["test", project_path(folder).to_str().unwrap()]);
+    ran.expect(0, "", &[" passed, 0 failed"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::{Frame, Machine};
 use crate::interpret::code::{CallSite, Code, Operand, Span, Step, Target};
 use crate::interpret::word::special;
 use crate::interpret::{Host, HostCall, Misuse, ObjectKind, Stop, Word};
-use crate::{Context, Function, Symbol, Type, Value};
+use crate::{Context, Function, Intrinsic, Symbol, Type, Value};
 
 impl<'p> Machine<'p> {
     /// Gives whether it entered a function. Any other call is complete.
@@ -18,7 +18,13 @@ impl<'p> Machine<'p> {
             Target::Indirect(address) if self.is_made_up_code(address) => {
                 return self.call_host(site, None, Some(address), host).map(|()| false);
             }
-            Target::Indirect(address) => self.indirect_callee(site, address)?,
+            Target::Indirect(address) => {
+                let callee = self.indirect_callee(site, address)?;
+                if let Some(intrinsic) = self.addressed_intrinsic(callee, site) {
+                    return self.call_intrinsic(site, intrinsic, host).map(|()| false);
+                }
+                callee
+            }
             Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
             Target::Lifetime | Target::Nothing => return self.call_hint(site).map(|()| false),
         };
@@ -38,6 +44,20 @@ impl<'p> Machine<'p> {
 
     fn is_made_up_code(&self, address: Operand) -> bool {
         self.get(address).target().is_some_and(|(object, _)| self.memory.object(object).is_made_up)
+    }
+
+    /// The runtime's own intrinsics have addresses, such as `@sidle_alloc` in a table of functions.
+    fn addressed_intrinsic(&self, callee: Symbol, site: &CallSite) -> Option<Intrinsic> {
+        let name = self.program.code(callee).is_none().then(|| &self.program.module.context.symbols[callee].name)?;
+        let (intrinsic, _) =
+            Intrinsic::NAMES.into_iter().find(|(_, known)| known == name && name.starts_with("sidle_"))?;
+        let arity = match intrinsic {
+            Intrinsic::Poll => 0,
+            Intrinsic::Alloc => 2,
+            Intrinsic::AllocTagged => 3,
+            _ => 1,
+        };
+        (site.arguments.len() == arity && site.result.count <= 1).then_some(intrinsic)
     }
 
     fn indirect_callee(&self, site: &CallSite, address: Operand) -> Result<Symbol, Stop> {

@@ -1,0 +1,97 @@
+//! `sidle validate` and `sidle run --interpret`.
+
+use crate::sandbox::{Ran, Sandbox, project_path, run};
+
+fn validate(name: &str, text: &str, options: &[&str]) -> Ran {
+    Sandbox::with(&[(name, text)]).sidle(&[&["validate", name], options].concat())
+}
+
+fn on_file(command: &[&str], path: &str) -> Ran {
+    Sandbox::with(&[]).sidle(&[command, &[project_path(path).to_str().unwrap()]].concat())
+}
+
+#[test]
+fn a_fault_shows_the_value_the_safepoint_and_the_use() {
+    let cases = [
+        ("compare_old_with_new", "is compared with", [15, 17, 21]),
+        ("missing_relocate", "a stale reference is used", [14, 18, 20]),
+        ("relocate_wrong_base", "a base that is not its own", [18, 21, 23]),
+        ("remat_from_stale_phi", "a stale reference is used", [26, 24, 27]),
+    ];
+    for (name, words, lines) in cases {
+        let ran = on_file(&["validate"], &format!("runtime/tests/miscompiled/{name}.ll"));
+        ran.expect(1, "", &[words]);
+        for ((role, line), shown) in ["value", "safepoint", "use"].iter().zip(lines).zip(ran.err.lines().skip(1)) {
+            assert!(
+                shown.trim_start().starts_with(role) && shown.contains(&format!("{name}.ll:{line}:")),
+                "{}",
+                ran.err
+            );
+        }
+    }
+}
+
+#[test]
+fn interpreting_stops_at_a_wrong_base() {
+    let ran = on_file(&["run", "--interpret"], "runtime/tests/miscompiled/relocate_wrong_base.ll");
+    ran.expect(71, "", &["a base that is not its own", "at run (", "at main ("]);
+}
+
+#[test]
+fn a_sound_program_is_clean_and_is_compared_with_the_jit() {
+    let source = "fn main() { let a = [1, 2]; let v = &a[1]; gc_collect(); *v += arg_int(0, 0); exit(a[1]) }";
+    validate("main.sid", source, &["5"]).expect(0, "", &["compared `main` with the JIT in 8 modes"]);
+}
+
+#[test]
+fn functions_need_no_main() {
+    let source = "struct Node { value: int, next: Option<Node> }
+                  fn copy(list: Option<Node>) -> Option<Node> {
+                      match list { Some(node) => Some(Node { value: node.value, next: copy(node.next) }), None => None }
+                  }";
+    validate("list.sid", source, &[]).expect(0, "", &["ran 1 of 1 functions", "\nclean\n"]);
+}
+
+#[test]
+fn what_did_not_run_is_not_called_clean() {
+    let ir = r#"declare void @unknown()
+                define i128 @wide(i128 %x) { ret i128 %x }
+                define void @guarded(i64 %x) gc "statepoint-example" {
+                  %square = mul i64 %x, %x
+                  %never = icmp eq i64 %square, 3
+                  br i1 %never, label %call, label %end
+                call: call void @unknown()
+                  br label %end
+                end: ret void
+                }"#;
+    let ran = validate("a.ll", ir, &[]);
+    ran.expect(
+        0,
+        "",
+        &["@wide could not run", "safepoints in @guarded, the first on line 7", "ran 1 of 2", "incomplete"],
+    );
+    assert!(!ran.err.contains("clean"));
+    validate("a.sid", "fn main() { loop {} }", &["--fuel", "1000"]).expect(0, "", &["ran out of fuel", "incomplete"]);
+}
+
+#[test]
+fn undefined_behaviour_in_main_is_a_fault() {
+    let ir = "define i32 @main() {\n %p = alloca i16\n store i32 1, ptr %p\n ret i32 0\n }";
+    validate("a.ll", ir, &[]).expect(1, "", &["outside its object of 2 bytes", "a.ll:3:"]);
+}
+
+#[test]
+fn the_optimiser_changes_no_behaviour() {
+    on_file(&["validate", "--passes", "O2"], "examples/persistent_tree.sid").expect(0, "", &["the passes change"]);
+    validate("a.ll", "", &["--passes", "nonsense"]).expect(2, "", &["no such pass"]);
+}
+
+#[test]
+fn the_interpreter_traps_as_compiled_code_does() {
+    let source = "fn at(a: [int], i: int) -> int { a[i] }\nfn main() { println(\"{at([1], 0)}\"); at([1], 3); }";
+    let (compiled, interpreted) = (run(source, &[]), run(source, &["--interpret"]));
+    interpreted.expect(70, "1\n", &["index 3 is out of bounds", "at at (main.sid:1:"]);
+    assert_eq!(interpreted.err, compiled.err);
+    let endless = "fn down(n: int) -> int { down(n + 1) + 1 }\nfn main() { down(0); }";
+    run(endless, &["--interpret", "--stack-size", "1M"]).expect(70, "", &["stack overflow", "more times"]);
+}
