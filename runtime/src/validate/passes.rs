@@ -9,9 +9,9 @@ use super::trial::{Depth, Trials};
 use super::{Entry, Mode, Report, Version, whole};
 
 /// A function gets trials until this many have run to their end,
-const WHOLE_TRIALS: usize = 48;
+const WHOLE_TRIALS: usize = 64;
 /// or it has had this many.
-const MAX_TRIALS: u64 = 160;
+const MAX_TRIALS: u64 = 192;
 
 pub fn validate_passes(module: &Module, passes: &[&Pass], entry: &Entry) -> Report {
     let mut changed = module.clone();

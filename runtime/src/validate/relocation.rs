@@ -1,6 +1,6 @@
 //! Looks for relocation faults: runs a module before and after the rewrite, on a heap that stays and one that moves.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use sidle_ir::interpret::{Counters, Heap, Program, Stage};
 use sidle_ir::{Function, Module, Symbol};
 use sidle_passes::statepoints;
@@ -12,6 +12,8 @@ use crate::pipeline::{self, Level};
 
 /// The trials of a function go on until all its safepoints are reached, or this many in a row reach no new one.
 const PATIENCE: u32 = 24;
+/// A wrong base hides in a trial whose pointers alias, so a function that `main` did not run gets at least this many.
+const LEAST_TRIALS: u64 = 12;
 
 pub fn validate_relocation(module: &Module, entry: &Entry) -> Report {
     let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
@@ -38,8 +40,10 @@ pub(super) fn validate_versions(module: &Module, plain: &Module, optimised: &Mod
     whole::compare(entry, &modes, &mut report, |mode, counters| coverage.add(mode, counters));
     let trials = Trials::new(&modes);
     let mut reasons = SecondaryMap::new();
-    for function in &module.functions {
-        reasons[function.symbol] = try_function(&trials, function, &mut coverage, &mut report);
+    let is_run = |function: &Function| report.expected.is_some() && coverage.is_entered(function.symbol);
+    let run_by_main: Vec<bool> = module.functions.iter().map(is_run).collect();
+    for (function, is_run) in module.functions.iter().zip(run_by_main) {
+        reasons[function.symbol] = try_function(&trials, function, is_run, &mut coverage, &mut report);
     }
     versions.iter().for_each(|version| verify(version, &mut report));
     if !report.has_faults() {
@@ -49,18 +53,22 @@ pub(super) fn validate_versions(module: &Module, plain: &Module, optimised: &Mod
     report
 }
 
-/// Runs trials of a function if some of it is not reached yet. Gives the reason if none of them could be compared.
-fn try_function(trials: &Trials, function: &Function, coverage: &mut Coverage, report: &mut Report) -> Option<String> {
+/// Runs trials of a function, unless `main` has run all of it. Gives the reason if none of them could be compared.
+fn try_function(
+    trials: &Trials,
+    function: &Function,
+    is_run: bool,
+    coverage: &mut Coverage,
+    report: &mut Report,
+) -> Option<String> {
     let name = &coverage.version.program.module.context.symbols[function.symbol].name;
-    // Being entered by a trial of another function says little.
-    let is_run = report.expected.is_some() && coverage.entered_by_main.contains(function.symbol);
     let (mut best, mut idle) = (is_run.then_some(Depth::Whole), 0);
     for seed in 0.. {
         let missing = coverage.missing(function.symbol).count();
-        if (missing == 0 && best == Some(Depth::Whole)) || idle == PATIENCE || report.has_fault_in(name) {
+        let is_covered = missing == 0 && best == Some(Depth::Whole) && (is_run || seed >= LEAST_TRIALS);
+        if is_covered || idle == PATIENCE || report.has_fault_in(name) {
             break;
         }
-        coverage.is_main_done = true;
         best = best.max(Some(trials.run(function, seed, report, &mut |mode, counters| coverage.add(mode, counters))));
         idle = if coverage.missing(function.symbol).count() < missing { 0 } else { idle + 1 };
     }
@@ -92,8 +100,6 @@ struct Coverage<'a> {
     version: &'a Version<'a>,
     reached: Vec<bool>,
     points_of: SecondaryMap<Symbol, (usize, usize)>,
-    entered_by_main: EntitySet<Symbol>,
-    is_main_done: bool,
 }
 
 impl<'a> Coverage<'a> {
@@ -103,18 +109,17 @@ impl<'a> Coverage<'a> {
             points_of[function] = (if safepoint.is_some() { points_of[function].0 } else { index }, index + 1);
         }
         let reached = vec![false; version.program.points().len()];
-        Coverage { version, reached, points_of, entered_by_main: EntitySet::new(), is_main_done: false }
+        Coverage { version, reached, points_of }
     }
 
     fn add(&mut self, mode: Mode, counters: &Counters) {
         if std::ptr::eq(mode.version, self.version) && mode.heap == Heap::Moves {
             self.reached.iter_mut().zip(&counters.reached).for_each(|(reached, now)| *reached |= now);
-            if !self.is_main_done {
-                let points = self.version.program.points().iter().zip(&self.reached);
-                self.entered_by_main
-                    .extend(points.filter(|(_, reached)| **reached).map(|((function, _), _)| *function));
-            }
         }
+    }
+
+    fn is_entered(&self, function: Symbol) -> bool {
+        self.reached[self.points_of[function].0]
     }
 
     /// The function's points that are not reached.

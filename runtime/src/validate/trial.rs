@@ -71,7 +71,7 @@ impl<'a> Trials<'a> {
         report: &mut Report,
         reached: &mut dyn FnMut(Mode, &Counters),
     ) -> Depth {
-        let hints = integer_constants(function);
+        let hints = tested_integers(function);
         let mut trial = Trial { all: self, function: function.symbol, seed, world: World::new(seed, &hints), reached };
         let (mut depth, reference) = trial.run(self.modes[0], None).into_reference();
         for &mode in &self.modes[1..] {
@@ -195,8 +195,9 @@ fn make_up_arguments(host: &mut StandIns, context: &Context, function: Symbol) -
     Ok(arguments.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-fn integer_constants(function: &Function) -> Vec<i64> {
-    function.values.keys().filter_map(|value| function.as_int(value)).collect()
+fn tested_integers(function: &Function) -> Vec<i64> {
+    let tests = function.values.values().filter(|data| matches!(data.op, Op::IntCompare(_) | Op::Switch));
+    tests.flat_map(|data| &data.operands).filter_map(|&operand| function.as_int(operand)).collect()
 }
 
 fn has_immutable_loads(module: &Module) -> bool {

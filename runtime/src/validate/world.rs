@@ -23,7 +23,7 @@ const HEADER_LIMIT: u16 = 5;
 
 pub struct World<'a> {
     seed: u64,
-    /// The integers that the function mentions, which its branches are likely to test for.
+    /// The integers that the function tests for.
     hints: &'a [i64],
     /// A pointer to each made-up object.
     pointers: Vec<Word>,
@@ -88,9 +88,10 @@ impl<'a> World<'a> {
         object.filter(|_| random.u8(..8) >= nulls_in_eight).unwrap_or(Word::ZERO)
     }
 
-    /// Some trials keep to the smallest numbers, which are safe as indices and often equal.
+    /// Some trials keep to the smallest numbers, which are safe as indices and often equal, and some to the hints.
     fn integer(&self, random: &mut Rng) -> i64 {
-        match random.u8(..[2, 5, 8, 9][self.random("integers").usize(..4)]) {
+        let kinds = [0..2, 0..5, 4..7, 0..9];
+        match random.u8(kinds[self.seed as usize % kinds.len()].clone()) {
             0 => 0,
             1 | 2 => random.i64(1..4),
             3 => random.i64(0..16),

@@ -18,18 +18,16 @@ impl<'p> Machine<'p> {
             Target::Indirect(address) if self.is_made_up_code(address) => {
                 return self.call_host(site, None, Some(address), host).map(|()| false);
             }
-            Target::Indirect(address) => {
-                let callee = self.indirect_callee(site, address)?;
-                if let Some(intrinsic) = self.addressed_intrinsic(callee, site) {
-                    return self.call_intrinsic(site, intrinsic, host).map(|()| false);
-                }
-                callee
-            }
+            Target::Indirect(address) => self.indirect_callee(site, address)?,
             Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
             Target::Lifetime | Target::Nothing => return self.call_hint(site).map(|()| false),
         };
         let Some(code) = self.program.code(callee) else {
-            return self.call_host(site, Some(callee), None, host).map(|()| false);
+            let called = match self.addressed_intrinsic(callee, site) {
+                Some(intrinsic) => self.call_intrinsic(site, intrinsic, host),
+                None => self.call_host(site, Some(callee), None, host),
+            };
+            return called.map(|()| false);
         };
         self.scratch.clear();
         for &argument in &site.arguments {
@@ -48,7 +46,7 @@ impl<'p> Machine<'p> {
 
     /// The runtime's own intrinsics have addresses, such as `@sidle_alloc` in a table of functions.
     fn addressed_intrinsic(&self, callee: Symbol, site: &CallSite) -> Option<Intrinsic> {
-        let name = self.program.code(callee).is_none().then(|| &self.program.module.context.symbols[callee].name)?;
+        let name = &self.program.module.context.symbols[callee].name;
         let (intrinsic, _) =
             Intrinsic::NAMES.into_iter().find(|(_, known)| known == name && name.starts_with("sidle_"))?;
         let arity = match intrinsic {
