@@ -1,7 +1,8 @@
-//! Layout, the control-flow analyses and SSA construction, each against a simple oracle.
+//! Layout, the control-flow analyses, SSA construction and MemorySSA, each against a simple oracle.
 
 mod graphs;
 mod layout;
+mod memory;
 mod variables;
 
 use fastrand::Rng;

@@ -10,7 +10,7 @@ use super::effects::{is_plain, is_removable};
 const MAX_PLACES: usize = 16;
 
 pub fn remove_dead_stores(context: &Context, function: &mut Function, memory: &mut MemorySsa) {
-    let aliases = Aliases::new(function, memory.cfg());
+    let aliases = Aliases::new(context, function, memory.cfg());
     let mut at_start = SecondaryMap::<Block, Vec<Place>>::new();
     let mut dead = Vec::new();
     let mut scan = Scan { context, function, aliases, overwritten: Vec::new() };

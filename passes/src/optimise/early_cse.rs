@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{Contents, MemoryAccess, MemorySsa, Place, Walker};
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Block, Constant, Context, Function, IntPredicate, Op, Type, Value};
+use sidle_ir::{Block, Context, Function, IntPredicate, Op, Type, Value};
 
 use super::control::{case_target, drop_dead_edges, jump_to};
 use super::equivalence::{Conditions, Key, Role, decide, is_exact_constant};
@@ -154,8 +154,7 @@ impl Walk<'_> {
     fn loaded(&mut self, load: Value) -> Option<Value> {
         let (ty, (place, clobber)) = (self.function[load].ty, self.place_and_clobber(load)?);
         match self.walker.contents(self.function, self.memory, clobber, &place, ty) {
-            Some(Contents::Stored(stored)) => Some(stored),
-            Some(Contents::Zero) => Some(self.function.constant(ty, Constant::zero(ty))),
+            Some(contents) => Some(contents.into_value(self.function, ty)),
             None => self.reuse(Key::load(ty, place.address, clobber), load),
         }
     }

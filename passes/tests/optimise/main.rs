@@ -3,16 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use sidle_ir::{text, well_formed};
-use sidle_passes::{find_pass, run_passes};
+use sidle_ir::text;
+use sidle_passes::{find_pass, run_passes_checked};
 
 fn optimised(name: &str, input: &str) -> String {
     let names = input.lines().next().and_then(|line| line.strip_prefix("; passes: ")).expect("a line of passes");
     let mut module = text::read(name, input).expect("the input is well formed");
-    for pass in names.split(',') {
-        run_passes(&mut module, &[find_pass(pass).expect("the pass exists")]);
-        assert_eq!(well_formed::check(&module), [], "{name} after {pass}");
-    }
+    let passes: Vec<_> = names.split(',').map(|pass| find_pass(pass).expect("the pass exists")).collect();
+    assert_eq!(run_passes_checked(&mut module, &passes), Ok(()), "{name}");
     text::print(&module)
 }
 

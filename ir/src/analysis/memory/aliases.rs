@@ -17,19 +17,19 @@ pub struct Aliases {
 }
 
 impl Aliases {
-    pub fn new(function: &Function, cfg: &Cfg) -> Aliases {
+    pub fn new(context: &Context, function: &Function, cfg: &Cfg) -> Aliases {
         let mut aliases = Aliases { private: EntitySet::new(), initialises_late: false };
         let mut objects = SecondaryMap::<Value, PackedOption<Value>>::new();
         let instructions = || cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions);
-        for &value in instructions() {
+        for &value in function.parameters.iter().chain(instructions()) {
             let data = &function[value];
             match data.op {
                 Op::Gep { .. } if objects[data.operands[0]].is_some() => objects[value] = objects[data.operands[0]],
                 Op::Store(access) if access.immutable => {
-                    aliases.initialises_late |= !matches!(object_of(function, data.operands[1]),
+                    aliases.initialises_late |= !matches!(object_of(context, function, data.operands[1]),
                         Object::Fresh(object) if function[object].block == data.block);
                 }
-                _ if is_fresh(function, value) => {
+                _ if is_fresh(context, function, value) => {
                     objects[value] = value.into();
                     aliases.private.insert(value);
                 }

@@ -52,6 +52,8 @@ impl Footprint {
         let is_unordered = |access: &Access| access.ordering <= Some(Ordering::Unordered);
         match (&data.op, data.intrinsic(), data.arguments()) {
             (Op::Load(access), ..) if is_unordered(access) => Footprint::Nothing,
+            // It orders what came before it, and brings in no write of another thread.
+            (Op::Fence(Ordering::Release), ..) => Footprint::Nothing,
             (Op::Store(access), ..) if is_unordered(access) => {
                 Place::of(context, function, instruction).map_or(Footprint::Everything, Footprint::Place)
             }

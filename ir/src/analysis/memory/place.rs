@@ -8,7 +8,7 @@ const MAX_CHAIN: usize = 16;
 /// What a pointer was derived from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Object {
-    /// An `alloca` or an allocation of this function.
+    /// An `alloca` or an allocation of this function, or a `noalias` parameter, which is as good as new.
     Fresh(Value),
     Global(Symbol),
     /// It existed before this function was entered.
@@ -58,7 +58,7 @@ impl Place {
         access: &Access,
     ) -> Place {
         Place {
-            object: object_of(function, pointer),
+            object: object_of(context, function, pointer),
             address: Address::of(context, function, pointer),
             size: size.and_then(|size| size.try_into().ok()),
             class: access.class,
@@ -70,7 +70,7 @@ impl Place {
     pub fn moved_to(&self, context: &Context, function: &Function, pointer: Value) -> Option<Place> {
         let start = Address::of(context, function, pointer);
         let address = Address { offset: start.offset.wrapping_add(self.address.offset), ..start };
-        self.address.index.is_none().then(|| Place { object: object_of(function, pointer), address, ..*self })
+        self.address.index.is_none().then(|| Place { object: object_of(context, function, pointer), address, ..*self })
     }
 
     /// Whether every byte of `other` is one of this place's.
@@ -145,17 +145,23 @@ fn is_scalable(ty: Type) -> bool {
     matches!(ty, Type::Vector { scalable: true, .. })
 }
 
-pub(super) fn is_fresh(function: &Function, value: Value) -> bool {
-    matches!(function[value].op, Op::Alloca { .. }) || function[value].intrinsic().is_some_and(Intrinsic::allocates)
+pub(super) fn is_fresh(context: &Context, function: &Function, value: Value) -> bool {
+    match function[value].op {
+        Op::Alloca { .. } => true,
+        Op::Parameter(position) => context
+            .signature(function.symbol)
+            .is_some_and(|signature| signature.attributes.is_no_alias_parameter(position as usize)),
+        _ => function[value].intrinsic().is_some_and(Intrinsic::allocates),
+    }
 }
 
-pub(super) fn object_of(function: &Function, mut pointer: Value) -> Object {
+pub(super) fn object_of(context: &Context, function: &Function, mut pointer: Value) -> Object {
     for _ in 0..MAX_CHAIN {
         match function[pointer].op {
             Op::Gep { .. } => pointer = function[pointer].operands[0],
+            _ if is_fresh(context, function, pointer) => return Object::Fresh(pointer),
             Op::Parameter(_) => return Object::Parameter,
             Op::Constant(Constant::Address { symbol: Some(symbol), .. }) => return Object::Global(symbol),
-            _ if is_fresh(function, pointer) => return Object::Fresh(pointer),
             _ => return Object::Escaped,
         }
     }

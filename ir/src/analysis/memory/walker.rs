@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::place::Object;
 use super::{AccessKind, Address, Aliases, Footprint, MemoryAccess, MemorySsa, Place};
-use crate::{Block, Context, Function, Intrinsic, Op, Type, Value};
+use crate::{Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
 
 /// How many states one walk looks at. It then answers with the one that it has come to.
 const MAX_STEPS: u32 = 100;
@@ -15,6 +15,15 @@ const MAX_STEPS: u32 = 100;
 pub enum Contents {
     Stored(Value),
     Zero,
+}
+
+impl Contents {
+    pub fn into_value(self, function: &mut Function, ty: Type) -> Value {
+        match self {
+            Contents::Stored(value) => value,
+            Contents::Zero => function.constant(ty, Constant::zero(ty)),
+        }
+    }
 }
 
 /// Stays right while accesses are removed, loads are added, and stores move without passing one another.
@@ -34,7 +43,15 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn new(context: &'a Context, function: &Function, memory: &MemorySsa) -> Walker<'a> {
         let (footprints, latest, visits, searches, pending) = Default::default();
-        Walker { context, aliases: Aliases::new(function, memory.cfg()), footprints, latest, visits, searches, pending }
+        Walker {
+            context,
+            aliases: Aliases::new(context, function, memory.cfg()),
+            footprints,
+            latest,
+            visits,
+            searches,
+            pending,
+        }
     }
 
     pub fn aliases(&self) -> &Aliases {

@@ -40,8 +40,20 @@ impl Folder<'_> {
                 _ => left % right,
             }),
             (_, Some(constant)) if is_neutral(constant) => Some(Folded::Value(left)),
+            (_, Some(0.0)) if op == BinaryOp::FAdd && self.is_never_negative_zero(left) => Some(Folded::Value(left)),
             (Some(constant), _) if is_neutral(constant) && op.is_commutative() => Some(Folded::Value(right)),
             _ => None,
+        }
+    }
+
+    fn is_never_negative_zero(&self, value: Value) -> bool {
+        let data = &self.function[value];
+        let is_other_constant =
+            |&value: &Value| self.as_float(value).is_some_and(|it| it != 0.0 || it.is_sign_positive());
+        match data.op {
+            Op::Cast(CastOp::SiToFp | CastOp::UiToFp) => true,
+            Op::Select => data.operands[1..].iter().all(is_other_constant),
+            _ => data.intrinsic() == Some(Intrinsic::Fabs),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Integer arithmetic: constants of any width up to 64 bits, and identities of any width.
 
-use sidle_ir::{BinaryOp, CastOp, Constant, Intrinsic, Op, Value};
+use sidle_ir::{BinaryOp, CastOp, Constant, Intrinsic, Op, Type, Value};
 
 use super::{Folded, Folder};
 
@@ -86,6 +86,10 @@ impl Folder<'_> {
                 self.int(unsigned(value, bits).try_into().ok()?)
             }
             (CastOp::PtrToInt, &Op::Constant(Constant::NULL)) => self.int(0),
+            // Not for a reference, whose object may have moved in between.
+            (CastOp::IntToPtr, Op::Cast(CastOp::PtrToInt)) if (self.ty, data.ty) == (Type::PTR, Type::I64) => {
+                Some(data.operands[0]).filter(|&pointer| self.function[pointer].ty == self.ty).map(Folded::Value)
+            }
             (CastOp::Trunc, Op::Cast(CastOp::ZExt | CastOp::SExt)) | (CastOp::Bitcast, Op::Cast(CastOp::Bitcast)) => {
                 let original = data.operands[0];
                 (self.function[original].ty == self.ty).then_some(Folded::Value(original))

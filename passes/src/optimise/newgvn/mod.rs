@@ -9,6 +9,7 @@ mod check;
 mod classes;
 mod eliminate;
 mod memory;
+mod merge_loads;
 mod nodes;
 mod values;
 mod worklist;
@@ -29,6 +30,7 @@ use worklist::Worklist;
 const MAX_VISITS: u8 = 48;
 
 pub fn newgvn(context: &Context, function: &mut Function, memory: &mut MemorySsa) {
+    merge_loads::merge_loads(context, function, memory);
     // Dominators and clobbers are those of the whole graph, so they get sharper once the dead edges are gone.
     if number_and_eliminate(context, function, memory) {
         number_and_eliminate(context, function, memory);

@@ -1,7 +1,7 @@
 //! Evaluates phis and pure instructions under the current classes.
 
-use sidle_ir::analysis::memory::MemorySsa;
-use sidle_ir::{Block, Constant, IntPredicate, Op, Operands, Type, Value};
+use sidle_ir::analysis::memory::{Address, MemoryAccess, MemorySsa};
+use sidle_ir::{Block, Blocks, Constant, IntPredicate, Op, Operands, Type, Value};
 use smallvec::SmallVec;
 
 use super::classes::Classes;
@@ -10,7 +10,7 @@ use super::{Solver, Verdict};
 use crate::optimise::equivalence::{Conditions, Fact, Key, decide, facts_on_edge, is_exact_constant};
 use crate::optimise::fold::fold;
 
-/// An operation on a phi of more constants than this is not tried on each.
+/// An operation on a phi of more inputs than this is not tried on each.
 const MAX_THREADED_INPUTS: usize = 8;
 
 impl Classes<'_> {
@@ -60,20 +60,25 @@ impl Solver<'_> {
         }
     }
 
-    /// The name that all inputs share, leaving out poison and those that bring the phi's own value round a loop.
+    /// The name that all inputs share, leaving out unset ones and those that bring the phi's own value round a loop.
     fn only_input(&mut self, phi: Value, live: &[(Block, Value)], names: &[Value]) -> Option<Value> {
-        let mut only = None;
+        let (mut only, mut undef) = (None, None);
         for (&(_, input), &name) in live.iter().zip(names) {
-            let is_poison = self.function.as_constant(name) == Some(&Constant::Poison);
-            if input != phi && !is_poison && !self.is_own_value(phi, name) && *only.get_or_insert(name) != name {
-                return None;
+            let is_own = input == phi || self.is_own_value(phi, name);
+            match self.function.as_constant(name) {
+                _ if is_own => {}
+                Some(Constant::Poison) => {}
+                Some(Constant::Undef) => undef = Some(name),
+                _ if *only.get_or_insert(name) != name => return None,
+                _ => {}
             }
         }
-        let is_above = |value| {
-            self.nodes
-                .of(Member::Value(value))
-                .is_none_or(|node| self.nodes[node].block != self.block() && self.is_available(Member::Value(value)))
-        };
+        // Poison is worse than `undef`, so it may not take its place. A value that was branched on is not poison.
+        let was_tested = |value| self.conditions.about(self.memory.dominators(), value, self.block()).next().is_some();
+        let only = only.or(undef).filter(|&only| {
+            undef.is_none_or(|undef| undef == only) || is_exact_constant(self.function, only) || was_tested(only)
+        });
+        let is_above = |value| self.is_defined_above(value, self.block());
         // A value that arrives on every live edge dominates the phi once the dead ones are gone.
         let mut inputs = live.iter().map(|&(_, input)| input).filter(|&input| input != phi);
         let is_one_value = inputs.next().is_some_and(|first| inputs.all(|other| other == first));
@@ -100,6 +105,13 @@ impl Solver<'_> {
             match key.address {
                 Some(address) if address.index.is_none() && address.offset == 0 => {
                     Verdict::Same(Member::Value(address.anchor))
+                }
+                Some(Address { anchor, index: None, offset }) if key.ty == Type::PTR => {
+                    let Some(&Constant::Address { symbol, offset: start }) = self.function.as_constant(anchor) else {
+                        return Verdict::Computes(key);
+                    };
+                    let constant = Constant::Address { symbol, offset: start.wrapping_add(offset) };
+                    Verdict::Same(Member::Value(self.function.constant(key.ty, constant)))
                 }
                 _ => Verdict::Computes(key),
             }
@@ -142,31 +154,50 @@ impl Solver<'_> {
         Some(self.function.int(Type::I1, holds.into()))
     }
 
-    /// An operation on constants and a phi of constants is itself a phi of constants, which may all be one.
+    /// An operation on a phi that folds on every way into the phi's block is itself a phi there, or just one value.
     fn threaded(&mut self, value: Value, names: &[Value]) -> Option<Verdict> {
-        let is_constant = |value: &Value| self.function.as_constant(*value).is_some();
-        let merged = *names.iter().find(|name| !is_constant(name))?;
-        let phi = self.classes.key(self.classes.identity(Member::Value(merged))).filter(|key| key.op == Op::Phi)?;
-        if phi.operands.len() > MAX_THREADED_INPUTS
-            || !phi.operands.iter().all(is_constant)
-            || !names.iter().all(|name| is_constant(name) || *name == merged)
-        {
+        let head = names.iter().rev().find_map(|&name| self.phi_key(name))?.state?;
+        let (join, ty) = (self.memory.block(head), self.function[value].ty);
+        let predecessors = self.memory.cfg().predecessors(join);
+        if predecessors.len() > MAX_THREADED_INPUTS {
             return None;
         }
-        let (inputs, head, ty) = (phi.operands.clone(), phi.state?, self.function[value].ty);
+        let mut live: Blocks = predecessors.iter().copied().filter(|&from| self.is_live(from, join)).collect();
+        live.sort_unstable();
         let mut results = Operands::new();
-        for input in inputs {
-            let operands: Operands = names.iter().map(|&name| if name == merged { input } else { name }).collect();
+        for (edge, &from) in live.iter().enumerate() {
+            let operands =
+                names.iter().map(|&name| self.on_edge(name, head, from, edge)).collect::<Option<Operands>>()?;
             let result = fold(self.context, self.function, &self.function[value].op, ty, &operands)?;
-            results.push(
-                Some(result.into_value(self.function, ty))
-                    .filter(|&result| self.function.as_constant(result).is_some())?,
-            );
+            let result = result.into_value(self.function, ty);
+            results.push(self.classes.value_leader(result, self.current));
         }
-        Some(match results.iter().all(|&result| result == results[0]) {
-            true => Verdict::Same(Member::Value(*results.first()?)),
+        let first = *results.first()?;
+        Some(match results.iter().all(|&result| result == first) && self.is_defined_above(first, join) {
+            true => Verdict::Same(Member::Value(first)),
             false => Verdict::Computes(Key::phi(ty, results, head)),
         })
+    }
+
+    fn phi_key(&self, name: Value) -> Option<&Key> {
+        self.classes.key(self.classes.identity(Member::Value(name))).filter(|key| key.op == Op::Phi)
+    }
+
+    /// What `name` is when control takes the `edge`th live way into the block of `head`, if that is known in `from`.
+    fn on_edge(&mut self, name: Value, head: MemoryAccess, from: Block, edge: usize) -> Option<Value> {
+        let join = self.memory.block(head);
+        if let Some(key) = self.phi_key(name).filter(|key| key.state == Some(head)) {
+            let input = *key.operands.get(edge)?;
+            let home = self.function[input].block.expand();
+            return home.is_none_or(|home| self.memory.dominators().dominates(home, from)).then_some(input);
+        }
+        let facts = self.is_defined_above(name, join).then(|| facts_on_edge(self.function, from, join))?;
+        Some(self.name_in(name, from, &facts))
+    }
+
+    fn is_defined_above(&self, value: Value, block: Block) -> bool {
+        let home = self.function[value].block.expand();
+        home.is_none_or(|home| home != block && self.memory.dominators().dominates(home, block))
     }
 }
 
