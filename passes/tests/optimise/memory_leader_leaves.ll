@@ -1,6 +1,6 @@
 ; passes: newgvn
 ; While %i is taken to be 0, all three stores and the memory phi of %merge are one class. Then the stores of %i leave,
-; the phi leads the class and leaves too, and the store of 0 must lead it. %seen is not 0.
+; the phi leads the class and leaves too as the last phi, and the store of 0 must lead it.
 declare void @refill(ptr)
 
 define i64 @leader(ptr %p, i1 %c, i1 %d, i64 %n) {
@@ -17,6 +17,7 @@ again:
   store i64 %i, ptr %p
   br label %merge
 merge:
+  call void @refill(ptr %p)
   br label %latch
 zero:
   store i64 0, ptr %p
