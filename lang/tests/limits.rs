@@ -38,6 +38,10 @@ fn long_things_are_linear() {
     assert_linear(20_000, |n| in_main(&(each(n, |i| format!("if x == {i} {{ x = 0; }} else ")) + "{}")));
     assert_linear(10_000, |n| in_main(&format!("[{}];", each(n, |i| format!("(x, \"{i}\"),")))));
     assert_linear(20_000, |n| each(n, |i| format!("fn f{i}() {{ f{}() }}\n", (i + 1) % n)) + "fn main() { f0() }");
+    assert_linear(5_000, |n| {
+        let changes = each(n, |i| format!("let mut x{i} = 0; if x > {i} {{ x{i} += 1; }}"));
+        in_main(&(changes + &each(n, |i| format!("x += x{i};"))))
+    });
     assert_linear(20_000, |n| {
         let constants = each(n, |i| format!("const C{i}: int = C{} + 1;\n", i + 1));
         format!("{constants} const C{n}: int = 0; fn main() {{ {} }}", each(n, |i| format!("C{i};")))

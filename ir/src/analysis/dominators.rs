@@ -69,6 +69,28 @@ impl Dominators {
         below.size > 0 && below.first.wrapping_sub(above.first) < above.size
     }
 
+    /// Where a block and all that it dominates are in [`Self::preorder`].
+    pub fn subtree(&self, block: Block) -> std::ops::Range<u32> {
+        self.nodes[block].first..self.nodes[block].first + self.nodes[block].size
+    }
+
+    /// For each block, the joins that it reaches but does not strictly dominate.
+    pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, Blocks> {
+        let mut frontiers: SecondaryMap<Block, Blocks> = SecondaryMap::new();
+        for &join in cfg.reverse_postorder() {
+            for &predecessor in cfg.predecessors(join) {
+                let mut climber = Some(predecessor);
+                while let Some(block) = climber.filter(|&block| Some(block) != self.parent(join))
+                    && frontiers[block].last() != Some(&join)
+                {
+                    frontiers[block].push(join);
+                    climber = self.parent(block);
+                }
+            }
+        }
+        frontiers
+    }
+
     /// The nearest block that dominates both reachable blocks.
     pub fn common(&self, mut first: Block, second: Block) -> Block {
         while !self.dominates(first, second) {

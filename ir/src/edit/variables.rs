@@ -1,41 +1,53 @@
-//! SSA construction for mutable variables, after Braun et al. but on the finished graph and without recursion.
+//! SSA construction for mutable variables, on the finished graph and without recursion.
 //!
-//! A read that its own block cannot answer becomes a phi. The phi's inputs are then read at the end of each
-//! predecessor, which may make more phis; those that merge a single value are removed. No dead phi is ever made.
+//! A variable can need a phi only on the iterated dominance frontier of its writes (Cytron et al.). A read that its own
+//! block cannot answer looks up the nearest dominator with a write or such a phi, so its cost does not depend on how
+//! many blocks lie between. A phi is made when it is first looked up, so none is dead; those that merge a single value
+//! are removed.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Substitution, trivial_phis};
-use crate::analysis::Cfg;
-use crate::{Block, Constant, Function, Op, Type, Value, ValueData};
+use crate::analysis::{Cfg, Dominators};
+use crate::{Block, Blocks, Constant, Function, Op, Type, Value, ValueData};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variable(u32);
 entity_impl!(Variable, "variable");
 
+struct VariableData {
+    ty: Type,
+    /// May repeat a block.
+    written_in: Blocks,
+    /// What was read before any write in its block.
+    stand_ins: SmallVec<[Value; 4]>,
+}
+
 /// Give it each block's reads and writes in program order; the blocks may come in any order.
 #[derive(Default)]
 pub struct Variables {
-    types: PrimaryMap<Variable, Type>,
+    data: PrimaryMap<Variable, VariableData>,
     newest: FxHashMap<(Variable, Block), Value>,
-    unfilled_phis: Vec<(Variable, Value)>,
 }
 
 impl Variables {
     pub fn declare(&mut self, ty: Type) -> Variable {
-        self.types.push(ty)
+        self.data.push(VariableData { ty, written_in: Blocks::new(), stand_ins: SmallVec::new() })
     }
 
     pub fn write(&mut self, variable: Variable, block: Block, value: Value) {
+        self.data[variable].written_in.push(block);
         self.newest.insert((variable, block), value);
     }
 
     /// The result is a stand-in until [`Self::place_phis`] has run.
     pub fn read(&mut self, function: &mut Function, variable: Variable, block: Block) -> Value {
         *self.newest.entry((variable, block)).or_insert_with(|| {
-            let phi = function.create(block, ValueData::new(Op::Phi, self.types[variable], &[]));
-            self.unfilled_phis.push((variable, phi));
+            let data = &mut self.data[variable];
+            let phi = function.create(block, ValueData::new(Op::Phi, data.ty, &[]));
+            data.stand_ins.push(phi);
             phi
         })
     }
@@ -44,42 +56,112 @@ impl Variables {
     pub fn place_phis(mut self, function: &mut Function) {
         let cfg = Cfg::new(function);
         let mut substitution = Substitution::default();
-        let mut new_phis: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
-        let mut next = 0;
-        while let Some(&(variable, phi)) = self.unfilled_phis.get(next) {
-            next += 1;
-            let block = function[phi].block.unwrap();
-            if cfg.predecessors(block).is_empty() {
-                function[phi].block = None.into();
-                substitution.replace(phi, function.constant(self.types[variable], Constant::Poison));
-                continue;
+        if self.data.values().any(|data| !data.stand_ins.is_empty()) {
+            let dominators = Dominators::new(&cfg);
+            let frontiers = dominators.frontiers(&cfg);
+            let (marks, new_phis) = Default::default();
+            let mut placer = Placer { cfg: &cfg, dominators, frontiers, marks, new_phis };
+            for variable in self.data.keys() {
+                if !self.data[variable].stand_ins.is_empty() {
+                    placer.resolve(&mut self, variable, function, &mut substitution);
+                }
             }
-            for &predecessor in cfg.predecessors(block) {
-                let input = self.read_at_end(function, &cfg, variable, predecessor);
-                function[phi].operands.push(input);
-                function[phi].blocks.push(predecessor);
+            for (block, phis) in placer.new_phis.iter_mut() {
+                function[block].instructions.splice(0..0, phis.drain(..));
             }
-            new_phis[block].push(phi);
-        }
-        for (block, phis) in new_phis.iter_mut() {
-            function[block].instructions.splice(0..0, phis.drain(..));
         }
         trivial_phis(function, &cfg, &mut substitution);
         substitution.apply(function);
     }
+}
 
-    /// Climbs through blocks with one predecessor, which need no phi, and remembers the answer in each.
-    fn read_at_end(&mut self, function: &mut Function, cfg: &Cfg, variable: Variable, block: Block) -> Value {
-        let mut top = block;
-        while let (&[only], false) = (cfg.predecessors(top), self.newest.contains_key(&(variable, top))) {
-            top = only;
+/// The last variable for which a block was found to hold a definition, and to need a phi.
+#[derive(Clone, Default)]
+struct Marks {
+    defines: Option<Variable>,
+    merges: Option<Variable>,
+}
+
+struct Placer<'a> {
+    cfg: &'a Cfg,
+    dominators: Dominators,
+    frontiers: SecondaryMap<Block, Blocks>,
+    marks: SecondaryMap<Block, Marks>,
+    new_phis: SecondaryMap<Block, Vec<Value>>,
+}
+
+impl Placer<'_> {
+    fn resolve(
+        &mut self,
+        all: &mut Variables,
+        variable: Variable,
+        function: &mut Function,
+        substitution: &mut Substitution,
+    ) {
+        let definitions = self.defining_blocks(variable, &all.data[variable].written_in);
+        let nearest = NearestDominator::among(definitions, &self.dominators);
+        // Reading a block that only merges makes its phi, which joins the stand-ins still to be resolved.
+        let at_end = |all: &mut Variables, function: &mut Function, block: Option<Block>| match block
+            .and_then(|block| nearest.of(block, &self.dominators))
+        {
+            Some(definition) => all.read(function, variable, definition),
+            None => function.constant(all.data[variable].ty, Constant::Poison),
+        };
+        while let Some(phi) = all.data[variable].stand_ins.pop() {
+            let block = function[phi].block.unwrap();
+            if self.marks[block].merges != Some(variable) {
+                function[phi].block = None.into();
+                substitution.replace(phi, at_end(all, function, self.dominators.parent(block)));
+                continue;
+            }
+            for &predecessor in self.cfg.predecessors(block) {
+                let input = at_end(all, function, Some(predecessor));
+                function[phi].operands.push(input);
+                function[phi].blocks.push(predecessor);
+            }
+            self.new_phis[block].push(phi);
         }
-        let value = self.read(function, variable, top);
-        let mut passed = block;
-        while passed != top {
-            self.write(variable, passed, value);
-            passed = cfg.predecessors(passed)[0];
+    }
+
+    /// The blocks that write the variable, and their iterated frontier, which is marked as merging it.
+    fn defining_blocks(&mut self, variable: Variable, written_in: &[Block]) -> Vec<Block> {
+        let mut pending: Vec<Block> =
+            written_in.iter().copied().filter(|&block| self.cfg.is_reachable(block)).collect();
+        let mut defining = Vec::new();
+        while let Some(block) = pending.pop() {
+            if self.marks[block].defines.replace(variable) != Some(variable) {
+                defining.push(block);
+                for &join in &self.frontiers[block] {
+                    self.marks[join].merges = Some(variable);
+                    pending.push(join);
+                }
+            }
         }
-        value
+        defining
+    }
+}
+
+/// For some chosen blocks: the positions in the dominator tree's preorder at which the innermost of them changes.
+struct NearestDominator(Vec<(u32, Option<Block>)>);
+
+impl NearestDominator {
+    fn among(mut chosen: Vec<Block>, dominators: &Dominators) -> NearestDominator {
+        chosen.sort_unstable_by_key(|&block| dominators.subtree(block).start);
+        let (mut changes, mut open) = (vec![(0, None)], Vec::new());
+        for block in chosen.into_iter().map(Some).chain([None]) {
+            let start = block.map_or(u32::MAX, |block| dominators.subtree(block).start);
+            while let Some(closed) = open.pop_if(|outer| dominators.subtree(*outer).end <= start) {
+                changes.push((dominators.subtree(closed).end, open.last().copied()));
+            }
+            open.extend(block);
+            changes.push((start, block));
+        }
+        NearestDominator(changes)
+    }
+
+    /// The nearest chosen block that dominates `block`, or is it.
+    fn of(&self, block: Block, dominators: &Dominators) -> Option<Block> {
+        let position = dominators.subtree(block).start;
+        self.0[self.0.partition_point(|change| change.0 <= position) - 1].1
     }
 }

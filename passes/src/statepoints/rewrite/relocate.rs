@@ -41,7 +41,7 @@ struct Plan {
 
 impl Plan {
     fn new(cfg: &Cfg, dominators: &Dominators, bases: SecondaryMap<Value, PackedOption<Value>>) -> Plan {
-        let frontiers = dominance_frontiers(cfg, dominators);
+        let frontiers = dominators.frontiers(cfg);
         Plan { bases, frontiers, relocates: Vec::new(), phis: Vec::new(), latest_phi: SecondaryMap::new() }
     }
 
@@ -112,21 +112,4 @@ impl Plan {
         insertions.apply(function);
         originals
     }
-}
-
-/// For each block, the joins that it reaches but does not strictly dominate.
-fn dominance_frontiers(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, Blocks> {
-    let mut frontiers: SecondaryMap<Block, Blocks> = SecondaryMap::new();
-    for &join in cfg.reverse_postorder() {
-        for &predecessor in cfg.predecessors(join) {
-            let mut climber = Some(predecessor);
-            while let Some(block) = climber.filter(|&block| Some(block) != dominators.parent(join))
-                && frontiers[block].last() != Some(&join)
-            {
-                frontiers[block].push(join);
-                climber = dominators.parent(block);
-            }
-        }
-    }
-    frontiers
 }
