@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub fault: Option<Fault>,
     /// Present under stress and under verification.
     verifier: Option<Verifier>,
+    #[cfg(feature = "planted-faults")]
+    pub planted: Option<crate::PlantedFault>,
 }
 
 impl Heap {
@@ -50,7 +52,14 @@ impl Heap {
         let (reservation, young) = (spaces.reservation(), spaces.young());
         let verifier = (config.verify || config.stress.is_some()).then(|| Verifier::new(reservation)).transpose()?;
         Ok(Arc::new(Heap {
-            world: World::new(State { spaces, stats: Stats::default(), fault: None, verifier }),
+            world: World::new(State {
+                spaces,
+                stats: Stats::default(),
+                fault: None,
+                verifier,
+                #[cfg(feature = "planted-faults")]
+                planted: None,
+            }),
             host,
             hashes: IdentityHashes::default(),
             stress: config.stress,
@@ -136,7 +145,13 @@ impl Heap {
         let started = Instant::now();
         self.world.stopped(guard, |Shared { threads, state, .. }| {
             threads.iter().for_each(|thread| state.retire(thread));
-            let roots = Roots { host: &*self.host, threads, young: self.young.unwrap_or_default() };
+            let roots = Roots {
+                host: &*self.host,
+                threads,
+                young: self.young.unwrap_or_default(),
+                #[cfg(feature = "planted-faults")]
+                planted: state.planted,
+            };
             let request = Request { kind: state.spaces.next_kind(cause), cause, bytes };
             let number = state.stats.collections + 1;
             state.check(&roots, if self.verify { Kind::Full } else { request.kind }, number, false)?;
@@ -176,7 +191,10 @@ impl State {
     /// Takes in everything that a thread has buffered.
     pub fn retire(&mut self, thread: &Thread) {
         self.retire_buffer(thread);
-        self.spaces.remember(thread.take_recorded());
+        let recorded = thread.take_recorded();
+        #[cfg(feature = "planted-faults")]
+        let recorded = crate::planted::kept_slots(self.planted, recorded);
+        self.spaces.remember(recorded);
         self.note_size(self.spaces.used_bytes());
     }
 

@@ -15,6 +15,8 @@ mod heap;
 mod memory;
 mod mutator;
 mod object;
+#[cfg(feature = "planted-faults")]
+mod planted;
 mod roots;
 mod semispace;
 mod spaces;
@@ -27,5 +29,7 @@ pub use config::{Collector, Config, Stress};
 pub use error::{Error, Fault, Problem};
 pub use heap::Heap;
 pub use mutator::Mutator;
+#[cfg(feature = "planted-faults")]
+pub use planted::PlantedFault;
 pub use roots::{Host, RootVisitor};
 pub use stats::{Cause, Collection, Kind, Stats};

@@ -50,6 +50,8 @@ pub struct RootVisitor<'a> {
     watched: Span,
     young: Span,
     visited: Visited,
+    #[cfg(feature = "planted-faults")]
+    planted: crate::planted::Planted,
 }
 
 impl RootVisitor<'_> {
@@ -69,6 +71,10 @@ impl RootVisitor<'_> {
         // SAFETY: the caller's promise, and the world is stopped while a visitor exists.
         unsafe {
             if !self.watched.contains(*slot) {
+                return;
+            }
+            #[cfg(feature = "planted-faults")]
+            if self.planted.skips_root(self.visited.frames) {
                 return;
             }
             match &mut self.task {
@@ -96,6 +102,14 @@ impl RootVisitor<'_> {
         let mut any_young = false;
         // SAFETY: the caller's promise.
         unsafe {
+            #[cfg(feature = "planted-faults")]
+            let bases = {
+                let mut bases = bases;
+                if self.planted.moves_bases_first() {
+                    bases.by_ref().for_each(|slot| self.base(slot));
+                }
+                bases
+            };
             // While the bases move, each derived slot holds its offset.
             for (slot, base) in derived.clone() {
                 self.visited.derived_relocated += u64::from(self.moves(*base));
@@ -127,11 +141,20 @@ pub(crate) struct Roots<'a> {
     pub host: &'a dyn Host,
     pub threads: &'a [Arc<Thread>],
     pub young: Span,
+    #[cfg(feature = "planted-faults")]
+    pub planted: Option<crate::PlantedFault>,
 }
 
 impl Roots<'_> {
     pub fn visit(&self, watched: Span, task: Task<'_>) -> Visited {
-        let mut visitor = RootVisitor { task, watched, young: self.young, visited: Visited::default() };
+        let mut visitor = RootVisitor {
+            #[cfg(feature = "planted-faults")]
+            planted: crate::planted::Planted::new(self.planted, &task),
+            task,
+            watched,
+            young: self.young,
+            visited: Visited::default(),
+        };
         self.host.global_roots(&mut visitor);
         for thread in self.threads {
             self.host.thread_roots(&thread.context, &mut visitor);

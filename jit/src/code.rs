@@ -8,6 +8,7 @@ use sidle_ir::{Context, Symbol, Type};
 
 use crate::emit::Target;
 use crate::link::Stub;
+use crate::link::data::DataLayout;
 use crate::link::memory::SealedMemory;
 use crate::positions::{Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
@@ -21,7 +22,7 @@ pub struct Code {
     pub(crate) addresses: FxHashMap<Target, usize>,
     pub(crate) maps: StackMaps,
     pub(crate) global_roots: Vec<usize>,
-    pub(crate) _memory: SealedMemory,
+    pub(crate) memory: SealedMemory,
 }
 
 pub(crate) struct FunctionCode {
@@ -165,6 +166,14 @@ impl Code {
     /// Where a signal handler may resume a thread, with its context in `r15`, to make [`Self::call`] return.
     pub fn unwind_address(&self) -> usize {
         self.addresses[&Target::Stub(Stub::Unwind)]
+    }
+
+    /// Gives every global its initial value again.
+    pub fn reset_globals(&mut self) {
+        let data = self.memory.data();
+        data.fill(0);
+        DataLayout::new(&self.context)
+            .initialise(&self.context, data, |symbol| self.addresses[&Target::Symbol(symbol)]);
     }
 
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.

@@ -17,6 +17,8 @@ mod host;
 mod link;
 mod lir;
 mod listing;
+#[cfg(feature = "planted-faults")]
+mod planted;
 mod positions;
 mod registers;
 mod select;
@@ -31,6 +33,8 @@ use emit::Emitted;
 
 pub use code::Code;
 pub use host::{Host, HostFunction, SlowPaths};
+#[cfg(feature = "planted-faults")]
+pub use planted::PlantedFault;
 pub use positions::SourceFrame;
 pub use stack_map::{Frame, Root, StackMap};
 pub use supported::{Unsupported, check};
@@ -48,6 +52,8 @@ pub struct Options<'a> {
     pub foreign_statepoints: bool,
     /// Checks each function's register allocation and stack maps.
     pub check_maps: bool,
+    #[cfg(feature = "planted-faults")]
+    pub planted: Option<PlantedFault>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +81,11 @@ fn compile_function(
 ) -> Result<Emitted, Error> {
     let body = select::select(context, function, linkable, options);
     let allocation = allocate::allocate(&body);
+    #[cfg(feature = "planted-faults")]
+    let allocation = options.planted.iter().fold(allocation, |sound, fault| fault.damage_allocation(sound));
     let emitted = emit::emit(&body, &allocation);
+    #[cfg(feature = "planted-faults")]
+    let emitted = options.planted.iter().fold(emitted, |sound, fault| fault.damage_maps(&body, &allocation, sound));
     if options.check_maps {
         checker::check(&body, &allocation, &emitted, options.foreign_statepoints).map_err(|found| {
             let since = found

@@ -7,6 +7,7 @@ mod builtins;
 #[doc(hidden)]
 pub mod command;
 mod execution;
+mod fuzz;
 mod interpreted;
 mod pipeline;
 mod stop;

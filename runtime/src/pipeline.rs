@@ -47,6 +47,7 @@ impl From<Vec<Diagnostic>> for CompileError {
 }
 
 /// A module in statepoint form that the safepoint verifier has accepted.
+#[derive(Clone)]
 pub struct Lowered {
     pub module: Module,
     foreign_statepoints: bool,
@@ -144,33 +145,44 @@ pub fn lower(mut module: Module, level: Level) -> Result<Lowered, CompileError> 
     let foreign_statepoints = module.functions.iter().any(Function::has_statepoints);
     optimise(&mut module, level);
     sidle_passes::lower_to_statepoints(&mut module);
-    let stale_uses = module.map_functions(|context, function| {
-        let line = function.line_of(statepoints::verify(context, function).first()?.user);
-        Some(format!(
-            "the rewrite left a stale pointer in @{}, used on line {line}",
-            context.symbols[function.symbol].name
-        ))
-    });
-    if let Some(message) = stale_uses.into_iter().flatten().next() {
-        return Err(CompileError::Miscompiled(message));
-    }
-    Ok(Lowered { module, foreign_statepoints, level })
+    Lowered { module, foreign_statepoints, level }.verified()
 }
 
-/// A debug build always checks the stack maps.
+impl Lowered {
+    pub fn verified(mut self) -> Result<Lowered, CompileError> {
+        let stale_uses = self.module.map_functions(|context, function| {
+            let line = function.line_of(statepoints::verify(context, function).first()?.user);
+            let name = &context.symbols[function.symbol].name;
+            Some(format!("the rewrite left a stale pointer in @{name}, used on line {line}"))
+        });
+        stale_uses.into_iter().flatten().next().map_or(Ok(self), |message| Err(CompileError::Miscompiled(message)))
+    }
+
+    /// A debug build always checks the stack maps.
+    pub fn jit_options(&self, collector: Collector, check_maps: bool) -> sidle_jit::Options<'static> {
+        let barriers: &'static sidle_jit::Barriers =
+            &|context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
+        sidle_jit::Options {
+            barriers: (collector == Collector::Generational).then_some(barriers),
+            merge_allocations: self.level == Level::O2,
+            foreign_statepoints: self.foreign_statepoints,
+            check_maps: check_maps || cfg!(debug_assertions),
+            #[cfg(feature = "planted-faults")]
+            planted: None,
+        }
+    }
+
+    pub fn generate(self, options: &sidle_jit::Options<'_>) -> Result<Code, CompileError> {
+        sidle_jit::compile(self.module, &host(), options).map_err(|error| match error {
+            sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
+            sidle_jit::Error::Memory(_) => CompileError::Resources(error.to_string()),
+        })
+    }
+}
+
 pub fn generate(lowered: Lowered, collector: Collector, check_maps: bool) -> Result<Code, CompileError> {
-    let barriers =
-        |context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
-    let options = sidle_jit::Options {
-        barriers: (collector == Collector::Generational).then_some(&barriers),
-        merge_allocations: lowered.level == Level::O2,
-        foreign_statepoints: lowered.foreign_statepoints,
-        check_maps: check_maps || cfg!(debug_assertions),
-    };
-    sidle_jit::compile(lowered.module, &host(), &options).map_err(|error| match error {
-        sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
-        sidle_jit::Error::Memory(_) => CompileError::Resources(error.to_string()),
-    })
+    let options = lowered.jit_options(collector, check_maps);
+    lowered.generate(&options)
 }
 
 pub fn compile(input: &Input, level: Level, heap: &Config) -> Result<Code, CompileError> {

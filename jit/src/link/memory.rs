@@ -13,7 +13,17 @@ pub struct OpenMemory {
 }
 
 /// The data is writable and the code executable; no page is ever both.
-pub struct SealedMemory(#[expect(dead_code, reason = "held until drop, which unmaps it")] MmapRaw);
+pub struct SealedMemory {
+    mapping: MmapRaw,
+    data_bytes: usize,
+}
+
+impl SealedMemory {
+    pub fn data(&mut self) -> &mut [u8] {
+        // SAFETY: the data starts the mapping and stays writable. No code runs while its owner is borrowed mutably.
+        unsafe { std::slice::from_raw_parts_mut(self.mapping.as_mut_ptr(), self.data_bytes) }
+    }
+}
 
 impl OpenMemory {
     pub fn new(data_bytes: usize, code_bytes: usize) -> io::Result<OpenMemory> {
@@ -29,7 +39,7 @@ impl OpenMemory {
         let (_, code) = self.data_and_code();
         // SAFETY: `code` starts on a page of our own mapping, and no reference to it is used from here on.
         match unsafe { libc::mprotect(code.as_mut_ptr().cast(), code.len(), libc::PROT_READ | libc::PROT_EXEC) } {
-            0 => Ok(SealedMemory(self.mapping.into())),
+            0 => Ok(SealedMemory { mapping: self.mapping.into(), data_bytes: self.code_start }),
             _ => Err(io::Error::last_os_error()),
         }
     }

@@ -66,7 +66,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>) -> 
         addresses,
         maps: maps.finish(),
         global_roots,
-        _memory: memory.seal()?,
+        memory: memory.seal()?,
     })
 }
 

@@ -3,6 +3,7 @@
 mod emit;
 mod failure;
 mod files;
+mod fuzz;
 mod modes;
 mod opt;
 mod options;
@@ -48,6 +49,8 @@ enum Command {
     Validate(validate::Validate),
     /// Run programs in every mode, and compare what they print with their `.out` files
     Test(test::Test),
+    /// Generate programs, compare the interpreter with the JIT on each, and shrink what differs
+    Fuzz(fuzz::Fuzz),
 }
 
 pub fn main() -> ExitCode {
@@ -70,6 +73,7 @@ impl Command {
                 let input = files::read(&file)?;
                 input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))
             }
+            Command::Fuzz(fuzz) => fuzz.execute(),
             Command::Emit(emit) => emit.execute(),
             Command::Opt(opt) => opt.execute(),
             Command::Verify(verify) => verify.execute(),

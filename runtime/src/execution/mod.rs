@@ -70,8 +70,21 @@ impl Runtime {
         Ok(Runtime { roots, heap, system, stack_bytes: settings.stack_bytes, under_stress })
     }
 
+    /// Gives up the heap, and leaves the code ready for another. `None` if a fault has left the heap stuck.
+    pub fn into_code(self) -> Option<Code> {
+        drop(self.heap);
+        let mut code = Arc::into_inner(self.roots)?.code;
+        code.reset_globals();
+        Some(code)
+    }
+
     pub fn code(&self) -> &Code {
         &self.roots.code
+    }
+
+    #[cfg(feature = "planted-faults")]
+    pub fn heap(&self) -> &Heap {
+        &self.heap
     }
 
     pub fn run_main(&self) -> Result<Outcome, StartError> {

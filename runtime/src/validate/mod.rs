@@ -21,7 +21,7 @@ use sidle_ir::interpret::{Heap, Program, Stage};
 pub use passes::validate_passes;
 pub use relocation::validate_relocation;
 pub use report::Report;
-pub use whole::{Entry, Expected, first_difference};
+pub use whole::{Captured, Entry, Expected, first_difference};
 
 /// A module at some stage of compilation.
 struct Version<'m> {

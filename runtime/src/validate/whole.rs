@@ -30,7 +30,18 @@ pub struct Expected {
 }
 
 #[derive(Clone, Default)]
-struct Captured(Arc<Mutex<Vec<u8>>>);
+pub struct Captured(Arc<Mutex<Vec<u8>>>);
+
+impl Captured {
+    /// A system with no input, whose output goes here.
+    pub fn system(&self, arguments: Vec<Vec<u8>>) -> System {
+        System::new(arguments, Box::new(io::empty()), Box::new(self.clone()), Box::new(io::sink()))
+    }
+
+    pub fn take(&self) -> Vec<u8> {
+        std::mem::take(&mut *self.0.lock())
+    }
+}
 
 impl Write for Captured {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -100,8 +111,7 @@ fn run(
     report: &mut Report,
 ) -> (Result<Expected, interpret::Stop>, Counters) {
     let (program, output) = (&mode.version.program, Captured::default());
-    let system =
-        System::new(entry.arguments.clone(), Box::new(io::empty()), Box::new(output.clone()), Box::new(io::sink()));
+    let system = output.system(entry.arguments.clone());
     let run = interpreted::run(program, main, Options { heap: mode.heap, fuel, ..Options::default() }, &system);
     let ending = match run.result {
         Ok(status) => Ok(status as u8),
@@ -120,8 +130,7 @@ fn run(
         }
     };
     let may_vary = run.saw_environment || run.counters.unspecified_results > 0;
-    let output = std::mem::take(&mut *output.0.lock());
-    (Ok(Expected { output, ending, may_vary }), run.counters)
+    (Ok(Expected { output: output.take(), ending, may_vary }), run.counters)
 }
 
 impl Expected {

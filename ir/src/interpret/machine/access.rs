@@ -48,8 +48,9 @@ impl Machine<'_> {
         let (bytes, word) = (scalar.bits().div_ceil(8), self.usable(value)?);
         let (id, at) = self.locate(address, offset, bytes.into(), scalar, host)?;
         let object = self.memory.object(id);
-        // The rewrite turns a private alloca that holds a derived pointer into values.
-        if word.is_derived() && (object.kind != ObjectKind::Alloca || self.frame.code.relocates) {
+        // The rewrite turns a private alloca that holds a derived pointer into values, if there is a safepoint.
+        let is_rewritten = || self.frame.code.relocates && self.frame.code.function.has_statepoints();
+        if word.is_derived() && (object.kind != ObjectKind::Alloca || is_rewritten()) {
             return Err(self.fault(Misuse::DerivedEscapes, Some(value)));
         }
         let checked = object.check_write(at, bytes, word, matches!(scalar, Scalar::Pointer { .. }));

@@ -1,0 +1,113 @@
+//! Calls: direct, indirect, invoked, and with `deopt` bundles.
+
+use sidle_ir::{
+    BinaryOp, Bundle, BundleTag, Call, Callee, Context, IntPredicate, Linkage, Op, Signature, Symbol, SymbolKind, Type,
+    Value, ValueData,
+};
+
+use super::Body;
+use super::plan::{Plan, Role};
+use crate::fuzz::choices::Chooser;
+
+pub fn name(index: usize) -> String {
+    if index == 0 { "main".into() } else { format!("f{index}") }
+}
+
+/// The symbol of one of the plan's functions.
+pub fn declare(context: &mut Context, plan: &Plan, index: usize) -> Symbol {
+    let (name, outline) = (name(index), &plan.functions[index]);
+    context.lookup(&name).unwrap_or_else(|| {
+        let depth = (outline.role == Role::Recursive).then_some(Type::I64);
+        let parameters: Vec<Type> =
+            depth.into_iter().chain(outline.parameters.iter().map(|kind| kind.ty(context))).collect();
+        let mut signature =
+            Signature::collected(&parameters, outline.result.as_ref().map_or(Type::Void, |kind| kind.ty(context)));
+        signature.attributes.gc_leaf = outline.role == Role::Leaf;
+        signature.attributes.no_inline = outline.seed.is_multiple_of(2);
+        let linkage = if index == 0 { Linkage::External } else { Linkage::Internal };
+        context.declare(&name, linkage, SymbolKind::Function(signature))
+    })
+}
+
+impl Body<'_> {
+    fn external(&mut self, name: &str, parameters: &[Type], result: Type) -> Symbol {
+        let declare = |context: &mut Context| {
+            context.declare(name, Linkage::External, SymbolKind::Function(Signature::new(parameters, result)))
+        };
+        self.context.lookup(name).unwrap_or_else(|| declare(self.context))
+    }
+
+    /// Calls a built-in that takes words and returns nothing.
+    pub(super) fn call_runtime(&mut self, name: &str, arguments: &[Value]) {
+        let symbol = self.external(name, &vec![Type::I64; arguments.len()], Type::Void);
+        self.builder.call(symbol, Type::Void, arguments);
+    }
+
+    pub(super) fn call(&mut self) {
+        let later = self.plan.functions.len() - self.index - 1;
+        if later == 0 || self.role() == Role::Leaf {
+            return self.safepoint();
+        }
+        let callee = self.index + 1 + self.below(later);
+        let depth = (self.plan.functions[callee].role == Role::Recursive).then(|| self.within(0..=2));
+        let depth = depth.map(|depth| self.word(depth));
+        self.call_function(callee, depth);
+    }
+
+    pub(super) fn recurse(&mut self, depth: Value) {
+        let zero = self.word(0);
+        let goes_on = self.builder.compare(IntPredicate::Sgt, depth, zero);
+        self.when(goes_on, |body| {
+            let less = body.with_constant(BinaryOp::Sub, depth, 1);
+            body.call_function(body.index, Some(less));
+        });
+    }
+
+    fn call_function(&mut self, callee: usize, depth: Option<Value>) {
+        let (outline, symbol) = (&self.plan.functions[callee], declare(self.context, self.plan, callee));
+        let mut operands: Vec<Value> = depth.into_iter().collect();
+        operands.extend(outline.parameters.iter().map(|kind| self.value(kind, 0)));
+        let mut call = Call::new(Callee::Direct(symbol), operands.len());
+        if outline.role != Role::Leaf && self.one_in(6) && self.keeps() {
+            let plan = self.plan;
+            let mut kept = self.several(0..=3, |body| body.pick(&plan.kinds));
+            kept.retain(|kind| kind.ty(self.context).lane().is_some());
+            operands.extend(kept.iter().map(|kind| self.value(kind, 0)));
+            call.bundles.push(Bundle { tag: BundleTag::Deopt, operand_count: kept.len() as u32 });
+        }
+        if let Some(address) = self.part(|body| body.one_in(4).then(|| body.either_twin(callee))).flatten() {
+            call.callee = Callee::Indirect;
+            operands.push(address);
+        }
+        let result = self.context.signature(symbol).expect("it is a function").result;
+        let data = ValueData::new(Op::Call(Box::new(call)), result, &operands);
+        let value = if self.one_in(8) && self.keeps() { self.invoke(data) } else { self.builder.push(data) };
+        outline.result.iter().for_each(|kind| self.keep(value, kind));
+    }
+
+    /// The address of `callee`, or that of a later function with the same signature.
+    fn either_twin(&mut self, callee: usize) -> Value {
+        let signature = |index: usize| self.plan.functions.get(index).map(|it| (&it.parameters, &it.result, it.role));
+        let twin = if signature(callee) == signature(callee + 1) { callee + 1 } else { callee };
+        let [first, second] = [callee, twin].map(|index| {
+            let symbol = declare(self.context, self.plan, index);
+            self.address_of(symbol)
+        });
+        let condition = self.condition();
+        self.builder.select(condition, first, second)
+    }
+
+    /// Nothing unwinds, but whatever the landing pad uses must still be relocated for it.
+    fn invoke(&mut self, call: ValueData) -> Value {
+        self.builder.function.personality = Some(self.external("personality", &[], Type::I32));
+        let (normal, pad) = (self.builder.add_block(), self.builder.add_block());
+        let result = self.builder.push(call.with_blocks(&[normal, pad]));
+        self.builder.switch_to(pad);
+        let exception = self.context.types.structure(&[Type::PTR, Type::I32]);
+        self.push(Op::LandingPad { cleanup: true }, exception, &[]);
+        self.local_where(|_| true).iter().for_each(|local| self.observe_local(local));
+        self.leave();
+        self.builder.switch_to(normal);
+        result
+    }
+}

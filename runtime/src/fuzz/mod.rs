@@ -1,0 +1,96 @@
+//! Generates programs, runs each in the interpreter and in the JIT in several modes, and shrinks what differs.
+//!
+//! `ir` and `source` are the generators, and `checks` judges a program. Programs run in `worker` processes, so that
+//! one which crashes or hangs is only a finding. `campaign` keeps the workers busy. `docs/fuzzing.md` is the manual.
+
+mod campaign;
+mod checks;
+mod choices;
+mod finding;
+mod ir;
+#[cfg(feature = "planted-faults")]
+pub mod planted;
+mod shrink;
+mod source;
+mod worker;
+
+use serde::{Deserialize, Serialize};
+use sidle_ir::{Module, text};
+use sidle_passes::{PASSES, Pass};
+
+pub use campaign::{Campaign, Event};
+pub use checks::{Checks, Measures};
+pub use finding::Finding;
+pub use worker::{Request, Worker, serve};
+
+use crate::pipeline::{Input, Language};
+use choices::{Choices, Chooser, Part};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Generator {
+    Ir,
+    Source,
+}
+
+/// All that it takes to make a program again.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Case {
+    pub generator: Generator,
+    pub seed: u64,
+    pub omitted: Vec<Part>,
+}
+
+pub struct Generated {
+    pub program: Program,
+    /// An order of passes to try beside `-O0` and `-O2`. Most cases have none.
+    pub passes: Vec<&'static Pass>,
+    pub parts: Vec<Part>,
+}
+
+pub enum Program {
+    Built(Module),
+    Text(Input),
+}
+
+/// One case in this many tries a random order of passes.
+const PASS_ORDER_PERIOD: usize = 8;
+/// One IR case in this many is printed and read back, which also holds the generator to the rules for input.
+const TEXT_PERIOD: usize = 32;
+
+impl Case {
+    pub fn file_name(&self) -> String {
+        format!("fuzz-{:016x}.{}", self.seed, if self.generator == Generator::Ir { "ll" } else { "sid" })
+    }
+
+    pub fn generate(&self) -> Generated {
+        let choices = &mut Choices::new(self.seed, &self.omitted);
+        let passes = if choices.one_in(PASS_ORDER_PERIOD) { pass_order(choices) } else { Vec::new() };
+        let program = match self.generator {
+            Generator::Ir if choices.one_in(TEXT_PERIOD) => {
+                self.text(text::print(&ir::generate(choices)), Language::Ir)
+            }
+            Generator::Ir => Program::Built(ir::generate(choices)),
+            Generator::Source => self.text(source::generate(choices), Language::Source),
+        };
+        Generated { program, passes, parts: std::mem::take(&mut choices.parts) }
+    }
+
+    fn text(&self, text: String, language: Language) -> Program {
+        Program::Text(Input { name: self.file_name(), text, language })
+    }
+}
+
+fn pass_order(choices: &mut Choices) -> Vec<&'static Pass> {
+    // Nothing runs after the rewrite, so it would only cut the order short.
+    let passes: Vec<&'static Pass> = PASSES.iter().filter(|pass| pass.name != "rs4gc").collect();
+    choices.several(1..=10, |choices| choices.part(|choices| choices.pick(&passes))).into_iter().flatten().collect()
+}
+
+impl Program {
+    pub fn into_text(self) -> String {
+        match self {
+            Program::Built(module) => text::print(&module),
+            Program::Text(input) => input.text,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Leaves out as many parts of a case as it can while the finding stays.
+
+use std::io;
+
+use super::finding::Check;
+use super::{Case, Finding, Request, Worker};
+
+const MAX_TRIALS: usize = 3000;
+/// What a trial counts for if it hangs, and so waits for the whole timeout.
+const HANG_COST: usize = MAX_TRIALS / 10;
+
+/// Outer parts come first and take those inside them along, so a sweep needs few trials beyond the parts that stay.
+pub fn shrink(worker: &mut Worker, mut case: Case, mut finding: Finding) -> io::Result<(Case, Finding)> {
+    let (mut trials, mut has_shrunk) = (0, true);
+    while std::mem::take(&mut has_shrunk) {
+        let (mut parts, mut next) = (case.generate().parts, 0);
+        while next < parts.len() && trials < MAX_TRIALS {
+            let smaller = Case { omitted: [&case.omitted[..], &[parts[next]]].concat(), ..case };
+            let found = worker.judge_one(Request::Generate(smaller.clone()))?.err();
+            trials += if found.as_ref().is_some_and(|found| found.check == Check::Hang) { HANG_COST } else { 1 };
+            match found.filter(|found| found.likeness() == finding.likeness()) {
+                Some(found) => (parts, case, finding, has_shrunk) = (smaller.generate().parts, smaller, found, true),
+                None => next += 1,
+            }
+        }
+    }
+    Ok((case, finding))
+}
