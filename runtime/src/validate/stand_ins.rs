@@ -13,7 +13,22 @@ use super::world::{SHARED_OF_A_KIND, World};
 /// A run that has looked at this many words of memory ends at its next call that need not return.
 const MAX_WORDS_INSPECTED: usize = 1 << 17;
 
+/// The intrinsics that become other calls, and those calls. Their stand-ins would never agree.
+const REPLACED_BY_THE_REWRITE: [&str; 4] =
+    ["llvm.experimental.deoptimize", "llvm.memcpy.element.", "llvm.memmove.element.", "__llvm_"];
+
+/// What the stand-ins of all the trials in one module know.
+pub struct Surroundings<'a> {
+    /// Has the attributes that every run goes by, since the rewrite drops some.
+    pub original: &'a Context,
+    /// The globals whose content counts.
+    pub globals: Vec<Symbol>,
+    /// Such memory may be among the made-up objects, so no call overwrites those.
+    pub has_immutable_memory: bool,
+}
+
 pub struct StandIns<'a, 'w> {
+    surroundings: &'a Surroundings<'a>,
     context: &'a Context,
     world: &'a mut World<'w>,
     names: FxHashMap<ObjectId, Name>,
@@ -21,8 +36,6 @@ pub struct StandIns<'a, 'w> {
     visible: Vec<ObjectId>,
     /// The call that last overwrote each object.
     generations: FxHashMap<ObjectId, u32>,
-    /// Memory that the module calls immutable is among the made-up objects, so they stay as they are.
-    spares_made_up: bool,
     unaliased: u32,
     words_inspected: usize,
     /// The call with this number does not return.
@@ -45,8 +58,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
     pub fn new(
         machine: &mut Machine<'a>,
         world: &'a mut World<'w>,
-        globals: &[Symbol],
-        spares_made_up: bool,
+        surroundings: &'a Surroundings<'a>,
         last_call: Option<usize>,
     ) -> Self {
         let objects = world.populate(machine).iter().filter_map(|pointer| Some(pointer.target()?.0));
@@ -55,10 +67,10 @@ impl<'a, 'w> StandIns<'a, 'w> {
         StandIns {
             context: &machine.program().module.context,
             world,
-            visible: shared.chain(globals.iter().map(|&global| ObjectId::of(global))).collect(),
+            visible: shared.chain(surroundings.globals.iter().map(|&global| ObjectId::of(global))).collect(),
             names: made_up.into_iter().zip((0..).map(Name::MadeUp)).collect(),
             generations: FxHashMap::default(),
-            spares_made_up,
+            surroundings,
             unaliased: SHARED_OF_A_KIND,
             words_inspected: 0,
             last_call,
@@ -155,7 +167,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
     fn overwrite(&mut self, machine: &mut Machine, only: Option<&[ObjectId]>) {
         for &object in only.unwrap_or(&self.visible) {
             let is_open = match (self.name(object), machine.inspect(object).0) {
-                (Some(Name::MadeUp(_)), _) => !self.spares_made_up,
+                (Some(Name::MadeUp(_)), _) => !self.surroundings.has_immutable_memory,
                 (Some(Name::Symbol(symbol)), ObjectKind::Global) => {
                     self.context.symbols[symbol].linkage != Linkage::Internal
                 }
@@ -209,7 +221,10 @@ impl<'a, 'w> StandIns<'a, 'w> {
     }
 
     fn has(&self, call: &HostCall, attribute: impl Fn(&Attributes) -> bool) -> bool {
-        call.caller[call.instruction].call().is_some_and(|data| self.context.call_has(data, attribute))
+        let original = self.surroundings.original;
+        let context =
+            if call.callee.is_some_and(|callee| original.symbols.is_valid(callee)) { original } else { self.context };
+        call.caller[call.instruction].call().is_some_and(|data| context.call_has(data, attribute))
     }
 
     /// The objects that a call is confined to, if it is.
@@ -225,6 +240,10 @@ impl<'a, 'w> StandIns<'a, 'w> {
 
 impl Host for StandIns<'_, '_> {
     fn call(&mut self, machine: &mut Machine, call: &HostCall, results: &mut Vec<Word>) -> Result<(), Stop> {
+        let name = call.callee.map_or("", |callee| &self.context.symbols[callee].name);
+        if REPLACED_BY_THE_REWRITE.iter().any(|prefix| name.starts_with(prefix)) {
+            return Err(Stop::Unsupported(format!("@{name}").into()));
+        }
         let only = self.reach(call);
         let only_reads = self.has(call, |attributes| attributes.memory < MemoryUse::ReadWrite);
         *results = if only_reads && !self.has(call, |attributes| attributes.no_return) {

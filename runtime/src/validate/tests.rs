@@ -5,7 +5,7 @@ use sidle_ir::{Context, Function, Module, Op, Value, text};
 use sidle_passes::{Pass, Run};
 
 use super::relocation::validate_versions;
-use super::{Entry, validate_passes};
+use super::{Entry, validate_passes, validate_relocation};
 
 const ENTRY: Entry = Entry { arguments: Vec::new(), fuel: 1000 };
 
@@ -122,6 +122,23 @@ fn a_sound_rewrite_is_clean() {
         report.starts_with("ran 1 of 1 functions, and reached 1 of 1 safepoints") && report.ends_with("clean\n"),
         "{report}"
     );
+}
+
+#[test]
+fn what_the_compiler_rightly_drops_or_replaces_is_no_fault() {
+    let ir = r#"@unused = internal global i64 1
+                declare void @unknown()
+                declare i32 @llvm.experimental.deoptimize.i32(...)
+                define ptr addrspace(1) @unaliased(ptr addrspace(1) noalias %p) gc "statepoint-example" {
+                  call void @unknown()
+                  ret ptr addrspace(1) %p
+                }
+                define i32 @leaves() gc "statepoint-example" {
+                  %v = call i32 (...) @llvm.experimental.deoptimize.i32() ["deopt"()]
+                  ret i32 %v
+                }"#;
+    let report = validate_relocation(&text::read("test.ll", ir).unwrap(), &ENTRY);
+    assert!(!report.has_faults() && report.to_string().contains("ran 1 of 2 functions"), "{report}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use sidle_ir::interpret::{Counters, FaultKind, Machine, Options, Stop, Word};
 use sidle_ir::{Context, Function, Module, Op, Symbol};
 
 use super::observation::{Event, Seen, Shown, difference};
-use super::stand_ins::{Record, StandIns};
+use super::stand_ins::{Record, StandIns, Surroundings};
 use super::world::World;
 use super::{Mode, Report};
 use crate::interpreted::{backtrace, describe_fault};
@@ -32,8 +32,7 @@ pub enum Depth {
 pub struct Trials<'a> {
     /// The first is the one that the others must agree with.
     modes: &'a [Mode<'a>],
-    mutable_globals: Vec<Symbol>,
-    has_immutable_memory: bool,
+    surroundings: Surroundings<'a>,
 }
 
 /// What the first run of a trial asks of the others.
@@ -58,9 +57,15 @@ struct Outcome {
 impl<'a> Trials<'a> {
     pub fn new(modes: &'a [Mode<'a>]) -> Trials<'a> {
         let module = modes[0].version.program.module;
-        let is_mutable = |&symbol: &Symbol| module.context.global(symbol).is_some_and(|global| !global.constant);
-        let mutable_globals = module.context.symbols.keys().filter(is_mutable).collect();
-        Trials { modes, mutable_globals, has_immutable_memory: has_immutable_loads(module) }
+        // The optimiser may empty a global that nothing uses.
+        let is_kept = |symbol| {
+            modes.iter().all(|mode| mode.version.program.module.context.global(symbol) == module.context.global(symbol))
+        };
+        let is_mutable = |symbol| module.context.global(symbol).is_some_and(|global| !global.constant);
+        let globals = module.context.symbols.keys().filter(|&symbol| is_mutable(symbol) && is_kept(symbol)).collect();
+        let surroundings =
+            Surroundings { original: &module.context, globals, has_immutable_memory: has_immutable_loads(module) };
+        Trials { modes, surroundings }
     }
 
     /// Runs the trial numbered `seed`. `reached` is told what each run covered.
@@ -142,15 +147,9 @@ impl Trial<'_, '_> {
         let options = Options { heap: mode.heap, fuel, heap_limit: MEMORY_LIMIT, stack_limit: MEMORY_LIMIT };
         let mut machine = Machine::new(program, options);
         let last_call = reference.map(|reference| reference.last_call);
-        let mut host = StandIns::new(
-            &mut machine,
-            &mut self.world,
-            &self.all.mutable_globals,
-            self.all.has_immutable_memory,
-            last_call,
-        );
+        let mut host = StandIns::new(&mut machine, &mut self.world, &self.all.surroundings, last_call);
         let mut arguments = Vec::new();
-        let failure = make_up_arguments(&mut host, context, self.function).and_then(|words| {
+        let failure = make_up_arguments(&mut host, self.all.surroundings.original, self.function).and_then(|words| {
             arguments.extend(words.iter().map(|&word| host.describe(word)));
             let results = machine.call(self.function, &words, &mut host)?;
             host.returned(&mut machine, &words, &results);

@@ -23,6 +23,8 @@ impl Machine<'_> {
             Intrinsic::Length | Intrinsic::Tag => self.header(arguments[0], intrinsic == Intrinsic::Length)?,
             Intrinsic::PointerBase | Intrinsic::PointerOffset => {
                 let pointer = self.usable(arguments[0])?;
+                // A pointer to no object may be a constant, which is a base, or an offset from one.
+                self.counters.unspecified_results += u64::from(pointer.origin == 0 && pointer.bits != 0);
                 let offset = pointer.target().map_or(0, |(_, offset)| offset);
                 match intrinsic {
                     Intrinsic::PointerOffset if pointer.is_defined() => Word::plain(offset as u64),
