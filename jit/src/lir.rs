@@ -56,7 +56,7 @@ pub struct Block {
     pub instructions: Vec<Instruction>,
     pub successors: SmallVec<[usize; 2]>,
     pub predecessors: SmallVec<[usize; 2]>,
-    /// Leads only to a trap.
+    /// Leads only to a trap or a `cold` call.
     pub cold: bool,
     pub innermost_loop: Option<usize>,
     /// Runs on each turn of its innermost loop.

@@ -1,7 +1,7 @@
 //! Gives a function's control flow the shape that selection and allocation expect, and orders its blocks.
 
 use cranelift_entity::SecondaryMap;
-use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
 use sidle_ir::edit::{remove_unreachable_blocks, rename_predecessor};
 use sidle_ir::{Block, Blocks, Context, Function, Op, Type, ValueData};
 
@@ -61,12 +61,12 @@ impl Order {
         let mut order =
             Order { blocks: Vec::new(), indices: SecondaryMap::new(), empty_blocks: Vec::new(), loops: Vec::new() };
         order.place_blocks(cfg, &Loops::new(cfg, dominators));
-        for (index, &block) in order.blocks.iter().enumerate().rev() {
+        let cold = cold_blocks(context, function, cfg);
+        for (index, &block) in order.blocks.iter().enumerate() {
             let successors: smallvec::SmallVec<[usize; 2]> =
                 function.successors(block).iter().map(|&to| order.indices[to]).collect();
-            let only_to_traps = !successors.is_empty() && successors.iter().all(|&to| order.empty_blocks[to].cold);
             let empty = &mut order.empty_blocks[index];
-            empty.cold = index > 0 && (only_to_traps || is_unlikely(context, function, block));
+            empty.cold = index > 0 && cold.contains(block);
             empty.successors = successors;
             empty.predecessors = cfg.predecessors(block).iter().map(|&from| order.indices[from]).collect();
             let latch = empty.innermost_loop.map(|around| order.blocks[order.loops[around].blocks.end - 1]);
@@ -104,12 +104,4 @@ impl Order {
             self.empty_blocks.push(lir::Block { innermost_loop, ..Default::default() });
         }
     }
-}
-
-fn is_unlikely(context: &Context, function: &Function, block: Block) -> bool {
-    function[block].instructions.iter().any(|&value| match &function[value].op {
-        Op::Unreachable => true,
-        Op::Call(call) => context.call_has(call, |attributes| attributes.cold),
-        _ => false,
-    })
 }

@@ -1,7 +1,6 @@
 //! The shape of the control-flow graph.
 
 mod branches;
-mod cold;
 mod duplicate;
 mod selects;
 mod threading;
@@ -10,7 +9,6 @@ mod tidy;
 use sidle_ir::{Context, Function, Op, Type};
 
 pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to, redirect};
-pub use cold::cold_blocks;
 pub use duplicate::Duplicator;
 pub use selects::form_selects;
 pub use tidy::tidy;

@@ -2,11 +2,10 @@
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
-use sidle_ir::analysis::Cfg;
+use sidle_ir::analysis::{Cfg, cold_blocks};
 use sidle_ir::{Block, Context, Function, Op};
 
 use super::objects::{Birth, ObjectId, Objects, Use};
-use crate::optimise::control::cold_blocks;
 
 /// An object that escapes and is live in more blocks than this stays where it is, which keeps the pass linear.
 const MAX_LIVE_BLOCKS: usize = 128;

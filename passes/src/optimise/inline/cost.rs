@@ -1,13 +1,13 @@
 //! Which calls may be inlined, and which of those are worth it. Sizes are roughly in machine instructions.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::analysis::{Cfg, Dominators, Loops};
+use sidle_ir::analysis::{Cfg, Dominators, Loops, cold_blocks};
 use sidle_ir::{
     Attributes, Block, CarriedAttributes, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Value, ValueData,
 };
 
 use super::{direct_callee, is_indirect_call};
-use crate::optimise::control::{can_restructure, cold_blocks};
+use crate::optimise::control::can_restructure;
 use crate::optimise::effects::is_real_call;
 use crate::optimise::patterns::fits;
 

@@ -1,14 +1,14 @@
 //! Halves the calls of a small recursive function by inlining it into itself once. One that branches out also tests
 //! for its base case before each call, since most calls of a tree walk reach a leaf.
 
-use sidle_ir::analysis::Cfg;
+use sidle_ir::analysis::{Cfg, cold_blocks};
 use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
 
 use super::cost::{Size, can_be_copied, is_plain_call};
 use super::direct_callee;
 use super::splice::inline_calls;
 use crate::optimise::clean_up;
-use crate::optimise::control::{cold_blocks, drop_dead_edges};
+use crate::optimise::control::drop_dead_edges;
 use crate::optimise::effects::is_removable;
 
 /// How much all the copies may add.

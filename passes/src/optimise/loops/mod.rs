@@ -7,7 +7,7 @@ mod peel;
 mod rotate;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
 use sidle_ir::edit::remove_unreachable_blocks;
 use sidle_ir::{Block, Blocks, Context, Function, Op, Type, Value, ValueData};
 
@@ -16,7 +16,7 @@ pub use hoist::hoist_invariants;
 pub use peel::peel_loops;
 pub use rotate::rotate_loops;
 
-use super::control::{can_restructure, cold_blocks, redirect};
+use super::control::{can_restructure, redirect};
 
 struct Nest {
     cfg: Cfg,

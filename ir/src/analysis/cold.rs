@@ -1,8 +1,9 @@
 //! The blocks that rarely run: traps, calls to cold functions, and what leads only to them.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Context, Function, Op};
+
+use super::Cfg;
+use crate::{Block, Context, Function, Op};
 
 pub fn cold_blocks(context: &Context, function: &Function, cfg: &Cfg) -> EntitySet<Block> {
     let mut cold = EntitySet::with_capacity(function.blocks.len());
