@@ -87,7 +87,7 @@ fn compile_function(
     #[cfg(feature = "planted-faults")]
     let emitted = options.planted.iter().fold(emitted, |sound, fault| fault.damage_maps(&body, &allocation, sound));
     if options.check_maps {
-        checker::check(&body, &allocation, &emitted, options.foreign_statepoints).map_err(|found| {
+        checker::check(function, &body, &allocation, &emitted, options.foreign_statepoints).map_err(|found| {
             let since = found
                 .safepoint
                 .map(|safepoint| format!(", since the safepoint on line {}", function.line_of(safepoint)));

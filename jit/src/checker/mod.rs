@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use sidle_gc::abi::WORD;
-use sidle_ir::Value;
+use sidle_ir::{Function, Value};
 use smallvec::SmallVec;
 
 use crate::allocate::{Allocation, Place, Step};
@@ -48,13 +48,15 @@ struct Checker<'a> {
 }
 
 pub fn check(
+    function: &Function,
     body: &Body,
     allocation: &Allocation,
     emitted: &Emitted,
     foreign_statepoints: bool,
 ) -> Result<(), Finding> {
     let maps = emitted.safepoints.iter().filter_map(|each| Some((each.instruction?, &each.map))).collect();
-    let mut checker = Checker { body, allocation, maps, provenance: Provenance::new(body), foreign_statepoints };
+    let mut checker =
+        Checker { body, allocation, maps, provenance: Provenance::new(function, body), foreign_statepoints };
     let mut entries: Vec<Option<Cells>> = vec![None; body.blocks.len()];
     entries[0] = Some(vec![Contents::default(); REGISTER_COUNT + allocation.slot_count as usize]);
     // What is known only shrinks, so a failure on the way to the fixed point is a real one.

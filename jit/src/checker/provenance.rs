@@ -1,7 +1,10 @@
-//! Which object each pointer points into, worked out from the machine-level instructions alone.
+//! Which object each pointer points into, worked out from the machine-level instructions.
+//!
+//! The IR is asked one thing: whether two selects have the same condition, which selection may spell in several ways.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
+use sidle_ir::{Function, Value};
 use smallvec::SmallVec;
 
 use crate::lir::{Address, AluOp, Base, Body, Op, Virtual};
@@ -18,8 +21,26 @@ enum Source {
     Object,
     /// Points into the same object as another value; `moved` if perhaps not at the same place.
     Offset { from: Virtual, moved: bool },
-    /// A phi of this block or, without one, a select.
-    Merge { block: Option<usize>, inputs: SmallVec<[Virtual; 2]> },
+    /// A phi or a select.
+    Merge { choice: Choice, inputs: SmallVec<[Virtual; 2]> },
+}
+
+/// What picks a merge's input. Two merges with the same choice take their inputs in step.
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    EdgeInto(usize),
+    /// A condition, or the index of a lane.
+    By(Value),
+}
+
+impl Choice {
+    fn of_select(function: &Function, origin: Value) -> Choice {
+        match (&function[origin].op, &function[origin].operands[..]) {
+            (sidle_ir::Op::Select, &[condition, ..]) => Choice::By(condition),
+            (sidle_ir::Op::ExtractElement | sidle_ir::Op::InsertElement, &[.., index]) => Choice::By(index),
+            _ => Choice::By(origin),
+        }
+    }
 }
 
 pub struct Provenance<'a> {
@@ -32,8 +53,8 @@ pub struct Provenance<'a> {
 }
 
 impl<'a> Provenance<'a> {
-    pub fn new(body: &'a Body) -> Provenance<'a> {
-        let sources = sources(body);
+    pub fn new(function: &Function, body: &'a Body) -> Provenance<'a> {
+        let sources = sources(function, body);
         let mut users: SecondaryMap<Virtual, Vec<Virtual>> = SecondaryMap::new();
         for (value, source) in sources.iter() {
             match source {
@@ -99,7 +120,7 @@ impl<'a> Provenance<'a> {
             arguments.push(Pairs::new());
         }
         let merge = |value: Virtual| match &self.sources[value] {
-            Source::Merge { block, inputs } => Some((*block, inputs.iter().copied())),
+            Source::Merge { choice, inputs } => Some((*choice, inputs.iter().copied())),
             _ => None,
         };
         if let Some(((_, pointers), (_, bases))) =
@@ -124,12 +145,12 @@ impl<'a> Provenance<'a> {
     }
 }
 
-fn sources(body: &Body) -> SecondaryMap<Virtual, Source> {
+fn sources(function: &Function, body: &Body) -> SecondaryMap<Virtual, Source> {
     let mut sources = SecondaryMap::new();
     for (index, block) in body.blocks.iter().enumerate() {
         for (position, &phi) in block.parameters.iter().enumerate() {
             let inputs = block.predecessors.iter().map(|&from| body.blocks[from].terminator().uses[position]);
-            sources[phi] = Source::Merge { block: Some(index), inputs: inputs.collect() };
+            sources[phi] = Source::Merge { choice: Choice::EdgeInto(index), inputs: inputs.collect() };
         }
         for instruction in &block.instructions {
             for &value in &instruction.defs {
@@ -140,7 +161,10 @@ fn sources(body: &Body) -> SecondaryMap<Virtual, Source> {
                     }
                     Op::AddressOf(_) => Source::Fixed,
                     Op::Alu(AluOp::Add, immediate) => offset(immediate != Some(0)),
-                    Op::Select(_) => Source::Merge { block: None, inputs: instruction.uses[..2].into() },
+                    Op::Select(_) => Source::Merge {
+                        choice: Choice::of_select(function, instruction.origin),
+                        inputs: instruction.uses[..2].into(),
+                    },
                     _ if !body.references.contains(value) => Source::Fixed,
                     Op::Copy => offset(false),
                     _ => Source::Object,
