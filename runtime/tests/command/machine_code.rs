@@ -50,6 +50,17 @@ fn allocation_and_barriers_are_inline_and_keep_references_in_registers() {
 }
 
 #[test]
+fn merged_allocations_share_one_limit_check() {
+    let source = "
+        struct Link { next: Option<Link> }
+        static mut KEPT: Option<Link> = None;
+        fn main() { KEPT = Some(Link { next: Some(Link { next: Some(Link { next: KEPT }) }) }); }";
+    let sandbox = Sandbox::with(&[("main.sid", source)]);
+    let checks = |level| sandbox.sidle(&["emit", level, "--stage", "asm", "main.sid"]).out.matches(", [r15]\n").count();
+    assert_eq!(["-O0", "-O2"].map(checks), [3, 1]);
+}
+
+#[test]
 fn no_page_is_writable_and_executable() {
     let maps = run(r#"fn main() { print(read_file("/proc/self/maps").unwrap()); }"#, &[]).out;
     let permissions = |line: &str| line.split_whitespace().nth(1).unwrap().to_owned();
