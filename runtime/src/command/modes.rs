@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use tempfile::TempDir;
 
+use super::failure::{BAD_INPUT, RUNTIME_FAULT, TRAPPED};
+
 #[derive(Args)]
 pub struct Limits {
     /// Stop a run that takes longer
@@ -35,6 +37,8 @@ pub struct Ran {
     pub status: Result<u8, String>,
     pub output: Vec<u8>,
     pub errors: String,
+    /// Sidle refused the program, or something in it.
+    pub was_refused: bool,
 }
 
 /// A stress period that no run gets to the end of. It makes a run count its safepoints.
@@ -89,9 +93,10 @@ impl<'a> Runner<'a> {
 
     pub fn run(&self, mode: &str) -> io::Result<Ran> {
         let [output, errors, stats] = ["output", "errors", "stats"].map(|name| self.scratch.path().join(name));
+        File::create(&stats)?;
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("run").args(mode.split(' ')).arg(format!("--heap-limit={}", self.limits.heap_limit));
-        command.arg("--stats-json").arg(stats).arg("--").arg(self.file).args(self.arguments);
+        command.arg("--stats-json").arg(&stats).arg("--").arg(self.file).args(self.arguments);
         let mut child =
             command.stdin(Stdio::null()).stdout(File::create(&output)?).stderr(File::create(&errors)?).spawn()?;
         let (started, timeout) = (Instant::now(), Duration::from_secs(self.limits.timeout.into()));
@@ -107,13 +112,26 @@ impl<'a> Runner<'a> {
             thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(50)));
         };
         let errors = String::from_utf8_lossy(&fs::read(errors)?).into_owned();
-        Ok(Ran { mode: mode.to_owned(), status, output: fs::read(output)?, errors })
+        // A program that exits with this status itself leaves its figures.
+        let was_refused = status == Ok(BAD_INPUT) && fs::metadata(stats)?.len() == 0;
+        Ok(Ran { mode: mode.to_owned(), status, output: fs::read(output)?, errors, was_refused })
     }
 }
 
 impl Ran {
-    pub fn has_trapped_with(&self, words: &str) -> bool {
-        self.status == Ok(super::failure::TRAPPED) && self.errors.contains(words)
+    /// The message and the backtrace, if the program trapped.
+    pub fn trap(&self) -> Option<&str> {
+        self.report(TRAPPED, "trap: ")
+    }
+
+    /// Whether it died, hung or met a fault of the runtime.
+    pub fn has_crashed(&self) -> bool {
+        self.status.is_err() || self.report(RUNTIME_FAULT, "fault: ").is_some()
+    }
+
+    /// A program may exit with any status itself, so Sidle's own are told by their message.
+    fn report(&self, status: u8, label: &str) -> Option<&str> {
+        self.errors.split_once(label).map(|(_, report)| report).filter(|_| self.status == Ok(status))
     }
 
     /// How the run ended, with the start of what it wrote to standard error.

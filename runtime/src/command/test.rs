@@ -8,7 +8,7 @@ use clap::Args;
 use walkdir::WalkDir;
 
 use super::Failure;
-use super::failure::{BAD_INPUT, FOUND_FAULT, RUNTIME_FAULT, TRAPPED, tell};
+use super::failure::{FOUND_FAULT, tell};
 use super::modes::{Limits, Ran, Runner};
 use crate::validate::first_difference;
 
@@ -84,7 +84,7 @@ impl Test {
         }
         let ran = runner.run("--interpret")?;
         // The JIT took the program, so this refusal is of something that only the interpreter cannot run.
-        if ran.status == Ok(BAD_INPUT) && expectation.status != Some(BAD_INPUT) {
+        if ran.was_refused {
             let reason = ran.errors.lines().rev().find_map(|line| line.strip_prefix("error: "));
             return Ok(Ok(format!(" (not interpreted: {})", reason.unwrap_or_default())));
         }
@@ -95,7 +95,8 @@ impl Test {
 impl Expectation {
     fn of(program: &Path) -> io::Result<Expectation> {
         let text = fs::read_to_string(program)?;
-        let comment = text.lines().next().and_then(|line| line.strip_prefix("//").or(line.strip_prefix(';')));
+        let first_line = text.trim_start_matches('\u{feff}').lines().find(|line| !line.starts_with("#!"));
+        let comment = first_line.and_then(|line| line.strip_prefix("//").or(line.strip_prefix(';')));
         let trap =
             comment.and_then(|comment| comment.trim().strip_prefix("trap:")).map(|words| words.trim().to_owned());
         Ok(Expectation { output: fs::read(program.with_extension("out"))?, trap, status: None })
@@ -103,10 +104,14 @@ impl Expectation {
 
     fn judge(&mut self, ran: &Ran) -> Result<(), String> {
         let ends_well = match (&self.trap, &ran.status) {
-            (Some(words), _) => ran.has_trapped_with(words),
-            (None, Err(_) | Ok(TRAPPED | RUNTIME_FAULT)) => false,
-            (None, Ok(BAD_INPUT)) if ran.errors.contains("error") => false,
-            (None, &Ok(status)) => *self.status.get_or_insert(status) == status,
+            // The backtrace does not count: a file is often named for its trap.
+            (Some(words), _) => ran.trap().is_some_and(|report| {
+                report.lines().take_while(|line| !line.starts_with("  at ")).any(|line| line.contains(words))
+            }),
+            (None, &Ok(status)) if !ran.was_refused && !ran.has_crashed() && ran.trap().is_none() => {
+                *self.status.get_or_insert(status) == status
+            }
+            (None, _) => false,
         };
         let wanted = match (&self.trap, self.status) {
             (Some(words), _) => format!("should trap with {words:?}, but "),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use sidle_passes::Pass;
 
-use super::failure::{FOUND_FAULT, RUNTIME_FAULT, tell};
+use super::failure::{FOUND_FAULT, tell};
 use super::modes::{Limits, Runner};
 use super::{Failure, files};
 use crate::validate::{Entry, Expected, Report, validate_passes, validate_relocation};
@@ -56,14 +56,13 @@ impl Validate {
         Runner::new(&self.limits, &self.file, &self.arguments)?.each_compiled_mode(|ran| {
             let ends_alike = match &expected.ending {
                 Ok(status) => ran.status == Ok(*status),
-                Err(message) => ran.has_trapped_with(message),
+                Err(message) => ran.trap().is_some_and(|report| report.contains(message)),
             };
             if let Some(difference) = expected.compare((!ends_alike).then(|| ran.describe_ending()), &ran.output) {
-                let has_crashed = !ends_alike && ran.status.as_ref().map_or(true, |&status| status == RUNTIME_FAULT);
                 report.add_difference(
                     &difference,
                     &format!("in the JIT, with {}", ran.mode),
-                    expected.may_vary && !has_crashed,
+                    expected.may_vary && !ran.has_crashed(),
                 );
             }
             modes += 1;

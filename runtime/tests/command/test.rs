@@ -29,6 +29,16 @@ fn a_trap_must_be_announced() {
     test(source, "").expect(1, "", &["exits with status 70", "on purpose"]);
     test(&format!("// trap: purpose\n{source}"), "").expect(0, "", &["1 passed"]);
     test("// trap: purpose\nfn main() {}", "").expect(1, "", &["should trap"]);
+    test(&format!("\u{feff}// trap: purpose\r\n{source}"), "").expect(0, "", &["1 passed"]);
+    test(&format!("// trap: a.sid\n{source}"), "").expect(1, "", &["should trap"]);
+}
+
+#[test]
+fn a_program_may_exit_with_a_status_that_sidle_uses_too() {
+    for status in [2, 70, 71] {
+        let source = format!("fn main() {{ eprintln(\"error: no input\"); exit({status}) }}");
+        test(&source, "").expect(0, "", &["ok    ./a.sid\n"]);
+    }
 }
 
 #[test]
