@@ -148,6 +148,9 @@ impl<'a> Coverage<'a> {
             safepoints_missed += missed.len();
         }
         let (functions, safepoints) = (module.functions.len(), points.len() - module.functions.len());
+        if functions == 0 {
+            report.gaps.push("the file defines no function".into());
+        }
         let reached = safepoints - safepoints_missed;
         report.coverage.insert(
             0,

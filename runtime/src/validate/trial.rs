@@ -1,7 +1,7 @@
 //! Runs one function on made-up arguments in several modes, and compares what can be seen of each run.
 
-use sidle_ir::interpret::{Counters, FaultKind, Machine, Options, Stop, Word};
-use sidle_ir::{Context, Function, Module, Op, Symbol};
+use sidle_ir::interpret::{Counters, Fault, FaultKind, Machine, Misuse, Options, Stop, Word};
+use sidle_ir::{Context, Function, Intrinsic, Module, Op, Symbol, Value};
 
 use super::observation::{Event, Seen, Shown, difference};
 use super::stand_ins::{Record, StandIns, Surroundings};
@@ -86,7 +86,7 @@ impl<'a> Trials<'a> {
             }
             let outcome = trial.run(mode, reference.as_ref());
             match (&outcome.failure, &reference) {
-                (Some((Stop::Fault(fault), _)), _) if matches!(fault.kind, FaultKind::Relocation(_)) => {
+                (Some((Stop::Fault(fault), _)), _) if holds_for_any_caller(mode, fault) => {
                     trial.blame(mode, &outcome, report)
                 }
                 (_, None) => {}
@@ -180,6 +180,32 @@ impl Trial<'_, '_> {
             (None, Some(difference)) => report.add_fault(name, || format!("@{name} {difference}\n  {when}")),
             _ => report.add_fault(name, || format!("@{name} no longer ends\n  {when}")),
         }
+    }
+}
+
+/// Other undefined behaviour may come from arguments that no caller passes.
+fn holds_for_any_caller(mode: Mode, fault: &Fault) -> bool {
+    match fault.kind {
+        FaultKind::Relocation(_) => true,
+        FaultKind::Misuse(Misuse::UntracedReference) => {
+            mode.version.program.function(fault.function).is_some_and(|function| fills_own_slot(function, fault.user))
+        }
+        FaultKind::Misuse(_) => false,
+    }
+}
+
+/// Whether this is a store at a constant offset into an `alloca`, or into a new object of a constant shape.
+fn fills_own_slot(function: &Function, store: Value) -> bool {
+    let (Op::Store(_), &[_, mut address]) = (&function[store].op, &function[store].operands[..]) else { return false };
+    let are_constant = |values: &[Value]| values.iter().all(|&value| function.as_constant(value).is_some());
+    loop {
+        let data = &function[address];
+        address = match data.op {
+            Op::Gep { .. } if are_constant(&data.operands[1..]) => data.operands[0],
+            Op::StatepointResult => data.operands[0],
+            Op::Alloca { .. } => return true,
+            _ => return data.intrinsic().is_some_and(Intrinsic::allocates) && are_constant(data.arguments()),
+        };
     }
 }
 

@@ -1,6 +1,6 @@
 //! `sidle validate` and `sidle run --interpret`.
 
-use crate::sandbox::{Ran, Sandbox, project_path, run};
+use crate::sandbox::{Ran, Sandbox, project_path, run, run_ir};
 
 fn validate(name: &str, text: &str, options: &[&str]) -> Ran {
     Sandbox::with(&[(name, text)]).sidle(&[&["validate", name], options].concat())
@@ -38,6 +38,23 @@ fn interpreting_stops_at_a_wrong_base() {
 }
 
 #[test]
+fn run_refuses_a_stale_use_and_stress_catches_one_that_the_verifier_cannot_see() {
+    on_file(&["run"], "runtime/tests/miscompiled/missing_relocate.ll").expect(2, "", &["missing_relocate.ll:20:"]);
+    let ir = r#"declare ptr addrspace(1) @sidle_alloc(i64, i64)
+                declare void @sidle_gc()
+                define i32 @main() gc "statepoint-example" {
+                  %untraced = alloca i64
+                  %object = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+                  store ptr addrspace(1) %object, ptr %untraced
+                  call void @sidle_gc()
+                  %stale = load ptr addrspace(1), ptr %untraced
+                  %status = load i32, ptr addrspace(1) %stale
+                  ret i32 %status
+                }"#;
+    run_ir(ir, &["-O0", "--gc", "semispace", "--gc-stress"]).expect(71, "", &["vacated memory", "main.ll:9:"]);
+}
+
+#[test]
 fn a_sound_program_is_clean_and_is_compared_with_the_jit() {
     let source = "fn main() { let a = [1, 2]; let v = &a[1]; gc_collect(); *v += arg_int(0, 0); exit(a[1]) }";
     validate("main.sid", source, &["5"]).expect(0, "", &["compared `main` with the JIT in 8 modes"]);
@@ -72,6 +89,57 @@ fn what_did_not_run_is_not_called_clean() {
     );
     assert!(!ran.err.contains("clean"));
     validate("a.sid", "fn main() { loop {} }", &["--fuel", "1000"]).expect(0, "", &["ran out of fuel", "incomplete"]);
+    validate("a.ll", "", &[]).expect(0, "", &["defines no function", "incomplete"]);
+}
+
+#[test]
+fn a_base_that_another_condition_selects_is_wrong_though_no_trial_shows_it() {
+    let ir = |condition: &str| {
+        format!(
+            r#"declare void @sidle_gc()
+            declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
+            declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
+            define i64 @pick(ptr addrspace(1) %a, ptr addrspace(1) %b, i64 %n) gc "statepoint-example" {{
+              %hash = mul i64 %n, 7919
+              %rare = icmp eq i64 %hash, 977654321987
+              %other = icmp eq i64 %hash, 977654321988
+              %in_a = getelementptr i8, ptr addrspace(1) %a, i64 8
+              %in_b = getelementptr i8, ptr addrspace(1) %b, i64 16
+              %field = select i1 %rare, ptr addrspace(1) %in_b, ptr addrspace(1) %in_a
+              %base = select i1 {condition}, ptr addrspace(1) %b, ptr addrspace(1) %a
+              %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
+                  i64 0, i32 0, ptr elementtype(void ()) @sidle_gc, i32 0, i32 0, i32 0, i32 0)
+                  ["gc-live"(ptr addrspace(1) %base, ptr addrspace(1) %field)]
+              %moved = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %token, i32 0, i32 1)
+              %value = load i64, ptr addrspace(1) %moved
+              ret i64 %value
+            }}"#
+        )
+    };
+    validate("a.ll", &ir("%rare"), &[]).expect(0, "", &["\nclean\n"]);
+    validate("a.ll", &ir("%other"), &[]).expect(1, "", &["on line 12", "which is not its base"]);
+}
+
+#[test]
+fn a_reference_kept_where_the_collector_does_not_look_is_a_fault_in_a_trial_too() {
+    let ir = |place: &str, space: &str| {
+        format!(
+            r#"declare ptr addrspace(1) @sidle_alloc(i64, i64)
+            define void @keep(ptr addrspace(1) %object) gc "statepoint-example" {{
+              %place = {place}
+              %slot = getelementptr i8, ptr {space} %place, i64 8
+              store ptr addrspace(1) %object, ptr {space} %slot
+              ret void
+            }}"#
+        )
+    };
+    let record = |refs: u32| ir(&format!("call ptr addrspace(1) @sidle_alloc(i64 {refs}, i64 8)"), "addrspace(1)");
+    for (sound, faulty) in
+        [(ir("alloca [2 x ptr addrspace(1)]", ""), ir("alloca [2 x i64]", "")), (record(2), record(1))]
+    {
+        validate("a.ll", &sound, &[]).expect(0, "", &["\nclean\n"]);
+        validate("a.ll", &faulty, &[]).expect(1, "", &["a.ll:5:", "in trial"]);
+    }
 }
 
 #[test]
