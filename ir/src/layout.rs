@@ -56,6 +56,32 @@ impl Types {
         }
     }
 
+    /// The same in bits, since a lane that is not whole bytes may start anywhere.
+    pub fn member_bit_offset(&self, ty: Type, index: u64) -> u64 {
+        match ty {
+            Type::Vector { element, .. } => index.wrapping_mul(element.bits().into()),
+            _ => self.member_offset(ty, index).wrapping_mul(8),
+        }
+    }
+
+    /// The scalars of a value with their offsets, but a vector whose lanes are packed as bits stays whole.
+    pub fn stored_parts(&self, ty: Type) -> SmallVec<[(u64, Type); 1]> {
+        let (mut parts, mut pending) = (SmallVec::new(), SmallVec::from_buf([(0, ty)]));
+        while let Some((offset, part)) = pending.pop() {
+            match part {
+                Type::Scalar(_) => parts.push((offset, part)),
+                Type::Vector { element, .. } if element.bits() % 8 != 0 => parts.push((offset, part)),
+                _ if self.leaf_count(part) == 0 => {}
+                _ => {
+                    pending.extend((0..self.member_count(part)).rev().filter_map(|index| {
+                        Some((offset + self.member_offset(part, index), self.member(part, index)?))
+                    }))
+                }
+            }
+        }
+        parts
+    }
+
     /// How many scalars a value of this type holds.
     pub fn leaf_count(&self, ty: Type) -> u64 {
         match ty {

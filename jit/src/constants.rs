@@ -9,7 +9,7 @@ pub fn truncate(value: i64, bits: u32) -> i64 {
     (value as u64 & u64::MAX >> (64 - bits)) as i64
 }
 
-/// Calls `visit` with each scalar of a constant and its offset in memory, in order. `skip_zeroes` leaves out the parts
+/// Calls `visit` with each scalar of a constant and its offset in memory in bits, in order. `skip_zeroes` leaves out the parts
 /// that are all zero, however large. Fails on a constant whose value the JIT cannot tell.
 pub fn for_each_scalar(
     types: &Types,
@@ -18,7 +18,7 @@ pub fn for_each_scalar(
     skip_zeroes: bool,
     mut visit: impl FnMut(Scalar, u64, Immediate),
 ) -> Option<()> {
-    let mut pending = vec![(ty, constant.clone(), 0)];
+    let mut pending = vec![(ty, constant.clone(), 0u64)];
     while let Some((ty, constant, offset)) = pending.pop() {
         match (ty, &constant) {
             (_, Constant::Zero | Constant::Undef | Constant::Poison) if skip_zeroes => {}
@@ -28,7 +28,7 @@ pub fn for_each_scalar(
                 for index in (0..types.member_count(ty)).rev() {
                     let member_type = types.member(ty, index)?;
                     let member = constant.member(index as usize, member_type)?;
-                    pending.push((member_type, member, offset + types.member_offset(ty, index)));
+                    pending.push((member_type, member, offset.wrapping_add(types.member_bit_offset(ty, index))));
                 }
             }
         }

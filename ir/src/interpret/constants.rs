@@ -4,7 +4,7 @@ use super::word::FIXED;
 use super::{ObjectId, Word, arithmetic};
 use crate::{CastOp, Constant, ConstantExpression, Op, Scalar, Type, Types};
 
-/// Visits each scalar of a constant with its offset in memory. `None` if some part has no known value.
+/// Visits each scalar of a constant with its offset in memory, in bits. `None` if some part has no known value.
 pub fn for_each_word(
     types: &Types,
     ty: Type,
@@ -19,7 +19,7 @@ pub fn for_each_word(
     for index in 0..if types.leaf_count(ty) == 0 { 0 } else { types.member_count(ty) } {
         let member_type = types.member(ty, index)?;
         let member = constant.member(index as usize, member_type)?;
-        for_each_word(types, member_type, &member, start + types.member_offset(ty, index), visit)?;
+        for_each_word(types, member_type, &member, start + types.member_bit_offset(ty, index), visit)?;
     }
     Some(())
 }

@@ -45,8 +45,10 @@ impl DataLayout {
                 Some(constant) => {
                     for_each_scalar(&context.types, global.ty, constant, true, |scalar, offset, value| {
                         let bits = value.bits.wrapping_add(value.symbol.map_or(0, &address_of) as i64);
-                        let bytes = &bits.to_le_bytes()[..scalar.bits().div_ceil(8) as usize];
-                        data[start + offset as usize..][..bytes.len()].copy_from_slice(bytes);
+                        let shifted = u128::from(bits as u64) << (offset % 8);
+                        let bytes = &mut data[start + offset as usize / 8..]
+                            [..(offset as u32 % 8 + scalar.bits()).div_ceil(8) as usize];
+                        bytes.iter_mut().zip(shifted.to_le_bytes()).for_each(|(byte, part)| *byte |= part);
                     })
                     .expect("`check` refuses constants of unknown value")
                 }

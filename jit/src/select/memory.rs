@@ -109,8 +109,8 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, ty: Type, pointer: Value, volatile: bool) -> Virtuals {
         let place = self.place(pointer);
         let mut leaves = Virtuals::new();
-        for (offset, part) in self.parts(ty) {
-            let (place, scalar) = (place.plus(offset), lane_of(part));
+        for (offset, part) in self.context.types.stored_parts(ty) {
+            let (place, scalar) = (place.plus(offset as i32), lane_of(part));
             let bytes = self.context.types.store_size(part) as i32;
             if has_own_instruction(part) {
                 let loaded = self.load_word(&place, bytes as u8, class_of(scalar), volatile);
@@ -127,8 +127,8 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, value: Value, pointer: Value) {
         let (place, leaves) = (self.place(pointer), self.leaves(value));
         let mut remaining = &leaves[..];
-        for (offset, part) in self.parts(self.function[value].ty) {
-            let (place, bytes) = (place.plus(offset), self.context.types.store_size(part) as usize);
+        for (offset, part) in self.context.types.stored_parts(self.function[value].ty) {
+            let (place, bytes) = (place.plus(offset as i32), self.context.types.store_size(part) as usize);
             let stored = remaining.split_off(..self.context.types.leaf_count(part) as usize).expect("the parts add up");
             if has_own_instruction(part) {
                 self.store_word(&place, bytes as u8, stored[0]);
@@ -141,23 +141,6 @@ impl Selector<'_> {
                 self.effect(lir::Op::Barrier(place.address), &[stored, &place.registers].concat());
             }
         }
-    }
-
-    /// The scalars of a type with their offsets, but a vector whose lanes are packed as bits stays whole.
-    fn parts(&self, ty: Type) -> smallvec::SmallVec<[(i32, Type); 1]> {
-        let types = &self.context.types;
-        let (mut parts, mut pending) = (smallvec::SmallVec::new(), smallvec::SmallVec::from_buf([(0, ty)]));
-        while let Some((offset, part)) = pending.pop() {
-            match part {
-                Type::Scalar(_) => parts.push((offset, part)),
-                Type::Vector { element, .. } if element.bits() % 8 != 0 => parts.push((offset, part)),
-                _ if types.leaf_count(part) == 0 => {}
-                _ => pending.extend((0..types.member_count(part)).rev().filter_map(|index| {
-                    Some((offset + types.member_offset(part, index) as i32, types.member(part, index)?))
-                })),
-            }
-        }
-        parts
     }
 
     pub(super) fn load_word(&mut self, place: &Place, bytes: u8, class: Class, volatile: bool) -> Virtual {

@@ -22,28 +22,36 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// What is accessed in one step, each with its offset and its scalars among those of `whole`.
+    fn parts(&self, whole: Span, ty: Type) -> Vec<(u32, Type, Span)> {
+        let with_scalars = |next: &mut Operand, (offset, part): (u64, Type)| {
+            let count = self.types.leaf_count(part) as u32;
+            Some((offset as u32, part, Span { first: std::mem::replace(next, next.plus(count)), count }))
+        };
+        self.types.stored_parts(ty).into_iter().scan(whole.first, with_scalars).collect()
+    }
+
     fn load(&mut self, result: Span, address: Operand, ty: Type) -> Decoded {
-        if let Some((lane, scalar)) = packed(ty)? {
-            let to = self.temporary();
-            self.emit(Step::Load { to, address, offset: 0, scalar });
-            self.emit(Step::Repack { to: result, to_width: lane.bits() as u8, from: to, scalar });
-            return Ok(());
-        }
-        for (to, leaf) in result.operands().zip(self.types.leaves(ty)) {
-            self.emit(Step::Load { to, address, offset: leaf.offset as u32, scalar: leaf.scalar });
+        for (offset, part, span) in self.parts(result, ty) {
+            let (lane, scalar) = in_memory(part)?;
+            let to = if part.is_vector() { self.temporary() } else { span.first };
+            self.emit(Step::Load { to, address, offset, scalar });
+            if part.is_vector() {
+                self.emit(Step::Repack { to: span, to_width: lane.bits() as u8, from: to, scalar });
+            }
         }
         Ok(())
     }
 
     fn store(&mut self, stored: Span, address: Operand, ty: Type) -> Decoded {
-        if let Some((lane, scalar)) = packed(ty)? {
-            let to = Span { first: self.temporary(), count: 1 };
-            self.emit(Step::Repack { to, to_width: scalar.bits() as u8, from: stored.first, scalar: lane });
-            self.emit(Step::Store { value: to.first, address, offset: 0, scalar });
-            return Ok(());
-        }
-        for (value, leaf) in stored.operands().zip(self.types.leaves(ty)) {
-            self.emit(Step::Store { value, address, offset: leaf.offset as u32, scalar: leaf.scalar });
+        for (offset, part, span) in self.parts(stored, ty) {
+            let (lane, scalar) = in_memory(part)?;
+            let value = if part.is_vector() { self.temporary() } else { span.first };
+            if part.is_vector() {
+                let to = Span { first: value, count: 1 };
+                self.emit(Step::Repack { to, to_width: scalar.bits() as u8, from: span.first, scalar: lane });
+            }
+            self.emit(Step::Store { value, address, offset, scalar });
         }
         Ok(())
     }
@@ -95,13 +103,13 @@ impl Decoder<'_, '_> {
     }
 }
 
-/// A vector whose lanes are not whole bytes lies in memory as one integer. Gives its lane and that integer.
-fn packed(ty: Type) -> Decoded<Option<(Scalar, Scalar)>> {
-    match ty {
-        Type::Vector { element, lanes, .. } if element.bits() % 8 != 0 => match element.bits() * u32::from(lanes) {
-            bits @ ..=64 => Ok(Some((element, Scalar::Int { bits: bits as u16 }))),
-            _ => Err("an access to more than 64 bits of lanes that are not whole bytes"),
-        },
-        _ => Ok(None),
+/// The lane of a part, and the scalar that it is in memory. A vector whose lanes are not whole bytes is one integer.
+fn in_memory(part: Type) -> Decoded<(Scalar, Scalar)> {
+    match part {
+        Type::Scalar(scalar) => Ok((scalar, scalar)),
+        Type::Vector { element, lanes, .. } if element.bits() * u32::from(lanes) <= 64 => {
+            Ok((element, Scalar::Int { bits: element.bits() as u16 * lanes }))
+        }
+        _ => Err("an access to more than 64 bits of lanes that are not whole bytes"),
     }
 }

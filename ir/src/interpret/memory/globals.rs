@@ -1,6 +1,7 @@
 //! Builds the objects that exist before a run: globals, static objects and functions.
 
 use super::{Cell, MADE_UP_OBJECTS, Memory, Object, ObjectKind, WORD};
+use crate::interpret::Word;
 use crate::interpret::constants::for_each_word;
 use crate::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
 
@@ -48,7 +49,14 @@ fn initialised(types: &Types, global: &Global, size_limit: u64) -> Option<Object
         Some(Constant::Zero) => {}
         Some(Constant::Bytes(bytes)) => object.fill_with(bytes),
         Some(constant) => for_each_word(types, global.ty, constant, 0, &mut |scalar, offset, word| {
-            object.write(offset, scalar.bits().div_ceil(8), word);
+            if scalar.bits() % 8 == 0 || !word.is_defined() {
+                return object.write(offset / 8, scalar.bits().div_ceil(8), word);
+            }
+            // A lane may share a byte with its neighbours.
+            for bit in (0..scalar.bits().into()).filter(|bit: &u64| word.bits >> bit & 1 == 1) {
+                let (at, byte) = (offset + bit, object.read((offset + bit) / 8, 1));
+                object.write(at / 8, 1, Word { bits: byte.bits | 1 << (at % 8), ..byte });
+            }
         })?,
     }
     Some(object)
