@@ -103,6 +103,7 @@ impl Fuzz {
             jobs: jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
             timeout: self.timeout,
             fail_fast: self.fail_fast,
+            checks: self.checks,
         }
     }
 

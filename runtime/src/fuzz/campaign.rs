@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::finding::Check;
 use super::shrink::shrink;
-use super::{Case, Finding, Generator, Measures, Request, Worker};
+use super::{Case, Checks, Finding, Generator, Measures, Request, Worker};
 
 /// Consecutive cases of one generator that go to a worker together.
 const BATCH: u64 = 20;
@@ -30,6 +30,7 @@ pub struct Campaign {
     pub jobs: NonZeroUsize,
     pub timeout: Duration,
     pub fail_fast: bool,
+    pub checks: Checks,
 }
 
 pub enum Event {
@@ -73,7 +74,8 @@ impl Campaign {
             for (case, verdict) in cases.into_iter().zip(verdicts) {
                 match verdict {
                     Ok(measures) => passed += measures,
-                    Err(finding) => findings.push((case, finding)),
+                    Err(finding) if self.checks.counts(finding.check) => findings.push((case, finding)),
+                    Err(_) => {}
                 }
             }
             report(Event::Ran { generator, passed, findings: findings.len() as u64, time: started.elapsed() })?;
@@ -98,7 +100,7 @@ impl Campaign {
         let generator = self.generator.unwrap_or(in_turn);
         // Scrambled, so that campaigns with neighbouring seeds share no cases.
         let origin = fastrand::Rng::with_seed(self.seed).u64(..);
-        let case = |number| Case { generator, seed: origin.wrapping_add(number), omitted: Vec::new() };
+        let case = |number| Case { generator, seed: origin.wrapping_add(number), omitted: Vec::new(), tidied: false };
         Some((first..self.cases.min(first + BATCH)).map(case).collect())
     }
 }

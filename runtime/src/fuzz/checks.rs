@@ -194,10 +194,19 @@ impl Checks {
         Ok(safepoints)
     }
 
+    #[cfg(not(feature = "planted-faults"))]
+    pub fn counts(&self, _: Check) -> bool {
+        true
+    }
+
+    /// A test may let one check alone judge.
+    #[cfg(feature = "planted-faults")]
+    pub fn counts(&self, check: Check) -> bool {
+        !self.planted.skips(check)
+    }
+
     fn require(&self, check: Check, mode: impl fmt::Display, held: Result<(), String>) -> Result<(), Finding> {
-        #[cfg(feature = "planted-faults")]
-        let held = if self.planted.skips(check) { Ok(()) } else { held };
-        held.map_err(|message| check.found(mode, message))
+        held.or_else(|message| if self.counts(check) { Err(check.found(mode, message)) } else { Ok(()) })
     }
 }
 

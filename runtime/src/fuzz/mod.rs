@@ -16,7 +16,7 @@ mod worker;
 
 use serde::{Deserialize, Serialize};
 use sidle_ir::{Module, text};
-use sidle_passes::{PASSES, Pass};
+use sidle_passes::{PASSES, Pass, find_pass, run_passes};
 
 pub use campaign::{Campaign, Event};
 pub use checks::{Checks, Measures};
@@ -38,6 +38,8 @@ pub struct Case {
     pub generator: Generator,
     pub seed: u64,
     pub omitted: Vec<Part>,
+    /// Whether the IR is rid of the dead and constant code that omitting leaves behind.
+    pub tidied: bool,
 }
 
 pub struct Generated {
@@ -57,6 +59,8 @@ const PASS_ORDER_PERIOD: usize = 8;
 /// One IR case in this many is printed and read back, which also holds the generator to the rules for input.
 const TEXT_PERIOD: usize = 32;
 
+const TIDYING: [&str; 3] = ["simplify", "dce", "simplify-cfg"];
+
 impl Case {
     pub fn file_name(&self) -> String {
         format!("fuzz-{:016x}.{}", self.seed, if self.generator == Generator::Ir { "ll" } else { "sid" })
@@ -66,13 +70,19 @@ impl Case {
         let choices = &mut Choices::new(self.seed, &self.omitted);
         let passes = if choices.one_in(PASS_ORDER_PERIOD) { pass_order(choices) } else { Vec::new() };
         let program = match self.generator {
-            Generator::Ir if choices.one_in(TEXT_PERIOD) => {
-                self.text(text::print(&ir::generate(choices)), Language::Ir)
-            }
-            Generator::Ir => Program::Built(ir::generate(choices)),
+            Generator::Ir if choices.one_in(TEXT_PERIOD) => self.text(text::print(&self.module(choices)), Language::Ir),
+            Generator::Ir => Program::Built(self.module(choices)),
             Generator::Source => self.text(source::generate(choices), Language::Source),
         };
         Generated { program, passes, parts: std::mem::take(&mut choices.parts) }
+    }
+
+    fn module(&self, choices: &mut Choices) -> Module {
+        let mut module = ir::generate(choices);
+        if self.tidied {
+            run_passes(&mut module, &TIDYING.map(|name| find_pass(name).expect("it is in the table")));
+        }
+        module
     }
 
     fn text(&self, text: String, language: Language) -> Program {

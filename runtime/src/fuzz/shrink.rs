@@ -24,5 +24,13 @@ pub fn shrink(worker: &mut Worker, mut case: Case, mut finding: Finding) -> io::
             }
         }
     }
-    Ok((case, finding))
+    // Tidying runs passes in this process too, when the case is saved, so it must be known not to crash or hang.
+    if matches!(finding.check, Check::Crash | Check::Hang) {
+        return Ok((case, finding));
+    }
+    let tidied = Case { tidied: true, ..case.clone() };
+    Ok(match worker.judge_one(Request::Generate(tidied.clone()))? {
+        Err(found) if found.likeness() == finding.likeness() => (tidied, found),
+        _ => (case, finding),
+    })
 }

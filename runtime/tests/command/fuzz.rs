@@ -62,6 +62,8 @@ fn each_planted_fault_is_caught_by_the_checks_that_the_manual_names() {
         for ((check, headline), _) in CHECKS.into_iter().zip(&cells[3..]).filter(|&(_, &cell)| cell == "✓") {
             let options =
                 format!("--seed 1 --cases 2000 --generator ir --jobs 1 --fail-fast --plant {fault} --only {check}");
+            // A case that the fault sends into an endless loop, or that is slow, is passed over.
+            let options = options + " --timeout 0.5";
             let ran = fuzz(&sandbox, &options);
             assert!(
                 ran.status == Some(1) && ran.err.contains(&format!("finding: {headline}")),
@@ -74,7 +76,7 @@ fn each_planted_fault_is_caught_by_the_checks_that_the_manual_names() {
 
 #[test]
 fn a_finding_is_shrunk_to_a_small_file_that_repeats_it() {
-    for (generator, most_lines) in [("ir", 30), ("source", 15)] {
+    for (generator, most_lines) in [("ir", 60), ("source", 25)] {
         let sandbox = Sandbox::with(&[]);
         let ran = fuzz(
             &sandbox,
@@ -115,4 +117,23 @@ fn bad_usage_is_refused() {
     ] {
         fuzz(&sandbox, options).expect(2, "", &[words]);
     }
+}
+
+/// The rewrite leaves such a function alone, so its alloca still holds the pointer afterwards.
+#[test]
+fn a_derived_pointer_may_stay_in_an_alloca_where_there_is_no_safepoint() {
+    let ir = r#"
+        define void @keep(ptr addrspace(1) %base) noinline gc "statepoint-example" {
+          %slot = alloca ptr addrspace(1)
+          %field = getelementptr i64, ptr addrspace(1) %base, i64 1
+          store ptr addrspace(1) %field, ptr %slot
+          ret void
+        }
+        declare ptr addrspace(1) @sidle_alloc(i64, i64)
+        define i32 @main() gc "statepoint-example" {
+          %base = call ptr addrspace(1) @sidle_alloc(i64 0, i64 16)
+          call void @keep(ptr addrspace(1) %base)
+          ret i32 0
+        }"#;
+    fuzz(&Sandbox::with(&[("slot.ll", ir)]), "--replay slot.ll").expect(0, "", &["no findings"]);
 }

@@ -35,9 +35,11 @@ impl Body<'_> {
 
     /// Shares `size` statements among the arms, which then meet, or now and then fall into the next.
     fn fill_arms(&mut self, arms: &[Block], size: usize) {
-        let join = self.builder.add_block();
+        let (join, shared) = (self.builder.add_block(), self.one_in(3).then(|| self.bits()));
         for (position, &arm) in arms.iter().enumerate() {
             self.builder.switch_to(arm);
+            // Arms that start alike have code to hoist.
+            shared.iter().for_each(|&seed| self.seeded(seed, Body::simple_statement));
             let mark = self.word(position as i64);
             self.part(|body| body.observe(mark, &Kind::WORD));
             self.statements((size + position) / arms.len());
@@ -134,7 +136,7 @@ impl Body<'_> {
     pub(super) fn counted_loop(&mut self, size: usize) {
         let Some(inside) = self.inside(size) else { return };
         let ty = self.pick(&[Type::I64, Type::I64, Type::I32, Type::I8]);
-        let (first, step, turns) = (self.within(-3..=9), self.pick(&[1, 1, 1, 3, -1]), self.within(1..=4));
+        let (first, step, turns) = (self.within(-3..=9), self.pick(&[1, 1, 1, 3, -1]), self.within(1..=6));
         let start = self.builder.int(ty, first);
         let end = if self.one_in(2) {
             self.builder.int(ty, first + step * turns)
@@ -210,7 +212,7 @@ impl Body<'_> {
     /// Blocks that jump to one another at random and are entered at two places, so most are irreducible loops.
     pub(super) fn tangle(&mut self, size: usize) {
         let (blocks, exit) = (self.several(2..=4, |body| body.builder.add_block()), self.builder.add_block());
-        let (fuel, turns) = (self.builder.declare_variable(Type::I64), self.within(2..=6));
+        let (fuel, turns) = (self.builder.declare_variable(Type::I64), self.within(3..=8));
         let (turns, zero, condition) = (self.word(turns), self.word(0), self.condition());
         self.builder.write(fuel, turns);
         self.builder.branch(condition, blocks[0], blocks[1]);

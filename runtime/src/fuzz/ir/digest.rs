@@ -57,7 +57,12 @@ impl Body<'_> {
                 self.observe_element(address, element);
             }
             Kind::Derived { target, .. } | Kind::Address(target) => match (target, self.without_bias(value, kind)) {
-                (Target::Link, link) => self.observe(link, &Kind::Link),
+                (Target::Link, link) => {
+                    // It counts as derived still, so it may only be an address.
+                    let node = self.node_or_other(link);
+                    let key = self.load_field(node, Field::Key);
+                    self.mix(key);
+                }
                 (Target::Slot, slot) => self.observe_element(slot, Element::Link),
                 (Target::Bytes, bytes) => self.observe_element(bytes, Element::Word),
             },

@@ -123,6 +123,16 @@ impl Body<'_> {
         self.builder.store(link, slot, access);
     }
 
+    /// Stores what was loaded from the same place, which is redundant unless the statement between wrote there.
+    pub(super) fn store_back(&mut self) {
+        let (target, ty) =
+            self.pick(&[(Target::Slot, Type::REF), (Target::Bytes, Type::I64), (Target::Bytes, Type::I8)]);
+        let (address, access) = self.place(target);
+        let loaded = self.builder.load(ty, address, access);
+        self.simple_statement();
+        self.builder.store(loaded, address, access);
+    }
+
     /// Writes both slots of a node at once, as a vector or an aggregate.
     pub(super) fn store_pair(&mut self) {
         let pair = self.pick(&[Kind::Vector(Kind::Link.into(), 2), Kind::Repeated(Kind::Link.into(), 2)]);

@@ -111,7 +111,7 @@ impl<'a> Body<'a> {
         if self.role() == Role::Main {
             kinds.splice(0..0, plan.kinds.iter().cloned());
         }
-        if self.one_in(16) {
+        if self.one_in(20) {
             // More values of one class than it has registers.
             let any = self.pick(&plan.kinds);
             let crowd = self.pick(&[Kind::WORD, Kind::Number(Type::F64), Kind::Node, any]);
@@ -132,14 +132,21 @@ impl<'a> Body<'a> {
             _ => None,
         };
         let home = home.map_or_else(|| Home::Variable(self.builder.declare_variable(ty)), Home::Memory);
-        self.write(home, value);
+        // A global may start with what its initializer or another function left in it.
+        if !matches!(home, Home::Memory(address) if self.builder.function.as_constant(address).is_some())
+            || self.one_in(2)
+        {
+            self.write(home, value);
+        }
         self.locals.push(Local { kind, home });
     }
 
     /// Functions share the global of a kind.
     fn global_of(&mut self, kind: &Kind) -> Value {
         let name = self.plan.kinds.iter().position(|other| other == kind).map_or("double".into(), |at| at.to_string());
-        let (ty, initializer) = (kind.ty(self.context), kind.constant(self.context));
+        let initial = if let Kind::Number(ty) = *kind { self.literal(ty) } else { self.constant(kind) };
+        let (ty, initializer) =
+            (self.type_of(initial), self.builder.function.as_constant(initial).expect("it is one").clone());
         let symbol = kinds::global(self.context, &format!("global.{name}"), 0, ty, initializer);
         self.address_of(symbol)
     }

@@ -56,7 +56,7 @@ impl Body<'_> {
         if self.one_in(4) { self.literal(ty) } else { self.value(&Kind::Number(ty), depth) }
     }
 
-    fn literal(&mut self, ty: Type) -> Value {
+    pub(super) fn literal(&mut self, ty: Type) -> Value {
         let scalar = Type::Scalar(lane(ty));
         self.constant_lanes(ty, |body| {
             if !is_float(ty) {

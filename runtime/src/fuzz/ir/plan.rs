@@ -54,7 +54,7 @@ impl Plan {
         let emphasise = |&(weight, statement)| (weight * choices.pick(&[0, 1, 1, 4]), statement);
         let mut statements: Vec<_> = STATEMENTS.iter().map(emphasise).collect();
         statements.push(STATEMENTS[0]);
-        let size = choices.weighted(&[(30, 7), (8, 11), (1, 30)]);
+        let size = choices.weighted(&[(40, 5), (9, 9), (1, 30)]);
         let result = Some(Kind::Number(Type::I32));
         let mut functions =
             vec![Outline { seed: choices.bits(), parameters: Vec::new(), result, role: Role::Main, size }];

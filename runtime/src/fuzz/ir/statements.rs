@@ -17,7 +17,7 @@ pub enum Statement {
 }
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 19] = {
+pub const STATEMENTS: [(usize, Statement); 21] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -27,15 +27,17 @@ pub const STATEMENTS: [(usize, Statement); 19] = {
         (3, Simple(|body| body.store_number())),
         (2, Simple(|body| body.update_count())),
         (5, Simple(|body| body.store_link())),
+        (1, Simple(|body| body.store_back())),
         (1, Simple(|body| body.store_pair())),
         (2, Simple(|body| body.memory_intrinsic())),
         (6, Simple(|body| body.call())),
-        (7, Simple(|body| body.safepoint())),
+        (10, Simple(|body| body.safepoint())),
         (1, Simple(|body| body.return_early())),
+        (3, Branching(|body, size| body.echo(size))),
         (4, Branching(|body, size| body.diamond(size))),
         (2, Branching(|body, size| body.switch(size))),
         (1, Branching(|body, size| body.follow_link(size))),
-        (4, Looping(|body, size| body.counted_loop(size))),
+        (5, Looping(|body, size| body.counted_loop(size))),
         (2, Looping(|body, size| body.cursor_loop(size))),
         (2, Looping(|body, size| body.indexed_loop(size))),
         (2, Looping(|body, size| body.tangle(size))),
@@ -60,6 +62,25 @@ impl Body<'_> {
                     body.loop_depth -= 1;
                 }
             });
+        }
+    }
+
+    /// The same statement before and after some others, for the optimiser to find redundant or not.
+    fn echo(&mut self, size: usize) {
+        let seed = self.bits();
+        let repeat = |body: &mut Self| {
+            body.seeded(seed, |body| if size < 3 { body.simple_statement() } else { body.statements(size / 3) })
+        };
+        repeat(self);
+        self.statements(size - 1);
+        repeat(self);
+    }
+
+    /// One statement that holds no other.
+    pub(super) fn simple_statement(&mut self) {
+        match self.weighted(&self.plan.statements) {
+            Statement::Simple(make) => _ = self.part(make),
+            _ => _ = self.part(Body::assign),
         }
     }
 

@@ -58,7 +58,7 @@ pub fn generate(choices: &mut Choices) -> String {
     items.extend(writer.several(0..=2, Writer::static_item).into_iter().flatten());
     items.extend(writer.several(0..=3, Writer::function));
     writer.result = None;
-    let size = writer.pick(&[5, 8, 8, 14]);
+    let size = writer.pick(&[4, 5, 6, 10]);
     let main = format!("fn main() {{\n{}println(\"{{DIGEST}}\");\n}}", writer.block(size, |_| String::new()));
     indented(&with_needed_items(main, &items))
 }
