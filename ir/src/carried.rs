@@ -44,6 +44,13 @@ pub struct CarriedSymbol {
     pub is_alias: bool,
 }
 
+impl CarriedSymbol {
+    /// What the `align` clause asks for, in bytes.
+    pub fn stated_alignment(&self) -> u64 {
+        self.placement.iter().find_map(|clause| clause.strip_prefix("align")?.trim().parse().ok()).unwrap_or(1)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CarriedAlloca {
     pub align_log2: Option<u8>,

@@ -170,6 +170,11 @@ impl Function {
         value
     }
 
+    /// What an alloca's `align` asks for, in bytes.
+    pub fn stated_alignment(&self, alloca: Value) -> u64 {
+        1 << self.carried_allocas.get(&alloca).and_then(|carried| carried.align_log2).unwrap_or(0)
+    }
+
     /// Adds an instruction to a finished block, as late as it can go.
     pub fn insert_before_terminator(&mut self, block: Block, data: ValueData) -> Value {
         let value = self.create(block, data);

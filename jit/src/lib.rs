@@ -21,6 +21,7 @@ mod listing;
 mod planted;
 mod positions;
 mod registers;
+mod reused_allocas;
 mod select;
 mod stack_map;
 mod supported;

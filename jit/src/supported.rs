@@ -9,11 +9,15 @@ use sidle_ir::{
 
 use crate::constants::for_each_scalar;
 use crate::link::data::DataLayout;
+use crate::reused_allocas::kept_across_turns;
 use crate::select::{Hint, result_type, shape};
 use crate::{Host, Linkable};
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 const MAX_STATIC_BYTES: u64 = 1 << 30;
+
+const KEPT_ALLOCA: &str = "an `alloca` in a loop cannot run if its address is stored or kept for the next turn; \
+                           move it to the entry block, or allocate an object";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unsupported {
@@ -49,7 +53,10 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         let mut function = function.clone();
         shape::drop_unwind_edges(&mut function);
         let mut alloca_bytes = 0;
-        for &value in Cfg::new(&function).reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+        let cfg = Cfg::new(&function);
+        let kept = kept_across_turns(&function, &cfg);
+        for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+            report(function[value].position, refuse_if(kept.contains(value), || KEPT_ALLOCA.into()));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));
         }
     }
@@ -112,6 +119,7 @@ impl Checker<'_> {
         let data = &function[value];
         if let Some(Call { callee: Callee::Direct(symbol), .. }) = data.call()
             && let Some(Hint::Ignored) = Hint::named(&self.context.symbols[*symbol].name)
+            && result_type(data) == Type::Void
         {
             return Ok(());
         }
@@ -126,8 +134,8 @@ impl Checker<'_> {
             Op::Call(call) => return self.call(function, value, call),
             Op::Alloca { element } => {
                 let count = function.as_int(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
-                *alloca_bytes =
-                    alloca_bytes.saturating_add(self.context.types.size(*element).saturating_mul(count as u64));
+                let bytes = self.context.types.size(*element).saturating_mul(count as u64);
+                *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(function.stated_alignment(value));
                 return refuse_if(*alloca_bytes > MAX_STATIC_BYTES, || {
                     "the allocas take more than the limit of 1 GiB".into()
                 });
@@ -167,11 +175,12 @@ impl Checker<'_> {
             Callee::Direct(symbol) => {
                 let name = &self.context.symbols[symbol].name;
                 let (parameters, returned) = match (self.context.signature(symbol), self.linkable.host.function(name)) {
-                    _ if Hint::named(name).is_some() => return Ok(()),
+                    _ if Hint::named(name).is_some_and(|hint| hint.suits(&types, result)) => return Ok(()),
                     (Some(signature), _) if self.linkable.is_defined(symbol) => {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (built_in.parameters, built_in.result),
+                    _ if name.starts_with("llvm.") => return Err(format!("the intrinsic @{name} cannot run")),
                     _ => return Err(format!("@{name} is called, but neither this module nor the runtime defines it")),
                 };
                 refuse_if(parameters != types || returned != result, || {

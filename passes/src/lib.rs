@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod barriers;
+mod expand;
 mod optimise;
 mod runner;
 pub mod statepoints;
@@ -13,6 +14,7 @@ mod table;
 
 use sidle_ir::Module;
 
+pub use expand::expand_library_calls;
 pub use runner::{for_each_function, run_passes, run_passes_checked};
 pub use table::{PASSES, Pass, Run, find_pass};
 

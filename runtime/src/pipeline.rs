@@ -96,11 +96,12 @@ impl Input {
 
     /// Reads IR, and refuses what breaks the reference rules or cannot run.
     pub fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        let module = text::read(&self.name, &self.text)?;
+        let mut module = text::read(&self.name, &self.text)?;
         let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
         let broken = statepoints::check_rules(&module)
             .into_iter()
             .map(|rule| at(rule.position, rule.message).with_help(rule.help));
+        sidle_passes::expand_library_calls(&mut module);
         let unsupported = sidle_jit::check(&module, &host()).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();

@@ -83,6 +83,6 @@ pub enum Misuse {
     Division,
     #[error("a call of something that is no function, or with the wrong types")]
     WrongCallee,
-    #[error("`unreachable` is reached, or an assumption is false")]
+    #[error("`unreachable` or `@llvm.trap` is reached, or an assumption is false")]
     Unreachable,
 }

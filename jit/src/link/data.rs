@@ -21,7 +21,8 @@ impl DataLayout {
     pub fn new(context: &Context) -> DataLayout {
         let mut layout = DataLayout::default();
         for (symbol, global) in globals(context) {
-            let start = layout.size.saturating_add(WORD);
+            let alignment = context.symbols[symbol].carried.stated_alignment() as usize;
+            let start = layout.size.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
             layout.offsets[symbol] = start;
             layout.size = start.saturating_add(size as usize);

@@ -9,11 +9,12 @@ use crate::host::Helper;
 use crate::lir::{AluOp, CallTarget, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 
-/// An `llvm.*` declaration that only advises an optimiser or a debugger.
+/// An `llvm.*` declaration that advises an optimiser or a debugger, or stops the program.
 #[derive(Clone, Copy)]
 pub(crate) enum Hint {
     Ignored,
     FirstArgument,
+    Trap,
 }
 
 impl Hint {
@@ -21,7 +22,15 @@ impl Hint {
         match name.strip_prefix("llvm.")?.split('.').next()? {
             "assume" | "dbg" | "donothing" | "lifetime" | "prefetch" | "sideeffect" => Some(Hint::Ignored),
             "expect" => Some(Hint::FirstArgument),
+            "debugtrap" | "trap" | "ubsantrap" => Some(Hint::Trap),
             _ => None,
+        }
+    }
+
+    pub fn suits(self, arguments: &[Type], result: Type) -> bool {
+        match self {
+            Hint::FirstArgument => arguments.first() == Some(&result),
+            Hint::Ignored | Hint::Trap => result == Type::Void,
         }
     }
 }
@@ -34,6 +43,10 @@ impl Selector<'_> {
         match hint {
             Hint::Ignored => Virtuals::new(),
             Hint::FirstArgument => self.leaves(arguments[0]),
+            Hint::Trap => {
+                self.effect(Op::Unreachable, &[]);
+                Virtuals::new()
+            }
         }
     }
 

@@ -102,8 +102,16 @@ impl Selector<'_> {
         for offset in types.reference_offsets(element) {
             self.body.alloca_roots.extend((0..count).map(|index| start + index * stride + offset as u32));
         }
+        let place = Place::new(Base::Frame, &[]).plus(start as i32);
+        let alignment = self.function.stated_alignment(self.current);
+        // A frame is aligned only to a word, and a root must lie at a known place in it.
+        if alignment > WORD as u64 && !types.holds_references(element) {
+            self.body.alloca_bytes += alignment as u32;
+            let beyond = self.address_of(&place.plus(alignment as i32));
+            return smallvec![self.alu_constant(AluOp::And, beyond, -(alignment as i64))];
+        }
         self.alloca_offsets.insert(self.current, start as i32);
-        smallvec![self.address_of(&Place::new(Base::Frame, &[]).plus(start as i32))]
+        smallvec![self.address_of(&place)]
     }
 
     pub(super) fn load(&mut self, ty: Type, pointer: Value, volatile: bool) -> Virtuals {

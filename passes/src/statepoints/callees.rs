@@ -1,7 +1,7 @@
 //! Which calls are safepoints.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Callee, Context, Function, Module, Symbol, ValueData};
+use sidle_ir::{Attributes, Callee, Context, Function, Module, Symbol, ValueData};
 
 use super::c_library;
 
@@ -29,6 +29,8 @@ pub struct Callees {
     defined: EntitySet<Symbol>,
     /// No call to one of these is a safepoint.
     leaves: EntitySet<Symbol>,
+    /// C's functions, which are leaves unless a call says that it means another by the name.
+    library: EntitySet<Symbol>,
     /// Some call that is marked as a leaf names one of these.
     called_as_leaves: EntitySet<Symbol>,
 }
@@ -44,19 +46,20 @@ impl Callees {
                 }
             }
         }
+        let mut library = EntitySet::new();
         for (symbol, data) in &module.context.symbols {
             let Some(signature) = module.context.signature(symbol) else { continue };
             let name = &data.name;
-            let known_leaf = || match name.starts_with("llvm.") {
-                true => CollectingIntrinsic::named(name).is_none(),
-                false => c_library::declares(name, signature),
-            };
             // A definition is the program's own function, whatever its name.
-            if signature.attributes.gc_leaf || (!defined.contains(symbol) && known_leaf()) {
+            let is_declared = !defined.contains(symbol);
+            if signature.attributes.gc_leaf || (name.starts_with("llvm.") && CollectingIntrinsic::named(name).is_none())
+            {
                 leaves.insert(symbol);
+            } else if is_declared && !is_no_builtin(&signature.attributes) && c_library::declares(name, signature) {
+                library.insert(symbol);
             }
         }
-        Callees { defined, leaves, called_as_leaves }
+        Callees { defined, leaves, library, called_as_leaves }
     }
 
     /// Whether this is a call during which objects may move, and that is not a statepoint.
@@ -64,6 +67,7 @@ impl Callees {
         instruction.call().is_some_and(|call| match call.callee {
             _ if call.statepoint.is_some() => false,
             Callee::Intrinsic(intrinsic) => intrinsic.is_safepoint(),
+            Callee::Direct(symbol) if self.library.contains(symbol) && !is_no_builtin(&call.attributes) => false,
             Callee::Direct(symbol) => !call.attributes.gc_leaf && !self.leaves.contains(symbol),
             Callee::Indirect => !call.attributes.gc_leaf,
         })
@@ -83,6 +87,10 @@ impl Callees {
     pub fn must_be_leaf(&self, symbol: Symbol) -> bool {
         self.leaves.contains(symbol) || self.called_as_leaves.contains(symbol)
     }
+}
+
+fn is_no_builtin(attributes: &Attributes) -> bool {
+    attributes.carried.iter().flat_map(|carried| &carried.function).any(|word| word == "nobuiltin")
 }
 
 /// Whether the function names a collector that uses statepoints.

@@ -3,13 +3,19 @@
 //! LLVM checks none of them, and a program that breaks one corrupts the heap at some later collection.
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Callee, CastOp, Context, Function, Intrinsic, Module, Op, TextPosition, Type, Value, ValueData};
+use sidle_ir::{
+    Callee, CastOp, Constant, Context, Function, Global, Intrinsic, Module, Op, TextPosition, Type, Types, Value,
+    ValueData,
+};
 
 use super::callees::{Callees, is_collected};
 use super::normalise::{hides_references, normalise};
-use super::provenance::Provenance;
+use super::provenance::{Provenance, is_interior};
 use super::verifier::{Horizons, illegal_uses};
 use crate::barriers::stored_and_pointer;
+
+const DERIVED_HELP: &str = "hand over the base and an integer offset; \
+                            `@llvm.experimental.gc.get.pointer.base` and `.offset` take a pointer apart";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
@@ -30,6 +36,7 @@ pub fn check_rules(module: &Module) -> Vec<Violation> {
         checker.check_bare_safepoints(function);
         checker.check_late_relocates(function);
     }
+    checker.check_initializers();
     let mut found = checker.found;
     found.sort_by_key(|violation| (violation.position.line, violation.position.column));
     found.dedup();
@@ -119,9 +126,18 @@ impl Checker<'_> {
                 self.report(
                     &function[user],
                     format!("the derived pointer{name} is {how}, where only the base of an object may go"),
-                    "hand over the base and an integer offset; \
-                     `@llvm.experimental.gc.get.pointer.base` and `.offset` take a pointer apart",
+                    DERIVED_HELP,
                 );
+            }
+        }
+    }
+
+    fn check_initializers(&mut self) {
+        for (symbol, data) in &self.context.symbols {
+            let Some(Global { ty, initializer: Some(value), .. }) = self.context.global(symbol) else { continue };
+            if holds_derived(&self.context.types, *ty, value) {
+                let message = format!("`@{}` starts out with a derived pointer, where only a base may go", data.name);
+                self.found.push(Violation { position: data.position, message, help: DERIVED_HELP.to_owned() });
             }
         }
     }
@@ -173,6 +189,16 @@ impl Checker<'_> {
             Some(Callee::Intrinsic(intrinsic)) => format!("the call of `@{}`", intrinsic.name()),
             _ => "an indirect call".to_owned(),
         }
+    }
+}
+
+fn holds_derived(types: &Types, ty: Type, constant: &Constant) -> bool {
+    match constant {
+        Constant::Members(members) => (0..).zip(members.iter()).any(|(index, member)| {
+            let member_type = ty.lane().map(Type::Scalar).or_else(|| types.member(ty, index));
+            member_type.is_some_and(|member_type| holds_derived(types, member_type, member))
+        }),
+        _ => ty.is_relocatable() && is_interior(constant),
     }
 }
 

@@ -100,7 +100,7 @@ impl<'a> Thread<'a> {
     fn explain(&self, signal: Signal) -> Stop {
         match signal.number {
             libc::SIGFPE => Stop::Trap("division by zero, or of the least integer by -1".into()),
-            libc::SIGILL => Stop::Trap("the program reached `unreachable`".into()),
+            libc::SIGILL => Stop::Trap("the program reached `unreachable` or `@llvm.trap`".into()),
             _ if self.runtime.heap.contains(signal.address) => self.stale_pointer(signal.address),
             // A derived pointer that missed one move is shifted by the later ones, perhaps right out of the heap.
             _ if self.runtime.under_stress && signal.address >= FIRST_OBJECT_ADDRESS => {

@@ -47,6 +47,9 @@ fn ir_that_cannot_run_is_refused_by_name_and_line() {
     let cases = [
         ("%wide = add i128 1, 2", "`i128`"),
         ("%room = alloca i8, i32 %count", "variable size"),
+        ("%ones = call float @llvm.ctpop.f32(float 1.0)", "the intrinsic @llvm.ctpop.f32"),
+        ("%likely = call i32 @llvm.expect.i32()", "the intrinsic @llvm.expect.i32"),
+        ("br label %turn turn: %cell = alloca ptr\nstore ptr %cell, ptr %cell\nbr label %turn\nend:", "in a loop"),
         ("call void @missing()", "@missing"),
         ("call void @sidle_print_i64(i32 %count)", "wrong types"),
         ("%old = atomicrmw add ptr null, i32 1 seq_cst", "atomicrmw"),

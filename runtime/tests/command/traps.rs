@@ -57,3 +57,11 @@ fn misbehaving_ir_gets_a_message_and_a_line() {
         run_ir(&main_of(body), &["-O0", "--stack-size", "1M"]).expect(70, "", &[message, "at main (main.ll:"]);
     }
 }
+
+#[test]
+fn the_trap_intrinsic_stops_the_program() {
+    let ir = "define i32 @main() {\ncall void @llvm.trap()\nunreachable\n}";
+    for option in ["-O0", "-O2", "--interpret"] {
+        crate::sandbox::run_ir(ir, &[option]).expect(70, "", &["@llvm.trap", "main.ll:2:"]);
+    }
+}

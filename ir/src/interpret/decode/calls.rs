@@ -64,6 +64,7 @@ impl Decoder<'_, '_> {
         let has_arguments = !self.function[self.current].arguments().is_empty();
         match family {
             Some("dbg" | "donothing" | "prefetch" | "sideeffect") => {}
+            Some("debugtrap" | "trap" | "ubsantrap") => self.emit(Step::Unreachable),
             Some("lifetime") if has_arguments => return Target::Lifetime,
             Some("assume") if has_arguments => self.emit(Step::Assume(self.operand(0).first)),
             Some("expect") if has_arguments && self.operand_type(0) == result_type => {

@@ -83,8 +83,10 @@ impl Splicer {
         data.location = data.location.expand().map(|own| self.inlined(function, callee, own, site)).or(site).into();
         data.blocks.iter_mut().for_each(|block| *block = self.blocks[*block].unwrap());
         let copy = if matches!(data.op, Op::Alloca { .. }) {
-            self.allocas.push(function.create(function.entry(), data));
-            self.allocas[self.allocas.len() - 1]
+            let alloca = function.create(function.entry(), data);
+            function.carried_allocas.extend(callee.carried_allocas.get(&value).map(|&carried| (alloca, carried)));
+            self.allocas.push(alloca);
+            alloca
         } else {
             function.append(self.blocks[data.block.unwrap()].unwrap(), data)
         };

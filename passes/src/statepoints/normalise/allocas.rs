@@ -1,4 +1,4 @@
-//! Lets a front end that keeps its locals in allocas keep a derived pointer in one.
+//! Lets a front end that keeps its locals in allocas keep a derived pointer in one, or in a field of one.
 //!
 //! The collector takes each reference in an alloca for a base. A derived pointer needs its base beside it, which only
 //! an SSA value can have.
@@ -9,78 +9,113 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables};
 use sidle_ir::{Constant, Function, Op, Type, Types, Value};
 
+use crate::statepoints::offsets::constant_step;
 use crate::statepoints::provenance::Provenance;
 
-/// Whether this is an alloca of exactly one reference, or one vector of them.
-pub fn is_reference_slot(function: &Function, value: Value) -> bool {
-    slot_type(function, value).is_some()
+/// The part of an alloca that a load or store touches.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot {
+    alloca: Value,
+    offset: i64,
+    ty: Type,
 }
 
-fn slot_type(function: &Function, value: Value) -> Option<Type> {
-    let Op::Alloca { element } = function[value].op else { return None };
-    (element.is_relocatable() && function.as_int(function[value].operands[0]) == Some(1)).then_some(element)
+pub fn holds_references(types: &Types, function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Alloca { element } if types.holds_references(element))
 }
 
 /// Turns all the private slots into SSA values, since a derived pointer may be copied from one to the next.
 pub fn promote_if_any_holds_derived(types: &Types, function: &mut Function, cfg: &Cfg) {
-    if !function.instructions().any(|value| is_reference_slot(function, value)) || function.has_statepoints() {
+    if !function.instructions().any(|value| holds_references(types, function, value)) || function.has_statepoints() {
         return;
     }
-    let slots = private_slots(function);
+    let accesses = private_accesses(types, function, cfg);
     let provenance = Provenance::new(types, function, cfg);
-    let stores_derived = |value: Value| match (&function[value].op, &function[value].operands[..]) {
-        (Op::Store(_), &[stored, slot]) => slots.contains(slot) && provenance.is_derived(stored),
-        _ => false,
+    let stores_derived = |&(access, _): &(Value, Slot)| {
+        matches!(function[access].op, Op::Store(_)) && provenance.is_derived(function[access].operands[0])
     };
-    if function.instructions().any(stores_derived) {
-        promote(function, cfg, &slots);
+    if accesses.iter().any(stores_derived) {
+        promote(function, cfg, &accesses);
     }
 }
 
-/// The reference slots that are only ever loaded and stored whole.
-fn private_slots(function: &Function) -> EntitySet<Value> {
-    let mut slots = EntitySet::new();
-    slots.extend(function.instructions().filter(|&value| is_reference_slot(function, value)));
-    for data in function.instructions().map(|value| &function[value]) {
-        for (position, &operand) in data.operands.iter().enumerate() {
-            let accessed = match (&data.op, position) {
-                (Op::Load(_), 0) => Some(data.ty),
-                (Op::Store(_), 1) => Some(function[data.operands[0]].ty),
-                _ => None,
-            };
-            if slots.contains(operand) && accessed != slot_type(function, operand) {
-                slots.remove(operand);
+/// The pointers that lie a constant number of bytes into an alloca of references.
+fn addresses(types: &Types, function: &Function, cfg: &Cfg) -> FxHashMap<Value, (Value, i64)> {
+    let mut addresses: FxHashMap<Value, (Value, i64)> = FxHashMap::default();
+    for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+        if holds_references(types, function, value) {
+            addresses.insert(value, (value, 0));
+        } else if let Some(&(alloca, offset)) = function[value].operands.first().and_then(|from| addresses.get(from))
+            && function[value].ty == function[alloca].ty
+            && let Some(step) = constant_step(types, function, value)
+        {
+            addresses.insert(value, (alloca, offset.wrapping_add(step)));
+        }
+    }
+    addresses
+}
+
+/// The loads and stores of references in the allocas that are only loaded and stored, and each reference only whole.
+fn private_accesses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<(Value, Slot)> {
+    let addresses = addresses(types, function, cfg);
+    let (mut accesses, mut exposed) = (Vec::new(), EntitySet::new());
+    for user in function.instructions().filter(|user| !addresses.contains_key(user)) {
+        let data = &function[user];
+        for (position, operand) in data.operands.iter().enumerate() {
+            let Some(&(alloca, offset)) = addresses.get(operand) else { continue };
+            match (&data.op, position) {
+                (Op::Load(_), 0) => accesses.push((user, Slot { alloca, offset, ty: data.ty })),
+                (Op::Store(_), 1) => accesses.push((user, Slot { alloca, offset, ty: function[data.operands[0]].ty })),
+                _ => _ = exposed.insert(alloca),
             }
         }
     }
-    slots
+    accesses.sort_by_key(|(_, slot)| (slot.alloca, slot.offset));
+    for within in accesses.chunk_by(|left, right| left.1.alloca == right.1.alloca) {
+        if tears_a_reference(types, within) {
+            exposed.insert(within[0].1.alloca);
+        }
+    }
+    accesses.retain(|(_, slot)| slot.ty.is_relocatable() && !exposed.contains(slot.alloca));
+    accesses
 }
 
-fn promote(function: &mut Function, cfg: &Cfg, slots: &EntitySet<Value>) {
+/// Whether an access to a reference overlaps a different one. They are in order of offset.
+fn tears_a_reference(types: &Types, accesses: &[(Value, Slot)]) -> bool {
+    let (mut end_of_any, mut end_of_references) = (i64::MIN, i64::MIN);
+    accesses.chunk_by(|left, right| left.1 == right.1).map(|same| same[0].1).any(|slot| {
+        let end = slot.offset.saturating_add_unsigned(types.store_size(slot.ty));
+        let overlaps = slot.offset < if slot.ty.is_relocatable() { end_of_any } else { end_of_references };
+        end_of_any = end_of_any.max(end);
+        if slot.ty.is_relocatable() {
+            end_of_references = end;
+        }
+        overlaps
+    })
+}
+
+fn promote(function: &mut Function, cfg: &Cfg, accesses: &[(Value, Slot)]) {
     let mut variables = Variables::default();
-    let mut by_slot: FxHashMap<Value, Variable> = FxHashMap::default();
+    let mut accessed: FxHashMap<Value, Variable> = FxHashMap::default();
+    let mut emptied = EntitySet::new();
+    for same in accesses.chunk_by(|left, right| left.1 == right.1) {
+        let Slot { alloca, ty, .. } = same[0].1;
+        let variable = variables.declare(ty);
+        variables.write(variable, function[alloca].block.unwrap(), function.constant(ty, Constant::zero(ty)));
+        accessed.extend(same.iter().map(|&(access, _)| (access, variable)));
+        emptied.insert(alloca);
+    }
     let mut loaded = Substitution::default();
     for &block in cfg.reverse_postorder() {
         for value in function[block].instructions.clone() {
-            match (&function[value].op, &function[value].operands[..]) {
-                (&Op::Alloca { element }, _) if slots.contains(value) => {
-                    let variable = variables.declare(element);
-                    by_slot.insert(value, variable);
-                    variables.write(variable, block, function.constant(element, Constant::zero(element)));
-                }
-                (Op::Load(_), &[slot]) if slots.contains(slot) => {
-                    loaded.replace(value, variables.read(function, by_slot[&slot], block));
-                }
-                (Op::Store(_), &[stored, slot]) if slots.contains(slot) => {
-                    variables.write(by_slot[&slot], block, loaded.resolve(stored));
-                }
-                _ => {}
+            match (accessed.get(&value), &function[value].op) {
+                (Some(&variable), Op::Load(_)) => loaded.replace(value, variables.read(function, variable, block)),
+                (Some(&variable), _) => variables.write(variable, block, loaded.resolve(function[value].operands[0])),
+                (None, _) => function[value].operands.iter().for_each(|&operand| _ = emptied.remove(operand)),
             }
         }
     }
-    function.retain_instructions(|value, data| {
-        !slots.contains(value) && !data.operands.iter().any(|&operand| slots.contains(operand))
-    });
+    function.retain_instructions(|value, _| !accessed.contains_key(&value) && !emptied.contains(value));
     loaded.apply(function);
     variables.place_phis(function);
 }

@@ -27,7 +27,7 @@ pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
 
 /// Whether references may hide from the analyses until [`normalise`] has run.
 pub fn hides_references(types: &Types, function: &Function) -> bool {
-    function
-        .instructions()
-        .any(|value| aggregates::must_split(types, function[value].ty) || allocas::is_reference_slot(function, value))
+    function.instructions().any(|value| {
+        aggregates::must_split(types, function[value].ty) || allocas::holds_references(types, function, value)
+    })
 }

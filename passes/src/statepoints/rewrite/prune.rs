@@ -32,7 +32,8 @@ fn truncate(context: &Context, function: &mut Function, block: Block) {
         let returns = |call| !context.call_has(call, |attributes| attributes.no_return);
         match function[value].call() {
             _ if is_undefined(context, function, &function[value]) => Some(index),
-            Some(call) if !returns(call) && !function[value].is_terminator() => Some(index + 1),
+            _ if function[value].is_terminator() => None,
+            Some(call) if !returns(call) || is_failing_guard(context, function, &function[value]) => Some(index + 1),
             _ => None,
         }
     });
@@ -44,6 +45,13 @@ fn truncate(context: &Context, function: &mut Function, block: Block) {
         function[dead].block = None.into();
     }
     function.append(block, end);
+}
+
+/// A guard of a false condition always leaves for the deoptimiser.
+fn is_failing_guard(context: &Context, function: &Function, data: &ValueData) -> bool {
+    let names_guard = |symbol| context.symbols[symbol].name == "llvm.experimental.guard";
+    data.call().is_some_and(|call| matches!(call.callee, Callee::Direct(symbol) if names_guard(symbol)))
+        && data.operands.first().is_some_and(|&condition| function.as_int(condition) == Some(0))
 }
 
 /// Whether to run the instruction is undefined behaviour, whatever came before.

@@ -5,6 +5,8 @@ declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
 
 @global = global ptr addrspace(1) null
+@static = addrspace(1) global [2 x i64] zeroinitializer
+@table = global [1 x ptr addrspace(1)] [ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @static, i64 8)] ; refused: `@table` starts out
 declare void @take(ptr addrspace(1))
 declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1)
 
@@ -64,4 +66,14 @@ entry:
   %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @sidle_gc, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %a, ptr addrspace(1) %inside) ]
   %moved = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %token, i32 0, i32 1)
   ret ptr addrspace(1) %moved ; refused: `%moved` is returned
+}
+
+define void @field_that_is_also_read_whole(ptr addrspace(1) %a) gc "statepoint-example" {
+entry:
+  %pair = alloca { i64, ptr addrspace(1) }
+  %field = getelementptr i8, ptr %pair, i64 8
+  %inside = getelementptr i8, ptr addrspace(1) %a, i64 8
+  store ptr addrspace(1) %inside, ptr %field ; refused: `%inside` is stored
+  %whole = load { i64, ptr addrspace(1) }, ptr %pair
+  ret void
 }
