@@ -70,6 +70,9 @@ impl RootVisitor<'_> {
     pub unsafe fn base(&mut self, slot: *mut usize) {
         // SAFETY: the caller's promise, and the world is stopped while a visitor exists.
         unsafe {
+            if !slot.is_aligned() {
+                return self.packed_base(slot);
+            }
             if !self.watched.contains(*slot) {
                 return;
             }
@@ -84,6 +87,20 @@ impl RootVisitor<'_> {
                 Task::Copy(cheney) => *slot = cheney.copy(*slot),
                 Task::Verify(check) => check(slot as usize),
             }
+        }
+    }
+
+    /// A field of a packed struct is visited through a copy, since the collectors read whole, aligned words.
+    ///
+    /// # Safety
+    /// As for `base`.
+    #[cold]
+    unsafe fn packed_base(&mut self, slot: *mut usize) {
+        // SAFETY: the caller's promise. No task keeps the address of a root.
+        unsafe {
+            let mut copy = slot.read_unaligned();
+            self.base(&raw mut copy);
+            slot.write_unaligned(copy);
         }
     }
 
@@ -117,7 +134,7 @@ impl RootVisitor<'_> {
             }
             for slot in bases {
                 self.base(slot);
-                any_young |= self.young.contains(*slot);
+                any_young |= self.young.contains(slot.read_unaligned());
             }
             for (slot, base) in derived {
                 *slot = (*slot).wrapping_add(*base);

@@ -101,6 +101,7 @@ impl Input {
         let broken = statepoints::check_rules(&module)
             .into_iter()
             .map(|rule| at(rule.position, rule.message).with_help(rule.help));
+        statepoints::collect_all_with_safepoints(&mut module);
         sidle_passes::expand_library_calls(&mut module);
         let unsupported = sidle_jit::check(&module, &host()).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {

@@ -1,7 +1,7 @@
 //! Which calls are safepoints.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Attributes, Callee, Context, Function, Module, Symbol, ValueData};
+use sidle_ir::{Attributes, Callee, Context, Function, Module, Signature, Symbol, SymbolKind, ValueData};
 
 use super::c_library;
 
@@ -86,6 +86,20 @@ impl Callees {
     /// Whether some caller counts on this function reaching no safepoint.
     pub fn must_be_leaf(&self, symbol: Symbol) -> bool {
         self.leaves.contains(symbol) || self.called_as_leaves.contains(symbol)
+    }
+}
+
+/// Marks `gc` each function that reaches a safepoint without it. Such a function holds no reference across one as it is
+/// written, but the optimiser may make it do so.
+pub fn collect_all_with_safepoints(module: &mut Module) {
+    let callees = Callees::new(module);
+    for function in &module.functions {
+        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
+            && !signature.uses_statepoints()
+            && function.instructions().any(|value| callees.is_bare_safepoint(&function[value]))
+        {
+            signature.strategy = Some(Signature::STRATEGY.into());
+        }
     }
 }
 

@@ -15,6 +15,7 @@ mod rewrite;
 mod rules;
 mod verifier;
 
+pub use callees::collect_all_with_safepoints;
 pub(crate) use polls::place_polls;
 pub(crate) use rewrite::{rewrite_all, rewrite_unless_in_statepoint_form};
 pub use rules::{Violation, check_rules};
