@@ -33,6 +33,10 @@ use source::{Sources, Span};
 /// A stack on which no input overflows.
 pub const STACK_BYTES: usize = 512 << 20;
 
+/// The name in source locations of the code that initialises the statics and calls `main`. Nobody wrote it, so a
+/// backtrace leaves it out.
+pub const ENTRY_FRAME: &str = "<start>";
+
 /// Compiles a program to a module whose entry is `i32 @main()`.
 pub fn compile(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     let no_main = || error(Span::default(), "this program has no `main`").with_help("add `fn main() { .. }`");

@@ -52,8 +52,9 @@ impl Backtrace {
             let turns_of = |cycle: usize| calls.chunks(cycle).take_while(|&turn| turn == &calls[..cycle]).count();
             let cycles = (1..=MAX_CYCLE.min(calls.len())).map(|cycle| (cycle, turns_of(cycle)));
             let (cycle, turns) = { cycles }.find(|&(_, turns)| turns > 2).unwrap_or((1, 1));
+            let frames = calls[..cycle].iter().flat_map(&describe);
             entries.push(Entry::Frames {
-                frames: calls[..cycle].iter().flat_map(&describe).collect(),
+                frames: frames.filter(|frame| frame.function != sidle_lang::ENTRY_FRAME).collect(),
                 repeats: turns - 1,
             });
             calls = &calls[cycle * turns..];

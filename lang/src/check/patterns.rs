@@ -21,6 +21,15 @@ struct Bindings<'s> {
     parts: usize,
 }
 
+fn is_rest(field: &ast::Pattern) -> bool {
+    matches!(field.kind, PatternKind::Rest)
+}
+
+/// How many fields these patterns cover, if a `..` takes what the others leave of `actual`.
+fn covered(fields: &[ast::Pattern], actual: usize) -> usize {
+    if fields.iter().any(is_rest) { actual.max(fields.len() - 1) } else { fields.len() }
+}
+
 impl<'s> Checker<'s, '_> {
     pub(super) fn refutable(&mut self, pattern: &ast::Pattern<'s>, ty: Ty) -> Result<Pattern, Reported> {
         let mut bindings = Bindings::default();
@@ -75,7 +84,7 @@ impl<'s> Checker<'s, '_> {
                 let message = format!("this pattern has more than {} parts, which is the limit", limits::PATTERN_SIZE);
                 self.refuse(span, message, "split it among several arms or matches")
             }
-            PatternKind::Wildcard => return Pattern::Wildcard,
+            PatternKind::Wildcard | PatternKind::Rest => return Pattern::Wildcard,
             PatternKind::Mutable(name) => self.bind(*name, true, ty, bindings),
             PatternKind::Path(path) => self.path_pattern(*path, ty, bindings),
             PatternKind::Literal(Literal::Float(_)) => {
@@ -85,11 +94,11 @@ impl<'s> Checker<'s, '_> {
             PatternKind::Range(ends) => self.range_pattern(ends, ty, span),
             PatternKind::Or(alternatives) => self.alternatives(alternatives, ty, bindings),
             PatternKind::Tuple(elements) => {
-                let shape = self.tuple_shape(elements.len(), ty, span);
+                let shape = self.tuple_shape(elements, ty, span);
                 self.compound(shape, elements, bindings)
             }
             PatternKind::Variant(path, fields) => {
-                let shape = self.variant_shape(*path, fields.len(), ty);
+                let shape = self.variant_shape(*path, fields, ty);
                 self.compound(shape, fields, bindings)
             }
         };
@@ -108,7 +117,10 @@ impl<'s> Checker<'s, '_> {
     ) -> Result<Pattern, Reported> {
         let types =
             shape.as_ref().map_or(&[][..], |(_, types)| types).iter().copied().chain(std::iter::repeat(Ty::ERROR));
-        let fields = fields.iter().zip(types).map(|(field, ty)| self.pattern(field, ty, bindings)).collect();
+        let skipped = shape.as_ref().map_or(0, |(_, types)| types.len() + 1 - fields.len());
+        let fields =
+            fields.iter().flat_map(|field| std::iter::repeat_n(field, if is_rest(field) { skipped } else { 1 }));
+        let fields = fields.zip(types).map(|(field, ty)| self.pattern(field, ty, bindings)).collect();
         Ok(Pattern::Test(shape?.0, fields))
     }
 
@@ -121,15 +133,31 @@ impl<'s> Checker<'s, '_> {
         self.refuse(span, message, help)
     }
 
-    fn tuple_shape(&mut self, length: usize, ty: Ty, span: Span) -> Result<(Constructor, TypeList), Reported> {
+    fn tuple_shape(
+        &mut self,
+        fields: &[ast::Pattern],
+        ty: Ty,
+        span: Span,
+    ) -> Result<(Constructor, TypeList), Reported> {
         let is_known = self.head(ty) == Head::Tuple;
+        if !is_known && self.head(ty) != Head::Error && fields.iter().any(is_rest) {
+            let message = format!("this `..` needs a value that is known to be a tuple, not `{}`", self.show(ty));
+            return self.refuse(span, message, "write the value's type, or a `_` for each element");
+        }
+        let known = self.shallow(ty);
+        let length = covered(fields, self.program.types.arguments(known).len());
         let mut element = |_| if is_known { self.fresh(span) } else { self.fresh_part(span, "put in a tuple") };
         let elements: TypeList = (0..length).map(&mut element).collect();
         let tuple = self.program.types.make(Head::Tuple, &elements);
         self.require_pattern_type(tuple, ty, span).map(|()| (Constructor::Tuple, elements))
     }
 
-    fn variant_shape(&mut self, path: Path<'s>, given: usize, ty: Ty) -> Result<(Constructor, TypeList), Reported> {
+    fn variant_shape(
+        &mut self,
+        path: Path<'s>,
+        written: &[ast::Pattern],
+        ty: Ty,
+    ) -> Result<(Constructor, TypeList), Reported> {
         let Item::Variant(adt, index) = self.find_item(path)? else {
             let message = format!("`{}` is not a variant", path.name.text);
             return self.refuse(path.span(), message, "a pattern cannot call anything; use a guard");
@@ -137,6 +165,7 @@ impl<'s> Checker<'s, '_> {
         let own_type = self.instantiate_adt(adt, path.owner.unwrap_or(path.name));
         self.require_pattern_type(own_type, ty, path.span())?;
         let fields = self.program.member_types(own_type, index);
+        let given = covered(written, fields.len());
         if fields.len() != given {
             let name = self.program.sources.text(path.span());
             let message = format!("`{name}` has {}, but this pattern has {given}", counted(fields.len(), "field"));
@@ -162,7 +191,7 @@ impl<'s> Checker<'s, '_> {
                 }
                 self.bind(path.name, false, ty, bindings)
             }
-            _ => Ok(Pattern::Test(self.variant_shape(path, 0, ty)?.0, Vec::new())),
+            _ => Ok(Pattern::Test(self.variant_shape(path, &[], ty)?.0, Vec::new())),
         }
     }
 

@@ -231,6 +231,11 @@ impl Unit<'_, '_> {
         }
         let (parameters, result) = self.signature(function, arguments);
         let symbol = self.schedule(name, &parameters, result, Task::Function(function, key.1.clone()));
+        if self.program.functions[function].syntax.is_cold
+            && let SymbolKind::Function(Signature { attributes, .. }) = &mut self.module.context.symbols[symbol].kind
+        {
+            (attributes.cold, attributes.no_inline) = (true, true);
+        }
         self.functions.insert(key, symbol);
         symbol
     }

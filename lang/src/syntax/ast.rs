@@ -35,6 +35,8 @@ pub struct Function<'s> {
     /// A `self` comes first, with the type `Self`.
     pub parameters: Vec<Parameter<'s>>,
     pub is_method: bool,
+    /// `cold` before the body, in the prelude: calls are rare, and stay out of line.
+    pub is_cold: bool,
     pub result: Option<Type<'s>>,
     pub body: Body<'s>,
 }
@@ -119,6 +121,8 @@ pub struct Pattern<'s> {
 
 pub enum PatternKind<'s> {
     Wildcard,
+    /// The `..` of a tuple or a variant, which has at most one.
+    Rest,
     Mutable(Name<'s>),
     /// A binding, a constant or a variant.
     Path(Path<'s>),

@@ -1,6 +1,6 @@
 //! Parses blocks, statements, `if`, `match` and loops.
 
-use super::ast::{Arm, Condition, Expr, ExprKind, Loop, LoopHeader, Statement};
+use super::ast::{Arm, Condition, Expr, ExprKind, Loop, LoopHeader, Operator, Statement};
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser};
 use crate::habits;
@@ -134,6 +134,14 @@ impl<'s> Parser<'s, '_> {
         let value = self.header()?;
         if pattern.is_none() && matches!(value.kind, ExprKind::Assign { operator: None, .. }) {
             self.errors.help(value.span, "this condition is an assignment", "compare with `==`, or write `let` first");
+        }
+        // A chain in parentheses starts before its first operand, and is a plain value.
+        if let (Some(_), ExprKind::Chain(first, links)) = (&pattern, &value.kind)
+            && first.span.start == value.span.start
+            && let Some(and) = links.iter().find(|link| link.operator == Operator::And)
+        {
+            let help = "nest an `if` inside, or write a `match` with a guard";
+            return Err(self.errors.help(and.span, "Sidle has no `let` chains", help));
         }
         Ok(Condition { pattern, value })
     }

@@ -21,6 +21,7 @@ impl<'s> Parser<'s, '_> {
             Kind::String => self.string()?,
             BAR | EMPTY_BARS => self.closure()?,
             Kind::Let => return self.refuse("`let` is not an expression", "nest one `if let` inside another"),
+            Kind::Underscore => return self.refuse("`_` is only a pattern", "to drop a value, write `let _ = value;`"),
             _ if self.eat(Kind::OpenParen) => {
                 let mut elements = self.short_list(Kind::CloseParen, Self::expression)?;
                 let is_tuple = !self.was_parenthesised(elements.len());

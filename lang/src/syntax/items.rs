@@ -151,7 +151,11 @@ impl<'s> Parser<'s, '_> {
         if self.at_word("where") {
             return self.refuse_bounds();
         }
-        Ok(Function { name, generics, parameters, is_method, result, body: self.function_body()? })
+        let is_cold = self.file.origin != Origin::User && self.at_word("cold");
+        if is_cold {
+            self.advance();
+        }
+        Ok(Function { name, generics, parameters, is_method, is_cold, result, body: self.function_body()? })
     }
 
     /// Also says whether the parameter is `self`.

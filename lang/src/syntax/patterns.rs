@@ -49,7 +49,9 @@ impl<'s> Parser<'s, '_> {
             Kind::Character => Ok(PatternKind::Literal(self.character()?)),
             Kind::True | Kind::False => Ok(PatternKind::Literal(Literal::Bool(self.advance().text == "true"))),
             Kind::String => Ok(PatternKind::Literal(self.plain_string()?)),
-            Kind::DotDot => self.refuse("Sidle has no `..` pattern", "write a `_` for each field"),
+            Kind::DotDot => {
+                self.refuse("`..` stands only for fields of a tuple or a variant", "write `_` or `low..=high`")
+            }
             Kind::OpenBracket => self.refuse("Sidle has no array patterns", "test `.len()` and index the array"),
             AMPERSAND => self.refuse("Sidle has no `&` patterns", "remove the `&`; read a view with `*view`"),
             MINUS if self.peek_ahead(1) == Kind::Number => {
@@ -59,12 +61,26 @@ impl<'s> Parser<'s, '_> {
             _ if self.eat(Kind::Underscore) => Ok(PatternKind::Wildcard),
             _ if self.eat(Kind::Mut) => Ok(PatternKind::Mutable(self.name("a name after `mut`")?)),
             _ if self.eat(Kind::OpenParen) => {
-                let mut elements = self.short_list(Kind::CloseParen, Self::pattern)?;
-                let is_tuple = !self.was_parenthesised(elements.len());
+                let mut elements = self.field_patterns()?;
+                let is_tuple = !self.was_parenthesised(elements.len()) || matches!(elements[0].kind, PatternKind::Rest);
                 Ok(if is_tuple { PatternKind::Tuple(elements) } else { elements.remove(0).kind })
             }
             _ => Err(self.expected("a pattern")),
         }
+    }
+
+    /// What follows the `(` of a tuple or a variant.
+    fn field_patterns(&mut self) -> Parsed<Vec<Pattern<'s>>> {
+        let mut has_rest = false;
+        self.short_list(Kind::CloseParen, |parser| {
+            if !parser.at(Kind::DotDot) {
+                return parser.pattern();
+            }
+            if std::mem::replace(&mut has_rest, true) {
+                return parser.refuse("this is a second `..` among the same fields", "write a `_` for each field");
+            }
+            Ok(Pattern { kind: PatternKind::Rest, span: parser.advance().span })
+        })
     }
 
     fn named_pattern(&mut self) -> Parsed<PatternKind<'s>> {
@@ -73,7 +89,7 @@ impl<'s> Parser<'s, '_> {
             return self.refuse("Sidle has no struct patterns", "bind the struct to a name, and read its fields");
         }
         if self.eat(Kind::OpenParen) {
-            return Ok(PatternKind::Variant(path, self.list(Kind::CloseParen, Self::pattern)?));
+            return Ok(PatternKind::Variant(path, self.field_patterns()?));
         }
         Ok(PatternKind::Path(path))
     }

@@ -3,13 +3,24 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use sidle_ir::Diagnostic;
+
 use super::Failure;
 use crate::pipeline::{Input, Language};
 
 pub fn read(path: &Path) -> Result<Input, Failure> {
     let name = path.display().to_string();
-    let text = std::fs::read_to_string(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
-    Ok(Input { name, text, language: Language::of(path) })
+    let bytes = std::fs::read(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
+    let language = Language::of(path);
+    match String::from_utf8(bytes) {
+        Ok(text) => Ok(Input { name, text, language }),
+        Err(error) => {
+            let shown = Input { name, text: String::from_utf8_lossy(error.as_bytes()).into_owned(), language };
+            let at = error.utf8_error().valid_up_to();
+            let found = Diagnostic::new(at..at, "this byte is not valid UTF-8").with_help("save the file as UTF-8");
+            Err(Failure::compiling(&shown, vec![found].into()))
+        }
+    }
 }
 
 /// A path of `-` is IR on standard input.

@@ -23,7 +23,7 @@ fn a_file_that_cannot_be_read_is_named() {
     std::fs::write(sandbox.path("latin1.sid"), b"// caf\xe9").unwrap();
     sandbox.sidle(&["run", "missing.sid"]).expect(2, "", &["cannot read missing.sid"]);
     sandbox.sidle(&["check", "."]).expect(2, "", &["cannot read ."]);
-    sandbox.sidle(&["run", "latin1.sid"]).expect(2, "", &["latin1.sid", "UTF-8"]);
+    sandbox.sidle(&["run", "latin1.sid"]).expect(2, "", &["latin1.sid:1:7", "// caf", "UTF-8"]);
 }
 
 #[test]

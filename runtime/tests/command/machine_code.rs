@@ -61,6 +61,20 @@ fn merged_allocations_share_one_limit_check() {
 }
 
 #[test]
+fn the_growth_of_collections_is_cold_and_stays_out_of_line() {
+    let source = "fn main() {
+        let (items, table) = (Vec::new(), Map::new());
+        for i in 0..arg_int(0, 9) { items.push(i); table.insert(i, items); }
+        exit(table.len())
+    }";
+    let listing = Sandbox::with(&[("main.sid", source)]).sidle(&["emit", "--stage", "optimized", "main.sid"]).out;
+    for name in ["_grown", "_rebuild"] {
+        let definition = listing.lines().find(|line| line.starts_with("define") && line.contains(name));
+        assert!(definition.is_some_and(|line| line.contains(" cold")), "{name} in {listing}");
+    }
+}
+
+#[test]
 fn no_page_is_writable_and_executable() {
     let maps = run(r#"fn main() { print(read_file("/proc/self/maps").unwrap()); }"#, &[]).out;
     let permissions = |line: &str| line.split_whitespace().nth(1).unwrap().to_owned();

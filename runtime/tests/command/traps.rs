@@ -15,6 +15,15 @@ fn the_backtrace_names_inlined_frames() {
     }
 }
 
+#[test]
+fn the_backtrace_ends_at_main_or_at_the_static() {
+    let source = "static mut SHARE: int = 1 / arg_int(0, 0);\nfn main() { exit(1 / (SHARE - 1)) }";
+    for mode in ["-O0", "-O2", "--interpret"] {
+        assert_eq!(run(source, &[mode]).err, "trap: division by zero\n  at SHARE (main.sid:1:27)\n");
+        assert_eq!(run(source, &[mode, "1"]).err, "trap: division by zero\n  at main (main.sid:2:20)\n");
+    }
+}
+
 const RECURSION: &str = r#"fn depth(n: int) -> int { if n == 0 { 0 } else { depth(n - 1) * 3 % 7 + 1 } }
     fn main() { println("{depth(arg_int(0, 0)) > 0}"); }"#;
 
