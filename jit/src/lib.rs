@@ -17,6 +17,7 @@ mod host;
 mod link;
 mod lir;
 mod listing;
+mod perf_map;
 #[cfg(feature = "planted-faults")]
 mod planted;
 mod positions;
@@ -53,6 +54,8 @@ pub struct Options<'a> {
     pub foreign_statepoints: bool,
     /// Checks each function's register allocation and stack maps.
     pub check_maps: bool,
+    /// Gives up `rbp` to a chain of frames that a profiler can follow.
+    pub frame_pointers: bool,
     #[cfg(feature = "planted-faults")]
     pub planted: Option<PlantedFault>,
 }
@@ -71,7 +74,7 @@ pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> Result
     let linkable = Linkable::new(&module, host);
     let emitted = module.map_functions(|context, function| compile_function(context, function, &linkable, options));
     let emitted = emitted.into_iter().collect::<Result<_, _>>()?;
-    Ok(link::link(&module, emitted, &linkable)?)
+    Ok(link::link(&module, emitted, &linkable, options.frame_pointers)?)
 }
 
 fn compile_function(

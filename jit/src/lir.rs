@@ -47,6 +47,8 @@ pub struct Body {
     pub alloca_roots: Vec<u32>,
     /// Some call has no poll before it to check the stack.
     pub needs_stack_check: bool,
+    /// The top word of the frame saves `rbp`, which then points to it.
+    pub frame_pointers: bool,
 }
 
 #[derive(Default)]

@@ -22,7 +22,7 @@ pub const SCRATCH: Register = Register(1);
 pub const RDX: Register = Register(2);
 const RBX: Register = Register(3);
 pub const STACK: Register = Register(4);
-const RBP: Register = Register(5);
+const FRAME_POINTER: Register = Register(5);
 const RSI: Register = Register(6);
 const RDI: Register = Register(7);
 pub const CURSOR: Register = Register(14);
@@ -31,8 +31,9 @@ pub const FLOAT_SCRATCH: Register = Register(31);
 /// Holds the target of an indirect call.
 pub const CALLEE: Register = Register(13);
 
+/// Not `rbp`, so that the convention is the same with frame pointers.
 const INT_ARGUMENTS: [Register; 10] =
-    [RDI, RSI, RDX, Register(8), Register(9), Register(10), Register(11), RBX, RBP, Register(12)];
+    [RDI, RSI, RDX, Register(8), Register(9), Register(10), Register(11), RBX, Register(12), RAX];
 const INT_RESULTS: [Register; 6] = [RAX, RDI, RSI, RDX, Register(8), Register(9)];
 const FLOATS_PASSED: u8 = 12;
 
@@ -73,8 +74,9 @@ pub struct RegisterSet(u32);
 impl RegisterSet {
     pub const EMPTY: RegisterSet = RegisterSet(0);
 
-    pub fn allocatable(class: Class) -> RegisterSet {
+    pub fn allocatable(class: Class, frame_pointers: bool) -> RegisterSet {
         match class {
+            Class::Int if frame_pointers => Self::allocatable(class, false).without(RegisterSet(1 << FRAME_POINTER.0)),
             Class::Int => RegisterSet(0xffff).without([SCRATCH, STACK, CURSOR, CONTEXT].into_iter().collect()),
             Class::Float => RegisterSet(0x7fff_0000),
         }

@@ -169,6 +169,7 @@ impl Lowered {
             merge_allocations: self.level == Level::O2,
             foreign_statepoints: self.foreign_statepoints,
             check_maps: check_maps || cfg!(debug_assertions),
+            frame_pointers: false,
             #[cfg(feature = "planted-faults")]
             planted: None,
         }

@@ -150,7 +150,7 @@ impl Allocator<'_> {
 
     /// The free registers of a class that are not `pinned`, after evicting a value if there were none.
     fn make_room(&mut self, class: Class, pinned: RegisterSet) -> RegisterSet {
-        let allowed = RegisterSet::allocatable(class).without(pinned);
+        let allowed = RegisterSet::allocatable(class, self.body.frame_pointers).without(pinned);
         if allowed.without(self.state.occupied) == RegisterSet::EMPTY {
             let next_use = |value| distance(self.body, &self.liveness, value, self.block, self.position + 1);
             let candidates = self.state.contents().filter(|&(register, _)| allowed.contains(register));

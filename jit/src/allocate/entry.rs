@@ -34,7 +34,7 @@ impl Allocator<'_> {
                 None => self.wanted_by_merge(class, &sources),
             };
             wanted.sort_by_key(|each| each.distance);
-            wanted.truncate(RegisterSet::allocatable(class).count());
+            wanted.truncate(RegisterSet::allocatable(class, self.body.frame_pointers).count());
             self.place_wanted(&mut state, wanted, class, &sources);
         }
         state
@@ -91,7 +91,7 @@ impl Allocator<'_> {
         let live_in = self.liveness.live_in(self.block).iter().filter(|&&value| self.body.class(value) == class);
         let (mut used, mut unused): (Vec<Wanted>, Vec<Wanted>) =
             live_in.map(|&value| self.wanted(value, sources)).partition(|each| each.distance < LOOP_EXIT);
-        let registers = RegisterSet::allocatable(class).count();
+        let registers = RegisterSet::allocatable(class, self.body.frame_pointers).count();
         let spare = registers.checked_sub(demand.pressure[class as usize].saturating_sub(unused.len()));
         if let Some(call) = demand.first_certain_call {
             used.retain(|each| each.distance <= u64::from(call - self.position));
@@ -118,7 +118,7 @@ impl Allocator<'_> {
             });
         }
         for each in wanted {
-            let free = RegisterSet::allocatable(class).without(state.occupied);
+            let free = RegisterSet::allocatable(class, self.body.frame_pointers).without(state.occupied);
             state.put(self.best_of(free, each.value, &[]), each.value, each.dirty);
         }
         for (register, value) in state.contents() {

@@ -75,6 +75,7 @@ struct Emitter<'a> {
 
 pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
     let mut ops = Assembler::new(0);
+    let frame_words = allocation.slot_count + u32::from(body.frame_pointers);
     let mut emitter = Emitter {
         body,
         allocation,
@@ -87,7 +88,7 @@ pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
         slow_paths: Vec::new(),
         literals: Default::default(),
         jump_tables: Vec::new(),
-        out: Emitted { frame_bytes: body.alloca_bytes + allocation.slot_count * WORD as u32, ..Default::default() },
+        out: Emitted { frame_bytes: body.alloca_bytes + frame_words * WORD as u32, ..Default::default() },
     };
     emitter.prologue();
     emitter.emit_blocks();
@@ -172,7 +173,7 @@ impl Emitter<'_> {
             Op::Branch(test) => self.branch(test, uses, successors[0], successors[1]),
             Op::Switch { ref cases, default } => self.switch(uses[0], cases, default),
             Op::Return(_) => {
-                self.move_stack_pointer(self.out.frame_bytes as i32);
+                self.close_frame();
                 asm!(self.ops; ret);
             }
             Op::Unreachable => asm!(self.ops; ud2),
@@ -239,6 +240,22 @@ impl Emitter<'_> {
     fn symbol_address(&mut self, to: Register, symbol: Symbol) {
         asm!(self.ops; lea Rq(to), [rip + 0]);
         self.out.relocations.push((self.offset(), Target::Symbol(symbol)));
+    }
+
+    fn open_frame(&mut self) {
+        let mut bytes = self.out.frame_bytes as i32;
+        if self.body.frame_pointers {
+            asm!(self.ops; push rbp; mov rbp, rsp);
+            bytes -= WORD as i32;
+        }
+        self.move_stack_pointer(-bytes);
+    }
+
+    fn close_frame(&mut self) {
+        match self.body.frame_pointers {
+            true => asm!(self.ops; leave),
+            false => self.move_stack_pointer(self.out.frame_bytes as i32),
+        }
     }
 
     fn move_stack_pointer(&mut self, bytes: i32) {

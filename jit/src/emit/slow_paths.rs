@@ -46,7 +46,7 @@ impl Emitter<'_> {
 
     pub(super) fn prologue(&mut self) {
         self.note_origin(self.body.blocks[0].instructions[0].origin);
-        self.move_stack_pointer(-(self.out.frame_bytes as i32));
+        self.open_frame();
         if self.body.needs_stack_check || self.out.frame_bytes > MAX_UNCHECKED_FRAME {
             let (slow, resume) = self.defer(Work::Overflow);
             asm!(self.ops; cmp rsp, [BYTE r15 + context!(stack_limit) as i8]; jl =>slow; =>resume);
@@ -166,7 +166,7 @@ impl Emitter<'_> {
         match work {
             // The frame may reach far below the stack, so it is given up before the call.
             Work::Overflow => {
-                self.move_stack_pointer(self.out.frame_bytes as i32);
+                self.close_frame();
                 self.call_stub(Stub::StackOverflow, StackMap::default());
             }
             Work::Poll(map) => self.call_stub(Stub::Poll, map),

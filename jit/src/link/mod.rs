@@ -23,9 +23,9 @@ use stubs::Stubs;
 const FUNCTION_ALIGNMENT: usize = 32;
 
 /// `emitted` has the code of each of the module's functions.
-pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>) -> io::Result<Code> {
+pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, frame_pointers: bool) -> io::Result<Code> {
     let context = &module.context;
-    let (stub_code, mut offsets) = stubs_and_thunks(module, &emitted, linkable);
+    let (stub_code, mut offsets) = stubs_and_thunks(module, &emitted, linkable, frame_pointers);
     let mut code_bytes = stub_code.len();
     for (function, code) in module.functions.iter().zip(&emitted) {
         let start = code_bytes.next_multiple_of(FUNCTION_ALIGNMENT);
@@ -74,9 +74,10 @@ fn stubs_and_thunks(
     module: &Module,
     emitted: &[Emitted],
     linkable: &Linkable<'_>,
+    frame_pointers: bool,
 ) -> (Vec<u8>, FxHashMap<Target, usize>) {
     let slow_paths = &linkable.host.slow_paths;
-    let mut stubs = Stubs::new(slow_paths);
+    let mut stubs = Stubs::new(slow_paths, frame_pointers);
     let mut offsets: FxHashMap<Target, usize> =
         stubs.offsets.iter().map(|&(stub, at)| (Target::Stub(stub), at)).collect();
     for (symbol, data) in &module.context.symbols {

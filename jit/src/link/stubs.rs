@@ -10,13 +10,15 @@ use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
 use crate::host::SlowPaths;
 use crate::registers::{CONTEXT, Class, RegisterSet};
 
-/// Each but the first two is called from a slow path, with its argument and result in the scratch register.
+/// Each but the first three is called from a slow path, with its argument and result in the scratch register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stub {
     /// `extern "C" fn(context, function, stack_top)`. Arguments and results are in the context's saved registers.
     Enter,
     /// Returns from `Enter`, from any depth.
     Unwind,
+    /// Where every thunk leads.
+    CallHost,
     Poll,
     StackOverflow,
     Reserve,
@@ -40,14 +42,15 @@ pub struct Stubs {
     ops: Assembler,
     call_host: DynamicLabel,
     unwind: DynamicLabel,
+    frame_pointers: bool,
     pub offsets: Vec<(Stub, usize)>,
 }
 
 impl Stubs {
-    pub fn new(slow_paths: &SlowPaths) -> Stubs {
+    pub fn new(slow_paths: &SlowPaths, frame_pointers: bool) -> Stubs {
         let mut ops = Assembler::new(0);
         let (call_host, unwind) = (ops.new_dynamic_label(), ops.new_dynamic_label());
-        let mut stubs = Stubs { ops, call_host, unwind, offsets: Vec::new() };
+        let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets: Vec::new() };
         stubs.enter();
         stubs.host_call();
         stubs.remember(slow_paths.flush_remembered as usize);
@@ -87,7 +90,8 @@ impl Stubs {
     fn enter(&mut self) {
         self.start(Stub::Enter);
         asm!(self.ops
-            ; push rbp; push rbx; push r12; push r13; push r14; push r15
+            ; push rbp; mov rbp, rsp
+            ; push rbx; push r12; push r13; push r14; push r15
             ; mov r15, rdi
             ; push QWORD [r15 + context!(host_stack)]
             ; mov [r15 + context!(host_stack)], rsp
@@ -110,25 +114,33 @@ impl Stubs {
 
     /// Shifts the integer arguments along to make room for the context, and calls `rax`.
     fn host_call(&mut self) {
-        align(&mut self.ops, 16);
-        asm!(self.ops; =>self.call_host; mov rcx, rdx; mov rdx, rsi; mov rsi, rdi);
+        self.start(Stub::CallHost);
+        asm!(self.ops; =>self.call_host);
+        self.open_frame();
+        asm!(self.ops; mov rcx, rdx; mov rdx, rsi; mov rsi, rdi);
         self.call_on_native_stack();
+        self.close_frame();
         asm!(self.ops; ret);
     }
 
     fn slow_path(&mut self, function: usize, second_argument: i32) {
+        self.open_frame();
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));
         asm!(self.ops; mov rsi, rcx; mov edx, second_argument; mov rax, QWORD function as i64);
         self.call_on_native_stack();
         asm!(self.ops; mov rcx, rax);
         self.each_saved_register(|ops, register, home| ops.load(register, 8, home));
+        self.close_frame();
         asm!(self.ops; ret);
     }
 
     /// The stack pointer comes back from `rbx`, as a host function that calls back in overwrites `exit_stack`.
     fn call_on_native_stack(&mut self) {
+        match self.frame_pointers {
+            true => asm!(self.ops; lea rbx, [rsp + 8]; mov [r15 + context!(exit_stack)], rbx),
+            false => asm!(self.ops; mov [r15 + context!(exit_stack)], rsp),
+        }
         asm!(self.ops
-            ; mov [r15 + context!(exit_stack)], rsp
             ; mov [r15 + context!(cursor)], r14
             ; mov rbx, rsp
             ; mov rsp, [r15 + context!(host_stack)]
@@ -145,6 +157,7 @@ impl Stubs {
     fn remember(&mut self, flush: usize) {
         let full = self.ops.new_dynamic_label();
         self.start(Stub::Remember);
+        self.open_frame();
         asm!(self.ops
             ; push rax
             ; mov rax, [r15 + context!(remembered_cursor)]
@@ -153,16 +166,28 @@ impl Stubs {
             ; mov [r15 + context!(remembered_cursor)], rax
             ; cmp rax, [r15 + context!(remembered_end)]
             ; pop rax
-            ; je =>full
-            ; ret
-            ; =>full
         );
+        self.close_frame();
+        asm!(self.ops; je =>full; ret; =>full);
         self.slow_path(flush, 0);
+    }
+
+    fn open_frame(&mut self) {
+        if self.frame_pointers {
+            asm!(self.ops; push rbp; mov rbp, rsp);
+        }
+    }
+
+    /// Keeps the flags.
+    fn close_frame(&mut self) {
+        if self.frame_pointers {
+            asm!(self.ops; pop rbp);
+        }
     }
 
     fn each_saved_register(&mut self, transfer: impl Fn(&mut Assembler, crate::registers::Register, Memory)) {
         for (class, area) in [(Class::Int, context!(saved_registers)), (Class::Float, context!(saved_floats))] {
-            for register in RegisterSet::allocatable(class).iter() {
+            for register in RegisterSet::allocatable(class, self.frame_pointers).iter() {
                 transfer(
                     &mut self.ops,
                     register,

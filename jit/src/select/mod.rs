@@ -83,6 +83,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
             alloca_bytes: 0,
             alloca_roots: Vec::new(),
             needs_stack_check: false,
+            frame_pointers: options.frame_pointers,
         },
         code: Vec::new(),
         current: function[function.entry()].instructions[0],

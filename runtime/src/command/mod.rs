@@ -7,6 +7,7 @@ mod fuzz;
 mod modes;
 mod opt;
 mod options;
+mod perf_map;
 mod run;
 mod stats;
 mod test;

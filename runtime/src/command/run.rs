@@ -14,7 +14,7 @@ use sidle_jit::Code;
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::stats::Report;
-use super::{Failure, files};
+use super::{Failure, files, perf_map};
 use crate::builtins::System;
 use crate::execution::{Outcome, Runtime, Settings};
 use crate::{interpreted, pipeline};
@@ -35,6 +35,9 @@ pub struct Run {
     /// Run the IR in the reference interpreter, as it is and on a heap that moves at every safepoint
     #[arg(long)]
     interpret: bool,
+    /// Write /tmp/perf-PID.map and keep frame pointers, so that `perf` can name and unwind compiled code
+    #[arg(long, conflicts_with = "interpret")]
+    perf_map: bool,
     /// Print a summary of the run at exit
     #[arg(long)]
     stats: bool,
@@ -49,6 +52,9 @@ impl Run {
         let (input, settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
         let executable = match self.interpret {
             true => input.program().map(Executable::Ir).map_err(Into::into),
+            false if self.perf_map => {
+                perf_map::compile(&input, self.compile.level(), &settings.heap).map(Executable::Code)
+            }
             false => pipeline::compile(&input, self.compile.level(), &settings.heap).map(Executable::Code),
         };
         let executable = executable.map_err(|error| Failure::compiling(&input, error))?;

@@ -6,6 +6,7 @@ mod input_output;
 mod machine_code;
 mod options;
 mod passes;
+mod perf_map;
 mod programs;
 mod sandbox;
 mod test;
