@@ -20,6 +20,11 @@ fn test_programs() {
 }
 
 #[test]
+fn benchmark_programs() {
+    expect_outputs("benches/programs");
+}
+
+#[test]
 fn each_printed_stage_runs_with_the_same_output() {
     for name in ["calculator", "derived_pointer", "quicksort"] {
         let source = project_path(&format!("examples/{name}.sid"));
