@@ -1,5 +1,6 @@
 //! The `sidle` command. Standard output belongs to the program or the listing; all else goes to standard error.
 
+mod bench;
 mod emit;
 mod failure;
 mod files;
@@ -52,6 +53,8 @@ enum Command {
     Test(test::Test),
     /// Generate programs, compare the interpreter with the JIT on each, and shrink what differs
     Fuzz(fuzz::Fuzz),
+    /// Run a program repeatedly, and report its times, pauses and memory
+    Bench(bench::Bench),
 }
 
 pub fn main() -> ExitCode {
@@ -70,6 +73,7 @@ impl Command {
     fn execute(self) -> Result<u8, Failure> {
         match self {
             Command::Run(run) => run.execute(),
+            Command::Bench(bench) => bench.execute(),
             Command::Check { file } => {
                 let input = files::read(&file)?;
                 input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))

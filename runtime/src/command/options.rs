@@ -79,6 +79,10 @@ impl CompileOptions {
 }
 
 impl RuntimeOptions {
+    pub fn logs(&self) -> bool {
+        self.gc_log
+    }
+
     pub fn settings(&self, collector: Collector) -> Settings {
         let stressed = self.gc_stress.is_some() || self.gc_stress_from.is_some();
         let stress =

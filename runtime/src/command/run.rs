@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use sidle_gc::Collection;
 use sidle_ir::Module;
 use sidle_jit::Code;
 
@@ -46,10 +47,34 @@ pub struct Run {
     stats_json: Option<PathBuf>,
 }
 
+pub struct Ended {
+    pub status: u8,
+    /// The status is Sidle's, as after a trap, and not the program's.
+    pub was_stopped: bool,
+    pub report: Report,
+}
+
 impl Run {
     pub fn execute(self) -> Result<u8, Failure> {
+        self.observe(Box::new(io::stdin()), |_| {}).map(|ended| ended.status)
+    }
+
+    pub fn reports_on_standard_error(&self) -> bool {
+        self.stats || self.runtime.logs()
+    }
+
+    pub fn observe(
+        self,
+        standard_input: Box<dyn Read + Send>,
+        on_collection: impl Fn(&Collection) + Send + Sync + 'static,
+    ) -> Result<Ended, Failure> {
         let started = Instant::now();
-        let (input, settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
+        let (input, mut settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
+        let log = settings.on_collection.take();
+        settings.on_collection = Some(Box::new(move |event| {
+            log.iter().for_each(|log| log(event));
+            on_collection(event);
+        }));
         let executable = match self.interpret {
             true => input.program().map(Executable::Ir).map_err(Into::into),
             false if self.perf_map => {
@@ -66,8 +91,9 @@ impl Run {
             .map(|path| File::create(path).map(|file| (path, file)).map_err(cannot_write(path)))
             .transpose()?;
 
-        let Outcome { result, stats } = executable.run(standard_system(self.arguments), settings)?;
-        let status = exit_status(result).unwrap_or_else(Failure::report);
+        let Outcome { result, stats } = executable.run(standard_system(self.arguments, standard_input), settings)?;
+        let ending = exit_status(result);
+        let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
 
         let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
         if self.stats {
@@ -76,7 +102,7 @@ impl Run {
         if let Some((path, mut file)) = json {
             writeln!(file, "{:#}", report.to_json()).map_err(cannot_write(path))?;
         }
-        Ok(status)
+        Ok(Ended { status, was_stopped, report })
     }
 }
 
@@ -105,15 +131,10 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
 }
 
 /// A terminal sees each line as it is printed.
-fn standard_system(arguments: Vec<OsString>) -> System {
+fn standard_system(arguments: Vec<OsString>, input: Box<dyn Read + Send>) -> System {
     let output: Box<dyn Write + Send> = match io::stdout() {
         terminal if terminal.is_terminal() => Box::new(terminal),
         stream => Box::new(BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, stream)),
     };
-    System::new(
-        arguments.into_iter().map(OsString::into_vec).collect(),
-        Box::new(io::stdin()),
-        output,
-        Box::new(io::stderr()),
-    )
+    System::new(arguments.into_iter().map(OsString::into_vec).collect(), input, output, Box::new(io::stderr()))
 }

@@ -1,6 +1,7 @@
 //! Tests that drive the built `sidle` from outside.
 
 mod bad_input;
+mod bench;
 mod fuzz;
 mod input_output;
 mod machine_code;

@@ -1,0 +1,164 @@
+//! `sidle bench`.
+
+mod comparison;
+mod one_run;
+mod pauses;
+mod record;
+mod runner;
+mod statistics;
+mod summary;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use super::failure::tell;
+use super::run::Run;
+use super::{Failure, files};
+use comparison::{Comparison, FEWEST_RUNS};
+use one_run::Measured;
+use pauses::Pauses;
+use record::{MAX_RUNS, Record};
+use runner::Runner;
+use summary::Summary;
+
+/// What the runs should take together, unless the user gives their number.
+const TARGET_TIME: Duration = Duration::from_secs(5);
+/// A run this long gains nothing from a warm-up, and is repeated as little as a comparison allows.
+const LONG_RUN: Duration = Duration::from_secs(6);
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sidle bench program.sid 1000
+  sidle bench program.sid 1000 --json > before.json
+  sidle bench program.sid 1000 --nursery 8M --baseline before.json")]
+pub struct Bench {
+    #[command(flatten)]
+    run: Run,
+    /// How many runs to measure [default: from 5 to 100, by how long the first takes]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_RUNS as i64))]
+    runs: Option<u32>,
+    /// Print the figures as JSON, to save as a baseline
+    #[arg(long)]
+    json: bool,
+    /// Compare with the saved output of --json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Be one of the runs, and write its figures here
+    #[arg(long, hide = true)]
+    one_run: Option<PathBuf>,
+    /// Copy what that run reads from standard input here
+    #[arg(long, hide = true, requires = "one_run")]
+    copy_input: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Results {
+    #[serde(flatten)]
+    record: Record,
+    summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<Comparison>,
+}
+
+impl Bench {
+    pub fn execute(self) -> Result<u8, Failure> {
+        if let Some(figures) = &self.one_run {
+            return one_run::execute(self.run, figures, self.copy_input.as_deref());
+        }
+        // Read first, so that a wrong path costs no runs.
+        let baseline = self.baseline.as_deref().map(Record::read).transpose()?;
+        let runner = Runner::new()?;
+        let (record, pauses) = self.measure(&runner)?;
+        let status = record.exit_status;
+        if status != 0 || self.run.reports_on_standard_error() {
+            tell(&runner.errors()?);
+        }
+        if status != 0 {
+            tell(&format!("warning: the program exited with status {status} in every run\n"));
+        }
+
+        let comparison = baseline.map(|baseline| Comparison::new(&baseline, &record));
+        let verdicts = comparison.as_ref().map(ToString::to_string).unwrap_or_default();
+        let results = Results { summary: Summary::new(&record.runs, &pauses), record, comparison };
+        if self.json {
+            tell(&verdicts);
+            files::print_listing(&(serde_json::to_string_pretty(&results).expect("the keys are strings") + "\n"))?;
+        } else {
+            let gap = if verdicts.is_empty() { "" } else { "\n" };
+            files::print_listing(&format!("{}\n{}{gap}{verdicts}", results.record, results.summary))?;
+        }
+        Ok(status)
+    }
+
+    fn measure(&self, runner: &Runner) -> Result<(Record, Pauses), Failure> {
+        let started = Instant::now();
+        let first = {
+            let _spinner = progress_bar(None, "{spinner} first run, {elapsed}");
+            runner.run_first()?
+        };
+        // A run that read its input may have waited for it.
+        let (wall_time, read_input) = (started.elapsed(), runner.has_input()?);
+        let run_time = if read_input { first.sample.total_time() } else { wall_time };
+        let count = self.runs.unwrap_or_else(|| runs_for(run_time));
+        let mut record = Record::of_this_command(first.exit_status);
+        let mut pauses = Pauses::default();
+        let mut keep = |measured: Measured| {
+            pauses.merge(measured.pauses);
+            record.runs.push(measured.sample);
+        };
+        let exit_status = first.exit_status;
+        let first_counts = run_time >= LONG_RUN && !read_input;
+        if first_counts {
+            keep(first);
+        }
+        let left = count - u32::from(first_counts);
+        if run_time >= LONG_RUN && left > 0 && self.runs.is_none() {
+            tell(&format!("note: {left} more runs will take about {}; see --runs\n", HumanDuration(run_time * left)));
+        }
+
+        let bar = progress_bar(Some(left), "{wide_bar} {pos}/{len} runs, {eta} left");
+        for _ in 0..left {
+            let measured = runner.run_again()?;
+            if measured.exit_status != exit_status {
+                return Err(Failure::usage(format!(
+                    "the runs are not alike: the first exited with status {exit_status}, and a later one with {}",
+                    measured.exit_status
+                )));
+            }
+            keep(measured);
+            bar.inc(1);
+        }
+        Ok((record, pauses))
+    }
+}
+
+fn runs_for(run_time: Duration) -> u32 {
+    match run_time < LONG_RUN {
+        true => (TARGET_TIME.div_duration_f64(run_time) as u32).clamp(10, 100),
+        false => FEWEST_RUNS as u32,
+    }
+}
+
+/// Only a terminal shows it, and only until it is dropped.
+fn progress_bar(length: Option<u32>, template: &str) -> ProgressBar {
+    let bar = length.map_or_else(ProgressBar::no_length, |length| ProgressBar::new(length.into()));
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(500));
+    bar
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn longer_programs_get_fewer_runs() {
+        let runs = [0, 10, 250, 2_000, 180_000].map(|milliseconds| runs_for(Duration::from_millis(milliseconds)));
+        assert_eq!(runs, [100, 100, 20, 10, 5]);
+    }
+}
