@@ -25,6 +25,12 @@ fn benchmark_programs() {
 }
 
 #[test]
+fn criterion_has_operations_to_time() {
+    let operations = project_path("benches/parts/operations.sid");
+    Sandbox::with(&[]).sidle(&["check", operations.to_str().unwrap()]).expect(0, "", &[]);
+}
+
+#[test]
 fn each_printed_stage_runs_with_the_same_output() {
     for name in ["calculator", "derived_pointer", "quicksort"] {
         let source = project_path(&format!("examples/{name}.sid"));

@@ -1,0 +1,60 @@
+//! The time and memory of one whole process.
+
+use std::io::{self, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Figure {
+    pub seconds: f64,
+    /// The peak resident memory. It is never less than this process's own few MiB, which a child starts with.
+    pub mebibytes: f64,
+}
+
+impl Figure {
+    pub fn median(runs: &[Figure]) -> Figure {
+        Figure {
+            seconds: median(runs.iter().map(|run| run.seconds).collect()),
+            mebibytes: median(runs.iter().map(|run| run.mebibytes).collect()),
+        }
+    }
+}
+
+pub fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[(figures.len() - 1) / 2].midpoint(figures[figures.len() / 2])
+}
+
+pub fn measure(command: &mut Command, expected: &[u8]) -> Result<Figure> {
+    let started = Instant::now();
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
+    let mut output = Vec::new();
+    child.stdout.take().expect("it is piped").read_to_end(&mut output)?;
+    let mut status = 0;
+    // SAFETY: all zeroes is a valid `rusage`, and nothing else waits for this child.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        ensure!(libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) > 0, io::Error::last_os_error());
+        usage
+    };
+    let seconds = started.elapsed().as_secs_f64();
+    ensure!(status == 0, "ended with {}", ExitStatus::from_raw(status));
+    ensure!(output == expected, "printed the wrong output:\n{}", String::from_utf8_lossy(&output));
+    Ok(Figure { seconds, mebibytes: usage.ru_maxrss as f64 / 1024.0 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_run_that_ends_well_with_the_right_output_counts() {
+        let run = |script| measure(Command::new("sh").args(["-c", script]), b"42\n").map_err(|error| error.to_string());
+        assert!(run("echo 42").unwrap().mebibytes > 0.0);
+        assert_eq!(run("echo 41").unwrap_err(), "printed the wrong output:\n41\n");
+        assert_eq!(run("echo 42; exit 3").unwrap_err(), "ended with exit status: 3");
+    }
+}
