@@ -3,6 +3,8 @@
 pub const FILE_BYTES: usize = 32 << 20;
 /// Of expressions, patterns and types. Chains of binary operators and of `else if` are flat and do not count.
 pub const NESTING: usize = 10_000;
+/// Loops within loops. Each keeps its counter alive in all those inside it, which costs the square of the depth.
+pub const LOOP_NESTING: usize = 256;
 /// Parameters of a function, elements of a tuple, fields of a variant.
 pub const ARITY: usize = 255;
 /// An object's header has 16 bits for the variant.

@@ -95,7 +95,11 @@ fn nesting_works_up_to_its_limit() {
         list(9_900)
     ))
     .unwrap();
-    compile(&in_main(&format!("{} x += 1; {}", "for i in 0..x {".repeat(2_000), "}".repeat(2_000)))).unwrap();
+    for header in ["for i in 0..x {", "while x > 0 {", "loop {"] {
+        let loops = |depth| in_main(&format!("{} x += 1; {}", header.repeat(depth), "}".repeat(depth)));
+        compile(&loops(256)).unwrap();
+        assert_refused(&loops(2_000), "loops are nested more than 256 deep");
+    }
     assert_refused(&format!("fn f(x: {}int) {{}}", "[".repeat(1_000_000)), "nested more than");
 }
 

@@ -1,6 +1,6 @@
 //! Predecessors and a depth-first order of the reachable blocks.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use crate::{Block, Blocks, Function};
 
@@ -14,12 +14,20 @@ const UNREACHABLE: u32 = u32::MAX;
 
 impl Cfg {
     pub fn new(function: &Function) -> Cfg {
-        let reverse_postorder = reverse_postorder(function);
+        // In a large function each terminator is a cache miss. Here they overlap; in the walk each would wait its turn.
+        let mut successors: Vec<&[Block]> = vec![&[]; function.blocks.len()];
+        for &block in &function.layout {
+            if let Some(&last) = function[block].instructions.last() {
+                successors[block.index()] = &function[last].blocks;
+            }
+        }
+        let reverse_postorder = reverse_postorder(function.entry(), &successors);
         let mut predecessors: SecondaryMap<Block, Blocks> = SecondaryMap::with_capacity(function.blocks.len());
         let mut ranks = SecondaryMap::with_default(UNREACHABLE);
+        ranks.resize(function.blocks.len());
         for (rank, &block) in (0..).zip(&reverse_postorder) {
             ranks[block] = rank;
-            for &successor in function.successors(block) {
+            for &successor in successors[block.index()] {
                 if predecessors[successor].last() != Some(&block) {
                     predecessors[successor].push(block);
                 }
@@ -57,14 +65,14 @@ impl Cfg {
 }
 
 /// Visits the last successor first, so that the order lists a branch's true side before its false side.
-fn reverse_postorder(function: &Function) -> Vec<Block> {
-    let mut order = Vec::with_capacity(function.layout.len());
-    let mut seen = EntitySet::with_capacity(function.blocks.len());
-    seen.insert(function.entry());
-    let mut path = vec![(function.entry(), function.successors(function.entry()).iter())];
-    while let Some((block, successors)) = path.last_mut() {
-        match successors.next_back() {
-            Some(&successor) if seen.insert(successor) => path.push((successor, function.successors(successor).iter())),
+fn reverse_postorder(entry: Block, successors: &[&[Block]]) -> Vec<Block> {
+    let mut order = Vec::with_capacity(successors.len());
+    let mut seen = EntitySet::with_capacity(successors.len());
+    seen.insert(entry);
+    let mut path = vec![(entry, successors[entry.index()].iter())];
+    while let Some((block, unvisited)) = path.last_mut() {
+        match unvisited.next_back() {
+            Some(&successor) if seen.insert(successor) => path.push((successor, successors[successor.index()].iter())),
             Some(_) => {}
             None => {
                 order.push(*block);

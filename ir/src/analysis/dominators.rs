@@ -105,19 +105,22 @@ fn immediate_dominator_ranks(cfg: &Cfg) -> Vec<u32> {
     let order = cfg.reverse_postorder();
     let mut parents = vec![UNKNOWN; order.len()];
     parents[0] = 0;
+    // Where a long chain of tests falls into one join, the paths up from its predecessors overlap. Each link is marked
+    // with the search that climbed it, and is climbed once.
+    let (mut climbed_by, mut search) = (vec![0_usize; order.len()], 0);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (rank, &block) in order.iter().enumerate().skip(1) {
-            // Latest first: where a long chain of tests falls into one join, each step then climbs one link.
-            let predecessors = cfg.predecessors(block).iter().rev().map(|&predecessor| cfg.rank(predecessor));
-            let parent =
-                predecessors.filter(|&rank| parents[rank as usize] != UNKNOWN).reduce(|mut left, mut right| {
-                    while left != right {
-                        let later = if left > right { &mut left } else { &mut right };
-                        *later = parents[*later as usize];
-                    }
-                    left
-                });
+            search += 1;
+            let predecessors = cfg.predecessors(block).iter().map(|&predecessor| cfg.rank(predecessor));
+            let parent = predecessors.filter(|&rank| parents[rank as usize] != UNKNOWN).reduce(|mut top, mut other| {
+                while top != other && climbed_by[other as usize] != search {
+                    let later = if top > other { &mut top } else { &mut other };
+                    climbed_by[*later as usize] = search;
+                    *later = parents[*later as usize];
+                }
+                top
+            });
             let parent = parent.expect("a block comes after one of its predecessors");
             changed |= std::mem::replace(&mut parents[rank], parent) != parent;
         }

@@ -87,6 +87,8 @@ fn demand(body: &Body, liveness: &Liveness, block: usize, live_at: &mut Secondar
 pub fn distance(body: &Body, liveness: &Liveness, value: Virtual, block: usize, position: u32) -> u64 {
     /// Bounds the search past uses in cold blocks.
     const LOOKAHEAD: usize = 8;
+    /// Uses that are more loops away than this count as equally far.
+    const LOOPS_OUTWARD: usize = 8;
     let uses = liveness.uses(value);
     let first_from = |start: u32| {
         let later = uses[uses.partition_point(|used| used.position < start)..].iter().take(LOOKAHEAD);
@@ -97,7 +99,7 @@ pub fn distance(body: &Body, liveness: &Liveness, value: Virtual, block: usize, 
     };
     let next = first_from(position);
     let mut penalty = 0;
-    for around in body.enclosing_loops(block) {
+    for around in body.enclosing_loops(block).take(LOOPS_OUTWARD) {
         let blocks = &body.loops[around].blocks;
         let span = liveness.positions(blocks.clone());
         if next.is_some_and(|next| next < span.end) {

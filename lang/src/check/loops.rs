@@ -2,6 +2,7 @@
 
 use super::{Checked, Checker};
 use crate::hir::{Expr, ExprKind, LoopHeader};
+use crate::limits;
 use crate::report::Reported;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
@@ -27,6 +28,11 @@ fn as_range<'a, 's>(expr: &'a ast::Expr<'s>) -> Option<(&'a ast::Range<'s>, bool
 
 impl<'s> Checker<'s, '_> {
     pub(super) fn loop_expression(&mut self, syntax: &ast::Loop<'s>, expected: Option<Ty>, span: Span) -> Checked {
+        if self.frame().loops.len() == limits::LOOP_NESTING {
+            let message = format!("loops are nested more than {} deep, which is the limit", limits::LOOP_NESTING);
+            self.diverges = true;
+            return self.refuse(Span { end: span.start + 1, ..span }, message, "move the inner loops to a function");
+        }
         self.scoped(|checker| {
             let is_forever = matches!(syntax.header, ast::LoopHeader::Forever);
             let value = is_forever.then(|| expected.unwrap_or_else(|| checker.fresh(span)));
