@@ -1,6 +1,6 @@
 //! Emits the one test that chooses among a group's branches.
 
-use sidle_ir::{Block, FloatPredicate, IntPredicate, Value};
+use sidle_ir::{Block, Value};
 
 use super::Matcher;
 use super::rows::{Group, variant_of};
@@ -43,42 +43,6 @@ impl Emitter<'_, '_, '_> {
                 self.switch_variant(&layout, values, &cases, default);
             }
             _ => self.choose_literal(values[0], cases, default),
-        }
-    }
-
-    /// One `switch` for the single ints, and then a comparison for each other case.
-    fn choose_literal(&mut self, value: Value, cases: &[(&Constructor, Block)], default: Block) {
-        let single = |&(case, block): &(&Constructor, Block)| match *case {
-            Constructor::Range(low, high) if low == high => Some((low, block)),
-            _ => None,
-        };
-        let singles: Vec<_> = cases.iter().filter_map(single).collect();
-        let mut compared = cases.iter().filter(|case| single(case).is_none()).peekable();
-        let mut next = if compared.peek().is_some() { self.ir.add_block() } else { default };
-        self.switch_int(value, &singles, next);
-        while let Some(&(case, block)) = compared.next() {
-            self.ir.switch_to(next);
-            next = if compared.peek().is_some() { self.ir.add_block() } else { default };
-            let matches = self.is_literal(value, case);
-            self.ir.branch(matches, block, next);
-        }
-    }
-
-    fn is_literal(&mut self, value: Value, literal: &Constructor) -> Value {
-        match *literal {
-            Constructor::Range(low, high) => {
-                let above_low = self.add_constant(value, low.wrapping_neg());
-                self.compare_with(IntPredicate::Ule, above_low, high.wrapping_sub(low))
-            }
-            Constructor::String(ref text) => {
-                let text = self.string(text);
-                self.equal(Ty::STRING, &[value], &[text], true)
-            }
-            Constructor::Float(bits) => {
-                let constant = self.ir.float(f64::from_bits(bits));
-                self.ir.compare_floats(FloatPredicate::Oeq, value, constant)
-            }
-            _ => unreachable!("not a literal"),
         }
     }
 }

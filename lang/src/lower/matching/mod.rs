@@ -5,6 +5,7 @@
 //! block that the branches fall back to, which repeats tests but copies nothing. Each arm's body is emitted once.
 
 mod branches;
+mod literals;
 mod rows;
 
 use std::collections::VecDeque;
