@@ -30,6 +30,7 @@ pub fn optimise(module: &mut Module) {
 
 /// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.
 pub fn lower_to_statepoints(module: &mut Module) {
+    statepoints::shelve_crowds(module);
     statepoints::place_polls(module);
     statepoints::rewrite_unless_in_statepoint_form(module);
 }

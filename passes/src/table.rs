@@ -49,6 +49,7 @@ pub static PASSES: &[Pass] = &[
     Pass { name: "newgvn", aliases: &[], run: Run::Memory(optimise::newgvn) },
     Pass { name: "dse", aliases: &[], run: Run::Memory(optimise::remove_dead_stores) },
     // Statepoints.
+    Pass { name: "shelve", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
     Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
     Pass { name: "rs4gc", aliases: &["rewrite-statepoints-for-gc"], run: Run::Module(statepoints::rewrite_all) },
 ];

@@ -13,10 +13,12 @@ mod polls;
 mod provenance;
 mod rewrite;
 mod rules;
+mod shelve;
 mod verifier;
 
 pub use callees::collect_all_with_safepoints;
 pub(crate) use polls::place_polls;
 pub(crate) use rewrite::{rewrite_all, rewrite_unless_in_statepoint_form};
 pub use rules::{Violation, check_rules};
+pub(crate) use shelve::shelve_crowds;
 pub use verifier::{IllegalUse, verify};
