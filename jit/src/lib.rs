@@ -5,9 +5,6 @@
 //! This crate knows the collector only through `sidle_gc::abi`, and the runtime only through [`Host`]. It runs no
 //! pass: polls, statepoints and the choice of barriers are made before it.
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("Sidle runs only on x86-64 Linux");
-
 mod allocate;
 mod checker;
 mod code;

@@ -40,6 +40,9 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
     for (symbol, data) in &module.context.symbols {
         if let SymbolKind::Global(global) = &data.kind {
+            let is_hook = matches!(&data.name[..], "llvm.global_ctors" | "llvm.global_dtors");
+            let unrun = || format!("@{} cannot run; call its functions from `@main`", data.name);
+            report(data.position, refuse_if(is_hook && module.context.types.size(global.ty) > 0, unrun));
             let end = (layout.offsets[symbol] as u64).saturating_add(module.context.types.size(global.ty));
             let fits = refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into());
             report(

@@ -26,12 +26,13 @@ mod types;
 
 use sidle_ir::{Diagnostic, Module};
 
+pub use limits::FILE_BYTES;
 use program::{FunctionId, Program};
 use report::{Errors, error};
 use source::{Sources, Span};
 
-/// A stack on which no input overflows.
-pub const STACK_BYTES: usize = 512 << 20;
+/// A stack on which no input overflows. The deepest input touches about 80 MiB of it in a release build.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 160 << 20 };
 
 /// The name in source locations of the code that initialises the statics and calls `main`. Nobody wrote it, so a
 /// backtrace leaves it out.

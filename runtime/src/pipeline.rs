@@ -62,6 +62,14 @@ impl Language {
             Language::Source
         }
     }
+
+    /// The size of the largest file.
+    pub fn most_bytes(self) -> usize {
+        match self {
+            Language::Source => sidle_lang::FILE_BYTES,
+            Language::Ir => text::MOST_BYTES,
+        }
+    }
 }
 
 impl Input {

@@ -5,4 +5,4 @@ mod print;
 mod read;
 
 pub use print::{FunctionText, print, type_name};
-pub use read::{read, span_at};
+pub use read::{MOST_BYTES, read, span_at};

@@ -7,7 +7,7 @@ use crate::source::{File, Span};
 
 #[derive(Logos, Clone, Copy, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f]+")]
-#[logos(skip r"//[^\n]*")]
+#[logos(skip r"//[^\r\n]*")]
 #[rustfmt::skip]
 pub enum Kind {
     #[regex(r"[a-zA-Z_\u{80}-\u{10ffff}][a-zA-Z0-9_\u{80}-\u{10ffff}]*", word)] Name,

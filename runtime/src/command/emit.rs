@@ -10,6 +10,9 @@ use super::{Failure, files};
 use crate::pipeline::{self, CompileError, Input, Language};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  sidle emit --stage statepoints program.sid
+  sidle emit --stage asm -O0 front.ll")]
 pub struct Emit {
     /// What to print
     #[arg(long)]

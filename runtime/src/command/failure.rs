@@ -1,14 +1,9 @@
 //! Exit statuses, and the messages that go with them.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
-use codespan_reporting::diagnostic::{self, Label};
-use codespan_reporting::files::SimpleFile;
-use codespan_reporting::term::termcolor::Buffer;
-use codespan_reporting::term::{self, Config};
-use sidle_ir::Diagnostic;
-
+use super::diagnostics::render;
 use crate::execution::Stopped;
 use crate::pipeline::{CompileError, Input};
 use crate::stop::Stop;
@@ -17,9 +12,6 @@ pub const FOUND_FAULT: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
 pub const TRAPPED: u8 = 70;
 pub const RUNTIME_FAULT: u8 = 71;
-
-/// More errors than this are only counted.
-const MAX_DIAGNOSTICS_SHOWN: usize = 50;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -75,24 +67,4 @@ impl Failure {
 /// Writes to standard error. If that is closed there is nobody to tell.
 pub fn tell(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
-}
-
-pub fn render(input: &Input, diagnostics: &[Diagnostic]) -> String {
-    let file = SimpleFile::new(&input.name, &input.text);
-    let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let mut buffer = if coloured { Buffer::ansi() } else { Buffer::no_color() };
-    for found in diagnostics.iter().take(MAX_DIAGNOSTICS_SHOWN) {
-        let related = found.related.iter().map(|(span, label)| Label::secondary((), span.clone()).with_message(label));
-        let shown = diagnostic::Diagnostic::error()
-            .with_message(&found.message)
-            .with_label(Label::primary((), found.span.clone()).with_message(&found.label))
-            .with_labels_iter(related)
-            .with_notes_iter(found.help.iter().map(|help| format!("help: {help}")));
-        term::emit_to_write_style(&mut buffer, &Config::default(), &file, &shown).expect("spans lie in the file");
-    }
-    let mut text = String::from_utf8_lossy(buffer.as_slice()).into_owned();
-    if let unshown @ 1.. = diagnostics.len().saturating_sub(MAX_DIAGNOSTICS_SHOWN) {
-        text += &format!("error: and {unshown} more\n");
-    }
-    text
 }

@@ -1,6 +1,7 @@
 //! Reading the user's file, and writing a listing.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use sidle_ir::Diagnostic;
@@ -8,10 +9,29 @@ use sidle_ir::Diagnostic;
 use super::Failure;
 use crate::pipeline::{Input, Language};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 pub fn read(path: &Path) -> Result<Input, Failure> {
-    let name = path.display().to_string();
-    let bytes = std::fs::read(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
-    let language = Language::of(path);
+    let (name, language) = (path.display().to_string(), Language::of(path));
+    let file = File::open(path).map_err(|error| cannot_read(&name, error))?;
+    // A pipe or a device has no length, and is found to be too large only by reading it.
+    refuse_if_large(&name, language, file.metadata().map_or(0, |metadata| metadata.len() as usize))?;
+    read_from(name, language, file)
+}
+
+/// A path of `-` is IR on standard input.
+pub fn read_or_standard_input(path: &Path) -> Result<Input, Failure> {
+    if path == Path::new("-") { read_from("<stdin>".to_owned(), Language::Ir, io::stdin()) } else { read(path) }
+}
+
+fn read_from(name: String, language: Language, source: impl Read) -> Result<Input, Failure> {
+    let mut bytes = Vec::new();
+    source.take(language.most_bytes() as u64 + 1).read_to_end(&mut bytes).map_err(|error| cannot_read(&name, error))?;
+    refuse_if_large(&name, language, bytes.len())?;
+    // An editor does not show the mark, so it must not count as a column.
+    if bytes.starts_with(BYTE_ORDER_MARK) {
+        bytes.drain(..BYTE_ORDER_MARK.len());
+    }
     match String::from_utf8(bytes) {
         Ok(text) => Ok(Input { name, text, language }),
         Err(error) => {
@@ -23,14 +43,15 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
     }
 }
 
-/// A path of `-` is IR on standard input.
-pub fn read_or_standard_input(path: &Path) -> Result<Input, Failure> {
-    if path != Path::new("-") {
-        return read(path);
+fn refuse_if_large(name: &str, language: Language, bytes: usize) -> Result<(), Failure> {
+    if bytes <= language.most_bytes() {
+        return Ok(());
     }
-    let text = io::read_to_string(io::stdin())
-        .map_err(|error| Failure::usage(format!("cannot read standard input: {error}")))?;
-    Ok(Input { name: "<stdin>".to_owned(), text, language: Language::Ir })
+    Err(Failure::usage(format!("{name} is larger than {} MiB, which is the limit", language.most_bytes() >> 20)))
+}
+
+fn cannot_read(name: &str, error: io::Error) -> Failure {
+    Failure::usage(format!("cannot read {name}: {error}"))
 }
 
 /// Returns the exit status.

@@ -17,6 +17,8 @@ use crate::fuzz::{self, Campaign, Case, Checks, Event, Finding, Generator, Measu
 const DEFAULT_SECONDS: u64 = 60;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  sidle fuzz --seed 1 --seconds 60")]
 pub struct Fuzz {
     /// Decides every case [default: a random one]
     #[arg(long, value_name = "N")]

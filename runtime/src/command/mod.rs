@@ -1,6 +1,7 @@
 //! The `sidle` command. Standard output belongs to the program or the listing; all else goes to standard error.
 
 mod bench;
+mod diagnostics;
 mod emit;
 mod failure;
 mod files;
@@ -8,6 +9,7 @@ mod fuzz;
 mod modes;
 mod opt;
 mod options;
+mod out_of_memory;
 mod perf_map;
 mod run;
 mod stats;
@@ -19,17 +21,25 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
+pub use out_of_memory::ExitWhenFull;
 #[cfg(test)]
 pub(crate) use run::exit_status;
+
+const EXAMPLES: &str = "\
+Examples:
+  sidle run program.sid 10                         Run a program with an argument
+  sidle run --gc semispace --gc-stress front.ll    Move every object at every safepoint
+  sidle emit --stage asm program.sid               See the machine code and its stack maps
+  sidle opt --passes rs4gc in.ll | sidle verify -  Rewrite IR, and check the result";
 
 /// A managed runtime with explicit statepoints and a moving collector.
 ///
 /// A file that ends in `.ll` is IR, and any other is Sidle source.
 #[derive(Parser)]
-#[command(name = "sidle", version)]
+#[command(name = "sidle", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -40,7 +50,10 @@ enum Command {
     /// Compile a program and run it
     Run(run::Run),
     /// Report every error that `run` would find before running
-    Check { file: PathBuf },
+    Check {
+        /// Sidle source, or IR if it ends in `.ll`
+        file: PathBuf,
+    },
     /// Print a stage of compilation
     Emit(emit::Emit),
     /// Run chosen passes and print the IR
@@ -55,6 +68,9 @@ enum Command {
     Fuzz(fuzz::Fuzz),
     /// Run a program repeatedly, and report its times, pauses and memory
     Bench(bench::Bench),
+    /// Print a script that makes a shell complete these commands
+    #[command(after_help = "Example:\n  source <(sidle completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -84,6 +100,11 @@ impl Command {
             Command::Verify(verify) => verify.execute(),
             Command::Validate(validate) => validate.execute(),
             Command::Test(test) => test.execute(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "sidle", &mut script);
+                files::print_listing(&String::from_utf8_lossy(&script))
+            }
         }
     }
 }

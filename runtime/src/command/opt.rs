@@ -13,6 +13,9 @@ use super::{Failure, files};
 use crate::pipeline::CompileError;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  sidle opt --passes place-safepoints,rs4gc front.ll
+  sidle opt --passes O2 --verify-each - < front.ll")]
 pub struct Opt {
     /// The passes to run, in order and separated by commas; `O2` stands for the whole optimiser
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = named_passes, long_help = passes_help())]

@@ -23,6 +23,10 @@ use crate::{interpreted, pipeline};
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  sidle run program.sid 10 -- -v
+  sidle run --stats --heap-limit 64M program.sid
+  sidle run --gc semispace --gc-stress --gc-verify front.ll")]
 pub struct Run {
     /// Sidle source, or IR if it ends in `.ll`
     file: PathBuf,

@@ -7,12 +7,14 @@ use std::{fs, io, thread};
 use clap::Args;
 use walkdir::WalkDir;
 
-use super::Failure;
 use super::failure::{FOUND_FAULT, tell};
 use super::modes::{Limits, Ran, Runner};
+use super::{Failure, files};
 use crate::validate::first_difference;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  sidle test examples")]
 pub struct Test {
     /// Programs, or folders to search for them. A program's `.out` file holds what it must print
     #[arg(value_name = "PATH", required = true)]
@@ -58,9 +60,9 @@ impl Test {
             let known = programs.len();
             for entry in WalkDir::new(path).sort_by_file_name() {
                 let entry = entry.map_err(Failure::usage)?;
-                let kind = entry.path().extension().unwrap_or_default();
+                let kind = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
                 let is_program = kind == "sid" || kind == "ll" || (entry.depth() == 0 && kind != "out");
-                if is_program && entry.path().is_file() && entry.path().with_extension("out").is_file() {
+                if is_program && entry.path().is_file() && output_file(entry.path()).is_some() {
                     programs.push(entry.into_path());
                 }
             }
@@ -92,14 +94,20 @@ impl Test {
     }
 }
 
+fn output_file(program: &Path) -> Option<PathBuf> {
+    ["out", "OUT"].map(|extension| program.with_extension(extension)).into_iter().find(|path| path.is_file())
+}
+
 impl Expectation {
     fn of(program: &Path) -> io::Result<Expectation> {
-        let text = fs::read_to_string(program)?;
-        let first_line = text.trim_start_matches('\u{feff}').lines().find(|line| !line.starts_with("#!"));
+        // Running a program that cannot be read says why.
+        let text = files::read(program).map(|input| input.text).unwrap_or_default();
+        let first_line = text.lines().find(|line| !line.starts_with("#!"));
         let comment = first_line.and_then(|line| line.strip_prefix("//").or(line.strip_prefix(';')));
         let trap =
             comment.and_then(|comment| comment.trim().strip_prefix("trap:")).map(|words| words.trim().to_owned());
-        Ok(Expectation { output: fs::read(program.with_extension("out"))?, trap, status: None })
+        let output = fs::read(output_file(program).ok_or(io::ErrorKind::NotFound)?)?;
+        Ok(Expectation { output, trap, status: None })
     }
 
     fn judge(&mut self, ran: &Ran) -> Result<(), String> {

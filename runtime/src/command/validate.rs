@@ -13,6 +13,9 @@ use super::{Failure, files};
 use crate::validate::{Entry, Expected, Report, validate_passes, validate_relocation};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  sidle validate front.ll
+  sidle validate --passes newgvn,dce front.ll")]
 pub struct Validate {
     /// Sidle source, or IR if it ends in `.ll`
     file: PathBuf,

@@ -8,13 +8,14 @@ use sidle_ir::text::FunctionText;
 use sidle_ir::{Context, Function, Module};
 use sidle_passes::statepoints::{IllegalUse, verify};
 
-use super::failure::{render, tell};
+use super::diagnostics::render;
+use super::failure::{FOUND_FAULT, tell};
 use super::{Failure, files};
 use crate::pipeline::{self, CompileError, Input, Language, Level, MAX_IR_ERRORS, describe_illegal_use};
 
-const FOUND_FAULT: u8 = 1;
-
 #[derive(Args)]
+#[command(after_help = "Example:
+  sidle verify --json rewritten.ll")]
 pub struct Verify {
     /// List each function's illegal uses as JSON, on standard output
     #[arg(long)]

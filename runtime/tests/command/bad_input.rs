@@ -62,3 +62,11 @@ fn ir_that_cannot_run_is_refused_by_name_and_line() {
         run_ir(&ir, &[]).expect(2, "", &["main.ll:5:", words]);
     }
 }
+
+#[test]
+fn constructors_are_refused_rather_than_skipped() {
+    let ir =
+        "@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @main, ptr null}]
+              define i32 @main() { ret i32 0 }";
+    run_ir(ir, &[]).expect(2, "", &["main.ll:1:1", "@llvm.global_ctors cannot run"]);
+}

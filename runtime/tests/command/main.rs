@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bench;
+mod files;
 mod fuzz;
 mod input_output;
 mod machine_code;
@@ -10,6 +11,7 @@ mod passes;
 mod perf_map;
 mod programs;
 mod sandbox;
+mod scale;
 mod test;
 mod traps;
 mod validate;

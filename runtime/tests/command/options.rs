@@ -65,3 +65,13 @@ fn listings_show_derived_pointers_with_their_bases() {
         assert!(collect.contains("(derived from [rsp+"), "{collect}");
     }
 }
+
+#[test]
+fn the_command_describes_itself() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.sidle(&["--version"]).expect(0, concat!("sidle ", env!("CARGO_PKG_VERSION"), "\n"), &[]);
+    assert!(sandbox.sidle(&["run", "--help"]).out.contains("Examples:\n  sidle run "));
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(sandbox.sidle(&["completions", shell]).out.contains("gc-stress-from"), "{shell}");
+    }
+}

@@ -153,7 +153,7 @@ impl<'a> Lexer<'a> {
             match self.byte(self.end) {
                 Some(b' ' | b'\t' | b'\r') => self.end += 1,
                 Some(b'\n') => self.pass_lines(self.end + 1),
-                Some(b';') => self.end = self.run_end(self.end, |byte| byte != b'\n'),
+                Some(b';') => self.end = self.run_end(self.end, |byte| byte != b'\n' && byte != b'\r'),
                 Some(b'/') if self.byte(self.end + 1) == Some(b'*') => {
                     let close = self.text[self.end + 2..].find("*/");
                     self.pass_lines(close.map_or(self.text.len(), |length| self.end + length + 4));

@@ -31,7 +31,8 @@ const MOST_NESTING: u32 = 200;
 const MOST_LANES: u16 = 4096;
 /// The most scalars in a value that instructions handle. Memory may hold larger ones.
 const MOST_SCALARS: u64 = 1 << 16;
-const MOST_BYTES: usize = 1 << 31;
+/// The largest file.
+pub const MOST_BYTES: usize = 512 << 20;
 const MOST_DIAGNOSTICS: usize = 20;
 
 type Parsed<T = ()> = Result<T, Box<Diagnostic>>;
@@ -39,7 +40,7 @@ type Parsed<T = ()> = Result<T, Box<Diagnostic>>;
 /// Reads a module in LLVM's text form. The module is well formed, and every symbol and instruction has a position.
 pub fn read(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     if text.len() > MOST_BYTES {
-        return Err(vec![Diagnostic::new(0..0, "a file may have at most 2 GiB")]);
+        return Err(vec![Diagnostic::new(0..0, format!("a file may have at most {} MiB", MOST_BYTES >> 20))]);
     }
     let mut reader = Reader::new(text);
     reader.context.file_name = file_name.to_owned();

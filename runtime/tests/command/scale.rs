@@ -1,0 +1,81 @@
+//! Large programs give the right answers, from code that grows in proportion.
+
+use crate::sandbox::{STRESS_MODES, Sandbox, run};
+
+fn each(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+/// Objects, numbers and views that are all made before any is used, and change in a loop.
+fn crowd(count: usize) -> String {
+    let made =
+        each(count, |i| format!("let mut a{i} = [{i}, 1]; let mut n{i} = arg_int(0, 2); let v{i} = &a{i}[1];\n"));
+    let changed = each(count, |i| format!("a{i} = [a{i}[0] + n{i}]; n{i} += 1;\n"));
+    let used = each(count, |i| format!("sum += a{i}[0] + n{i} + *v{i} + \"{{n{i}}}\".len();\n"));
+    format!(
+        "fn main() {{ {made} for _ in 0..arg_int(0, 2) {{ {changed} }} let mut sum = 0; {used} println(\"{{sum}}\"); }}"
+    )
+}
+
+#[test]
+fn a_crowd_of_long_lived_values_keeps_them_all() {
+    let expected = format!("{}\n", (0..500).map(|i| (i + 5) + 4 + 1 + 1).sum::<usize>());
+    for level in ["-O0", "-O2"] {
+        for mode in STRESS_MODES {
+            run(&crowd(500), &[&[level], mode].concat()).expect(0, &expected, &[]);
+        }
+    }
+}
+
+#[test]
+fn relocates_grow_in_proportion_to_a_crowd() {
+    let relocates = |count| {
+        let (made, used) =
+            (each(count, |i| format!("let a{i} = args();")), each(count, |i| format!("keep_alive(a{i});")));
+        let sandbox = Sandbox::with(&[("a.sid", &format!("fn main() {{ {made} {used} }}"))]);
+        sandbox.sidle(&["emit", "-O0", "--stage", "statepoints", "a.sid"]).out.matches("gc.relocate").count()
+    };
+    let (small, large) = (relocates(500), relocates(5_000));
+    assert!(small < large && large < 12 * small, "{small} grew to {large}");
+}
+
+#[test]
+fn a_wide_match_finds_each_string_and_no_other() {
+    let key = |i: usize| format!("{}{i}{}", "a long prefix".repeat(i % 3), "é".repeat(i % 7));
+    let source = format!(
+        r#"fn find(key: string) -> int {{ match key {{ {} "" => -2, "\0" => -3, _ => -1 }} }}
+        fn main() {{
+            let keys = [{}];
+            for i in 0..keys.len() {{
+                let key = keys[i];
+                assert_eq((find(key), find(key + "\0"), find("b" + key.slice(1, key.len()))), (i, -1, -1));
+            }}
+            println("{{keys.len()}}");
+            assert_eq((find(""), find("\0"), find("\0\0")), (-2, -3, -1));
+        }}"#,
+        each(300, |i| format!("\"{}\" => {i},", key(i))),
+        each(300, |i| format!("\"{}\",", key(i))),
+    );
+    for level in ["-O0", "-O2"] {
+        run(&source, &[level]).expect(0, "300\n", &[]);
+    }
+}
+
+#[test]
+fn a_wide_match_finds_each_range_and_no_gap() {
+    let arm = |i: usize| {
+        let low = (i as i64 * 37 % 100 - 50) * 10;
+        format!("{low}..={} | {} => {low},", low + 5, low + 7)
+    };
+    let source = format!(
+        "fn main() {{ for n in -520..520 {{
+            let step = (n + 1000) % 10;
+            let wanted = if n >= -500 && n < 500 && (step <= 5 || step == 7) {{ n - step }} else {{ 1 }};
+            assert_eq(match n {{ {} _ => 1 }}, wanted);
+        }} println(\"done\"); }}",
+        each(100, arm)
+    );
+    for level in ["-O0", "-O2"] {
+        run(&source, &[level]).expect(0, "done\n", &[]);
+    }
+}
