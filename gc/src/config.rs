@@ -33,4 +33,6 @@ pub struct Config {
     pub stress: Option<Stress>,
     /// Check roots, heap and remembered set before and after every collection.
     pub verify: bool,
+    /// The most threads that work on one collection. By default, as many as the process has cores.
+    pub threads: Option<usize>,
 }

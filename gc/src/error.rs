@@ -13,6 +13,9 @@ pub enum Error {
     /// The heap is broken. Every later safepoint of every thread fails with the same fault.
     #[error(transparent)]
     Fault(#[from] Fault),
+    /// See [`Heap::interrupt`](crate::Heap::interrupt).
+    #[error("the thread was interrupted")]
+    Interrupted,
     #[error("cannot reserve address space for the heap: {0}")]
     Reserve(#[from] std::io::Error),
 }

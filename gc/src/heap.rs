@@ -16,6 +16,7 @@ use crate::spaces::{Request, Spaces};
 use crate::stats::{Cause, Collection, Kind, Stats};
 use crate::thread::Thread;
 use crate::verify::Verifier;
+use crate::weak::WeakReferences;
 use crate::world::{Guard, Shared, World};
 
 const MAX_BUFFER_BYTES: usize = MIB;
@@ -35,7 +36,9 @@ pub struct Heap {
 pub(crate) struct State {
     pub spaces: Box<dyn Spaces>,
     pub stats: Stats,
+    pub weak: WeakReferences,
     pub fault: Option<Fault>,
+    pub interrupted: bool,
     /// Present under stress and under verification.
     verifier: Option<Verifier>,
     #[cfg(feature = "planted-faults")]
@@ -55,7 +58,9 @@ impl Heap {
             world: World::new(State {
                 spaces,
                 stats: Stats::default(),
+                weak: WeakReferences::default(),
                 fault: None,
+                interrupted: false,
                 verifier,
                 #[cfg(feature = "planted-faults")]
                 planted: None,
@@ -94,6 +99,17 @@ impl Heap {
         self.young.is_some()
     }
 
+    /// Makes every thread's safepoints fail with [`Error::Interrupted`], until [`Heap::resume`].
+    pub fn interrupt(&self) {
+        let mut guard = self.world.lock();
+        guard.state.interrupted = true;
+        guard.lower_limits();
+    }
+
+    pub fn resume(&self) {
+        self.world.lock().state.interrupted = false;
+    }
+
     /// Makes room for `bytes`, collecting if need be, and returns their address. Room for a large object is zeroed.
     pub(crate) fn make_room(
         &self,
@@ -105,7 +121,7 @@ impl Heap {
         let large = guard.state.spaces.is_large(bytes);
         let mut may_collect = bytes <= self.limit;
         loop {
-            let threads = guard.threads.len();
+            let threads = guard.active();
             let room = match large {
                 true => guard.state.allocate_large(bytes).map(Room::Zeroed),
                 false => self.allocate_small(&mut guard.state, thread, threads, bytes).map(Room::Unzeroed),
@@ -143,7 +159,9 @@ impl Heap {
         bytes: usize,
     ) -> Result<Collection, Error> {
         let started = Instant::now();
-        self.world.stopped(guard, |Shared { threads, state, .. }| {
+        self.world.stopped(guard, |shared| {
+            let active_threads = shared.active();
+            let Shared { threads, state, .. } = shared;
             threads.iter().for_each(|thread| state.retire(thread));
             let roots = Roots {
                 host: &*self.host,
@@ -152,12 +170,12 @@ impl Heap {
                 #[cfg(feature = "planted-faults")]
                 planted: state.planted,
             };
-            let request = Request { kind: state.spaces.next_kind(cause), cause, bytes };
+            let request = Request { kind: state.spaces.next_kind(cause), cause, bytes, active_threads };
             let number = state.stats.collections + 1;
             state.check(&roots, if self.verify { Kind::Full } else { request.kind }, number, false)?;
             let bytes_before = state.spaces.used_bytes();
             // SAFETY: the world is stopped and its buffers are retired. The host answers for the roots.
-            let outcome = unsafe { state.spaces.collect(&roots, request) }?;
+            let outcome = unsafe { state.spaces.collect(&roots, &mut state.weak, request) }?;
             if self.verify {
                 state.check(&roots, Kind::Full, number, true)?;
             }
@@ -220,7 +238,7 @@ impl State {
     /// Verifies what a collection of this kind would trace, if the heap has a verifier.
     fn check(&mut self, roots: &Roots<'_>, kind: Kind, collection: u64, after: bool) -> Result<(), Fault> {
         let Some(verifier) = &mut self.verifier else { return Ok(()) };
-        verifier.check(&*self.spaces, roots, kind).map_err(|finding| {
+        verifier.check(&*self.spaces, roots, &self.weak, kind).map_err(|finding| {
             let (place, value, problem) = (finding.place, finding.value, finding.problem);
             self.fault.insert(Fault { collection, after, place, value, problem }).clone()
         })

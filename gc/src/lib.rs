@@ -21,13 +21,16 @@ mod roots;
 mod semispace;
 mod spaces;
 mod stats;
+mod sync;
 mod thread;
 mod verify;
+mod weak;
 mod world;
 
 pub use config::{Collector, Config, Stress};
 pub use error::{Error, Fault, Problem};
 pub use heap::Heap;
+pub use memory::address_space_limit;
 pub use mutator::Mutator;
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;

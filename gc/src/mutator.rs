@@ -7,7 +7,7 @@ use crate::abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
 use crate::error::Error;
 use crate::hash::without_hash;
 use crate::heap::{Heap, Room, State};
-use crate::memory::{Span, fill, store};
+use crate::memory::{Span, fill, load, store};
 use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
 use crate::world::Guard;
@@ -24,9 +24,19 @@ pub struct Mutator {
 impl Mutator {
     /// Attaches a thread whose stack overflows below `stack_limit`.
     pub fn attach(heap: &Arc<Heap>, stack_limit: usize) -> Mutator {
+        Mutator::join(heap, stack_limit, |guard| heap.world.enter(guard))
+    }
+
+    /// Attaches another thread without being a safepoint, so references can be handed to it as they are. It counts as
+    /// running at once, and collections wait for it to start.
+    pub fn fork(&self, stack_limit: usize) -> Mutator {
+        Mutator::join(&self.heap, stack_limit, |guard| guard.admit())
+    }
+
+    fn join(heap: &Arc<Heap>, stack_limit: usize, start_running: impl FnOnce(&mut Guard<'_, State>)) -> Mutator {
         let mutator = Mutator { heap: Arc::clone(heap), thread: Thread::new(heap.young, stack_limit) };
         let mut guard = heap.world.lock();
-        heap.world.enter(&mut guard);
+        start_running(&mut guard);
         guard.threads.push(Arc::clone(&mutator.thread));
         mutator.reset_limits(&guard);
         mutator
@@ -140,6 +150,27 @@ impl Mutator {
         unsafe { self.heap.hashes.of_object(reference) }
     }
 
+    /// Makes the first word of `holder` refer to `target` for as long as something else does, and zero afterwards.
+    /// Returns false, and does nothing, unless that word is zero. Never a safepoint.
+    ///
+    /// # Safety
+    /// `holder` is an object in the heap whose first word is untraced, and is written by nothing else. `target` is the
+    /// reference of an object, or any value outside the heap.
+    pub unsafe fn set_weak(&mut self, holder: usize, target: usize) -> bool {
+        let mut guard = self.heap.world.lock();
+        // SAFETY: the caller's promise.
+        unsafe {
+            if load(holder) != 0 {
+                return false;
+            }
+            store(holder, target);
+        }
+        if self.heap.contains(target) {
+            guard.state.weak.add(holder);
+        }
+        true
+    }
+
     fn make_room(&self, bytes: usize) -> Result<Room, Error> {
         self.safepoint(|guard, events| self.heap.make_room(guard, &self.thread, bytes, events))
     }
@@ -162,6 +193,9 @@ impl Mutator {
         if let Some(fault) = &guard.state.fault {
             return Err(fault.clone().into());
         }
+        if guard.state.interrupted {
+            return Err(Error::Interrupted);
+        }
         if let Some(stress) = self.heap.stress {
             guard.state.stats.safepoints += 1;
             if stress.collects_at(guard.state.stats.safepoints) {
@@ -171,9 +205,9 @@ impl Mutator {
         Ok(())
     }
 
-    /// Holding the lock keeps this from undoing a stop request.
+    /// Holding the lock keeps this from undoing a request to stop.
     fn reset_limits(&self, guard: &Guard<'_, State>) {
-        if self.heap.stress.is_some() || guard.state.fault.is_some() {
+        if self.heap.stress.is_some() || guard.is_stopping() || guard.state.interrupted || guard.state.fault.is_some() {
             self.thread.lower_limits();
         } else {
             self.thread.restore_limits();

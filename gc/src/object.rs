@@ -42,6 +42,15 @@ pub(crate) fn forwarded(header: Header) -> Option<usize> {
     (header.0 as usize & FORWARDED != 0).then(|| header.0 as usize - FORWARDED)
 }
 
+/// What a reference becomes once all that is alive has been copied out of `vacated`; `None` if its object is dead.
+///
+/// # Safety
+/// If `reference` is in `vacated`, it is that of an object.
+pub(crate) unsafe fn after_leaving(vacated: Span, reference: usize) -> Option<usize> {
+    // SAFETY: the caller's promise.
+    if vacated.contains(reference) { forwarded(unsafe { header(reference) }) } else { Some(reference) }
+}
+
 /// # Safety
 /// `reference` is that of an object, which has been copied to `copy`.
 #[inline(always)]

@@ -12,6 +12,7 @@ use crate::object;
 use crate::roots::{Roots, Task};
 use crate::spaces::{Outcome, Request, Spaces, least_free};
 use crate::stats::Kind;
+use crate::weak::WeakReferences;
 
 /// The least that may be allocated between collections, unless a nursery size is given.
 const DEFAULT_ROOM: usize = 4 * MIB;
@@ -108,7 +109,12 @@ impl Spaces for Semispace {
         Some(buffer)
     }
 
-    unsafe fn collect(&mut self, roots: &Roots<'_>, request: Request) -> io::Result<Outcome> {
+    unsafe fn collect(
+        &mut self,
+        roots: &Roots<'_>,
+        weak: &mut WeakReferences,
+        request: Request,
+    ) -> io::Result<Outcome> {
         let (from, start) = (self.current.area(), self.spare.used().start);
         let vacated = Span { start: self.current.used().start, end: self.accessible_end };
         let mut gap = 0;
@@ -122,7 +128,10 @@ impl Spaces for Semispace {
         let mut cheney = Cheney { top: start, gap, objects: 0 };
         let visited = roots.visit(from, Task::Copy(&mut cheney));
         // SAFETY: the caller's promise.
-        unsafe { cheney.scan(start, from) };
+        unsafe {
+            cheney.scan(start, from);
+            weak.update(Kind::Full, Span::default(), |reference| object::after_leaving(from, reference));
+        }
 
         std::mem::swap(&mut self.current, &mut self.spare);
         self.current.fill_to(cheney.top);

@@ -6,6 +6,7 @@ use std::io;
 use crate::memory::{Bump, Span};
 use crate::roots::Roots;
 use crate::stats::{Cause, Kind};
+use crate::weak::WeakReferences;
 
 /// A collection to run.
 #[derive(Clone, Copy)]
@@ -14,6 +15,8 @@ pub(crate) struct Request {
     pub cause: Cause,
     /// The size of the allocation that is waiting for it, if any.
     pub bytes: usize,
+    /// How many threads it holds up.
+    pub active_threads: usize,
 }
 
 /// What a collection did.
@@ -66,7 +69,8 @@ pub(crate) trait Spaces: Send {
     ///
     /// # Safety
     /// The world is stopped, every buffer is retired, and the roots and the objects they reach are sound.
-    unsafe fn collect(&mut self, roots: &Roots<'_>, request: Request) -> io::Result<Outcome>;
+    unsafe fn collect(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request)
+    -> io::Result<Outcome>;
 
     fn used_bytes(&self) -> usize;
 

@@ -12,6 +12,7 @@ use crate::object;
 use crate::roots::{Roots, Task};
 use crate::spaces::Spaces;
 use crate::stats::Kind;
+use crate::weak::WeakReferences;
 
 pub(crate) struct Finding {
     pub place: String,
@@ -41,7 +42,13 @@ impl Verifier {
     }
 
     /// Checks all that a collection of this kind would trace. The world is stopped and its buffers are retired.
-    pub fn check(&mut self, spaces: &dyn Spaces, roots: &Roots<'_>, kind: Kind) -> Result<(), Finding> {
+    pub fn check(
+        &mut self,
+        spaces: &dyn Spaces,
+        roots: &Roots<'_>,
+        weak: &WeakReferences,
+        kind: Kind,
+    ) -> Result<(), Finding> {
         let traced = if kind == Kind::Minor { roots.young } else { self.starts.covered() };
         let scope = Scope { spaces, traced, young: roots.young, remembered: spaces.remembered() };
         let occupied = spaces.occupied(kind);
@@ -52,6 +59,11 @@ impl Verifier {
         }
         while let Some(reference) = self.pending.pop() {
             self.check_fields(&scope, reference)?;
+        }
+        for holder in weak.holders(kind) {
+            self.check_value(&scope, holder, || "the list of weak references".into())?;
+            // SAFETY: the holder is an object, and has a first word.
+            self.check_value(&scope, unsafe { load(holder) }, || format!("the weak reference at {holder:#x}"))?;
         }
         for span in occupied {
             self.starts.clear(span);
@@ -112,20 +124,26 @@ impl Verifier {
     fn check_slot(&mut self, scope: &Scope<'_>, slot: usize, place: impl Fn() -> String) -> Result<usize, Finding> {
         // SAFETY: the slot is a root, or lies in the heap's accessible memory.
         let value = unsafe { load(slot) };
-        let (heap, start) = (self.starts.covered(), value.wrapping_sub(WORD));
-        if !heap.contains(value) {
-            return Ok(value);
+        if self.check_value(scope, value, place)? && !self.reached.get(value - WORD) {
+            self.reached.set(value - WORD);
+            self.pending.push(value);
         }
+        Ok(value)
+    }
+
+    /// Returns whether the value is the reference of an object that is to be traced.
+    #[inline]
+    fn check_value(&self, scope: &Scope<'_>, value: usize, place: impl Fn() -> String) -> Result<bool, Finding> {
+        if !self.starts.covered().contains(value) {
+            return Ok(false);
+        }
+        let start = value - WORD;
         let traced = scope.traced.contains(start);
         let plausible = if traced { self.starts.get(start) } else { scope.spaces.occupies(start) };
         if !plausible || !value.is_multiple_of(WORD) {
             let problem = if scope.spaces.occupies(start) { Problem::NoObject } else { Problem::Vacated };
             return Err(Finding { place: place(), value, problem });
         }
-        if traced && !self.reached.get(start) {
-            self.reached.set(start);
-            self.pending.push(value);
-        }
-        Ok(value)
+        Ok(traced)
     }
 }

@@ -6,14 +6,14 @@
 
 use std::sync::Arc;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
+use crate::sync::{Cores, Event, Guard as LockGuard, Mutex};
 use crate::thread::Thread;
 
 pub(crate) struct World<T> {
     shared: Mutex<Shared<T>>,
-    others_stopped: Condvar,
-    resumed: Condvar,
+    others_stopped: Event,
+    resumed: Event,
+    cores: Cores,
 }
 
 pub(crate) struct Shared<T> {
@@ -21,15 +21,38 @@ pub(crate) struct Shared<T> {
     pub threads: Vec<Arc<Thread>>,
     pub state: T,
     running: usize,
+    /// How many threads would be running, but for a stop.
+    waiting: usize,
     stopping: bool,
 }
 
-pub(crate) type Guard<'a, T> = MutexGuard<'a, Shared<T>>;
+pub(crate) type Guard<'a, T> = LockGuard<'a, Shared<T>>;
+
+impl<T> Shared<T> {
+    /// How many threads are not blocked.
+    pub fn active(&self) -> usize {
+        self.running + self.waiting
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping
+    }
+
+    /// Counts a new thread as running, on the word of one that is. No collection can have begun, so it need not wait.
+    pub fn admit(&mut self) {
+        self.running += 1;
+    }
+
+    /// Sends every thread to a safepoint.
+    pub fn lower_limits(&self) {
+        self.threads.iter().for_each(|thread| thread.lower_limits());
+    }
+}
 
 impl<T> World<T> {
     pub fn new(state: T) -> World<T> {
-        let shared = Mutex::new(Shared { threads: Vec::new(), state, running: 0, stopping: false });
-        World { shared, others_stopped: Condvar::new(), resumed: Condvar::new() }
+        let shared = Mutex::new(Shared { threads: Vec::new(), state, running: 0, waiting: 0, stopping: false });
+        World { shared, others_stopped: Event::default(), resumed: Event::default(), cores: Cores::default() }
     }
 
     /// Takes the lock without being a safepoint. No collection runs while it is held, though one may be waiting.
@@ -39,7 +62,9 @@ impl<T> World<T> {
 
     /// Starts running, once no other thread is stopping the world.
     pub fn enter(&self, guard: &mut Guard<'_, T>) {
-        self.resumed.wait_while(guard, |shared| shared.stopping);
+        guard.waiting += 1;
+        self.wait_while(&self.resumed, guard, |shared| shared.stopping);
+        guard.waiting -= 1;
         guard.running += 1;
     }
 
@@ -47,7 +72,7 @@ impl<T> World<T> {
     pub fn leave(&self, guard: &mut Guard<'_, T>) {
         guard.running -= 1;
         if guard.stopping && guard.running == 1 {
-            self.others_stopped.notify_one();
+            self.others_stopped.announce();
         }
     }
 
@@ -64,11 +89,24 @@ impl<T> World<T> {
     /// Runs `work` while every other thread is stopped. The guard must come from `safepoint`.
     pub fn stopped<R>(&self, guard: &mut Guard<'_, T>, work: impl FnOnce(&mut Shared<T>) -> R) -> R {
         guard.stopping = true;
-        guard.threads.iter().for_each(|thread| thread.lower_limits());
-        self.others_stopped.wait_while(guard, |shared| shared.running > 1);
+        guard.lower_limits();
+        self.wait_while(&self.others_stopped, guard, |shared| shared.running > 1);
         let result = work(guard);
         guard.stopping = false;
-        self.resumed.notify_all();
+        self.resumed.announce();
         result
     }
+
+    /// Most stops are shorter than a trip through the scheduler, so a thread that has a core to itself spins first.
+    fn wait_while(&self, event: &Event, guard: &mut Guard<'_, T>, holds: impl Fn(&Shared<T>) -> bool) {
+        if holds(guard) && guard.active() <= self.cores.count() {
+            event.spin(guard);
+        }
+        while holds(guard) {
+            event.sleep(guard);
+        }
+    }
 }
+
+#[cfg(test)]
+mod tests;

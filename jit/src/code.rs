@@ -157,6 +157,10 @@ impl Code {
         found.code.contains(&address).then_some(found)
     }
 
+    pub fn function_starting_at(&self, address: usize) -> Option<Symbol> {
+        self.function_at(address).filter(|function| function.code.start == address).map(|function| function.symbol)
+    }
+
     /// Where the return address is, for an instruction that faulted with this stack pointer. `None` outside the
     /// module's functions.
     pub fn link_at(&self, instruction: usize, stack_pointer: usize) -> Option<usize> {

@@ -1,7 +1,5 @@
 //! What to write in Sidle in place of a name from Rust or another language.
 
-pub const THREADS: &[&str] = &["spawn", "Thread", "Channel", "Mutex", "Weak"];
-
 pub fn for_type(name: &str) -> Option<&'static str> {
     Some(match name {
         "i8" | "i16" | "i32" | "i64" | "i128" | "isize" | "u8" | "u16" | "u32" | "u64" | "u128" | "usize" => {

@@ -35,7 +35,7 @@ macro_rules! prelude_files {
 }
 
 const PRELUDE: &[(&str, &str)] =
-    &prelude_files!["array", "format", "map", "number", "option", "process", "string", "vec"];
+    &prelude_files!["array", "format", "map", "number", "option", "process", "string", "thread", "vec", "weak"];
 
 pub struct File<'s> {
     pub name: &'s str,

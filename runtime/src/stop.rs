@@ -16,10 +16,20 @@ pub enum Stop {
     Output(io::Error),
 }
 
+impl Stop {
+    /// What stops a thread when another has ended the program. Only the first ending counts, so nobody sees this.
+    pub const PROGRAM_ENDED: Stop = Stop::Exit(0);
+
+    pub fn cannot_start_thread(error: io::Error) -> Stop {
+        Stop::Trap(format!("out of memory: cannot start another thread: {error}"))
+    }
+}
+
 impl From<sidle_gc::Error> for Stop {
     fn from(error: sidle_gc::Error) -> Stop {
         match error {
             sidle_gc::Error::Fault(_) => Stop::Fault(error.to_string()),
+            sidle_gc::Error::Interrupted => Stop::PROGRAM_ENDED,
             _ => Stop::Trap(error.to_string()),
         }
     }
@@ -33,12 +43,15 @@ pub struct Backtrace(Vec<Entry>);
 enum Entry {
     Frames { frames: Vec<SourceFrame>, repeats: usize },
     Omitted { calls: usize },
+    Thread { number: usize },
+    OmittedThreads { count: usize },
 }
 
 /// The longest cycle of calls that is recognised as recursion.
 const MAX_CYCLE: usize = 12;
 const INNERMOST_ENTRIES: usize = 40;
 const OUTERMOST_CALLS: usize = 10;
+const MAX_THREADS_SHOWN: usize = 16;
 
 impl Backtrace {
     /// `describe` gives a call's source frames: several if it was inlined.
@@ -61,12 +74,24 @@ impl Backtrace {
         }
         Backtrace(entries)
     }
+
+    /// The backtraces of several threads, each under its number.
+    pub fn of_threads(mut threads: Vec<(usize, Backtrace)>) -> Backtrace {
+        threads.sort_by_key(|&(number, _)| number);
+        let count = threads.len().saturating_sub(MAX_THREADS_SHOWN);
+        let shown = threads.into_iter().take(MAX_THREADS_SHOWN);
+        let entries = shown.flat_map(|(number, trace)| [Entry::Thread { number }].into_iter().chain(trace.0));
+        Backtrace(entries.chain((count > 0).then_some(Entry::OmittedThreads { count })).collect())
+    }
 }
 
 impl fmt::Display for Backtrace {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for entry in &self.0 {
             match entry {
+                Entry::Thread { number: 0 } => writeln!(out, "in the main thread")?,
+                Entry::Thread { number } => writeln!(out, "in thread {number}")?,
+                Entry::OmittedThreads { count } => writeln!(out, "... and {count} more threads")?,
                 Entry::Omitted { calls } => writeln!(out, "  ... {calls} more calls")?,
                 Entry::Frames { frames, repeats } => {
                     frames.iter().try_for_each(|frame| writeln!(out, "  at {frame}"))?;

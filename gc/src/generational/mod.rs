@@ -26,9 +26,11 @@ pub(crate) use scavenge::Scavenger;
 
 use crate::config::Config;
 use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, protect, release};
+use crate::object;
 use crate::roots::{Roots, Task};
 use crate::spaces::{Outcome, Request, Spaces};
 use crate::stats::{Cause, Kind};
+use crate::weak::WeakReferences;
 use old::Old;
 use policy::{Policy, Survival};
 use remembered::RememberedSet;
@@ -86,7 +88,7 @@ impl Generational {
     ///
     /// # Safety
     /// As for [`Spaces::collect`].
-    unsafe fn trace(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+    unsafe fn trace(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
         let Generational { young, old, remembered, policy, .. } = self;
         let (aged, filled_before) = (young.survivors.used().bytes(), old.regions.filled_bytes());
         let mut scavenger = Scavenger::new(young, &old.regions, self.stack.span().start);
@@ -110,11 +112,14 @@ impl Generational {
         old.regions.fill_to(scavenger.promoting.start);
         young.spare.fill_to(scavenger.aging.start);
         // SAFETY: every young object that is reachable has been copied.
-        unsafe { young.flip(self.poison) };
+        unsafe {
+            weak.update(Kind::Minor, young.span(), |reference| object::after_leaving(young.condemned(), reference));
+            young.flip(self.poison);
+        }
 
         let promoted = old.regions.filled_bytes() - filled_before;
         let copied = promoted + young.survivors.used().bytes();
-        let (frames, threads, survived_twice) = (visited.frames, roots.threads.len(), scavenger.survived_twice);
+        let (frames, threads, survived_twice) = (visited.frames, request.active_threads, scavenger.survived_twice);
         let remembered_slots = remembered_slots.unwrap_or(0);
         let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
         policy.after_trace(request.cause, &survival);
@@ -126,10 +131,11 @@ impl Generational {
     ///
     /// # Safety
     /// As for [`Spaces::collect`], after the trace of a full collection.
-    unsafe fn reclaim(&mut self, roots: &Roots<'_>, request: Request) -> Outcome {
+    unsafe fn reclaim(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         // SAFETY: the caller's promise.
-        let outcome = unsafe { self.old.reclaim(roots, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
+        let outcome =
+            unsafe { self.old.reclaim(roots, weak, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
         let kept = self.old.committed_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
         self.policy.after_full(request, planned.unwrap_or(kept), outcome.survived);
@@ -189,9 +195,14 @@ impl Spaces for Generational {
         }
     }
 
-    unsafe fn collect(&mut self, roots: &Roots<'_>, request: Request) -> io::Result<Outcome> {
+    unsafe fn collect(
+        &mut self,
+        roots: &Roots<'_>,
+        weak: &mut WeakReferences,
+        request: Request,
+    ) -> io::Result<Outcome> {
         // SAFETY: the caller's promise.
-        let young = unsafe { self.trace(roots, request) };
+        let young = unsafe { self.trace(roots, weak, request) };
         if young.kind == Kind::Minor {
             self.policy.after_minor();
             let committed = self.old.committed_bytes();
@@ -200,7 +211,7 @@ impl Spaces for Generational {
             return Ok(young);
         }
         // SAFETY: as above.
-        let old = unsafe { self.reclaim(roots, request) };
+        let old = unsafe { self.reclaim(roots, weak, request) };
         Ok(Outcome {
             survived: old.survived,
             objects_moved: young.objects_moved + old.objects_moved,

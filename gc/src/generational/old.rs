@@ -12,6 +12,7 @@ use crate::memory::{Bitmap, Span, fill};
 use crate::roots::{Roots, Task};
 use crate::spaces::Outcome;
 use crate::stats::Kind;
+use crate::weak::WeakReferences;
 
 /// Which regions a full collection evacuates.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,11 +92,14 @@ impl Old {
     pub unsafe fn reclaim(
         &mut self,
         roots: &Roots<'_>,
+        weak: &mut WeakReferences,
         poison: Option<usize>,
         choose: impl FnOnce(usize) -> Evacuation,
     ) -> Outcome {
         // SAFETY: the caller's promise.
         unsafe {
+            let is_alive = |&reference: &usize| !self.span().contains(reference) || self.marks.get(reference - WORD);
+            weak.update(Kind::Full, Span::default(), |reference| Some(reference).filter(is_alive));
             let census = self.free_dead_regions(poison);
             let large_live: usize = self.marked_large().map(Span::bytes).sum();
             let survived = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
@@ -103,7 +107,7 @@ impl Old {
             let sources = self.select(&census, evacuation);
             let mut outcome = Outcome { survived, ..Outcome::new(Kind::Full) };
             if !sources.is_empty() {
-                self.evacuate(roots, &sources, evacuation == Evacuation::EverythingAway, poison, &mut outcome);
+                self.evacuate(roots, weak, &sources, evacuation == Evacuation::EverythingAway, poison, &mut outcome);
             }
             census.iter().for_each(|entry| self.marks.clear(entry.objects));
             self.large.sweep(&mut self.marks);
@@ -150,6 +154,7 @@ impl Old {
     unsafe fn evacuate(
         &mut self,
         roots: &Roots<'_>,
+        weak: &mut WeakReferences,
         sources: &[usize],
         away: bool,
         poison: Option<usize>,
@@ -162,6 +167,7 @@ impl Old {
             outcome.derived_relocated = roots.visit(self.span(), Task::Forward(&forwarding)).derived_relocated;
             let spans = self.regions.in_use().map(|(_, objects)| objects).chain(self.marked_large());
             outcome.objects_moved = spans.map(|span| forwarding.relocate(span)).sum();
+            weak.update(Kind::Full, Span::default(), |reference| Some(forwarding.destination(reference)));
 
             let filled = forwarding.filled;
             for (index, &region) in fresh.iter().chain(sources).enumerate() {

@@ -27,7 +27,8 @@ impl Budget {
     }
 }
 
-fn address_space_limit() -> usize {
+/// The process's limit on address space, as `ulimit -v` sets it.
+pub fn address_space_limit() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` is a valid place for the result.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };

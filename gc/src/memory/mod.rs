@@ -7,6 +7,7 @@ mod reservation;
 
 pub(crate) use bitmap::{BLOCK_BYTES, Bitmap};
 pub(crate) use budget::Budget;
+pub use budget::address_space_limit;
 pub(crate) use bump::{Bump, ROTATION_BYTES};
 pub(crate) use reservation::{Access, Reservation, protect, release};
 

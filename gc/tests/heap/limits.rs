@@ -43,8 +43,14 @@ fn objects_of_any_size_run_out_within_the_limit() {
     for collector in COLLECTORS {
         for (length, stress) in [(100, None), (460, None), (511, None), (512, None), (511, ALWAYS), (70_000, ALWAYS)] {
             let nursery = Some(limit);
-            let mut program =
-                Program::new(Config { collector, heap_limit: Some(limit), nursery, stress, verify: true });
+            let mut program = Program::new(Config {
+                collector,
+                heap_limit: Some(limit),
+                nursery,
+                stress,
+                verify: true,
+                threads: None,
+            });
             let mut count = 0;
             while let Ok(array) = program.mutator.allocate(Header::array(Shape::References, length)) {
                 program.store(array, 0, program.root(0));

@@ -90,7 +90,8 @@ fn a_heap_leaves_room_for_stacks_in_limited_address_space() {
         for collector in COLLECTORS {
             for (stress, heap_limit) in [(None, None), (ALWAYS, None), (None, Some(1 << 40))] {
                 let nursery = heap_limit;
-                let mut program = Program::new(Config { collector, stress, heap_limit, nursery, verify: true });
+                let mut program =
+                    Program::new(Config { collector, stress, heap_limit, nursery, verify: true, threads: None });
                 assert!(program.heap.limit() > 512 * MIB);
                 assert!(memory().0 + 1024 * MIB < 4_000_000 * KIB);
                 program.grow_list(0, KIB).unwrap();

@@ -1,7 +1,7 @@
 //! Resolves a type as written, and keeps views out of the places where they may not be.
 
 use crate::program::{Program, TypeScope};
-use crate::report::{Reported, counted, error};
+use crate::report::{Reported, counted};
 use crate::source::Span;
 use crate::syntax::ast::{Name, Type, TypeKind};
 use crate::types::{Head, Ty, TypeList, Types};
@@ -129,10 +129,6 @@ impl<'s> Program<'s> {
     }
 
     pub fn unknown_name(&mut self, name: Name, kind: &str, help: Option<String>) -> Reported {
-        if habits::THREADS.contains(&name.text) {
-            let message = format!("`{}` is not supported yet: there are no threads or weak references", name.text);
-            return self.errors.add(error(name.span, message));
-        }
         self.errors.maybe_help(name.span, format!("there is no {kind} named `{}`", name.text), help)
     }
 }

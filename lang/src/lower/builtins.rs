@@ -4,7 +4,8 @@ use sidle_ir::{BinaryOp, CastOp, Intrinsic, Type, Value};
 use smallvec::smallvec;
 
 use super::emitter::{Emitter, STRING_BYTES, Values};
-use crate::types::Ty;
+use crate::report::error;
+use crate::types::{Head, Ty};
 
 /// Not zero, so that leading zeroes and first variants change a hash.
 const HASH_SEED: i64 = 0x243f_6a88_85a3_08d3;
@@ -40,6 +41,14 @@ impl Emitter<'_, '_, '_> {
         }]
     }
 
+    /// Only an object with an identity can be said to be gone.
+    fn require_object(&mut self, ty: Ty) {
+        if !matches!(self.unit.head(ty), Head::Struct(_) | Head::Array) {
+            let message = format!("`Weak::new` takes a struct or an array, not `{}`", self.unit.program.show(ty, &[]));
+            self.unit.program.errors.add(error(self.unit.site, message).with_help("wrap the value in a struct"));
+        }
+    }
+
     fn builtin_effect(&mut self, name: &str, types: &[Ty], arguments: &[Value]) {
         match (name, arguments) {
             ("keep_alive", _) => {
@@ -49,6 +58,7 @@ impl Emitter<'_, '_, '_> {
                     }
                 }
             }
+            ("require_object", _) => self.require_object(types[0]),
             ("unset", &[array, index]) => {
                 if self.unit.layout(types[0]).cell() == Some(Type::REF) {
                     let (slot, null) = (self.element_slot(types[0], array, index), self.zero(Type::REF));

@@ -2,11 +2,14 @@
 //!
 //! They are written against [`Machine`], so they are the same under the JIT and under any other way of running IR.
 
+mod monitors;
+mod output;
 mod system;
 mod text;
 
 use sidle_ir::Type;
 
+pub use monitors::Ending;
 pub use system::System;
 
 use crate::stop::Stop;
@@ -24,6 +27,11 @@ pub trait Machine {
     fn collect(&mut self) -> Result<(), Stop>;
     fn collections(&self) -> u64;
     fn live_bytes(&self) -> u64;
+    /// Returns false if `holder` is no object that starts with an untraced word of zero.
+    fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop>;
+    fn get_weak(&mut self, holder: Word) -> Result<Word, Stop>;
+    /// Calls a closure on a new thread.
+    fn spawn(&mut self, closure: Word) -> Result<(), Stop>;
 
     /// Runs work that may wait a long time, and does not touch the heap.
     fn blocking(&mut self, work: &mut dyn FnMut(&System)) {
@@ -53,13 +61,11 @@ const fn builtin(
     Builtin { name, parameters, result, run }
 }
 
-pub const BUILTINS: [Builtin; 23] = [
-    builtin("sidle_print", &[REF], VOID, |machine, words| machine.system().print(&[machine.bytes(words[0])?])),
-    builtin("sidle_println", &[REF], VOID, |machine, words| machine.system().print(&[machine.bytes(words[0])?, b"\n"])),
-    builtin("sidle_print_i64", &[INT], VOID, |machine, words| {
-        machine.system().print(&[(words[0] as i64).to_string().as_bytes(), b"\n"])
-    }),
-    builtin("sidle_eprint", &[REF], VOID, |machine, words| machine.system().print_error(machine.bytes(words[0])?)),
+pub const BUILTINS: [Builtin; 31] = [
+    builtin("sidle_print", &[REF], VOID, |machine, words| output::print(machine, words[0], b"")),
+    builtin("sidle_println", &[REF], VOID, |machine, words| output::print(machine, words[0], b"\n")),
+    builtin("sidle_print_i64", &[INT], VOID, output::print_integer),
+    builtin("sidle_eprint", &[REF], VOID, output::print_error),
     builtin("sidle_arg_count", &[], INT, |machine, _| Ok(machine.system().arguments.len() as Word)),
     builtin("sidle_arg", &[INT], REF, system::argument),
     builtin("sidle_read_line", &[], REF, system::read_line),
@@ -90,7 +96,25 @@ pub const BUILTINS: [Builtin; 23] = [
     builtin("sidle_gc", &[], VOID, |machine, _| machine.collect().map(|()| 0)),
     builtin("sidle_gc_count", &[], INT, |machine, _| Ok(machine.collections())),
     builtin("sidle_gc_live_bytes", &[], INT, |machine, _| Ok(machine.live_bytes())),
+    builtin("sidle_weak_set", &[REF, REF], VOID, |machine, words| {
+        let misused =
+            || Stop::Trap("a weak reference needs an object with no references and a first word of zero".into());
+        machine.set_weak(words[0], words[1])?.then_some(0).ok_or_else(misused)
+    }),
+    builtin("sidle_weak_get", &[REF], REF, |machine, words| machine.get_weak(words[0])),
+    builtin("sidle_spawn", &[REF], VOID, |machine, words| machine.spawn(words[0]).map(|()| 0)),
+    builtin("sidle_new_key", &[], INT, monitors::new_key),
+    builtin("sidle_lock", &[INT], VOID, monitors::lock),
+    builtin("sidle_unlock", &[INT], VOID, monitors::unlock),
+    builtin("sidle_wait", &[INT, INT], VOID, monitors::wait),
+    builtin("sidle_wake", &[INT, INT], VOID, monitors::wake),
 ];
+
+fn blocking<T>(machine: &mut dyn Machine, work: impl FnOnce(&System) -> T) -> T {
+    let (mut work, mut result) = (Some(work), None);
+    machine.blocking(&mut |system| result = work.take().map(|work| work(system)));
+    result.expect("the machine ran the work once")
+}
 
 fn out_of_bounds(index: Word, length: Word) -> Stop {
     Stop::Trap(format!("index {} is out of bounds for length {length}", index as i64))

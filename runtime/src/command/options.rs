@@ -51,13 +51,16 @@ pub struct RuntimeOptions {
     /// Print a line for each collection
     #[arg(long)]
     gc_log: bool,
+    /// The most threads that work on one collection [default: the cores that the process may use]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    gc_threads: Option<u16>,
     /// The most memory for the heap, such as 64M or 1g [default: from the machine's memory]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     heap_limit: Option<usize>,
     /// A fixed size for the nursery [default: adapts to the program]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     nursery: Option<usize>,
-    /// The size of the program's stack [default: 256M]
+    /// The size of each thread's stack [default: 256M]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     stack_size: Option<usize>,
 }
@@ -94,6 +97,7 @@ impl RuntimeOptions {
                 nursery: self.nursery,
                 stress,
                 verify: self.gc_verify,
+                threads: self.gc_threads.map(usize::from),
             },
             stack_bytes: self.stack_size.unwrap_or(Settings::DEFAULT_STACK_BYTES),
             on_collection: self

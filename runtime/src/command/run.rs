@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -19,8 +19,6 @@ use super::{Failure, files, perf_map};
 use crate::builtins::System;
 use crate::execution::{Outcome, Runtime, Settings};
 use crate::{interpreted, pipeline};
-
-const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -136,9 +134,7 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
 
 /// A terminal sees each line as it is printed.
 fn standard_system(arguments: Vec<OsString>, input: Box<dyn Read + Send>) -> System {
-    let output: Box<dyn Write + Send> = match io::stdout() {
-        terminal if terminal.is_terminal() => Box::new(terminal),
-        stream => Box::new(BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, stream)),
-    };
-    System::new(arguments.into_iter().map(OsString::into_vec).collect(), input, output, Box::new(io::stderr()))
+    let arguments = arguments.into_iter().map(OsString::into_vec).collect();
+    let system = System::new(arguments, input, Box::new(io::stdout()), Box::new(io::stderr()));
+    if io::stdout().is_terminal() { system.unbuffered() } else { system }
 }

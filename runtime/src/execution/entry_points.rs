@@ -13,7 +13,8 @@ pub fn host() -> Host {
     macro_rules! addresses {
         ($($index:literal)*) => { [$(call_builtin::<$index> as *const () as usize),*] };
     }
-    let addresses: [usize; BUILTINS.len()] = addresses!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22);
+    let addresses: [usize; BUILTINS.len()] =
+        addresses!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30);
     let functions = BUILTINS.iter().zip(addresses).map(|(builtin, address)| HostFunction {
         name: builtin.name,
         parameters: builtin.parameters,
@@ -33,7 +34,7 @@ pub fn host() -> Host {
 }
 
 /// Runs `work` on the calling thread. If it fails, compiled code unwinds and never sees the result.
-fn on_thread<T: Default>(context: &ThreadContext, work: impl FnOnce(&mut Thread<'_>) -> Result<T, Stop>) -> T {
+fn on_thread<T: Default>(context: &ThreadContext, work: impl FnOnce(&mut Thread<'_, '_>) -> Result<T, Stop>) -> T {
     // SAFETY: only compiled code calls the functions of this module.
     let thread = unsafe { Thread::of(context) };
     work(thread).map_err(|stop| thread.stop(stop)).unwrap_or_default()

@@ -1,8 +1,10 @@
 //! Runs compiled code on a collected heap.
 
+mod crew;
 mod entry_points;
 mod roots;
 mod signals;
+mod stack;
 mod thread;
 
 use std::io;
@@ -17,7 +19,7 @@ pub use entry_points::host;
 use crate::builtins::{System, Word};
 use crate::stop::{Backtrace, Stop};
 use roots::Roots;
-use thread::Thread;
+use stack::Stack;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
 
@@ -28,8 +30,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Room for a million frames of 256 bytes. Only the pages that are touched cost memory.
-    pub const DEFAULT_STACK_BYTES: usize = 256 << 20;
+    pub const DEFAULT_STACK_BYTES: usize = stack::DEFAULT_BYTES;
 }
 
 /// A compiled module with its heap.
@@ -91,11 +92,12 @@ impl Runtime {
         self.call(self.code().context().lookup("main").expect("a program has a main"), &[])
     }
 
-    /// Calls a function that takes no references, on this thread, and flushes what it printed.
+    /// Calls a function that takes no references, on this thread, and flushes what it printed. The threads that
+    /// it starts end with it.
     pub fn call(&self, function: Symbol, arguments: &[Word]) -> Result<Outcome, StartError> {
-        let mut thread = Thread::attach(self)?;
-        let result = thread.call(function, arguments);
-        let stats = if thread.detach() { self.heap.stats() } else { Stats::default() };
+        let stack = Stack::for_first_thread(self.stack_bytes)?;
+        let (result, is_intact) = crew::run(self, stack, |thread| thread.call(function, arguments));
+        let stats = if is_intact { self.heap.stats() } else { Stats::default() };
         let result = match (result, self.system.flush()) {
             (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => {
                 Err(Stopped { stop, backtrace: Backtrace::default() })

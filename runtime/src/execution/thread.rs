@@ -1,38 +1,45 @@
 //! One thread of a running program: its stack, its mutator, and why it stopped.
 
-use memmap2::{Advice, MmapMut, MmapOptions};
 use sidle_gc::Mutator;
 use sidle_gc::abi::{Header, MAX_LENGTH, Shape, ThreadContext, WORD};
 use sidle_ir::Symbol;
-use sidle_jit::Code;
 
+use super::crew::{CallResult, Crew};
 use super::signals::{self, Signal};
-use super::{Runtime, StartError, Stopped};
+use super::stack::Stack;
+use super::{Runtime, Stopped};
 use crate::builtins::{Machine, System, Word};
 use crate::stop::{Backtrace, Stop};
 
-/// Below this much of the stack's top, pages are huge: only deep recursion gets there, and then it wants many.
-const SHALLOW_STACK_BYTES: usize = 1 << 20;
 /// References below this are constants, with no object behind them.
 const FIRST_OBJECT_ADDRESS: usize = 4096;
 
-pub struct Thread<'a> {
-    pub runtime: &'a Runtime,
+pub struct Thread<'scope, 'env> {
+    pub runtime: &'env Runtime,
+    crew: Crew<'scope, 'env>,
     pub mutator: Mutator,
-    stack: MmapMut,
+    stack: Stack,
     stop: Option<Stop>,
     /// A signal struck inside the runtime, which may have held the heap's lock.
     abandoned: bool,
 }
 
-impl<'a> Thread<'a> {
-    pub fn attach(runtime: &'a Runtime) -> Result<Thread<'a>, StartError> {
-        let bytes = runtime.stack_bytes.saturating_add(Code::STACK_RESERVE) / WORD * WORD;
-        let stack = MmapOptions::new().len(bytes).stack().no_reserve_swap().map_anon()?;
-        // Only advice: a kernel without huge pages refuses it.
-        _ = stack.advise_range(Advice::HugePage, 0, bytes.saturating_sub(SHALLOW_STACK_BYTES));
-        let mutator = Mutator::attach(&runtime.heap, stack.as_ptr() as usize + Code::STACK_RESERVE);
-        Ok(Thread { runtime, mutator, stack, stop: None, abandoned: false })
+impl<'scope, 'env> Thread<'scope, 'env> {
+    pub fn first(crew: Crew<'scope, 'env>, stack: Stack) -> Self {
+        Thread::new(crew, Mutator::attach(&crew.runtime.heap, stack.limit()), stack)
+    }
+
+    /// No object moves until the new thread reaches a safepoint.
+    pub fn fork(&self, stack: Stack) -> Self {
+        Thread::new(self.crew, self.mutator.fork(stack.limit()), stack)
+    }
+
+    fn new(crew: Crew<'scope, 'env>, mutator: Mutator, stack: Stack) -> Self {
+        Thread { runtime: crew.runtime, crew, mutator, stack, stop: None, abandoned: false }
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned
     }
 
     /// Returns whether the heap can still be used.
@@ -43,8 +50,8 @@ impl<'a> Thread<'a> {
         !self.abandoned
     }
 
-    pub fn call(&mut self, function: Symbol, arguments: &[Word]) -> Result<Vec<Word>, Stopped> {
-        let (code, stack_top) = (self.runtime.code(), self.stack.as_mut_ptr_range().end as usize);
+    pub fn call(&mut self, function: Symbol, arguments: &[Word]) -> CallResult {
+        let (code, stack_top) = (self.runtime.code(), self.stack.addresses().end);
         let context: *const ThreadContext = self.mutator.context();
         // SAFETY: the context lives as long as the mutator, which outlives this call.
         let context = unsafe { &*context };
@@ -61,9 +68,9 @@ impl<'a> Thread<'a> {
     ///
     /// # Safety
     /// Only for a host function that compiled code has called, and only until that function returns.
-    pub unsafe fn of(context: &ThreadContext) -> &'a mut Thread<'a> {
+    pub unsafe fn of(context: &ThreadContext) -> &'scope mut Self {
         // SAFETY: `call` set the owner, and does not touch the thread until compiled code is done.
-        unsafe { &mut *(context.owner.get() as *mut Thread<'a>) }
+        unsafe { &mut *(context.owner.get() as *mut Self) }
     }
 
     /// Makes compiled code unwind when the current host function returns.
@@ -88,9 +95,8 @@ impl<'a> Thread<'a> {
         let link = faulting.map_or(self.mutator.context().exit_stack.get(), |(_, link)| link);
         self.abandoned = signal.is_some() && faulting.is_none();
         let stop = signal.map(|signal| self.explain(signal)).or(self.stop.take()).expect("unwinding has a reason");
-        let stack = self.stack.as_ptr_range();
         let mut calls: Vec<usize> = faulting.iter().map(|&(instruction, _)| instruction).collect();
-        if matches!(stop, Stop::Trap(_) | Stop::Fault(_)) && stack.contains(&(link as *const u8)) {
+        if matches!(stop, Stop::Trap(_) | Stop::Fault(_)) && self.stack.addresses().contains(&link) {
             // SAFETY: `link` is where this thread last left compiled code, and nothing has run on that stack since.
             calls.extend(unsafe { code.frames(link) }.map(|frame| frame.return_address - 1));
         }
@@ -125,6 +131,21 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// An object's address and header; `None` for a constant.
+    fn with_header(&self, reference: Word) -> Result<Option<(usize, Header)>, Stop> {
+        let address = self.object(reference)?;
+        // SAFETY: any reference but a constant has a header.
+        Ok((address >= FIRST_OBJECT_ADDRESS).then(|| (address, unsafe { *((address - WORD) as *const Header) })))
+    }
+
+    /// The address of an object that can hold a weak reference.
+    fn weak_holder(&self, reference: Word) -> Result<Option<usize>, Stop> {
+        let can_hold = |&(address, header): &(usize, Header)| {
+            self.runtime.heap.contains(address) && header.references() == 0 && header.payload_words() > 0
+        };
+        Ok(self.with_header(reference)?.filter(can_hold).map(|(address, _)| address))
+    }
+
     pub fn allocate_array(&mut self, shape: Shape, length: usize) -> Result<usize, Stop> {
         let too_long = |_| {
             Stop::Trap(format!(
@@ -136,18 +157,15 @@ impl<'a> Thread<'a> {
     }
 }
 
-impl Machine for Thread<'_> {
+impl Machine for Thread<'_, '_> {
     fn system(&self) -> &System {
         &self.runtime.system
     }
 
     fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
-        let address = self.object(string)?;
-        // SAFETY: any other reference has a header, and its object does not move while `self` is borrowed.
-        let header = (address >= FIRST_OBJECT_ADDRESS).then(|| unsafe { *((address - WORD) as *const Header) });
-        match header.filter(|header| header.shape() == Shape::Bytes) {
-            // SAFETY: as above, and the header gives the length.
-            Some(header) => Ok(unsafe { std::slice::from_raw_parts(address as *const u8, header.length()) }),
+        match self.with_header(string)?.filter(|(_, header)| header.shape() == Shape::Bytes) {
+            // SAFETY: the header gives the length, and the object does not move while `self` is borrowed.
+            Some((address, header)) => Ok(unsafe { std::slice::from_raw_parts(address as *const u8, header.length()) }),
             None => Err(Stop::Trap("a built-in was given something other than a byte array".into())),
         }
     }
@@ -177,7 +195,29 @@ impl Machine for Thread<'_> {
         self.runtime.heap.stats().live_bytes
     }
 
+    fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
+        let (holder, target) = (self.weak_holder(holder)?, self.object(target)?);
+        // SAFETY: the holder has the right shape, and only bases are passed to functions.
+        Ok(holder.is_some_and(|holder| unsafe { self.mutator.set_weak(holder, target) }))
+    }
+
+    fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
+        // SAFETY: a holder has a first word.
+        Ok(self.weak_holder(holder)?.map_or(0, |holder| unsafe { *(holder as *const Word) }))
+    }
+
+    fn spawn(&mut self, closure: Word) -> Result<(), Stop> {
+        // SAFETY: a closure starts with the address of its code. A static one's header does not give its size.
+        let entry = self.with_header(closure)?.map_or(0, |(address, _)| unsafe { *(address as *const usize) });
+        self.crew.spawn(self, entry, closure)
+    }
+
     fn blocking(&mut self, work: &mut dyn FnMut(&System)) {
-        self.mutator.blocking(|| work(&self.runtime.system));
+        // IR may declare any built-in a leaf, and then has no map for a collection to use.
+        if self.is_at_statepoint() {
+            self.mutator.blocking(|| work(&self.runtime.system));
+        } else {
+            work(&self.runtime.system);
+        }
     }
 }

@@ -89,8 +89,14 @@ impl fmt::Display for Build<'_> {
 impl HeapMode {
     fn settings(self) -> Settings {
         let (collector, stress) = (self.0, self.1.map(|every| Stress { every, from: 0 }));
-        let heap =
-            Config { collector, heap_limit: Some(HEAP_BYTES), nursery: Some(NURSERY_BYTES), stress, verify: true };
+        let heap = Config {
+            collector,
+            heap_limit: Some(HEAP_BYTES),
+            nursery: Some(NURSERY_BYTES),
+            stress,
+            verify: true,
+            threads: None,
+        };
         Settings { heap, stack_bytes: STACK_BYTES, on_collection: None }
     }
 }

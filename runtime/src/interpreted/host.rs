@@ -19,7 +19,8 @@ pub struct Builtins<'a> {
 }
 
 /// The built-ins whose results another run need not repeat.
-const UNREPEATABLE: [&str; 4] = ["sidle_clock_ns", "sidle_identity_hash", "sidle_gc_count", "sidle_gc_live_bytes"];
+const UNREPEATABLE: [&str; 5] =
+    ["sidle_weak_get", "sidle_clock_ns", "sidle_identity_hash", "sidle_gc_count", "sidle_gc_live_bytes"];
 
 impl<'a> Builtins<'a> {
     pub fn new(context: &'a Context, system: &'a System) -> Builtins<'a> {
@@ -135,5 +136,18 @@ impl Machine for Served<'_, '_> {
 
     fn live_bytes(&self) -> u64 {
         self.machine.counters().live_bytes
+    }
+
+    fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
+        self.machine.set_weak(self.reference(holder).0, self.reference(target).0).map_err(|failure| self.fail(failure))
+    }
+
+    fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
+        let target = self.machine.get_weak(self.reference(holder).0).map_err(|failure| self.fail(failure))?;
+        Ok(target.map_or(0, |target| self.handle(target)))
+    }
+
+    fn spawn(&mut self, _: Word) -> Result<(), Stop> {
+        Err(self.fail(interpret::Stop::Unsupported("a second thread".into())))
     }
 }

@@ -13,5 +13,6 @@ mod programs;
 mod sandbox;
 mod scale;
 mod test;
+mod threads;
 mod traps;
 mod validate;

@@ -50,6 +50,27 @@ impl Machine<'_> {
         self.move_heap();
     }
 
+    /// Gives `holder` a weak reference. Returns false unless it is a heap object with no references, whose first word
+    /// is zero.
+    pub fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
+        let (object, id) = (self.base_object(holder, None)?, ObjectId(holder.origin));
+        let can_hold = object.kind == ObjectKind::Heap && object.size >= 8 && !object.cells[0].traced;
+        if !can_hold || self.number(object.read(0, 8))? != 0 || self.memory.weak.contains_key(&id) {
+            return Ok(false);
+        }
+        if self.number(target)? != 0 {
+            self.memory.weak.insert(id, target);
+        }
+        Ok(true)
+    }
+
+    /// What `holder` refers to weakly, unless that has been collected.
+    pub fn get_weak(&self, holder: Word) -> Result<Option<Word>, Stop> {
+        self.base_object(holder, None)?;
+        let current = |word: &Word| word.target().map_or(*word, |(target, _)| self.memory.pointer_to(target));
+        Ok(self.memory.weak.get(&ObjectId(holder.origin)).map(current))
+    }
+
     /// Makes one of the [`MADE_UP_OBJECTS`], whose cells [`crate::interpret::Host::make_up`] decides. `header` is both
     /// its length and its tag.
     pub fn make_up_object(&mut self, index: u32, kind: ObjectKind, size: u16, header: u16) -> Word {

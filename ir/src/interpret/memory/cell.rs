@@ -12,7 +12,7 @@ pub struct Cell {
     poisoned: u8,
     moves: bool,
     /// Whether the real collector would take it for a reference.
-    pub(super) traced: bool,
+    pub(in crate::interpret) traced: bool,
 }
 
 /// The bits of `count` bytes, starting at byte `first`.

@@ -21,6 +21,7 @@ impl Memory {
             free: Vec::new(),
             heap_bytes: 0,
             recent_bytes: 0,
+            weak: Default::default(),
             flattened: None.into(),
         }
     }

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 pub use cell::Cell;
 
@@ -106,6 +107,8 @@ pub struct Memory {
     pub heap_bytes: u64,
     /// The footprint of all that was allocated since the last collection, allocas included.
     pub recent_bytes: u64,
+    /// What each holder of a weak reference refers to.
+    pub weak: FxHashMap<ObjectId, Word>,
     /// The bytes of the last long array that the host read, while it is unchanged. A search reads one many times.
     pub flattened: RefCell<Option<(ObjectId, Arc<[u8]>)>>,
 }
@@ -165,6 +168,9 @@ impl Memory {
                 pending.extend(object.cells.iter().filter_map(|cell| Some(cell.content()?.target()?.0)));
             }
         }
+        let is_marked = |id: ObjectId| self.objects[id.0 as usize].marked;
+        self.weak
+            .retain(|&holder, word| is_marked(holder) && word.target().is_none_or(|(target, _)| is_marked(target)));
         self.free.clear();
         self.flattened.take();
         (self.heap_bytes, self.recent_bytes) = (0, 0);

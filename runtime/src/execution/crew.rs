@@ -1,0 +1,94 @@
+//! The threads of one call into a program, and how that call ends.
+//!
+//! It ends when the first thread returns, or when any thread exits or traps. The others are then interrupted: one that
+//! runs unwinds at its next safepoint, and one that waits is woken to do the same.
+
+use std::thread::{self, Scope};
+
+use parking_lot::Mutex;
+
+use super::stack::Stack;
+use super::thread::Thread;
+use super::{Runtime, Stopped};
+use crate::builtins::{Ending, Word};
+use crate::stop::{Backtrace, Stop};
+
+pub type CallResult = Result<Vec<Word>, Stopped>;
+
+/// Each thread's number and how it ended the call, first come first.
+type Endings = Mutex<Vec<(usize, CallResult)>>;
+
+#[derive(Clone, Copy)]
+pub struct Crew<'scope, 'env> {
+    pub runtime: &'env Runtime,
+    scope: &'scope Scope<'scope, 'env>,
+    endings: &'env Endings,
+}
+
+/// Runs `first` on this thread, and returns once every thread is gone. Also says whether the heap can still be used.
+pub fn run(
+    runtime: &Runtime,
+    stack: Stack,
+    first: impl FnOnce(&mut Thread<'_, '_>) -> CallResult,
+) -> (CallResult, bool) {
+    let endings = Endings::default();
+    let is_intact = thread::scope(|scope| {
+        let crew = Crew { runtime, scope, endings: &endings };
+        let mut thread = Thread::first(crew, stack);
+        let result = first(&mut thread);
+        crew.end(0, result, thread.is_abandoned());
+        thread.detach()
+    });
+    if is_intact {
+        runtime.heap.resume();
+    }
+    (verdict(endings.into_inner(), runtime.system.monitors.reset()), is_intact)
+}
+
+/// The first ending, except that a deadlock shows where every thread was.
+fn verdict(mut endings: Vec<(usize, CallResult)>, ending: Option<Ending>) -> CallResult {
+    let (number, first) = endings.remove(0);
+    let Stopped { stop, backtrace } = match first {
+        Err(stopped) if !endings.is_empty() && (number > 0 || ending == Some(Ending::Deadlock)) => stopped,
+        result => return result,
+    };
+    let others = endings.into_iter().filter(|_| ending == Some(Ending::Deadlock));
+    let others = others.filter_map(|(number, result)| Some((number, result.err()?.backtrace)));
+    Err(Stopped { stop, backtrace: Backtrace::of_threads(others.chain([(number, backtrace)]).collect()) })
+}
+
+impl<'scope, 'env> Crew<'scope, 'env> {
+    /// Starts a thread that calls the function at `entry` with `argument`, which may be a reference.
+    pub fn spawn(self, parent: &Thread<'scope, 'env>, entry: usize, argument: Word) -> Result<(), Stop> {
+        let monitors = &self.runtime.system.monitors;
+        let stack = Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
+        let function = self.runtime.code().function_starting_at(entry).filter(|&function| self.takes_closure(function));
+        let function =
+            function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
+        let number = monitors.thread_starts()?;
+        let mut child = parent.fork(stack);
+        let started = thread::Builder::new().spawn_scoped(self.scope, move || {
+            if let result @ Err(_) = child.call(function, &[argument]) {
+                self.end(number, result, child.is_abandoned());
+            }
+            drop(child);
+            monitors.thread_ends();
+        });
+        started.map(drop).map_err(Stop::cannot_start_thread)
+    }
+
+    fn takes_closure(self, function: sidle_ir::Symbol) -> bool {
+        self.runtime.code().context().signature(function).is_some_and(|it| it.parameters == [sidle_ir::Type::REF])
+    }
+
+    fn end(self, number: usize, result: CallResult, is_abandoned: bool) {
+        self.endings.lock().push((number, result));
+        if self.runtime.system.monitors.end() {
+            if is_abandoned {
+                // IR that misuses memory made the runtime fault. It may hold a lock that the other threads need.
+                std::process::abort();
+            }
+            self.runtime.heap.interrupt();
+        }
+    }
+}
