@@ -14,6 +14,7 @@ use crate::positions::{Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
 use crate::select::class_of;
 use crate::stack_map::{Frame, StackMap};
+use crate::trace::Trace;
 
 pub struct Code {
     pub(crate) context: Context,
@@ -30,6 +31,7 @@ pub(crate) struct FunctionCode {
     pub code: Range<usize>,
     pub frame_bytes: u32,
     pub positions: Positions,
+    pub trace: Option<Box<Trace>>,
 }
 
 /// Finds a map from a return address with no search. Calls are at least three bytes long, so each pair of code bytes

@@ -23,6 +23,7 @@ mod reused_allocas;
 mod select;
 mod stack_map;
 mod supported;
+mod trace;
 mod wrappers;
 
 use cranelift_entity::EntitySet;
@@ -32,6 +33,7 @@ use emit::Emitted;
 
 pub use code::Code;
 pub use host::{Host, HostFunction, SlowPaths};
+pub use listing::{Listed, Listing};
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;
 pub use positions::SourceFrame;
@@ -45,6 +47,8 @@ pub type Barriers = dyn Fn(&Context, &Function) -> EntitySet<Value> + Sync;
 pub struct Options<'a> {
     /// `None` for a collector that needs no barriers.
     pub barriers: Option<&'a Barriers>,
+    /// Keeps which IR value each instruction and each root comes from, for [`Code::listings`].
+    pub traced: bool,
     /// Lets allocations with no call between them share one test for room, and so one safepoint.
     pub merge_allocations: bool,
     /// The statepoints are not from Sidle's rewrite, so unrelocated pointers may be compared.
@@ -97,7 +101,7 @@ fn compile_function(
             Error::WrongMap { function: context.symbols[function.symbol].name.clone(), finding }
         })?;
     }
-    Ok(emitted)
+    Ok(Emitted { trace: options.traced.then(|| Box::new(trace::Trace::new(&body, &allocation, &emitted))), ..emitted })
 }
 
 /// Where each function symbol gets its code from.

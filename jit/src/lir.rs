@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 use sidle_gc::abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
@@ -41,6 +42,8 @@ pub struct Body {
     pub virtuals: PrimaryMap<Virtual, VirtualData>,
     /// The values that the IR types as references, for the checker.
     pub references: EntitySet<Virtual>,
+    /// Only in traced code: for each statepoint, the IR value that each of its roots is, or is a lane of.
+    pub root_values: FxHashMap<Value, Vec<(Virtual, Value)>>,
     /// The allocas lie at the bottom of the frame.
     pub alloca_bytes: u32,
     /// The frame offsets of the references in allocas, which are roots at every safepoint.

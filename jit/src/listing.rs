@@ -4,9 +4,28 @@ use std::fmt::{self, Write};
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, SymbolResolver, SymbolResult};
 use rustc_hash::FxHashMap;
+use sidle_ir::{Symbol, Value};
 
 use crate::code::{Code, FunctionCode};
 use crate::emit::Target;
+use crate::{Root, StackMap};
+
+/// One function's machine code, tied to the IR that it came from.
+pub struct Listing<'a> {
+    pub symbol: Symbol,
+    pub frame_bytes: u32,
+    pub instructions: Vec<Listed<'a>>,
+}
+
+pub struct Listed<'a> {
+    pub offset: u32,
+    pub text: String,
+    /// May be a jump that selection added, which the module as given does not have.
+    pub origin: Value,
+    pub map: Option<&'a StackMap>,
+    /// The operand of the statepoint that each of the map's roots holds. The roots in allocas are left out.
+    pub holders: &'a [(Value, Root)],
+}
 
 /// Names the targets of calls and the globals.
 struct Names(FxHashMap<u64, String>);
@@ -65,7 +84,23 @@ impl Code {
         Ok(())
     }
 
-    fn map_after(&self, instruction: &Instruction) -> Option<&crate::StackMap> {
+    /// Empty unless the code was compiled with [`crate::Options::traced`].
+    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
+        let mut formatter = self.formatter();
+        self.functions.iter().filter_map(move |function| {
+            let trace = function.trace.as_deref()?;
+            let list = |instruction: Instruction| {
+                let (offset, mut text) = ((instruction.ip() as usize - function.code.start) as u32, String::new());
+                formatter.format(&instruction, &mut text);
+                let holders = trace.holders_at(offset + instruction.len() as u32);
+                Listed { offset, text, origin: trace.origin_at(offset), map: self.map_after(&instruction), holders }
+            };
+            let instructions = self.decode(function).into_iter().map(list).collect();
+            Some(Listing { symbol: function.symbol, frame_bytes: function.frame_bytes, instructions })
+        })
+    }
+
+    fn map_after(&self, instruction: &Instruction) -> Option<&StackMap> {
         self.maps.at(instruction.next_ip() as usize).filter(|_| instruction.mnemonic() == iced_x86::Mnemonic::Call)
     }
 

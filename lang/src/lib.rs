@@ -27,6 +27,7 @@ mod types;
 use sidle_ir::{Diagnostic, Module};
 
 pub use limits::FILE_BYTES;
+pub use source::PRELUDE;
 use program::{FunctionId, Program};
 use report::{Errors, error};
 use source::{Sources, Span};

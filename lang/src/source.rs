@@ -34,7 +34,8 @@ macro_rules! prelude_files {
     };
 }
 
-const PRELUDE: &[(&str, &str)] =
+/// The name and the text of each file of the prelude.
+pub const PRELUDE: &[(&str, &str)] =
     &prelude_files!["array", "format", "map", "number", "option", "process", "string", "thread", "vec", "weak"];
 
 pub struct File<'s> {

@@ -15,7 +15,7 @@ mod table;
 use sidle_ir::Module;
 
 pub use expand::expand_library_calls;
-pub use runner::{for_each_function, run_passes, run_passes_checked};
+pub use runner::{for_each_function, run_passes, run_passes_checked, run_passes_observed};
 pub use table::{PASSES, Pass, Run, find_pass};
 
 /// The passes of `-O2`, in order.
@@ -28,9 +28,14 @@ pub fn optimise(module: &mut Module) {
     run_passes(module, &optimiser_passes());
 }
 
+/// The passes that follow the optimiser, at every level.
+pub const LOWERING: [&Pass; 3] = [
+    &Pass { name: "shelve-crowds", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
+    &Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
+    &Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) },
+];
+
 /// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.
 pub fn lower_to_statepoints(module: &mut Module) {
-    statepoints::shelve_crowds(module);
-    statepoints::place_polls(module);
-    statepoints::rewrite_unless_in_statepoint_form(module);
+    run_passes(module, &LOWERING);
 }

@@ -1,5 +1,7 @@
 //! Runs passes over a module, on several threads where that pays.
 
+use std::convert::Infallible;
+
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module, well_formed};
 
@@ -22,17 +24,37 @@ pub fn run_passes(module: &mut Module, passes: &[&Pass]) {
 
 /// Like [`run_passes`], but checks the IR after each pass, and the MemorySSA that it has kept.
 pub fn run_passes_checked(module: &mut Module, passes: &[&Pass]) -> Result<(), String> {
+    run_and_inspect(module, passes, |pass, context, function, memory| check(pass, context, function, memory))
+}
+
+/// Like [`run_passes`], but shows each function after each pass that ran on it. `observe` may change only names.
+pub fn run_passes_observed(
+    module: &mut Module,
+    passes: &[&Pass],
+    mut observe: impl FnMut(&Pass, &Context, &mut Function),
+) {
+    let Ok(()) = run_and_inspect::<Infallible>(module, passes, |pass, context, function, _| {
+        observe(pass, context, function);
+        Ok(())
+    });
+}
+
+fn run_and_inspect<E>(
+    module: &mut Module,
+    passes: &[&Pass],
+    mut inspect: impl FnMut(&Pass, &Context, &mut Function, Option<&MemorySsa>) -> Result<(), E>,
+) -> Result<(), E> {
     for group in groups(passes) {
         if let Run::Module(run) = group[0].run {
             run(module);
-            module.functions.iter().try_for_each(|function| check(group[0], &module.context, function, None))?;
+            module.functions.iter_mut().try_for_each(|function| inspect(group[0], &module.context, function, None))?;
             continue;
         }
         for function in &mut module.functions {
             let mut memory = None;
             for pass in applicable(group, function) {
                 run_pass(pass, &module.context, function, &mut memory);
-                check(pass, &module.context, function, memory.as_ref())?;
+                inspect(pass, &module.context, function, memory.as_ref())?;
             }
         }
     }

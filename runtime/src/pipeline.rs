@@ -174,6 +174,7 @@ impl Lowered {
             &|context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
         sidle_jit::Options {
             barriers: (collector == Collector::Generational).then_some(barriers),
+            traced: false,
             merge_allocations: self.level == Level::O2,
             foreign_statepoints: self.foreign_statepoints,
             check_maps: check_maps || cfg!(debug_assertions),

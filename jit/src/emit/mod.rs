@@ -20,6 +20,7 @@ use crate::link::Stub;
 use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
 use crate::stack_map::{Root, StackMap};
+use crate::trace::Trace;
 use assembler::{Assembler, Memory, Transfers, asm};
 pub(crate) use slow_paths::MAX_UNCHECKED_FRAME;
 use slow_paths::SlowPath;
@@ -45,6 +46,7 @@ pub struct Emitted {
     pub safepoints: Vec<Safepoint>,
     /// Where the code of each IR instruction starts.
     pub origins: Vec<(u32, Value)>,
+    pub trace: Option<Box<Trace>>,
 }
 
 /// A call that the runtime may find on the stack.
@@ -99,15 +101,29 @@ pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
     Emitted { bytes: emitter.ops.finalize().expect("every label is defined"), ..emitter.out }
 }
 
+fn slot_offset(body: &Body, allocation: &Allocation, value: Virtual) -> u32 {
+    body.alloca_bytes + allocation.slots[value] * WORD as u32
+}
+
+pub fn root_at(body: &Body, allocation: &Allocation, place: Place) -> Root {
+    match place {
+        Place::Register(register) => Root::Register(register.number()),
+        Place::Slot(value) | Place::Constant(value) => Root::Slot(slot_offset(body, allocation, value)),
+    }
+}
+
 impl Emitter<'_> {
     fn emit_steps(&mut self, block: usize) {
+        let instructions = &self.body.blocks[block].instructions;
+        let mut upcoming = 0;
         for step in &self.allocation.blocks[block] {
+            // Moves belong to the instruction that they prepare.
+            let instruction = &instructions[upcoming];
+            self.note_origin(instruction.origin);
             match step {
                 Step::Moves(moves) => self.parallel_moves(moves),
                 Step::Run { index, defs, uses, roots } => {
-                    let instruction = &self.body.blocks[block].instructions[*index];
-                    self.current = Some((block, *index));
-                    self.note_origin(instruction.origin);
+                    (self.current, upcoming) = (Some((block, *index)), index + 1);
                     match defs.first() {
                         Some(&result) => self.emit_value(instruction, result, uses, roots),
                         None => self.emit_effect(block, instruction, uses, roots),
@@ -197,14 +213,11 @@ impl Emitter<'_> {
     }
 
     fn slot_offset(&self, value: Virtual) -> u32 {
-        self.body.alloca_bytes + self.allocation.slots[value] * WORD as u32
+        slot_offset(self.body, self.allocation, value)
     }
 
     fn stack_map(&self, roots: &[(Pointer, Place)]) -> StackMap {
-        let root_at = |place: Place| match place {
-            Place::Register(register) => Root::Register(register.number()),
-            Place::Slot(value) | Place::Constant(value) => Root::Slot(self.slot_offset(value)),
-        };
+        let root_at = |place: Place| root_at(self.body, self.allocation, place);
         let mut map = StackMap { frame_bytes: self.out.frame_bytes, ..Default::default() };
         map.bases.extend(self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)));
         for &(pointer, place) in roots {

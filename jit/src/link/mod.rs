@@ -56,6 +56,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
             code: start..start + emitted.code_length as usize,
             frame_bytes: emitted.frame_bytes,
             positions: Positions::new(function, &emitted.origins),
+            trace: emitted.trace,
         });
         emitted.safepoints.into_iter().for_each(|each| maps.insert(start + each.return_offset as usize, each.map));
     }

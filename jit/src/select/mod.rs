@@ -80,6 +80,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
             loops,
             virtuals: PrimaryMap::new(),
             references: EntitySet::new(),
+            root_values: FxHashMap::default(),
             alloca_bytes: 0,
             alloca_roots: Vec::new(),
             needs_stack_check: false,

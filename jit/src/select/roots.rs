@@ -57,14 +57,18 @@ impl Selector<'_> {
     /// The roots of the current call. Must come before the call's own instruction, as it may add copies.
     pub(super) fn gather_roots(&mut self) -> Vec<Pointer> {
         let mut roots = Vec::new();
-        for (base, derived) in std::mem::take(&mut self.relocates.pairs[self.current]) {
-            let bases = self.leaves(base);
+        for (origin, derived) in std::mem::take(&mut self.relocates.pairs[self.current]) {
+            let bases = self.leaves(origin);
             for (lane, value) in self.leaves(derived).into_iter().enumerate() {
                 let base = bases[lane.min(bases.len() - 1)];
                 // What derives from null or a static object never moves.
                 if !self.body.is_constant(base) && !self.body.is_constant(value) {
                     let (value, base) = (self.updated_copy(value), self.updated_copy(base));
                     roots.push(Pointer { value, base });
+                    if self.options.traced {
+                        let named = self.body.root_values.entry(self.current).or_default();
+                        named.extend([(value, derived), (base, origin)]);
+                    }
                 }
             }
         }

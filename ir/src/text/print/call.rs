@@ -92,7 +92,7 @@ impl Writer<'_> {
         });
     }
 
-    fn callee(&mut self, data: &ValueData, call: &Call, result: Type) {
+    pub fn callee(&mut self, data: &ValueData, call: &Call, result: Type) {
         match call.callee {
             Callee::Direct(symbol) => put!(self, symbol),
             Callee::Indirect => put!(self, data.operands[data.operands.len() - 1]),

@@ -14,7 +14,9 @@ use rustc_hash::FxHashSet;
 use self::names::Names;
 use self::writer::{Identifier, Writer, put};
 use super::keywords::BLOCK_ADDRESS;
-use crate::{Block, Constant, Context, Function, Linkage, Module, Op, Symbol, SymbolKind, Type, Value};
+use crate::{
+    Block, Call, Constant, Context, Function, Linkage, Module, Op, Symbol, SymbolKind, Type, Value, ValueData,
+};
 
 /// The text of a well-formed module.
 pub fn print(module: &Module) -> String {
@@ -124,6 +126,12 @@ impl<'a> FunctionText<'a> {
     /// A block as an operand: `%loop`.
     pub fn block(&self, block: Block) -> String {
         fragment(self.context, Some(&self.names), |writer| put!(writer, block))
+    }
+
+    /// What a call calls, in a statepoint or not: `@print` or `%closure`.
+    pub fn callee(&self, data: &ValueData, call: &Call) -> String {
+        let result = call.statepoint.map_or(data.ty, |statepoint| statepoint.result);
+        fragment(self.context, Some(&self.names), |writer| writer.callee(data, call, result))
     }
 
     /// A whole instruction, without metadata; a parameter or a constant after its type.
