@@ -27,9 +27,9 @@ mod types;
 use sidle_ir::{Diagnostic, Module};
 
 pub use limits::FILE_BYTES;
-pub use source::PRELUDE;
 use program::{FunctionId, Program};
 use report::{Errors, error};
+pub use source::PRELUDE;
 use source::{Sources, Span};
 
 /// A stack on which no input overflows. The deepest input touches about 80 MiB of it in a release build.

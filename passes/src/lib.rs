@@ -30,7 +30,7 @@ pub fn optimise(module: &mut Module) {
 
 /// The passes that follow the optimiser, at every level.
 pub const LOWERING: [&Pass; 3] = [
-    &Pass { name: "shelve-crowds", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
+    &Pass { name: "shelve", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
     &Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
     &Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) },
 ];

@@ -9,6 +9,7 @@ pub mod command;
 mod execution;
 mod fuzz;
 mod interpreted;
+mod pages;
 mod pipeline;
 mod stop;
 mod validate;

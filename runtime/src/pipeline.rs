@@ -6,6 +6,7 @@ use sidle_gc::abi::MAX_INLINE_BYTES;
 use sidle_gc::{Collector, Config};
 use sidle_ir::{Context, Diagnostic, Function, Module, Signature, Type, Value, text};
 use sidle_jit::Code;
+use sidle_passes::Pass;
 use sidle_passes::barriers::stores_needing_barriers;
 use sidle_passes::statepoints::{self, IllegalUse};
 
@@ -24,7 +25,7 @@ pub enum Language {
     Ir,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     O0,
     O2,
@@ -155,6 +156,23 @@ pub fn lower(mut module: Module, level: Level) -> Result<Lowered, CompileError> 
     let foreign_statepoints = module.functions.iter().any(Function::has_statepoints);
     optimise(&mut module, level);
     sidle_passes::lower_to_statepoints(&mut module);
+    Lowered { module, foreign_statepoints, level }.verified()
+}
+
+/// The passes that [`lower`] runs, in order.
+pub fn passes_of(level: Level) -> Vec<&'static Pass> {
+    let optimiser = if level == Level::O2 { sidle_passes::optimiser_passes() } else { Vec::new() };
+    optimiser.into_iter().chain(sidle_passes::LOWERING).collect()
+}
+
+/// Like [`lower`], but on one thread, and shows each function after each pass.
+pub fn lower_observed(
+    mut module: Module,
+    level: Level,
+    observe: impl FnMut(&Pass, &Context, &mut Function),
+) -> Result<Lowered, CompileError> {
+    let foreign_statepoints = module.functions.iter().any(Function::has_statepoints);
+    sidle_passes::run_passes_observed(&mut module, &passes_of(level), observe);
     Lowered { module, foreign_statepoints, level }.verified()
 }
 

@@ -3,6 +3,7 @@
 mod bench;
 mod diagnostics;
 mod emit;
+mod explain;
 mod failure;
 mod files;
 mod fuzz;
@@ -10,6 +11,7 @@ mod modes;
 mod opt;
 mod options;
 mod out_of_memory;
+mod output;
 mod perf_map;
 mod run;
 mod stats;
@@ -56,6 +58,8 @@ enum Command {
     },
     /// Print a stage of compilation
     Emit(emit::Emit),
+    /// Write a page of each function's source, IR after each pass, machine code and stack maps
+    Explain(explain::Explain),
     /// Run chosen passes and print the IR
     Opt(opt::Opt),
     /// Find the uses of unrelocated pointers in IR that has statepoints
@@ -96,6 +100,7 @@ impl Command {
             }
             Command::Fuzz(fuzz) => fuzz.execute(),
             Command::Emit(emit) => emit.execute(),
+            Command::Explain(explain) => explain.execute(),
             Command::Opt(opt) => opt.execute(),
             Command::Verify(verify) => verify.execute(),
             Command::Validate(validate) => validate.execute(),

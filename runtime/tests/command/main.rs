@@ -7,6 +7,7 @@ mod fuzz;
 mod input_output;
 mod machine_code;
 mod options;
+mod pages;
 mod passes;
 mod perf_map;
 mod programs;

@@ -1,0 +1,52 @@
+/** What an element can hold. All but nodes and strings are left out. */
+type Child = Node | string | false | null | undefined;
+
+// The data of `runtime/src/pages/explain`.
+
+/** A file's index, and a line in it. */
+type Line = [number, number];
+
+interface Row {
+  text: string;
+  value?: string;
+  lines: Line[];
+}
+
+interface Stage {
+  step: number;
+  rows: number[];
+}
+
+interface Pointer {
+  value: string;
+  from: string | null;
+  recomputed: number | null;
+  places: string[];
+}
+
+interface Safepoint extends Row {
+  offset: number | null;
+  pointers: Pointer[];
+  allocas: string[];
+}
+
+interface Compiled {
+  originals: Record<string, string>;
+  frameBytes: number;
+  code: (Row & { offset: number; map?: string })[];
+  safepoints: Safepoint[];
+}
+
+interface Explained {
+  name: string;
+  rows: Row[];
+  stages: Stage[];
+  compiled: Compiled | null;
+}
+
+interface ExplainPage {
+  options: string;
+  files: [name: string, text: string][];
+  passes: string[];
+  functions: Explained[];
+}

@@ -1,0 +1,115 @@
+//! The page of `sidle explain`: each function's source, IR after each pass, machine code and stack maps.
+
+mod history;
+mod names;
+mod rows;
+mod safepoints;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use sidle_gc::Collector;
+use sidle_ir::{Function, Module, Symbol};
+use sidle_jit::Listing;
+use sidle_passes::Pass;
+
+use super::sources::files_of;
+use crate::pipeline::{self, CompileError, Input, Level};
+use history::{History, Stage};
+use rows::{Describer, Row, Sources};
+use safepoints::Safepoint;
+
+#[derive(Serialize)]
+struct Page<'a> {
+    options: String,
+    files: &'a [(&'a str, &'a str)],
+    /// The first is the front end.
+    passes: Vec<&'a str>,
+    functions: Vec<Explained>,
+}
+
+#[derive(Serialize)]
+struct Explained {
+    name: String,
+    rows: Vec<Row>,
+    stages: Vec<Stage>,
+    /// None if the optimiser removed the function.
+    compiled: Option<Compiled>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Compiled {
+    /// The value that each relocate, recomputed pointer or call's token stands for.
+    originals: FxHashMap<String, String>,
+    frame_bytes: u32,
+    code: Vec<Instruction>,
+    safepoints: Vec<Safepoint>,
+}
+
+#[derive(Serialize)]
+struct Instruction {
+    offset: u32,
+    #[serde(flatten)]
+    row: Row,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    map: Option<String>,
+}
+
+pub fn page(input: &Input, mut module: Module, level: Level, collector: Collector) -> Result<String, CompileError> {
+    let files = files_of(input);
+    let sources = Sources { files: &files, language: input.language };
+    let passes = pipeline::passes_of(level);
+    let mut histories: FxHashMap<Symbol, History> = FxHashMap::default();
+    for function in &mut module.functions {
+        histories.entry(function.symbol).or_default().record(0, sources, &module.context, function);
+    }
+    let lowered = pipeline::lower_observed(module, level, |pass, context, function| {
+        let history = histories.entry(function.symbol).or_default();
+        history.record(next_step(&passes, history.step, pass), sources, context, function);
+    })?;
+    let options = sidle_jit::Options { traced: true, ..lowered.jit_options(collector, false) };
+    let code = lowered.clone().generate(&options)?;
+
+    let Module { context, functions } = &lowered.module;
+    let mut compiled: FxHashMap<Symbol, Compiled> = FxHashMap::default();
+    for (function, listing) in functions.iter().zip(code.listings()) {
+        let describer = Describer::new(sources, context, function);
+        compiled.insert(listing.symbol, Compiled::new(function, &describer, &histories[&function.symbol], &listing));
+    }
+    let mut histories = Vec::from_iter(histories);
+    histories.sort_by_key(|&(symbol, _)| symbol);
+    let explain = |(symbol, history): (Symbol, History)| {
+        let (rows, stages) = history.finish();
+        Explained { name: context.symbols[symbol].name.clone(), rows, stages, compiled: compiled.remove(&symbol) }
+    };
+    let page = Page {
+        options: super::describe_options(level, collector),
+        files: &files,
+        passes: ["front end"].into_iter().chain(passes.iter().map(|pass| pass.name)).collect(),
+        functions: histories.into_iter().map(explain).collect(),
+    };
+    Ok(super::page(asset!("explain.css"), &[asset!("colour.js"), asset!("columns.js"), asset!("explain.js")], &page))
+}
+
+/// Steps count from the front end's 0. A pass may stand in the schedule twice, and a function may skip some.
+fn next_step(passes: &[&Pass], last: usize, pass: &Pass) -> usize {
+    last + 1 + passes[last..].iter().position(|other| other.name == pass.name).expect("passes run in order")
+}
+
+impl Compiled {
+    fn new(function: &Function, describer: &Describer<'_>, history: &History, listing: &Listing<'_>) -> Compiled {
+        let name = |value| describer.text.value(value);
+        let code = listing.instructions.iter().map(|listed| {
+            let origin = Some(listed.origin).filter(|origin| origin.index() < function.values.len());
+            let map = listed.map.filter(|map| !map.leaf).map(ToString::to_string);
+            Instruction { offset: listed.offset, row: describer.row(listed.text.clone(), origin), map }
+        });
+        Compiled {
+            originals: history.names.originals.iter().map(|(&copy, &original)| (name(copy), name(original))).collect(),
+            frame_bytes: listing.frame_bytes,
+            code: code.collect(),
+            safepoints: safepoints::describe(function, describer, history, listing),
+        }
+    }
+}

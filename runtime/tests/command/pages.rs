@@ -1,0 +1,101 @@
+//! The data in the HTML pages. `runtime/pages/tests` tests what a browser makes of it.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, project_path};
+
+const VIEWS: &str = r#"
+declare void @sidle_gc()
+declare ptr addrspace(1) @sidle_alloc(i64, i64)
+
+define i64 @read(ptr addrspace(1) %object, i64 %index) gc "statepoint-example" {
+  call void @sidle_gc()
+  %field = getelementptr i8, ptr addrspace(1) %object, i64 24
+  %element = getelementptr i64, ptr addrspace(1) %object, i64 %index
+  %fresh = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+  %first = load i64, ptr addrspace(1) %field
+  %second = load i64, ptr addrspace(1) %element
+  call void @sidle_gc()
+  %sum = add i64 %first, %second
+  ret i64 %sum
+}
+"#;
+
+fn data_of(page: &str) -> Value {
+    let (_, rest) = page.split_once(r#"id="data">"#).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+fn explain(sandbox: &Sandbox, arguments: &[&str]) -> Value {
+    sandbox.sidle(&[&["explain", "-o", "page.html"], arguments].concat()).expect(0, "", &[]);
+    data_of(&sandbox.read("page.html"))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+#[test]
+fn explain_tells_bases_from_derived_and_recomputed_pointers() {
+    let data = explain(&Sandbox::with(&[("views.ll", VIEWS)]), &["views.ll", "-O0"]);
+    let at_line = |line: u32| {
+        let safepoints = items(&data["functions"][0]["compiled"]["safepoints"]);
+        let found = safepoints.filter(|each| each["lines"] == json!([[0, line]])).last().unwrap();
+        let original = |name: &Value| name.as_str().map(|name| name.split('.').next().unwrap().to_owned());
+        let summary = |pointer: &Value| {
+            let places = items(&pointer["places"]).count();
+            json!([original(&pointer["value"]), original(&pointer["from"]), pointer["recomputed"], places > 0])
+        };
+        Value::from_iter(items(&found["pointers"]).map(summary))
+    };
+    let object = json!(["%object", null, null, true]);
+    assert_eq!(at_line(6), json!([object]));
+    assert_eq!(at_line(9), json!([object, ["%element", "%object", null, true], ["%field", "%object", 24, false]]));
+    assert_eq!(at_line(12), json!([]));
+}
+
+#[test]
+fn explain_shows_the_code_that_runs_and_accounts_for_every_root() {
+    let sandbox = Sandbox::with(&[]);
+    for (example, options) in [
+        ("calculator.sid", &["-O2"][..]),
+        ("derived_pointer.sid", &["-O0", "--gc", "semispace"]),
+        ("locals_in_allocas.ll", &["-O0"]),
+    ] {
+        let path = project_path("examples").join(example);
+        let arguments = [&[path.to_str().unwrap()], options].concat();
+        let data = explain(&sandbox, &arguments);
+        let compiled = || items(&data["functions"]).map(|each| &each["compiled"]).filter(|each| !each.is_null());
+
+        let listing = sandbox.sidle(&[&["emit", "--stage", "asm"], &arguments[..]].concat()).out;
+        let instructions = listing.lines().filter(|line| line.starts_with("  ") && !line.starts_with("  ;"));
+        let mut emitted: Vec<&str> = instructions.map(|line| line[8..].split(" ; ").next().unwrap().trim()).collect();
+        let mut shown: Vec<&str> =
+            compiled().flat_map(|each| items(&each["code"])).map(|row| row["text"].as_str().unwrap()).collect();
+        emitted.sort_unstable();
+        shown.sort_unstable();
+        assert_eq!(shown, emitted, "{example}");
+
+        for function in compiled() {
+            for safepoint in items(&function["safepoints"]).filter(|each| !each["offset"].is_null()) {
+                let call = items(&function["code"]).find(|row| row["offset"] == safepoint["offset"]).unwrap();
+                let words = call["map"].as_str().unwrap().split([' ', ',', '(', ')']);
+                let mapped: std::collections::BTreeSet<&str> =
+                    words.filter(|word| !["", "no", "roots", "derived", "from"].contains(word)).collect();
+                let held = items(&safepoint["pointers"]).flat_map(|pointer| items(&pointer["places"]));
+                let places = held.chain(items(&safepoint["allocas"])).map(|place| place.as_str().unwrap());
+                assert_eq!(mapped, places.collect(), "{example}: {safepoint}");
+                assert!(example.ends_with(".ll") || safepoint["allocas"] == json!([]), "{safepoint}");
+            }
+        }
+    }
+}
+
+#[test]
+fn explain_loses_no_file() {
+    let sandbox = Sandbox::with(&[("good.sid", "fn main() {}"), ("bad.sid", "fn main() {"), ("page.html", "old")]);
+    sandbox.sidle(&["explain", "bad.sid", "-o", "page.html"]).expect(2, "", &["bad.sid:1:"]);
+    sandbox.sidle(&["explain", "good.sid", "-o", "./good.sid"]).expect(2, "", &["it is the program"]);
+    sandbox.sidle(&["explain", "good.sid", "-o", "no/page.html"]).expect(2, "", &["cannot write no/page.html"]);
+    assert_eq!([sandbox.read("page.html"), sandbox.read("good.sid")], ["old", "fn main() {}"]);
+}
