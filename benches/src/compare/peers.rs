@@ -26,6 +26,8 @@ static PEERS: [Peer; 3] = [
         build: "javac Main.java",
         run: "java -cp . Main",
         tuned_options: &[
+            // An older JDK has no compact headers.
+            "-XX:+IgnoreUnrecognizedVMOptions",
             "-XX:+UseSerialGC",
             "-XX:+UseTransparentHugePages",
             "-XX:+UseCompactObjectHeaders",
