@@ -123,7 +123,7 @@ impl Heap {
         loop {
             let threads = guard.active();
             let room = match large {
-                true => guard.state.allocate_large(bytes).map(Room::Zeroed),
+                true => guard.state.allocate_large(thread, bytes).map(Room::Zeroed),
                 false => self.allocate_small(&mut guard.state, thread, threads, bytes).map(Room::Unzeroed),
             };
             if let Some(room) = room {
@@ -225,8 +225,9 @@ impl State {
         }
     }
 
-    fn allocate_large(&mut self, bytes: usize) -> Option<usize> {
+    fn allocate_large(&mut self, thread: &Thread, bytes: usize) -> Option<usize> {
         let address = self.spaces.allocate_large(bytes)?;
+        thread.count_allocated(bytes);
         self.stats.bytes_allocated += bytes as u64;
         Some(address)
     }

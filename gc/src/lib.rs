@@ -18,6 +18,7 @@ mod object;
 #[cfg(feature = "planted-faults")]
 mod planted;
 mod roots;
+mod sampler;
 mod semispace;
 mod spaces;
 mod stats;
@@ -35,4 +36,5 @@ pub use mutator::Mutator;
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;
 pub use roots::{Host, RootVisitor};
+pub use sampler::Sample;
 pub use stats::{Cause, Collection, Kind, Stats};

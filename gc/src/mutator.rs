@@ -1,5 +1,6 @@
 //! A thread's handle on the heap: allocation, safepoints and the write barrier.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,6 +9,7 @@ use crate::error::Error;
 use crate::hash::without_hash;
 use crate::heap::{Heap, Room, State};
 use crate::memory::{Span, fill, load, store};
+use crate::sampler::{Sample, Sampler};
 use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
 use crate::world::Guard;
@@ -19,6 +21,7 @@ use crate::world::Guard;
 pub struct Mutator {
     heap: Arc<Heap>,
     thread: Arc<Thread>,
+    sampler: Option<RefCell<Sampler>>,
 }
 
 impl Mutator {
@@ -34,7 +37,8 @@ impl Mutator {
     }
 
     fn join(heap: &Arc<Heap>, stack_limit: usize, start_running: impl FnOnce(&mut Guard<'_, State>)) -> Mutator {
-        let mutator = Mutator { heap: Arc::clone(heap), thread: Thread::new(heap.young, stack_limit) };
+        let sampler = heap.host.wants_samples().then(|| RefCell::new(Sampler::new()));
+        let mutator = Mutator { heap: Arc::clone(heap), thread: Thread::new(heap.young, stack_limit), sampler };
         let mut guard = heap.world.lock();
         start_running(&mut guard);
         guard.threads.push(Arc::clone(&mutator.thread));
@@ -172,7 +176,16 @@ impl Mutator {
     }
 
     fn make_room(&self, bytes: usize) -> Result<Room, Error> {
-        self.safepoint(|guard, events| self.heap.make_room(guard, &self.thread, bytes, events))
+        let (room, sample) = self.safepoint(|guard, events| {
+            let room = self.heap.make_room(guard, &self.thread, bytes, events)?;
+            Ok((room, self.sample(bytes)))
+        })?;
+        sample.into_iter().for_each(|sample| self.heap.host.sampled(self.context(), sample));
+        Ok(room)
+    }
+
+    fn sample(&self, bytes: usize) -> Option<Sample> {
+        self.sampler.as_ref()?.borrow_mut().sample(bytes, self.thread.bytes_allocated())
     }
 
     /// Lets other threads collect, collects if stress says so, and runs `work` under the lock.
@@ -210,7 +223,9 @@ impl Mutator {
         if self.heap.stress.is_some() || guard.is_stopping() || guard.state.interrupted || guard.state.fault.is_some() {
             self.thread.lower_limits();
         } else {
-            self.thread.restore_limits();
+            let until_sample =
+                |sampler: &RefCell<Sampler>| sampler.borrow().bytes_until_next(self.thread.bytes_allocated());
+            self.thread.restore_limits(self.sampler.as_ref().map_or(usize::MAX, until_sample));
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::abi::ThreadContext;
 use crate::generational::{Forwarding, Regions, Scavenger};
 use crate::memory::Span;
+use crate::sampler::Sample;
 use crate::semispace::Cheney;
 use crate::stats::Collection;
 use crate::thread::Thread;
@@ -26,6 +27,14 @@ pub trait Host: Send + Sync {
 
     /// Called after each collection, in order, by the thread that ran it.
     fn collected(&self, event: &Collection);
+
+    /// Whether to sample allocations. Each thread asks once, as it attaches.
+    fn wants_samples(&self) -> bool {
+        false
+    }
+
+    /// Called by the thread that is allocating, before the object has a header.
+    fn sampled(&self, _thread: &ThreadContext, _sample: Sample) {}
 }
 
 /// What to do with each root that points into the watched span.

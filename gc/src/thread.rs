@@ -13,6 +13,8 @@ pub(crate) struct Thread {
     pub context: ThreadContext,
     /// The allocation buffer, which is used up to the context's cursor.
     buffer: Cell<Span>,
+    /// The bytes that it has allocated outside that buffer.
+    allocated: Cell<usize>,
     recorded: [Cell<usize>; BARRIER_BUFFER_SLOTS],
 }
 
@@ -40,8 +42,10 @@ impl Thread {
         self.context.poll_limit.store(usize::MAX, Relaxed);
     }
 
-    pub fn restore_limits(&self) {
-        self.context.alloc_limit.store(self.buffer.get().end, Relaxed);
+    /// Leaves at most `inline_bytes` to be allocated before the next slow path.
+    pub fn restore_limits(&self, inline_bytes: usize) {
+        let limit = self.context.cursor.get().saturating_add(inline_bytes).min(self.buffer_end());
+        self.context.alloc_limit.store(limit, Relaxed);
         self.context.poll_limit.store(self.context.stack_limit.get(), Relaxed);
     }
 
@@ -56,10 +60,19 @@ impl Thread {
         self.buffer.get().end
     }
 
+    pub fn bytes_allocated(&self) -> usize {
+        self.allocated.get() + (self.context.cursor.get() - self.buffer.get().start)
+    }
+
+    pub fn count_allocated(&self, bytes: usize) {
+        self.allocated.set(self.allocated.get() + bytes);
+    }
+
     /// Installs a new buffer. Returns the used and the unused part of the old one.
     pub fn replace_buffer(&self, buffer: Span) -> (Span, Span) {
         let Span { start, end } = self.buffer.replace(buffer);
         let cursor = self.context.cursor.replace(buffer.start);
+        self.count_allocated(cursor - start);
         (Span { start, end: cursor }, Span { start: cursor, end })
     }
 

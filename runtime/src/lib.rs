@@ -10,6 +10,7 @@ mod execution;
 mod fuzz;
 mod interpreted;
 mod pages;
+mod pauses;
 mod pipeline;
 mod stop;
 mod validate;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use sidle_gc::Collector;
 use sidle_gc::abi::MAX_INLINE_BYTES;
-use sidle_gc::{Collector, Config};
 use sidle_ir::{Context, Diagnostic, Function, Module, Signature, Type, Value, text};
 use sidle_jit::Code;
 use sidle_passes::Pass;
@@ -213,8 +213,4 @@ impl Lowered {
 pub fn generate(lowered: Lowered, collector: Collector, check_maps: bool) -> Result<Code, CompileError> {
     let options = lowered.jit_options(collector, check_maps);
     lowered.generate(&options)
-}
-
-pub fn compile(input: &Input, level: Level, heap: &Config) -> Result<Code, CompileError> {
-    generate(lower(input.program()?, level)?, heap.collector, heap.verify)
 }

@@ -50,3 +50,44 @@ interface ExplainPage {
   passes: string[];
   functions: Explained[];
 }
+
+// The data of `runtime/src/pages/report`.
+
+type Extremes = [least: number, greatest: number];
+
+interface Bucket {
+  count: number;
+  number: Extremes;
+  time: Extremes;
+  pause: Extremes;
+  before: Extremes;
+  after: Extremes;
+  survival: Extremes;
+}
+
+interface Tally {
+  bytes: number;
+  objects: number;
+}
+
+interface Site extends Tally {
+  file: string;
+  line: number;
+  function: string;
+  text: string | null;
+  routes: (Tally & { column: number; callee: string | null })[];
+}
+
+interface ReportPage {
+  file: string;
+  options: string;
+  stats: Record<string, number>;
+  failure: string | null;
+  seconds: number;
+  medianPause: number;
+  p99Pause: number;
+  minor: Bucket[];
+  full: Bucket[];
+  sampledBytes: number;
+  sites: Site[];
+}

@@ -100,6 +100,7 @@ impl RuntimeOptions {
                 threads: self.gc_threads.map(usize::from),
             },
             stack_bytes: self.stack_size.unwrap_or(Settings::DEFAULT_STACK_BYTES),
+            on_sample: None,
             on_collection: self
                 .gc_log
                 .then(|| Box::new(|event: &sidle_gc::Collection| tell(&format!("{event}\n"))) as _),

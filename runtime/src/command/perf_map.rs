@@ -1,18 +1,14 @@
-//! `--perf-map`: code that `perf` can name and unwind.
+//! `--perf-map`: the names of compiled code, for `perf`.
 
 use std::fs::{self, File};
 use std::io::Write;
 
-use sidle_gc::Config;
-use sidle_jit::{Code, Options};
+use sidle_jit::Code;
 
-use crate::pipeline::{self, CompileError, Input, Level};
+use crate::pipeline::CompileError;
 
-/// Compiles with frame pointers, and writes the names where `perf` looks for them.
-pub fn compile(input: &Input, level: Level, heap: &Config) -> Result<Code, CompileError> {
-    let lowered = pipeline::lower(input.program()?, level)?;
-    let options = Options { frame_pointers: true, ..lowered.jit_options(heap.collector, heap.verify) };
-    let code = lowered.generate(&options)?;
+/// Writes the names where `perf` looks for them.
+pub fn write(code: &Code) -> Result<(), CompileError> {
     let mut map = String::new();
     code.write_perf_map(&mut map).expect("a string takes any text");
     let path = format!("/tmp/perf-{}.map", std::process::id());
@@ -20,6 +16,5 @@ pub fn compile(input: &Input, level: Level, heap: &Config) -> Result<Code, Compi
     _ = fs::remove_file(&path);
     File::create_new(&path)
         .and_then(|mut file| file.write_all(map.as_bytes()))
-        .map_err(|error| CompileError::Resources(format!("cannot write {path}: {error}")))?;
-    Ok(code)
+        .map_err(|error| CompileError::Resources(format!("cannot write {path}: {error}")))
 }

@@ -1,24 +1,27 @@
 //! `sidle run`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
-use sidle_gc::Collection;
+use sidle_gc::{Collection, Config};
 use sidle_ir::Module;
 use sidle_jit::Code;
 
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
+use super::output::Output;
 use super::stats::Report;
 use super::{Failure, files, perf_map};
 use crate::builtins::System;
 use crate::execution::{Outcome, Runtime, Settings};
-use crate::{interpreted, pipeline};
+use crate::interpreted;
+use crate::pages::report::{Recorder, Summary};
+use crate::pipeline::{self, CompileError, Input};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -47,6 +50,9 @@ pub struct Run {
     /// Write that summary as JSON, after a trap too
     #[arg(long, value_name = "PATH")]
     stats_json: Option<PathBuf>,
+    /// Write a page with plots of heap size, pauses and survival, and the top allocation sites
+    #[arg(long, value_name = "PAGE.html", conflicts_with = "interpret")]
+    pub gc_report: Option<PathBuf>,
 }
 
 pub struct Ended {
@@ -72,39 +78,47 @@ impl Run {
     ) -> Result<Ended, Failure> {
         let started = Instant::now();
         let (input, mut settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
-        let log = settings.on_collection.take();
-        settings.on_collection = Some(Box::new(move |event| {
-            log.iter().for_each(|log| log(event));
-            on_collection(event);
-        }));
-        let executable = match self.interpret {
-            true => input.program().map(Executable::Ir).map_err(Into::into),
-            false if self.perf_map => {
-                perf_map::compile(&input, self.compile.level(), &settings.heap).map(Executable::Code)
-            }
-            false => pipeline::compile(&input, self.compile.level(), &settings.heap).map(Executable::Code),
-        };
-        let executable = executable.map_err(|error| Failure::compiling(&input, error))?;
+        let executable = self.executable(&input, &settings.heap).map_err(|error| Failure::compiling(&input, error))?;
         let compile_time = started.elapsed();
-        // Opened first, so that a wrong path does not cost a long run its figures.
-        let json = self
-            .stats_json
-            .as_deref()
-            .map(|path| File::create(path).map(|file| (path, file)).map_err(cannot_write(path)))
-            .transpose()?;
+        let open = |path| Output::open(path, &self.file);
+        let json = self.stats_json.as_deref().map(open).transpose()?;
+        let page = self.gc_report.as_deref().map(open).transpose()?.map(|page| (page, Arc::new(Recorder::start())));
 
+        settings.listen(on_collection);
+        page.iter().for_each(|(_, recorder)| recorder.attach(&mut settings));
         let Outcome { result, stats } = executable.run(standard_system(self.arguments, standard_input), settings)?;
+        let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
         let ending = exit_status(result);
+        let failure = ending.as_ref().err().map(|failure| failure.message.clone());
         let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
 
-        let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
         if self.stats {
             tell(&report.to_string());
         }
-        if let Some((path, mut file)) = json {
-            writeln!(file, "{:#}", report.to_json()).map_err(cannot_write(path))?;
+        if let Some(json) = json {
+            json.write(&format!("{:#}\n", report.to_json()))?;
+        }
+        if let Some((page, recorder)) = page {
+            let (level, collector) = (self.compile.level(), self.compile.collector());
+            page.write(&recorder.page(Summary { input: &input, level, collector, stats: report.to_json(), failure }))?;
         }
         Ok(Ended { status, was_stopped, report })
+    }
+
+    fn executable(&self, input: &Input, heap: &Config) -> Result<Executable, CompileError> {
+        if self.interpret {
+            return Ok(Executable::Ir(input.program()?));
+        }
+        let lowered = pipeline::lower(input.program()?, self.compile.level())?;
+        let mut options = lowered.jit_options(heap.collector, heap.verify);
+        options.frame_pointers = self.perf_map;
+        // The first of several merged allocations would be charged with them all.
+        options.merge_allocations &= self.gc_report.is_none();
+        let code = lowered.generate(&options)?;
+        if self.perf_map {
+            perf_map::write(&code)?;
+        }
+        Ok(Executable::Code(code))
     }
 }
 
@@ -126,10 +140,6 @@ impl Executable {
 
 pub fn exit_status(result: Result<Vec<u64>, crate::execution::Stopped>) -> Result<u8, Failure> {
     result.map(|results| results[0] as u8).or_else(Failure::stopped)
-}
-
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
-    move |error| Failure::usage(format!("cannot write {}: {error}", path.display()))
 }
 
 /// A terminal sees each line as it is printed.

@@ -10,7 +10,7 @@ mod thread;
 use std::io;
 use std::sync::Arc;
 
-use sidle_gc::{Collection, Heap, Stats};
+use sidle_gc::{Collection, Heap, Sample, Stats};
 use sidle_ir::Symbol;
 use sidle_jit::Code;
 
@@ -22,15 +22,27 @@ use roots::Roots;
 use stack::Stack;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
+/// Gets each sampled allocation, with an address in each call on the stack, innermost first.
+type Profiler = Box<dyn Fn(Sample, &Code, &mut dyn Iterator<Item = usize>) + Send + Sync>;
 
 pub struct Settings {
     pub heap: sidle_gc::Config,
     pub stack_bytes: usize,
     pub on_collection: Option<Listener>,
+    pub on_sample: Option<Profiler>,
 }
 
 impl Settings {
     pub const DEFAULT_STACK_BYTES: usize = stack::DEFAULT_BYTES;
+
+    /// Adds a listener after those that there are.
+    pub fn listen(&mut self, listener: impl Fn(&Collection) + Send + Sync + 'static) {
+        let earlier = self.on_collection.take();
+        self.on_collection = Some(Box::new(move |event| {
+            earlier.iter().for_each(|earlier| earlier(event));
+            listener(event);
+        }));
+    }
 }
 
 /// A compiled module with its heap.
@@ -65,7 +77,7 @@ pub enum StartError {
 impl Runtime {
     /// `code` must have been linked against [`host`], with barriers if the collector needs them.
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
-        let roots = Arc::new(Roots::new(code, settings.on_collection));
+        let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample));
         let under_stress = settings.heap.stress.is_some();
         let heap = Heap::new(settings.heap, roots.clone())?;
         Ok(Runtime { roots, heap, system, stack_bytes: settings.stack_bytes, under_stress })

@@ -2,25 +2,26 @@
 
 use parking_lot::Mutex;
 use sidle_gc::abi::ThreadContext;
-use sidle_gc::{Collection, Host, RootVisitor};
+use sidle_gc::{Collection, Host, RootVisitor, Sample};
 use sidle_jit::{Code, Frame};
 
-use super::Listener;
+use super::{Listener, Profiler};
 
 pub struct Roots {
     pub code: Code,
     on_collection: Option<Listener>,
+    on_sample: Option<Profiler>,
     /// The address of the context whose frames were walked last, to name a bad root among them.
     last_walked: Mutex<Option<usize>>,
 }
 
 impl Roots {
-    pub fn new(code: Code, on_collection: Option<Listener>) -> Roots {
-        Roots { code, on_collection, last_walked: Mutex::new(None) }
+    pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>) -> Roots {
+        Roots { code, on_collection, on_sample, last_walked: Mutex::new(None) }
     }
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
-        // SAFETY: the collector asks only about a stopped thread, which is in a call out of compiled code.
+        // SAFETY: the heap asks only about a thread that is stopped or allocating, in a call out of compiled code.
         unsafe { self.code.frames(thread.exit_stack.get()) }
     }
 }
@@ -61,5 +62,14 @@ impl Host for Roots {
 
     fn collected(&self, event: &Collection) {
         self.on_collection.iter().for_each(|listener| listener(event));
+    }
+
+    fn wants_samples(&self) -> bool {
+        self.on_sample.is_some()
+    }
+
+    fn sampled(&self, thread: &ThreadContext, sample: Sample) {
+        let mut calls = self.frames(thread).map(|frame| frame.return_address - 1);
+        self.on_sample.iter().for_each(|profiler| profiler(sample, &self.code, &mut calls));
     }
 }

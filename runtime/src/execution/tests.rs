@@ -28,10 +28,13 @@ fn run_damaged(damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<(u8
     let input = Input { name: "pair.sid".into(), text: PROGRAM.into(), language: Language::Source };
     let heap =
         Config { collector: Collector::Semispace, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
-    let mut code = pipeline::compile(&input, Level::O0, &heap).unwrap();
+    let lowered = pipeline::lower(input.program().unwrap(), Level::O0).unwrap();
+    let mut code = pipeline::generate(lowered, heap.collector, heap.verify).unwrap();
     damage(code.stack_maps_mut())?;
     let system = System::new(Vec::new(), Box::new(io::empty()), Box::new(io::sink()), Box::new(io::sink()));
-    let runtime = Runtime::new(code, system, Settings { heap, stack_bytes: 1 << 20, on_collection: None }).unwrap();
+    let runtime =
+        Runtime::new(code, system, Settings { heap, stack_bytes: 1 << 20, on_collection: None, on_sample: None })
+            .unwrap();
     Some(
         exit_status(runtime.run_main().unwrap().result)
             .map_or_else(|failure| (failure.status, failure.message), |status| (status, String::new())),

@@ -9,7 +9,7 @@ macro_rules! asset {
 }
 
 pub mod explain;
-mod sources;
+pub mod report;
 
 use serde::Serialize;
 use sidle_gc::Collector;

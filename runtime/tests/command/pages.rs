@@ -99,3 +99,84 @@ fn explain_loses_no_file() {
     sandbox.sidle(&["explain", "good.sid", "-o", "no/page.html"]).expect(2, "", &["cannot write no/page.html"]);
     assert_eq!([sandbox.read("page.html"), sandbox.read("good.sid")], ["old", "fn main() {}"]);
 }
+
+fn report(source: &str, status: i32, arguments: &[&str]) -> Value {
+    let sandbox = Sandbox::with(&[("main.sid", source), ("page.html", &"stale ".repeat(100_000))]);
+    let ran = sandbox.sidle(&[arguments, &["main.sid", "--gc-report", "page.html"]].concat());
+    assert_eq!(ran.status, Some(status), "{}", ran.err);
+    let page = sandbox.read("page.html");
+    assert!(page.len() < 400_000 && page.starts_with("<!doctype"), "{} bytes", page.len());
+    data_of(&page)
+}
+
+fn bytes_at(data: &Value, line: u32) -> f64 {
+    items(&data["sites"]).find(|site| site["line"] == line).map_or(0.0, |site| site["bytes"].as_f64().unwrap())
+}
+
+/// Each turn allocates 16 bytes on line 6 and 48 on line 7.
+fn churn(turns: u32, threads: u32) -> String {
+    format!(
+        "struct Small {{ a: int }}
+struct Large {{ small: Small, b: int, c: int, d: int, e: int }}
+struct Holder {{ last: Option<Large> }}
+fn churn(holder: Holder) {{
+    for turn in 0..{turns} {{
+        let small = Small {{ a: turn }};
+        holder.last = Some(Large {{ small, b: 1, c: 2, d: 3, e: 4 }});
+    }}
+}}
+fn main() {{
+    let (holders, others) = (Vec::new(), Vec::new());
+    for _ in 0..{threads} {{ holders.push(Holder {{ last: None }}); }}
+    for index in 1..{threads} {{ others.push(spawn(|| churn(holders[index]))); }}
+    churn(holders[0]);
+    for other in others {{ other.join(); }}
+    println(\"{{holders[0].last.unwrap().small.a}}\");
+}}"
+    )
+}
+
+#[test]
+fn the_report_of_a_program_that_never_collects_is_exact() {
+    for command in [&["run"][..], &["bench", "--runs", "1"]] {
+        let data = report(&churn(500, 1), 0, command);
+        assert_eq!((&data["minor"], bytes_at(&data, 6), bytes_at(&data, 7)), (&json!([]), 8000.0, 24000.0));
+        assert_eq!(data["sampledBytes"], data["stats"]["bytes_allocated"]);
+        assert_eq!((&data["sites"][0]["objects"], &data["sites"][0]["function"]), (&json!(500.0), &json!("churn")));
+    }
+}
+
+#[test]
+fn the_report_estimates_what_all_threads_allocate() {
+    for collector in ["generational", "semispace"] {
+        let data = report(&churn(1_000_000, 3), 0, &["run", "--gc", collector]);
+        // A tenth is more than six standard deviations.
+        for (line, bytes) in [(6, 48e6), (7, 144e6)] {
+            let ratio = bytes_at(&data, line) / bytes;
+            assert!((0.9..1.1).contains(&ratio), "{collector}, line {line}: {ratio}");
+        }
+    }
+}
+
+#[test]
+fn the_report_charges_the_prelude_to_its_caller_and_outlives_a_trap() {
+    let source =
+        "fn main() {\n    let all = Vec::new();\n    for n in 0..1000000 { all.push(n); }\n    panic(\"full\");\n}";
+    for level in ["-O0", "-O2"] {
+        let data = report(source, 70, &["run", level]);
+        let top = &data["sites"][0];
+        assert_eq!((&top["line"], &top["text"]), (&json!(3), &json!("for n in 0..1000000 { all.push(n); }")));
+        assert!(top["routes"][0]["callee"].as_str().unwrap().starts_with("Vec::push"), "{top}");
+        let ratio = bytes_at(&data, 3) / data["stats"]["bytes_allocated"].as_f64().unwrap();
+        assert!((0.99..1.01).contains(&ratio), "{ratio}");
+        assert!(data["failure"].as_str().unwrap().contains("full"));
+    }
+}
+
+#[test]
+fn the_report_stays_small_and_counts_every_collection() {
+    let data = report(&churn(55_000, 1), 0, &["run", "--gc-stress"]);
+    let buckets = items(&data["minor"]).chain(items(&data["full"]));
+    let counted: u64 = buckets.map(|bucket| bucket["count"].as_u64().unwrap()).sum();
+    assert!(counted > 100_000 && data["stats"]["collections"] == counted, "{counted}");
+}

@@ -2,7 +2,6 @@
 
 mod comparison;
 mod one_run;
-mod pauses;
 mod record;
 mod runner;
 mod statistics;
@@ -18,9 +17,9 @@ use serde::Serialize;
 use super::failure::tell;
 use super::run::Run;
 use super::{Failure, files};
+use crate::pauses::Pauses;
 use comparison::{Comparison, FEWEST_RUNS};
 use one_run::Measured;
-use pauses::Pauses;
 use record::{MAX_RUNS, Record};
 use runner::Runner;
 use summary::Summary;

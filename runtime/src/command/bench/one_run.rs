@@ -8,12 +8,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::pauses::Pauses;
 use super::record::{Sample, proc_field};
 use super::runner::cannot_measure;
 use crate::command::Failure;
 use crate::command::run::{Ended, Run};
 use crate::command::stats::Report;
+use crate::pauses::Pauses;
 
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
@@ -23,7 +23,9 @@ pub struct Measured {
 }
 
 /// Writes no figures unless the program came to its own end.
-pub fn execute(run: Run, figures: &Path, copy_input: Option<&Path>) -> Result<u8, Failure> {
+pub fn execute(mut run: Run, figures: &Path, copy_input: Option<&Path>) -> Result<u8, Failure> {
+    // Only the first run copies its input. It is the warm-up, so the others are measured without sampling.
+    run.gc_report.take_if(|_| copy_input.is_none());
     let input: Box<dyn Read + Send> = match copy_input {
         Some(path) => Box::new(CopiedInput(File::create(path).map_err(cannot_measure)?)),
         None => Box::new(io::stdin()),

@@ -6,9 +6,9 @@ use std::time::Duration;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::pauses::Pauses;
 use super::record::Sample;
 use super::statistics::Spread;
+use crate::pauses::Pauses;
 
 #[derive(Serialize)]
 pub struct Summary {

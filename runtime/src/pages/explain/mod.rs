@@ -13,8 +13,7 @@ use sidle_ir::{Function, Module, Symbol};
 use sidle_jit::Listing;
 use sidle_passes::Pass;
 
-use super::sources::files_of;
-use crate::pipeline::{self, CompileError, Input, Level};
+use crate::pipeline::{self, CompileError, Input, Language, Level};
 use history::{History, Stage};
 use rows::{Describer, Row, Sources};
 use safepoints::Safepoint;
@@ -57,7 +56,8 @@ struct Instruction {
 }
 
 pub fn page(input: &Input, mut module: Module, level: Level, collector: Collector) -> Result<String, CompileError> {
-    let files = files_of(input);
+    let prelude = if input.language == Language::Source { sidle_lang::PRELUDE } else { &[] };
+    let files = [&[(input.name.as_str(), input.text.as_str())], prelude].concat();
     let sources = Sources { files: &files, language: input.language };
     let passes = pipeline::passes_of(level);
     let mut histories: FxHashMap<Symbol, History> = FxHashMap::default();
