@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::table::{Ratios, Table};
 
-const NAMES_WIDTH: f64 = 130.0;
+const NAMES_WIDTH: f64 = 145.0;
 const PANEL_WIDTH: f64 = 320.0;
 /// The rest of a panel is for the figure after its longest bar.
 const LONGEST_BAR: f64 = 260.0;
@@ -39,7 +39,6 @@ fn panel(out: &mut fmt::Formatter<'_>, left: f64, title: &str, ratios: &[f64]) -
     let unit = LONGEST_BAR / ratios.iter().copied().fold(1.0, f64::max);
     let (peer, bottom) = (left + unit, top_of(ratios.len()));
     writeln!(out, r#"<text x="{left}" y="22" font-weight="bold">{title}</text>"#)?;
-    writeln!(out, r#"<path d="M{peer:.1} {} V{bottom}" stroke="gray" stroke-dasharray="3"/>"#, TOP - 6.0)?;
     writeln!(out, r#"<text x="{peer:.1}" y="{}" text-anchor="middle" fill="gray">peer</text>"#, bottom + 14.0)?;
     for (index, ratio) in ratios.iter().enumerate() {
         let (top, length) = (top_of(index), ratio * unit);
@@ -47,7 +46,7 @@ fn panel(out: &mut fmt::Formatter<'_>, left: f64, title: &str, ratios: &[f64]) -
         writeln!(out, r#"<rect x="{left}" y="{top}" width="{length:.1}" height="16" fill="{colour}"/>"#)?;
         writeln!(out, r#"<text x="{:.1}" y="{}">{ratio:.2}</text>"#, left + length + 5.0, top + 13.0)?;
     }
-    Ok(())
+    writeln!(out, r#"<path d="M{peer:.1} {} V{bottom}" stroke="dimgray" stroke-dasharray="3"/>"#, TOP - 6.0)
 }
 
 fn top_of(row: usize) -> f64 {
