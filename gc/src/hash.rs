@@ -4,12 +4,13 @@
 //! owes nothing to addresses, is the same under every collector, and never makes an object grow.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 
 use crate::abi::{Header, Shape, WORD};
 use crate::memory::{load, store};
+use crate::object::header_cell;
 
 /// The serial number is in the last word of the tail.
 const HASH_IN_TAIL: u64 = 1 << 4;
@@ -100,14 +101,6 @@ unsafe fn serial_of(reference: usize) -> Option<u64> {
     }
     // SAFETY: the word was written before the flag was, and is never written again.
     (header.0 & HASH_IN_TAIL != 0).then(|| unsafe { load(last_word(reference, header)) } as u64)
-}
-
-/// # Safety
-/// `reference` is that of an object in the heap, which does not move while the result is in use.
-#[inline]
-unsafe fn header_cell<'a>(reference: usize) -> &'a AtomicU64 {
-    // SAFETY: the caller's promise.
-    unsafe { AtomicU64::from_ptr((reference - WORD) as *mut u64) }
 }
 
 #[inline]

@@ -194,6 +194,7 @@ impl Heap {
             };
             state.note_size(bytes_before + outcome.copied);
             state.stats.add(&event);
+            state.stats.parallel_collections += u64::from(outcome.workers > 1);
             Ok(event)
         })
     }

@@ -20,6 +20,7 @@ mod planted;
 mod roots;
 mod sampler;
 mod semispace;
+mod sharing;
 mod spaces;
 mod stats;
 mod sync;

@@ -2,6 +2,8 @@
 //!
 //! An empty object's reference is one past its end, so the address of its header decides where an object is.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use crate::abi::{Header, Shape, WORD};
 use crate::memory::{Span, load, store};
 
@@ -15,6 +17,26 @@ const FORWARDED: usize = 1;
 pub(crate) unsafe fn header(reference: usize) -> Header {
     // SAFETY: the caller's promise.
     Header(unsafe { load(reference - WORD) } as u64)
+}
+
+/// A header that another thread may be writing.
+///
+/// # Safety
+/// `reference` is that of an object, which does not move while the result is in use.
+#[inline(always)]
+pub(crate) unsafe fn header_cell<'a>(reference: usize) -> &'a AtomicU64 {
+    // SAFETY: the caller's promise.
+    unsafe { AtomicU64::from_ptr((reference - WORD) as *mut u64) }
+}
+
+/// The header of an object that another thread may be forwarding.
+///
+/// # Safety
+/// `reference` is that of an object.
+#[inline(always)]
+pub(crate) unsafe fn contested_header(reference: usize) -> Header {
+    // SAFETY: the caller's promise.
+    Header(unsafe { header_cell(reference) }.load(Relaxed))
 }
 
 /// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
@@ -57,6 +79,17 @@ pub(crate) unsafe fn after_leaving(vacated: Span, reference: usize) -> Option<us
 pub(crate) unsafe fn forward(reference: usize, copy: usize) {
     // SAFETY: the caller's promise.
     unsafe { store(reference - WORD, copy | FORWARDED) }
+}
+
+/// Forwards an object that had this header, unless another thread has come first. The loser needs only the address of
+/// the winner's copy and not its content, so no ordering is needed.
+///
+/// # Safety
+/// As for [`forward`].
+#[inline(always)]
+pub(crate) unsafe fn try_forward(reference: usize, header: Header, copy: usize) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { header_cell(reference) }.compare_exchange(header.0, (copy | FORWARDED) as u64, Relaxed, Relaxed).is_ok()
 }
 
 /// Marks a gap between objects, so that the verifier can step over it.

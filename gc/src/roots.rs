@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::abi::ThreadContext;
-use crate::generational::{Forwarding, Regions, Scavenger};
+use crate::generational::Forwarding;
 use crate::memory::Span;
 use crate::sampler::Sample;
 use crate::semispace::Cheney;
@@ -39,7 +39,7 @@ pub trait Host: Send + Sync {
 
 /// What to do with each root that points into the watched span.
 pub(crate) enum Task<'a> {
-    Scavenge(&'a mut Scavenger, &'a mut Regions),
+    Scavenge(&'a mut dyn FnMut(usize)),
     Mark(&'a mut Vec<usize>),
     Forward(&'a Forwarding<'a>),
     Copy(&'a mut Cheney),
@@ -90,11 +90,10 @@ impl RootVisitor<'_> {
                 return;
             }
             match &mut self.task {
-                Task::Scavenge(scavenger, regions) => scavenger.trace_root(slot as usize, regions),
+                Task::Scavenge(visit) | Task::Verify(visit) => visit(slot as usize),
                 Task::Mark(pending) => pending.push(*slot),
                 Task::Forward(forwarding) => *slot = forwarding.destination(*slot),
                 Task::Copy(cheney) => *slot = cheney.copy(*slot),
-                Task::Verify(check) => check(slot as usize),
             }
         }
     }

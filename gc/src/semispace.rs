@@ -155,6 +155,7 @@ impl Spaces for Semispace {
             copied: live,
             objects_moved: cheney.objects as u64,
             derived_relocated,
+            workers: 1,
         })
     }
 

@@ -29,11 +29,13 @@ pub(crate) struct Outcome {
     pub copied: usize,
     pub objects_moved: u64,
     pub derived_relocated: u64,
+    /// The most threads that worked on one phase.
+    pub workers: usize,
 }
 
 impl Outcome {
     pub fn new(kind: Kind) -> Outcome {
-        Outcome { kind, survived: 0, promoted: 0, copied: 0, objects_moved: 0, derived_relocated: 0 }
+        Outcome { kind, survived: 0, promoted: 0, copied: 0, objects_moved: 0, derived_relocated: 0, workers: 1 }
     }
 }
 

@@ -9,6 +9,8 @@ pub struct Stats {
     pub collections: u64,
     pub minor_collections: u64,
     pub full_collections: u64,
+    /// The collections that more than one thread worked on.
+    pub parallel_collections: u64,
     pub objects_moved: u64,
     /// Derived pointers whose base moved.
     pub derived_relocated: u64,

@@ -3,11 +3,17 @@
 //! An object's new address follows from the marks alone: its region's destination plus the live words before it. No
 //! forwarding pointer has to stay behind, so a region can take the next one's objects as soon as its own have left.
 //! Evacuation therefore needs no free memory and cannot fail.
+//!
+//! Threads take the regions in order, and each waits until its destinations are vacated. Destinations soon fall so far
+//! behind that nobody waits.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::regions::Regions;
 use crate::abi::WORD;
 use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store};
 use crate::object;
+use crate::sharing::{share, wait_for};
 
 /// Where one region's objects go. They may be split over two destinations.
 #[derive(Clone, Copy)]
@@ -16,6 +22,8 @@ struct Move {
     split: usize,
     /// For each part, what to add to the live bytes before an object to get its new address.
     bases: [usize; 2],
+    /// The region that each part goes to.
+    regions: [usize; 2],
 }
 
 /// The new address of every old object.
@@ -51,7 +59,8 @@ impl<'a> Forwarding<'a> {
         for &source in sources {
             let objects = regions.objects(source).expect("a source is in use");
             let live = plan.count_live(objects);
-            let mut planned = Move { split: objects.end, bases: [free.start; 2] };
+            let current = plan.filled.last().map_or(source, |&(region, _)| region);
+            let mut planned = Move { split: objects.end, bases: [free.start; 2], regions: [current; 2] };
             if live > free.bytes() {
                 // SAFETY: the caller's promise.
                 planned.split = unsafe { plan.first_beyond(objects, free.bytes()) };
@@ -60,7 +69,7 @@ impl<'a> Forwarding<'a> {
                 let next = *destinations.next().expect("a region's objects fit in that region");
                 free = Span::at(regions.start(next), regions.region_bytes());
                 plan.filled.push((next, free.start));
-                planned.bases[1] = free.start - before_split;
+                (planned.bases[1], planned.regions[1]) = (free.start - before_split, next);
             }
             free.start = planned.bases[1] + live;
             plan.fill_to(free.start);
@@ -122,12 +131,36 @@ impl<'a> Forwarding<'a> {
         }
     }
 
-    /// Updates the slots of the marked objects in `span` and moves those that are to move. Returns how many did.
+    /// Updates the slots of the marked objects in `spans`, and moves those that are to move. Returns how many did.
     ///
     /// # Safety
-    /// `span` holds objects, and is visited once. Sources are visited in the order of the plan.
+    /// The spans are the objects of each region in use, in ascending order, and then the marked large objects.
+    pub(super) unsafe fn relocate_all(&self, spans: impl Iterator<Item = Span>, workers: usize) -> u64 {
+        let vacated: Vec<AtomicBool> = self.moves.iter().map(|planned| planned.is_none().into()).collect();
+        let relocate = |span: Span| {
+            let region = (span.start - self.start) >> self.region_shift;
+            let destinations =
+                self.moves.get(region).copied().flatten().into_iter().flat_map(|planned| planned.regions);
+            for destination in destinations.filter(|&destination| destination != region) {
+                wait_for(|| vacated[destination].load(Ordering::Acquire).then_some(()));
+            }
+            // SAFETY: the caller's promise, and the objects go where none is left but their own.
+            let moved = unsafe { self.relocate(span) };
+            vacated.get(region).inspect(|vacated| vacated.store(true, Ordering::Release));
+            moved
+        };
+        match workers {
+            1 => spans.map(relocate).sum(),
+            _ => share(workers, spans, |spans| spans.map(relocate).sum::<u64>()).into_iter().sum(),
+        }
+    }
+
+    /// Does so for one span.
+    ///
+    /// # Safety
+    /// `span` holds objects, and is visited once. The other regions that they go to have been vacated.
     #[target_feature(enable = "popcnt")]
-    pub(super) unsafe fn relocate(&self, mut span: Span) -> u64 {
+    unsafe fn relocate(&self, mut span: Span) -> u64 {
         let mut moved = 0;
         while let Some(start) = self.marks.first_set(span) {
             let (reference, copy) = (start + WORD, self.destination(start + WORD));

@@ -5,69 +5,153 @@
 //!
 //! The order is depth first, the one in which objects were promoted. But an object that lies far from the last one is
 //! a likely cache miss: it is prefetched and waits in a short queue, so that many misses overlap.
+//!
+//! Two threads that meet at an object may both scan it, which does no harm, so no mark has to be claimed.
 
 use crate::abi::WORD;
-use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, Span, load, prefetch};
+use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, SharedBits, Span, load, prefetch};
 use crate::object;
+use crate::roots::{Roots, Task};
+use crate::sharing::{share, split_off_bottom};
 
 /// A longer array is scanned this many bytes at a time, which keeps the stack short.
 const SLICE_BYTES: usize = 512 * WORD;
 
 const NEAR_BYTES: usize = KIB;
 const QUEUE_LENGTH: usize = 16;
+const OBJECTS_BETWEEN_OFFERS: usize = 1024;
 
-/// Marks all that the references in `pending` reach. Objects from `large_start` on are large. Each slot that refers
-/// into `young` is first given to `promote`.
+/// Marks what the roots reach. Each slot that refers into `young` is first given to `promote`.
 ///
 /// # Safety
-/// The world is stopped, the references and all objects are sound, and `promote` leaves an old reference in its slot.
-pub(super) unsafe fn mark(
-    pending: Vec<usize>,
+/// The world is stopped, the roots are old, all objects are sound, and `promote` leaves an old reference in its slot.
+pub(super) unsafe fn alone(
+    roots: &Roots<'_>,
     marks: &mut Bitmap,
-    large_start: usize,
+    large: Span,
     young: Span,
     promote: impl FnMut(usize),
 ) {
-    let mut work = Work { old: marks.covered(), young, promote, pending, arrays: Vec::new() };
-    let mut queue = Queue::default();
-    let (mut child, mut last) = (None, 0);
+    let old = marks.covered();
+    let mut marker = Marker { old, large, young, promote, work: Work::of(roots, old) };
     // SAFETY: the caller's promise.
-    unsafe {
-        loop {
-            let reference = match child.take().or_else(|| work.next()) {
-                Some(next) if next.wrapping_sub(last).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES => next,
-                Some(far) => match queue.delay(far, marks) {
-                    Some(oldest) => oldest,
-                    None => continue,
-                },
-                None => match queue.take() {
-                    Some(oldest) => oldest,
-                    None => return,
-                },
-            };
-            let start = reference - WORD;
-            if !marks.get(start) {
-                last = reference;
-                prefetch(reference + PREFETCH_AHEAD);
-                let (bytes, references) = object::measure(object::header(reference));
-                marks.set_span(Span::at(start, if start < large_start { bytes } else { WORD }));
-                child = work.scan(Span::at(reference, references * WORD));
-            }
-        }
-    }
+    unsafe { marker.run(marks, |_| ()) };
 }
 
+/// Marks what the roots reach. Returns how many threads took part.
+///
+/// # Safety
+/// The world is stopped, no object is young, and the roots and all objects are sound.
+pub(super) unsafe fn together(roots: &Roots<'_>, marks: &Bitmap, large: Span, workers: usize) -> usize {
+    let old = marks.covered();
+    // SAFETY: the caller's promise, and nothing else uses the marks until all workers are done.
+    let parts = share(workers, [Work::of(roots, old)], |tasks| unsafe {
+        let mut marks = SharedBits::new(marks);
+        while let Some(work) = tasks.next() {
+            let (mut marker, mut marked) =
+                (Marker { old, large, young: Span::default(), promote: drop, work }, 0_usize);
+            marker.run(&mut marks, |work| {
+                marked += 1;
+                if marked.is_multiple_of(OBJECTS_BETWEEN_OFFERS) {
+                    tasks.offer(|| work.split());
+                }
+            });
+        }
+    });
+    parts.len()
+}
+
+trait Marks {
+    fn get(&self, address: usize) -> bool;
+    fn set_span(&mut self, span: Span);
+    fn prefetch(&self, address: usize);
+}
+
+macro_rules! as_marks {
+    ($($bits:ty),*) => {$(
+        impl Marks for $bits {
+            #[inline(always)]
+            fn get(&self, address: usize) -> bool { Self::get(self, address) }
+            #[inline(always)]
+            fn set_span(&mut self, span: Span) { Self::set_span(self, span) }
+            #[inline(always)]
+            fn prefetch(&self, address: usize) { Self::prefetch(self, address) }
+        }
+    )*};
+}
+as_marks!(Bitmap, SharedBits<'_>);
+
 /// What is still to be visited.
-struct Work<F> {
-    old: Span,
-    young: Span,
-    promote: F,
-    pending: Vec<usize>,
+#[derive(Default)]
+struct Work {
+    references: Vec<usize>,
     /// The slots of long arrays.
     arrays: Vec<Span>,
 }
 
-impl<F: FnMut(usize)> Work<F> {
+impl Work {
+    fn of(roots: &Roots<'_>, old: Span) -> Work {
+        let mut work = Work::default();
+        roots.visit(old, Task::Mark(&mut work.references));
+        work
+    }
+
+    /// Gives up half of the oldest array, or else of the references.
+    #[cold]
+    fn split(&mut self) -> Option<Work> {
+        let Some(slots) = self.arrays.iter_mut().find(|slots| slots.bytes() >= 2 * WORD) else {
+            return split_off_bottom(&mut self.references).map(|references| Work { references, arrays: Vec::new() });
+        };
+        let middle = slots.start + slots.bytes() / 2 / WORD * WORD;
+        let arrays = vec![Span { start: middle, end: std::mem::replace(&mut slots.end, middle) }];
+        Some(Work { references: Vec::new(), arrays })
+    }
+}
+
+struct Marker<F> {
+    old: Span,
+    large: Span,
+    young: Span,
+    promote: F,
+    work: Work,
+}
+
+impl<F: FnMut(usize)> Marker<F> {
+    /// Marks all that its work leads to, and calls `after_object` for each.
+    ///
+    /// # Safety
+    /// As for [`alone`].
+    #[inline(always)]
+    unsafe fn run(&mut self, marks: &mut impl Marks, mut after_object: impl FnMut(&mut Work)) {
+        let mut queue = Queue::default();
+        let (mut child, mut last) = (None, 0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            loop {
+                let reference = match child.take().or_else(|| self.next()) {
+                    Some(next) if next.wrapping_sub(last).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES => next,
+                    Some(far) => match queue.delay(far, marks) {
+                        Some(oldest) => oldest,
+                        None => continue,
+                    },
+                    None => match queue.take() {
+                        Some(oldest) => oldest,
+                        None => return,
+                    },
+                };
+                let start = reference - WORD;
+                if !marks.get(start) {
+                    last = reference;
+                    prefetch(reference + PREFETCH_AHEAD);
+                    let (bytes, references) = object::measure(object::header(reference));
+                    marks.set_span(Span::at(start, if start < self.large.start { bytes } else { WORD }));
+                    child = self.scan(Span::at(reference, references * WORD));
+                    after_object(&mut self.work);
+                }
+            }
+        }
+    }
+
     /// Pushes what `slots` refer to, except that the first child is returned instead.
     ///
     /// # Safety
@@ -75,7 +159,7 @@ impl<F: FnMut(usize)> Work<F> {
     #[inline(always)]
     unsafe fn scan(&mut self, mut slots: Span) -> Option<usize> {
         if slots.bytes() > SLICE_BYTES {
-            self.arrays.push(Span { start: slots.start + SLICE_BYTES, end: slots.end });
+            self.work.arrays.push(Span { start: slots.start + SLICE_BYTES, end: slots.end });
             slots.end = slots.start + SLICE_BYTES;
         }
         let mut first = None;
@@ -92,19 +176,19 @@ impl<F: FnMut(usize)> Work<F> {
                 child = unsafe { load(slots.end) };
             }
             if let Some(later) = first.replace(child) {
-                self.pending.push(later);
+                self.work.references.push(later);
             }
         }
         first
     }
 
     /// # Safety
-    /// As for `mark`.
+    /// As for [`alone`].
     #[inline(always)]
     unsafe fn next(&mut self) -> Option<usize> {
-        let mut next = self.pending.pop();
+        let mut next = self.work.references.pop();
         while next.is_none() {
-            let slots = self.arrays.pop()?;
+            let slots = self.work.arrays.pop()?;
             // SAFETY: the caller's promise.
             next = unsafe { self.scan(slots) };
         }
@@ -123,7 +207,7 @@ struct Queue {
 impl Queue {
     /// Adds a reference. If the queue is then full, returns the oldest.
     #[inline(always)]
-    fn delay(&mut self, reference: usize, marks: &Bitmap) -> Option<usize> {
+    fn delay(&mut self, reference: usize, marks: &impl Marks) -> Option<usize> {
         prefetch(reference - WORD);
         prefetch(reference + 2 * WORD);
         marks.prefetch(reference);

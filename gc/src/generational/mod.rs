@@ -21,11 +21,9 @@ use std::cell::Cell;
 use std::io;
 
 pub(crate) use evacuate::Forwarding;
-pub(crate) use regions::Regions;
-pub(crate) use scavenge::Scavenger;
 
 use crate::config::Config;
-use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, protect, release};
+use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, protect};
 use crate::object;
 use crate::roots::{Roots, Task};
 use crate::spaces::{Outcome, Request, Spaces};
@@ -33,15 +31,15 @@ use crate::stats::{Cause, Kind};
 use crate::weak::WeakReferences;
 use old::Old;
 use policy::{Policy, Survival};
+use regions::Regions;
 use remembered::RememberedSet;
+use scavenge::Scavenger;
 use young::Young;
 
 const GUARD_BYTES: usize = MIB;
 
 pub(crate) struct Generational {
     reservation: Reservation,
-    /// For the scavenger.
-    stack: Reservation,
     young: Young,
     old: Old,
     remembered: RememberedSet,
@@ -69,7 +67,6 @@ impl Generational {
         let old = Old::new(small, large, region_bytes, stress)?;
         let mut generational = Generational {
             reservation,
-            stack: Reservation::new(nursery + survivors)?,
             young: Young::new(low, middle, high),
             remembered: RememberedSet::new(old.span())?,
             old,
@@ -84,47 +81,60 @@ impl Generational {
     ///
     /// A minor collection takes every remembered slot for a root. One dead old object can so keep a whole chain of
     /// young ones alive, as in a linked queue. A full collection follows no slot that it has not reached, so a minor
-    /// one that promotes too much turns into that.
+    /// one that promotes too much turns into that. Several markers cannot promote as they go, so in a heap that is large
+    /// enough for them, the young spaces are evacuated first, as in a minor collection.
     ///
     /// # Safety
     /// As for [`Spaces::collect`].
     unsafe fn trace(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
         let Generational { young, old, remembered, policy, .. } = self;
         let (aged, filled_before) = (young.survivors.used().bytes(), old.regions.filled_bytes());
-        let mut scavenger = Scavenger::new(young, &old.regions, self.stack.span().start);
-        let ceiling = policy.minor_ceiling().saturating_sub(old.large.committed_bytes());
-        let remembered_slots = match request.kind {
-            // SAFETY: the caller's promise.
-            Kind::Minor => unsafe { scavenger.trace_remembered(remembered, &mut old.regions, ceiling) },
-            Kind::Full => None,
-        };
-        let kind = if remembered_slots.is_some() { Kind::Minor } else { Kind::Full };
+        let (condemned, condemned_bytes, aging_bytes) = (young.condemned(), young.used_bytes(), young.aging_bytes());
+        let (copiers, markers) = (policy.workers(condemned_bytes), policy.markers(condemned_bytes));
+        let ceiling = if markers > 1 { usize::MAX } else { policy.minor_ceiling() };
+        let stays_below = old.committed_bytes() + condemned_bytes <= ceiling;
+        let ceiling = ceiling.saturating_sub(old.large.committed_bytes());
 
-        young.spare.set_capacity(if kind == Kind::Minor && policy.ages() { young.nursery.capacity() / 2 } else { 0 });
-        scavenger.aging = young.spare.free();
-        let visited = roots.visit(young.condemned(), Task::Scavenge(&mut scavenger, &mut old.regions));
-        if kind == Kind::Full {
-            remembered.clear();
-            // SAFETY: the caller's promise, and the roots have been promoted.
-            unsafe { old.mark(roots, &mut scavenger) };
-        }
-        remembered.insert(scavenger.still_young.iter().copied());
-        old.regions.fill_to(scavenger.promoting.start);
-        young.spare.fill_to(scavenger.aging.start);
+        let mut scavenger = Scavenger::new(young, &mut old.regions);
+        scavenger.workers = if stays_below { copiers } else { 1 };
+        let uses_remembered = request.kind == Kind::Minor || markers > 1;
+        // SAFETY: the caller's promise.
+        let remembered_slots =
+            uses_remembered.then(|| unsafe { scavenger.trace_remembered(remembered, ceiling) }).flatten();
+        let kind = if remembered_slots.is_some() { request.kind } else { Kind::Full };
+        scavenger.workers = if remembered_slots.is_some() { copiers } else { 1 };
+        scavenger.age_up_to(if kind == Kind::Minor && policy.ages() { aging_bytes } else { 0 });
+        // SAFETY: the caller's promise.
+        let mut trace_root = |slot| unsafe { scavenger.trace_root(slot) };
+        let visited = roots.visit(condemned, Task::Scavenge(&mut trace_root));
+        // SAFETY: the caller's promise. Marking begins once the roots have been promoted.
+        let (tally, workers) = unsafe {
+            if remembered_slots.is_none() {
+                remembered.clear();
+                mark::alone(roots, &mut old.marks, old.large.area(), condemned, trace_root);
+            }
+            let (tally, workers) = scavenger.finish();
+            if remembered_slots.is_some() && kind == Kind::Full {
+                (tally, workers.max(mark::together(roots, &old.marks, old.large.area(), markers)))
+            } else {
+                (tally, workers)
+            }
+        };
+        remembered.insert(tally.still_young.iter().copied());
         // SAFETY: every young object that is reachable has been copied.
         unsafe {
-            weak.update(Kind::Minor, young.span(), |reference| object::after_leaving(young.condemned(), reference));
+            weak.update(Kind::Minor, young.span(), |reference| object::after_leaving(condemned, reference));
             young.flip(self.poison);
         }
 
         let promoted = old.regions.filled_bytes() - filled_before;
         let copied = promoted + young.survivors.used().bytes();
-        let (frames, threads, survived_twice) = (visited.frames, request.active_threads, scavenger.survived_twice);
+        let (frames, threads, survived_twice) = (visited.frames, request.active_threads, tally.survived_twice);
         let remembered_slots = remembered_slots.unwrap_or(0);
         let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
         policy.after_trace(request.cause, &survival);
-        let (objects_moved, derived_relocated) = (scavenger.objects, visited.derived_relocated);
-        Outcome { kind, survived: copied, promoted, copied, objects_moved, derived_relocated }
+        let (objects_moved, derived_relocated) = (tally.objects, visited.derived_relocated);
+        Outcome { kind, survived: copied, promoted, copied, objects_moved, derived_relocated, workers }
     }
 
     /// Frees the unmarked old objects, and sizes the heap for what is left and the large object that is waiting, if any.
@@ -133,9 +143,10 @@ impl Generational {
     /// As for [`Spaces::collect`], after the trace of a full collection.
     unsafe fn reclaim(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
+        let workers = self.policy.workers(self.old.committed_bytes());
+        let choose = |kept| self.policy.evacuation(kept, waiting);
         // SAFETY: the caller's promise.
-        let outcome =
-            unsafe { self.old.reclaim(roots, weak, self.poison, |kept| self.policy.evacuation(kept, waiting)) };
+        let outcome = unsafe { self.old.reclaim(roots, weak, self.poison, workers, choose) };
         let kept = self.old.committed_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
         self.policy.after_full(request, planned.unwrap_or(kept), outcome.survived);
@@ -149,8 +160,6 @@ impl Generational {
         self.young.nursery.set_capacity(nursery);
         if self.policy.trims_young(cause, committed, self.young.resident_bytes(), nursery) {
             self.young.trim();
-            // SAFETY: the stack is empty between collections.
-            unsafe { release(self.stack.span()) };
         }
         if self.trim_old() && self.young.used_bytes() == 0 {
             self.old.release_marks();
@@ -216,6 +225,7 @@ impl Spaces for Generational {
             survived: old.survived,
             objects_moved: young.objects_moved + old.objects_moved,
             derived_relocated: young.derived_relocated + old.derived_relocated,
+            workers: young.workers.max(old.workers),
             ..young
         })
     }

@@ -4,9 +4,7 @@ use std::io;
 
 use super::evacuate::Forwarding;
 use super::large::LargeObjects;
-use super::mark::mark;
 use super::regions::Regions;
-use super::scavenge::Scavenger;
 use crate::abi::WORD;
 use crate::memory::{Bitmap, Span, fill};
 use crate::roots::{Roots, Task};
@@ -31,7 +29,7 @@ pub(super) struct Old {
     pub regions: Regions,
     pub large: LargeObjects,
     /// Clear between collections.
-    marks: Bitmap,
+    pub marks: Bitmap,
 }
 
 /// A region with something alive in it.
@@ -70,21 +68,6 @@ impl Old {
         self.marks.release();
     }
 
-    /// Marks what the roots reach, and has `scavenger` promote the young objects among it.
-    ///
-    /// # Safety
-    /// The world is stopped, no root is young, `scavenger` ages nothing, and the roots and all objects are sound.
-    pub unsafe fn mark(&mut self, roots: &Roots<'_>, scavenger: &mut Scavenger) {
-        let mut pending = Vec::new();
-        roots.visit(self.span(), Task::Mark(&mut pending));
-        // SAFETY: the caller's promise.
-        unsafe {
-            let young = scavenger.condemned;
-            let promote = |slot| scavenger.trace_root(slot, &mut self.regions);
-            mark(pending, &mut self.marks, self.large.area().start, young, promote);
-        }
-    }
-
     /// Frees what is not marked. `choose` is told how many bytes stay committed if nothing is evacuated.
     ///
     /// # Safety
@@ -94,6 +77,7 @@ impl Old {
         roots: &Roots<'_>,
         weak: &mut WeakReferences,
         poison: Option<usize>,
+        workers: usize,
         choose: impl FnOnce(usize) -> Evacuation,
     ) -> Outcome {
         // SAFETY: the caller's promise.
@@ -107,6 +91,7 @@ impl Old {
             let sources = self.select(&census, evacuation);
             let mut outcome = Outcome { survived, ..Outcome::new(Kind::Full) };
             if !sources.is_empty() {
+                outcome.workers = workers;
                 self.evacuate(roots, weak, &sources, evacuation == Evacuation::EverythingAway, poison, &mut outcome);
             }
             census.iter().for_each(|entry| self.marks.clear(entry.objects));
@@ -166,7 +151,7 @@ impl Old {
             let forwarding = Forwarding::plan(&self.regions, &self.marks, sources, &fresh);
             outcome.derived_relocated = roots.visit(self.span(), Task::Forward(&forwarding)).derived_relocated;
             let spans = self.regions.in_use().map(|(_, objects)| objects).chain(self.marked_large());
-            outcome.objects_moved = spans.map(|span| forwarding.relocate(span)).sum();
+            outcome.objects_moved = forwarding.relocate_all(spans, outcome.workers);
             weak.update(Kind::Full, Span::default(), |reference| Some(forwarding.destination(reference)));
 
             let filled = forwarding.filled;

@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::memory::{KIB, MIB};
 use crate::spaces::{Request, least_free};
 use crate::stats::{Cause, Kind};
+use crate::sync::Cores;
 
 const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
@@ -29,6 +30,11 @@ const OTHER_THREAD_COST: usize = 128 * KIB;
 
 /// The old generation may always grow by this much between full collections.
 const LEAST_HEADROOM: usize = 8 * MIB;
+
+/// A phase gets a thread for each so many bytes that it may have to go through.
+const BYTES_PER_WORKER: usize = MIB;
+/// With less alive than this, one thread marks.
+const MARKED_TOGETHER_FROM: usize = 8 * MIB;
 
 /// The most collections that pass before something that did not pay is tried again.
 const LONGEST_PAUSE: u32 = 16;
@@ -79,6 +85,8 @@ pub(super) struct Policy {
     limit: usize,
     region_bytes: usize,
     stress: bool,
+    threads: Option<usize>,
+    cores: Cores,
     /// The nursery's least and greatest size, which are equal if it is fixed.
     least_nursery: usize,
     most_nursery: usize,
@@ -109,6 +117,8 @@ impl Policy {
             limit,
             region_bytes,
             stress: config.stress.is_some(),
+            threads: config.threads,
+            cores: Cores::default(),
             least_nursery,
             most_nursery,
             nursery: least_nursery,
@@ -141,6 +151,21 @@ impl Policy {
             Cause::Stress => self.minors_since_full >= STRESS_MINORS + self.live / STRESS_BYTES_PER_MINOR,
         };
         if full { Kind::Full } else { Kind::Minor }
+    }
+
+    /// How many threads should share work on this many bytes. Stress stays serial, so that it repeats.
+    pub fn workers(&self, bytes: usize) -> usize {
+        match bytes / BYTES_PER_WORKER {
+            useful @ 2.. if !self.stress => self.threads.unwrap_or_else(|| self.cores.count()).clamp(1, useful),
+            _ => 1,
+        }
+    }
+
+    /// How many threads should mark. With more than one, the `young` bytes are first copied on the word of the
+    /// remembered set, so they must not be many beside what is alive.
+    pub fn markers(&self, young: usize) -> usize {
+        let pays = self.live >= MARKED_TOGETHER_FROM.max(young / 2) && !self.minors.is_paused();
+        if pays { self.workers(self.live) } else { 1 }
     }
 
     /// How large a minor collection may make the old generation on the word of the remembered set.

@@ -11,7 +11,7 @@ pub(super) const MAX_REGION_BYTES: usize = 512 * KIB;
 pub(super) const MIN_OBJECTS_PER_REGION: usize = 8;
 
 /// Regions are known by their index. Low ones are used first, so that high ones can be given back together.
-pub(crate) struct Regions {
+pub(super) struct Regions {
     area: Span,
     shift: u32,
     /// Where the objects of each region end, or `None` if it is free.
@@ -100,26 +100,27 @@ impl Regions {
         self.open = Some(region);
     }
 
-    /// The free part of the open region.
-    pub(super) fn open_space(&self) -> Span {
-        let objects = self.open.and_then(|region| self.objects(region));
-        objects
-            .map_or_else(Span::default, |objects| Span { start: objects.end, end: objects.start + self.region_bytes() })
+    /// Takes `wanted` bytes from the open region, or what is left if that is at least `needed`, or else opens another.
+    pub(super) fn take_chunk(&mut self, needed: usize, wanted: usize) -> Span {
+        let open = self.open.filter(|&region| self.free_space(region).bytes() >= needed);
+        let region = open.unwrap_or_else(|| self.take());
+        let free = self.free_space(region);
+        let chunk = Span::at(free.start, wanted.min(free.bytes()));
+        self.open(region);
+        self.set_top(region, chunk.end);
+        chunk
     }
 
-    /// Records that the open region is filled up to `top`.
-    pub(super) fn fill_to(&mut self, top: usize) {
-        if let Some(region) = self.open {
-            self.set_top(region, top);
-        }
+    /// Takes back the unused end of the last chunk. Returns false for any other span.
+    pub(super) fn give_back(&mut self, unused: Span) -> bool {
+        let is_at_top = |&region: &usize| {
+            self.objects(region).is_some_and(|objects| objects.end == unused.end && objects.start <= unused.start)
+        };
+        self.open.filter(is_at_top).map(|region| self.set_top(region, unused.start)).is_some()
     }
 
-    /// Closes the open region at `top`, and returns the free space of a new one.
-    #[cold]
-    pub(super) fn open_next(&mut self, top: usize) -> Span {
-        self.fill_to(top);
-        self.open = Some(self.take());
-        self.open_space()
+    fn free_space(&self, region: usize) -> Span {
+        Span { start: self.tops[region].expect("the region is in use"), end: self.start(region + 1) }
     }
 
     /// Gives back the free regions beyond the first `keep` bytes of them. Returns whether there were any.

@@ -39,6 +39,11 @@ impl Young {
         self.occupied().iter().map(|span| span.bytes()).sum()
     }
 
+    /// How much a collection may age.
+    pub fn aging_bytes(&self) -> usize {
+        self.nursery.capacity() / 2 / WORD * WORD
+    }
+
     pub fn resident_bytes(&self) -> usize {
         self.nursery.resident_bytes() + self.survivors.resident_bytes() + self.spare.resident_bytes()
     }

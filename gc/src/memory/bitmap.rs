@@ -1,6 +1,7 @@
 //! One bit for each word of a span, kept to the side.
 
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{PAGE, Reservation, Span, release};
 use crate::abi::WORD;
@@ -78,14 +79,8 @@ impl Bitmap {
     /// Sets the bit of each word of `span`, which is not empty.
     #[inline]
     pub fn set_span(&mut self, span: Span) {
-        let (mut block, mut bit) = self.locate(span.start);
-        let mut count = span.bytes() / WORD;
-        let blocks = self.blocks_mut();
-        while bit + count > BITS {
-            blocks[block] |= u64::MAX << bit;
-            (block, count, bit) = (block + 1, count - (BITS - bit), 0);
-        }
-        blocks[block] |= u64::MAX >> (BITS - count) << bit;
+        let (first, blocks) = (self.locate(span.start), self.blocks_mut());
+        each_mask(first, span, |block, mask| blocks[block] |= mask);
     }
 
     /// The first address in `span` whose bit is set.
@@ -127,5 +122,69 @@ impl Bitmap {
 
     fn block_range(&self, span: Span) -> std::ops::Range<usize> {
         self.locate(span.start).0..(span.end - self.covered.start).div_ceil(BLOCK_BYTES)
+    }
+}
+
+/// Gives the blocks and bits that stand for `span`, whose first word has this block and bit.
+#[inline(always)]
+fn each_mask((mut block, mut bit): (usize, usize), span: Span, mut visit: impl FnMut(usize, u64)) {
+    let mut count = span.bytes() / WORD;
+    while bit + count > BITS {
+        visit(block, u64::MAX << bit);
+        (block, count, bit) = (block + 1, count - (BITS - bit), 0);
+    }
+    visit(block, u64::MAX >> (BITS - count) << bit);
+}
+
+/// One of several threads' way of setting bits. It holds back those of the latest block, so that a run of neighbours
+/// costs one atomic update. The others see them late, and at the latest when this is dropped.
+pub(crate) struct SharedBits<'a> {
+    bitmap: &'a Bitmap,
+    blocks: &'a [AtomicU64],
+    latest: usize,
+    held_back: u64,
+}
+
+impl SharedBits<'_> {
+    /// # Safety
+    /// While this exists, the bitmap's bits are read and written through `SharedBits` only.
+    pub unsafe fn new(bitmap: &Bitmap) -> SharedBits<'_> {
+        let span = bitmap.storage.span();
+        // SAFETY: the reservation is initialised and aligned, and the caller's promise.
+        let blocks = unsafe { std::slice::from_raw_parts(span.start as *const AtomicU64, span.bytes() / WORD) };
+        SharedBits { bitmap, blocks, latest: 0, held_back: 0 }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, address: usize) {
+        self.bitmap.prefetch(address);
+    }
+
+    #[inline]
+    pub fn get(&self, address: usize) -> bool {
+        let (block, bit) = self.bitmap.locate(address);
+        (self.blocks[block].load(Relaxed) | if block == self.latest { self.held_back } else { 0 }) >> bit & 1 != 0
+    }
+
+    #[inline]
+    pub fn set_span(&mut self, span: Span) {
+        each_mask(self.bitmap.locate(span.start), span, |block, mask| {
+            if block != self.latest {
+                self.flush();
+                self.latest = block;
+            }
+            self.held_back |= mask;
+        });
+    }
+
+    #[inline]
+    fn flush(&mut self) {
+        self.blocks[self.latest].fetch_or(std::mem::take(&mut self.held_back), Relaxed);
+    }
+}
+
+impl Drop for SharedBits<'_> {
+    fn drop(&mut self) {
+        self.flush();
     }
 }

@@ -5,7 +5,7 @@ mod budget;
 mod bump;
 mod reservation;
 
-pub(crate) use bitmap::{BLOCK_BYTES, Bitmap};
+pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, SharedBits};
 pub(crate) use budget::Budget;
 pub use budget::address_space_limit;
 pub(crate) use bump::{Bump, ROTATION_BYTES};

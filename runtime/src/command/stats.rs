@@ -20,6 +20,7 @@ impl Report {
             "collections": stats.collections,
             "minor_collections": stats.minor_collections,
             "full_collections": stats.full_collections,
+            "parallel_collections": stats.parallel_collections,
             "objects_moved": stats.objects_moved,
             "derived_relocated": stats.derived_relocated,
             "bytes_allocated": stats.bytes_allocated,
@@ -42,8 +43,8 @@ impl fmt::Display for Report {
         writeln!(out, "run          {:.1?}, of which collecting {:.1?}", self.run_time, stats.gc_time)?;
         writeln!(
             out,
-            "collections  {} ({} minor, {} full)",
-            stats.collections, stats.minor_collections, stats.full_collections
+            "collections  {} ({} minor, {} full; {} parallel)",
+            stats.collections, stats.minor_collections, stats.full_collections, stats.parallel_collections
         )?;
         writeln!(out, "max pause    {:.1?}", stats.max_pause)?;
         writeln!(

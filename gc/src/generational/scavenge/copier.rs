@@ -1,0 +1,258 @@
+//! The copying loop: one thread's share of a minor collection.
+//!
+//! It copies depth first, so an object lands beside its first child. There is a stack of slots for each destination, so
+//! each run of the loop has a single one, whose cursor stays in a register.
+
+use super::supply::{Destination, Supply};
+use crate::abi::WORD;
+use crate::memory::{PREFETCH_AHEAD, Span, load, prefetch, store};
+use crate::object;
+
+/// How many remembered slots, and then their objects, are fetched into the cache together.
+pub(super) const BATCH_SLOTS: usize = 32;
+
+/// Which addresses are which.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    /// Contains the references of the objects that are to move.
+    pub condemned: Span,
+    /// Contains those of the nursery's objects.
+    pub nursery: Span,
+    pub young: Span,
+}
+
+/// The work that is bound for one destination.
+#[derive(Default)]
+pub(super) struct Lane {
+    /// Slots that refer to condemned objects.
+    pub slots: Vec<usize>,
+    /// The free part of the current chunk.
+    pub chunk: Span,
+}
+
+#[derive(Default)]
+pub(in crate::generational) struct Tally {
+    pub objects: u64,
+    /// How much of the survivor space survived again.
+    pub survived_twice: usize,
+    /// Slots of old objects that still refer to young ones.
+    pub still_young: Vec<usize>,
+}
+
+pub(super) struct Copier {
+    pub bounds: Bounds,
+    pub aging: Lane,
+    pub promoting: Lane,
+    pub tally: Tally,
+}
+
+impl Copier {
+    pub fn new(bounds: Bounds) -> Copier {
+        Copier { bounds, aging: Lane::default(), promoting: Lane::default(), tally: Tally::default() }
+    }
+
+    /// Moves the object of a root, and leaves its children for `drain`. No other copier may be at work.
+    ///
+    /// # Safety
+    /// `slot` refers to a condemned object, which is sound.
+    #[inline]
+    pub unsafe fn copy_root(&mut self, slot: usize, supply: &mut Supply<'_>) {
+        let Bounds { condemned, nursery, .. } = self.bounds;
+        // SAFETY: the caller's promise, and the chunk has room.
+        unsafe {
+            let (reference, header) = (load(slot), object::header(load(slot)));
+            if let Some(copy) = object::forwarded(header) {
+                return store(slot, copy);
+            }
+            let ((bytes, references), is_new) = (object::measure(header), nursery.contains(reference));
+            let lane = if is_new && supply.provide(Destination::Survivors, &mut self.aging.chunk, bytes) {
+                &mut self.aging
+            } else {
+                supply.provide(Destination::Regions, &mut self.promoting.chunk, bytes);
+                &mut self.promoting
+            };
+            let copy = lane.chunk.start + WORD;
+            lane.chunk.start += bytes;
+            copy_object(reference - WORD, copy - WORD, bytes);
+            object::forward(reference, copy);
+            store(slot, copy);
+            let slots = Span::at(copy, references * WORD).words().rev();
+            lane.slots.extend(slots.filter(|&slot| condemned.contains(load(slot))));
+            self.tally.objects += 1;
+            self.tally.survived_twice += if is_new { 0 } else { bytes };
+        }
+    }
+
+    /// Leaves those of the remembered `slots` that refer to condemned objects for `drain`.
+    ///
+    /// # Safety
+    /// The slots are those of old objects, and are given to no other copier.
+    pub unsafe fn add_remembered(&mut self, slots: &[usize]) {
+        for &slot in slots.iter().rev() {
+            // SAFETY: the caller's promise.
+            let reference = unsafe { load(slot) };
+            if self.bounds.condemned.contains(reference) {
+                prefetch(reference - WORD);
+                self.promoting.slots.push(slot);
+            }
+        }
+    }
+
+    /// Copies all that the stacks lead to. When a chunk is full, `on_full` is to `refill` it, and says whether to go on.
+    /// `SHARED` says that other copiers are at work.
+    ///
+    /// # Safety
+    /// All objects are sound.
+    #[inline]
+    pub unsafe fn drain<const SHARED: bool>(
+        &mut self,
+        mut on_full: impl FnMut(&mut Copier, Destination, usize) -> bool,
+    ) -> bool {
+        loop {
+            // SAFETY: the caller's promise.
+            let (destination, wanted) = unsafe {
+                match (self.aging.slots.is_empty(), self.promoting.slots.is_empty()) {
+                    (false, _) => (Destination::Survivors, self.fill_chunk::<true, SHARED>()),
+                    (true, false) => (Destination::Regions, self.fill_chunk::<false, SHARED>()),
+                    (true, true) => return true,
+                }
+            };
+            if wanted.is_some_and(|bytes| !on_full(self, destination, bytes)) {
+                return false;
+            }
+        }
+    }
+
+    /// Makes room for an object of this size. What the survivor space has no room for is promoted.
+    pub fn refill(&mut self, supply: &mut Supply<'_>, destination: Destination, bytes: usize) {
+        let lane = if destination == Destination::Survivors { &mut self.aging } else { &mut self.promoting };
+        if !supply.provide(destination, &mut lane.chunk, bytes) {
+            self.promoting.slots.append(&mut self.aging.slots);
+        }
+    }
+
+    /// Gives back what is left of the chunks.
+    pub fn retire(&mut self, supply: &mut Supply<'_>) {
+        supply.take_back(Destination::Survivors, std::mem::take(&mut self.aging.chunk));
+        supply.take_back(Destination::Regions, std::mem::take(&mut self.promoting.chunk));
+    }
+
+    /// Copies until a lane's stack is empty, or else returns the size of the object that its chunk has no room for.
+    ///
+    /// # Safety
+    /// As for `drain`.
+    #[inline(never)]
+    unsafe fn fill_chunk<const AGING: bool, const SHARED: bool>(&mut self) -> Option<usize> {
+        let Copier { bounds, aging, promoting, tally } = self;
+        let (lane, other) = if AGING { (aging, promoting) } else { (promoting, aging) };
+        let (condemned, mut cursor, limit) = (bounds.condemned, lane.chunk.start, lane.chunk.end);
+        // No more slots can be pushed than the chunk has words.
+        lane.slots.reserve(lane.chunk.bytes() / WORD);
+        let bottom = lane.slots.as_mut_ptr() as usize;
+        let (mut top, mut wanted) = (bottom + lane.slots.len() * WORD, None);
+        // SAFETY: the caller's promise. A slot is on one copier's stack only, and an original's payload never changes.
+        unsafe {
+            'stack: while top > bottom {
+                top -= WORD;
+                let mut slot = load(top);
+                let mut reference = load(slot);
+                loop {
+                    let header = object::contested_header(reference);
+                    if let Some(copy) = object::forwarded(header) {
+                        store(slot, copy);
+                        if !AGING && bounds.young.contains(copy) && !bounds.young.contains(slot) {
+                            tally.still_young.push(slot);
+                        }
+                        break;
+                    }
+                    if AGING && !bounds.nursery.contains(reference) {
+                        other.slots.push(slot);
+                        break;
+                    }
+                    let (bytes, references) = object::measure(header);
+                    if cursor + bytes > limit {
+                        store(top, slot);
+                        (top, wanted) = (top + WORD, Some(bytes));
+                        break 'stack;
+                    }
+                    prefetch(reference + PREFETCH_AHEAD);
+                    let copy = cursor + WORD;
+                    copy_object(reference - WORD, cursor, bytes);
+                    if !SHARED {
+                        object::forward(reference, copy);
+                    } else if object::try_forward(reference, header, copy) {
+                        // An atomic update waits for the stores before it, so they must not miss the cache.
+                        prefetch(cursor + PREFETCH_AHEAD / 2);
+                    } else {
+                        continue;
+                    }
+                    cursor += bytes;
+                    store(slot, copy);
+                    tally.objects += 1;
+                    tally.survived_twice += if AGING || bounds.nursery.contains(reference) { 0 } else { bytes };
+                    top = push_later_children(reference, copy, references, condemned, top);
+                    // The first child is next, without a trip through the stack.
+                    if references == 0 || !condemned.contains(load(reference)) {
+                        break;
+                    }
+                    (slot, reference) = (copy, load(reference));
+                }
+            }
+            lane.slots.set_len((top - bottom) / WORD);
+        }
+        lane.chunk.start = cursor;
+        wanted
+    }
+}
+
+/// Copies in pairs of words, the last of which may overlap the one before. Reading beyond the object instead would
+/// stall on its neighbour's forwarding pointer.
+///
+/// # Safety
+/// `bytes` are readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn copy_object(from: usize, to: usize, bytes: usize) {
+    const PAIR: usize = 2 * WORD;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let copy_pair = |at| std::ptr::copy_nonoverlapping((from + at) as *const u8, (to + at) as *mut u8, PAIR);
+        if bytes < PAIR {
+            return store(to, load(from));
+        }
+        copy_pair(0);
+        let mut offset = bytes - PAIR;
+        copy_pair(offset);
+        while offset > PAIR {
+            offset -= PAIR;
+            copy_pair(offset);
+        }
+    }
+}
+
+/// Pushes the slots of `copy` after the first that refer to condemned objects, last first. Returns the new top.
+///
+/// # Safety
+/// `original` has `references` slots, and the stack has room for as many.
+#[inline(always)]
+unsafe fn push_later_children(
+    original: usize,
+    copy: usize,
+    references: usize,
+    condemned: Span,
+    mut top: usize,
+) -> usize {
+    let mut offset = references.saturating_sub(1) * WORD;
+    while offset > 0 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let child = load(original + offset);
+            if condemned.contains(child) {
+                prefetch(child - WORD);
+                store(top, copy + offset);
+                top += WORD;
+            }
+        }
+        offset -= WORD;
+    }
+    top
+}

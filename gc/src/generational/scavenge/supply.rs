@@ -1,0 +1,54 @@
+//! Where copies go. Each copying thread takes a chunk at a time.
+
+use crate::generational::regions::Regions;
+use crate::memory::{Bump, KIB, Span};
+use crate::object;
+
+const CHUNK_BYTES: usize = 32 * KIB;
+
+/// A chunk is this many times the object that calls for it, which bounds the share that is lost at the ends of chunks.
+const CHUNK_PER_OBJECT: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Destination {
+    Survivors,
+    Regions,
+}
+
+pub(super) struct Supply<'a> {
+    pub survivors: &'a mut Bump,
+    pub regions: &'a mut Regions,
+    /// The bytes of all chunks so far.
+    pub issued: usize,
+}
+
+impl Supply<'_> {
+    /// Sees to it that `chunk` has room for `bytes`. Only the survivor space can fail to give it.
+    #[inline]
+    pub fn provide(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {
+        chunk.bytes() >= bytes || self.replace(destination, chunk, bytes)
+    }
+
+    fn replace(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {
+        self.take_back(destination, std::mem::take(chunk));
+        let wanted = CHUNK_BYTES.max(CHUNK_PER_OBJECT * bytes);
+        *chunk = match destination {
+            Destination::Survivors => self.survivors.take(bytes, wanted).unwrap_or_default(),
+            Destination::Regions => self.regions.take_chunk(bytes, wanted),
+        };
+        self.issued += chunk.bytes();
+        chunk.bytes() > 0
+    }
+
+    /// A thread that works alone always has the last chunk, so it leaves no gaps.
+    pub fn take_back(&mut self, destination: Destination, unused: Span) {
+        let is_last = match destination {
+            Destination::Survivors => self.survivors.give_back(unused),
+            Destination::Regions => self.regions.give_back(unused),
+        };
+        if !is_last {
+            // SAFETY: this part of a chunk was never used.
+            unsafe { object::write_filler(unused) };
+        }
+    }
+}
