@@ -72,7 +72,8 @@ function heapMarks(points, x, y) {
   const corner = (/** @type {Point} */ point, /** @type {number} */ size) => `${x.at(point.time[0])},${y.at(size)}`;
   const hasTeeth = points.length <= MAX_TEETH && points.every(({ count }) => count === 1);
   const used = points.map((point) => corner(point, point.before[1]) + (hasTeeth ? ` ${corner(point, point.after[0])}` : ""));
-  const kept = points.map((point) => corner(point, point.after[0]));
+  const step = (/** @type {Point} */ point, /** @type {number} */ index) => corner(point, points[index - 1]?.after[0] ?? 0);
+  const kept = points.flatMap((point, index) => [step(point, index), corner(point, point.after[0])]);
   const [start, end] = [`${FRAME.left},${FRAME.bottom}`, corner(points[points.length - 1], 0)];
   return Object.entries({ used, kept }).map(([kind, corners]) =>
     shape("polyline", { class: `area ${kind}`, points: [start, ...corners, end].join(" ") }),
@@ -84,7 +85,7 @@ function rangeMarks(points, field, x, y) {
   return ["minor", "full"].map((kind) => {
     const own = points.filter((point) => point.kind === kind);
     const bars = own.map(({ time, [field]: [low, high] }) => `M${x.at(time[0])},${y.at(low)}V${y.at(high)}`);
-    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > MAX_TEETH ? 2 : 5 });
+    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > MAX_TEETH ? 3 : 5 });
   });
 }
 

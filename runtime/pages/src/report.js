@@ -6,6 +6,8 @@ import { bytes, compact, duration, percent } from "./units.js";
 
 /** @type {ReportPage} */
 const report = pageData();
+/** How many characters show where in its line a route starts. */
+const QUOTED = 32;
 
 function totals() {
   const { stats } = report;
@@ -24,24 +26,29 @@ function totals() {
 
 /** @param {Tally} tally */
 function amounts(tally) {
-  const texts = [percent(tally.bytes / report.sampledBytes), bytes(tally.bytes), compact(Math.max(1, Math.round(tally.objects)))];
+  const share = tally.bytes / report.sampledBytes;
+  const texts = [share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(1)}%`, bytes(tally.bytes), compact(Math.max(1, Math.round(tally.objects)))];
   return texts.map((text) => element("td", "amount", text));
 }
 
+/** @param {{ callee: string | null }} route */
+const via = ({ callee }) => callee && element("span", "via", `via ${callee}`);
+
 /** @param {Site} site Its row, and one for each route if it has several. */
 function siteRows(site) {
-  const [{ callee }] = site.routes;
   const bar = element("div", "bar");
   bar.style.width = percent(site.bytes / report.sites[0].bytes);
-  const only = site.routes.length === 1 && callee && element("span", "via", `via ${callee}`);
+  const only = site.routes.length === 1 && via(site.routes[0]);
   const place = site.file === report.file ? `${site.line}` : `${site.file}:${site.line}`;
   const line = element("tr", "site", element("td", "share", bar), amounts(site), [
     element("td", "function", element("code", "", site.function)),
     element("td", "amount faint", place),
-    element("td", "source", element("code", "", site.text), only),
+    element("td", "source", element("code", "", site.text?.trim()), only),
   ]);
   const routes = site.routes.map((route) => {
-    const how = element("td", "source", `column ${route.column}`, route.callee && element("span", "via", `via ${route.callee}`));
+    const start = [...(site.text ?? "")].slice(route.column - 1);
+    const quote = start.length > QUOTED ? `${start.slice(0, QUOTED).join("")}…` : start.join("");
+    const how = element("td", "source", element("code", "", `↳ ${quote || `column ${route.column}`}`), via(route));
     return element("tr", "route faint", element("td", ""), amounts(route), element("td", ""), element("td", ""), how);
   });
   return element("tbody", "", line, routes.length > 1 ? routes : []);

@@ -165,7 +165,7 @@ fn the_report_charges_the_prelude_to_its_caller_and_outlives_a_trap() {
     for level in ["-O0", "-O2"] {
         let data = report(source, 70, &["run", level]);
         let top = &data["sites"][0];
-        assert_eq!((&top["line"], &top["text"]), (&json!(3), &json!("for n in 0..1000000 { all.push(n); }")));
+        assert_eq!((&top["line"], &top["text"]), (&json!(3), &json!("    for n in 0..1000000 { all.push(n); }")));
         assert!(top["routes"][0]["callee"].as_str().unwrap().starts_with("Vec::push"), "{top}");
         let ratio = bytes_at(&data, 3) / data["stats"]["bytes_allocated"].as_f64().unwrap();
         assert!((0.99..1.01).contains(&ratio), "{ratio}");

@@ -108,7 +108,7 @@ impl Sites {
         let mut sites = largest(lines.into_iter().map(site), MAX_SITES, |site| site.tally);
         for site in sites.iter_mut().filter(|site| site.file == input.name) {
             let text = input.text.lines().nth((site.line as usize).wrapping_sub(1));
-            site.text = text.map(|text| text.trim().chars().take(MAX_QUOTED).collect());
+            site.text = text.map(|text| text.chars().take(MAX_QUOTED).collect());
         }
         sites
     }
