@@ -145,7 +145,8 @@ export function mapsColumn({ safepoints }, definitionOf) {
     const pointers = inFamilies(safepoint.pointers).map((pointer) => pointerRow(pointer, definitionOf(pointer.value)));
     const allocas = safepoint.allocas.map((place) => element("div", "pointer base", placeTags([place]), "in an alloca"));
     const roots = [...pointers, ...allocas];
-    const empty = safepoint.offset === null ? "No map: it shares an earlier test for room." : "Nothing is live.";
+    const reason = safepoint.text.startsWith("@sidle_alloc") ? "it shares an earlier test for room" : "its code has no call";
+    const empty = safepoint.offset === null ? `No map: ${reason}.` : "Nothing is live.";
     const body = safepoint.offset !== null && roots.length > 0 ? roots : element("p", "faint", empty);
     return element("div", "safepoint", title, body);
   });

@@ -182,7 +182,7 @@ function start() {
   const withCode = [...written, ...page.functions].filter(({ compiled }) => compiled);
   const first = withCode.find(({ name }) => name === "user.main" || name === "main") ?? withCode[0] ?? page.functions[0];
   if (!first) return board.append(element("p", "", "This file defines no function."));
-  if (!named(location.hash)) location.replace(`#${encodeURIComponent(first.name)}`);
+  if (!named(location.hash)) history.replaceState(null, "", `#${encodeURIComponent(first.name)}`);
   onhashchange = () => named(location.hash) !== current && show(named(location.hash) ?? first);
   show(named(location.hash) ?? first);
 }

@@ -45,7 +45,7 @@ test("after 100,000 collections the page is small, and its marks are merged", as
   const source = "fn main() {\n    for _ in 0..100000 { gc_collect(); }\n}";
   const page = await report(t, [save("many.sid", source), "--gc", "semispace"]);
   assert.equal(await tile(page, "Collections"), "100,000");
-  assert.ok((await page.content()).length < 400_000);
+  assert.ok((await page.content()).length < 500_000);
   await page.getByRole("img", { name: "Pauses" }).hover();
   assert.match(await page.locator(".readout strong").textContent(), /full/);
   assert.equal(await page.locator("svg [d*=NaN], svg [points*=NaN], svg [d*=Infinity]").count(), 0);

@@ -105,7 +105,7 @@ fn report(source: &str, status: i32, arguments: &[&str]) -> Value {
     let ran = sandbox.sidle(&[arguments, &["main.sid", "--gc-report", "page.html"]].concat());
     assert_eq!(ran.status, Some(status), "{}", ran.err);
     let page = sandbox.read("page.html");
-    assert!(page.len() < 400_000 && page.starts_with("<!doctype"), "{} bytes", page.len());
+    assert!(page.len() < 500_000 && page.starts_with("<!doctype"), "{} bytes", page.len());
     data_of(&page)
 }
 

@@ -46,11 +46,11 @@ pub fn describe(
     listing: &Listing<'_>,
 ) -> Vec<Safepoint> {
     let name = |value| describer.text.value(value);
-    // A prologue's check for overflow has a map too, but no frame.
-    let has_frame =
-        |listed: &&Listed| listed.map.is_some_and(|map| !map.leaf && map.frame_bytes == listing.frame_bytes);
+    // The prologue's check has a map too, and shares its origin with the first instruction.
+    let is_safepoint =
+        |listed: &&Listed| listed.map.is_some_and(|map| !map.leaf) && listed.text != "call <StackOverflow>";
     let calls: FxHashMap<Value, &Listed> =
-        listing.instructions.iter().filter(has_frame).map(|listed| (listed.origin, listed)).collect();
+        listing.instructions.iter().filter(is_safepoint).map(|listed| (listed.origin, listed)).collect();
     let (bases, recomputed) = (bases(function), recomputed_across(function, history));
 
     let describe = |statepoint: Value| {
