@@ -92,6 +92,22 @@ fn explain_shows_the_code_that_runs_and_accounts_for_every_root() {
 }
 
 #[test]
+fn explain_does_not_take_the_stack_check_for_a_safepoint() {
+    let ir = r#"
+declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
+define void @collect() gc "statepoint-example" {
+  %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
+      i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}"#;
+    let data = explain(&Sandbox::with(&[("given.ll", ir)]), &["given.ll"]);
+    let compiled = &data["functions"][0]["compiled"];
+    let mapped: Vec<&Value> = items(&compiled["code"]).filter(|row| row["map"].is_string()).collect();
+    assert_eq!((mapped.len(), &mapped[0]["text"]), (2, &json!("call @collect")));
+    assert_eq!(compiled["safepoints"][0]["offset"], mapped[0]["offset"]);
+}
+
+#[test]
 fn explain_loses_no_file() {
     let sandbox = Sandbox::with(&[("good.sid", "fn main() {}"), ("bad.sid", "fn main() {"), ("page.html", "old")]);
     sandbox.sidle(&["explain", "bad.sid", "-o", "page.html"]).expect(2, "", &["bad.sid:1:"]);
