@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module, well_formed};
 
+use crate::optimise::may_optimise;
 use crate::{Pass, Run};
 
 /// Runs the passes in order. A function goes through a whole run of function passes while it is in the cache.
@@ -67,7 +68,7 @@ fn groups<'a>(passes: &'a [&'a Pass]) -> impl Iterator<Item = &'a [&'a Pass]> {
 }
 
 fn applicable<'a>(group: &'a [&'a Pass], function: &Function) -> &'a [&'a Pass] {
-    if function.has_statepoints() { &[] } else { group }
+    if may_optimise(function) { group } else { &[] }
 }
 
 fn run_pass(pass: &Pass, context: &Context, function: &mut Function, memory: &mut Option<MemorySsa>) {

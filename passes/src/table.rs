@@ -29,6 +29,7 @@ pub static PASSES: &[Pass] = &[
         aliases: &["unreachableblockelim"],
         run: Run::Function(|_, function| _ = sidle_ir::edit::remove_unreachable_blocks(function)),
     },
+    Pass { name: "set-aside-huge", aliases: &[], run: Run::Module(optimise::set_aside_huge) },
     Pass { name: "inline", aliases: &[], run: Run::Module(optimise::inline) },
     Pass { name: "simplify", aliases: &["instcombine", "instsimplify"], run: Run::Function(optimise::simplify) },
     Pass { name: "simplify-cfg", aliases: &["simplifycfg"], run: Run::Function(optimise::simplify_cfg) },

@@ -17,7 +17,7 @@ mod ranges;
 mod simplify;
 
 use sidle_ir::analysis::memory::MemorySsa;
-use sidle_ir::{Context, Function};
+use sidle_ir::{Context, Function, Module};
 
 pub(crate) use control::{can_restructure, case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
 pub(crate) use dce::remove_dead_code;
@@ -34,6 +34,7 @@ pub(crate) use simplify::simplify;
 
 /// The passes of `-O2`, by their names in the table.
 pub(crate) const SCHEDULE: &[&str] = &[
+    "set-aside-huge",
     "inline",
     "early-cse",
     "gvn-hoist",
@@ -52,6 +53,20 @@ pub(crate) const SCHEDULE: &[&str] = &[
     "dce",
     "simplify-cfg",
 ];
+
+/// Past this many instructions a function fits no cache, and each of the schedule's many sweeps costs it two or three
+/// times as much for each instruction. Such code is generated, and mostly runs once.
+const HUGE_FUNCTION: usize = 150_000;
+
+pub(crate) fn set_aside_huge(module: &mut Module) {
+    for function in &mut module.functions {
+        function.is_set_aside = function.instructions().count() > HUGE_FUNCTION;
+    }
+}
+
+pub(crate) fn may_optimise(function: &Function) -> bool {
+    !function.is_set_aside && !function.has_statepoints()
+}
 
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.
 fn clean_up(context: &Context, function: &mut Function) {

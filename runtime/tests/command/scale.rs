@@ -79,3 +79,23 @@ fn a_wide_match_finds_each_range_and_no_gap() {
         run(&source, &[level]).expect(0, "done\n", &[]);
     }
 }
+
+#[test]
+fn only_a_huge_function_is_passed_by() {
+    let function = |name: &str, count: usize| {
+        let additions = each(count, |i| format!("%v{} = add i64 %v{i}, 0\n", i + 1));
+        format!("define i64 @{name}(i64 %v0) {{\n{additions} ret i64 %v{count}\n}}\n")
+    };
+    let sandbox = Sandbox::with(&[("a.ll", &(function("large", 10_000) + &function("huge", 150_000)))]);
+    let additions = |arguments: &[&str]| sandbox.sidle(arguments).out.matches("= add").count();
+    assert_eq!(additions(&["emit", "--stage", "optimized", "a.ll"]), 150_000);
+    assert_eq!(additions(&["opt", "--passes", "simplify,dce", "a.ll"]), 0);
+}
+
+#[test]
+fn a_long_run_of_calls_does_not_swell() {
+    let source = format!("fn main() {{ let v = Vec::new(); {} }}", each(10_000, |i| format!("v.push({i});")));
+    let sandbox = Sandbox::with(&[("a.sid", &source)]);
+    let lines = |stage| sandbox.sidle(&["emit", "--stage", stage, "a.sid"]).out.matches("\n  ").count();
+    assert!((10_000..2 * lines("ir")).contains(&lines("optimized")));
+}

@@ -26,6 +26,8 @@ const ONLY_CALL: u32 = 400;
 const COLD_ALLOWANCE: u32 = 3;
 /// A caller of this size takes only tiny callees.
 const LARGE_CALLER: u32 = 2500;
+/// A caller of this size takes them only in its loops.
+const VERY_LARGE_CALLER: u32 = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -174,7 +176,9 @@ impl<'a> Chooser<'a> {
             arguments().any(|data| matches!(data.op, Op::Constant(Constant::Address { symbol: Some(_), .. })));
         let is_repeated = self.is_recursive || self.loops.depth(block) > 0;
         let usual = if is_repeated { REPEATED } else { SMALL };
-        if self.size >= LARGE_CALLER {
+        if self.size >= VERY_LARGE_CALLER && !is_repeated {
+            0
+        } else if self.size >= LARGE_CALLER {
             TINY
         } else if summary.calls_closures && (gets_new_object || gets_symbol) {
             KNOWN_CLOSURE
