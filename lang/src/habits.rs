@@ -85,7 +85,8 @@ pub fn for_macro(name: &str) -> String {
 pub fn for_item(word: &str) -> Option<&'static str> {
     Some(match word {
         "use" | "import" => "remove it: a program is one file, and the prelude is always in scope",
-        "mod" | "extern" => "a program is one file; put the items at its top level",
+        "mod" => "a program is one file; put the items at its top level",
+        "extern" => "a program is one file. Only a host function is declared so: `extern fn name(a: int) -> int;`",
         "trait" => "write methods in an `impl Type`; to choose at run time, use an enum or a field of type `fn(..)`",
         "type" => "write the type out, or wrap it in a struct",
         "macro_rules" => "write a function",

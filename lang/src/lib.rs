@@ -27,6 +27,7 @@ mod types;
 use sidle_ir::{Diagnostic, Module};
 
 pub use limits::FILE_BYTES;
+pub use lower::{Library, PassedKind, PassedType, Prototype};
 use program::{FunctionId, Program};
 use report::{Errors, error};
 pub use source::PRELUDE;
@@ -53,6 +54,11 @@ pub fn check(file_name: &str, text: &str) -> Result<Option<Module>, Vec<Diagnost
 /// Like [`compile`], but a program with no `main` gives a module of all its functions that are not generic.
 pub fn compile_any(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     checked(file_name, text, lower::lower)
+}
+
+/// Compiles a program for a host to call into. It needs no `main`, and may call host functions.
+pub fn compile_library(file_name: &str, text: &str) -> Result<Library, Vec<Diagnostic>> {
+    checked(file_name, text, |program, _| lower::lower_library(program))
 }
 
 /// Checks a program, and hands it on with its `main`.

@@ -113,7 +113,11 @@ impl<'s> Program<'s> {
     fn declare_function(&mut self, syntax: &'s ast::Function<'s>, outer: &TypeScope<'s>) -> FunctionId {
         let scope = TypeScope { generics: self.distinct_generics(&outer.generics, &syntax.generics), ..*outer };
         let written = syntax.parameters.iter().filter_map(|parameter| parameter.ty.as_ref());
-        let parameters: TypeList = written.map(|ty| self.resolve(ty, &scope, &mut None)).collect();
+        let resolve = |ty| match syntax.is_host() {
+            true => self.resolve_stored(ty, &scope, "passed to a host function"),
+            false => self.resolve(ty, &scope, &mut None),
+        };
+        let parameters: TypeList = written.map(resolve).collect();
         let result = syntax.result.as_ref().map_or(Ty::UNIT, |ty| self.resolve_stored(ty, &scope, "returned"));
         let ty = self.types.function(&parameters, result);
         self.functions.push(Function { syntax, scope, ty, body: None })

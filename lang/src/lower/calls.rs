@@ -53,6 +53,7 @@ impl Emitter<'_, '_, '_> {
                 return None;
             }
             Body::External(linkage, name) => self.runtime_symbol(linkage, name, scalars, result),
+            Body::Host => self.unit.import(function),
             _ => self.unit.function_symbol(function, types),
         };
         let arguments = self.pass(&parameters, scalars);

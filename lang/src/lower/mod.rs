@@ -14,6 +14,7 @@ mod equality;
 mod expressions;
 mod formatting;
 mod layout;
+mod library;
 mod matching;
 mod objects;
 mod places;
@@ -35,6 +36,7 @@ use crate::{check, limits};
 use body::Instance;
 use emitter::Emitter;
 use layout::{Layout, Record, RecordKind, Scalars};
+pub use library::{Library, PassedKind, PassedType, Prototype};
 
 /// A function that the compiler writes for a type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,6 +79,8 @@ struct Unit<'p, 's> {
     records: FxHashMap<(RecordKind, Ty), Rc<Record>>,
     element_classes: FxHashMap<Ty, AliasClass>,
     alias_classes: u32,
+    has_host: bool,
+    imports: Vec<(FunctionId, Symbol)>,
     generic_instances: usize,
     expressions: usize,
 }
@@ -84,48 +88,60 @@ struct Unit<'p, 's> {
 /// Starts from `main` or, without one, from each of the user's functions that is not generic. The module is incomplete
 /// if an error is reported.
 pub fn lower(program: &mut Program, main: Option<FunctionId>) -> Module {
-    let mut module = Module::default();
-    module.context.file_name = program.sources.files[0].name.into();
-    let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
-    let (jobs, functions, derived, static_objects, statics, layouts, records, element_classes) = Default::default();
-    let mut unit = Unit {
-        program,
-        module,
-        jobs,
-        site,
-        functions,
-        derived,
-        static_objects,
-        statics,
-        layouts,
-        layout_depth: 0,
-        records,
-        element_classes,
-        alias_classes: emitter::FIRST_FREE_CLASS,
-        generic_instances: 0,
-        expressions: 0,
-    };
-    statics::declare_statics(&mut unit);
+    let mut unit = Unit::new(program, main);
     match main {
-        Some(main) => statics::define_entry(&mut unit, main),
-        None => unit.export_plain_functions(),
+        Some(main) => statics::define_entry(&mut unit, "main", Some(main)),
+        None => _ = unit.export_plain_functions(),
     }
-    while unit.is_within_limits()
-        && let Some(job) = unit.jobs.pop_front()
-    {
-        unit.run(job);
-    }
+    unit.run_jobs();
     unit.module
 }
 
-impl Unit<'_, '_> {
-    fn export_plain_functions(&mut self) {
-        for function in self.program.functions.keys() {
-            let scope = &self.program.functions[function].scope;
-            if scope.origin == Origin::User && scope.generics.is_empty() {
-                let symbol = self.function_symbol(function, &[]);
-                self.module.context.symbols[symbol].linkage = Linkage::External;
-            }
+/// Starts from each of the user's functions that is not generic, and from the statics.
+pub fn lower_library(program: &mut Program) -> Library {
+    const INITIALISER: &str = "statics.initialise";
+    let mut unit = Unit::new(program, None);
+    statics::define_entry(&mut unit, INITIALISER, None);
+    let exports = unit.export_plain_functions();
+    unit.run_jobs();
+    let (exports, imports) = (unit.prototypes(&exports), unit.prototypes(&unit.imports.clone()));
+    Library { module: unit.module, initialiser: Some(INITIALISER.into()), exports, imports }
+}
+
+impl<'p, 's> Unit<'p, 's> {
+    fn new(program: &'p mut Program<'s>, main: Option<FunctionId>) -> Self {
+        let mut module = Module::default();
+        module.context.file_name = program.sources.files[0].name.into();
+        let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
+        let (jobs, functions, derived, static_objects, statics, layouts, records, element_classes) = Default::default();
+        let mut unit = Unit {
+            program,
+            module,
+            jobs,
+            site,
+            functions,
+            derived,
+            static_objects,
+            statics,
+            layouts,
+            layout_depth: 0,
+            records,
+            element_classes,
+            alias_classes: emitter::FIRST_FREE_CLASS,
+            has_host: main.is_none(),
+            imports: Vec::new(),
+            generic_instances: 0,
+            expressions: 0,
+        };
+        statics::declare_statics(&mut unit);
+        unit
+    }
+
+    fn run_jobs(&mut self) {
+        while self.is_within_limits()
+            && let Some(job) = self.jobs.pop_front()
+        {
+            self.run(job);
         }
     }
 
@@ -182,11 +198,15 @@ impl Unit<'_, '_> {
 
     /// Declares a function whose body `task` will make.
     fn schedule(&mut self, name: String, parameters: &[Ty], result: Ty, task: Task) -> Symbol {
-        let parameters: Vec<_> = parameters.iter().flat_map(|&ty| self.passed_scalars(ty)).collect();
-        let signature = Signature::collected(&parameters, self.result_type(result));
-        let symbol = self.declare(name, SymbolKind::Function(signature));
+        let kind = self.function_kind(parameters, result);
+        let symbol = self.declare(name, kind);
         self.jobs.push_back(Job { symbol, task, site: self.site });
         symbol
+    }
+
+    fn function_kind(&mut self, parameters: &[Ty], result: Ty) -> SymbolKind {
+        let parameters: Vec<_> = parameters.iter().flat_map(|&ty| self.passed_scalars(ty)).collect();
+        SymbolKind::Function(Signature::collected(&parameters, self.result_type(result)))
     }
 
     /// Only bases cross calls, so a view goes as its base and a byte offset.

@@ -31,16 +31,18 @@ pub fn declare_statics(unit: &mut Unit) {
     }
 }
 
-pub fn define_entry(unit: &mut Unit, main: FunctionId) {
+pub fn define_entry(unit: &mut Unit, name: &str, main: Option<FunctionId>) {
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
-    let symbol = unit.module.context.declare("main", Linkage::External, kind);
+    let symbol = unit.module.context.declare(name, Linkage::External, kind);
     let file = unit.program.sources.files[0].name;
     let mut out = Emitter::new(unit, symbol, crate::ENTRY_FRAME.into(), file);
     for variable in out.unit.program.statics.keys() {
         out.initialise(variable);
     }
     out.ir.clear_location();
-    out.call(main, &[], &[]);
+    if let Some(main) = main {
+        out.call(main, &[], &[]);
+    }
     let status = out.ir.int(Type::I32, 0);
     out.ir.ret(Some(status));
     out.finish();
@@ -51,13 +53,17 @@ fn declare_global(unit: &mut Unit, name: String, ty: Type) -> (Symbol, Access) {
     (unit.declare(name, SymbolKind::Global(global)), Access { class: Some(unit.fresh_class()), ..Access::default() })
 }
 
-/// The statics that their own initialiser, or an earlier one, can reach.
+/// The statics that their own initialiser, or an earlier one, can reach. A host function can reach all, by calling back.
 fn used_early(program: &Program) -> FxHashSet<StaticId> {
     let (mut early, mut seen) = (FxHashSet::default(), FxHashSet::default());
     for (current, global) in &program.statics {
         let mut pending: Vec<_> = global.body.iter().collect();
         while let Some(body) = pending.pop() {
             early.extend(body.mentions.statics.iter().filter(|&&used| used >= current));
+            if body.mentions.functions.iter().any(|(callee, ..)| program.functions[*callee].syntax.is_host()) {
+                early.extend(program.statics.keys().skip(current.index()));
+                return early;
+            }
             let callees = body.mentions.functions.iter().filter(|(callee, ..)| seen.insert(*callee));
             pending.extend(callees.filter_map(|(callee, ..)| program.functions[*callee].body.as_ref()));
         }

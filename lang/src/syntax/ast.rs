@@ -41,6 +41,12 @@ pub struct Function<'s> {
     pub body: Body<'s>,
 }
 
+impl Function<'_> {
+    pub fn is_host(&self) -> bool {
+        matches!(self.body, Body::Host)
+    }
+}
+
 pub struct Parameter<'s> {
     pub pattern: Pattern<'s>,
     /// Only a closure may leave it out.
@@ -53,6 +59,8 @@ pub enum Body<'s> {
     Deferred(Span),
     /// `= linkage "symbol";`, in the prelude.
     External(Linkage, &'s str),
+    /// `extern fn`: the program's host supplies it.
+    Host,
     /// It has a syntax error.
     Broken,
 }

@@ -57,7 +57,10 @@ impl<'s> Parser<'s, '_> {
     fn item(&mut self) -> Parsed<Option<Item<'s>>> {
         self.skip_decorations();
         Ok(Some(match self.peek() {
-            Kind::Fn => Item::Function(self.function(false)?),
+            Kind::Fn => Item::Function(self.function(false, Self::function_body)?),
+            Kind::Name if self.at_word("extern") && self.peek_ahead(1) == Kind::Fn => {
+                Item::Function(self.host_function()?)
+            }
             Kind::Struct | Kind::Enum => Item::Type(self.type_definition()?),
             Kind::Impl => Item::Impl(self.implementation()?),
             Kind::Const => Item::Constant(self.global()?),
@@ -131,7 +134,16 @@ impl<'s> Parser<'s, '_> {
         self.refuse("type parameters have no bounds", help)
     }
 
-    fn function(&mut self, in_impl: bool) -> Parsed<Function<'s>> {
+    fn host_function(&mut self) -> Parsed<Function<'s>> {
+        self.advance();
+        let function = self.function(false, |parser| parser.terminator(Kind::Semicolon, "`;`").map(|()| Body::Host))?;
+        if let Some(parameter) = function.generics.first() {
+            self.errors.help(parameter.span, "a host function cannot be generic", "declare one for each type");
+        }
+        Ok(function)
+    }
+
+    fn function(&mut self, in_impl: bool, body: fn(&mut Self) -> Parsed<Body<'s>>) -> Parsed<Function<'s>> {
         self.expect(Kind::Fn, "`fn`")?;
         let name = self.name("the function's name")?;
         let generics = self.generics()?;
@@ -155,7 +167,7 @@ impl<'s> Parser<'s, '_> {
         if is_cold {
             self.advance();
         }
-        Ok(Function { name, generics, parameters, is_method, is_cold, result, body: self.function_body()? })
+        Ok(Function { name, generics, parameters, is_method, is_cold, result, body: body(self)? })
     }
 
     /// Also says whether the parameter is `self`.
@@ -267,7 +279,7 @@ impl<'s> Parser<'s, '_> {
                 return self.refuse("an `impl` holds only functions", "move the constant to the top level");
             }
             let start = self.position;
-            match self.function(true) {
+            match self.function(true, Self::function_body) {
                 Ok(function) => functions.push(function),
                 Err(reported) if self.past_block() => return Err(reported),
                 Err(Reported) => {
