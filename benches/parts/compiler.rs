@@ -61,5 +61,5 @@ fn absent_runtime() -> Host {
         flush_remembered: never_called!(=> ()),
         undefined_function: never_called!(=> ()),
     };
-    Host { slow_paths, functions: Vec::new() }
+    Host { slow_paths, functions: Vec::new(), imports: None }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use sidle_gc::abi::ThreadContext;
-use sidle_ir::{Context, Symbol, Type};
+use sidle_ir::{Context, Signature, Symbol, Type};
 
 use crate::emit::Target;
 use crate::link::Stub;
@@ -99,8 +99,44 @@ impl Code {
         function: Symbol,
         arguments: &[u64],
     ) -> Option<Vec<u64>> {
-        let signature = self.context.signature(function).expect("the symbol is a function's");
-        for (place, &word) in self.places(Convention::arguments(), &signature.parameters).zip(arguments) {
+        let signature = self.signature(function);
+        self.write_words(thread, Convention::arguments(), &signature.parameters, arguments);
+        // SAFETY: the stub has this signature, and the caller vouches for the rest.
+        unsafe {
+            let enter: extern "C" fn(&ThreadContext, usize, usize) =
+                std::mem::transmute(self.addresses[&Target::Stub(Stub::Enter)]);
+            enter(thread, self.addresses[&Target::Symbol(function)], stack_top);
+        }
+        (thread.unwinding.get() == 0).then(|| self.read_words(thread, Convention::results(), &[signature.result]))
+    }
+
+    /// The arguments of the import that `thread` has just called.
+    pub fn arguments(&self, thread: &ThreadContext, import: Symbol) -> Vec<u64> {
+        self.read_words(thread, Convention::arguments(), &self.signature(import).parameters)
+    }
+
+    /// Sets what that import returns.
+    pub fn set_results(&self, thread: &ThreadContext, import: Symbol, results: &[u64]) {
+        self.write_words(thread, Convention::results(), &[self.signature(import).result], results);
+    }
+
+    fn signature(&self, function: Symbol) -> &Signature {
+        self.context.signature(function).expect("the symbol is a function's")
+    }
+
+    fn read_words(&self, thread: &ThreadContext, convention: Convention, types: &[Type]) -> Vec<u64> {
+        let word = |place| match place {
+            Passed::InContext(index) => thread.extra_words[index].get(),
+            Passed::InRegister(float) if float.class() == Class::Float => {
+                thread.saved_floats[usize::from(float.number())].get()
+            }
+            Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
+        };
+        self.places(convention, types).map(word).collect()
+    }
+
+    fn write_words(&self, thread: &ThreadContext, convention: Convention, types: &[Type], words: &[u64]) {
+        for (place, &word) in self.places(convention, types).zip(words) {
             match place {
                 Passed::InContext(index) => thread.extra_words[index].set(word),
                 Passed::InRegister(float) if float.class() == Class::Float => {
@@ -109,21 +145,6 @@ impl Code {
                 Passed::InRegister(int) => thread.saved_registers[int.index()].set(word as usize),
             }
         }
-        // SAFETY: the stub has this signature, and the caller vouches for the rest.
-        unsafe {
-            let enter: extern "C" fn(&ThreadContext, usize, usize) =
-                std::mem::transmute(self.addresses[&Target::Stub(Stub::Enter)]);
-            enter(thread, self.addresses[&Target::Symbol(function)], stack_top);
-        }
-        let result = |place| match place {
-            Passed::InContext(index) => thread.extra_words[index].get(),
-            Passed::InRegister(float) if float.class() == Class::Float => {
-                thread.saved_floats[usize::from(float.number())].get()
-            }
-            Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
-        };
-        (thread.unwinding.get() == 0)
-            .then(|| self.places(Convention::results(), &[signature.result]).map(result).collect())
     }
 
     fn places(&self, mut convention: Convention, types: &[Type]) -> impl Iterator<Item = Passed> {

@@ -3,6 +3,7 @@
 //! A host function is `extern "C"`. It takes the thread context, then at most five integers and eight doubles, and
 //! returns at most one of either. It runs on the native stack, and traps by setting the context's `unwinding`.
 
+use rustc_hash::FxHashSet;
 use sidle_gc::abi::ThreadContext;
 use sidle_ir::Type;
 
@@ -35,9 +36,22 @@ pub struct HostFunction {
 pub struct Host {
     pub slow_paths: SlowPaths,
     pub functions: Vec<HostFunction>,
+    pub imports: Option<Imports>,
+}
+
+/// Further functions, of whatever type the module declares them with.
+pub struct Imports {
+    pub names: FxHashSet<String>,
+    /// Stands for them all. Its last argument is the index of the callee's symbol, with which it uses
+    /// [`Code::arguments`](crate::Code::arguments) and [`Code::set_results`](crate::Code::set_results).
+    pub call: extern "C" fn(&ThreadContext, usize, u32),
 }
 
 impl Host {
+    pub(crate) fn import(&self, name: &str) -> Option<&Imports> {
+        self.imports.as_ref().filter(|imports| imports.names.contains(name))
+    }
+
     pub(crate) fn function(&self, name: &str) -> Option<&HostFunction> {
         self.functions.iter().find(|function| function.name == name)
     }

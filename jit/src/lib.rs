@@ -32,7 +32,7 @@ use sidle_ir::{Context, Function, Module, Symbol, Value};
 use emit::Emitted;
 
 pub use code::Code;
-pub use host::{Host, HostFunction, SlowPaths};
+pub use host::{Host, HostFunction, Imports, SlowPaths};
 pub use listing::{Listed, Listing};
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;

@@ -179,7 +179,9 @@ impl Checker<'_> {
                 let name = &self.context.symbols[symbol].name;
                 let (parameters, returned) = match (self.context.signature(symbol), self.linkable.host.function(name)) {
                     _ if Hint::named(name).is_some_and(|hint| hint.suits(&types, result)) => return Ok(()),
-                    (Some(signature), _) if self.linkable.is_defined(symbol) => {
+                    (Some(signature), _)
+                        if self.linkable.is_defined(symbol) || self.linkable.host.import(name).is_some() =>
+                    {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (built_in.parameters, built_in.result),

@@ -1,16 +1,44 @@
 //! Sidle, a managed runtime: a small language and LLVM-style IR, explicit statepoints, an x86-64 JIT and moving
 //! collectors.
 //!
+//! A [`Builder`] takes settings and host functions, and compiles source or [IR](ir) to a [`Runtime`]. A [`Handle`]
+//! holds a value of the program between calls, and an [`Error`] says why a call failed.
+//!
+//! ```
+//! let source = r#"
+//!     extern fn shout(text: string) -> string;
+//!     fn greet(name: string) -> string { shout("hello, {name}") }"#;
+//! let mut runtime = sidle::Runtime::builder()
+//!     .function("shout", |_, text: String| Ok(text.to_uppercase()))
+//!     .compile("greet.sid", source)?;
+//! assert_eq!(runtime.call::<String>("greet", "Ada")?, "HELLO, ADA");
+//! # Ok::<(), sidle::Error>(())
+//! ```
+//!
+//! The default feature `cli` builds the `sidle` command, which an embedder does not need.
+//!
 //! This crate joins the others. It alone knows both compiled frames and the heap, and only its command prints.
 
+#![deny(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "some of what is shared serves only the command"))]
+
 mod builtins;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod command;
+mod diagnostics;
+mod embedding;
 mod execution;
+#[cfg(feature = "cli")]
 mod fuzz;
+#[cfg(feature = "cli")]
 mod interpreted;
+#[cfg(feature = "cli")]
 mod pages;
 mod pauses;
 mod pipeline;
 mod stop;
+#[cfg(feature = "cli")]
 mod validate;
+
+pub use embedding::{Builder, Caller, Collector, Error, ErrorKind, FromValues, Handle, IntoValues, Runtime, ir};

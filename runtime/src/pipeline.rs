@@ -5,7 +5,7 @@ use std::path::Path;
 use sidle_gc::Collector;
 use sidle_gc::abi::MAX_INLINE_BYTES;
 use sidle_ir::{Context, Diagnostic, Function, Module, Signature, Type, Value, text};
-use sidle_jit::Code;
+use sidle_jit::{Code, Host};
 use sidle_passes::Pass;
 use sidle_passes::barriers::stores_needing_barriers;
 use sidle_passes::statepoints::{self, IllegalUse};
@@ -105,6 +105,10 @@ impl Input {
 
     /// Reads IR, and refuses what breaks the reference rules or cannot run.
     pub fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
+        self.ir_runnable_on(&host())
+    }
+
+    pub fn ir_runnable_on(&self, host: &Host) -> Result<Module, Vec<Diagnostic>> {
         let mut module = text::read(&self.name, &self.text)?;
         let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
         let broken = statepoints::check_rules(&module)
@@ -112,7 +116,7 @@ impl Input {
             .map(|rule| at(rule.position, rule.message).with_help(rule.help));
         statepoints::collect_all_with_safepoints(&mut module);
         sidle_passes::expand_library_calls(&mut module);
-        let unsupported = sidle_jit::check(&module, &host()).into_iter().map(|found| at(found.position, found.message));
+        let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();
             uses.map(|found| describe_illegal_use(&self.text, function, &found))
@@ -203,7 +207,11 @@ impl Lowered {
     }
 
     pub fn generate(self, options: &sidle_jit::Options<'_>) -> Result<Code, CompileError> {
-        sidle_jit::compile(self.module, &host(), options).map_err(|error| match error {
+        self.generate_for(&host(), options)
+    }
+
+    pub fn generate_for(self, host: &Host, options: &sidle_jit::Options<'_>) -> Result<Code, CompileError> {
+        sidle_jit::compile(self.module, host, options).map_err(|error| match error {
             sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
             sidle_jit::Error::Memory(_) => CompileError::Resources(error.to_string()),
         })

@@ -1,5 +1,6 @@
 //! The ways in which a program ends other than by returning, and the backtrace of where it was.
 
+use std::any::Any;
 use std::{fmt, io};
 
 use sidle_jit::SourceFrame;
@@ -14,6 +15,8 @@ pub enum Stop {
     Fault(String),
     /// The program's output could not be written.
     Output(io::Error),
+    /// A host function failed, with this error or panic.
+    Host(Box<dyn Any + Send>),
 }
 
 impl Stop {

@@ -84,8 +84,11 @@ fn stubs_and_thunks(
     for (symbol, data) in &module.context.symbols {
         if module.context.signature(symbol).is_some() && !linkable.is_defined(symbol) {
             let found = linkable.host.function(&data.name).map(|function| function.address);
-            offsets
-                .insert(Target::Symbol(symbol), stubs.thunk(found.unwrap_or(slow_paths.undefined_function as usize)));
+            let offset = match linkable.host.import(&data.name) {
+                Some(imports) => stubs.import(imports.call as usize, symbol.as_u32()),
+                None => stubs.thunk(found.unwrap_or(slow_paths.undefined_function as usize)),
+            };
+            offsets.insert(Target::Symbol(symbol), offset);
         }
     }
     for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {

@@ -77,6 +77,13 @@ impl Stubs {
         offset
     }
 
+    /// The same for a function of any type: its arguments and results pass through the context's saved registers.
+    pub fn import(&mut self, function: usize, symbol: u32) -> usize {
+        let offset = self.ops.offset().0;
+        self.slow_path(function, symbol as i32);
+        offset
+    }
+
     pub fn finish(self) -> Vec<u8> {
         self.ops.finalize().expect("every label is defined")
     }

@@ -44,6 +44,10 @@ impl Output {
         Ok(())
     }
 
+    pub fn is_pending(&self) -> bool {
+        !self.pending.lock().is_empty()
+    }
+
     /// Returns whether it is time to flush.
     fn append(&self, text: &[u8], end: &[u8]) -> bool {
         let mut pending = self.pending.lock();

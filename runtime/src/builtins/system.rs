@@ -43,6 +43,11 @@ impl System {
         self.output.flush_before(&[])
     }
 
+    /// Costs next to nothing if nothing was printed.
+    pub fn flush_pending(&self) -> Result<(), Stop> {
+        if self.output.is_pending() { self.flush() } else { Ok(()) }
+    }
+
     pub(super) fn clock_ns(&self) -> Word {
         self.started.elapsed().as_nanos() as Word
     }

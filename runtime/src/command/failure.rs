@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::diagnostics::render;
+use crate::diagnostics::render;
 use crate::execution::Stopped;
 use crate::pipeline::{CompileError, Input};
 use crate::stop::Stop;
@@ -49,6 +49,7 @@ impl Failure {
     pub fn stopped(Stopped { stop, backtrace }: Stopped) -> Result<u8, Failure> {
         match stop {
             Stop::Exit(status) => Ok(status as u8),
+            Stop::Host(_) => unreachable!("the command supplies no host functions"),
             Stop::Output(error) => Failure::writing_output(error),
             Stop::Trap(message) => Err(Failure { status: TRAPPED, message: format!("trap: {message}\n{backtrace}") }),
             Stop::Fault(message) => {

@@ -1,7 +1,6 @@
 //! The `sidle` command. Standard output belongs to the program or the listing; all else goes to standard error.
 
 mod bench;
-mod diagnostics;
 mod emit;
 mod explain;
 mod failure;

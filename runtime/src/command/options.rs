@@ -7,11 +7,6 @@ use super::failure::tell;
 use crate::execution::Settings;
 use crate::pipeline::Level;
 
-/// Smaller sizes are mistakes, such as a forgotten unit.
-const MIN_SIZE: u64 = 4 << 10;
-/// Larger ones do not fit in the address space.
-const MAX_SIZE: u64 = 16 << 40;
-
 #[derive(Args)]
 pub struct CompileOptions {
     /// Without (-O0) or with (-O2) the optimiser
@@ -111,7 +106,7 @@ impl RuntimeOptions {
 /// Every unit is a power of 1024.
 pub fn parse_size(text: &str) -> Result<usize, String> {
     match parse_size::Config::new().with_binary().parse_size(text) {
-        Ok(size @ MIN_SIZE..=MAX_SIZE) => Ok(size as usize),
+        Ok(size) if Settings::SIZES.contains(&(size as usize)) => Ok(size as usize),
         Ok(_) => Err("a size must be between 4K and 16T".into()),
         Err(_) => Err("expected a size such as 64M, 1g or 512KiB".into()),
     }

@@ -8,9 +8,9 @@ use sidle_ir::text::FunctionText;
 use sidle_ir::{Context, Function, Module};
 use sidle_passes::statepoints::{IllegalUse, verify};
 
-use super::diagnostics::render;
 use super::failure::{FOUND_FAULT, tell};
 use super::{Failure, files};
+use crate::diagnostics::render;
 use crate::pipeline::{self, CompileError, Input, Language, Level, MAX_IR_ERRORS, describe_illegal_use};
 
 #[derive(Args)]

@@ -3,10 +3,13 @@
 //! It ends when the first thread returns, or when any thread exits or traps. The others are then interrupted: one that
 //! runs unwinds at its next safepoint, and one that waits is woken to do the same.
 
+use std::io;
 use std::thread::{self, Scope};
 
 use parking_lot::Mutex;
+use sidle_gc::Mutator;
 
+use super::host_calls::Work;
 use super::stack::Stack;
 use super::thread::Thread;
 use super::{Runtime, Stopped};
@@ -25,24 +28,55 @@ pub struct Crew<'scope, 'env> {
     endings: &'env Endings,
 }
 
-/// Runs `first` on this thread, and returns once every thread is gone. Also says whether the heap can still be used.
-pub fn run(
-    runtime: &Runtime,
+/// What the first thread keeps from one call to the next, which makes a call cheap.
+pub struct Seat {
+    /// It counts as running between calls, when no other thread is there to wait for it.
+    mutator: Option<Mutator>,
     stack: Stack,
-    first: impl FnOnce(&mut Thread<'_, '_>) -> CallResult,
-) -> (CallResult, bool) {
+    is_abandoned: bool,
+}
+
+impl Seat {
+    pub fn new(runtime: &Runtime) -> io::Result<Seat> {
+        Ok(Seat { mutator: None, stack: Stack::for_first_thread(runtime.stack_bytes)?, is_abandoned: false })
+    }
+
+    /// Whether a fault inside the runtime has left the heap stuck.
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned
+    }
+}
+
+/// Runs `first` on this thread, and returns once every thread is gone.
+pub fn run(runtime: &Runtime, seat: &mut Seat, first: &mut Work<'_>) -> CallResult {
+    if seat.is_abandoned {
+        return Err(Stop::Fault("an earlier fault has left the runtime unusable".into()).into());
+    }
     let endings = Endings::default();
-    let is_intact = thread::scope(|scope| {
-        let crew = Crew { runtime, scope, endings: &endings };
-        let mut thread = Thread::first(crew, stack);
+    thread::scope(|scope| {
+        let (crew, stack) = (Crew { runtime, scope, endings: &endings }, seat.stack.addresses());
+        let mut thread = match seat.mutator.take() {
+            Some(mutator) => Thread::new(crew, mutator, stack),
+            None => Thread::attach(crew, stack),
+        };
         let result = first(&mut thread);
-        crew.end(0, result, thread.is_abandoned());
-        thread.detach()
+        seat.is_abandoned = thread.is_abandoned();
+        let has_returned = result.is_ok();
+        let is_alone = !crew.end(0, result, seat.is_abandoned);
+        if seat.is_abandoned {
+            std::mem::forget(thread.mutator);
+        } else if is_alone && has_returned {
+            seat.mutator = Some(thread.mutator);
+        }
     });
-    if is_intact {
+    if !seat.is_abandoned {
         runtime.heap.resume();
     }
-    (verdict(endings.into_inner(), runtime.system.monitors.reset()), is_intact)
+    let result = verdict(endings.into_inner(), runtime.system.monitors.reset());
+    if result.is_err() {
+        seat.stack.release();
+    }
+    result
 }
 
 /// The first ending, except that a deadlock shows where every thread was.
@@ -66,12 +100,12 @@ impl<'scope, 'env> Crew<'scope, 'env> {
         let function =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
         let number = monitors.thread_starts()?;
-        let mut child = parent.fork(stack);
+        let mut child = parent.fork(stack.addresses());
         let started = thread::Builder::new().spawn_scoped(self.scope, move || {
             if let result @ Err(_) = child.call(function, &[argument]) {
                 self.end(number, result, child.is_abandoned());
             }
-            drop(child);
+            drop((child, stack));
             monitors.thread_ends();
         });
         started.map(drop).map_err(Stop::cannot_start_thread)
@@ -81,14 +115,17 @@ impl<'scope, 'env> Crew<'scope, 'env> {
         self.runtime.code().context().signature(function).is_some_and(|it| it.parameters == [sidle_ir::Type::REF])
     }
 
-    fn end(self, number: usize, result: CallResult, is_abandoned: bool) {
+    /// Returns whether other threads are still alive.
+    fn end(self, number: usize, result: CallResult, is_abandoned: bool) -> bool {
         self.endings.lock().push((number, result));
-        if self.runtime.system.monitors.end() {
+        let has_others = self.runtime.system.monitors.end();
+        if has_others {
             if is_abandoned {
                 // IR that misuses memory made the runtime fault. It may hold a lock that the other threads need.
                 std::process::abort();
             }
             self.runtime.heap.interrupt();
         }
+        has_others
     }
 }

@@ -1,8 +1,8 @@
 //! The functions that compiled code calls: the slow paths of its inline sequences, and the built-ins.
 
 use sidle_gc::abi::{Header, Shape, ThreadContext};
-use sidle_ir::Type;
-use sidle_jit::{Host, HostFunction, SlowPaths};
+use sidle_ir::{Symbol, Type};
+use sidle_jit::{Host, HostFunction, Imports, SlowPaths};
 
 use super::thread::Thread;
 use crate::builtins::{BUILTINS, Word};
@@ -30,7 +30,12 @@ pub fn host() -> Host {
         flush_remembered,
         undefined_function,
     };
-    Host { slow_paths, functions: functions.collect() }
+    Host { slow_paths, functions: functions.collect(), imports: None }
+}
+
+/// The same, with an embedder's functions.
+pub fn host_with(names: impl Iterator<Item = String>) -> Host {
+    Host { imports: Some(Imports { names: names.collect(), call: call_import }), ..host() }
 }
 
 /// Runs `work` on the calling thread. If it fails, compiled code unwinds and never sees the result.
@@ -76,6 +81,10 @@ extern "C" fn flush_remembered(context: &ThreadContext) {
 
 extern "C" fn undefined_function(context: &ThreadContext) {
     on_thread(context, |_| Err(Stop::Trap("called a function that is declared but never defined".into())))
+}
+
+extern "C" fn call_import(context: &ThreadContext, _: usize, symbol: u32) {
+    on_thread(context, |thread| thread.call_host(Symbol::from_u32(symbol)))
 }
 
 /// C returns this in both result registers, so one signature serves every built-in.

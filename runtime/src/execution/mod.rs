@@ -2,24 +2,30 @@
 
 mod crew;
 mod entry_points;
+mod handles;
+mod host_calls;
 mod roots;
 mod signals;
 mod stack;
 mod thread;
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use sidle_gc::{Collection, Heap, Sample, Stats};
 use sidle_ir::Symbol;
 use sidle_jit::Code;
 
-pub use entry_points::host;
+pub use crew::{CallResult, Seat};
+pub use entry_points::{host, host_with};
+pub use handles::{HandleTable, Root};
+pub use host_calls::{Entrance, HostFunctions, Work};
+pub use thread::Thread;
 
 use crate::builtins::{System, Word};
 use crate::stop::{Backtrace, Stop};
 use roots::Roots;
-use stack::Stack;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
 /// Gets each sampled allocation, with an address in each call on the stack, innermost first.
@@ -34,6 +40,8 @@ pub struct Settings {
 
 impl Settings {
     pub const DEFAULT_STACK_BYTES: usize = stack::DEFAULT_BYTES;
+    /// Smaller sizes are mistakes, such as a forgotten unit, and larger ones do not fit in the address space.
+    pub const SIZES: RangeInclusive<usize> = 4 << 10..=16 << 40;
 
     /// Adds a listener after those that there are.
     pub fn listen(&mut self, listener: impl Fn(&Collection) + Send + Sync + 'static) {
@@ -50,6 +58,7 @@ pub struct Runtime {
     roots: Arc<Roots>,
     heap: Arc<Heap>,
     system: System,
+    host_functions: Option<Arc<dyn HostFunctions>>,
     stack_bytes: usize,
     under_stress: bool,
 }
@@ -58,6 +67,12 @@ pub struct Runtime {
 pub struct Stopped {
     pub stop: Stop,
     pub backtrace: Backtrace,
+}
+
+impl From<Stop> for Stopped {
+    fn from(stop: Stop) -> Stopped {
+        Stopped { stop, backtrace: Backtrace::default() }
+    }
 }
 
 pub struct Outcome {
@@ -80,7 +95,16 @@ impl Runtime {
         let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample));
         let under_stress = settings.heap.stress.is_some();
         let heap = Heap::new(settings.heap, roots.clone())?;
-        Ok(Runtime { roots, heap, system, stack_bytes: settings.stack_bytes, under_stress })
+        Ok(Runtime { roots, heap, system, host_functions: None, stack_bytes: settings.stack_bytes, under_stress })
+    }
+
+    /// For code that was linked against [`host_with`].
+    pub fn with_host_functions(self, functions: Arc<dyn HostFunctions>) -> Runtime {
+        Runtime { host_functions: Some(functions), ..self }
+    }
+
+    pub fn handles(&self) -> &Arc<HandleTable> {
+        &self.roots.handles
     }
 
     /// Gives up the heap, and leaves the code ready for another. `None` if a fault has left the heap stuck.
@@ -107,16 +131,24 @@ impl Runtime {
     /// Calls a function that takes no references, on this thread, and flushes what it printed. The threads that
     /// it starts end with it.
     pub fn call(&self, function: Symbol, arguments: &[Word]) -> Result<Outcome, StartError> {
-        let stack = Stack::for_first_thread(self.stack_bytes)?;
-        let (result, is_intact) = crew::run(self, stack, |thread| thread.call(function, arguments));
-        let stats = if is_intact { self.heap.stats() } else { Stats::default() };
-        let result = match (result, self.system.flush()) {
-            (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => {
-                Err(Stopped { stop, backtrace: Backtrace::default() })
-            }
+        let mut seat = Seat::new(self)?;
+        let result = self.enter(&mut seat, &mut |thread| thread.call(function, arguments));
+        let is_intact = !seat.is_abandoned();
+        // The thread's allocations are counted when it leaves.
+        drop(seat);
+        Ok(Outcome { result, stats: if is_intact { self.heap.stats() } else { Stats::default() } })
+    }
+
+    /// Like [`Self::call`], for any work. A runtime has at most one seat at a time.
+    pub fn enter(&self, seat: &mut Seat, work: &mut Work<'_>) -> CallResult {
+        self.flushed(crew::run(self, seat, work))
+    }
+
+    fn flushed(&self, result: CallResult) -> CallResult {
+        match (result, self.system.flush_pending()) {
+            (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => Err(stop.into()),
             (result, _) => result,
-        };
-        Ok(Outcome { result, stats })
+        }
     }
 }
 

@@ -1,14 +1,17 @@
-//! Shows the collector the roots: globals, and each frame's registers and slots as its stack map lists them.
+//! Shows the collector the roots: globals, an embedder's handles, and each frame's registers and slots as its stack map lists them.
+
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidle_gc::abi::ThreadContext;
 use sidle_gc::{Collection, Host, RootVisitor, Sample};
 use sidle_jit::{Code, Frame};
 
-use super::{Listener, Profiler};
+use super::{HandleTable, Listener, Profiler};
 
 pub struct Roots {
     pub code: Code,
+    pub handles: Arc<HandleTable>,
     on_collection: Option<Listener>,
     on_sample: Option<Profiler>,
     /// The address of the context whose frames were walked last, to name a bad root among them.
@@ -17,7 +20,7 @@ pub struct Roots {
 
 impl Roots {
     pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>) -> Roots {
-        Roots { code, on_collection, on_sample, last_walked: Mutex::new(None) }
+        Roots { code, handles: Arc::default(), on_collection, on_sample, last_walked: Mutex::new(None) }
     }
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
@@ -33,6 +36,7 @@ impl Host for Roots {
             // SAFETY: the slot is in the module's data.
             unsafe { visitor.base(slot as *mut usize) };
         }
+        self.handles.visit(visitor);
     }
 
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {

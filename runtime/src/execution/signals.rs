@@ -39,6 +39,14 @@ pub fn catching<T>(code: &Code, context: &ThreadContext, enter: impl FnOnce() ->
     (result, CAUGHT_SIGNAL.take())
 }
 
+/// Runs an embedder's code, whose faults are none of the runtime's.
+pub fn not_catching<T>(work: impl FnOnce() -> T) -> T {
+    let running = RUNNING.take();
+    let result = work();
+    RUNNING.set(running);
+    result
+}
+
 fn install(number: c_int) -> libc::sigaction {
     // SAFETY: all zeroes is a valid `sigaction`, and `handle` has the signature that `SA_SIGINFO` asks for.
     unsafe {

@@ -1,9 +1,10 @@
 //! The stack that a thread's compiled code runs on.
 
 use std::io;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use memmap2::{Advice, MmapMut, MmapOptions};
+use memmap2::{Advice, MmapMut, MmapOptions, UncheckedAdvice};
 use sidle_gc::abi::WORD;
 use sidle_jit::Code;
 
@@ -41,12 +42,39 @@ impl Stack {
         MmapOptions::new().len(bytes).stack().no_reserve_swap().map_anon().map(Stack)
     }
 
+    /// Gives back the memory that deep recursion took.
+    pub fn release(&mut self) {
+        // SAFETY: no frame is on a stack that is borrowed mutably.
+        _ = unsafe { self.0.unchecked_advise(UncheckedAdvice::DontNeed) };
+    }
+
     pub fn addresses(&self) -> Range<usize> {
         self.0.as_ptr() as usize..self.0.as_ptr_range().end as usize
     }
+}
 
-    /// A stack pointer below this is an overflow.
-    pub fn limit(&self) -> usize {
-        self.addresses().start + Code::STACK_RESERVE
+/// A stack pointer below this is an overflow.
+pub fn limit(stack: &Range<usize>) -> usize {
+    stack.start + Code::STACK_RESERVE
+}
+
+/// How much of this thread's native stack is free. A coroutine's stack has no known end, and counts as large.
+pub fn native_bytes_left() -> usize {
+    thread_local! {
+        static LOWEST: usize = lowest_native_address();
     }
+    let local = 0;
+    (&raw const local as usize).wrapping_sub(LOWEST.with(|&lowest| lowest))
+}
+
+fn lowest_native_address() -> usize {
+    let (mut attributes, mut lowest, mut bytes) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they are filled in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut bytes);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    lowest as usize
 }

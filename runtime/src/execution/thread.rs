@@ -1,13 +1,16 @@
 //! One thread of a running program: its stack, its mutator, and why it stopped.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use sidle_gc::Mutator;
 use sidle_gc::abi::{Header, MAX_LENGTH, Shape, ThreadContext, WORD};
 use sidle_ir::Symbol;
 
 use super::crew::{CallResult, Crew};
+use super::host_calls::Waiting;
 use super::signals::{self, Signal};
-use super::stack::Stack;
-use super::{Runtime, Stopped};
+use super::{Runtime, Stopped, stack};
 use crate::builtins::{Machine, System, Word};
 use crate::stop::{Backtrace, Stop};
 
@@ -16,42 +19,45 @@ const FIRST_OBJECT_ADDRESS: usize = 4096;
 
 pub struct Thread<'scope, 'env> {
     pub runtime: &'env Runtime,
-    crew: Crew<'scope, 'env>,
+    pub(super) crew: Crew<'scope, 'env>,
     pub mutator: Mutator,
-    stack: Stack,
+    /// Whoever made the thread keeps this mapped, and to the thread alone.
+    pub(super) stack: Range<usize>,
+    /// In a call from a host function, the frames that led to it.
+    pub(super) outer: Option<Arc<Waiting>>,
     stop: Option<Stop>,
     /// A signal struck inside the runtime, which may have held the heap's lock.
     abandoned: bool,
 }
 
 impl<'scope, 'env> Thread<'scope, 'env> {
-    pub fn first(crew: Crew<'scope, 'env>, stack: Stack) -> Self {
-        Thread::new(crew, Mutator::attach(&crew.runtime.heap, stack.limit()), stack)
+    pub(super) fn attach(crew: Crew<'scope, 'env>, stack: Range<usize>) -> Self {
+        Thread::new(crew, Mutator::attach(&crew.runtime.heap, stack::limit(&stack)), stack)
     }
 
     /// No object moves until the new thread reaches a safepoint.
-    pub fn fork(&self, stack: Stack) -> Self {
-        Thread::new(self.crew, self.mutator.fork(stack.limit()), stack)
+    pub(super) fn fork(&self, stack: Range<usize>) -> Self {
+        Thread::new(self.crew, self.mutator.fork(stack::limit(&stack)), stack)
     }
 
-    fn new(crew: Crew<'scope, 'env>, mutator: Mutator, stack: Stack) -> Self {
-        Thread { runtime: crew.runtime, crew, mutator, stack, stop: None, abandoned: false }
+    pub(super) fn new(crew: Crew<'scope, 'env>, mutator: Mutator, stack: Range<usize>) -> Self {
+        let thread = Thread { runtime: crew.runtime, crew, mutator, stack, outer: None, stop: None, abandoned: false };
+        thread.forget_frames();
+        thread
+    }
+
+    /// Outside a call, a collection finds no frames.
+    fn forget_frames(&self) {
+        static NO_RETURN_ADDRESS: usize = 0;
+        self.mutator.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
 
     pub fn is_abandoned(&self) -> bool {
         self.abandoned
     }
 
-    /// Returns whether the heap can still be used.
-    pub fn detach(self) -> bool {
-        if self.abandoned {
-            std::mem::forget(self.mutator);
-        }
-        !self.abandoned
-    }
-
     pub fn call(&mut self, function: Symbol, arguments: &[Word]) -> CallResult {
-        let (code, stack_top) = (self.runtime.code(), self.stack.addresses().end);
+        let (code, stack_top) = (self.runtime.code(), self.stack.end);
         let context: *const ThreadContext = self.mutator.context();
         // SAFETY: the context lives as long as the mutator, which outlives this call.
         let context = unsafe { &*context };
@@ -61,7 +67,9 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         // have no undefined behaviour; IR is trusted as C is.
         let (results, signal) =
             signals::catching(code, context, || unsafe { code.call(context, stack_top, function, arguments) });
-        results.ok_or_else(|| self.stopped(signal))
+        let result = results.ok_or_else(|| self.stopped(signal));
+        self.forget_frames();
+        result
     }
 
     /// The thread that compiled code with this context runs on.
@@ -95,12 +103,27 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let link = faulting.map_or(self.mutator.context().exit_stack.get(), |(_, link)| link);
         self.abandoned = signal.is_some() && faulting.is_none();
         let stop = signal.map(|signal| self.explain(signal)).or(self.stop.take()).expect("unwinding has a reason");
-        let mut calls: Vec<usize> = faulting.iter().map(|&(instruction, _)| instruction).collect();
-        if matches!(stop, Stop::Trap(_) | Stop::Fault(_)) && self.stack.addresses().contains(&link) {
-            // SAFETY: `link` is where this thread last left compiled code, and nothing has run on that stack since.
-            calls.extend(unsafe { code.frames(link) }.map(|frame| frame.return_address - 1));
-        }
-        Stopped { stop, backtrace: Backtrace::new(&calls, |&address| code.source_frames(address)) }
+        let link = Some(link).filter(|link| self.stack.contains(link));
+        let backtrace = match stop {
+            Stop::Trap(_) | Stop::Fault(_) => self.backtrace_from(faulting.map(|(instruction, _)| instruction), link),
+            _ => Backtrace::default(),
+        };
+        Stopped { stop, backtrace }
+    }
+
+    /// Where the thread is, while compiled code is in a call to the runtime.
+    pub fn backtrace(&self) -> Backtrace {
+        self.backtrace_from(None, Some(self.mutator.context().exit_stack.get()))
+    }
+
+    fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> Backtrace {
+        let code = self.runtime.code();
+        let outer = std::iter::successors(self.outer.as_deref(), |waiting| waiting.outer.as_deref());
+        let links = link.into_iter().chain(outer.map(|waiting| waiting.link));
+        // SAFETY: each link is where this thread left compiled code, and nothing has run above it since.
+        let frames = links.flat_map(|link| unsafe { code.frames(link) });
+        let calls: Vec<usize> = instruction.into_iter().chain(frames.map(|frame| frame.return_address - 1)).collect();
+        Backtrace::new(&calls, |&address| code.source_frames(address))
     }
 
     fn explain(&self, signal: Signal) -> Stop {

@@ -1,0 +1,229 @@
+//! What an embedder chooses before a program is compiled.
+
+use std::sync::Arc;
+use std::{error, fmt};
+
+use sidle_gc::Stress;
+
+use super::compile::{Functions, compile};
+use super::host_function::HostFunction;
+use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
+use crate::execution::Settings;
+use crate::pipeline::{Input, Language, Level};
+
+/// Settings and host functions, from which any number of [`Runtime`]s can be made.
+///
+/// ```
+/// let builder = sidle::Runtime::builder().heap_limit(64 << 20).function("seed", |_, ()| Ok(4));
+/// for factor in 1..3 {
+///     let mut runtime = builder.compile("a.sid", &format!("extern fn seed() -> int; fn f() -> int {{ {factor} * seed() }}"))?;
+///     assert_eq!(runtime.call::<i64>("f", ())?, factor * 4);
+/// }
+/// # Ok::<(), sidle::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    heap: sidle_gc::Config,
+    stack_bytes: usize,
+    level: Level,
+    functions: Functions,
+}
+
+/// Which garbage collector a runtime has. Both move objects.
+///
+/// ```
+/// assert_eq!(sidle::Collector::default(), sidle::Collector::Generational);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collector {
+    /// The fast one.
+    #[default]
+    Generational,
+    /// Moves every object in every collection, which suits [`Builder::stress`].
+    Semispace,
+}
+
+impl Builder {
+    pub(super) fn new() -> Builder {
+        let (heap, functions) = Default::default();
+        Builder { heap, stack_bytes: Settings::DEFAULT_STACK_BYTES, level: Level::O2, functions }
+    }
+
+    /// Chooses the collector.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().collector(sidle::Collector::Semispace);
+    /// builder.compile("a.sid", "fn main() { gc_collect() }")?.call::<()>("main", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn collector(mut self, collector: Collector) -> Builder {
+        self.heap.collector = match collector {
+            Collector::Generational => sidle_gc::Collector::Generational,
+            Collector::Semispace => sidle_gc::Collector::Semispace,
+        };
+        self
+    }
+
+    /// The most memory for the heap, from 4 KiB to 16 TiB. By default it is three quarters of the machine's.
+    ///
+    /// A runtime reserves address space in proportion, so set this if many are to exist at once.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().heap_limit(8 << 20);
+    /// let mut runtime = builder.compile("a.sid", "fn zeroes(n: int) -> [int] { [0; n] }")?;
+    /// let error = runtime.call::<sidle::Handle>("zeroes", 2_000_000).unwrap_err();
+    /// assert!(error.to_string().starts_with("out of memory"));
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn heap_limit(mut self, bytes: usize) -> Builder {
+        self.heap.heap_limit = Some(bytes);
+        self
+    }
+
+    /// The size of the stack that each of the program's threads runs on, from 4 KiB to 16 TiB. By default it is
+    /// 256 MiB, of which only what is touched costs memory. Compiled code uses none of the host's stack.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().stack_size(64 << 10);
+    /// let mut runtime = builder.compile("a.sid", "fn endless(n: int) -> int { endless(n + 1) / n }")?;
+    /// assert_eq!(runtime.call::<i64>("endless", 1).unwrap_err().to_string(), "stack overflow");
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn stack_size(self, bytes: usize) -> Builder {
+        Builder { stack_bytes: bytes, ..self }
+    }
+
+    /// Whether to run the optimiser, as by default. Without it, compiling is faster and the code slower.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().optimise(false).compile("a.sid", "fn one() -> int { 1 }")?;
+    /// assert_eq!(runtime.call::<i64>("one", ())?, 1);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn optimise(self, optimise: bool) -> Builder {
+        Builder { level: if optimise { Level::O2 } else { Level::O0 }, ..self }
+    }
+
+    /// Whether to collect at every safepoint and check the heap each time, like `--gc-stress --gc-verify`. This is very
+    /// slow, and shows at once where a front end's IR hides a reference from the collector.
+    ///
+    /// ```
+    /// let source = "fn collections() -> int { keep_alive([1]); keep_alive([2]); gc_count() }";
+    /// let mut runtime = sidle::Runtime::builder().stress(true).compile("a.sid", source)?;
+    /// assert!(runtime.call::<i64>("collections", ())? > 0);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn stress(mut self, stress: bool) -> Builder {
+        self.heap.stress = stress.then_some(Stress { every: 1, from: 0 });
+        self.heap.verify = stress;
+        self
+    }
+
+    /// Supplies the function that source declares as `extern fn name(..)`, and IR as `declare .. @name(..)`. It
+    /// replaces any that was supplied under that name.
+    ///
+    /// `function` takes a [`Caller`], and its arguments as one value or a tuple. Compiling checks its types against the
+    /// declaration. An error that it returns ends the call into the program, and so does a panic.
+    ///
+    /// Several of the program's threads may run it at once. It may block, and collections go on meanwhile, but the
+    /// outermost call does not end before it returns.
+    ///
+    /// ```
+    /// let source = "extern fn parse(text: string, radix: int) -> int; fn hex(text: string) -> int { parse(text, 16) }";
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("parse", |_, (text, radix): (String, i64)| Ok(i64::from_str_radix(&text, radix.try_into()?)?))
+    ///     .compile("a.sid", source)?;
+    /// assert_eq!(runtime.call::<i64>("hex", "ff")?, 255);
+    /// assert_eq!(runtime.call::<i64>("hex", "zz").unwrap_err().kind(), sidle::ErrorKind::Host);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn function<A: FromValues, R: IntoValues + 'static>(
+        mut self,
+        name: &str,
+        function: impl Fn(&mut Caller<'_>, A) -> Result<R, Box<dyn error::Error + Send + Sync>> + Send + Sync + 'static,
+    ) -> Builder {
+        self.functions.insert(name.into(), Arc::new(HostFunction::new(function)));
+        self
+    }
+
+    /// Compiles Sidle source, and initialises its statics. It needs no `main`. Messages call it `file_name`.
+    ///
+    /// The program cannot misuse memory, but it is in no sandbox: it may loop for ever, and use the files and the
+    /// standard streams of the process.
+    ///
+    /// ```
+    /// let error = sidle::Runtime::builder().compile("a.sid", "fn f() -> int { count }").unwrap_err();
+    /// assert!(error.to_string().contains("a.sid:1:17"));
+    /// ```
+    pub fn compile(&self, file_name: &str, source: &str) -> Result<Runtime, Error> {
+        self.load(Input { name: file_name.into(), text: source.into(), language: Language::Source })
+    }
+
+    /// Compiles IR in LLVM's text, after the checks of `sidle run`. It needs no `@main`.
+    ///
+    /// # Safety
+    /// Like C, IR can misuse memory, and the checks do not prove that it will not. For every call that is made of the
+    /// runtime, with the values that it and the host functions are given:
+    /// - the IR has no undefined behaviour, as LLVM defines it;
+    /// - a reference slot of an object or a global holds only null or a reference, and no other memory holds a
+    ///   reference across a safepoint;
+    /// - each reference that reaches the host is null or points at the start of an object.
+    ///
+    /// ```
+    /// let text = "
+    ///     define i64 @square(i64 %n) {
+    ///       %square = mul i64 %n, %n
+    ///       ret i64 %square
+    ///     }";
+    /// // SAFETY: it touches no memory, and multiplication wraps.
+    /// let mut runtime = unsafe { sidle::Runtime::builder().compile_ir("a.ll", text) }?;
+    /// assert_eq!(runtime.call::<i64>("square", 12)?, 144);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn compile_ir(&self, file_name: &str, text: &str) -> Result<Runtime, Error> {
+        self.load(Input { name: file_name.into(), text: text.into(), language: Language::Ir })
+    }
+
+    /// Compiles IR from the [builder](ir). It gets the same checks as text, and an error shows the module's text.
+    ///
+    /// # Safety
+    /// As for [`compile_ir`](Self::compile_ir).
+    ///
+    /// ```
+    /// let mut module = sidle::ir::Module::new("answer.mine");
+    /// let answer = module.declare("answer", &[], Some(sidle::ir::Type::Int));
+    /// module.define(answer, |body| {
+    ///     let result = body.int(42);
+    ///     body.ret(Some(result));
+    /// });
+    /// // SAFETY: it touches no memory.
+    /// let mut runtime = unsafe { sidle::Runtime::builder().compile_module(&module) }?;
+    /// assert_eq!(runtime.call::<i64>("answer", ())?, 42);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn compile_module(&self, module: &ir::Module) -> Result<Runtime, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.compile_ir(&format!("IR of {}", module.file_name()), &module.to_string()) }
+    }
+
+    fn load(&self, input: Input) -> Result<Runtime, Error> {
+        let mut sizes = self.heap.heap_limit.into_iter().chain([self.stack_bytes]);
+        if let Some(size) = sizes.find(|size| !Settings::SIZES.contains(size)) {
+            let message = format!("a heap limit or a stack size must be between 4 KiB and 16 TiB, not {size} bytes");
+            return Err(Error::new(ErrorKind::Resources, message));
+        }
+        let compiled = compile(&input, &self.functions, self.level, &self.heap)?;
+        Runtime::start(
+            compiled,
+            Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, on_collection: None, on_sample: None },
+        )
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Builder").field("functions", &self.functions.keys()).finish_non_exhaustive()
+    }
+}

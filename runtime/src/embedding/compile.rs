@@ -1,0 +1,112 @@
+//! From an embedder's text and functions to code, with the types of all that may be called.
+
+use std::sync::Arc;
+use std::{panic, thread};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, Type, text};
+use sidle_jit::Code;
+use sidle_lang::{Library, PassedKind, PassedType, Prototype};
+
+use super::host_function::HostFunction;
+use super::program::{Program, Signature};
+use super::{Error, ErrorKind};
+use crate::diagnostics;
+use crate::execution::host_with;
+use crate::pipeline::{self, CompileError, Input, Language, Level};
+
+pub type Functions = FxHashMap<String, Arc<HostFunction>>;
+
+pub struct Compiled {
+    pub code: Code,
+    pub program: Program,
+    pub initialiser: Option<Symbol>,
+}
+
+/// The front ends recurse, so they get a thread with a stack that no input overflows.
+pub fn compile(input: &Input, functions: &Functions, level: Level, heap: &sidle_gc::Config) -> Result<Compiled, Error> {
+    let compiled = thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(sidle_lang::STACK_BYTES);
+        let worker = builder.spawn_scoped(scope, || compile_here(input, functions, level, heap));
+        let worker = worker.map_err(|error| CompileError::Resources(format!("cannot start the compiler: {error}")))?;
+        worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    });
+    compiled.map_err(|error| match error {
+        CompileError::Rejected(errors) => Error::new(ErrorKind::Compile, diagnostics::plain(input, &errors).trim_end()),
+        CompileError::Miscompiled(message) => Error::new(ErrorKind::Fault, message),
+        CompileError::Resources(message) => Error::new(ErrorKind::Resources, message),
+    })
+}
+
+fn compile_here(
+    input: &Input,
+    functions: &Functions,
+    level: Level,
+    heap: &sidle_gc::Config,
+) -> Result<Compiled, CompileError> {
+    let Library { module, initialiser, exports, imports } = match input.language {
+        Language::Source => sidle_lang::compile_library(&input.name, &input.text)?,
+        Language::Ir => ir_library(input, input.ir_runnable_on(&host_with(functions.keys().cloned()))?, functions),
+    };
+    let host = host_with(imports.iter().map(|import| import.symbol.clone()));
+    let symbol = |name: &str| module.context.lookup(name).expect("a library declares what it lists");
+
+    let mut program = Program { exports: FxHashMap::default(), imports: FxHashMap::default() };
+    for Prototype { name, symbol: linked_as, parameters, results, .. } in exports {
+        program.exports.insert(name, (symbol(&linked_as), Signature::new(parameters, results)));
+    }
+    let mut errors = Vec::new();
+    for Prototype { name, symbol: linked_as, span, parameters, results } in imports {
+        let signature = Signature::new(parameters, results);
+        match supplied(functions, &name, &signature) {
+            Ok(function) => _ = program.imports.insert(symbol(&linked_as), (function, signature)),
+            Err(message) => errors.push(Diagnostic::new(span, message)),
+        }
+    }
+    if !errors.is_empty() {
+        errors.sort_by_key(|error| error.span.start);
+        return Err(errors.into());
+    }
+
+    let initialiser = initialiser.as_deref().map(symbol);
+    let lowered = pipeline::lower(module, level)?;
+    let options = lowered.jit_options(heap.collector, heap.verify);
+    Ok(Compiled { code: lowered.generate_for(&host, &options)?, program, initialiser })
+}
+
+fn supplied(functions: &Functions, name: &str, signature: &Signature) -> Result<Arc<HostFunction>, String> {
+    let function = functions.get(name).ok_or_else(|| format!("the host supplies no function `{name}`"))?;
+    signature.check(name, &function.parameters, &function.results).map(|()| function.clone())
+}
+
+/// The functions that the module defines and does not hide, and those that it leaves to the host.
+fn ir_library(input: &Input, module: Module, functions: &Functions) -> Library {
+    let context = &module.context;
+    let prototype = |symbol: Symbol| {
+        let (name, signature) = (&context.symbols[symbol].name, context.signature(symbol)?);
+        let passed = |types: &[Type]| types.iter().filter_map(|&ty| passed_type(context, ty)).collect();
+        let (parameters, results) = (passed(&signature.parameters), passed(&[signature.result]));
+        Some(Prototype { name: name.clone(), symbol: name.clone(), span: 0..0, parameters, results })
+    };
+    let defined: FxHashSet<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
+    let exported = defined.iter().filter(|&&symbol| context.symbols[symbol].linkage != Linkage::Internal);
+    let imported = functions.keys().filter_map(|name| context.lookup(name)).filter(|symbol| !defined.contains(symbol));
+    let placed = |symbol| {
+        Some(Prototype { span: text::span_at(&input.text, context.symbols[symbol].position), ..prototype(symbol)? })
+    };
+    let (exports, imports) = (exported.copied().filter_map(prototype).collect(), imported.filter_map(placed).collect());
+    Library { module, initialiser: None, exports, imports }
+}
+
+fn passed_type(context: &Context, ty: Type) -> Option<PassedType> {
+    let kind = match ty {
+        Type::Void => return None,
+        Type::I64 | Type::I32 => PassedKind::Int,
+        Type::F64 => PassedKind::Float,
+        Type::I1 => PassedKind::Bool,
+        Type::REF => PassedKind::String,
+        _ => PassedKind::Opaque,
+    };
+    let scalars = context.types.leaves(ty).iter().map(|leaf| Type::Scalar(leaf.scalar)).collect();
+    Some(PassedType { number: 0, name: text::type_name(context, ty), kind, scalars })
+}

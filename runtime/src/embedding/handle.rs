@@ -1,0 +1,73 @@
+//! A program's value in the host's hands.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sidle_ir::Type;
+use sidle_lang::PassedType;
+
+use super::{Error, ErrorKind};
+use crate::builtins::Word;
+use crate::execution::{HandleTable, Root, Thread};
+
+/// Holds a value of the program, of any type but `int`, `float`, `bool` and `()`.
+///
+/// The value stays alive, wherever the collector moves it, until the last clone of the handle is dropped. It is opaque:
+/// to look inside, pass it to one of the program's functions. Passing it as another type, or to another runtime, is an
+/// [error](ErrorKind::Mismatch). A handle may go to any thread, and may outlive its runtime.
+///
+/// ```
+/// let source = "
+///     fn squares(n: int) -> [int] { array_from(n, |i| i * i) }
+///     fn last(numbers: [int]) -> int { gc_collect(); numbers[numbers.len() - 1] }";
+/// let mut runtime = sidle::Runtime::builder().compile("a.sid", source)?;
+/// let squares: sidle::Handle = runtime.call("squares", 10)?;
+/// assert_eq!(runtime.call::<i64>("last", &squares)?, 81);
+/// # Ok::<(), sidle::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Handle(Arc<Held>);
+
+struct Held {
+    /// Stands for the runtime, and keeps its address from being used again.
+    owner: Arc<HandleTable>,
+    ty: Arc<PassedType>,
+    scalars: Vec<Scalar>,
+}
+
+enum Scalar {
+    Plain(Word),
+    Reference(Root),
+}
+
+impl Handle {
+    pub(super) fn new(thread: &Thread<'_, '_>, ty: &Arc<PassedType>, words: &[Word]) -> Handle {
+        let scalar = |(&ty, &word)| match ty {
+            Type::REF => Scalar::Reference(Root::new(thread, word)),
+            _ => Scalar::Plain(word),
+        };
+        let scalars = ty.scalars.iter().zip(words).map(scalar).collect();
+        Handle(Arc::new(Held { owner: thread.runtime.handles().clone(), ty: ty.clone(), scalars }))
+    }
+
+    /// The value's scalars, which hold until the thread's next safepoint.
+    pub(super) fn words(&self, thread: &Thread<'_, '_>, ty: &PassedType) -> Result<impl Iterator<Item = Word>, Error> {
+        let found = match &*self.0 {
+            Held { owner, .. } if !Arc::ptr_eq(owner, thread.runtime.handles()) => "a handle of another runtime".into(),
+            Held { ty: own, .. } if **own != *ty => format!("a handle of `{}`", own.name),
+            Held { scalars, .. } => {
+                return Ok(scalars.iter().map(|scalar| match scalar {
+                    Scalar::Plain(word) => *word,
+                    Scalar::Reference(root) => root.get(thread),
+                }));
+            }
+        };
+        Err(Error::new(ErrorKind::Mismatch, format!("expected `{}`, found {found}", ty.name)))
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Handle<{}>", self.0.ty.name)
+    }
+}

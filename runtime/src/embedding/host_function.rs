@@ -1,0 +1,91 @@
+//! An embedder's function, and how a program calls it.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use sidle_ir::Symbol;
+
+use super::error::{AnyError, HostFailure};
+use super::program::{Program, failed, from_words, to_words};
+use super::values::{Datum, Form, data_of, forms_of};
+use super::{Error, FromValues, IntoValues};
+use crate::builtins::Word;
+use crate::execution::{Entrance, HostFunctions, Thread};
+use crate::stop::Stop;
+
+/// A host function's way back into the program that called it.
+///
+/// ```
+/// let source = "
+///     extern fn twice(step: fn(int) -> int, start: int) -> int;
+///     fn apply(step: fn(int) -> int, n: int) -> int { step(n) }
+///     fn run(factor: int) -> int { twice(|n| n * factor, 1) }";
+/// let mut runtime = sidle::Runtime::builder()
+///     .function("twice", |caller, (step, start): (sidle::Handle, i64)| {
+///         let once: i64 = caller.call("apply", (&step, start))?;
+///         Ok(caller.call::<i64>("apply", (&step, once))?)
+///     })
+///     .compile("a.sid", source)?;
+/// assert_eq!(runtime.call::<i64>("run", 7)?, 49);
+/// # Ok::<(), sidle::Error>(())
+/// ```
+pub struct Caller<'a> {
+    program: &'a Program,
+    entrance: &'a mut dyn Entrance,
+}
+
+impl Caller<'_> {
+    /// Like [`Runtime::call`](super::Runtime::call), on the thread that called the host function.
+    ///
+    /// The host function may handle an error, or return it to end its caller too. A `Mutex` of the program that the
+    /// failed call held stays locked until the outermost call ends. Nesting more than 1,000 deep, or with less than
+    /// 256 KiB left of the native stack, traps as a stack overflow.
+    ///
+    /// ```
+    /// let source = "
+    ///     extern fn attempt() -> bool;
+    ///     fn risky() { assert(1 > 2) }
+    ///     fn run() -> bool { attempt() }";
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("attempt", |caller, ()| Ok(caller.call::<()>("risky", ()).is_ok()))
+    ///     .compile("a.sid", source)?;
+    /// assert!(!runtime.call::<bool>("run", ())?);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
+        self.program.call(self.entrance, name, arguments)
+    }
+}
+
+type Data = Vec<Datum<'static>>;
+type Untyped = dyn Fn(&mut Caller<'_>, Data) -> Result<Data, AnyError> + Send + Sync;
+
+pub struct HostFunction {
+    pub parameters: Vec<Form>,
+    pub results: Vec<Form>,
+    run: Box<Untyped>,
+}
+
+impl HostFunction {
+    pub fn new<A: FromValues, R: IntoValues + 'static>(
+        function: impl Fn(&mut Caller<'_>, A) -> Result<R, AnyError> + Send + Sync + 'static,
+    ) -> HostFunction {
+        HostFunction {
+            parameters: forms_of::<A>(),
+            results: forms_of::<R>(),
+            run: Box::new(move |caller, data| function(caller, A::take(&mut data.into_iter())?).map(data_of)),
+        }
+    }
+}
+
+impl HostFunctions for Program {
+    fn call(&self, thread: &mut Thread<'_, '_>, import: Symbol, arguments: &[Word]) -> Result<Vec<Word>, Stop> {
+        let (function, signature) = &self.imports[&import];
+        let arguments = from_words(thread, &signature.parameters, &function.parameters, arguments)?;
+        let results = thread.outside(|entrance| {
+            let run = || (function.run)(&mut Caller { program: self, entrance }, arguments).map_err(Error::from_host);
+            panic::catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Stop::Host(Box::new(HostFailure::Panic(panic))))
+        })?;
+        let mut results = results.map_err(|error| failed(thread, error))?;
+        to_words(thread, &signature.results, &mut results)
+    }
+}

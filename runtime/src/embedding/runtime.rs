@@ -1,0 +1,94 @@
+//! A program that is ready to be called.
+
+use std::sync::Arc;
+use std::{fmt, io};
+
+use super::compile::Compiled;
+use super::program::Program;
+use super::{Builder, Error, ErrorKind, FromValues, IntoValues};
+use crate::builtins::System;
+use crate::execution::{self, CallResult, Entrance, Seat, Settings, Work};
+
+/// A compiled program with its own heap and statics.
+///
+/// Runtimes share nothing, and each can move to another thread. Dropping one frees its code, heap and stack.
+///
+/// ```
+/// let source = "static mut COUNT: int = 10; fn next() -> int { COUNT += 1; COUNT }";
+/// let mut first = sidle::Runtime::builder().compile("a.sid", source)?;
+/// let mut second = sidle::Runtime::builder().compile("a.sid", source)?;
+/// assert_eq!(first.call::<i64>("next", ())?, 11);
+/// assert_eq!(first.call::<i64>("next", ())?, 12);
+/// assert_eq!(second.call::<i64>("next", ())?, 11);
+/// # Ok::<(), sidle::Error>(())
+/// ```
+pub struct Runtime {
+    program: Arc<Program>,
+    engine: Engine,
+}
+
+struct Engine {
+    seat: Seat,
+    runtime: execution::Runtime,
+}
+
+impl Runtime {
+    /// The settings of `sidle run`, and no host functions.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().compile("hello.sid", r#"fn main() { println("hello") }"#)?;
+    /// runtime.call::<()>("main", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
+    /// Calls a function of the program, on this thread.
+    ///
+    /// In source, that is any function that is not generic and takes no view, and a method is named `Type::method`.
+    /// In IR, it is any that is not `internal`. The types are checked first; [`IntoValues`] lists them.
+    ///
+    /// Threads that the call starts end with it. After an error, statics and objects are as the program left them.
+    ///
+    /// # Panics
+    /// If a host function does. The panic goes on from here, and the runtime stays usable.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().compile("a.sid", "fn add(a: int, b: int) -> int { a + b }")?;
+    /// assert_eq!(runtime.call::<i64>("add", (2, 3))?, 5);
+    ///
+    /// let error = runtime.call::<i64>("add", (2, 3.0)).unwrap_err();
+    /// assert_eq!(error.to_string(), "`add` is `fn(int, int) -> int`, but the host's types are `fn(i64, f64) -> i64`");
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
+        self.program.call(&mut self.engine, name, arguments)
+    }
+
+    pub(super) fn start(compiled: Compiled, settings: Settings) -> Result<Runtime, Error> {
+        let Compiled { code, program, initialiser } = compiled;
+        let refused = |error: execution::StartError| Error::new(ErrorKind::Resources, error);
+        let program = Arc::new(program);
+        let system = System::new(Vec::new(), Box::new(io::stdin()), Box::new(io::stdout()), Box::new(io::stderr()));
+        let runtime = execution::Runtime::new(code, system, settings).map_err(refused)?;
+        let seat = Seat::new(&runtime).map_err(|error| refused(error.into()))?;
+        let mut engine = Engine { seat, runtime: runtime.with_host_functions(program.clone()) };
+        if let Some(initialiser) = initialiser {
+            engine.enter(&mut |thread| thread.call(initialiser, &[])).map_err(Error::from_stopped)?;
+        }
+        Ok(Runtime { program, engine })
+    }
+}
+
+impl Entrance for Engine {
+    fn enter(&mut self, work: &mut Work<'_>) -> CallResult {
+        self.runtime.enter(&mut self.seat, work)
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Runtime").field("file", &self.engine.runtime.code().context().file_name).finish()
+    }
+}

@@ -1,0 +1,105 @@
+//! Calls from compiled code to an embedder's functions, and from those back in.
+//!
+//! While a host function runs, its thread counts as stopped, so it may block without holding up a collection. A call
+//! back in gets a mutator of its own, and the rest of the same stack. The collector thus meets each stretch of compiled
+//! frames as a thread, and never has to step over a native frame.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use sidle_gc::abi::WORD;
+use sidle_ir::Symbol;
+
+use super::crew::{CallResult, Crew};
+use super::thread::Thread;
+use super::{signals, stack};
+use crate::builtins::Word;
+use crate::stop::Stop;
+
+/// Each level holds a mutator, of about 40 KiB.
+const MAX_NESTING: usize = 1000;
+
+/// What must be left of the native stack for a call back in: enough for the runtime, and the next host function.
+const NATIVE_RESERVE: usize = 256 << 10;
+
+/// The embedder's functions.
+pub trait HostFunctions: Send + Sync {
+    /// The references among the arguments mean nothing after a safepoint. Those among the results must be current.
+    fn call(&self, thread: &mut Thread<'_, '_>, function: Symbol, arguments: &[Word]) -> Result<Vec<Word>, Stop>;
+}
+
+pub type Work<'a> = dyn FnMut(&mut Thread<'_, '_>) -> CallResult + 'a;
+
+/// A way to get a thread that may touch the heap and call compiled code.
+pub trait Entrance {
+    fn enter(&mut self, work: &mut Work<'_>) -> CallResult;
+}
+
+/// Compiled frames that wait for a host function.
+pub(super) struct Waiting {
+    /// Where the innermost one's return address is.
+    pub link: usize,
+    pub outer: Option<Arc<Waiting>>,
+    depth: usize,
+}
+
+struct Reentry<'scope, 'env> {
+    crew: Crew<'scope, 'env>,
+    free_stack: Range<usize>,
+    waiting: Arc<Waiting>,
+    /// Locks belong to the native thread.
+    not_send: PhantomData<*const ()>,
+}
+
+impl Thread<'_, '_> {
+    pub(super) fn call_host(&mut self, function: Symbol) -> Result<(), Stop> {
+        let (code, host) = (self.runtime.code(), self.runtime.host_functions.as_ref());
+        if !self.is_at_statepoint() {
+            return Err(Stop::Trap("a host function may collect, so a call of one cannot be a leaf".into()));
+        }
+        let arguments = code.arguments(self.mutator.context(), function);
+        let results = host.expect("code that calls a host has one").call(self, function, &arguments)?;
+        code.set_results(self.mutator.context(), function, &results);
+        Ok(())
+    }
+
+    /// Runs an embedder's code, which must not unwind. A safepoint.
+    pub fn outside<T>(&mut self, work: impl FnOnce(&mut dyn Entrance) -> Result<T, Stop>) -> Result<T, Stop> {
+        let (link, outer) = (self.mutator.context().exit_stack.get(), self.outer.clone());
+        let depth = outer.as_ref().map_or(0, |outer| outer.depth) + 1;
+        let mut reentry = Reentry {
+            crew: self.crew,
+            // A frame pointer may be saved below the link.
+            free_stack: self.stack.start..link - WORD,
+            waiting: Arc::new(Waiting { link, outer, depth }),
+            not_send: PhantomData,
+        };
+        let result = self.mutator.blocking(|| {
+            self.runtime.system.flush_pending()?;
+            signals::not_catching(|| work(&mut reentry))
+        })?;
+        self.mutator.poll()?;
+        Ok(result)
+    }
+}
+
+impl Entrance for Reentry<'_, '_> {
+    fn enter(&mut self, work: &mut Work<'_>) -> CallResult {
+        if self.waiting.depth > MAX_NESTING {
+            return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")).into());
+        }
+        if stack::native_bytes_left() < NATIVE_RESERVE || self.free_stack.end < stack::limit(&self.free_stack) {
+            return Err(Stop::Trap("stack overflow: too little is left for a host function to call back".into()).into());
+        }
+        let mut thread = Thread::attach(self.crew, self.free_stack.clone());
+        thread.outer = Some(self.waiting.clone());
+        let result = work(&mut thread);
+        if thread.is_abandoned() {
+            // IR that misuses memory made the runtime fault. It may hold a lock that the host function needs to return.
+            std::process::abort();
+        }
+        drop(thread);
+        self.crew.runtime.flushed(result)
+    }
+}
