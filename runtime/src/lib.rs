@@ -35,6 +35,7 @@ mod fuzz;
 mod interpreted;
 #[cfg(feature = "cli")]
 mod pages;
+#[cfg(feature = "cli")]
 mod pauses;
 mod pipeline;
 mod stop;
