@@ -1,7 +1,8 @@
 //! Criterion benchmarks of Sidle's parts, one at a time.
 
 mod compiler;
+mod embedding;
 mod runtime;
 
-criterion::criterion_group!(parts, compiler::stages, runtime::operations);
+criterion::criterion_group!(parts, compiler::stages, runtime::operations, embedding::crossings);
 criterion::criterion_main!(parts);

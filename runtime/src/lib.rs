@@ -42,4 +42,8 @@ mod stop;
 #[cfg(feature = "cli")]
 mod validate;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+mod manual {}
+
 pub use embedding::{Builder, Caller, Collector, Error, ErrorKind, FromValues, Handle, IntoValues, Runtime, ir};
