@@ -194,6 +194,7 @@ impl Heap {
             };
             state.note_size(bytes_before + outcome.copied);
             state.stats.add(&event);
+            state.stats.frames_scanned += outcome.frames_scanned as u64;
             state.stats.parallel_collections += u64::from(outcome.workers > 1);
             Ok(event)
         })

@@ -155,6 +155,7 @@ impl Spaces for Semispace {
             copied: live,
             objects_moved: cheney.objects as u64,
             derived_relocated,
+            frames_scanned: visited.frames,
             workers: 1,
         })
     }

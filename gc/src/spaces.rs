@@ -29,13 +29,23 @@ pub(crate) struct Outcome {
     pub copied: usize,
     pub objects_moved: u64,
     pub derived_relocated: u64,
+    pub frames_scanned: usize,
     /// The most threads that worked on one phase.
     pub workers: usize,
 }
 
 impl Outcome {
     pub fn new(kind: Kind) -> Outcome {
-        Outcome { kind, survived: 0, promoted: 0, copied: 0, objects_moved: 0, derived_relocated: 0, workers: 1 }
+        Outcome {
+            kind,
+            survived: 0,
+            promoted: 0,
+            copied: 0,
+            objects_moved: 0,
+            derived_relocated: 0,
+            frames_scanned: 0,
+            workers: 1,
+        }
     }
 }
 

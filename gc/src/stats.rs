@@ -14,6 +14,8 @@ pub struct Stats {
     pub objects_moved: u64,
     /// Derived pointers whose base moved.
     pub derived_relocated: u64,
+    /// Stack frames that were searched for young objects; under `semispace`, for any.
+    pub frames_scanned: u64,
     /// Leaves out the buffers that attached mutators are still filling.
     pub bytes_allocated: u64,
     pub bytes_promoted: u64,

@@ -23,7 +23,7 @@ use std::io;
 pub(crate) use evacuate::Forwarding;
 
 use crate::config::Config;
-use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, protect};
+use crate::memory::{Access, Budget, Bump, MIB, PAGE, Prefaulter, ROTATION_BYTES, Reservation, Span, protect};
 use crate::object;
 use crate::roots::{Roots, Task};
 use crate::spaces::{Outcome, Request, Spaces};
@@ -39,6 +39,8 @@ use young::Young;
 const GUARD_BYTES: usize = MIB;
 
 pub(crate) struct Generational {
+    /// Dropped before the reservation that it works on.
+    prefaulter: Prefaulter,
     reservation: Reservation,
     young: Young,
     old: Old,
@@ -66,6 +68,7 @@ impl Generational {
         }
         let old = Old::new(small, large, region_bytes, stress)?;
         let mut generational = Generational {
+            prefaulter: Prefaulter::default(),
             reservation,
             young: Young::new(low, middle, high),
             remembered: RememberedSet::new(old.span())?,
@@ -134,7 +137,16 @@ impl Generational {
         let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
         policy.after_trace(request.cause, &survival);
         let (objects_moved, derived_relocated) = (tally.objects, visited.derived_relocated);
-        Outcome { kind, survived: copied, promoted, copied, objects_moved, derived_relocated, workers }
+        Outcome {
+            kind,
+            survived: copied,
+            promoted,
+            copied,
+            objects_moved,
+            derived_relocated,
+            frames_scanned: frames,
+            workers,
+        }
     }
 
     /// Frees the unmarked old objects, and sizes the heap for what is left and the large object that is waiting, if any.
@@ -151,15 +163,19 @@ impl Generational {
         let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
         self.policy.after_full(request, planned.unwrap_or(kept), outcome.survived);
         let nursery = planned.map_or(0, |committed| self.policy.nursery_beside(committed, 0));
-        self.resize(request.cause, planned.unwrap_or(kept), nursery);
+        self.resize(request, planned.unwrap_or(kept), nursery);
         outcome
     }
 
     /// Opens a nursery of this size, and gives back the memory that the heap will not soon need.
-    fn resize(&mut self, cause: Cause, committed: usize, nursery: usize) {
+    fn resize(&mut self, request: Request, committed: usize, nursery: usize) {
         self.young.nursery.set_capacity(nursery);
-        if self.policy.trims_young(cause, committed, self.young.resident_bytes(), nursery) {
+        if self.policy.trims_young(request.cause, committed, self.young.resident_bytes(), nursery) {
+            self.prefaulter.stop();
             self.young.trim();
+        }
+        if self.policy.prefaults(request) {
+            self.prefaulter.start(self.young.nursery.count_as_resident());
         }
         if self.trim_old() && self.young.used_bytes() == 0 {
             self.old.release_marks();
@@ -216,7 +232,7 @@ impl Spaces for Generational {
             self.policy.after_minor();
             let committed = self.old.committed_bytes();
             let nursery = self.policy.nursery_beside(committed, self.young.survivors.used().bytes());
-            self.resize(request.cause, committed, nursery);
+            self.resize(request, committed, nursery);
             return Ok(young);
         }
         // SAFETY: as above.

@@ -14,13 +14,13 @@ use crate::sync::Cores;
 const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
 const CACHED_NURSERY: usize = 512 * KIB;
-/// Only a heap with twice as much alive gets a larger nursery than this.
+/// Only a heap with twice as much alive gets a larger nursery than this for each thread.
 const LARGE_NURSERY: usize = 64 * MIB;
 const LARGEST_NURSERY: usize = 256 * MIB;
 
 /// A nursery should be this many times the cost of collecting it...
 const NURSERY_PER_COST: usize = 64;
-/// ...but memory has a price too, so beyond some size it is the geometric mean of that cost and this.
+/// ...but memory has a price too, so beyond some size it is the geometric mean of that cost and this for each thread.
 const NURSERY_BALANCE: usize = 512 * MIB;
 
 // The cost of a collection is in bytes copied. These are worth as much.
@@ -132,7 +132,7 @@ impl Policy {
             minors_since_full: 0,
             fulls: 0,
         };
-        policy.schedule_full(0);
+        policy.schedule_full(0, 0);
         policy
     }
 
@@ -159,6 +159,11 @@ impl Policy {
             useful @ 2.. if !self.stress => self.threads.unwrap_or_else(|| self.cores.count()).clamp(1, useful),
             _ => 1,
         }
+    }
+
+    /// Whether the nursery is large and likely to be filled, and a core is idle to fault it in.
+    pub fn prefaults(&self, request: Request) -> bool {
+        request.cause == Cause::Allocation && self.workers(self.nursery) > request.active_threads
     }
 
     /// How many threads should mark. With more than one, the `young` bytes are first copied on the word of the
@@ -205,12 +210,13 @@ impl Policy {
             + survival.remembered_slots * REMEMBERED_SLOT_COST
             + (survival.threads - 1).min(8) * OTHER_THREAD_COST;
         self.recent_cost = cost.max(self.recent_cost - self.recent_cost / 4);
-        let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(NURSERY_BALANCE).isqrt());
+        let balance = NURSERY_BALANCE * survival.threads.min(8);
+        let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(balance).isqrt());
         self.cost_at_this_size += cost;
         // Fresh memory costs page faults, so the nursery only grows once collecting has cost about as much.
         let resized = if fitting(cost) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery {
             (self.nursery * 2)
-                .min(LARGE_NURSERY.max(self.live / 2 / WORD * WORD))
+                .min((LARGE_NURSERY * survival.threads).max(self.live / 2 / WORD * WORD))
                 .clamp(self.least_nursery, self.most_nursery)
         } else if fitting(self.recent_cost) < self.nursery / 2 {
             (self.nursery / 2 / WORD * WORD).max(self.least_nursery)
@@ -250,11 +256,13 @@ impl Policy {
             self.nursery = self.nursery.min(live.next_power_of_two()).max(self.least_nursery);
             self.recent_cost = self.recent_cost.min(live);
         }
-        self.schedule_full(committed);
+        // Memory that the heap has had lately costs nothing to fill again.
+        let lately = if request.cause == Cause::Requested { 0 } else { self.full_at - self.full_at / 8 };
+        self.schedule_full(committed, lately);
     }
 
-    fn schedule_full(&mut self, committed: usize) {
-        let headroom = committed.max(LEAST_HEADROOM).max(self.nursery / 2);
+    fn schedule_full(&mut self, committed: usize, at_least: usize) {
+        let headroom = committed.max(LEAST_HEADROOM).max(self.nursery / 2).max(at_least.saturating_sub(committed));
         self.full_at = committed + headroom.min(self.limit.saturating_sub(committed) / 4 * 3);
     }
 

@@ -67,6 +67,12 @@ impl Bump {
         self.touched = self.touched.max(top);
     }
 
+    /// Counts the whole capacity as backed by memory, and returns the part of it that is not yet.
+    pub fn count_as_resident(&mut self) -> Span {
+        let end = self.end.max(self.touched);
+        Span { start: std::mem::replace(&mut self.touched, end), end }
+    }
+
     /// Empties the space, which is left with no capacity.
     pub fn reset(&mut self) {
         self.restart_at(self.area.start);

@@ -3,12 +3,14 @@
 mod bitmap;
 mod budget;
 mod bump;
+mod prefault;
 mod reservation;
 
 pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, SharedBits};
 pub(crate) use budget::Budget;
 pub use budget::address_space_limit;
 pub(crate) use bump::{Bump, ROTATION_BYTES};
+pub(crate) use prefault::Prefaulter;
 pub(crate) use reservation::{Access, Reservation, protect, release};
 
 use crate::abi::WORD;

@@ -2,14 +2,20 @@
 //!
 //! It copies depth first, so an object lands beside its first child. There is a stack of slots for each destination, so
 //! each run of the loop has a single one, whose cursor stays in a register.
+//!
+//! A child that lies far from its parent is a likely cache miss. It is prefetched and set aside, and such children are
+//! taken up in batches, so that their misses overlap. What was built together is near, and stays together.
 
 use super::supply::{Destination, Supply};
 use crate::abi::WORD;
 use crate::memory::{PREFETCH_AHEAD, Span, load, prefetch, store};
 use crate::object;
+use crate::sharing::split_off_bottom;
 
 /// How many remembered slots, and then their objects, are fetched into the cache together.
 pub(super) const BATCH_SLOTS: usize = 32;
+
+const FAR_BATCH_SLOTS: usize = 48;
 
 /// Which addresses are which.
 #[derive(Clone, Copy)]
@@ -19,6 +25,8 @@ pub(super) struct Bounds {
     /// Contains those of the nursery's objects.
     pub nursery: Span,
     pub young: Span,
+    /// A child within this distance of its parent is near.
+    pub near_bytes: usize,
 }
 
 /// The work that is bound for one destination.
@@ -26,8 +34,25 @@ pub(super) struct Bounds {
 pub(super) struct Lane {
     /// Slots that refer to condemned objects.
     pub slots: Vec<usize>,
+    /// Those that were set aside.
+    pub far: Vec<usize>,
     /// The free part of the current chunk.
     pub chunk: Span,
+}
+
+impl Lane {
+    pub fn pending(&self) -> usize {
+        self.slots.len() + self.far.len()
+    }
+
+    pub fn take_all(&mut self) -> Vec<usize> {
+        self.far.append(&mut self.slots);
+        std::mem::take(&mut self.far)
+    }
+
+    pub fn split(&mut self) -> Option<Vec<usize>> {
+        split_off_bottom(&mut self.far).or_else(|| split_off_bottom(&mut self.slots))
+    }
 }
 
 #[derive(Default)]
@@ -111,10 +136,10 @@ impl Copier {
         loop {
             // SAFETY: the caller's promise.
             let (destination, wanted) = unsafe {
-                match (self.aging.slots.is_empty(), self.promoting.slots.is_empty()) {
-                    (false, _) => (Destination::Survivors, self.fill_chunk::<true, SHARED>()),
-                    (true, false) => (Destination::Regions, self.fill_chunk::<false, SHARED>()),
-                    (true, true) => return true,
+                match (self.aging.pending(), self.promoting.pending()) {
+                    (1.., _) => (Destination::Survivors, self.fill_chunk::<true, SHARED>()),
+                    (0, 1..) => (Destination::Regions, self.fill_chunk::<false, SHARED>()),
+                    (0, 0) => return true,
                 }
             };
             if wanted.is_some_and(|bytes| !on_full(self, destination, bytes)) {
@@ -127,7 +152,7 @@ impl Copier {
     pub fn refill(&mut self, supply: &mut Supply<'_>, destination: Destination, bytes: usize) {
         let lane = if destination == Destination::Survivors { &mut self.aging } else { &mut self.promoting };
         if !supply.provide(destination, &mut lane.chunk, bytes) {
-            self.promoting.slots.append(&mut self.aging.slots);
+            self.promoting.far.append(&mut self.aging.take_all());
         }
     }
 
@@ -147,14 +172,12 @@ impl Copier {
         let (lane, other) = if AGING { (aging, promoting) } else { (promoting, aging) };
         let (condemned, mut cursor, limit) = (bounds.condemned, lane.chunk.start, lane.chunk.end);
         // No more slots can be pushed than the chunk has words.
-        lane.slots.reserve(lane.chunk.bytes() / WORD);
-        let bottom = lane.slots.as_mut_ptr() as usize;
-        let (mut top, mut wanted) = (bottom + lane.slots.len() * WORD, None);
+        let room = lane.chunk.bytes() / WORD + FAR_BATCH_SLOTS;
+        let (mut near, mut far) = (Stack::over(&mut lane.slots, room), Stack::over(&mut lane.far, room));
+        let (near_bytes, mut wanted) = (bounds.near_bytes, None);
         // SAFETY: the caller's promise. A slot is on one copier's stack only, and an original's payload never changes.
         unsafe {
-            'stack: while top > bottom {
-                top -= WORD;
-                let mut slot = load(top);
+            'stack: while let Some(mut slot) = near.pop().or_else(|| take_up_batch(&mut far, &mut near)) {
                 let mut reference = load(slot);
                 loop {
                     let header = object::contested_header(reference);
@@ -166,13 +189,13 @@ impl Copier {
                         break;
                     }
                     if AGING && !bounds.nursery.contains(reference) {
-                        other.slots.push(slot);
+                        other.far.push(slot);
                         break;
                     }
                     let (bytes, references) = object::measure(header);
                     if cursor + bytes > limit {
-                        store(top, slot);
-                        (top, wanted) = (top + WORD, Some(bytes));
+                        near.push(slot);
+                        wanted = Some(bytes);
                         break 'stack;
                     }
                     prefetch(reference + PREFETCH_AHEAD);
@@ -190,15 +213,32 @@ impl Copier {
                     store(slot, copy);
                     tally.objects += 1;
                     tally.survived_twice += if AGING || bounds.nursery.contains(reference) { 0 } else { bytes };
-                    top = push_later_children(reference, copy, references, condemned, top);
-                    // The first child is next, without a trip through the stack.
+                    let neighbourhood = Span::at(reference - near_bytes, 2 * near_bytes);
+                    for offset in (1..references).rev().map(|index| index * WORD) {
+                        let child = load(reference + offset);
+                        if condemned.contains(child) {
+                            prefetch(child - WORD);
+                            if neighbourhood.contains(child) {
+                                near.push(copy + offset)
+                            } else {
+                                far.push(copy + offset)
+                            }
+                        }
+                    }
                     if references == 0 || !condemned.contains(load(reference)) {
                         break;
                     }
+                    // The first child is next, without a trip through the stack.
                     (slot, reference) = (copy, load(reference));
+                    if !neighbourhood.contains(reference) {
+                        prefetch(reference - WORD);
+                        far.push(slot);
+                        break;
+                    }
                 }
             }
-            lane.slots.set_len((top - bottom) / WORD);
+            lane.slots.set_len(near.len());
+            lane.far.set_len(far.len());
         }
         lane.chunk.start = cursor;
         wanted
@@ -229,30 +269,58 @@ unsafe fn copy_object(from: usize, to: usize, bytes: usize) {
     }
 }
 
-/// Pushes the slots of `copy` after the first that refer to condemned objects, last first. Returns the new top.
+/// Moves the latest slots that were set aside to the other stack, and returns the earliest of them.
 ///
 /// # Safety
-/// `original` has `references` slots, and the stack has room for as many.
+/// The slots are readable, and `near` has room for a batch.
 #[inline(always)]
-unsafe fn push_later_children(
-    original: usize,
-    copy: usize,
-    references: usize,
-    condemned: Span,
-    mut top: usize,
-) -> usize {
-    let mut offset = references.saturating_sub(1) * WORD;
-    while offset > 0 {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let child = load(original + offset);
-            if condemned.contains(child) {
-                prefetch(child - WORD);
-                store(top, copy + offset);
-                top += WORD;
-            }
+unsafe fn take_up_batch(far: &mut Stack, near: &mut Stack) -> Option<usize> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        for slot in std::iter::from_fn(|| far.pop()).take(FAR_BATCH_SLOTS) {
+            prefetch(load(slot) - WORD);
+            prefetch(load(slot) + 4 * WORD);
+            prefetch(load(slot) - 9 * WORD);
+            near.push(slot);
         }
-        offset -= WORD;
+        near.pop()
     }
-    top
+}
+
+/// A vector's buffer, with its top in a register and no test for room.
+struct Stack {
+    bottom: usize,
+    top: usize,
+}
+
+impl Stack {
+    /// The vector must be left alone while this is in use, and be told its length afterwards.
+    #[inline(always)]
+    fn over(vector: &mut Vec<usize>, room: usize) -> Stack {
+        vector.reserve(room);
+        let bottom = vector.as_mut_ptr() as usize;
+        Stack { bottom, top: bottom + vector.len() * WORD }
+    }
+
+    fn len(&self) -> usize {
+        (self.top - self.bottom) / WORD
+    }
+
+    /// # Safety
+    /// There is room.
+    #[inline(always)]
+    unsafe fn push(&mut self, value: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { store(self.top, value) };
+        self.top += WORD;
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<usize> {
+        (self.top > self.bottom).then(|| {
+            self.top -= WORD;
+            // SAFETY: the words below the top have been written.
+            unsafe { load(self.top) }
+        })
+    }
 }

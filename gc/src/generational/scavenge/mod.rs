@@ -17,7 +17,7 @@ use super::remembered::RememberedSet;
 use super::young::Young;
 use crate::abi::WORD;
 use crate::memory::{KIB, Span};
-use crate::sharing::{Tasks, share, split_off_bottom};
+use crate::sharing::{Tasks, share};
 use copier::{BATCH_SLOTS, Bounds, Copier, Tally};
 use supply::Supply;
 
@@ -27,6 +27,9 @@ const SHARED_FROM_BYTES: usize = 768 * KIB;
 const REMEMBERED_SLOT_BYTES: usize = 16;
 /// With fewer slots pending, the work is a list, which helpers would only slow down.
 const LEAST_BRANCHES: usize = 4;
+const NEAR_BYTES: usize = 32 * KIB;
+/// Young spaces with less in them are in the cache, so nothing is far.
+const CACHED_BYTES: usize = 2048 * KIB;
 const REMEMBERED_SLOTS_PER_TASK: usize = 1024;
 
 enum Task {
@@ -49,7 +52,8 @@ impl<'a> Scavenger<'a> {
     pub fn new(young: &'a mut Young, regions: &'a mut Regions) -> Scavenger<'a> {
         let nursery = young.nursery.used();
         let nursery = Span::at(nursery.start + WORD, nursery.bytes());
-        let copier = Copier::new(Bounds { condemned: young.condemned(), nursery, young: young.span() });
+        let near_bytes = if young.used_bytes() < CACHED_BYTES { 1 << 32 } else { NEAR_BYTES };
+        let copier = Copier::new(Bounds { condemned: young.condemned(), nursery, young: young.span(), near_bytes });
         let supply = Supply { survivors: &mut young.spare, regions, issued: 0 };
         Scavenger { copier, supply, workers: 1, deferred: None }
     }
@@ -110,7 +114,7 @@ impl<'a> Scavenger<'a> {
         let Scavenger { copier, supply, workers, deferred } = self;
         let on_full = |copier: &mut Copier, destination, bytes| {
             copier.refill(supply, destination, bytes);
-            let branches = copier.aging.slots.len() + copier.promoting.slots.len();
+            let branches = copier.aging.pending() + copier.promoting.pending();
             if *workers > 1 && supply.issued >= SHARED_FROM_BYTES && branches >= LEAST_BRANCHES {
                 *deferred = Some(Vec::new());
             }
@@ -120,7 +124,7 @@ impl<'a> Scavenger<'a> {
         if unsafe { copier.drain::<false>(on_full) } || deferred.is_some() {
             return Some(());
         }
-        copier.promoting.slots.clear();
+        copier.promoting.take_all();
         None
     }
 
@@ -131,9 +135,10 @@ impl<'a> Scavenger<'a> {
     pub unsafe fn finish(self) -> (Tally, usize) {
         let Scavenger { mut copier, mut supply, workers, deferred } = self;
         copier.retire(&mut supply);
-        let Copier { bounds, aging, promoting, mut tally } = copier;
+        let Copier { bounds, mut aging, mut promoting, mut tally } = copier;
         let Some(deferred) = deferred else { return (tally, 1) };
-        let tasks = [Task::Promote(promoting.slots)].into_iter().chain(deferred).chain([Task::Age(aging.slots)]);
+        let tasks =
+            [Task::Promote(promoting.take_all())].into_iter().chain(deferred).chain([Task::Age(aging.take_all())]);
         let supply = Mutex::new(supply);
         // SAFETY: the caller's promise.
         let parts = share(workers, tasks, |tasks| unsafe { work(bounds, &supply, tasks) });
@@ -153,17 +158,14 @@ unsafe fn work(bounds: Bounds, supply: &Mutex<Supply<'_>>, tasks: &mut Tasks<'_,
     while let Some(task) = tasks.next() {
         let on_full = |copier: &mut Copier, destination, bytes| {
             copier.refill(&mut supply.lock(), destination, bytes);
-            tasks.offer(|| {
-                let promoting = split_off_bottom(&mut copier.promoting.slots).map(Task::Promote);
-                promoting.or_else(|| split_off_bottom(&mut copier.aging.slots).map(Task::Age))
-            });
+            tasks.offer(|| copier.promoting.split().map(Task::Promote).or_else(|| copier.aging.split().map(Task::Age)));
             true
         };
         // SAFETY: the caller's promise, and each slot is in one task.
         unsafe {
             match task {
-                Task::Age(mut slots) => copier.aging.slots.append(&mut slots),
-                Task::Promote(mut slots) => copier.promoting.slots.append(&mut slots),
+                Task::Age(mut slots) => copier.aging.far.append(&mut slots),
+                Task::Promote(mut slots) => copier.promoting.far.append(&mut slots),
                 Task::Remembered(slots) => copier.add_remembered(&slots),
             }
             copier.drain::<true>(on_full);
