@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::ThreadContext;
+use sidle_gc::abi::{ThreadContext, WORD};
 use sidle_ir::{Context, Signature, Symbol, Type};
 
+use crate::detours::Detours;
 use crate::emit::Target;
 use crate::link::Stub;
 use crate::link::data::DataLayout;
@@ -22,6 +23,7 @@ pub struct Code {
     pub(crate) functions: Vec<FunctionCode>,
     pub(crate) addresses: FxHashMap<Target, usize>,
     pub(crate) maps: StackMaps,
+    pub(crate) detours: Detours,
     pub(crate) global_roots: Vec<usize>,
     pub(crate) memory: SealedMemory,
 }
@@ -162,12 +164,25 @@ impl Code {
     pub unsafe fn frames(&self, mut link: usize) -> impl Iterator<Item = Frame<'_>> {
         std::iter::from_fn(move || {
             // SAFETY: the caller vouches for the first link, and each map gives the next.
-            let return_address = unsafe { *(link as *const usize) };
-            let map = self.maps.at(return_address)?;
-            let frame = Frame { return_address, stack_pointer: Frame::stack_pointer_above(link), map };
+            let stored = unsafe { *(link as *const usize) };
+            let (return_address, map, is_marked) = match self.maps.at(stored) {
+                Some(map) => (stored, map, false),
+                None => self.detours.destination(stored).and_then(|real| Some((real, self.maps.at(real)?, true)))?,
+            };
+            let frame = Frame { return_address, stack_pointer: link + WORD, map, is_marked };
             link = frame.link();
             Some(frame)
         })
+    }
+
+    /// Makes [`Frame::is_marked`] hold until the frame runs again.
+    ///
+    /// # Safety
+    /// The frame comes from [`Self::frames`], and its stack is still stopped.
+    pub unsafe fn mark(&self, frame: &Frame<'_>) {
+        let detour = self.detours.leading_to(frame.return_address).expect("each stack map has a detour");
+        // SAFETY: this is where the frame's callee has its return address, and the detour leads to the same place.
+        unsafe { *((frame.stack_pointer - WORD) as *mut usize) = detour };
     }
 
     /// The addresses of the references in globals.

@@ -9,6 +9,7 @@ mod allocate;
 mod checker;
 mod code;
 mod constants;
+mod detours;
 mod emit;
 mod host;
 mod link;

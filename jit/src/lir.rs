@@ -129,6 +129,7 @@ pub enum Op {
         address: Address,
         immediate: Option<i32>,
     },
+    Prefetch(Address),
     /// Remembers the address if the stored value, the first use, is young and the address is not.
     Barrier(Address),
 

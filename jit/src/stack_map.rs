@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sidle_gc::abi::{ThreadContext, WORD};
+use sidle_gc::abi::ThreadContext;
 
 use crate::registers::Register;
 
@@ -21,6 +21,8 @@ pub struct StackMap {
     pub frame_bytes: u32,
     /// The call is no statepoint, so the runtime should not start a collection in it.
     pub leaf: bool,
+    /// Some roots are in allocas, which a callee may write to.
+    pub has_alloca_roots: bool,
     pub bases: Vec<Root>,
     /// Each derived pointer, with a place in `bases` that holds its base.
     pub derived: Vec<(Root, Root)>,
@@ -32,6 +34,8 @@ pub struct Frame<'a> {
     pub return_address: usize,
     pub stack_pointer: usize,
     pub map: &'a StackMap,
+    /// See [`Code::mark`](crate::Code::mark).
+    pub is_marked: bool,
 }
 
 impl Frame<'_> {
@@ -48,12 +52,6 @@ impl Frame<'_> {
     #[inline]
     pub fn link(&self) -> usize {
         self.stack_pointer + self.map.frame_bytes as usize
-    }
-
-    /// The stack pointer of a frame whose callee has its return address at `link`.
-    #[inline]
-    pub(crate) fn stack_pointer_above(link: usize) -> usize {
-        link + WORD
     }
 }
 

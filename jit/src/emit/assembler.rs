@@ -63,6 +63,7 @@ pub trait Transfers {
     fn store(&mut self, to: Memory, bytes: u8, from: Register);
     fn store_immediate(&mut self, to: Memory, bytes: u8, value: i32);
     fn address_of(&mut self, to: Register, memory: Memory);
+    fn prefetch(&mut self, memory: Memory);
     /// May change the flags.
     fn set_int(&mut self, to: Register, value: i64);
 }
@@ -114,6 +115,10 @@ impl Transfers for Assembler {
 
     fn address_of(&mut self, to: Register, memory: Memory) {
         asm_at!(self, memory; [lea Rq(to),] []);
+    }
+
+    fn prefetch(&mut self, memory: Memory) {
+        asm_at!(self, memory; [prefetcht0] []);
     }
 
     fn set_int(&mut self, to: Register, value: i64) {

@@ -13,7 +13,9 @@ const LOOP_ALIGNMENT: usize = 16;
 /// A jump to a block that returns within this many steps is replaced by a copy of it.
 const MAX_DUPLICATED_STEPS: usize = 4;
 /// Fewer cases are tested one by one.
-const MIN_TABLE_CASES: usize = 5;
+const MIN_SEARCHED_CASES: usize = 5;
+/// The processor predicts a few conditional branches better than one indirect jump.
+const MIN_TABLE_CASES: usize = 9;
 /// The most entries that a jump table may have for each case.
 const MAX_TABLE_SPARSENESS: u64 = 4;
 
@@ -126,7 +128,7 @@ impl Emitter<'_> {
         let span = cases.first().zip(cases.last()).map_or(0, |(lowest, highest)| highest.0 - lowest.0);
         match cases {
             [] => self.jump(default),
-            [earlier @ .., (last, last_target)] if cases.len() < MIN_TABLE_CASES => {
+            [earlier @ .., (last, last_target)] if cases.len() < MIN_SEARCHED_CASES => {
                 for &(case, target) in earlier {
                     let target = self.label(target);
                     self.compare_case(scrutinee, case);
@@ -135,7 +137,9 @@ impl Emitter<'_> {
                 self.compare_case(scrutinee, *last);
                 self.branch_on(Flags::Compared(IntPredicate::Eq), *last_target, default);
             }
-            _ if span < cases.len() as u64 * MAX_TABLE_SPARSENESS => self.jump_table(scrutinee, cases, default),
+            _ if cases.len() >= MIN_TABLE_CASES && span < cases.len() as u64 * MAX_TABLE_SPARSENESS => {
+                self.jump_table(scrutinee, cases, default)
+            }
             _ => {
                 let (lower, upper) = cases.split_at(cases.len() / 2);
                 let (upper_half, next_block) = (self.ops.new_dynamic_label(), self.next_block.take());
@@ -163,6 +167,15 @@ impl Emitter<'_> {
             targets[(case - lowest) as usize] = target;
         }
         let (table, otherwise) = (self.ops.new_dynamic_label(), self.label(default));
+        if lowest == 0 {
+            asm!(self.ops
+                ; cmp Rq(scrutinee), targets.len() as i32
+                ; jae =>otherwise
+                ; lea rcx, [=>table]
+                ; jmp QWORD [BYTE rcx + Rq(scrutinee) * 8 + 8]
+            );
+            return self.jump_tables.push((table, targets));
+        }
         self.ops.set_int(SCRATCH, lowest.wrapping_neg() as i64);
         asm!(self.ops
             ; add rcx, Rq(scrutinee)

@@ -175,6 +175,10 @@ impl Emitter<'_> {
                 let memory = self.memory(address, &uses[1..]);
                 self.ops.store(memory, bytes, uses[0]);
             }
+            Op::Prefetch(address) => {
+                let memory = self.memory(address, uses);
+                self.ops.prefetch(memory);
+            }
             Op::Barrier(address) => self.barrier(uses[0], address, &uses[1..]),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {
@@ -218,7 +222,8 @@ impl Emitter<'_> {
 
     fn stack_map(&self, roots: &[(Pointer, Place)]) -> StackMap {
         let root_at = |place: Place| root_at(self.body, self.allocation, place);
-        let mut map = StackMap { frame_bytes: self.out.frame_bytes, ..Default::default() };
+        let has_alloca_roots = !self.body.alloca_roots.is_empty();
+        let mut map = StackMap { frame_bytes: self.out.frame_bytes, has_alloca_roots, ..Default::default() };
         map.bases.extend(self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)));
         for &(pointer, place) in roots {
             if pointer.value == pointer.base {

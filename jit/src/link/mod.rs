@@ -14,6 +14,7 @@ pub use stubs::Stub;
 
 use crate::Linkable;
 use crate::code::{Code, FunctionCode, MapTable};
+use crate::detours::Detours;
 use crate::emit::{Emitted, Target};
 use crate::positions::Positions;
 use data::DataLayout;
@@ -26,7 +27,8 @@ const FUNCTION_ALIGNMENT: usize = 32;
 pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, frame_pointers: bool) -> io::Result<Code> {
     let context = &module.context;
     let (stub_code, mut offsets) = stubs_and_thunks(module, &emitted, linkable, frame_pointers);
-    let mut code_bytes = stub_code.len();
+    offsets.insert(Target::Stub(Stub::Detours), stub_code.len());
+    let mut code_bytes = stub_code.len() + Detours::bytes_for(emitted.iter().map(|code| code.safepoints.len()).sum());
     for (function, code) in module.functions.iter().zip(&emitted) {
         let start = code_bytes.next_multiple_of(FUNCTION_ALIGNMENT);
         offsets.insert(Target::Symbol(function.symbol), start);
@@ -47,7 +49,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
     let roots = layout.initialise(context, data, |symbol| addresses[&Target::Symbol(symbol)]);
     code[..stub_code.len()].copy_from_slice(&stub_code);
     let mut maps = MapTable::new(code_start, code_bytes);
-    let mut functions = Vec::new();
+    let (mut functions, mut return_addresses) = (Vec::new(), Vec::new());
     for (function, emitted) in module.functions.iter().zip(emitted) {
         let start = addresses[&Target::Symbol(function.symbol)];
         place(&emitted, &mut code[start - code_start..], &addresses);
@@ -58,14 +60,20 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
             positions: Positions::new(function, &emitted.origins),
             trace: emitted.trace,
         });
-        emitted.safepoints.into_iter().for_each(|each| maps.insert(start + each.return_offset as usize, each.map));
+        for safepoint in emitted.safepoints {
+            let return_address = start + safepoint.return_offset as usize;
+            maps.insert(return_address, safepoint.map);
+            return_addresses.push(return_address);
+        }
     }
+    let detours = Detours::place(return_addresses, &mut code[stub_code.len()..]);
     let global_roots = roots.into_iter().map(|offset| data_start + offset).collect();
     Ok(Code {
         context: context.clone(),
         functions,
         addresses,
         maps: maps.finish(),
+        detours,
         global_roots,
         memory: memory.seal()?,
     })

@@ -10,7 +10,7 @@ use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
 use crate::host::SlowPaths;
 use crate::registers::{CONTEXT, Class, RegisterSet};
 
-/// Each but the first three is called from a slow path, with its argument and result in the scratch register.
+/// Each from `Poll` to `Remember` is called from a slow path, with its argument and result in the scratch register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stub {
     /// `extern "C" fn(context, function, stack_top)`. Arguments and results are in the context's saved registers.
@@ -26,6 +26,8 @@ pub enum Stub {
     AllocateWords,
     AllocateBytes,
     Remember,
+    /// No stub, but where the [`Detours`](crate::detours::Detours) start.
+    Detours,
 }
 
 impl Stub {

@@ -116,6 +116,13 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self, ty: Type, pointer: Value, volatile: bool) -> Virtuals {
         let place = self.place(pointer);
+        // References come first in an object, so this is once for each node.
+        if self.is_tree_walk
+            && ty == Type::REF
+            && matches!(place.address, Address { base: Base::Register, scale: None, displacement: 0 })
+        {
+            self.effect(lir::Op::Prefetch(place.plus(super::walks::PREFETCH_BYTES).address), &place.registers);
+        }
         let mut leaves = Virtuals::new();
         for (offset, part) in self.context.types.stored_parts(ty) {
             let (place, scalar) = (place.plus(offset as i32), lane_of(part));

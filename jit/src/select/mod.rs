@@ -14,6 +14,7 @@ mod roots;
 pub(crate) mod shape;
 mod sweep;
 mod vectors;
+mod walks;
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -48,6 +49,7 @@ struct Selector<'a> {
     /// The IR instruction being selected, and those after it in its block.
     current: Value,
     following: &'a [Value],
+    is_tree_walk: bool,
     /// Whether every path to here has passed a poll.
     polled: bool,
     /// The allocation in `code` whose test for room may cover the next one too.
@@ -89,6 +91,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
         code: Vec::new(),
         current: function[function.entry()].instructions[0],
         following: &[],
+        is_tree_walk: walks::is_tree_walk(function, &cfg),
         polled: false,
         open_reservation: None,
     };

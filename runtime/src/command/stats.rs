@@ -23,6 +23,7 @@ impl Report {
             "parallel_collections": stats.parallel_collections,
             "objects_moved": stats.objects_moved,
             "derived_relocated": stats.derived_relocated,
+            "frames_scanned": stats.frames_scanned,
             "bytes_allocated": stats.bytes_allocated,
             "bytes_promoted": stats.bytes_promoted,
             "peak_heap_bytes": stats.peak_heap_bytes,

@@ -92,8 +92,8 @@ pub enum StartError {
 impl Runtime {
     /// `code` must have been linked against [`host`], with barriers if the collector needs them.
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
-        let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample));
         let under_stress = settings.heap.stress.is_some();
+        let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample, under_stress));
         let heap = Heap::new(settings.heap, roots.clone())?;
         Ok(Runtime { roots, heap, system, host_functions: None, stack_bytes: settings.stack_bytes, under_stress })
     }

@@ -1,4 +1,4 @@
-//! Shows the collector the roots: globals, an embedder's handles, and each frame's registers and slots as its stack map lists them.
+//! Shows the collector the roots: globals, an embedder's handles, and what each frame's stack map lists.
 
 use std::sync::Arc;
 
@@ -9,18 +9,31 @@ use sidle_jit::{Code, Frame};
 
 use super::{HandleTable, Listener, Profiler};
 
+/// Returning to a marked frame is a mispredicted jump, so most frames get no mark. Stress tries nearly all.
+const FRAMES_PER_MARK: usize = 64;
+const FRAMES_PER_MARK_UNDER_STRESS: usize = 2;
+
 pub struct Roots {
     pub code: Code,
     pub handles: Arc<HandleTable>,
     on_collection: Option<Listener>,
     on_sample: Option<Profiler>,
+    frames_per_mark: usize,
     /// The address of the context whose frames were walked last, to name a bad root among them.
     last_walked: Mutex<Option<usize>>,
 }
 
 impl Roots {
-    pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>) -> Roots {
-        Roots { code, handles: Arc::default(), on_collection, on_sample, last_walked: Mutex::new(None) }
+    pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>, under_stress: bool) -> Roots {
+        let frames_per_mark = if under_stress { FRAMES_PER_MARK_UNDER_STRESS } else { FRAMES_PER_MARK };
+        Roots {
+            code,
+            handles: Arc::default(),
+            on_collection,
+            on_sample,
+            frames_per_mark,
+            last_walked: Mutex::new(None),
+        }
     }
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
@@ -39,14 +52,29 @@ impl Host for Roots {
         self.handles.visit(visitor);
     }
 
+    /// A mark on a frame says that neither it nor any of its callers refers to a young object.
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
-        for frame in self.frames(thread) {
+        let young_only = visitor.young_only();
+        let mut to_mark = Vec::new();
+        let mut settled_frames = 0;
+        for frame in self.frames(thread).take_while(|frame| !(young_only && frame.is_marked)) {
             let at = |root| frame.address_of(root, thread);
             let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
             // SAFETY: a map lists distinct places of its own frame.
-            unsafe { visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived) };
+            let stays_young = unsafe { visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived) };
+            if stays_young || frame.map.has_alloca_roots || !young_only {
+                to_mark.clear();
+                settled_frames = 0;
+            } else {
+                settled_frames += 1;
+                if settled_frames % self.frames_per_mark == 0 {
+                    to_mark.push(frame);
+                }
+            }
         }
+        // SAFETY: the thread is still stopped.
+        to_mark.iter().for_each(|frame| unsafe { self.code.mark(frame) });
     }
 
     fn describe_root(&self, slot: *const usize) -> Option<String> {

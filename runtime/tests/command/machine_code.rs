@@ -75,6 +75,38 @@ fn the_growth_of_collections_is_cold_and_stays_out_of_line() {
 }
 
 #[test]
+fn a_walk_over_a_tree_prefetches_and_a_search_does_not() {
+    let prefetches = |body: &str| {
+        let source = format!(
+            "struct Node {{ left: Option<Node>, right: Option<Node>, key: int }}
+            fn visit(tree: Option<Node>) -> int {{ match tree {{ None => 0, Some(node) => 1 + {body} }} }}
+            fn main() {{ exit(visit(None)) }}"
+        );
+        let listing = Sandbox::with(&[("main.sid", &source)]).sidle(&["emit", "-O0", "--stage", "asm", "main.sid"]);
+        assert_eq!(listing.status, Some(0), "{}", listing.err);
+        listing.out.matches("prefetch").count()
+    };
+    assert_eq!(prefetches("visit(node.left) + visit(node.right)"), 1);
+    assert_eq!(prefetches("if node.key < 0 { visit(node.left) } else { visit(node.right) }"), 0);
+}
+
+#[test]
+fn a_match_takes_the_right_arm_as_compares_and_as_a_table() {
+    for (first, arms, is_table) in [(0, 8, false), (0, 9, true), (-3, 9, true), (5, 12, true)] {
+        let cases = first..first + arms;
+        let source = format!(
+            r#"fn pick(n: int) {{ match n {{ {} _ => print("-") }} }}
+            fn main() {{ for n in -5..20 {{ pick(n); }} }}"#,
+            String::from_iter(cases.clone().map(|case| format!(r#"{case} => print("<{case}>"), "#)))
+        );
+        let printed = (-5..20).map(|n| if cases.contains(&n) { format!("<{n}>") } else { "-".into() });
+        run(&source, &["-O0"]).expect(0, &String::from_iter(printed), &[]);
+        let listing = Sandbox::with(&[("main.sid", &source)]).sidle(&["emit", "-O0", "--stage", "asm", "main.sid"]).out;
+        assert_eq!(listing.lines().any(|line| line.contains("jmp") && line.contains("*8")), is_table, "{listing}");
+    }
+}
+
+#[test]
 fn no_page_is_writable_and_executable() {
     let maps = run(r#"fn main() { print(read_file("/proc/self/maps").unwrap()); }"#, &[]).out;
     let permissions = |line: &str| line.split_whitespace().nth(1).unwrap().to_owned();

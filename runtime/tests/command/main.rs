@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bench;
+mod deep_stacks;
 mod files;
 mod fuzz;
 mod input_output;

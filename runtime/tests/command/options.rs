@@ -2,19 +2,13 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, project_path, run};
+use crate::sandbox::{Sandbox, project_path, run, stats};
 
 const CHURN: &str = r#"fn main() {
     let kept = Vec::new();
     for i in 0..arg_int(0, 0) { kept.push("item {i}"); }
     assert(arg_int(1, 0) == 0);
 }"#;
-
-fn stats(source: &str, options: &[&str]) -> Value {
-    let sandbox = Sandbox::with(&[("main.sid", source)]);
-    sandbox.sidle(&[&["run", "--stats-json", "stats.json", "main.sid"], options].concat());
-    serde_json::from_str(&sandbox.read("stats.json")).unwrap()
-}
 
 fn collections(options: &[&str]) -> u64 {
     stats(CHURN, options)["collections"].as_u64().unwrap()

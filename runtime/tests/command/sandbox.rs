@@ -68,6 +68,13 @@ pub fn run(source: &str, options: &[&str]) -> Ran {
     Sandbox::with(&[("main.sid", source)]).sidle(&[&["run", "main.sid"], options].concat())
 }
 
+/// What `--stats-json` says of a run of `source`.
+pub fn stats(source: &str, options: &[&str]) -> serde_json::Value {
+    let sandbox = Sandbox::with(&[("main.sid", source)]);
+    sandbox.sidle(&[&["run", "--stats-json", "stats.json", "main.sid"], options].concat());
+    serde_json::from_str(&sandbox.read("stats.json")).unwrap()
+}
+
 /// Runs `ir` as `main.ll`.
 pub fn run_ir(ir: &str, options: &[&str]) -> Ran {
     Sandbox::with(&[("main.ll", ir)]).sidle(&[&["run", "main.ll"], options].concat())
