@@ -126,8 +126,8 @@ pub struct Function {
     pub names: SecondaryMap<Value, Option<Box<str>>>,
     pub personality: Option<Symbol>,
     pub carried_allocas: FxHashMap<Value, CarriedAlloca>,
-    /// The optimiser passes it by. This is not printed.
-    pub is_set_aside: bool,
+    /// The optimiser gives it only some passes. This is not printed.
+    pub is_huge: bool,
     constants: FxHashMap<(Type, Constant), Value>,
 }
 
@@ -148,7 +148,7 @@ impl Function {
             names,
             personality,
             carried_allocas,
-            is_set_aside: false,
+            is_huge: false,
             constants,
         };
         function.add_block();

@@ -5,7 +5,6 @@ use std::convert::Infallible;
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module, well_formed};
 
-use crate::optimise::may_optimise;
 use crate::{Pass, Run};
 
 /// Runs the passes in order. A function goes through a whole run of function passes while it is in the cache.
@@ -67,8 +66,9 @@ fn groups<'a>(passes: &'a [&'a Pass]) -> impl Iterator<Item = &'a [&'a Pass]> {
     passes.chunk_by(|first, next| !matches!(first.run, Run::Module(_)) && !matches!(next.run, Run::Module(_)))
 }
 
-fn applicable<'a>(group: &'a [&'a Pass], function: &Function) -> &'a [&'a Pass] {
-    if may_optimise(function) { group } else { &[] }
+fn applicable<'a>(group: &'a [&'a Pass], function: &Function) -> impl Iterator<Item = &'a Pass> + use<'a> {
+    let (group, is_huge) = (if function.has_statepoints() { &[] } else { group }, function.is_huge);
+    group.iter().copied().filter(move |pass| !is_huge || matches!(pass.run, Run::Memory(_)))
 }
 
 fn run_pass(pass: &Pass, context: &Context, function: &mut Function, memory: &mut Option<MemorySsa>) {

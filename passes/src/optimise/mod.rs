@@ -27,14 +27,14 @@ pub(crate) use escape::replace_objects;
 pub(crate) use fold::holds;
 pub(crate) use gvn_hoist::gvn_hoist;
 pub(crate) use inline::inline;
-pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_loops};
+pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_loops, unroll_loops};
 pub(crate) use newgvn::newgvn;
 pub(crate) use ranges::prune_checks;
 pub(crate) use simplify::simplify;
 
 /// The passes of `-O2`, by their names in the table.
 pub(crate) const SCHEDULE: &[&str] = &[
-    "set-aside-huge",
+    "flag-huge",
     "inline",
     "early-cse",
     "gvn-hoist",
@@ -49,23 +49,21 @@ pub(crate) const SCHEDULE: &[&str] = &[
     "licm",
     "loop-peel",
     "loop-cursors",
+    "loop-unroll",
     "simplify",
     "dce",
     "simplify-cfg",
 ];
 
 /// Past this many instructions a function fits no cache, and each of the schedule's many sweeps costs it two or three
-/// times as much for each instruction. Such code is generated, and mostly runs once.
+/// times as much for each instruction. Such code is generated and mostly runs once, so it gets only the passes on
+/// MemorySSA.
 const HUGE_FUNCTION: usize = 150_000;
 
-pub(crate) fn set_aside_huge(module: &mut Module) {
+pub(crate) fn flag_huge(module: &mut Module) {
     for function in &mut module.functions {
-        function.is_set_aside = function.instructions().count() > HUGE_FUNCTION;
+        function.is_huge = function.instructions().count() > HUGE_FUNCTION;
     }
-}
-
-pub(crate) fn may_optimise(function: &Function) -> bool {
-    !function.is_set_aside && !function.has_statepoints()
 }
 
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.

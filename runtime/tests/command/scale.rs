@@ -81,15 +81,17 @@ fn a_wide_match_finds_each_range_and_no_gap() {
 }
 
 #[test]
-fn only_a_huge_function_is_passed_by() {
+fn a_huge_function_gets_value_numbering_but_no_inlining() {
     let function = |name: &str, count: usize| {
-        let additions = each(count, |i| format!("%v{} = add i64 %v{i}, 0\n", i + 1));
-        format!("define i64 @{name}(i64 %v0) {{\n{additions} ret i64 %v{count}\n}}\n")
+        let steps = each(count, |i| format!("%v{} = mul i64 %v{i}, %v0\n", i + 1));
+        let twice = "%a = xor i64 %v0, 7\n%b = xor i64 %v0, 7\n";
+        let end = format!("%r = call i64 @sum(i64 %a, i64 %b, i64 %v{count})\n ret i64 %r");
+        format!("define i64 @{name}(i64 %v0) {{\n{twice}{steps}{end}\n}}\n")
     };
-    let sandbox = Sandbox::with(&[("a.ll", &(function("large", 10_000) + &function("huge", 150_000)))]);
-    let additions = |arguments: &[&str]| sandbox.sidle(arguments).out.matches("= add").count();
-    assert_eq!(additions(&["emit", "--stage", "optimized", "a.ll"]), 150_000);
-    assert_eq!(additions(&["opt", "--passes", "simplify,dce", "a.ll"]), 0);
+    let sum = "define i64 @sum(i64 %a, i64 %b, i64 %c) {\n%x = add i64 %a, %c\n%y = or i64 %x, %b\nret i64 %y\n}\n";
+    let sandbox = Sandbox::with(&[("a.ll", &(function("large", 10_000) + &function("huge", 150_000) + sum))]);
+    let optimised = sandbox.sidle(&["emit", "--stage", "optimized", "a.ll"]).out;
+    assert_eq!((optimised.matches("= xor").count(), optimised.matches("= call").count()), (2, 1));
 }
 
 #[test]

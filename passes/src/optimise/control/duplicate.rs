@@ -128,7 +128,9 @@ impl<'a> Duplicator<'a> {
             }
             self.predecessors_mut(target).push(new_block);
             for phi in function.phis(target).to_vec() {
-                let input = function[phi].incoming_from(block).expect("a phi has an input for each predecessor");
+                // If `block` is itself an entry, its input has moved to the copy of the head's phi.
+                let input = [phi, copies.value(phi)].into_iter().find_map(|phi| function[phi].incoming_from(block));
+                let input = input.expect("a phi has an input for each predecessor");
                 function[phi].operands.push(copies.value(input));
                 function[phi].blocks.push(new_block);
             }

@@ -11,7 +11,7 @@ use cranelift_entity::SecondaryMap;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 
-use super::{clean_up, may_optimise};
+use super::clean_up;
 use cost::{Chooser, Summary};
 
 /// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
@@ -26,7 +26,7 @@ pub fn inline(module: &mut Module) {
     for function in module.functions.drain(..) {
         unused::each_mention(&function, |symbol| inliner.nodes[symbol].mentions += 1);
         let node = &mut inliner.nodes[function.symbol];
-        node.is_started = !may_optimise(&function);
+        node.is_started = function.is_huge || function.has_statepoints();
         node.body = Some(function);
     }
     if let Some(main) = module.context.lookup("main") {

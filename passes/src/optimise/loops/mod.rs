@@ -5,6 +5,7 @@ mod hoist;
 mod invariance;
 mod peel;
 mod rotate;
+mod unroll;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
@@ -15,6 +16,7 @@ pub use cursors::introduce_cursors;
 pub use hoist::hoist_invariants;
 pub use peel::peel_loops;
 pub use rotate::rotate_loops;
+pub use unroll::unroll_loops;
 
 use super::control::{can_restructure, redirect};
 
