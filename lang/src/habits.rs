@@ -13,6 +13,11 @@ pub fn for_type(name: &str) -> Option<&'static str> {
         "HashMap" | "BTreeMap" => "write `Map<K, V>`",
         "HashSet" | "BTreeSet" => "write `Map<T, ()>`",
         "VecDeque" | "BinaryHeap" | "LinkedList" => "build it from a `Vec<T>`",
+        "thread" => "there are no modules; write `spawn(|| ..)`",
+        "mpsc" | "Sender" | "Receiver" => "write `Channel::new(capacity)`: one `Channel<T>` has both ends",
+        "RwLock" | "AtomicBool" | "AtomicI64" | "AtomicU64" | "AtomicUsize" => {
+            "write `Mutex::new()`, and use what it guards inside `.with(|| ..)`"
+        }
         "Fn" | "FnMut" | "FnOnce" => "write `fn(A) -> R`, which covers closures too",
         "Self" => "`Self` exists only inside an `impl`; write the type's name",
         "std" | "core" | "crate" | "super" => "there are no modules; the prelude is always in scope",
@@ -27,6 +32,7 @@ pub fn for_value(name: &str) -> Option<&'static str> {
         "self" => "add `self` as the first parameter of a function in an `impl`",
         "drop" => "leave it out: the collector frees what is no longer used",
         "format" => "every string literal interpolates: write `\"{x}\"`",
+        "channel" | "sync_channel" => return for_type("mpsc"),
         "eprint" => "write `eprintln`",
         "min" | "max" | "abs" | "sqrt" | "len" => "this is a method: write `x.name(..)`",
         _ => return None,
@@ -35,7 +41,9 @@ pub fn for_value(name: &str) -> Option<&'static str> {
 
 pub fn for_method(name: &str) -> Option<&'static str> {
     Some(match name {
-        "iter" | "iter_mut" | "into_iter" => "there are no iterators; write `for item in collection`",
+        "iter" | "iter_mut" | "into_iter" => {
+            "there are no iterators; write `for item in collection`, or `for i in 0..collection.len()`"
+        }
         "enumerate" | "zip" => "there are no iterators; write `for i in 0..collection.len()`",
         "filter" | "collect" | "fold" | "sum" | "for_each" | "any" | "all" | "step_by" => {
             "there are no iterators; write a `for` or `while` loop"
@@ -63,6 +71,8 @@ pub fn for_method(name: &str) -> Option<&'static str> {
         "values" => "on a `Map`, write `for (_, value) in map.entries()`",
         "lines" => "write `.split(\"\\n\")`",
         "join" => "write `join(parts, separator)`",
+        "lock" => "a `Mutex` holds no value and has no guard: write `.with(|| ..)`",
+        "upgrade" => "on a `Weak`, write `.get()`",
         "hash" => "write `hash(x)`",
         _ => return None,
     })

@@ -82,9 +82,9 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The first few names, quoted.
+/// The first names, quoted. Every type of the prelude has few enough methods to be shown whole.
 pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 12;
+    const SHOWN: usize = 24;
     let mut quoted: Vec<_> = names.take(SHOWN + 1).map(|name| format!("`{name}`")).collect();
     if let Some(extra) = quoted.get_mut(SHOWN) {
         *extra = "...".into();

@@ -150,6 +150,12 @@ impl<'s> Checker<'s, '_> {
             (one, _) if one == option || one == result => "take the value out with `match`, `?` or `.unwrap()`",
             (_, other) if other == option => "wrap it: `Some(x)`",
             (_, other) if other == result => "wrap it: `Ok(x)`",
+            (Head::Int, Head::String) => {
+                "interpolate it for its digits: `\"{x}\"`. A character such as `'a'` is an `int`: write `\"a\"` or `chr(x)`"
+            }
+            (Head::String, Head::Int) => {
+                "write `.parse_int()` for a number, or `'a'` for a character: `s[i]` is an `int`"
+            }
             (_, Head::String) => "interpolate it: `\"{x}\"`",
             _ => return None,
         })

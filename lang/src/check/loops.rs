@@ -85,6 +85,7 @@ impl<'s> Checker<'s, '_> {
             Head::String => "write `for i in 0..text.len()`, and `text[i]`",
             Head::Int => "write `for i in 0..n`",
             head if head == self.program.prelude_head("Map") => "write `for (key, value) in map.entries()`",
+            head if head == self.program.prelude_head("Channel") => "write `while let Some(item) = channel.recv()`",
             _ => "it goes over a range, an array, a slice or a `Vec`",
         };
         let message = format!("a `for` cannot go over `{}`", self.show(ty));
