@@ -21,6 +21,9 @@ const MAX_THREADS: usize = 12_000;
 /// A few microseconds, in which a short critical section on another core ends.
 const SPINS_BEFORE_SLEEP: usize = 200;
 
+/// A thread that has been woken this often, only to find the lock taken again, is handed it.
+const MOST_TIMES_OVERTAKEN: usize = 8;
+
 #[derive(Default)]
 pub struct Monitors {
     state: Mutex<State>,
@@ -35,6 +38,8 @@ struct State {
     started: usize,
     alive: usize,
     asleep: usize,
+    /// The threads that do [`Monitors::interruptible`] work.
+    stand_ins: usize,
     ending: Option<Ending>,
 }
 
@@ -47,6 +52,7 @@ pub enum Ending {
 struct Sleeper {
     thread: Thread,
     woken: AtomicBool,
+    is_starving: bool,
 }
 
 impl Sleeper {
@@ -80,15 +86,22 @@ impl State {
         }
     }
 
-    fn enqueue(&mut self, key: Word) -> Result<Arc<Sleeper>, Stop> {
+    fn check_room_for_thread(&self) -> Result<(), Stop> {
+        match self.alive + self.stand_ins {
+            ..MAX_THREADS => Ok(()),
+            _ => Err(Stop::Trap(format!("out of memory: too many threads; the limit is {MAX_THREADS}"))),
+        }
+    }
+
+    fn enqueue(&mut self, key: Word, is_starving: bool) -> Result<Arc<Sleeper>, Stop> {
         self.check_ending()?;
-        let sleeper = Arc::new(Sleeper { thread: thread::current(), woken: AtomicBool::new(false) });
+        let sleeper = Arc::new(Sleeper { thread: thread::current(), woken: AtomicBool::new(false), is_starving });
         self.queues.entry(key).or_default().push_back(sleeper.clone());
         Ok(sleeper)
     }
 
-    fn fall_asleep(&mut self, key: Word) -> Result<Arc<Sleeper>, Stop> {
-        let sleeper = self.enqueue(key)?;
+    fn fall_asleep(&mut self, key: Word, is_starving: bool) -> Result<Arc<Sleeper>, Stop> {
+        let sleeper = self.enqueue(key, is_starving)?;
         self.asleep += 1;
         self.detect_deadlock();
         Ok(sleeper)
@@ -110,13 +123,16 @@ impl State {
         }
     }
 
-    /// The woken thread competes with any that come meanwhile. Handing it the lock would make them all wait for the
-    /// scheduler in turn.
+    /// The woken thread competes with any that come meanwhile, unless it is starving. Always handing it the lock would
+    /// make them all wait for the scheduler in turn.
     fn unlock(&mut self, key: Word) -> Result<(), Stop> {
         match self.owners.entry(key) {
             Entry::Occupied(owner) if *owner.get() == thread::current().id() => owner.remove(),
             _ => return Err(Stop::Trap("released a lock that this thread does not hold".into())),
         };
+        if let Some(next) = self.queues.get(&key).and_then(VecDeque::front).filter(|next| next.is_starving) {
+            self.owners.insert(key, next.thread.id());
+        }
         self.wake(key, 1);
         Ok(())
     }
@@ -133,9 +149,7 @@ impl Monitors {
     pub fn thread_starts(&self) -> Result<usize, Stop> {
         let mut state = self.state.lock();
         state.check_ending()?;
-        if state.alive == MAX_THREADS {
-            return Err(Stop::Trap(format!("out of memory: too many threads; the limit is {MAX_THREADS}")));
-        }
+        state.check_room_for_thread()?;
         state.alive += 1;
         state.started += 1;
         Ok(state.started)
@@ -168,12 +182,16 @@ impl Monitors {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Stop> {
         let mut state = self.state.lock();
+        // The thread that ended the program may be gone already.
+        state.check_ending()?;
         if state.alive == 0 {
             drop(state);
             return Ok(work());
         }
+        state.check_room_for_thread()?;
         let key = state.new_key();
-        let (sleeper, result) = (state.enqueue(key)?, Arc::new(Mutex::new(None)));
+        let (sleeper, result) = (state.enqueue(key, false)?, Arc::new(Mutex::new(None)));
+        state.stand_ins += 1;
         drop(state);
         let shared = (sleeper.clone(), result.clone());
         let started = thread::Builder::new().spawn(move || {
@@ -182,9 +200,13 @@ impl Monitors {
             *result.lock() = Some(value);
             sleeper.wake();
         });
+        if started.is_ok() {
+            sleeper.sleep();
+        }
+        let mut state = self.state.lock();
+        state.queues.remove(&key);
+        state.stand_ins -= 1;
         started.map_err(Stop::cannot_start_thread)?;
-        sleeper.sleep();
-        self.state.lock().queues.remove(&key);
         result.lock().take().ok_or(Stop::PROGRAM_ENDED)
     }
 }
@@ -207,6 +229,7 @@ pub fn new_key(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
 
 pub fn lock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let (key, this_thread) = (words[0], thread::current().id());
+    let mut times_woken = 0;
     loop {
         let mut state = state(machine);
         let sleeper = match state.owners.get(&key) {
@@ -214,13 +237,15 @@ pub fn lock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
                 state.owners.insert(key, this_thread);
                 return Ok(0);
             }
+            Some(&owner) if owner == this_thread && times_woken > 0 => return Ok(0),
             Some(&owner) if owner == this_thread => {
                 return Err(Stop::Trap("deadlock: re-entered a `Mutex` that this thread holds".into()));
             }
-            Some(_) => state.fall_asleep(key)?,
+            Some(_) => state.fall_asleep(key, times_woken >= MOST_TIMES_OVERTAKEN)?,
         };
         drop(state);
         sleep(machine, &sleeper)?;
+        times_woken += 1;
     }
 }
 
@@ -232,7 +257,7 @@ pub fn unlock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
 pub fn wait(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let mut state = state(machine);
     state.unlock(words[0])?;
-    let sleeper = state.fall_asleep(words[1])?;
+    let sleeper = state.fall_asleep(words[1], false)?;
     drop(state);
     sleep(machine, &sleeper)?;
     lock(machine, words)
@@ -241,4 +266,18 @@ pub fn wait(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
 pub fn wake(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     state(machine).wake(words[0], words[1] as usize);
     Ok(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_thread_starts_no_wait_once_another_has_ended_the_program() {
+        let monitors = Monitors::default();
+        monitors.thread_starts().unwrap();
+        monitors.end();
+        monitors.thread_ends();
+        assert!(matches!(monitors.interruptible(|| ()), Err(Stop::Exit(0))));
+    }
 }

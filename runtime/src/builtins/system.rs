@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,6 +20,8 @@ pub struct System {
     pub(super) output: Output,
     pub monitors: Monitors,
     input: Arc<Mutex<BufReader<Box<dyn Read + Send>>>>,
+    /// Held while waiting for input, so that any number of readers need one further thread between them.
+    turn_to_read: Mutex<()>,
     started: Instant,
 }
 
@@ -30,7 +33,8 @@ impl System {
         errors: Box<dyn Write + Send>,
     ) -> System {
         let (input, output) = (Arc::new(Mutex::new(BufReader::new(input))), Output::new(output, errors));
-        System { arguments, output, monitors: Monitors::default(), input, started: Instant::now() }
+        let (monitors, turn_to_read) = Default::default();
+        System { arguments, output, monitors, input, turn_to_read, started: Instant::now() }
     }
 
     /// Has everything written out as soon as it is printed.
@@ -60,8 +64,21 @@ impl System {
     /// A prompt is shown before this waits.
     fn await_line(&self) -> Line {
         self.flush()?;
-        let input = self.input.clone();
-        self.monitors.interruptible(move || next_line(&mut *input.lock()))?
+        let (_turn, input) = (self.turn_to_read.lock(), self.input.clone());
+        self.line_at_hand().unwrap_or_else(|| self.monitors.interruptible(move || next_line(&mut *input.lock()))?)
+    }
+
+    /// A pipe or a device may keep `work` waiting for ever, so the program can end meanwhile. Work on an ordinary file
+    /// is finished first, which leaves none half written.
+    fn on_file<T: Send + 'static>(
+        &self,
+        path: PathBuf,
+        work: impl FnOnce(PathBuf) -> T + Send + 'static,
+    ) -> Result<T, Stop> {
+        match fs::metadata(&path) {
+            Ok(file) if !file.is_file() => self.monitors.interruptible(|| work(path)),
+            _ => Ok(work(path)),
+        }
     }
 }
 
@@ -82,6 +99,10 @@ fn string_or_null(machine: &mut dyn Machine, bytes: Option<Vec<u8>>) -> Result<W
     bytes.map_or(Ok(0), |bytes| machine.new_string(&bytes))
 }
 
+fn path_in(machine: &dyn Machine, string: Word) -> Result<PathBuf, Stop> {
+    Ok(OsStr::from_bytes(machine.bytes(string)?).into())
+}
+
 pub fn argument(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let arguments = &machine.system().arguments;
     let argument = arguments.get(words[0] as usize).ok_or_else(|| out_of_bounds(words[0], arguments.len() as Word))?;
@@ -94,13 +115,12 @@ pub fn read_line(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
 }
 
 pub fn read_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let path = machine.bytes(words[0])?.to_vec();
-    let read = move || fs::read(OsStr::from_bytes(&path)).ok();
-    let contents = blocking(machine, |system| system.monitors.interruptible(read))?;
+    let path = path_in(machine, words[0])?;
+    let contents = blocking(machine, |system| system.on_file(path, |path| fs::read(path).ok()))?;
     string_or_null(machine, contents)
 }
 
 pub fn write_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (path, contents) = (machine.bytes(words[0])?.to_vec(), machine.bytes(words[1])?.to_vec());
-    Ok(blocking(machine, |_| fs::write(OsStr::from_bytes(&path), &contents).is_ok()).into())
+    let (path, contents) = (path_in(machine, words[0])?, machine.bytes(words[1])?.to_vec());
+    blocking(machine, |system| system.on_file(path, |path| fs::write(path, contents).is_ok())).map(Word::from)
 }

@@ -1,9 +1,10 @@
 //! How programs with several threads end, and what holds them up.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Command;
 
-use crate::sandbox::{Sandbox, run};
+use crate::sandbox::{Ran, Sandbox, run};
 
 #[test]
 fn a_deadlock_shows_where_every_thread_waits() {
@@ -84,6 +85,60 @@ fn a_thread_that_waits_for_a_reader_holds_up_no_collection() {
     assert_eq!(sandbox.read("signal"), "collected");
     child.stdout.take().unwrap().read_to_end(&mut printed).unwrap();
     assert_eq!((child.wait().unwrap().code(), printed.len()), (Some(0), 1_000_000));
+}
+
+#[test]
+fn the_program_ends_while_a_thread_waits_to_write_a_pipe() {
+    let source = r#"fn main() {
+        spawn(|| write_file("pipe", "x".repeat(1_000_000)));
+        read_line();
+        println("done");
+    }"#;
+    let sandbox = Sandbox::with(&[("main.sid", source)]);
+    assert!(Command::new("mkfifo").arg(sandbox.path("pipe")).status().unwrap().success());
+    let child = sandbox.command(&["run", "main.sid"]).spawn().unwrap();
+    // Opening waits for the writer, and a pipe holds less than it has to write.
+    let _unread = File::open(sandbox.path("pipe")).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).expect(0, "done\n", &[]);
+}
+
+#[test]
+fn thousands_of_threads_wait_for_input_and_each_gets_a_line() {
+    let source = r#"fn main() {
+        let started = Channel::new(9000);
+        let readers = array_from(9000, |_| spawn(|| { started.send(()); read_line().unwrap().parse_int().unwrap() }));
+        for _ in readers { started.recv(); }
+        eprintln("waiting");
+        let mut sum = 0;
+        for reader in readers { sum += reader.join(); }
+        println("{sum}");
+    }"#;
+    let sandbox = Sandbox::with(&[("main.sid", source)]);
+    let mut child = sandbox.command(&["run", "main.sid"]).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap(), "waiting");
+    let lines: String = (0..9000).map(|number| format!("{number}\n")).collect();
+    child.stdin.take().unwrap().write_all(lines.as_bytes()).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).expect(0, "40495500\n", &[]);
+}
+
+#[test]
+fn a_thread_that_keeps_taking_a_mutex_lets_another_have_it() {
+    let source = r#"fn main() {
+        let (mutex, started) = (Mutex::new(), Channel::new(1));
+        let mut is_wanted = true;
+        let hog = spawn(|| {
+            started.send(());
+            for _ in 0..10_000 {
+                if !mutex.with(|| { keep_alive([1; 200_000]); is_wanted }) { return "gave way"; }
+            }
+            "never gave way"
+        });
+        started.recv();
+        for _ in 0..10 { mutex.with(|| ()); gc_collect(); }
+        mutex.with(|| { is_wanted = false; });
+        println(hog.join());
+    }"#;
+    run(source, &[]).expect(0, "gave way\n", &[]);
 }
 
 const GATED_THREADS: &str = r#"fn main() {
