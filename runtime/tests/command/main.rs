@@ -7,6 +7,7 @@ mod files;
 mod fuzz;
 mod input_output;
 mod machine_code;
+mod manual;
 mod options;
 mod pages;
 mod passes;

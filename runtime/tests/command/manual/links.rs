@@ -1,0 +1,50 @@
+//! Relative links lead to a file, and to a heading in it.
+
+use std::path::Path;
+
+use pulldown_cmark::{Event, Tag};
+
+use super::{events, expect_none, pages, text_within};
+use crate::sandbox::project_path;
+
+/// The anchors that GitHub gives to a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let events = events(page);
+    let starts = (0..events.len()).filter(|&at| matches!(events[at], Event::Start(Tag::Heading { .. })));
+    let anchor = |heading: String| {
+        let kept = heading.chars().filter(|&character| character.is_alphanumeric() || " -_".contains(character));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    starts.map(|at| anchor(text_within(&events[at + 1..]))).collect()
+}
+
+fn links(page: &str) -> Vec<String> {
+    let links = events(page).into_iter().filter_map(|event| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(dest_url.into_string()),
+        _ => None,
+    });
+    links.filter(|link| !link.contains("://")).collect()
+}
+
+fn resolves(page: &str, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.into() } else { Path::new(page).with_file_name(file).display().to_string() };
+    project_path(&target).exists() && (anchor.is_empty() || anchors(&target).iter().any(|found| found == anchor))
+}
+
+#[test]
+fn every_link_resolves() {
+    let mut faults = Vec::new();
+    for page in pages() {
+        let broken = links(&page).into_iter().filter(|link| !resolves(&page, link));
+        faults.extend(broken.map(|link| format!("{page}: {link} leads nowhere")));
+    }
+    expect_none(&faults);
+}
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let links = links("README.md");
+    let unlisted = pages().into_iter().filter(|page| page != "README.md" && !links.contains(page));
+    expect_none(&Vec::from_iter(unlisted));
+}

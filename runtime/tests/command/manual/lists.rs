@@ -1,0 +1,59 @@
+//! The reference pages list all that there is.
+
+use regex_lite::Regex;
+
+use super::{expect_none, files, help, options_in, read};
+use crate::sandbox::Sandbox;
+
+/// What the first group of `pattern` matches in `text`. There must be some.
+fn found(pattern: &str, text: &str) -> Vec<String> {
+    let found = Vec::from_iter(Regex::new(pattern).unwrap().captures_iter(text).map(|groups| groups[1].to_owned()));
+    assert!(!found.is_empty(), "nothing matches {pattern}");
+    found
+}
+
+/// Each name must stand in the page between the two patterns.
+#[track_caller]
+fn expect_listed(page: &str, before: &str, mut names: Vec<String>, after: &str) {
+    let text = read(page);
+    names.retain(|name| !Regex::new(&format!("{before}{name}{after}")).unwrap().is_match(&text));
+    expect_none(&Vec::from_iter(names.iter().map(|name| format!("{page} lacks {name}"))));
+}
+
+fn subcommands() -> Vec<String> {
+    found(r"(?m)^  ([a-z]+)  ", &Sandbox::with(&[]).sidle(&["--help"]).out)
+}
+
+#[test]
+fn subcommands_and_their_options() {
+    expect_listed("docs/command.md", "`", subcommands(), "[ `]");
+    let mut all_help = Sandbox::with(&[]).sidle(&["--help"]).out;
+    for subcommand in subcommands() {
+        let help = help(&subcommand);
+        let page = if subcommand == "fuzz" { "docs/fuzzing.md" } else { "docs/command.md" };
+        let options = options_in(&help).filter(|&option| option != "--help").map(String::from);
+        expect_listed(page, "", options.collect(), "[^-a-z]");
+        all_help += &help;
+    }
+    let table_rows = found(r"(?m)^(\|.*)", &read("docs/command.md")).join("\n");
+    let unknown = options_in(&table_rows).filter(|&option| !options_in(&all_help).any(|known| known == option));
+    expect_none(&Vec::from_iter(unknown.map(|option| format!("the command has no {option}"))));
+}
+
+#[test]
+fn statistics() {
+    let sandbox = Sandbox::with(&[("main.sid", "fn main() {}")]);
+    sandbox.sidle(&["run", "main.sid", "--stats-json", "stats.json"]).expect(0, "", &[]);
+    expect_listed("docs/command.md", "`", found(r#""(\w+)":"#, &sandbox.read("stats.json")), "`");
+}
+
+#[test]
+fn built_ins() {
+    expect_listed("docs/ir.md", "@", found(r#"builtin\(\s*"(\w+)""#, &read("runtime/src/builtins/mod.rs")), r"\(");
+}
+
+#[test]
+fn prelude_functions() {
+    let prelude = String::from_iter(files("lang/prelude", ".sid").iter().map(|path| read(path)));
+    expect_listed("docs/language.md", "[`:]", found(r"(?m)^ *fn ([a-z]\w*)", &prelude), r"\(");
+}
