@@ -75,6 +75,16 @@ fn the_growth_of_collections_is_cold_and_stays_out_of_line() {
 }
 
 #[test]
+fn an_unrolled_loop_traps_in_the_same_turn() {
+    let source = "fn main() {
+        let items = [0; arg_int(0, 0)];
+        for i in arg_int(1, 0)..arg_int(2, 0) { items[i] = i; }
+    }";
+    run(source, &["21", "0", "100"]).expect(70, "", &["index 21"]);
+    run(source, &["21", "--", "-1", "20"]).expect(70, "", &["index -1"]);
+}
+
+#[test]
 fn a_walk_over_a_tree_prefetches_and_a_search_does_not() {
     let prefetches = |body: &str| {
         let source = format!(

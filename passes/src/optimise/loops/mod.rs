@@ -5,6 +5,7 @@ mod hoist;
 mod invariance;
 mod peel;
 mod rotate;
+mod unchecked;
 mod unroll;
 
 use cranelift_entity::{EntitySet, SecondaryMap};

@@ -142,7 +142,8 @@ impl Body<'_> {
             self.builder.int(ty, first + step * turns)
         } else {
             let any = self.value(&Kind::Number(ty), 0);
-            [(BinaryOp::And, 3), (BinaryOp::Mul, step), (BinaryOp::Add, first + step)]
+            // A small loop gets enough turns to reach its unrolled copy.
+            [(BinaryOp::And, if size <= 2 { 15 } else { 3 }), (BinaryOp::Mul, step), (BinaryOp::Add, first + step)]
                 .into_iter()
                 .fold(any, |value, (op, constant)| self.with_constant(op, value, constant))
         };
