@@ -27,9 +27,6 @@ pub const MAX_INLINE_BYTES: usize = 4096;
 /// The most elements in an array.
 pub const MAX_LENGTH: usize = u32::MAX as usize;
 
-/// The most payload words in a [`Shape::Record`], the only shape with a tag.
-pub const MAX_RECORD_WORDS: usize = u8::MAX as usize;
-
 /// The most words of arguments or results that one call passes beyond the registers.
 pub const MAX_EXTRA_WORDS: usize = 4096;
 

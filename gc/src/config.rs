@@ -9,6 +9,12 @@ pub enum Collector {
     Semispace,
 }
 
+impl Collector {
+    pub fn needs_barriers(self) -> bool {
+        self == Collector::Generational
+    }
+}
+
 /// Collect at safepoint number `from`, and at every `every`th one after it. The first safepoint is number 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stress {

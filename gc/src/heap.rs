@@ -95,10 +95,6 @@ impl Heap {
         self.contains(reference) && !self.world.lock().state.spaces.occupies(reference - WORD)
     }
 
-    pub fn needs_barriers(&self) -> bool {
-        self.young.is_some()
-    }
-
     /// Makes every thread's safepoints fail with [`Error::Interrupted`], until [`Heap::resume`].
     pub fn interrupt(&self) {
         let mut guard = self.world.lock();

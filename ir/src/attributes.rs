@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::CarriedAttributes;
 
+const NO_BUILTIN: &str = "nobuiltin";
+
 /// What a call may do to memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MemoryUse {
@@ -61,5 +63,14 @@ pub struct Attributes {
 impl Attributes {
     pub fn is_no_alias_parameter(&self, position: usize) -> bool {
         position < 64 && self.no_alias_parameters >> position & 1 == 1
+    }
+
+    /// Whether the function is not the C library's, even if it has the name of one.
+    pub fn is_no_builtin(&self) -> bool {
+        self.carried.iter().flat_map(|carried| &carried.function).any(|word| word == NO_BUILTIN)
+    }
+
+    pub fn set_no_builtin(&mut self) {
+        Arc::make_mut(self.carried.get_or_insert_default()).function.push(NO_BUILTIN.into());
     }
 }

@@ -36,10 +36,6 @@ pub struct Statepoint {
 impl Statepoint {
     /// The id that LLVM gives a statepoint that asks for none.
     pub const DEFAULT_ID: u64 = 0xABCD_EF00;
-
-    pub fn returning(result: Type) -> Statepoint {
-        Statepoint { result, id: Self::DEFAULT_ID, patch_bytes: 0, flags: 0 }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

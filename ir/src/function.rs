@@ -214,6 +214,13 @@ impl Function {
         self.instructions().any(|value| self[value].is_statepoint())
     }
 
+    /// The base and the derived pointer that a relocate names; `None` for another instruction, or in a landing pad.
+    pub fn relocated_pair(&self, relocate: Value) -> Option<(Value, Value)> {
+        let Op::Relocate { base, derived } = self[relocate].op else { return None };
+        let live = self[self[relocate].operands[0]].bundle(&BundleTag::GcLive);
+        Some((*live.get(base as usize)?, *live.get(derived as usize)?))
+    }
+
     /// The pointer that a relocate is the new copy of; `None` for another instruction.
     pub fn relocated(&self, cfg: &Cfg, relocate: Value) -> Option<Value> {
         let Op::Relocate { derived, .. } = self[relocate].op else { return None };

@@ -1,6 +1,6 @@
 //! A module: its symbols, and the bodies of the functions among them.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::{Attributes, Call, Callee, CarriedSymbol, Constant, Function, Scope, ScopeData, TextPosition, Type, Types};
@@ -10,6 +10,15 @@ pub struct Module {
     pub context: Context,
     /// A function symbol with no body here is a declaration.
     pub functions: Vec<Function>,
+}
+
+impl Module {
+    /// The function symbols that have a body.
+    pub fn defined(&self) -> EntitySet<Symbol> {
+        let mut defined = EntitySet::new();
+        defined.extend(self.functions.iter().map(|function| function.symbol));
+        defined
+    }
 }
 
 /// Everything in a module but the function bodies.

@@ -11,10 +11,11 @@ use crate::emit::Target;
 use crate::link::Stub;
 use crate::link::data::DataLayout;
 use crate::link::memory::SealedMemory;
+use crate::map_table::StackMaps;
 use crate::positions::{Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
 use crate::select::class_of;
-use crate::stack_map::{Frame, StackMap};
+use crate::stack_map::Frame;
 use crate::trace::Trace;
 
 pub struct Code {
@@ -34,50 +35,6 @@ pub(crate) struct FunctionCode {
     pub frame_bytes: u32,
     pub positions: Positions,
     pub trace: Option<Box<Trace>>,
-}
-
-/// Finds a map from a return address with no search. Calls are at least three bytes long, so each pair of code bytes
-/// holds the end of at most one.
-pub(crate) struct StackMaps {
-    code_start: usize,
-    indices: Vec<u32>,
-    /// The first is a placeholder, so that an index of 0 means none.
-    maps: Vec<StackMap>,
-}
-
-/// Builds [`StackMaps`], keeping one of each distinct map.
-pub(crate) struct MapTable {
-    built: StackMaps,
-    known: FxHashMap<StackMap, u32>,
-}
-
-impl MapTable {
-    pub fn new(code_start: usize, code_bytes: usize) -> MapTable {
-        let built = StackMaps { code_start, indices: vec![0; code_bytes / 2 + 1], maps: vec![StackMap::default()] };
-        MapTable { built, known: FxHashMap::default() }
-    }
-
-    pub fn insert(&mut self, return_address: usize, map: StackMap) {
-        let StackMaps { code_start, indices, maps } = &mut self.built;
-        indices[(return_address - *code_start) / 2] = *self.known.entry(map).or_insert_with_key(|map| {
-            maps.push(map.clone());
-            maps.len() as u32 - 1
-        });
-    }
-
-    pub fn finish(self) -> StackMaps {
-        self.built
-    }
-}
-
-impl StackMaps {
-    #[inline]
-    pub fn at(&self, return_address: usize) -> Option<&StackMap> {
-        match *self.indices.get(return_address.wrapping_sub(self.code_start) / 2)? {
-            0 => None,
-            index => self.maps.get(index as usize),
-        }
-    }
 }
 
 impl Code {
@@ -227,7 +184,7 @@ impl Code {
 
     /// Every distinct stack map, for tests that damage one to see that the damage is caught.
     #[cfg(feature = "planted-faults")]
-    pub fn stack_maps_mut(&mut self) -> &mut [StackMap] {
-        &mut self.maps.maps[1..]
+    pub fn stack_maps_mut(&mut self) -> &mut [crate::StackMap] {
+        self.maps.distinct_mut()
     }
 }

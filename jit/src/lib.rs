@@ -11,10 +11,12 @@ mod code;
 mod constants;
 mod detours;
 mod emit;
+mod helpers;
 mod host;
 mod link;
 mod lir;
 mod listing;
+mod map_table;
 mod perf_map;
 #[cfg(feature = "planted-faults")]
 mod planted;
@@ -113,9 +115,7 @@ struct Linkable<'a> {
 
 impl Linkable<'_> {
     fn new<'a>(module: &Module, host: &'a Host) -> Linkable<'a> {
-        let mut defined = EntitySet::new();
-        defined.extend(module.functions.iter().map(|function| function.symbol));
-        Linkable { host, defined }
+        Linkable { host, defined: module.defined() }
     }
 
     fn is_defined(&self, symbol: Symbol) -> bool {

@@ -11,7 +11,7 @@ use sidle_gc::abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
 
 /// A virtual register.

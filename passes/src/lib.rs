@@ -1,7 +1,7 @@
 //! What happens to a module between the front end and the machine: the optimiser, polls, the statepoint rewrite and
 //! its verifier, and the choice of write barriers. Every pass is a row of [`PASSES`].
 //!
-//! This crate knows no source language, no machine and no object layout.
+//! This crate knows no source language, no machine and no object headers.
 
 #![forbid(unsafe_code)]
 
@@ -29,13 +29,13 @@ pub fn optimise(module: &mut Module) {
 }
 
 /// The passes that follow the optimiser, at every level.
-pub const LOWERING: [&Pass; 3] = [
-    &Pass { name: "shelve", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
-    &Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
-    &Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) },
-];
+pub fn lowering_passes() -> Vec<&'static Pass> {
+    static REWRITE: Pass =
+        Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) };
+    [table::schedule(&["shelve", "place-safepoints"]), vec![&REWRITE]].concat()
+}
 
 /// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.
 pub fn lower_to_statepoints(module: &mut Module) {
-    run_passes(module, &LOWERING);
+    run_passes(module, &lowering_passes());
 }

@@ -9,7 +9,7 @@ use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{self, Config};
 use sidle_ir::Diagnostic;
 
-use crate::pipeline::Input;
+use crate::input::Input;
 
 /// More errors than this are only counted.
 const MAX_SHOWN: usize = 50;

@@ -22,6 +22,7 @@
 #![deny(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "some of what is shared serves only the command"))]
 
+mod backtrace;
 mod builtins;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -31,6 +32,7 @@ mod embedding;
 mod execution;
 #[cfg(feature = "cli")]
 mod fuzz;
+mod input;
 #[cfg(feature = "cli")]
 mod interpreted;
 #[cfg(feature = "cli")]

@@ -258,7 +258,7 @@ impl Policy {
         }
         // Memory that the heap has had lately costs nothing to fill again.
         let lately = if request.cause == Cause::Requested { 0 } else { self.full_at - self.full_at / 8 };
-        self.schedule_full(committed, lately);
+        self.schedule_full(committed, lately.min(8 * committed.max(LEAST_HEADROOM)));
     }
 
     fn schedule_full(&mut self, committed: usize, at_least: usize) {

@@ -125,7 +125,7 @@ impl Emitter<'_> {
 
     /// A binary search down to runs of cases that are dense enough for a table, or short.
     pub(super) fn switch(&mut self, scrutinee: Register, cases: &[(u64, usize)], default: usize) {
-        let span = cases.first().zip(cases.last()).map_or(0, |(lowest, highest)| highest.0 - lowest.0);
+        let span = cases.first().zip(cases.last()).map_or(0, |(lowest, highest)| highest.0.wrapping_sub(lowest.0));
         match cases {
             [] => self.jump(default),
             [earlier @ .., (last, last_target)] if cases.len() < MIN_SEARCHED_CASES => {
@@ -144,7 +144,7 @@ impl Emitter<'_> {
                 let (lower, upper) = cases.split_at(cases.len() / 2);
                 let (upper_half, next_block) = (self.ops.new_dynamic_label(), self.next_block.take());
                 self.compare_case(scrutinee, upper[0].0);
-                asm!(self.ops; jae =>upper_half);
+                asm!(self.ops; jge =>upper_half);
                 self.switch(scrutinee, lower, default);
                 self.next_block = next_block;
                 asm!(self.ops; =>upper_half);
@@ -162,9 +162,9 @@ impl Emitter<'_> {
 
     fn jump_table(&mut self, scrutinee: Register, cases: &[(u64, usize)], default: usize) {
         let lowest = cases[0].0;
-        let mut targets = vec![default; (cases[cases.len() - 1].0 - lowest) as usize + 1];
+        let mut targets = vec![default; cases[cases.len() - 1].0.wrapping_sub(lowest) as usize + 1];
         for &(case, target) in cases {
-            targets[(case - lowest) as usize] = target;
+            targets[case.wrapping_sub(lowest) as usize] = target;
         }
         let (table, otherwise) = (self.ops.new_dynamic_label(), self.label(default));
         if lowest == 0 {

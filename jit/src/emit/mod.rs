@@ -15,7 +15,7 @@ use sidle_gc::abi::WORD;
 use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::link::Stub;
 use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};

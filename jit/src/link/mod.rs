@@ -13,9 +13,10 @@ use sidle_ir::Module;
 pub use stubs::Stub;
 
 use crate::Linkable;
-use crate::code::{Code, FunctionCode, MapTable};
+use crate::code::{Code, FunctionCode};
 use crate::detours::Detours;
 use crate::emit::{Emitted, Target};
+use crate::map_table::MapTable;
 use crate::positions::Positions;
 use data::DataLayout;
 use memory::OpenMemory;

@@ -95,7 +95,7 @@ impl Stubs {
         self.offsets.push((stub, self.ops.offset().0));
     }
 
-    /// Keeps the outer `host_stack`, so that a host function may call back in.
+    /// Moves to the stack of compiled code, and leaves the native one's place in `host_stack`.
     fn enter(&mut self) {
         self.start(Stub::Enter);
         asm!(self.ops
@@ -143,7 +143,7 @@ impl Stubs {
         asm!(self.ops; ret);
     }
 
-    /// The stack pointer comes back from `rbx`, as a host function that calls back in overwrites `exit_stack`.
+    /// The stack pointer comes back from `rbx`, which the callee preserves.
     fn call_on_native_stack(&mut self) {
         match self.frame_pointers {
             true => asm!(self.ops; lea rbx, [rsp + 8]; mov [r15 + context!(exit_stack)], rbx),

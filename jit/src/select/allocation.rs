@@ -5,7 +5,7 @@ use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::{Intrinsic, Op, Value};
 
 use super::Selector;
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::lir::{self, AluOp, ShiftOp, Virtual};
 use crate::registers::Class;
 

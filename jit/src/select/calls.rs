@@ -7,7 +7,7 @@ use sidle_ir::{Call, Callee, Value};
 
 use super::memory::Place;
 use super::{Hint, Selector};
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::lir::{Base, CallTarget, Op, Registers, Virtual, Virtuals};
 use crate::registers::{CALLEE, Class, Convention, Passed};
 

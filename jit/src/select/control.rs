@@ -51,7 +51,8 @@ impl Selector<'_> {
             (truncate(self.function.as_int(key).unwrap_or(0), bits) as u64, self.block_indices[target])
         };
         let mut cases: Vec<_> = operands[1..].iter().zip(&targets[1..]).map(case).collect();
-        cases.sort_unstable();
+        // Signed, so that cases on both sides of zero can share a table.
+        cases.sort_unstable_by_key(|&(case, _)| case as i64);
         let is_impossible = |block: Block| self.function[self.function[block].instructions[0]].op == Op::Unreachable;
         let default = match cases.pop_if(|_| is_impossible(targets[0])) {
             Some((_, last)) => last,

@@ -4,7 +4,7 @@ use sidle_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Scalar};
 use smallvec::smallvec;
 
 use super::Selector;
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::lir::{Conversion, FloatOp, Op, Precision, Test, Virtual, Virtuals};
 use crate::registers::Class;
 

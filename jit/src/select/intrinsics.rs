@@ -5,7 +5,7 @@ use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use smallvec::smallvec;
 
 use super::{Selector, lane_of};
-use crate::host::Helper;
+use crate::helpers::Helper;
 use crate::lir::{AluOp, CallTarget, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 

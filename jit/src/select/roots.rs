@@ -47,10 +47,8 @@ fn compares_references(function: &Function, value: Value) -> bool {
 
 /// The statepoint, base and derived pointer of a relocate.
 fn relocated_by(function: &Function, relocate: Value) -> Option<(Value, Value, Value)> {
-    let Op::Relocate { base, derived } = function[relocate].op else { return None };
-    let statepoint = function[relocate].operands[0];
-    let live = function[statepoint].bundle(&BundleTag::GcLive);
-    Some((statepoint, *live.get(base as usize)?, *live.get(derived as usize)?))
+    let (base, derived) = function.relocated_pair(relocate)?;
+    Some((function[relocate].operands[0], base, derived))
 }
 
 impl Selector<'_> {

@@ -9,13 +9,12 @@ mod sequence;
 
 use cranelift_entity::EntitySet;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Callee, Context, Function, Module, Symbol, Value};
+use sidle_ir::{Attributes, Callee, Context, Function, Module, Symbol, Value};
 
 use sequence::Sequence;
 
 pub fn expand_library_calls(module: &mut Module) {
-    let mut defined = EntitySet::new();
-    defined.extend(module.functions.iter().map(|function| function.symbol));
+    let defined = module.defined();
     for function in &mut module.functions {
         expand_in(&module.context, &defined, function);
     }
@@ -45,6 +44,10 @@ fn declared_callee<'a>(
     function: &Function,
     call: Value,
 ) -> Option<&'a str> {
-    let Callee::Direct(symbol) = function[call].call()?.callee else { return None };
-    (!defined.contains(symbol) && !function[call].is_terminator()).then(|| &context.symbols[symbol].name[..])
+    let details = function[call].call()?;
+    let Callee::Direct(symbol) = details.callee else { return None };
+    let name = &context.symbols[symbol].name[..];
+    let is_own = defined.contains(symbol)
+        || (!name.starts_with("llvm.") && context.call_has(details, Attributes::is_no_builtin));
+    (!is_own && !function[call].is_terminator()).then_some(name)
 }

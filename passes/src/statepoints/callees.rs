@@ -1,7 +1,7 @@
 //! Which calls are safepoints.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Attributes, Callee, Context, Function, Module, Signature, Symbol, SymbolKind, ValueData};
+use sidle_ir::{Callee, Context, Function, Module, Signature, Symbol, SymbolKind, ValueData};
 
 use super::c_library;
 
@@ -37,9 +37,8 @@ pub struct Callees {
 
 impl Callees {
     pub fn new(module: &Module) -> Callees {
-        let (mut defined, mut leaves, mut called_as_leaves) = (EntitySet::new(), EntitySet::new(), EntitySet::new());
+        let (defined, mut leaves, mut called_as_leaves) = (module.defined(), EntitySet::new(), EntitySet::new());
         for function in &module.functions {
-            defined.insert(function.symbol);
             for call in function.instructions().filter_map(|value| function[value].call()) {
                 if let (Callee::Direct(symbol), true) = (call.callee, call.attributes.gc_leaf) {
                     called_as_leaves.insert(symbol);
@@ -55,7 +54,7 @@ impl Callees {
             if signature.attributes.gc_leaf || (name.starts_with("llvm.") && CollectingIntrinsic::named(name).is_none())
             {
                 leaves.insert(symbol);
-            } else if is_declared && !is_no_builtin(&signature.attributes) && c_library::declares(name, signature) {
+            } else if is_declared && !signature.attributes.is_no_builtin() && c_library::declares(name, signature) {
                 library.insert(symbol);
             }
         }
@@ -67,7 +66,7 @@ impl Callees {
         instruction.call().is_some_and(|call| match call.callee {
             _ if call.statepoint.is_some() => false,
             Callee::Intrinsic(intrinsic) => intrinsic.is_safepoint(),
-            Callee::Direct(symbol) if self.library.contains(symbol) && !is_no_builtin(&call.attributes) => false,
+            Callee::Direct(symbol) if self.library.contains(symbol) && !call.attributes.is_no_builtin() => false,
             Callee::Direct(symbol) => !call.attributes.gc_leaf && !self.leaves.contains(symbol),
             Callee::Indirect => !call.attributes.gc_leaf,
         })
@@ -101,10 +100,6 @@ pub fn collect_all_with_safepoints(module: &mut Module) {
             signature.strategy = Some(Signature::STRATEGY.into());
         }
     }
-}
-
-fn is_no_builtin(attributes: &Attributes) -> bool {
-    attributes.carried.iter().flat_map(|carried| &carried.function).any(|word| word == "nobuiltin")
 }
 
 /// Whether the function names a collector that uses statepoints.

@@ -81,7 +81,7 @@ impl State {
     fn check_ending(&self) -> Result<(), Stop> {
         match self.ending {
             None => Ok(()),
-            Some(Ending::Finished) => Err(Stop::PROGRAM_ENDED),
+            Some(Ending::Finished) => Err(Stop::Ended),
             Some(Ending::Deadlock) => Err(Stop::Trap("deadlock: every thread is blocked".into())),
         }
     }
@@ -207,7 +207,7 @@ impl Monitors {
         state.queues.remove(&key);
         state.stand_ins -= 1;
         started.map_err(Stop::cannot_start_thread)?;
-        result.lock().take().ok_or(Stop::PROGRAM_ENDED)
+        result.lock().take().ok_or(Stop::Ended)
     }
 }
 
@@ -278,6 +278,6 @@ mod tests {
         monitors.thread_starts().unwrap();
         monitors.end();
         monitors.thread_ends();
-        assert!(matches!(monitors.interruptible(|| ()), Err(Stop::Exit(0))));
+        assert!(matches!(monitors.interruptible(|| ()), Err(Stop::Ended)));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -43,6 +43,14 @@ impl System {
         self
     }
 
+    /// Reads no further than the program asks, since others read the same input.
+    pub fn sharing_input(self) -> System {
+        let mut input = self.input.lock();
+        *input = BufReader::with_capacity(1, std::mem::replace(input.get_mut(), Box::new(io::empty())));
+        drop(input);
+        self
+    }
+
     pub fn flush(&self) -> Result<(), Stop> {
         self.output.flush_before(&[])
     }
@@ -66,6 +74,15 @@ impl System {
         self.flush()?;
         let (_turn, input) = (self.turn_to_read.lock(), self.input.clone());
         self.line_at_hand().unwrap_or_else(|| self.monitors.interruptible(move || next_line(&mut *input.lock()))?)
+    }
+
+    /// Opening standard input anew would miss what has been read ahead.
+    fn read_file(&self, path: PathBuf) -> Result<Option<Vec<u8>>, Stop> {
+        if path.as_os_str() != "/dev/stdin" {
+            return self.on_file(path, |path| fs::read(path).ok());
+        }
+        let (_turn, input, mut rest) = (self.turn_to_read.lock(), self.input.clone(), Vec::new());
+        self.monitors.interruptible(move || input.lock().read_to_end(&mut rest).ok().map(|_| rest))
     }
 
     /// A pipe or a device may keep `work` waiting for ever, so the program can end meanwhile. Work on an ordinary file
@@ -116,7 +133,7 @@ pub fn read_line(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
 
 pub fn read_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let path = path_in(machine, words[0])?;
-    let contents = blocking(machine, |system| system.on_file(path, |path| fs::read(path).ok()))?;
+    let contents = blocking(machine, |system| system.read_file(path))?;
     string_or_null(machine, contents)
 }
 

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sidle_ir::{Module, text};
+use sidle_ir::text;
 
 use super::options::CompileOptions;
+use super::output::print_listing;
 use super::{Failure, files};
-use crate::pipeline::{self, CompileError, Input, Language};
+use crate::input::Input;
+use crate::pipeline::{self, CompileError};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -40,14 +42,11 @@ enum Stage {
 impl Emit {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read(&self.file)?;
-        files::print_listing(&self.listing(&input).map_err(|error| Failure::compiling(&input, error))?)
+        print_listing(&self.listing(&input).map_err(|error| Failure::compiling(&input, error))?)
     }
 
     fn listing(&self, input: &Input) -> Result<String, CompileError> {
-        let mut module: Module = match input.language {
-            Language::Source => input.program()?,
-            Language::Ir => input.runnable_ir()?,
-        };
+        let (mut module, host) = input.for_listing()?;
         let level = self.compile.level();
         match self.stage {
             Stage::Ir => Ok(text::print(&module)),
@@ -57,7 +56,9 @@ impl Emit {
             }
             Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
             Stage::Asm | Stage::Stackmaps => {
-                let code = pipeline::generate(pipeline::lower(module, level)?, self.compile.collector(), false)?;
+                let lowered = pipeline::lower(module, level)?;
+                let options = lowered.jit_options(self.compile.collector(), false);
+                let code = lowered.generate_for(&host, &options)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {
                     code.write_assembly(&mut listing)

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use crate::diagnostics::render;
 use crate::execution::Stopped;
-use crate::pipeline::{CompileError, Input};
+use crate::input::Input;
+use crate::pipeline::CompileError;
 use crate::stop::Stop;
 
 pub const FOUND_FAULT: u8 = 1;
@@ -49,7 +50,7 @@ impl Failure {
     pub fn stopped(Stopped { stop, backtrace }: Stopped) -> Result<u8, Failure> {
         match stop {
             Stop::Exit(status) => Ok(status as u8),
-            Stop::Host(_) => unreachable!("the command supplies no host functions"),
+            Stop::Ended | Stop::Host(_) => unreachable!("the command supplies no host functions"),
             Stop::Output(error) => Failure::writing_output(error),
             Stop::Trap(message) => Err(Failure { status: TRAPPED, message: format!("trap: {message}\n{backtrace}") }),
             Stop::Fault(message) => {

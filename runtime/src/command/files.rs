@@ -1,13 +1,13 @@
-//! Reading the user's file, and writing a listing.
+//! Reading the user's file.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use sidle_ir::Diagnostic;
 
 use super::Failure;
-use crate::pipeline::{Input, Language};
+use crate::input::{Input, Language};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -52,10 +52,4 @@ fn refuse_if_large(name: &str, language: Language, bytes: usize) -> Result<(), F
 
 fn cannot_read(name: &str, error: io::Error) -> Failure {
     Failure::usage(format!("cannot read {name}: {error}"))
-}
-
-/// Returns the exit status.
-pub fn print_listing(listing: &str) -> Result<u8, Failure> {
-    let mut output = io::stdout().lock();
-    output.write_all(listing.as_bytes()).and_then(|()| output.flush()).map(|()| 0).or_else(Failure::writing_output)
 }

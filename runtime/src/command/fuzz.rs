@@ -7,10 +7,10 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::failure::{FOUND_FAULT, tell};
+use super::progress::progress_bar;
 use super::{Failure, files};
 use crate::fuzz::{self, Campaign, Case, Checks, Event, Finding, Generator, Measures, Request, Worker};
 
@@ -110,8 +110,13 @@ impl Fuzz {
     }
 
     fn search(&self) -> io::Result<bool> {
-        let (campaign, bar) = (self.campaign(), progress_bar(self.cases));
+        let campaign = self.campaign();
         tell(&format!("fuzzing with --seed {}\n", campaign.seed));
+        let template = match self.cases {
+            Some(_) => "{wide_bar} {pos}/{len} cases, {msg}, {eta} left",
+            None => "{spinner} {pos} cases in {elapsed}, {msg}",
+        };
+        let bar = progress_bar(self.cases, template);
         let tallies: Mutex<BTreeMap<Generator, Tally>> = Mutex::default();
         let findings = |tallies: &BTreeMap<Generator, Tally>| tallies.values().map(|tally| tally.findings).sum::<u64>();
         campaign.run(|event| match event {
@@ -146,15 +151,6 @@ impl Fuzz {
         let (lines, path) = (text.lines().count(), path.display());
         Ok(format!("finding: {finding}\n  shrunk to {lines} lines; repeat with: sidle fuzz --replay {path}{passes}\n"))
     }
-}
-
-/// It shows only on a terminal.
-fn progress_bar(cases: Option<u64>) -> ProgressBar {
-    let (bar, template) = match cases {
-        Some(cases) => (ProgressBar::new(cases), "{wide_bar} {pos}/{len} cases, {msg}, {eta} left"),
-        None => (ProgressBar::no_length(), "{spinner} {pos} cases in {elapsed}, {msg}"),
-    };
-    bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
 }
 
 fn count_of_findings(count: u64) -> String {

@@ -12,6 +12,7 @@ mod options;
 mod out_of_memory;
 mod output;
 mod perf_map;
+mod progress;
 mod run;
 mod stats;
 mod test;
@@ -26,6 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
 pub use out_of_memory::ExitWhenFull;
+use output::print_listing;
 #[cfg(test)]
 pub(crate) use run::exit_status;
 
@@ -107,7 +109,7 @@ impl Command {
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "sidle", &mut script);
-                files::print_listing(&String::from_utf8_lossy(&script))
+                print_listing(&String::from_utf8_lossy(&script))
             }
         }
     }

@@ -9,6 +9,7 @@ use sidle_ir::{Module, text};
 use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked};
 
 use super::failure::tell;
+use super::output::print_listing;
 use super::{Failure, files};
 use crate::pipeline::CompileError;
 
@@ -38,7 +39,7 @@ impl Opt {
         let listing = text::print(&module);
         // The process is about to end, and freeing a large module piece by piece takes as long as a pass.
         std::mem::forget(module);
-        files::print_listing(&listing)
+        print_listing(&listing)
     }
 
     fn run(&self, module: &mut Module) -> Result<(), CompileError> {

@@ -1,5 +1,4 @@
-//! A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
-//! keeps what it holds until the new text is ready.
+//! Where a command's results go: a file, or standard output.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -8,6 +7,8 @@ use std::path::Path;
 
 use super::Failure;
 
+/// A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
+/// keeps what it holds until the new text is ready.
 pub struct Output<'a> {
     path: &'a Path,
     file: File,
@@ -33,4 +34,10 @@ impl Output<'_> {
 
 fn cannot_write(path: &Path, error: io::Error) -> Failure {
     Failure::usage(format!("cannot write {}: {error}", path.display()))
+}
+
+/// Returns the exit status.
+pub fn print_listing(listing: &str) -> Result<u8, Failure> {
+    let mut output = io::stdout().lock();
+    output.write_all(listing.as_bytes()).and_then(|()| output.flush()).map(|()| 0).or_else(Failure::writing_output)
 }

@@ -19,9 +19,10 @@ use super::stats::Report;
 use super::{Failure, files, perf_map};
 use crate::builtins::System;
 use crate::execution::{Outcome, Runtime, Settings};
+use crate::input::Input;
 use crate::interpreted;
 use crate::pages::report::{Recorder, Summary};
-use crate::pipeline::{self, CompileError, Input};
+use crate::pipeline::{self, CompileError};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -30,7 +31,7 @@ use crate::pipeline::{self, CompileError, Input};
   sidle run --gc semispace --gc-stress --gc-verify front.ll")]
 pub struct Run {
     /// Sidle source, or IR if it ends in `.ll`
-    file: PathBuf,
+    pub file: PathBuf,
     /// The program's arguments; put those that start with `-` after `--`
     #[arg(value_name = "ARGS")]
     arguments: Vec<OsString>,

@@ -9,9 +9,11 @@ use sidle_ir::{Context, Function, Module};
 use sidle_passes::statepoints::{IllegalUse, verify};
 
 use super::failure::{FOUND_FAULT, tell};
+use super::output::print_listing;
 use super::{Failure, files};
 use crate::diagnostics::render;
-use crate::pipeline::{self, CompileError, Input, Language, Level, MAX_IR_ERRORS, describe_illegal_use};
+use crate::input::{Input, Language, MAX_IR_ERRORS, describe_illegal_use};
+use crate::pipeline::{self, CompileError, Level};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -34,7 +36,7 @@ impl Verify {
             module.functions.iter().map(|function| (function, verify(&module.context, function))).collect();
         if self.json {
             let entries: Json = verdicts.iter().map(|verdict| json_entry(&module.context, verdict)).collect();
-            files::print_listing(&format!("{entries:#}\n"))?;
+            print_listing(&format!("{entries:#}\n"))?;
         } else {
             tell(&report(&input, &verdicts));
         }

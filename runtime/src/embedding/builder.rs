@@ -9,7 +9,8 @@ use super::compile::{Functions, compile};
 use super::host_function::HostFunction;
 use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
 use crate::execution::Settings;
-use crate::pipeline::{Input, Language, Level};
+use crate::input::{Input, Language};
+use crate::pipeline::Level;
 
 /// Settings and host functions, from which any number of [`Runtime`]s can be made.
 ///

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::{panic, thread};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, Type, text};
+use rustc_hash::FxHashMap;
+use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, SymbolKind, Type, text};
 use sidle_jit::Code;
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 
@@ -13,7 +13,8 @@ use super::program::{Program, Signature};
 use super::{Error, ErrorKind};
 use crate::diagnostics;
 use crate::execution::host_with;
-use crate::pipeline::{self, CompileError, Input, Language, Level};
+use crate::input::{Input, Language};
+use crate::pipeline::{self, CompileError, Level};
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 
@@ -46,7 +47,7 @@ fn compile_here(
 ) -> Result<Compiled, CompileError> {
     let Library { module, initialiser, exports, imports } = match input.language {
         Language::Source => sidle_lang::compile_library(&input.name, &input.text)?,
-        Language::Ir => ir_library(input, input.ir_runnable_on(&host_with(functions.keys().cloned()))?, functions),
+        Language::Ir => ir_library(input, runnable_ir(input, functions)?, functions),
     };
     let host = host_with(imports.iter().map(|import| import.symbol.clone()));
     let symbol = |name: &str| module.context.lookup(name).expect("a library declares what it lists");
@@ -79,6 +80,19 @@ fn supplied(functions: &Functions, name: &str, signature: &Signature) -> Result<
     signature.check(name, &function.parameters, &function.results).map(|()| function.clone())
 }
 
+fn runnable_ir(input: &Input, functions: &Functions) -> Result<Module, Vec<Diagnostic>> {
+    let mut module = input.as_written()?;
+    // A host's `log` or `puts` is not C's.
+    for name in functions.keys() {
+        if let Some(symbol) = module.context.lookup(name)
+            && let SymbolKind::Function(signature) = &mut module.context.symbols[symbol].kind
+        {
+            signature.attributes.set_no_builtin();
+        }
+    }
+    input.made_runnable(module, &host_with(functions.keys().cloned()))
+}
+
 /// The functions that the module defines and does not hide, and those that it leaves to the host.
 fn ir_library(input: &Input, module: Module, functions: &Functions) -> Library {
     let context = &module.context;
@@ -88,13 +102,13 @@ fn ir_library(input: &Input, module: Module, functions: &Functions) -> Library {
         let (parameters, results) = (passed(&signature.parameters), passed(&[signature.result]));
         Some(Prototype { name: name.clone(), symbol: name.clone(), span: 0..0, parameters, results })
     };
-    let defined: FxHashSet<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
-    let exported = defined.iter().filter(|&&symbol| context.symbols[symbol].linkage != Linkage::Internal);
-    let imported = functions.keys().filter_map(|name| context.lookup(name)).filter(|symbol| !defined.contains(symbol));
+    let defined = module.defined();
+    let exported = defined.iter().filter(|&symbol| context.symbols[symbol].linkage != Linkage::Internal);
+    let imported = functions.keys().filter_map(|name| context.lookup(name)).filter(|&symbol| !defined.contains(symbol));
     let placed = |symbol| {
         Some(Prototype { span: text::span_at(&input.text, context.symbols[symbol].position), ..prototype(symbol)? })
     };
-    let (exports, imports) = (exported.copied().filter_map(prototype).collect(), imported.filter_map(placed).collect());
+    let (exports, imports) = (exported.filter_map(prototype).collect(), imported.filter_map(placed).collect());
     Library { module, initialiser: None, exports, imports }
 }
 

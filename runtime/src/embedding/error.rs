@@ -106,6 +106,7 @@ impl Error {
     pub(super) fn from_stopped(Stopped { stop, backtrace }: Stopped) -> Error {
         let mut error = match stop {
             Stop::Exit(status) => Error::new(ErrorKind::Exit(status), format!("exited with status {status}")),
+            Stop::Ended => Error::new(ErrorKind::Trap, "another thread has ended the call"),
             Stop::Trap(message) => Error::new(ErrorKind::Trap, message),
             Stop::Fault(message) => Error::new(ErrorKind::Fault, message),
             Stop::Output(error) => Error::new(ErrorKind::Trap, format!("cannot write to standard output: {error}")),

@@ -49,7 +49,8 @@ impl Runtime {
     /// In source, that is any function that is not generic and takes no view, and a method is named `Type::method`.
     /// In IR, it is any that is not `internal`. The types are checked first; [`IntoValues`] lists them.
     ///
-    /// Threads that the call starts end with it. After an error, statics and objects are as the program left them.
+    /// Threads that the call starts end with it. After an error, statics and objects are as the program left them;
+    /// but where memory ran out, the optimiser may have left out a store that a later one was to overwrite.
     ///
     /// # Panics
     /// If a host function does. The panic goes on from here, and the runtime stays usable.
@@ -71,6 +72,7 @@ impl Runtime {
         let refused = |error: execution::StartError| Error::new(ErrorKind::Resources, error);
         let program = Arc::new(program);
         let system = System::new(Vec::new(), Box::new(io::stdin()), Box::new(io::stdout()), Box::new(io::stderr()));
+        let system = system.sharing_input();
         let runtime = execution::Runtime::new(code, system, settings).map_err(refused)?;
         let seat = Seat::new(&runtime).map_err(|error| refused(error.into()))?;
         let mut engine = Engine { seat, runtime: runtime.with_host_functions(program.clone()) };

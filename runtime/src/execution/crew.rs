@@ -10,11 +10,15 @@ use parking_lot::Mutex;
 use sidle_gc::Mutator;
 
 use super::host_calls::Work;
-use super::stack::Stack;
+use super::stack::{self, Stack};
 use super::thread::Thread;
 use super::{Runtime, Stopped};
+use crate::backtrace::Backtrace;
 use crate::builtins::{Ending, Word};
-use crate::stop::{Backtrace, Stop};
+use crate::stop::Stop;
+
+/// The runtime and the collector run on the native stack, where an overflow cannot be caught.
+const NATIVE_RESERVE: usize = 96 << 10;
 
 pub type CallResult = Result<Vec<Word>, Stopped>;
 
@@ -51,6 +55,9 @@ impl Seat {
 pub fn run(runtime: &Runtime, seat: &mut Seat, first: &mut Work<'_>) -> CallResult {
     if seat.is_abandoned {
         return Err(Stop::Fault("an earlier fault has left the runtime unusable".into()).into());
+    }
+    if stack::native_bytes_left() < NATIVE_RESERVE {
+        return Err(Stop::Trap("stack overflow: too little of the native stack is left for a call".into()).into());
     }
     let endings = Endings::default();
     thread::scope(|scope| {
@@ -108,7 +115,7 @@ impl<'scope, 'env> Crew<'scope, 'env> {
             drop((child, stack));
             monitors.thread_ends();
         });
-        started.map(drop).map_err(Stop::cannot_start_thread)
+        started.map(drop).inspect_err(|_| monitors.thread_ends()).map_err(Stop::cannot_start_thread)
     }
 
     fn takes_closure(self, function: sidle_ir::Symbol) -> bool {

@@ -1,5 +1,6 @@
 //! The references that an embedder holds. They are roots, so the collector keeps their objects and updates them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -15,7 +16,7 @@ pub struct HandleTable(Mutex<Slots>);
 struct Slots {
     /// Null where free.
     references: Vec<usize>,
-    free: Vec<usize>,
+    free: BTreeSet<usize>,
 }
 
 /// One slot of a table. Making or reading one takes a [`Thread`], so no collection is under way. Any thread may drop
@@ -38,7 +39,7 @@ impl Root {
     pub fn new(thread: &Thread<'_, '_>, reference: Word) -> Root {
         let table = thread.runtime.handles();
         let Slots { references, free } = &mut *table.0.lock();
-        let slot = free.pop().unwrap_or_else(|| {
+        let slot = free.pop_first().unwrap_or_else(|| {
             references.push(0);
             references.len() - 1
         });
@@ -56,11 +57,11 @@ impl Drop for Root {
     fn drop(&mut self) {
         let Slots { references, free } = &mut *self.table.0.lock();
         references[self.slot] = 0;
-        free.push(self.slot);
+        free.insert(self.slot);
         // Every collection scans the table, so it does not stay as large as it once was.
-        if free.len() == references.len() {
-            references.clear();
-            free.clear();
+        while free.last().is_some_and(|last| last + 1 == references.len()) {
+            free.pop_last();
+            references.pop();
         }
     }
 }

@@ -4,6 +4,7 @@ mod crew;
 mod entry_points;
 mod handles;
 mod host_calls;
+mod machine;
 mod roots;
 mod signals;
 mod stack;
@@ -23,8 +24,9 @@ pub use handles::{HandleTable, Root};
 pub use host_calls::{Entrance, HostFunctions, Work};
 pub use thread::Thread;
 
+use crate::backtrace::Backtrace;
 use crate::builtins::{System, Word};
-use crate::stop::{Backtrace, Stop};
+use crate::stop::Stop;
 use roots::Roots;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;

@@ -59,7 +59,10 @@ fn install(number: c_int) -> libc::sigaction {
 }
 
 extern "C" fn handle(number: c_int, info: *mut siginfo_t, interrupted: *mut c_void) {
-    let Some((code, context)) = RUNNING.take() else { return pass_on(number, info, interrupted) };
+    // SAFETY: the kernel passes a valid pointer.
+    let was_sent = unsafe { (*info).si_code } <= 0;
+    let running = if was_sent { None } else { RUNNING.take() };
+    let Some((code, context)) = running else { return pass_on(number, info, interrupted, was_sent) };
     // SAFETY: the kernel passes valid pointers, and `catching` keeps the code and the context borrowed.
     let (code, context, address, registers) = unsafe {
         (
@@ -81,17 +84,22 @@ extern "C" fn handle(number: c_int, info: *mut siginfo_t, interrupted: *mut c_vo
     registers[libc::REG_RIP as usize] = code.unwind_address() as i64;
 }
 
-fn pass_on(number: c_int, info: *mut siginfo_t, interrupted: *mut c_void) {
+fn pass_on(number: c_int, info: *mut siginfo_t, interrupted: *mut c_void, was_sent: bool) {
     let position = CAUGHT.iter().position(|&caught| caught == number);
     let Some(previous) = PREVIOUS_HANDLERS.get().zip(position).map(|(all, position)| all[position]) else { return };
-    // SAFETY: this is how the kernel would have called the handler. With any other kind put back, the instruction
-    // faults again into it.
+    // SAFETY: this is what the kernel would have done.
     unsafe {
-        if previous.sa_flags & libc::SA_SIGINFO != 0 && previous.sa_sigaction > libc::SIG_IGN {
-            let handler: extern "C" fn(c_int, *mut siginfo_t, *mut c_void) = mem::transmute(previous.sa_sigaction);
-            handler(number, info, interrupted);
-        } else {
-            libc::sigaction(number, &previous, ptr::null_mut());
+        match previous.sa_sigaction {
+            libc::SIG_IGN if was_sent => {}
+            libc::SIG_IGN | libc::SIG_DFL => {
+                libc::signal(number, libc::SIG_DFL);
+                libc::raise(number);
+            }
+            handler if previous.sa_flags & libc::SA_SIGINFO != 0 => {
+                let handler: extern "C" fn(c_int, *mut siginfo_t, *mut c_void) = mem::transmute(handler);
+                handler(number, info, interrupted);
+            }
+            handler => mem::transmute::<usize, extern "C" fn(c_int)>(handler)(number),
         }
     }
 }

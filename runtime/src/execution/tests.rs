@@ -8,7 +8,8 @@ use sidle_jit::StackMap;
 use super::{Runtime, Settings};
 use crate::builtins::System;
 use crate::command::exit_status;
-use crate::pipeline::{self, Input, Language, Level};
+use crate::input::{Input, Language};
+use crate::pipeline::{self, Level};
 
 const RIGHT_ANSWER: u8 = 33;
 const PROGRAM: &str = "

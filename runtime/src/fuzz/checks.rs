@@ -122,7 +122,7 @@ impl Behaviour {
             Ok(status) => Ok(status as u8),
             Err(Stopped { stop: Stop::Exit(status), .. }) => Ok(status as u8),
             Err(Stopped { stop: Stop::Trap(message), .. }) => Err(message),
-            Err(Stopped { stop: Stop::Host(_), .. }) => unreachable!("a generated program has no host"),
+            Err(Stopped { stop: Stop::Ended | Stop::Host(_), .. }) => unreachable!("a generated program has no host"),
             Err(Stopped { stop: Stop::Output(error), .. }) => Err(error.to_string()),
             Err(Stopped { stop: Stop::Fault(message), backtrace }) => return Err(format!("{message}\n{backtrace}")),
         };

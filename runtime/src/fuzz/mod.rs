@@ -23,7 +23,7 @@ pub use checks::{Checks, Measures};
 pub use finding::Finding;
 pub use worker::{Request, Worker, serve};
 
-use crate::pipeline::{Input, Language};
+use crate::input::{Input, Language};
 use choices::{Choices, Chooser, Part};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Check, Verdict};
 use super::{Case, Checks, Program};
-use crate::pipeline::{Input, Language};
+use crate::input::{Input, Language};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {

@@ -58,9 +58,8 @@ fn summary(context: &Context, function: &Function, text: &FunctionText, value: V
     match data.op {
         Op::Call(_) if data.is_statepoint() => format!("{name} = the statepoint of {}", callee(value)),
         Op::StatepointResult => format!("{name} = the result of {}", callee(data.operands[0])),
-        Op::Relocate { base, derived } if function[data.operands[0]].is_statepoint() => {
-            let live = function[data.operands[0]].bundle(&sidle_ir::BundleTag::GcLive);
-            let [base, derived] = [base, derived].map(|index| text.value(live[index as usize]));
+        _ if let Some((base, derived)) = function.relocated_pair(value) => {
+            let [base, derived] = [base, derived].map(|pointer| text.value(pointer));
             format!("{name} = the relocate of {derived}, with the base {base}")
         }
         _ => text.instruction(value),

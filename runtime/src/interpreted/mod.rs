@@ -9,9 +9,10 @@ use sidle_ir::{Module, Symbol, Value};
 
 pub use describe::{describe_fault, describe_values};
 
+use crate::backtrace::Backtrace;
 use crate::builtins::{System, Word};
 use crate::execution::{Outcome, Settings, Stopped};
-use crate::stop::{Backtrace, Stop};
+use crate::stop::Stop;
 use host::Builtins;
 
 pub struct Run {

@@ -1,6 +1,5 @@
 //! Compiles a module that need not be a whole program, so that the checker of stack maps sees its machine code.
 
-use cranelift_entity::EntitySet;
 use sidle_gc::Collector;
 use sidle_ir::{Builder, Constant, Module, SymbolKind};
 use sidle_passes::statepoints;
@@ -37,8 +36,7 @@ pub fn check(module: &Module, report: &mut Report) {
 /// Defines what the module only declares. The code is never run, so a function just calls nothing and ends.
 fn with_stubs(module: &Module) -> Module {
     let (mut module, builtins) = (module.clone(), host().functions);
-    let mut defined = EntitySet::new();
-    defined.extend(module.functions.iter().map(|function| function.symbol));
+    let defined = module.defined();
     for (symbol, data) in module.context.symbols.iter_mut().filter(|&(symbol, _)| !defined.contains(symbol)) {
         let is_provided = data.name.starts_with("llvm.") || builtins.iter().any(|builtin| builtin.name == data.name);
         match &mut data.kind {

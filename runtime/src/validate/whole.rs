@@ -118,7 +118,7 @@ fn run(
         Err(Halt { cause: Cause::Builtin(stop), .. }) => match stop {
             Stop::Exit(status) => Ok(status as u8),
             Stop::Trap(message) | Stop::Fault(message) => Err(message),
-            Stop::Host(_) => unreachable!("the interpreter has no host functions"),
+            Stop::Ended | Stop::Host(_) => unreachable!("the interpreter has no threads and no host functions"),
             Stop::Output(error) => Err(error.to_string()),
         },
         Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => {

@@ -162,3 +162,15 @@ fn a_bad_baseline_is_refused_before_any_run() {
     }
     assert!(!sandbox.path("count").exists());
 }
+
+#[test]
+fn every_run_reads_the_same_rest_of_its_input() {
+    let sandbox = counting(r#"read_line(); assert(read_file("/dev/stdin") == Some("b\nc\n"));"#);
+    let ran = sandbox.sidle_with_input(&["bench", "--runs", "2", "main.sid"], "a\nb\nc\n");
+    assert_eq!((ran.status, &sandbox.read("count")[..]), (Some(0), "3"), "{}", ran.err);
+}
+
+#[test]
+fn a_program_that_can_be_read_only_once_is_refused() {
+    Sandbox::with(&[]).sidle_with_input(&["bench", "/dev/stdin"], "").expect(2, "", &["not an ordinary file"]);
+}

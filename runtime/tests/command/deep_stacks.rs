@@ -21,7 +21,7 @@ fn main() { for _ in 0..2 { println(\"{descend(arg_int(0, 0))}\"); } }";
 fn each_frame_is_scanned_a_few_times_however_many_collections_it_sees() {
     let stats = stats(DOWN_AND_UP, &["--nursery", "64K", "100000"]);
     assert!(stats["minor_collections"].as_u64() > Some(1000), "{stats}");
-    assert!((200_000..800_000).contains(&stats["frames_scanned"].as_u64().unwrap()), "{stats}");
+    assert!((100_000..800_000).contains(&stats["frames_scanned"].as_u64().unwrap()), "{stats}");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Statistics, logs, stress and listings.
 
-use serde_json::Value;
-
 use crate::sandbox::{Sandbox, project_path, run, stats};
 
 const CHURN: &str = r#"fn main() {

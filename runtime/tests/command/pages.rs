@@ -196,3 +196,16 @@ fn the_report_stays_small_and_counts_every_collection() {
     let counted: u64 = buckets.map(|bucket| bucket["count"].as_u64().unwrap()).sum();
     assert!(counted > 100_000 && data["stats"]["collections"] == counted, "{counted}");
 }
+
+#[test]
+fn what_an_embedder_compiles_can_be_listed() {
+    let script = "extern fn next(n: int) -> int; fn twice(n: int) -> int { next(next(n)) }";
+    let module = "declare i64 @next(i64)\ndefine i64 @twice(i64 %n) {\n%m = call i64 @next(i64 %n)\nret i64 %m\n}";
+    let sandbox = Sandbox::with(&[("a.sid", script), ("a.ll", module)]);
+    for file in ["a.sid", "a.ll"] {
+        let listed = sandbox.sidle(&["emit", "--stage", "asm", file]);
+        assert!(listed.out.contains("twice"), "{}", listed.err);
+        sandbox.sidle(&["explain", file, "-o", "page.html"]).expect(0, "", &[]);
+        assert!(sandbox.read("page.html").contains("twice"));
+    }
+}

@@ -39,7 +39,7 @@ const SOURCE: &str = r#"
     fn via(name: string, n: int) -> int { forward(name, n) }
     fn survives(name: string) -> string { let before = "x".repeat(3); let said = attempt(name, 1); gc_collect(); before + said }
     fn endless(n: int) -> int { endless(n + 1) / n }
-    fn hoard(n: int) -> int { let all = Vec::new(); loop { all.push([n; 100_000]); } }
+    fn hoard(n: int) -> int { let all = Vec::new(); loop { all.push([0; 100_000]); } }
     fn parses(n: int) -> int { array_from(1, |_| "x")[0].parse_int().unwrap_or(Some("n{n}").map(parse).unwrap()) }
     fn explodes(n: int) -> int { explode(n); 0 }
 "#;

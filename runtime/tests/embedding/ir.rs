@@ -145,3 +145,21 @@ fn a_mistake_in_built_ir_is_a_compile_error() {
     // SAFETY: nothing is called.
     expect_error(unsafe { Runtime::builder().compile_module(&module) }, Compile, "IR of a.mine");
 }
+
+#[test]
+fn a_host_function_may_have_a_name_from_c_and_main_any_type() {
+    let text = "
+        declare double @log(double)
+        declare i64 @labs(i64)
+        define double @main(double %x) {
+          %logged = call double @log(double %x)
+          %number = call i64 @labs(i64 -2)
+          %float = sitofp i64 %number to double
+          %sum = fadd double %logged, %float
+          ret double %sum
+        }";
+    for mode in modes() {
+        let host = mode.function("log", |_, x: f64| Ok(x + 100.0)).function("labs", |_, n: i64| Ok(n * 10));
+        assert_eq!(load(&host, text).unwrap().call::<f64>("main", 1.0).unwrap(), 81.0);
+    }
+}

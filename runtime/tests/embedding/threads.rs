@@ -76,3 +76,16 @@ fn threads_end_with_the_call_that_started_them() {
         }
     }
 }
+
+#[test]
+fn a_call_from_a_thread_with_a_tiny_stack_traps() {
+    let mut runtime = Runtime::builder().compile("a.sid", "fn one() -> int { gc_collect(); 1 }").unwrap();
+    let mut call_with = |stack_bytes| {
+        let thread = std::thread::Builder::new().stack_size(stack_bytes);
+        std::thread::scope(|scope| {
+            thread.spawn_scoped(scope, || runtime.call::<i64>("one", ())).unwrap().join().unwrap()
+        })
+    };
+    expect_error(call_with(32 << 10), Trap, "native stack");
+    assert_eq!(call_with(128 << 10).unwrap(), 1);
+}

@@ -1,6 +1,6 @@
 //! Decodes calls, statepoints, and what is read from a statepoint's token.
 
-use super::{Decoded, Decoder, lane_width, relocated_pair};
+use super::{Decoded, Decoder, lane_width};
 use crate::interpret::code::{CallSite, Span, Step, Target};
 use crate::{Call, Callee, Intrinsic, Op, Symbol, Type, Value};
 
@@ -99,7 +99,7 @@ impl Decoder<'_, '_> {
             self.emit(Step::Copy { to: result.first, from: Span { first: marker.plus(1), count: result.count } });
             return Ok(());
         }
-        let (base, derived) = relocated_pair(self.function, self.current).ok_or("a relocate outside `gc-live`")?;
+        let (base, derived) = self.function.relocated_pair(self.current).ok_or("a relocate outside `gc-live`")?;
         let (base, derived) = (self.code.spans[base], self.code.spans[derived]);
         self.each_lane(result, |lane, to| Step::Relocate {
             to,

@@ -9,7 +9,7 @@ mod values;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-pub(super) use slots::{for_each_input, relocated_pair};
+pub(super) use slots::for_each_input;
 
 use super::code::{Code, Operand, Program, Span, Stage, Step};
 use super::{Word, constants};

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::interpret::code::{Operand, Span};
-use crate::{Block, BundleTag, Function, Op, Types, Value};
+use crate::{Block, Function, Types, Value};
 
 /// The most scalars in one value.
 pub const MAX_SCALARS: u64 = 4096;
@@ -12,16 +12,10 @@ pub const MAX_SCALARS: u64 = 4096;
 pub fn for_each_input(function: &Function, user: Value, mut visit: impl FnMut(Value)) {
     let data = &function[user];
     data.operands.iter().copied().for_each(&mut visit);
-    if let Some((base, derived)) = relocated_pair(function, user) {
+    if let Some((base, derived)) = function.relocated_pair(user) {
         visit(base);
         visit(derived);
     }
-}
-
-pub fn relocated_pair(function: &Function, relocate: Value) -> Option<(Value, Value)> {
-    let Op::Relocate { base, derived } = function[relocate].op else { return None };
-    let live = function[function[relocate].operands[0]].bundle(&BundleTag::GcLive);
-    Some((*live.get(base as usize)?, *live.get(derived as usize)?))
 }
 
 /// A statepoint's token is a marker followed by its call's result. A value that is too large gets no slots.

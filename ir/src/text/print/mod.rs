@@ -60,10 +60,10 @@ fn end_paragraph(text: &mut String) {
 
 /// Declares the functions without a body, but for the internal ones that a pass removed.
 fn declarations(writer: &mut Writer, module: &Module) {
-    let defined: FxHashSet<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
+    let defined = module.defined();
     for (symbol, data) in &module.context.symbols {
         if let SymbolKind::Function(signature) = &data.kind
-            && !defined.contains(&symbol)
+            && !defined.contains(symbol)
             && (data.linkage != Linkage::Internal || writer.used_symbols.contains(&symbol))
         {
             writer.declaration(symbol, signature);

@@ -11,12 +11,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::HumanDuration;
 use serde::Serialize;
 
+use super::Failure;
 use super::failure::tell;
+use super::output::print_listing;
+use super::progress::progress_bar;
 use super::run::Run;
-use super::{Failure, files};
 use crate::pauses::Pauses;
 use comparison::{Comparison, FEWEST_RUNS};
 use one_run::Measured;
@@ -68,6 +70,10 @@ impl Bench {
         if let Some(figures) = &self.one_run {
             return one_run::execute(self.run, figures, self.copy_input.as_deref());
         }
+        if self.run.file.metadata().is_ok_and(|file| !file.is_file()) {
+            let name = self.run.file.display();
+            return Err(Failure::usage(format!("{name} is not an ordinary file, and each run must read it again")));
+        }
         // Read first, so that a wrong path costs no runs.
         let baseline = self.baseline.as_deref().map(Record::read).transpose()?;
         let runner = Runner::new()?;
@@ -85,10 +91,10 @@ impl Bench {
         let results = Results { summary: Summary::new(&record.runs, &pauses), record, comparison };
         if self.json {
             tell(&verdicts);
-            files::print_listing(&(serde_json::to_string_pretty(&results).expect("the keys are strings") + "\n"))?;
+            print_listing(&(serde_json::to_string_pretty(&results).expect("the keys are strings") + "\n"))?;
         } else {
             let gap = if verdicts.is_empty() { "" } else { "\n" };
-            files::print_listing(&format!("{}\n{}{gap}{verdicts}", results.record, results.summary))?;
+            print_listing(&format!("{}\n{}{gap}{verdicts}", results.record, results.summary))?;
         }
         Ok(status)
     }
@@ -119,7 +125,7 @@ impl Bench {
             tell(&format!("note: {left} more runs will take about {}; see --runs\n", HumanDuration(run_time * left)));
         }
 
-        let bar = progress_bar(Some(left), "{wide_bar} {pos}/{len} runs, {eta} left");
+        let bar = progress_bar(Some(left.into()), "{wide_bar} {pos}/{len} runs, {eta} left");
         for _ in 0..left {
             let measured = runner.run_again()?;
             if measured.exit_status != exit_status {
@@ -140,15 +146,6 @@ fn runs_for(run_time: Duration) -> u32 {
         true => (TARGET_TIME.div_duration_f64(run_time) as u32).clamp(10, 100),
         false => FEWEST_RUNS as u32,
     }
-}
-
-/// Only a terminal shows it, and only until it is dropped.
-fn progress_bar(length: Option<u32>, template: &str) -> ProgressBar {
-    let bar = length.map_or_else(ProgressBar::no_length, |length| ProgressBar::new(length.into()));
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(500));
-    bar
 }
 
 #[cfg(test)]

@@ -13,7 +13,8 @@ use sidle_ir::{Function, Module, Symbol};
 use sidle_jit::Listing;
 use sidle_passes::Pass;
 
-use crate::pipeline::{self, CompileError, Input, Language, Level};
+use crate::input::{Input, Language};
+use crate::pipeline::{self, CompileError, Level};
 use history::{History, Stage};
 use rows::{Describer, Row, Sources};
 use safepoints::Safepoint;
@@ -55,7 +56,8 @@ struct Instruction {
     map: Option<String>,
 }
 
-pub fn page(input: &Input, mut module: Module, level: Level, collector: Collector) -> Result<String, CompileError> {
+pub fn page(input: &Input, level: Level, collector: Collector) -> Result<String, CompileError> {
+    let (mut module, host) = input.for_listing()?;
     let prelude = if input.language == Language::Source { sidle_lang::PRELUDE } else { &[] };
     let files = [&[(input.name.as_str(), input.text.as_str())], prelude].concat();
     let sources = Sources { files: &files, language: input.language };
@@ -69,7 +71,7 @@ pub fn page(input: &Input, mut module: Module, level: Level, collector: Collecto
         history.record(next_step(&passes, history.step, pass), sources, context, function);
     })?;
     let options = sidle_jit::Options { traced: true, ..lowered.jit_options(collector, false) };
-    let code = lowered.clone().generate(&options)?;
+    let code = lowered.clone().generate_for(&host, &options)?;
 
     let Module { context, functions } = &lowered.module;
     let mut compiled: FxHashMap<Symbol, Compiled> = FxHashMap::default();

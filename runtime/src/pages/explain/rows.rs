@@ -4,7 +4,7 @@ use serde::Serialize;
 use sidle_ir::text::{FunctionText, type_name};
 use sidle_ir::{BundleTag, Call, Context, Function, LocationData, Op, Value, ValueData};
 
-use crate::pipeline::Language;
+use crate::input::Language;
 
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
@@ -75,13 +75,10 @@ impl<'a> Describer<'a> {
             Op::StatepointResult => {
                 Some(format!("result {} {}", type_name(self.context, data.ty), name(data.operands[0])))
             }
-            &Op::Relocate { base, derived } => {
-                let live = self.function[data.operands[0]].bundle(&BundleTag::GcLive);
-                live.get(derived as usize).zip(live.get(base as usize)).map(|(&derived, &base)| match derived == base {
-                    true => format!("relocate {}", name(derived)),
-                    false => format!("relocate {} from {}", name(derived), name(base)),
-                })
-            }
+            Op::Relocate { .. } => self.function.relocated_pair(value).map(|(base, derived)| match derived == base {
+                true => format!("relocate {}", name(derived)),
+                false => format!("relocate {} from {}", name(derived), name(base)),
+            }),
             _ => None,
         };
         short.map_or_else(|| self.text.instruction(value), |short| format!("{} = {short}", name(value)))

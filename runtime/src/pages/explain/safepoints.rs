@@ -87,11 +87,8 @@ pub fn describe(
 /// The base of each derived pointer at each statepoint.
 fn bases(function: &Function) -> FxHashMap<(Value, Value), Value> {
     let pair = |relocate: Value| {
-        let Op::Relocate { base, derived } = function[relocate].op else { return None };
-        let statepoint = function[relocate].operands[0];
-        let live = function[statepoint].bundle(&BundleTag::GcLive);
-        let (&base, &derived) = live.get(base as usize).zip(live.get(derived as usize))?;
-        (base != derived).then_some(((statepoint, derived), base))
+        let (base, derived) = function.relocated_pair(relocate)?;
+        (base != derived).then_some(((function[relocate].operands[0], derived), base))
     };
     function.instructions().filter_map(pair).collect()
 }

@@ -11,8 +11,9 @@ use serde::Serialize;
 use sidle_gc::{Collection, Collector, Kind};
 
 use crate::execution::Settings;
+use crate::input::Input;
 use crate::pauses::Pauses;
-use crate::pipeline::{Input, Level};
+use crate::pipeline::Level;
 use sites::{Site, Sites};
 use timeline::{Bucket, Timeline};
 

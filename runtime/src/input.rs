@@ -1,0 +1,128 @@
+//! A user's file, and the IR that it gives: to run, to list, or only to look at.
+
+use std::path::Path;
+
+use sidle_ir::{Diagnostic, Function, Module, Signature, Type, Value, text};
+use sidle_jit::Host;
+use sidle_passes::statepoints::{self, IllegalUse};
+
+use crate::execution::{host, host_with};
+
+pub struct Input {
+    pub name: String,
+    pub text: String,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Source,
+    Ir,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Language {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ll")) {
+            Language::Ir
+        } else {
+            Language::Source
+        }
+    }
+
+    /// The size of the largest file.
+    pub fn most_bytes(self) -> usize {
+        match self {
+            Language::Source => sidle_lang::FILE_BYTES,
+            Language::Ir => text::MOST_BYTES,
+        }
+    }
+}
+
+impl Input {
+    /// IR that can run, with a `main`.
+    pub fn program(&self) -> Result<Module, Vec<Diagnostic>> {
+        let module = match self.language {
+            Language::Source => return sidle_lang::compile(&self.name, &self.text),
+            Language::Ir => self.runnable_ir()?,
+        };
+        let main = module.context.lookup("main");
+        if module.functions.iter().any(|function| Some(function.symbol) == main) {
+            return Ok(module);
+        }
+        Err(vec![Diagnostic::new(0..0, "there is no `@main` to run").with_help(ENTRY_HELP)])
+    }
+
+    /// Finds every error that running would, but does not ask for a `main`. Source without one has no IR.
+    pub fn checked(&self) -> Result<Option<Module>, Vec<Diagnostic>> {
+        match self.language {
+            Language::Source => sidle_lang::check(&self.name, &self.text),
+            Language::Ir => self.runnable_ir().map(Some),
+        }
+    }
+
+    /// IR that is well formed, but need not be able to run. Source with no `main` gives all its plain functions.
+    pub fn as_written(&self) -> Result<Module, Vec<Diagnostic>> {
+        match self.language {
+            Language::Source => sidle_lang::compile_any(&self.name, &self.text),
+            Language::Ir => text::read(&self.name, &self.text),
+        }
+    }
+
+    /// IR that compiles against the host that comes with it, which stands in for every function left to an embedder.
+    pub fn for_listing(&self) -> Result<(Module, Host), Vec<Diagnostic>> {
+        let module = self.as_written().or_else(|errors| match self.language {
+            Language::Source => Ok(sidle_lang::compile_library(&self.name, &self.text)?.module),
+            Language::Ir => Err(errors),
+        })?;
+        let defined = module.defined();
+        let declared = module.context.symbols.iter().filter(|&(symbol, _)| !defined.contains(symbol));
+        let is_reserved = |name: &str| name.starts_with("llvm.") || name.starts_with("sidle_");
+        let host = host_with(declared.map(|(_, data)| data.name.clone()).filter(|name| !is_reserved(name)));
+        Ok((if self.language == Language::Ir { self.made_runnable(module, &host)? } else { module }, host))
+    }
+
+    fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
+        let module = self.made_runnable(self.as_written()?, &host())?;
+        let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
+        match module.context.lookup("main") {
+            Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
+                let span = text::span_at(&self.text, module.context.symbols[main].position);
+                Err(vec![Diagnostic::new(span, "`@main` has the wrong type").with_help(ENTRY_HELP)])
+            }
+            _ => Ok(module),
+        }
+    }
+
+    /// Takes this file's IR, and refuses what breaks the reference rules or cannot run.
+    pub fn made_runnable(&self, mut module: Module, host: &Host) -> Result<Module, Vec<Diagnostic>> {
+        let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
+        let broken = statepoints::check_rules(&module)
+            .into_iter()
+            .map(|rule| at(rule.position, rule.message).with_help(rule.help));
+        statepoints::collect_all_with_safepoints(&mut module);
+        sidle_passes::expand_library_calls(&mut module);
+        let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
+        let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
+            let uses = statepoints::verify(&module.context, function).into_iter();
+            uses.map(|found| describe_illegal_use(&self.text, function, &found))
+        });
+        let mut errors: Vec<Diagnostic> = broken.chain(unsupported).chain(stale).take(MAX_IR_ERRORS).collect();
+        errors.sort_by_key(|error| error.span.start);
+        errors.dedup_by_key(|error| error.span.start);
+        if errors.is_empty() { Ok(module) } else { Err(errors) }
+    }
+}
+
+const ENTRY_HELP: &str = "the entry is `define i32 @main()`";
+
+/// Placing an error in the text takes a scan of it.
+pub const MAX_IR_ERRORS: usize = 50;
+
+pub fn describe_illegal_use(text: &str, function: &Function, found: &IllegalUse) -> Diagnostic {
+    let span = |value: Value| text::span_at(text, function[value].position);
+    Diagnostic::new(span(found.user), "use of a pointer that was not relocated")
+        .with_label("used here")
+        .with_related(span(found.definition), "defined here")
+        .with_related(span(found.safepoint), "its object may move here")
+        .with_help("list the pointer in the statepoint's \"gc-live\" bundle, and use its `gc.relocate` afterwards")
+}
