@@ -159,7 +159,7 @@ pub enum Op {
     Jump,
     /// To the first successor if the test holds.
     Branch(Test),
-    /// Ascending cases, each with its block, and the default block.
+    /// Cases ascending as signed, each with its block, and the default block.
     Switch {
         cases: Vec<(u64, usize)>,
         default: usize,

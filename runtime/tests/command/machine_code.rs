@@ -112,7 +112,7 @@ fn a_match_takes_the_right_arm_as_compares_and_as_a_table() {
         let printed = (-5..20).map(|n| if cases.contains(&n) { format!("<{n}>") } else { "-".into() });
         run(&source, &["-O0"]).expect(0, &String::from_iter(printed), &[]);
         let listing = Sandbox::with(&[("main.sid", &source)]).sidle(&["emit", "-O0", "--stage", "asm", "main.sid"]).out;
-        assert_eq!(listing.lines().any(|line| line.contains("jmp") && line.contains("*8")), is_table, "{listing}");
+        assert_eq!(listing.contains("jmp qword ptr"), is_table, "{listing}");
     }
 }
 

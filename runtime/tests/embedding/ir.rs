@@ -9,7 +9,7 @@ const TEXT: &str = r#"
     declare ptr addrspace(1) @sidle_alloc(i64, i64)
     declare ptr addrspace(1) @name(i32)
 
-    define ptr addrspace(1) @make(i32 %n) {
+    define ptr addrspace(1) @make(i32 %n) gc "statepoint-example" {
       %object = call ptr addrspace(1) @sidle_alloc(i64 1, i64 8)
       %number = getelementptr i8, ptr addrspace(1) %object, i64 8
       %name = call ptr addrspace(1) @name(i32 %n)
