@@ -80,6 +80,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
+    out_of_memory::share_arenas_if_limited();
     let worker = thread::Builder::new()
         .stack_size(sidle_lang::STACK_BYTES)
         .spawn(|| command.execute().unwrap_or_else(Failure::report));

@@ -4,6 +4,15 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::failure::{TRAPPED, tell};
 
+/// The C library reserves 64 MiB for each thread's arena, which a limited address space cannot spare.
+pub fn share_arenas_if_limited() {
+    #[cfg(target_env = "gnu")]
+    if sidle_gc::address_space_limit() != usize::MAX {
+        // SAFETY: it has no requirements.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+    }
+}
+
 /// The system's allocator, but it never fails.
 pub struct ExitWhenFull;
 

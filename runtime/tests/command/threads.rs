@@ -169,7 +169,7 @@ fn threads_run_in_limited_address_space_until_it_is_full() {
         let mut shell = Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_sidle")]).current_dir(sandbox.path(".")).output().unwrap()
     };
-    assert_eq!(limited(16).stdout, b"120\n");
+    assert_eq!(limited(20).stdout, b"190\n");
     let refused = limited(5000);
     assert_eq!(refused.status.code(), Some(70));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("out of memory"));
