@@ -44,7 +44,7 @@ test("a highlight that is out of sight is scrolled to", async (t) => {
 test("passes that changed nothing are folded, and the others open and close", async (t) => {
   const page = await explain(t, save("sum.ll", "define i64 @sum() {\n  %sum = add i64 1, 2\n  ret i64 %sum\n}\n"));
   assert.deepEqual(await page.getByRole("button").allTextContents(), ["front end", "inline+1−2"]);
-  assert.match(await page.locator(".idle").getAttribute("title"), /newgvn.*rs4gc$/);
+  assert.match(await page.locator(".idle").last().getAttribute("title"), /newgvn.*rs4gc$/);
   assert.match(await column(page, "IR after inline").locator(".new").textContent(), /ret i64 3/);
   await page.getByRole("button", { name: "inline" }).click();
   assert.equal(await column(page, "IR after inline").count(), 0);
