@@ -81,6 +81,7 @@ impl System {
         if path.as_os_str() != "/dev/stdin" {
             return self.on_file(path, |path| fs::read(path).ok());
         }
+        self.flush()?;
         let (_turn, input, mut rest) = (self.turn_to_read.lock(), self.input.clone(), Vec::new());
         self.monitors.interruptible(move || input.lock().read_to_end(&mut rest).ok().map(|_| rest))
     }
