@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::CarriedAttributes;
+use crate::{CarriedAttributes, Type};
 
 const NO_BUILTIN: &str = "nobuiltin";
 
@@ -67,7 +67,40 @@ impl Attributes {
 
     /// Whether the function is not the C library's, even if it has the name of one.
     pub fn is_no_builtin(&self) -> bool {
-        self.carried.iter().flat_map(|carried| &carried.function).any(|word| word == NO_BUILTIN)
+        self.has_word(NO_BUILTIN)
+    }
+
+    /// Whether it carries a function attribute of one word, such as `optnone`.
+    pub fn has_word(&self, word: &str) -> bool {
+        self.carried.iter().flat_map(|carried| &carried.function).any(|other| other == word)
+    }
+
+    /// The value of the function attribute `"key"="value"`; empty if it has none.
+    pub fn string_value(&self, key: &str) -> Option<&str> {
+        self.carried.iter().flat_map(|carried| &carried.function).find_map(|text| {
+            let mut strings = text.strip_prefix('"')?.split('"').step_by(2);
+            (strings.next()? == key).then(|| strings.next().unwrap_or(""))
+        })
+    }
+
+    /// Such as `fastcc`; `None` for C's.
+    pub fn convention(&self) -> Option<&str> {
+        self.carried.as_ref()?.convention.as_deref()
+    }
+
+    /// The type of which the callee gets its own copy, if the parameter is `byval`.
+    pub fn by_value(&self, position: usize) -> Option<Type> {
+        self.parameter_type("byval", position)
+    }
+
+    /// The type that the callee fills in, if the parameter is `sret`.
+    pub fn struct_return(&self, position: usize) -> Option<Type> {
+        self.parameter_type("sret", position)
+    }
+
+    fn parameter_type(&self, name: &str, position: usize) -> Option<Type> {
+        let parameters = &self.carried.as_ref()?.parameters;
+        parameters.iter().find(|(at, attribute)| *at == position && attribute.name == name)?.1.ty
     }
 
     pub fn set_no_builtin(&mut self) {

@@ -22,6 +22,17 @@ pub struct Call {
     pub attributes: Attributes,
     /// Present if the call is wrapped in `llvm.experimental.gc.statepoint`. Its value is then a token.
     pub statepoint: Option<Statepoint>,
+    /// Present if the call must give up its caller's frame. The `ret` of its result comes directly after it.
+    pub tail: Option<TailCall>,
+}
+
+/// Why a call must use no stack. A `tail` that is only a hint is not kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TailCall {
+    /// `musttail`.
+    Must,
+    /// `tail`, in tail position, between functions whose convention guarantees it.
+    Convention,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +65,8 @@ pub enum BundleTag {
 impl Call {
     pub fn new(callee: Callee, argument_count: usize) -> Call {
         let argument_count = argument_count as u32;
-        Call { callee, argument_count, bundles: Vec::new(), attributes: Attributes::default(), statepoint: None }
+        let (bundles, attributes, statepoint, tail) = Default::default();
+        Call { callee, argument_count, bundles, attributes, statepoint, tail }
     }
 
     /// Each bundle, with its positions among the call's operands.

@@ -45,6 +45,20 @@ pub struct CarriedSymbol {
 }
 
 impl CarriedSymbol {
+    pub fn is_thread_local(&self) -> bool {
+        self.qualifiers.iter().any(|word| word.starts_with("thread_local"))
+    }
+
+    /// Whether it may hold something other than its initialiser when the program starts.
+    pub fn is_externally_initialized(&self) -> bool {
+        self.qualifiers.iter().any(|word| word == "externally_initialized")
+    }
+
+    /// The name in the `section` clause.
+    pub fn section(&self) -> Option<&str> {
+        self.placement.iter().find_map(|clause| Some(clause.strip_prefix("section")?.trim().trim_matches('"')))
+    }
+
     /// What the `align` clause asks for, in bytes.
     pub fn stated_alignment(&self) -> u64 {
         self.placement.iter().find_map(|clause| clause.strip_prefix("align")?.trim().parse().ok()).unwrap_or(1)

@@ -86,6 +86,10 @@ impl ValueData {
         self.call().is_some_and(|call| call.statepoint.is_some())
     }
 
+    pub fn is_tail_call(&self) -> bool {
+        self.call().is_some_and(|call| call.tail.is_some())
+    }
+
     /// A call's arguments; none for another instruction.
     pub fn arguments(&self) -> &[Value] {
         &self.operands[..self.call().map_or(0, |call| call.argument_count as usize)]
@@ -229,6 +233,14 @@ impl Function {
             statepoint = self.terminator(*cfg.predecessors(self[statepoint].block.expand()?).first()?);
         }
         self[statepoint].bundle(&BundleTag::GcLive).get(derived as usize).copied()
+    }
+
+    /// The template and the constraints of a call of inline assembly, as they are written.
+    pub fn assembly(&self, call: Value) -> Option<(&str, &str)> {
+        self[call].call().filter(|call| call.callee == Callee::Indirect)?;
+        let Constant::Opaque(text) = self.as_constant(*self[call].operands.last()?)? else { return None };
+        let mut strings = text.strip_prefix("asm")?.split('"').skip(1).step_by(2);
+        strings.next().zip(strings.next())
     }
 
     pub fn phis(&self, block: Block) -> &[Value] {

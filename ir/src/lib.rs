@@ -29,7 +29,7 @@ pub mod well_formed;
 
 pub use attributes::{Attributes, MemoryReach, MemoryUse};
 pub use builder::Builder;
-pub use call::{Bundle, BundleTag, Call, Callee, Statepoint};
+pub use call::{Bundle, BundleTag, Call, Callee, Statepoint, TailCall};
 pub use carried::{CarriedAlloca, CarriedAttribute, CarriedAttributes, CarriedSymbol};
 pub use constant::{Constant, ConstantExpression};
 pub use diagnostic::Diagnostic;

@@ -2,11 +2,17 @@
 
 use super::writer::{Mangled, Quoted, Writer, put};
 use crate::text::keywords::{RELOCATE, RESULT, STATEPOINT};
-use crate::{BundleTag, Call, Callee, Function, Intrinsic, Op, Statepoint, Type, Value, ValueData};
+use crate::{BundleTag, Call, Callee, Function, Intrinsic, Op, Statepoint, TailCall, Type, Value, ValueData};
 
 impl Writer<'_> {
     pub fn call(&mut self, data: &ValueData, call: &Call) {
-        put!(self, if data.blocks.is_empty() { "call " } else { "invoke " });
+        let opcode = match call.tail {
+            Some(TailCall::Must) => "musttail call ",
+            Some(TailCall::Convention) => "tail call ",
+            None if data.blocks.is_empty() => "call ",
+            None => "invoke ",
+        };
+        put!(self, opcode);
         self.convention(&call.attributes);
         match call.statepoint {
             Some(statepoint) => self.statepoint(data, call, statepoint),

@@ -27,12 +27,23 @@ pub struct Body<'a> {
     pub inline_live_starts: FxHashMap<Value, u32>,
     /// Where each block was last put in a phi's list.
     pub phi_slots: SecondaryMap<Block, usize>,
+    pub has_tail_calls: bool,
 }
 
 impl Body<'_> {
     fn new(function: Function) -> Self {
         let (locals, open_block, locations, call_sites, inline_live_starts, phi_slots) = Default::default();
-        Body { function, locals, next_number: 0, open_block, locations, call_sites, inline_live_starts, phi_slots }
+        Body {
+            function,
+            locals,
+            next_number: 0,
+            open_block,
+            locations,
+            call_sites,
+            inline_live_starts,
+            phi_slots,
+            has_tail_calls: false,
+        }
     }
 }
 
@@ -83,6 +94,9 @@ impl<'a> Reader<'a> {
         }
         self.require_definitions()?;
         self.rebase_relocates();
+        if self.body.has_tail_calls {
+            super::tail_calls::return_directly(&self.context, &mut self.body.function);
+        }
         Ok(std::mem::take(&mut self.body).function)
     }
 

@@ -11,7 +11,8 @@ use super::types::Written;
 use super::{Parsed, Reader};
 use crate::text::print::mangled_name;
 use crate::{
-    Blocks, Bundle, BundleTag, Call, Callee, Constant, Op, Operands, Signature, Symbol, Type, Value, ValueData,
+    Blocks, Bundle, BundleTag, Call, Callee, Constant, Op, Operands, Signature, Symbol, TailCall, Type, Value,
+    ValueData,
 };
 
 /// A callee as written.
@@ -38,6 +39,7 @@ pub struct CallSite<'a> {
     pub attributes: AttributeList,
     pub bundles: Vec<(BundleTag, Vec<Value>)>,
     pub blocks: Blocks,
+    pub tail: Option<TailCall>,
 }
 
 impl<'a> Reader<'a> {
@@ -55,12 +57,21 @@ impl<'a> Reader<'a> {
     fn call_site(&mut self) -> Parsed<CallSite<'a>> {
         let start = self.lexer.start;
         let is_invoke = self.accept_word("invoke");
+        let mut marker = None;
         if !is_invoke {
-            self.accept_any(&["tail", "musttail", "notail"]);
+            marker = self.accept_any(&["tail", "musttail", "notail"]);
             self.expect_word("call")?;
         }
         self.skip_flags()?;
         let attributes = self.leading_attributes()?;
+        let tail = match marker {
+            Some("musttail") => Some(TailCall::Must),
+            Some("tail") if self.guarantees_tail_calls(attributes.carried.convention.as_deref()) => {
+                Some(TailCall::Convention)
+            }
+            _ => None,
+        };
+        self.body.has_tail_calls |= tail.is_some();
         self.code_address_space()?;
         let (result, stated) = match self.written_type()? {
             Written::Value(result) | Written::FunctionPointer(result, _) => (result, None),
@@ -68,7 +79,8 @@ impl<'a> Reader<'a> {
         };
         let target = self.target(Type::PTR)?;
         let (wrapped, arguments, bundles, blocks) = Default::default();
-        let mut site = CallSite { start, target, wrapped, result, stated, arguments, attributes, bundles, blocks };
+        let mut site =
+            CallSite { start, target, wrapped, result, stated, arguments, attributes, bundles, blocks, tail };
         self.expect(b'(')?;
         self.list(b')', |reader| reader.argument(&mut site))?;
         self.function_attributes(&mut site.attributes)?;
@@ -80,6 +92,13 @@ impl<'a> Reader<'a> {
             site.blocks.push(self.label_operand()?);
         }
         Ok(site)
+    }
+
+    /// Whether a `tail call` of this convention, from the function being read, must use no stack.
+    fn guarantees_tail_calls(&self, convention: Option<&str>) -> bool {
+        let caller = self.context.signature(self.body.function.symbol);
+        matches!(convention, Some("tailcc" | "swifttailcc"))
+            && caller.is_some_and(|caller| caller.attributes.convention() == convention)
     }
 
     fn target(&mut self, ty: Type) -> Parsed<Target<'a>> {
@@ -169,7 +188,8 @@ impl<'a> Reader<'a> {
             target => matches!(target, Target::Assembly(_)),
         };
         site.attributes.carried.fixed_arguments = address.and(fixed);
-        let mut call = Call { attributes: site.attributes.finish(), ..Call::new(callee, site.arguments.len()) };
+        let mut call =
+            Call { attributes: site.attributes.finish(), tail: site.tail, ..Call::new(callee, site.arguments.len()) };
         let mut operands = site.arguments;
         for (tag, bundled) in site.bundles {
             call.bundles.push(Bundle { tag, operand_count: bundled.len() as u32 });

@@ -15,6 +15,7 @@ mod metadata;
 mod outline;
 mod statepoint;
 mod symbols;
+mod tail_calls;
 mod tokens;
 mod types;
 
