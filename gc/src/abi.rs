@@ -1,7 +1,8 @@
 //! The contract between compiled code and the collector: headers, the thread context, barriers and polls.
 //!
 //! A reference is the address of an object's payload. The [`Header`] is the word before it. Payloads are padded with
-//! zeroes to whole words. References outside the heap (null, small constants, static objects) are left alone.
+//! zeroes to whole words. Static objects lie outside the heap, and are left alone. So is an *immediate*: any other value
+//! outside the heap, or one whose low three bits are not all zero.
 //!
 //! ```text
 //! allocate   cursor += size;  if cursor > alloc_limit  { slow path }      a safepoint
@@ -16,10 +17,14 @@
 //! static object, whose references are roots anyway.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 
 /// Bytes in a word, a reference and a header.
 pub const WORD: usize = 8;
+
+/// Every heap lies within these addresses.
+pub const HEAP_ADDRESSES: Range<usize> = 1 << 32..1 << 47;
 
 /// The largest object, header included, that compiled code allocates inline. Such an object is always young.
 pub const MAX_INLINE_BYTES: usize = 4096;

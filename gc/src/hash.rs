@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 
-use crate::abi::{Header, Shape, WORD};
+use crate::abi::{HEAP_ADDRESSES, Header, Shape, WORD};
 use crate::memory::{load, store};
 use crate::object::header_cell;
 
@@ -20,9 +20,6 @@ const LOW_BITS: u32 = 24;
 const LOW_MASK: u64 = (1 << LOW_BITS) - 1;
 const HIGH_SHIFT: u32 = 5;
 const HIGH_MASK: u64 = 0b111;
-
-/// No object is at an address below this.
-const SMALL_CONSTANTS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(crate) struct IdentityHashes {
@@ -37,9 +34,9 @@ struct Serials {
 }
 
 impl IdentityHashes {
-    /// The hash of a reference outside the heap.
-    pub fn of_static(&self, reference: usize) -> u64 {
-        if reference < SMALL_CONSTANTS {
+    /// The hash of a static object or an immediate. An immediate's follows from its bits, and takes no memory.
+    pub fn of_unmanaged(&self, reference: usize) -> u64 {
+        if !reference.is_multiple_of(WORD) || !HEAP_ADDRESSES.contains(&reference) {
             return scramble(!(reference as u64));
         }
         let Serials { issued, of_static_objects } = &mut *self.serials.lock();

@@ -90,9 +90,15 @@ impl Heap {
         self.reservation.contains(address)
     }
 
+    /// Whether `value` is a reference into the heap: neither an immediate nor that of a static object.
+    #[inline]
+    pub fn holds(&self, value: usize) -> bool {
+        self.reservation.holds(value)
+    }
+
     /// Whether `reference` points into the heap, but where no object is any more.
     pub fn is_vacated(&self, reference: usize) -> bool {
-        self.contains(reference) && !self.world.lock().state.spaces.occupies(reference - WORD)
+        self.holds(reference) && !self.world.lock().state.spaces.occupies(reference - WORD)
     }
 
     /// Makes every thread's safepoints fail with [`Error::Interrupted`], until [`Heap::resume`].

@@ -2,16 +2,17 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
 use crate::error::Error;
 use crate::hash::without_hash;
 use crate::heap::{Heap, Room, State};
-use crate::memory::{Span, fill, load, store};
+use crate::memory::{Span, fill, store};
 use crate::sampler::{Sample, Sampler};
 use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
+use crate::weak;
 use crate::world::Guard;
 
 /// One thread's access to a heap. Dropping it detaches the thread.
@@ -100,7 +101,7 @@ impl Mutator {
     /// Stores a reference and runs the write barrier, as compiled code does. Never a safepoint.
     ///
     /// # Safety
-    /// `slot` is a traced slot of an object, and `value` a reference or a value outside the heap.
+    /// `slot` is a traced slot of an object, and `value` a reference or an immediate.
     #[inline]
     pub unsafe fn store(&mut self, slot: *mut usize, value: usize) {
         let context = self.context();
@@ -144,35 +145,37 @@ impl Mutator {
     /// A hash that stays the same when the object moves. Never a safepoint.
     ///
     /// # Safety
-    /// `reference` is that of an object, or any value outside the heap.
+    /// `reference` is that of an object, or an immediate.
     #[inline]
     pub unsafe fn identity_hash(&mut self, reference: usize) -> u64 {
-        if !self.heap.contains(reference) {
-            return self.heap.hashes.of_static(reference);
+        if !self.heap.holds(reference) {
+            return self.heap.hashes.of_unmanaged(reference);
         }
         // SAFETY: the caller's promise, and no collection runs while this thread does.
         unsafe { self.heap.hashes.of_object(reference) }
     }
 
-    /// Makes the first word of `holder` refer to `target` for as long as something else does, and zero afterwards.
-    /// Returns false, and does nothing, unless that word is zero. Never a safepoint.
+    /// Makes the first word of `holder` refer to `target` for as long as something else does, and zero afterwards. A
+    /// static object or an immediate stays for good. Never a safepoint.
     ///
     /// # Safety
-    /// `holder` is an object in the heap whose first word is untraced, and is written by nothing else. `target` is the
-    /// reference of an object, or any value outside the heap.
-    pub unsafe fn set_weak(&mut self, holder: usize, target: usize) -> bool {
-        let mut guard = self.heap.world.lock();
+    /// `holder` is an object, in the heap or static, whose first word is untraced. From now on nothing else writes that
+    /// word, except to zero it. `target` is the reference of an object, or an immediate.
+    pub unsafe fn set_weak(&mut self, holder: usize, target: usize) {
         // SAFETY: the caller's promise.
-        unsafe {
-            if load(holder) != 0 {
-                return false;
-            }
-            store(holder, target);
+        unsafe { weak::word_of(holder) }.store(target, Release);
+        if self.heap.holds(target) {
+            self.heap.world.lock().state.weak.add(holder);
         }
-        if self.heap.contains(target) {
-            guard.state.weak.add(holder);
-        }
-        true
+    }
+
+    /// What `holder` refers to weakly. Never a safepoint.
+    ///
+    /// # Safety
+    /// `holder` is an object that has a first word.
+    pub unsafe fn get_weak(&self, holder: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { weak::word_of(holder) }.load(Acquire)
     }
 
     fn make_room(&self, bytes: usize) -> Result<Room, Error> {

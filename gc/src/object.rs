@@ -70,7 +70,7 @@ pub(crate) fn forwarded(header: Header) -> Option<usize> {
 /// If `reference` is in `vacated`, it is that of an object.
 pub(crate) unsafe fn after_leaving(vacated: Span, reference: usize) -> Option<usize> {
     // SAFETY: the caller's promise.
-    if vacated.contains(reference) { forwarded(unsafe { header(reference) }) } else { Some(reference) }
+    if vacated.holds(reference) { forwarded(unsafe { header(reference) }) } else { Some(reference) }
 }
 
 /// # Safety

@@ -71,7 +71,7 @@ impl RootVisitor<'_> {
         matches!(self.task, Task::Scavenge(..))
     }
 
-    /// Visits a slot that holds a reference, or any value outside the heap.
+    /// Visits a slot that holds a reference or an immediate.
     ///
     /// # Safety
     /// `slot` is outside the heap, and valid for reads and writes.
@@ -82,7 +82,7 @@ impl RootVisitor<'_> {
             if !slot.is_aligned() {
                 return self.packed_base(slot);
             }
-            if !self.watched.contains(*slot) {
+            if !self.watched.holds(*slot) {
                 return;
             }
             #[cfg(feature = "planted-faults")]
@@ -142,7 +142,7 @@ impl RootVisitor<'_> {
             }
             for slot in bases {
                 self.base(slot);
-                any_young |= self.young.contains(slot.read_unaligned());
+                any_young |= self.young.holds(slot.read_unaligned());
             }
             for (slot, base) in derived {
                 *slot = (*slot).wrapping_add(*base);
@@ -152,7 +152,7 @@ impl RootVisitor<'_> {
     }
 
     fn moves(&self, reference: usize) -> bool {
-        self.watched.contains(reference)
+        self.watched.holds(reference)
             && match &self.task {
                 Task::Scavenge(..) | Task::Copy(_) => true,
                 Task::Forward(forwarding) => forwarding.destination(reference) != reference,

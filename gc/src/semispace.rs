@@ -211,7 +211,7 @@ impl Cheney {
             unsafe {
                 let header = object::header(next + WORD);
                 for slot in object::slots(next + WORD, header).words() {
-                    if from.contains(load(slot)) {
+                    if from.holds(load(slot)) {
                         store(slot, self.copy(load(slot)));
                     }
                 }

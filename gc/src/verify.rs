@@ -111,7 +111,7 @@ impl Verifier {
         for slot in object::slots(reference, header).words() {
             let place = || format!("slot {} of the object at {reference:#x}", (slot - reference) / WORD);
             let value = self.check_slot(scope, slot, place)?;
-            let old_to_young = scope.young.contains(value) && !scope.young.contains(slot);
+            let old_to_young = scope.young.holds(value) && !scope.young.contains(slot);
             if old_to_young && scope.remembered.binary_search(&slot).is_err() {
                 return Err(Finding { place: place(), value, problem: Problem::MissingBarrier });
             }
@@ -134,13 +134,13 @@ impl Verifier {
     /// Returns whether the value is the reference of an object that is to be traced.
     #[inline]
     fn check_value(&self, scope: &Scope<'_>, value: usize, place: impl Fn() -> String) -> Result<bool, Finding> {
-        if !self.starts.covered().contains(value) {
+        if !self.starts.covered().holds(value) {
             return Ok(false);
         }
         let start = value - WORD;
         let traced = scope.traced.contains(start);
         let plausible = if traced { self.starts.get(start) } else { scope.spaces.occupies(start) };
-        if !plausible || !value.is_multiple_of(WORD) {
+        if !plausible {
             let problem = if scope.spaces.occupies(start) { Problem::NoObject } else { Problem::Vacated };
             return Err(Finding { place: place(), value, problem });
         }

@@ -125,7 +125,7 @@ impl<'a> Forwarding<'a> {
     #[inline(always)]
     pub fn destination(&self, reference: usize) -> usize {
         let start = reference.wrapping_sub(WORD);
-        match self.moves.get(start.wrapping_sub(self.start) >> self.region_shift) {
+        match self.moves.get(Span::at(self.start, 0).word_index(start) >> (self.region_shift - WORD.ilog2())) {
             Some(Some(planned)) => planned.bases[usize::from(start >= planned.split)] + self.offset(start) + WORD,
             _ => reference,
         }

@@ -167,8 +167,8 @@ impl<F: FnMut(usize)> Marker<F> {
             slots.end -= WORD;
             // SAFETY: the caller's promise.
             let mut child = unsafe { load(slots.end) };
-            if !self.old.contains(child) {
-                if !self.young.contains(child) {
+            if !self.old.holds(child) {
+                if !self.young.holds(child) {
                     continue;
                 }
                 (self.promote)(slots.end);

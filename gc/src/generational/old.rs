@@ -82,7 +82,7 @@ impl Old {
     ) -> Outcome {
         // SAFETY: the caller's promise.
         unsafe {
-            let is_alive = |&reference: &usize| !self.span().contains(reference) || self.marks.get(reference - WORD);
+            let is_alive = |&reference: &usize| !self.span().holds(reference) || self.marks.get(reference - WORD);
             weak.update(Kind::Full, Span::default(), |reference| Some(reference).filter(is_alive));
             let census = self.free_dead_regions(poison);
             let large_live: usize = self.marked_large().map(Span::bytes).sum();

@@ -51,6 +51,19 @@ impl Span {
         address.wrapping_sub(self.start) < self.bytes()
     }
 
+    /// Whether `value` is a reference into this span, which starts at a word. An immediate is none, wherever it points:
+    /// the rotation takes its low bits to the top, so one compare tests both.
+    #[inline(always)]
+    pub fn holds(self, value: usize) -> bool {
+        self.word_index(value) < self.bytes() / WORD
+    }
+
+    /// Which word from the start `value` points at. For an immediate, one that is beyond any span.
+    #[inline(always)]
+    pub fn word_index(self, value: usize) -> usize {
+        value.wrapping_sub(self.start).rotate_right(WORD.ilog2())
+    }
+
     /// The address of each word.
     #[inline]
     pub fn words(self) -> impl DoubleEndedIterator<Item = usize> {

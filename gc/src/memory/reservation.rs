@@ -5,6 +5,7 @@ use std::io;
 use memmap2::{Advice, MmapOptions, MmapRaw};
 
 use super::{KIB, MIB, PAGE, Span};
+use crate::abi::HEAP_ADDRESSES;
 
 const HUGE_PAGE: usize = 2 * MIB;
 
@@ -21,11 +22,25 @@ impl Reservation {
         Ok(Reservation { map: MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?.into() })
     }
 
+    /// Linux maps from the top of the range, but an emulator may start below it. What it gives there is held on to
+    /// until it has no more.
+    fn for_heap(bytes: usize) -> io::Result<Reservation> {
+        let mut too_low = Vec::new();
+        loop {
+            let reservation = Reservation::new(bytes)?;
+            match reservation.span() {
+                span if span.end > HEAP_ADDRESSES.end => return Err(io::ErrorKind::AddrNotAvailable.into()),
+                span if span.start < HEAP_ADDRESSES.start => too_low.push(reservation),
+                _ => return Ok(reservation),
+            }
+        }
+    }
+
     /// One reservation for ascending areas of these sizes. At least a spare page follows each, so the reference of
     /// an empty object never reaches the next area.
     pub fn with_areas<const N: usize>(sizes: [usize; N], huge_pages: bool) -> io::Result<(Reservation, [Span; N])> {
         let stride = |bytes: usize| (bytes + 2 * PAGE).next_multiple_of(HUGE_PAGE);
-        let reservation = Reservation::new(sizes.into_iter().map(stride).sum::<usize>() + HUGE_PAGE)?;
+        let reservation = Reservation::for_heap(sizes.into_iter().map(stride).sum::<usize>() + HUGE_PAGE)?;
         let base = reservation.span().start;
         let mut next = (base + SMALL_PAGE_BYTES).next_multiple_of(HUGE_PAGE) - SMALL_PAGE_BYTES;
         let areas = sizes.map(|bytes| {

@@ -62,14 +62,12 @@ fn a_fault_stops_every_later_safepoint() {
 
 #[test]
 fn a_derived_pointer_is_no_base() {
-    for offset in [1, WORD] {
-        for mut program in each_checked_program() {
-            program.push_node(0, 0).unwrap();
-            write(program.root(0), 1, program.root(0) + offset);
-            let fault = fault(program.mutator.collect());
-            assert_eq!(fault.problem, Problem::NoObject);
-            assert_eq!(fault.place, format!("slot 1 of the object at {:#x}", program.root(0)));
-        }
+    for mut program in each_checked_program() {
+        program.push_node(0, 0).unwrap();
+        write(program.root(0), 1, program.root(0) + WORD);
+        let fault = fault(program.mutator.collect());
+        assert_eq!(fault.problem, Problem::NoObject);
+        assert_eq!(fault.place, format!("slot 1 of the object at {:#x}", program.root(0)));
     }
 }
 

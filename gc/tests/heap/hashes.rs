@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sidle_gc::abi::{Header, Shape};
 use sidle_gc::{Collector, Config};
 
-use crate::embedder::{ALWAYS, KIB, NODE, Program, header_of};
+use crate::embedder::{ALWAYS, KIB, NODE, Program, header_of, read};
 
 /// The hashes of objects that die at once, so that they share a few addresses.
 fn hashes(config: Config, count: usize) -> Vec<u64> {
@@ -57,4 +57,15 @@ fn a_copied_header_brings_no_hash_along() {
         program.hash(original);
         assert_eq!(header_of(program.mutator.allocate(header_of(original)).unwrap()), header);
     }
+}
+
+#[test]
+fn an_immediate_among_the_objects_is_hashed_by_its_bits_and_changes_no_object() {
+    let (mut program, mut other) = (Program::new(Config::default()), Program::new(Config::default()));
+    let object = program.mutator.allocate(NODE).unwrap();
+    for immediate in (object + 1..object + 8).chain([1 << 20, 1 << 50]) {
+        assert_eq!(program.hash(immediate), other.hash(immediate));
+        assert_ne!(program.hash(immediate), other.hash(immediate + 8));
+    }
+    assert_eq!((header_of(object), read(object, 0)), (NODE, 0));
 }

@@ -17,7 +17,7 @@ static STATIC_OBJECT: [usize; 2] = [0; 2];
 
 #[derive(Clone, Copy)]
 enum Value {
-    /// Null, a small constant or a static object.
+    /// An immediate or a static object.
     Constant(usize),
     Object(usize),
 }
@@ -70,8 +70,8 @@ impl Model {
             700..1300 => self.store(),
             1300..1700 => self.load(),
             1700..1800 => self.derive(),
-            1800..1900 => self.hash(),
-            1900..1930 => self.forget(),
+            1800..1860 => self.hash(),
+            1860..1930 => self.forget(),
             1930..1980 => self.program.mutator.poll().unwrap(),
             1980..1999 => self.program.mutator.blocking(|| ()),
             _ => self.program.mutator.collect().unwrap(),
@@ -164,7 +164,10 @@ impl Model {
     }
 
     fn forget(&mut self) {
-        let constant = self.random.choice([0, 1, 8, 4095, &raw const STATIC_OBJECT[1] as usize]).unwrap();
+        // Among the addresses of objects, young or old.
+        let odd = self.program.root(self.random.usize(..ROOTS)) | self.random.usize(1..WORD);
+        let constants = [0, 1, 8, 4095, 1 << 47, !7, &raw const STATIC_OBJECT[1] as usize];
+        let constant = if self.random.bool() { odd } else { self.random.choice(constants).unwrap() };
         self.set_random_root(Value::Constant(constant), constant);
     }
 

@@ -27,7 +27,7 @@ pub trait Machine {
     fn collect(&mut self) -> Result<(), Stop>;
     fn collections(&self) -> u64;
     fn live_bytes(&self) -> u64;
-    /// Returns false if `holder` is no object that starts with an untraced word of zero.
+    /// Returns false if `holder` is no object that starts with an untraced, writable word.
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop>;
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop>;
     /// Calls a closure on a new thread.
@@ -98,7 +98,7 @@ pub const BUILTINS: [Builtin; 31] = [
     builtin("sidle_gc_live_bytes", &[], INT, |machine, _| Ok(machine.live_bytes())),
     builtin("sidle_weak_set", &[REF, REF], VOID, |machine, words| {
         let misused =
-            || Stop::Trap("a weak reference needs an object with no references and a first word of zero".into());
+            || Stop::Trap("a weak reference needs an object whose first word is untraced and writable".into());
         machine.set_weak(words[0], words[1])?.then_some(0).ok_or_else(misused)
     }),
     builtin("sidle_weak_get", &[REF], REF, |machine, words| machine.get_weak(words[0])),

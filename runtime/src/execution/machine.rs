@@ -74,7 +74,7 @@ impl Machine for Thread<'_, '_> {
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
         let (holder, target) = (self.weak_holder(holder)?, self.object(target)?);
         // SAFETY: the holder has the right shape, and only bases are passed to functions.
-        Ok(holder.is_some_and(|holder| unsafe { self.mutator.set_weak(holder, target) }))
+        Ok(holder.map(|holder| unsafe { self.mutator.set_weak(holder, target) }).is_some())
     }
 
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {

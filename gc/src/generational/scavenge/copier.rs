@@ -102,7 +102,7 @@ impl Copier {
             object::forward(reference, copy);
             store(slot, copy);
             let slots = Span::at(copy, references * WORD).words().rev();
-            lane.slots.extend(slots.filter(|&slot| condemned.contains(load(slot))));
+            lane.slots.extend(slots.filter(|&slot| condemned.holds(load(slot))));
             self.tally.objects += 1;
             self.tally.survived_twice += if is_new { 0 } else { bytes };
         }
@@ -116,7 +116,7 @@ impl Copier {
         for &slot in slots.iter().rev() {
             // SAFETY: the caller's promise.
             let reference = unsafe { load(slot) };
-            if self.bounds.condemned.contains(reference) {
+            if self.bounds.condemned.holds(reference) {
                 prefetch(reference - WORD);
                 self.promoting.slots.push(slot);
             }
@@ -216,7 +216,7 @@ impl Copier {
                     let neighbourhood = Span::at(reference - near_bytes, 2 * near_bytes);
                     for offset in (1..references).rev().map(|index| index * WORD) {
                         let child = load(reference + offset);
-                        if condemned.contains(child) {
+                        if condemned.holds(child) {
                             prefetch(child - WORD);
                             if neighbourhood.contains(child) {
                                 near.push(copy + offset)
@@ -225,7 +225,7 @@ impl Copier {
                             }
                         }
                     }
-                    if references == 0 || !condemned.contains(load(reference)) {
+                    if references == 0 || !condemned.holds(load(reference)) {
                         break;
                     }
                     // The first child is next, without a trip through the stack.
