@@ -72,6 +72,11 @@ impl Callees {
         })
     }
 
+    /// A tail call needs none, since no frame remains to be relocated. An intrinsic runs in its caller's frame.
+    pub fn needs_statepoint(&self, instruction: &ValueData) -> bool {
+        self.is_bare_safepoint(instruction) && (!instruction.is_tail_call() || instruction.intrinsic().is_some())
+    }
+
     /// Whether this is a safepoint that may enter compiled code, and so may recurse.
     pub fn may_recurse(&self, instruction: &ValueData) -> bool {
         let enters_compiled_code = instruction.call().is_some_and(|call| match call.callee {

@@ -1,4 +1,4 @@
-//! Two facts about each reference: whether it is derived on any path, and whether its object can move at all.
+//! Two facts about each reference: whether it is derived on any path, and whether it has an object that can move.
 //!
 //! Both start out false and spread forward from the instructions that make them true. So a loop of phis that merge
 //! only bases is never taken for derived, however it is nested.
@@ -32,6 +32,15 @@ pub fn is_interior(constant: &Constant) -> bool {
     matches!(constant, Constant::Address { symbol: Some(_), offset } if *offset != 0)
 }
 
+fn is_immediate(constant: &Constant) -> bool {
+    match constant {
+        Constant::Members(lanes) => lanes.iter().all(is_immediate),
+        Constant::Address { symbol, .. } => symbol.is_none(),
+        Constant::Expression(expression) => expression.op == Op::Cast(CastOp::IntToPtr),
+        _ => true,
+    }
+}
+
 /// A bit for each lane of a vector, of which the last stands for all further ones. A scalar is lane 0.
 type Lanes = u64;
 const LAST_LANE: u64 = Lanes::BITS as u64 - 1;
@@ -57,6 +66,12 @@ fn all_lanes(ty: Type) -> Lanes {
 struct Facts {
     derived: Lanes,
     movable: bool,
+    /// May point into an object, static or not. An offset from anything else is an immediate, and so a base.
+    object: bool,
+}
+
+impl Facts {
+    const OBJECT: Facts = Facts { derived: 0, movable: true, object: true };
 }
 
 pub struct Provenance {
@@ -68,10 +83,21 @@ pub struct Provenance {
 impl Provenance {
     /// Aggregates are opaque here: what is taken out of one counts as a base.
     pub fn new(types: &Types, function: &Function, cfg: &Cfg) -> Provenance {
+        Provenance::with_immediates(types, function, cfg, &|_| false)
+    }
+
+    /// Takes some results of `inttoptr` for immediates. Any other may be an object.
+    pub fn with_immediates(
+        types: &Types,
+        function: &Function,
+        cfg: &Cfg,
+        is_immediate: &dyn Fn(Value) -> bool,
+    ) -> Provenance {
         let chains = Chains::new(types, function, cfg);
         let references: Vec<Value> =
             function.values.keys().filter(|&value| function[value].ty.is_relocatable()).collect();
-        let facts = Solver { types, function, cfg, chains: &chains, facts: SecondaryMap::new() }.solve(&references);
+        let facts = Solver { types, function, cfg, chains: &chains, is_immediate, facts: SecondaryMap::new() }
+            .solve(&references);
         let (mut derived, mut immovable) = (EntitySet::new(), EntitySet::new());
         for value in references {
             if facts[value].derived != 0 {
@@ -105,6 +131,7 @@ struct Solver<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     chains: &'a Chains,
+    is_immediate: &'a dyn Fn(Value) -> bool,
     facts: SecondaryMap<Value, Facts>,
 }
 
@@ -140,14 +167,14 @@ impl Solver<'_> {
     }
 
     fn outside_any_block(&self, value: Value) -> Facts {
-        let derived = match self.function.as_constant(value) {
-            None => return Facts { derived: 0, movable: true },
-            Some(Constant::Members(lanes)) => {
+        let Some(constant) = self.function.as_constant(value) else { return Facts::OBJECT };
+        let derived = match constant {
+            Constant::Members(lanes) => {
                 (0..).zip(lanes.iter()).filter(|(_, member)| is_interior(member)).fold(0, |all, (at, _)| all | lane(at))
             }
-            Some(constant) => is_interior(constant).into(),
+            _ => is_interior(constant).into(),
         };
-        Facts { derived, movable: false }
+        Facts { derived, movable: false, object: !is_immediate(constant) }
     }
 
     /// The values whose facts decide those of `value`.
@@ -162,9 +189,12 @@ impl Solver<'_> {
         let merged = self.sources(value).map(|source| self.facts[source]).reduce(|left, right| Facts {
             derived: left.derived | right.derived,
             movable: left.movable || right.movable,
+            object: left.object || right.object,
         });
-        let Some(merged) = merged else { return Facts { derived: 0, movable: true } };
-        let everywhere_if = |derived: bool| if derived { all_lanes(data.ty) } else { 0 };
+        let Some(merged) = merged else {
+            return if (self.is_immediate)(value) { Facts::default() } else { Facts::OBJECT };
+        };
+        let everywhere_if = |derived: bool| if derived && merged.object { all_lanes(data.ty) } else { 0 };
         match data.op {
             Op::Gep { .. } | Op::Cast(_) => {
                 let derived = match self.chains.get(value) {
@@ -177,7 +207,7 @@ impl Solver<'_> {
             }
             // A safepoint verifier, ours or LLVM's, does not follow constants through lanes.
             Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. } => {
-                Facts { derived: self.moved_lanes(data), movable: true }
+                Facts { derived: self.moved_lanes(data), movable: true, ..merged }
             }
             _ => merged,
         }

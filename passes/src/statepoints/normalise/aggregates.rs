@@ -93,13 +93,15 @@ impl Splitter<'_> {
             Op::ExtractValue { path } if self.is_split(operands[0]) => self.extract(value, operands[0], &path.clone()),
             Op::InsertValue { path } if self.is_split(value) => self.insert(value, &operands, &path.clone()),
             Op::Phi | Op::Select | Op::Freeze if self.is_split(value) => self.repeat_for_each_part(value),
+            // Nothing may come between a tail call and its `ret`.
+            Op::Return if operands.iter().any(|&result| self.function[result].is_tail_call()) => {}
             _ => {
                 for (position, &operand) in operands.iter().enumerate() {
                     if self.is_split(operand) && self.function.as_constant(operand).is_none() {
                         self.function[value].operands[position] = self.put_together(operand, value);
                     }
                 }
-                if self.is_split(value) {
+                if self.is_split(value) && !self.function[value].is_tail_call() {
                     let next = self.function[block].instructions.get(index + 1).copied();
                     let after_invoke = || self.function[self.function[value].blocks[0]].instructions[0];
                     self.take_apart(value, next.unwrap_or_else(after_invoke));

@@ -14,8 +14,7 @@ const DEOPT_LIVE_IN: u32 = 2;
 /// Each bare safepoint becomes a statepoint with nothing live yet, followed by its result.
 pub fn wrap_safepoints(context: &Context, callees: &Callees, function: &mut Function) {
     let (mut insertions, mut invokes) = (Insertions::default(), Vec::new());
-    let calls: Vec<Value> =
-        function.instructions().filter(|&call| callees.is_bare_safepoint(&function[call])).collect();
+    let calls: Vec<Value> = function.instructions().filter(|&call| callees.needs_statepoint(&function[call])).collect();
     for call in calls {
         let mut statepoint = function[call].clone();
         let result = std::mem::replace(&mut statepoint.ty, Type::Token);
@@ -43,6 +42,7 @@ pub fn wrap_safepoints(context: &Context, callees: &Callees, function: &mut Func
 fn mark_as_statepoint(context: &Context, call: &mut Call, result: Type) {
     let transitions = call.bundle_range(&BundleTag::Other("gc-transition".into())).is_some();
     let deopt_live_in = context.call_has(call, |attributes| attributes.deopt_live_in);
+    call.tail = None;
     let attributes = &mut call.attributes;
     call.statepoint = Some(Statepoint {
         result,

@@ -17,7 +17,7 @@ mod shadows;
 mod sites;
 mod tidy;
 
-use sidle_ir::{Context, Function, Module, SymbolKind};
+use sidle_ir::{Context, Function, Module, SymbolKind, ValueData};
 
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
@@ -37,13 +37,17 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
     runtime_calls::lower(module);
     let callees = Callees::new(module);
     for_each_function(module, |context, function| {
-        let has_work = |value| callees.is_bare_safepoint(&function[value]) || base_queries::is_query(&function[value]);
+        let has_work = |value| callees.needs_statepoint(&function[value]) || base_queries::is_query(&function[value]);
         if is_collected(context, function) && chosen(function) && function.instructions().any(has_work) {
             rewrite(context, &callees, function);
         }
     });
-    for function in module.functions.iter().filter(|function| function.has_statepoints()) {
-        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind {
+    for function in &module.functions {
+        let collects =
+            |data: &ValueData| data.is_statepoint() || (data.is_tail_call() && callees.is_bare_safepoint(data));
+        if function.instructions().any(|value| collects(&function[value]))
+            && let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
+        {
             calls::allow_for_collection(&mut signature.attributes);
         }
     }

@@ -32,7 +32,7 @@ fn truncate(context: &Context, function: &mut Function, block: Block) {
         let returns = |call| !context.call_has(call, |attributes| attributes.no_return);
         match function[value].call() {
             _ if is_undefined(context, function, &function[value]) => Some(index),
-            _ if function[value].is_terminator() => None,
+            _ if function[value].is_terminator() || function[value].is_tail_call() => None,
             Some(call) if !returns(call) || is_failing_guard(context, function, &function[value]) => Some(index + 1),
             _ => None,
         }

@@ -82,5 +82,5 @@ fn redirect(context: &mut Context, function: &mut Function, call: Value, name: &
     if let Some(carried) = &mut call.attributes.carried {
         Arc::make_mut(carried).parameters.clear();
     }
-    (call.callee, call.argument_count) = (Callee::Direct(symbol), arguments.len() as u32);
+    (call.callee, call.argument_count, call.tail) = (Callee::Direct(symbol), arguments.len() as u32, None);
 }

@@ -1,0 +1,24 @@
+; A cycle of tail calls polls before each call, never between a call and its `ret`.
+define i64 @ping(i64 %n) gc "statepoint-example" {
+entry:
+  %done = icmp eq i64 %n, 0
+  br i1 %done, label %exit, label %again
+again:
+  %result = musttail call i64 @pong(i64 %n) ; poll
+  ret i64 %result
+exit:
+  ret i64 0
+}
+
+define i64 @pong(i64 %n) gc "statepoint-example" {
+entry:
+  %less = sub i64 %n, 1
+  %result = musttail call i64 @ping(i64 %less) ; poll
+  ret i64 %result
+}
+
+define tailcc void @through(ptr %next) gc "statepoint-example" {
+entry:
+  tail call tailcc void %next(ptr %next) ; poll
+  ret void
+}
