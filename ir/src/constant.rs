@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Op, Symbol, Type};
+use crate::{CastOp, Op, Symbol, Type, Types};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -42,6 +42,26 @@ impl Constant {
     pub fn int(ty: Type, value: i64) -> Constant {
         let unused = 64u32.saturating_sub(ty.int_bits().unwrap_or(64));
         Constant::Int(value << unused >> unused)
+    }
+
+    /// Folds what only spells an address, and keeps any other expression as it is.
+    pub(crate) fn expression(types: &Types, ty: Type, expression: ConstantExpression) -> Constant {
+        let folded = match (&expression.op, &expression.operands[..]) {
+            (Op::Cast(CastOp::Bitcast), [(from, operand)]) if *from == ty => Some(operand.clone()),
+            (Op::Cast(CastOp::IntToPtr), &[(from, Constant::Int(int))]) if ty.is_pointer() => {
+                let bits = from.int_bits().unwrap_or(64).min(types.pointer_layout(ty).bits);
+                let offset = 64u32.checked_sub(bits).map(|unused| ((int as u64) << unused >> unused) as i64);
+                offset.map(|offset| Constant::Address { symbol: None, offset })
+            }
+            (&Op::Gep { element }, &[(_, Constant::Address { symbol, offset }), ref indices @ ..])
+                if ty.is_pointer() && indices.iter().all(|(_, index)| matches!(index, Constant::Int(_))) =>
+            {
+                let bytes = types.add_up(element, indices.iter().map(|(_, index)| index.as_splat_int()), |_, _| {});
+                bytes.and_then(|bytes| types.displaced(ty, symbol, offset, bytes))
+            }
+            _ => None,
+        };
+        folded.unwrap_or_else(|| Constant::Expression(Arc::new(expression)))
     }
 
     pub fn address_of(symbol: Symbol) -> Constant {

@@ -1,9 +1,11 @@
-//! Sizes and offsets, as on x86-64. Sizes saturate, so an absurd type is large rather than wrong.
+//! Sizes and offsets, by the module's data layout. Sizes saturate, so an absurd type is large rather than wrong.
+//!
+//! A scalable type has only a least size. Nothing scalable runs, but a pass must ask for the `fixed_` sizes.
 
 use smallvec::SmallVec;
 
 use crate::types::AggregateFacts;
-use crate::{AggregateData, Function, Op, Scalar, Type, Types, Value};
+use crate::{AggregateData, Constant, Function, Op, PointerLayout, Scalar, Symbol, Type, Types, Value};
 
 /// One scalar inside a value, and where it lies in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct Leaf {
     pub offset: u64,
 }
 
-/// What a `getelementptr` adds to its pointer: `constant + Σ sign_extend(index) * scale`.
+/// What a `getelementptr` adds to its pointer: `constant + Σ sign_extend(index) * scale`, in the index's width.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Offset {
     pub constant: i64,
@@ -24,8 +26,8 @@ impl Types {
     pub fn store_size(&self, ty: Type) -> u64 {
         match ty {
             Type::Void | Type::Token => 0,
-            Type::Scalar(scalar) => scalar.bits().div_ceil(8).into(),
-            Type::Vector { element, lanes, .. } => (u64::from(element.bits()) * u64::from(lanes)).div_ceil(8),
+            Type::Scalar(scalar) => self.layout().bits(scalar).div_ceil(8).into(),
+            Type::Vector { element, lanes, .. } => self.lane_bits(element, lanes.into()).div_ceil(8),
             Type::Aggregate(aggregate) => self.facts(aggregate).size,
         }
     }
@@ -35,11 +37,23 @@ impl Types {
         round_up(self.store_size(ty), self.align(ty))
     }
 
+    pub fn fixed_store_size(&self, ty: Type) -> Option<u64> {
+        (!self.is_scalable(ty)).then(|| self.store_size(ty))
+    }
+
+    pub fn fixed_size(&self, ty: Type) -> Option<u64> {
+        (!self.is_scalable(ty)).then(|| self.size(ty))
+    }
+
+    fn lane_bits(&self, element: Scalar, lanes: u64) -> u64 {
+        lanes.wrapping_mul(self.layout().bits(element).into())
+    }
+
     pub fn align(&self, ty: Type) -> u64 {
         match ty {
             Type::Void | Type::Token => 1,
-            Type::Scalar(_) => self.store_size(ty).next_power_of_two().min(16),
-            Type::Vector { .. } => self.store_size(ty).next_power_of_two(),
+            Type::Scalar(scalar) => self.layout().scalar_align(scalar),
+            Type::Vector { element, lanes, .. } => self.layout().vector_align(self.lane_bits(element, lanes.into())),
             Type::Aggregate(aggregate) => self.facts(aggregate).align,
         }
     }
@@ -47,7 +61,7 @@ impl Types {
     /// Where a field, element or lane starts.
     pub fn member_offset(&self, ty: Type, index: u64) -> u64 {
         match ty {
-            Type::Vector { element, .. } => index.wrapping_mul(element.bits().into()) / 8,
+            Type::Vector { element, .. } => self.lane_bits(element, index) / 8,
             Type::Aggregate(aggregate) => match self.aggregate(aggregate) {
                 AggregateData::Struct { .. } => self.facts(aggregate).field_offsets[index as usize],
                 AggregateData::Array { element, .. } => index.wrapping_mul(self.size(*element)),
@@ -59,7 +73,7 @@ impl Types {
     /// The same in bits, since a lane that is not whole bytes may start anywhere.
     pub fn member_bit_offset(&self, ty: Type, index: u64) -> u64 {
         match ty {
-            Type::Vector { element, .. } => index.wrapping_mul(element.bits().into()),
+            Type::Vector { element, .. } => self.lane_bits(element, index),
             _ => self.member_offset(ty, index).wrapping_mul(8),
         }
     }
@@ -117,28 +131,66 @@ impl Types {
         leaves
     }
 
-    /// The byte offset of a well-formed `getelementptr`; `None` for another instruction.
+    /// The byte offset of a well-formed `getelementptr`; `None` for another instruction, or if it depends on `vscale`.
     pub fn offset_of(&self, function: &Function, gep: Value) -> Option<Offset> {
         let Op::Gep { element } = function[gep].op else { return None };
-        let mut offset = Offset::default();
-        let mut current = element;
-        for (position, &index) in function[gep].operands[1..].iter().enumerate() {
-            let known = function.as_splat_int(index);
+        let indices = &function[gep].operands[1..];
+        let mut scaled = SmallVec::new();
+        let known = indices.iter().map(|&index| function.as_splat_int(index));
+        let constant = self.add_up(element, known, |position, scale| scaled.push((indices[position], scale)))?;
+        Some(Offset { constant: self.wrap_offset(function[gep].ty, constant)?, scaled })
+    }
+
+    /// The bytes that the known indices add. Each other index goes to `unknown`, as its position and its scale.
+    pub(crate) fn add_up(
+        &self,
+        element: Type,
+        indices: impl Iterator<Item = Option<i64>>,
+        mut unknown: impl FnMut(usize, i64),
+    ) -> Option<i64> {
+        let (mut current, mut sum) = (element, 0i64);
+        for (position, index) in indices.enumerate() {
+            let outer = if position == 0 { Type::Void } else { current };
             if position > 0 {
-                let outer = current;
-                current = self.member(outer, known.unwrap_or(0) as u64)?;
-                if self.is_struct(outer) {
-                    offset.constant = offset.constant.wrapping_add(self.member_offset(outer, known? as u64) as i64);
-                    continue;
+                current = self.member(outer, index.unwrap_or(0) as u64)?;
+            }
+            match index {
+                Some(0) => {}
+                _ if self.is_struct(outer) => {
+                    self.fixed_size(outer)?;
+                    sum = sum.wrapping_add(self.member_offset(outer, index? as u64) as i64);
+                }
+                _ => {
+                    let scale = if outer.is_vector() { self.store_size(current) } else { self.fixed_size(current)? };
+                    match index {
+                        Some(index) => sum = sum.wrapping_add(index.wrapping_mul(scale as i64)),
+                        None => unknown(position, scale as i64),
+                    }
                 }
             }
-            let scale = self.size(current) as i64;
-            match known {
-                Some(known) => offset.constant = offset.constant.wrapping_add(known.wrapping_mul(scale)),
-                None => offset.scaled.push((index, scale)),
-            }
         }
-        Some(offset)
+        Some(sum)
+    }
+
+    /// Of a pointer, or of a vector of them.
+    #[inline]
+    pub fn pointer_layout(&self, pointer: Type) -> PointerLayout {
+        self.layout().pointer(if let Some(Scalar::Pointer { space }) = pointer.lane() { space } else { 0 })
+    }
+
+    /// An offset from a pointer of this type, wrapped as its arithmetic wraps; `None` if that is beyond 64 bits.
+    #[inline]
+    pub fn wrap_offset(&self, pointer: Type, offset: i64) -> Option<i64> {
+        let unused = 64u32.checked_sub(self.pointer_layout(pointer).index_bits)?;
+        Some(offset << unused >> unused)
+    }
+
+    /// The constant that lies `bytes` beyond `Constant::Address { symbol, offset }`, of type `pointer`.
+    pub fn displaced(&self, pointer: Type, symbol: Option<Symbol>, offset: i64, bytes: i64) -> Option<Constant> {
+        let sum = self.wrap_offset(pointer, offset.wrapping_add(bytes))?;
+        // Without a symbol the offset is the pointer's own bits, and those above the index stay.
+        let index = (u64::MAX >> (64 - self.pointer_layout(pointer).index_bits)) as i64;
+        Some(Constant::Address { symbol, offset: if symbol.is_some() { sum } else { offset & !index | sum & index } })
     }
 
     pub(crate) fn compute_facts(&self, data: &AggregateData) -> AggregateFacts {
@@ -149,6 +201,7 @@ impl Types {
                 field_offsets: Vec::new(),
                 leaf_count: self.leaf_count(element).saturating_mul(length),
                 holds_references: length > 0 && self.holds_references(element),
+                is_scalable: self.is_scalable(element),
             },
             AggregateData::Struct { ref fields, packed } => {
                 let (mut size, mut align, mut leaf_count) = (0u64, 1, 0u64);
@@ -161,13 +214,19 @@ impl Types {
                     align = align.max(field_align);
                     leaf_count = leaf_count.saturating_add(self.leaf_count(field));
                 }
-                let holds_references = fields.iter().any(|&field| self.holds_references(field));
-                AggregateFacts { size: round_up(size, align), align, field_offsets, leaf_count, holds_references }
+                AggregateFacts {
+                    size: round_up(size, align),
+                    align: if packed { 1 } else { align.max(self.layout().least_struct_align) },
+                    field_offsets,
+                    leaf_count,
+                    holds_references: fields.iter().any(|&field| self.holds_references(field)),
+                    is_scalable: fields.iter().any(|&field| self.is_scalable(field)),
+                }
             }
         }
     }
 }
 
 fn round_up(size: u64, align: u64) -> u64 {
-    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+    size.checked_add(align - 1).map_or(u64::MAX, |beyond| beyond & !(align - 1))
 }

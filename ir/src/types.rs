@@ -3,6 +3,8 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::DataLayout;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatKind {
     Half,
@@ -35,6 +37,7 @@ impl Scalar {
     pub const HEAP_SPACE: u16 = 1;
     pub const REF: Scalar = Scalar::Pointer { space: Self::HEAP_SPACE };
 
+    /// A pointer's are x86-64's. [`DataLayout::bits`] answers for any module.
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Int { bits } => bits.into(),
@@ -137,16 +140,27 @@ pub(crate) struct AggregateFacts {
     pub field_offsets: Vec<u64>,
     pub leaf_count: u64,
     pub holds_references: bool,
+    pub is_scalable: bool,
 }
 
-/// A module's aggregate types.
+/// A module's aggregate types, and the data layout that gives all types their sizes.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
+    layout: DataLayout,
     aggregates: PrimaryMap<Aggregate, (AggregateData, AggregateFacts)>,
     interned: FxHashMap<AggregateData, Aggregate>,
 }
 
 impl Types {
+    pub fn new(layout: DataLayout) -> Types {
+        Types { layout, aggregates: PrimaryMap::new(), interned: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &DataLayout {
+        &self.layout
+    }
+
     pub fn intern(&mut self, data: AggregateData) -> Type {
         if let Some(&known) = self.interned.get(&data) {
             return Type::Aggregate(known);
@@ -207,6 +221,15 @@ impl Types {
 
     pub fn is_struct(&self, ty: Type) -> bool {
         matches!(ty, Type::Aggregate(aggregate) if matches!(self.aggregate(aggregate), AggregateData::Struct { .. }))
+    }
+
+    /// Whether its size is a multiple of `vscale`, which is known only when the program runs.
+    #[inline]
+    pub fn is_scalable(&self, ty: Type) -> bool {
+        match ty {
+            Type::Aggregate(aggregate) => self.facts(aggregate).is_scalable,
+            _ => matches!(ty, Type::Vector { scalable: true, .. }),
+        }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{CastOp, Function, Op, Type, Types, Value};
+use sidle_ir::{CastOp, Function, Op, Types, Value};
 
 /// A whole chain of casts and constant `getelementptr`s.
 #[derive(Clone, Copy)]
@@ -41,7 +41,6 @@ impl Chains {
 pub fn constant_step(types: &Types, function: &Function, value: Value) -> Option<i64> {
     match function[value].op {
         Op::Cast(CastOp::Bitcast) => Some(0),
-        Op::Gep { element: Type::Vector { scalable: true, .. } } => None,
         _ => types.offset_of(function, value).filter(|offset| offset.scaled.is_empty()).map(|offset| offset.constant),
     }
 }

@@ -46,7 +46,7 @@ impl Place {
             (Op::Store(access), &[value, pointer]) => (access, pointer, function[value].ty),
             _ => return None,
         };
-        let size = (!is_scalable(ty)).then(|| context.types.store_size(ty));
+        let size = context.types.fixed_store_size(ty);
         Some(Place::new(context, function, pointer, size, access))
     }
 
@@ -104,20 +104,20 @@ impl Address {
     /// The same address, from the pointer that the anchor is an offset from.
     fn through_anchor(&self, context: &Context, function: &Function) -> Option<Address> {
         let gep = &function[self.anchor];
-        if !matches!(gep.op, Op::Gep { element } if !is_scalable(element)) {
-            return None;
-        }
         let step = context.types.offset_of(function, self.anchor)?;
         let (anchor, offset) = (gep.operands[0], self.offset.wrapping_add(step.constant));
-        match (&step.scaled[..], self.index) {
-            ([], index) => Some(Address { anchor, index, offset }),
+        let address = match (&step.scaled[..], self.index) {
+            ([], index) => Address { anchor, index, offset },
             (&[(index, scale)], None) => {
                 let (index, elements) = split_index(function, index);
                 let offset = offset.wrapping_add(elements.wrapping_mul(scale));
-                Some(Address { anchor, index: Some((index, scale)), offset })
+                Address { anchor, index: Some((index, scale)), offset }
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        // Where pointers are narrow, two large offsets could wrap round to the same bytes.
+        let fits = |offset| context.types.wrap_offset(gep.ty, offset) == Some(offset);
+        (fits(address.offset) && fits(address.offset.wrapping_mul(2))).then_some(address)
     }
 
     fn distance_to(&self, other: &Address) -> Option<i64> {
@@ -139,10 +139,6 @@ fn split_index(function: &Function, index: Value) -> (Value, i64) {
         }
         _ => (index, 0),
     }
-}
-
-fn is_scalable(ty: Type) -> bool {
-    matches!(ty, Type::Vector { scalable: true, .. })
 }
 
 pub(super) fn is_fresh(context: &Context, function: &Function, value: Value) -> bool {

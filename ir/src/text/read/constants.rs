@@ -113,44 +113,7 @@ impl Reader<'_> {
         Ok(Constant::Members(members.into()))
     }
 
-    /// Folds what only spells an address, and keeps any other expression as it is.
     fn expression(&mut self, word: &str) -> Parsed<(Type, Constant)> {
-        let (ty, expression) = self.unfolded_expression(word)?;
-        let folded = match (&expression.op, &expression.operands[..]) {
-            (Op::Cast(CastOp::Bitcast), [(from, operand)]) if *from == ty => Some(operand.clone()),
-            (Op::Cast(CastOp::IntToPtr), &[(from, Constant::Int(int))]) if ty.is_pointer() => {
-                let unused = from.int_bits().map_or(0, |bits| 64u32.saturating_sub(bits));
-                Some(Constant::Address { symbol: None, offset: ((int as u64) << unused >> unused) as i64 })
-            }
-            (&Op::Gep { element }, &[(_, Constant::Address { symbol, offset }), ref indices @ ..])
-                if ty.is_pointer() && (element == Type::I8 || !self.has_foreign_layout) =>
-            {
-                let added = self.constant_offset(element, indices);
-                added.map(|added| Constant::Address { symbol, offset: offset.wrapping_add(added) })
-            }
-            _ => None,
-        };
-        Ok((ty, folded.unwrap_or_else(|| Constant::Expression(Arc::new(expression)))))
-    }
-
-    fn constant_offset(&self, element: Type, indices: &[(Type, Constant)]) -> Option<i64> {
-        let types = &self.context.types;
-        let (mut current, mut offset) = (element, 0u64);
-        for (position, (_, index)) in indices.iter().enumerate() {
-            let (&Constant::Int(index), false) = (index, matches!(current, Type::Vector { .. })) else { return None };
-            let (outer, index) = (current, index as u64);
-            offset = offset.wrapping_add(match position {
-                0 => index.wrapping_mul(types.size(element)),
-                _ => {
-                    current = types.member(outer, index)?;
-                    types.member_offset(outer, index)
-                }
-            });
-        }
-        Some(offset as i64)
-    }
-
-    fn unfolded_expression(&mut self, word: &str) -> Parsed<(Type, ConstantExpression)> {
         use CastOp::{AddrSpaceCast, Bitcast, IntToPtr, PtrToInt, Trunc};
         let mut op = match (word, cast_named(word), BinaryOp::from_word(word)) {
             (_, Some(cast @ (Trunc | PtrToInt | IntToPtr | Bitcast | AddrSpaceCast)), _) => Op::Cast(cast),
@@ -186,7 +149,7 @@ impl Reader<'_> {
             _ => first,
         };
         self.expect(b')')?;
-        Ok((ty, ConstantExpression { op, operands }))
+        Ok((ty, Constant::expression(&self.context.types, ty, ConstantExpression { op, operands })))
     }
 
     /// The `, mask` of a shuffle of two `operand` vectors, and the type of its result.

@@ -74,8 +74,6 @@ struct Reader<'a> {
     scopes: FxHashMap<u32, Scope>,
     type_depths: SecondaryMap<Aggregate, u32>,
     in_type_definition: bool,
-    /// Whether the data layout has other pointers than ours, so that our offsets are not the file's.
-    has_foreign_layout: bool,
     block_addresses: Vec<constants::BlockAddress>,
     /// Whether numbered blocks need names, because a `blockaddress` may refer to them.
     names_numbered_blocks: bool,
@@ -96,7 +94,6 @@ impl<'a> Reader<'a> {
             scopes: FxHashMap::default(),
             type_depths: SecondaryMap::new(),
             in_type_definition: false,
-            has_foreign_layout: false,
             block_addresses: Vec::new(),
             names_numbered_blocks: text.contains(super::keywords::BLOCK_ADDRESS),
             body: body::Body::default(),

@@ -4,6 +4,7 @@ use super::lexer::{Lexer, Spelling, Token};
 use super::tokens::fail;
 use super::types::NamedType;
 use super::{Parsed, Reader};
+use crate::{DataLayout, Types};
 
 const TOP_LEVEL: &str = "a definition, such as `define`, `declare` or `@name = global`";
 
@@ -115,8 +116,12 @@ impl<'a> Reader<'a> {
                     return self.expected("`triple` or `datalayout`");
                 };
                 self.expect(b'=')?;
-                let value = self.string()?;
-                self.has_foreign_layout |= what == "datalayout" && has_narrow_pointers(value);
+                let (span, value) = (self.lexer.span(), self.string()?);
+                if what == "datalayout" {
+                    // No type has been read yet.
+                    let layout = if value.is_empty() { Ok(DataLayout::default()) } else { value.parse() };
+                    self.context.types = Types::new(layout.or_else(|message| fail(span, message))?);
+                }
             }
             _ => {
                 self.expect(b'=')?;
@@ -129,9 +134,4 @@ impl<'a> Reader<'a> {
         self.context.preamble.push(self.text_from(start).to_owned());
         Ok(())
     }
-}
-
-fn has_narrow_pointers(layout: &str) -> bool {
-    let mut sizes = layout.split('-').filter_map(|part| part.strip_prefix("p:").or(part.strip_prefix("p0:")));
-    sizes.any(|size| !size.starts_with("64"))
 }

@@ -82,6 +82,10 @@ impl<'a> Reader<'a> {
         }
         self.parenthesized(|reader| {
             let span = reader.lexer.span();
+            if let Token::String(name) = reader.token() {
+                let named = reader.advance_then(|reader| Ok(reader.context.types.layout().space_named(name)))?;
+                return named.map_or_else(|| fail(span, "the data layout names no such address space"), Ok);
+            }
             match u16::try_from(reader.number::<u64>()?) {
                 Ok(space) if Type::Scalar(Scalar::Pointer { space }) != Type::METADATA => Ok(space),
                 _ => fail(span, format!("an address space must be below {}", u16::MAX)),

@@ -12,9 +12,10 @@ const MAX_OBJECT_BYTES: u64 = 128;
 /// The size of what `value` allocates, if that is small enough to replace.
 pub fn capacity(context: &Context, function: &Function, value: Value) -> Option<u64> {
     let bytes = match function[value].op {
-        Op::Alloca { element } => {
-            context.types.size(element).checked_mul(function.as_int(function[value].operands[0])?.try_into().ok()?)?
-        }
+        Op::Alloca { element } => context
+            .types
+            .fixed_size(element)?
+            .checked_mul(function.as_int(function[value].operands[0])?.try_into().ok()?)?,
         Op::Call(_) => small_object_bytes(function, value)?,
         _ => return None,
     };
@@ -52,7 +53,7 @@ impl Web {
 
     /// Notes a load or store. Returns false if it is out of bounds or disagrees with another.
     pub fn note_access(&mut self, types: &Types, offset: i64, ty: Type, store: Option<Access>) -> bool {
-        let end = |offset: i64, ty| (offset as u64).saturating_add(types.store_size(ty));
+        let end = |offset: i64, ty| (offset as u64).saturating_add(types.fixed_store_size(ty).unwrap_or(u64::MAX));
         match self.field_at(offset) {
             Ok(known) => {
                 let field = &mut self.fields[known];

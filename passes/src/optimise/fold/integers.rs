@@ -87,7 +87,10 @@ impl Folder<'_> {
             }
             (CastOp::PtrToInt, &Op::Constant(Constant::NULL)) => self.int(0),
             // Not for a reference, whose object may have moved in between.
-            (CastOp::IntToPtr, Op::Cast(CastOp::PtrToInt)) if (self.ty, data.ty) == (Type::PTR, Type::I64) => {
+            (CastOp::IntToPtr, Op::Cast(CastOp::PtrToInt))
+                if self.ty == Type::PTR
+                    && data.ty.int_bits() >= Some(self.context.types.pointer_layout(self.ty).bits) =>
+            {
                 Some(data.operands[0]).filter(|&pointer| self.function[pointer].ty == self.ty).map(Folded::Value)
             }
             (CastOp::Trunc, Op::Cast(CastOp::ZExt | CastOp::SExt)) | (CastOp::Bitcast, Op::Cast(CastOp::Bitcast)) => {

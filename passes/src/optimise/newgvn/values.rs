@@ -110,7 +110,9 @@ impl Solver<'_> {
                     let Some(&Constant::Address { symbol, offset: start }) = self.function.as_constant(anchor) else {
                         return Verdict::Computes(key);
                     };
-                    let constant = Constant::Address { symbol, offset: start.wrapping_add(offset) };
+                    let Some(constant) = self.context.types.displaced(key.ty, symbol, start, offset) else {
+                        return Verdict::Computes(key);
+                    };
                     Verdict::Same(Member::Value(self.function.constant(key.ty, constant)))
                 }
                 _ => Verdict::Computes(key),

@@ -84,7 +84,7 @@ fn private_accesses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<(Value
 fn tears_a_reference(types: &Types, accesses: &[(Value, Slot)]) -> bool {
     let (mut end_of_any, mut end_of_references) = (i64::MIN, i64::MIN);
     accesses.chunk_by(|left, right| left.1 == right.1).map(|same| same[0].1).any(|slot| {
-        let end = slot.offset.saturating_add_unsigned(types.store_size(slot.ty));
+        let end = slot.offset.saturating_add_unsigned(types.fixed_store_size(slot.ty).unwrap_or(u64::MAX));
         let overlaps = slot.offset < if slot.ty.is_relocatable() { end_of_any } else { end_of_references };
         end_of_any = end_of_any.max(end);
         if slot.ty.is_relocatable() {
