@@ -13,11 +13,20 @@ pub enum Error {
     /// The heap is broken. Every later safepoint of every thread fails with the same fault.
     #[error(transparent)]
     Fault(#[from] Fault),
+    /// A collection gave up halfway. Every later safepoint of every thread fails in the same way.
+    #[error("the heap is corrupt: a header was overwritten, or a reference points at no object")]
+    Corrupt,
     /// See [`Heap::interrupt`](crate::Heap::interrupt).
     #[error("the thread was interrupted")]
     Interrupted,
     #[error("cannot reserve address space for the heap: {0}")]
     Reserve(#[from] std::io::Error),
+}
+
+/// Unwinds out of a collection that has met a header which would take it beyond its own memory.
+#[cold]
+pub(crate) fn corrupt() -> ! {
+    std::panic::resume_unwind(Box::new(Error::Corrupt))
 }
 
 /// A bad word that the verifier found.

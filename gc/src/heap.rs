@@ -1,5 +1,6 @@
 //! The heap that threads share: its spaces, its accounts, and the frame around every collection.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,7 +13,7 @@ use crate::memory::{Budget, MIB, Span};
 use crate::object;
 use crate::roots::{Host, Roots};
 use crate::semispace::Semispace;
-use crate::spaces::{Request, Spaces};
+use crate::spaces::{Request, Room, Spaces};
 use crate::stats::{Cause, Collection, Kind, Stats};
 use crate::thread::Thread;
 use crate::verify::Verifier;
@@ -37,8 +38,9 @@ pub(crate) struct State {
     pub spaces: Box<dyn Spaces>,
     pub stats: Stats,
     pub weak: WeakReferences,
-    pub fault: Option<Fault>,
-    pub interrupted: bool,
+    fault: Option<Fault>,
+    is_corrupt: bool,
+    interrupted: bool,
     /// Present under stress and under verification.
     verifier: Option<Verifier>,
     #[cfg(feature = "planted-faults")]
@@ -60,6 +62,7 @@ impl Heap {
                 stats: Stats::default(),
                 weak: WeakReferences::default(),
                 fault: None,
+                is_corrupt: false,
                 interrupted: false,
                 verifier,
                 #[cfg(feature = "planted-faults")]
@@ -101,6 +104,11 @@ impl Heap {
         self.holds(reference) && !self.world.lock().state.spaces.occupies(reference - WORD)
     }
 
+    /// Whether a collection has found the heap broken. No object may be touched then.
+    pub fn is_broken(&self) -> bool {
+        !matches!(self.world.lock().state.failure(), None | Some(Error::Interrupted))
+    }
+
     /// Makes every thread's safepoints fail with [`Error::Interrupted`], until [`Heap::resume`].
     pub fn interrupt(&self) {
         let mut guard = self.world.lock();
@@ -112,7 +120,7 @@ impl Heap {
         self.world.lock().state.interrupted = false;
     }
 
-    /// Makes room for `bytes`, collecting if need be, and returns their address. Room for a large object is zeroed.
+    /// Makes room for `bytes`, collecting if need be.
     pub(crate) fn make_room(
         &self,
         guard: &mut Guard<'_, State>,
@@ -121,28 +129,29 @@ impl Heap {
         events: &mut Vec<Collection>,
     ) -> Result<Room, Error> {
         let large = guard.state.spaces.is_large(bytes);
-        let mut may_collect = bytes <= self.limit;
+        let mut collected_fully_for = None;
         loop {
             let threads = guard.active();
             let room = match large {
-                true => guard.state.allocate_large(thread, bytes).map(Room::Zeroed),
-                false => self.allocate_small(&mut guard.state, thread, threads, bytes).map(Room::Unzeroed),
+                true => guard.state.allocate_large(thread, bytes),
+                false => self.allocate_small(&mut guard.state, thread, threads, bytes).ok_or(Cause::Allocation),
             };
-            if let Some(room) = room {
-                return Ok(room);
-            }
-            if !may_collect {
+            let cause = match room {
+                Ok(room) => return Ok(room),
+                Err(cause) => cause,
+            };
+            if bytes > self.limit || collected_fully_for == Some(cause) {
                 let live = guard.state.stats.live_bytes as usize;
                 return Err(Error::OutOfMemory { requested: bytes, live, limit: self.limit });
             }
-            let event = self.collect(guard, if large { Cause::LargeObject } else { Cause::Allocation }, bytes)?;
-            may_collect = event.kind == Kind::Minor;
+            let event = self.collect(guard, cause, bytes)?;
+            collected_fully_for = (event.kind == Kind::Full).then_some(cause);
             events.push(event);
         }
     }
 
-    fn allocate_small(&self, state: &mut State, thread: &Thread, threads: usize, bytes: usize) -> Option<usize> {
-        thread.bump(bytes, thread.buffer_end()).or_else(|| {
+    fn allocate_small(&self, state: &mut State, thread: &Thread, threads: usize, bytes: usize) -> Option<Room> {
+        let start = thread.bump(bytes, thread.buffer_end()).or_else(|| {
             state.retire_buffer(thread);
             // What the other threads have left in their buffers is lost when one finds the nursery full.
             let share = state.spaces.nursery().capacity() / (4 * threads * threads) / WORD * WORD;
@@ -150,7 +159,8 @@ impl Heap {
             let buffer = state.spaces.take_buffer(bytes, share.clamp(MAX_INLINE_BYTES, most))?;
             thread.replace_buffer(buffer);
             thread.bump(bytes, buffer.end)
-        })
+        })?;
+        Some(Room { start, unzeroed: bytes })
     }
 
     /// Stops the world and collects, on behalf of an allocation of `bytes`, if any.
@@ -161,13 +171,14 @@ impl Heap {
         bytes: usize,
     ) -> Result<Collection, Error> {
         let started = Instant::now();
-        self.world.stopped(guard, |shared| {
+        let event = self.world.stopped(guard, |shared| {
             let active_threads = shared.active();
-            let Shared { threads, state, .. } = shared;
-            threads.iter().for_each(|thread| state.retire(thread));
+            let Shared { threads, recent, state, .. } = shared;
+            recent.iter().for_each(|thread| state.retire(thread));
             let roots = Roots {
                 host: &*self.host,
                 threads,
+                recent,
                 young: self.young.unwrap_or_default(),
                 #[cfg(feature = "planted-faults")]
                 planted: state.planted,
@@ -177,7 +188,10 @@ impl Heap {
             state.check(&roots, if self.verify { Kind::Full } else { request.kind }, number, false)?;
             let bytes_before = state.spaces.used_bytes();
             // SAFETY: the world is stopped and its buffers are retired. The host answers for the roots.
-            let outcome = unsafe { state.spaces.collect(&roots, &mut state.weak, request) }?;
+            let collect = AssertUnwindSafe(|| unsafe { state.spaces.collect(&roots, &mut state.weak, request) });
+            let outcome = catch_unwind(collect).map_err(|_| Error::Corrupt);
+            state.is_corrupt = outcome.is_err();
+            let outcome = outcome??;
             if self.verify {
                 state.check(&roots, Kind::Full, number, true)?;
             }
@@ -199,17 +213,22 @@ impl Heap {
             state.stats.frames_scanned += outcome.frames_scanned as u64;
             state.stats.parallel_collections += u64::from(outcome.workers > 1);
             Ok(event)
-        })
+        });
+        guard.recent.retain(|thread| thread.is_recent.get());
+        event
     }
 }
 
-/// The address of memory for an object.
-pub(crate) enum Room {
-    Zeroed(usize),
-    Unzeroed(usize),
-}
-
 impl State {
+    /// Why no safepoint can be passed, if that is so.
+    pub fn failure(&self) -> Option<Error> {
+        match &self.fault {
+            Some(fault) => Some(fault.clone().into()),
+            None if self.is_corrupt => Some(Error::Corrupt),
+            None => self.interrupted.then_some(Error::Interrupted),
+        }
+    }
+
     /// Takes in everything that a thread has buffered.
     pub fn retire(&mut self, thread: &Thread) {
         self.retire_buffer(thread);
@@ -229,11 +248,11 @@ impl State {
         }
     }
 
-    fn allocate_large(&mut self, thread: &Thread, bytes: usize) -> Option<usize> {
-        let address = self.spaces.allocate_large(bytes)?;
+    fn allocate_large(&mut self, thread: &Thread, bytes: usize) -> Result<Room, Cause> {
+        let room = self.spaces.allocate_large(bytes)?;
         thread.count_allocated(bytes);
         self.stats.bytes_allocated += bytes as u64;
-        Some(address)
+        Ok(room)
     }
 
     fn note_size(&mut self, bytes: usize) {

@@ -4,16 +4,20 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
+use crate::abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
 use crate::error::Error;
 use crate::hash::without_hash;
-use crate::heap::{Heap, Room, State};
-use crate::memory::{Span, fill, store};
+use crate::heap::{Heap, State};
+use crate::memory::{KIB, Span, fill, store};
 use crate::sampler::{Sample, Sampler};
+use crate::spaces::Room;
 use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
 use crate::weak;
 use crate::world::Guard;
+
+/// Zeroing this much takes some tens of microseconds, which is as long as a collection should wait.
+const ZEROED_AT_ONCE: usize = 256 * KIB;
 
 /// One thread's access to a heap. Dropping it detaches the thread.
 ///
@@ -43,7 +47,7 @@ impl Mutator {
         let mut guard = heap.world.lock();
         start_running(&mut guard);
         guard.threads.push(Arc::clone(&mutator.thread));
-        mutator.reset_limits(&guard);
+        mutator.reset_limits(&mut guard);
         mutator
     }
 
@@ -70,27 +74,61 @@ impl Mutator {
         let bytes = header.allocation_bytes();
         let limit = if bytes <= MAX_INLINE_BYTES { self.context().alloc_limit.load(Relaxed) } else { 0 };
         let room = match self.thread.bump(bytes, limit) {
-            Some(start) => Room::Unzeroed(start),
+            Some(start) => Room { start, unzeroed: bytes },
             None => self.make_room(bytes)?,
         };
-        let (Room::Zeroed(start) | Room::Unzeroed(start)) = room;
-        // SAFETY: the `bytes` at `start` are this thread's alone.
-        unsafe {
-            store(start, without_hash(header).0 as usize);
-            if let Room::Unzeroed(_) = room {
-                fill(Span::at(start + WORD, bytes - WORD), 0);
-            }
+        let (mut reference, mut unzeroed) = (room.start + WORD, room.unzeroed.saturating_sub(WORD));
+        if unzeroed > ZEROED_AT_ONCE
+            && let Ok(words) = header.payload_words().try_into()
+        {
+            // SAFETY: the room is this thread's alone.
+            (reference, unzeroed) = (unsafe { self.zero_in_steps(reference, words, unzeroed) }?, 0);
         }
-        Ok(start + WORD)
+        // SAFETY: as above.
+        unsafe {
+            store(reference - WORD, without_hash(header).0 as usize);
+            fill(Span::at(reference, unzeroed), 0);
+        }
+        Ok(reference)
+    }
+
+    /// Zeroes the first bytes of a payload, and lets other threads collect meanwhile. To them the object is an array of
+    /// untraced words. Returns its reference afterwards.
+    ///
+    /// # Safety
+    /// There is room for an object of this many words at `reference`.
+    #[cold]
+    unsafe fn zero_in_steps(&self, reference: usize, words: u32, bytes: usize) -> Result<usize, Error> {
+        let unfinished = &self.thread.unfinished;
+        unfinished.set(reference);
+        // SAFETY: the caller's promise.
+        unsafe { store(reference - WORD, Header::array(Shape::Words, words).0 as usize) };
+        let zeroed = (0..bytes).step_by(ZEROED_AT_ONCE).try_for_each(|offset| {
+            // SAFETY: the caller's promise, and a collection updates the root.
+            unsafe { fill(Span::at(unfinished.get() + offset, ZEROED_AT_ONCE.min(bytes - offset)), 0) };
+            if self.is_wanted() { self.give_way() } else { Ok(()) }
+        });
+        let reference = unfinished.take();
+        zeroed.map(|()| reference)
+    }
+
+    /// Whether the next poll takes its slow path.
+    #[inline]
+    pub fn is_wanted(&self) -> bool {
+        self.context().poll_limit.load(Relaxed) == usize::MAX
+    }
+
+    /// A safepoint that stress does not count.
+    fn give_way(&self) -> Result<(), Error> {
+        let mut guard = self.heap.world.safepoint();
+        self.reset_limits(&mut guard);
+        guard.state.failure().map_or(Ok(()), Err)
     }
 
     /// A safepoint: the slow path of a poll, or the start of a runtime call.
     #[inline]
     pub fn poll(&mut self) -> Result<(), Error> {
-        match self.context().poll_limit.load(Relaxed) {
-            usize::MAX => self.safepoint(|_, _| Ok(())),
-            _ => Ok(()),
-        }
+        if self.is_wanted() { self.safepoint(|_, _| Ok(())) } else { Ok(()) }
     }
 
     /// Runs a full collection.
@@ -133,7 +171,7 @@ impl Mutator {
             fn drop(&mut self) {
                 let mut guard = self.0.heap.world.lock();
                 self.0.heap.world.enter(&mut guard);
-                self.0.reset_limits(&guard);
+                self.0.reset_limits(&mut guard);
             }
         }
 
@@ -199,18 +237,15 @@ impl Mutator {
         let mut events = Vec::new();
         let mut guard = self.heap.world.safepoint();
         let result = self.pass_safepoint(&mut guard, &mut events).and_then(|()| work(&mut guard, &mut events));
-        self.reset_limits(&guard);
+        self.reset_limits(&mut guard);
         drop(guard);
         events.iter().for_each(|event| self.heap.host.collected(event));
         result
     }
 
     fn pass_safepoint(&self, guard: &mut Guard<'_, State>, events: &mut Vec<Collection>) -> Result<(), Error> {
-        if let Some(fault) = &guard.state.fault {
-            return Err(fault.clone().into());
-        }
-        if guard.state.interrupted {
-            return Err(Error::Interrupted);
+        if let Some(failure) = guard.state.failure() {
+            return Err(failure);
         }
         if let Some(stress) = self.heap.stress {
             guard.state.stats.safepoints += 1;
@@ -222,8 +257,9 @@ impl Mutator {
     }
 
     /// Holding the lock keeps this from undoing a request to stop.
-    fn reset_limits(&self, guard: &Guard<'_, State>) {
-        if self.heap.stress.is_some() || guard.is_stopping() || guard.state.interrupted || guard.state.fault.is_some() {
+    fn reset_limits(&self, guard: &mut Guard<'_, State>) {
+        guard.note_recent(&self.thread);
+        if self.heap.stress.is_some() || guard.is_stopping() || guard.state.failure().is_some() {
             self.thread.lower_limits();
         } else {
             let until_sample =
@@ -238,6 +274,7 @@ impl Drop for Mutator {
         let mut guard = self.heap.world.lock();
         guard.state.retire(&self.thread);
         guard.threads.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
+        guard.recent.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
         self.heap.world.leave(&mut guard);
     }
 }

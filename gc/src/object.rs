@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{Header, Shape, WORD};
 use crate::memory::{Span, load, store};
+use crate::sync::contested_word;
 
 /// Set in a header that was replaced by the reference of a copy. Between collections it marks a filler instead, and
 /// the rest of the word is the filler's size in bytes.
@@ -36,7 +37,7 @@ pub(crate) unsafe fn header_cell<'a>(reference: usize) -> &'a AtomicU64 {
 #[inline(always)]
 pub(crate) unsafe fn contested_header(reference: usize) -> Header {
     // SAFETY: the caller's promise.
-    Header(unsafe { header_cell(reference) }.load(Relaxed))
+    Header(unsafe { contested_word(reference - WORD) }.load(Relaxed))
 }
 
 /// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
@@ -89,7 +90,8 @@ pub(crate) unsafe fn forward(reference: usize, copy: usize) {
 #[inline(always)]
 pub(crate) unsafe fn try_forward(reference: usize, header: Header, copy: usize) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { header_cell(reference) }.compare_exchange(header.0, (copy | FORWARDED) as u64, Relaxed, Relaxed).is_ok()
+    let word = unsafe { contested_word(reference - WORD) };
+    word.compare_exchange(header.0, (copy | FORWARDED) as u64, Relaxed, Relaxed).is_ok()
 }
 
 /// Marks a gap between objects, so that the verifier can step over it.

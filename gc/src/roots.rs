@@ -59,6 +59,7 @@ pub struct RootVisitor<'a> {
     watched: Span,
     young: Span,
     visited: Visited,
+    is_settled: bool,
     #[cfg(feature = "planted-faults")]
     planted: crate::planted::Planted,
 }
@@ -69,6 +70,18 @@ impl RootVisitor<'_> {
     #[inline]
     pub fn young_only(&self) -> bool {
         matches!(self.task, Task::Scavenge(..))
+    }
+
+    /// Whether the next minor collection has to see a root that holds `value`.
+    #[inline]
+    pub fn is_young(&self, value: usize) -> bool {
+        self.young.holds(value)
+    }
+
+    /// Says that none of this thread's roots is young now, and that no other thread can write to them. Minor
+    /// collections then skip the thread until it runs again.
+    pub fn settle(&mut self) {
+        self.is_settled = true;
     }
 
     /// Visits a slot that holds a reference or an immediate.
@@ -165,6 +178,7 @@ impl RootVisitor<'_> {
 pub(crate) struct Roots<'a> {
     pub host: &'a dyn Host,
     pub threads: &'a [Arc<Thread>],
+    pub recent: &'a [Arc<Thread>],
     pub young: Span,
     #[cfg(feature = "planted-faults")]
     pub planted: Option<crate::PlantedFault>,
@@ -179,10 +193,17 @@ impl Roots<'_> {
             watched,
             young: self.young,
             visited: Visited::default(),
+            is_settled: false,
         };
         self.host.global_roots(&mut visitor);
-        for thread in self.threads {
+        for thread in if visitor.young_only() { self.recent } else { self.threads } {
+            visitor.is_settled = false;
             self.host.thread_roots(&thread.context, &mut visitor);
+            // SAFETY: the slot is outside the heap, and its thread is stopped.
+            unsafe { visitor.base(thread.unfinished.as_ptr()) };
+            if visitor.young_only() && visitor.is_settled && !visitor.is_young(thread.unfinished.get()) {
+                thread.is_recent.set(false);
+            }
         }
         visitor.visited
     }

@@ -7,6 +7,7 @@ use std::io;
 
 use crate::abi::WORD;
 use crate::config::Config;
+use crate::error::corrupt;
 use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, load, protect, store};
 use crate::object;
 use crate::roots::{Roots, Task};
@@ -125,11 +126,11 @@ impl Spaces for Semispace {
             unsafe { protect(Span::at(start, most), Access::ReadWrite) }?;
             self.accessible_end = start + most;
         }
-        let mut cheney = Cheney { top: start, gap, objects: 0 };
+        let mut cheney = Cheney { from, top: start, end: self.spare.area().end, gap, objects: 0 };
         let visited = roots.visit(from, Task::Copy(&mut cheney));
         // SAFETY: the caller's promise.
         unsafe {
-            cheney.scan(start, from);
+            cheney.scan(start);
             weak.update(Kind::Full, Span::default(), |reference| object::after_leaving(from, reference));
         }
 
@@ -175,7 +176,9 @@ impl Spaces for Semispace {
 
 /// The copies made so far, which are also the queue of objects to scan.
 pub(crate) struct Cheney {
+    from: Span,
     top: usize,
+    end: usize,
     gap: usize,
     objects: usize,
 }
@@ -191,6 +194,9 @@ impl Cheney {
             let header = object::header(reference);
             object::forwarded(header).unwrap_or_else(|| {
                 let (start, bytes) = (self.top, header.allocation_bytes());
+                if reference - WORD + bytes > self.from.end || start + bytes > self.end {
+                    corrupt();
+                }
                 std::ptr::copy_nonoverlapping((reference - WORD) as *const u8, start as *mut u8, bytes);
                 object::write_filler(Span::at(start + bytes, self.gap));
                 object::forward(reference, start + WORD);
@@ -201,17 +207,17 @@ impl Cheney {
         }
     }
 
-    /// Copies whatever the copies from `next` on refer to in `from`, until there are no more.
+    /// Copies whatever the copies from `next` on refer to, until there are no more.
     ///
     /// # Safety
     /// `next` is the address of the first copy, and the objects are sound.
-    unsafe fn scan(&mut self, mut next: usize, from: Span) {
+    unsafe fn scan(&mut self, mut next: usize) {
         while next < self.top {
             // SAFETY: the caller's promise.
             unsafe {
                 let header = object::header(next + WORD);
                 for slot in object::slots(next + WORD, header).words() {
-                    if from.holds(load(slot)) {
+                    if self.from.holds(load(slot)) {
                         store(slot, self.copy(load(slot)));
                     }
                 }

@@ -3,6 +3,7 @@
 //! A worker keeps its work on a private stack, and now and then offers half of it if its last offer is gone. So the
 //! inner loops touch nothing shared. Helpers live for one phase: starting a thread costs little more than waking one.
 
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -46,7 +47,11 @@ pub(crate) fn share<T: Send, R: Send>(
         let start = |own| thread::Builder::new().stack_size(HELPER_STACK_BYTES).spawn_scoped(scope, move || run(own));
         let helpers: Vec<_> = queues.into_iter().flat_map(start).collect();
         let result = run(own);
-        helpers.into_iter().map(|helper| helper.join().expect("a helper does not panic")).chain([result]).collect()
+        helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .chain([result])
+            .collect()
     })
 }
 

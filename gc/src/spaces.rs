@@ -19,6 +19,14 @@ pub(crate) struct Request {
     pub active_threads: usize,
 }
 
+/// Memory for an object.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub start: usize,
+    /// Beyond this many bytes, it holds only zeroes.
+    pub unzeroed: usize,
+}
+
 /// What a collection did.
 pub(crate) struct Outcome {
     /// A minor collection may turn into a full one, except under stress.
@@ -67,9 +75,9 @@ pub(crate) trait Spaces: Send {
         false
     }
 
-    /// Zeroed memory for a large object. `None` calls for a collection.
-    fn allocate_large(&mut self, _bytes: usize) -> Option<usize> {
-        None
+    /// Room for a large object, or else the cause of the collection that it calls for.
+    fn allocate_large(&mut self, _bytes: usize) -> Result<Room, Cause> {
+        Err(Cause::LargeObject)
     }
 
     /// The kind of collection that is due.

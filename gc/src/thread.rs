@@ -15,6 +15,10 @@ pub(crate) struct Thread {
     buffer: Cell<Span>,
     /// The bytes that it has allocated outside that buffer.
     allocated: Cell<usize>,
+    /// An object that the thread is still zeroing, or null. It is a root.
+    pub unfinished: Cell<usize>,
+    /// Whether it is among the world's recent threads.
+    pub is_recent: Cell<bool>,
     recorded: [Cell<usize>; BARRIER_BUFFER_SLOTS],
 }
 
@@ -23,7 +27,7 @@ unsafe impl Sync for Thread {}
 
 impl Thread {
     pub fn new(young: Option<Span>, stack_limit: usize) -> Arc<Thread> {
-        // SAFETY: a thread is nothing but integers.
+        // SAFETY: a thread is nothing but integers and flags.
         let thread: Arc<Thread> = Arc::new(unsafe { std::mem::zeroed() });
         let context = &thread.context;
         let young = young.unwrap_or(Span::at(usize::MAX, 0));

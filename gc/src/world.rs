@@ -3,6 +3,9 @@
 //! One lock guards all that threads share. A thread is *running* from [`World::enter`] to [`World::leave`], except
 //! while it waits in [`World::safepoint`]. To stop the world, a thread lowers everyone's limits, which sends them to a
 //! safepoint, and waits until it is the only one running. It then holds the lock until it resumes the others.
+//!
+//! Resuming wakes one thread, which wakes the next, and so on. If the next stop comes soon, as it does in a small heap,
+//! most threads sleep through both.
 
 use std::sync::Arc;
 
@@ -19,6 +22,9 @@ pub(crate) struct World<T> {
 pub(crate) struct Shared<T> {
     /// Every attached thread, running or not.
     pub threads: Vec<Arc<Thread>>,
+    /// Those that have run since a collection last found them [settled](crate::RootVisitor::settle). The others'
+    /// limits are low and their buffers empty, so a minor collection costs nothing for them.
+    pub recent: Vec<Arc<Thread>>,
     pub state: T,
     running: usize,
     /// How many threads would be running, but for a stop.
@@ -43,15 +49,23 @@ impl<T> Shared<T> {
         self.running += 1;
     }
 
+    /// To be called before a thread touches the heap again.
+    pub fn note_recent(&mut self, thread: &Arc<Thread>) {
+        if !thread.is_recent.replace(true) {
+            self.recent.push(Arc::clone(thread));
+        }
+    }
+
     /// Sends every thread to a safepoint.
     pub fn lower_limits(&self) {
-        self.threads.iter().for_each(|thread| thread.lower_limits());
+        self.recent.iter().for_each(|thread| thread.lower_limits());
     }
 }
 
 impl<T> World<T> {
     pub fn new(state: T) -> World<T> {
-        let shared = Mutex::new(Shared { threads: Vec::new(), state, running: 0, waiting: 0, stopping: false });
+        let (threads, recent) = Default::default();
+        let shared = Mutex::new(Shared { threads, recent, state, running: 0, waiting: 0, stopping: false });
         World { shared, others_stopped: Event::default(), resumed: Event::default(), cores: Cores::default() }
     }
 
@@ -66,6 +80,9 @@ impl<T> World<T> {
         self.wait_while(&self.resumed, guard, |shared| shared.stopping);
         guard.waiting -= 1;
         guard.running += 1;
+        if guard.waiting > 0 {
+            self.resumed.wake_next();
+        }
     }
 
     /// Stops running.

@@ -28,7 +28,7 @@ impl Stop {
 impl From<sidle_gc::Error> for Stop {
     fn from(error: sidle_gc::Error) -> Stop {
         match error {
-            sidle_gc::Error::Fault(_) => Stop::Fault(error.to_string()),
+            sidle_gc::Error::Fault(_) | sidle_gc::Error::Corrupt => Stop::Fault(error.to_string()),
             sidle_gc::Error::Interrupted => Stop::Ended,
             _ => Stop::Trap(error.to_string()),
         }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::regions::Regions;
 use crate::abi::WORD;
+use crate::error::corrupt;
 use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store};
 use crate::object;
 use crate::sharing::{share, wait_for};
@@ -147,7 +148,7 @@ impl<'a> Forwarding<'a> {
             // SAFETY: the caller's promise, and the objects go where none is left but their own.
             let moved = unsafe { self.relocate(span) };
             vacated.get(region).inspect(|vacated| vacated.store(true, Ordering::Release));
-            moved
+            moved.unwrap_or_else(|| corrupt())
         };
         match workers {
             1 => spans.map(relocate).sum(),
@@ -155,12 +156,12 @@ impl<'a> Forwarding<'a> {
         }
     }
 
-    /// Does so for one span.
+    /// Does so for one span. `None` if an object does not end within it.
     ///
     /// # Safety
     /// `span` holds objects, and is visited once. The other regions that they go to have been vacated.
     #[target_feature(enable = "popcnt")]
-    unsafe fn relocate(&self, mut span: Span) -> u64 {
+    unsafe fn relocate(&self, mut span: Span) -> Option<u64> {
         let mut moved = 0;
         while let Some(start) = self.marks.first_set(span) {
             let (reference, copy) = (start + WORD, self.destination(start + WORD));
@@ -169,6 +170,9 @@ impl<'a> Forwarding<'a> {
                 let header = object::header(reference);
                 let slots = object::slots(reference, header);
                 span.start = start + header.allocation_bytes();
+                if span.start > span.end {
+                    return None;
+                }
                 if copy == reference {
                     for slot in slots.words() {
                         let (old, new) = (load(slot), self.destination(load(slot)));
@@ -185,6 +189,6 @@ impl<'a> Forwarding<'a> {
                 }
             }
         }
-        moved
+        Some(moved)
     }
 }

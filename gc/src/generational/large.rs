@@ -1,8 +1,11 @@
-//! Large objects. They are old from birth, take whole pages, and never move.
+//! Old large objects. They take whole pages, and never move.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::memory::{Access, Bitmap, MIB, PAGE, Span, fill, protect, release};
+use crate::abi::WORD;
+use crate::memory::{Access, Bitmap, MIB, PAGE, Span, protect, release};
+use crate::object;
+use crate::spaces::Room;
 
 /// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
 const MOST_DIRTY_BYTES: usize = 32 * MIB;
@@ -51,8 +54,19 @@ impl LargeObjects {
         self.objects.range(..=address).next_back().is_some_and(|(start, bytes)| address < start + bytes)
     }
 
-    /// Zeroed memory in the smallest gap that fits.
-    pub fn allocate(&mut self, bytes: usize) -> Option<usize> {
+    /// The bytes of all their traced slots. The world is stopped.
+    pub fn traced_bytes(&self) -> usize {
+        // SAFETY: each object has its header by the next safepoint after its allocation.
+        self.objects.keys().map(|start| unsafe { object::header(start + WORD) }.references() * WORD).sum()
+    }
+
+    /// Objects whose pages add up to this much are sure to fit.
+    pub fn largest_gap(&self) -> usize {
+        self.gaps.last().map_or(0, |&(bytes, _)| bytes)
+    }
+
+    /// Room in the smallest gap that fits.
+    pub fn allocate(&mut self, bytes: usize) -> Option<Room> {
         let taken = bytes.next_multiple_of(PAGE);
         let (gap, start) = *self.gaps.range((taken, 0)..).next()?;
         if self.guarded {
@@ -61,24 +75,24 @@ impl LargeObjects {
         }
         self.gaps.remove(&(gap, start));
         self.add_gap(Span::at(start + taken, gap - taken));
-        self.clean(Span::at(start, taken));
+        let unzeroed = self.take_dirty(Span::at(start, taken)).min(bytes);
         self.objects.insert(start, bytes);
         self.committed += taken;
-        Some(start)
+        Some(Room { start, unzeroed })
     }
 
-    /// Zeroes the dirty pages at the start of a gap.
-    fn clean(&mut self, pages: Span) {
+    /// Forgets the dirty pages among these, which start a gap. Returns how far into them the last one ends.
+    fn take_dirty(&mut self, pages: Span) -> usize {
+        let mut reach = 0;
         while let Some((&start, &end)) = self.dirty.range(pages.start..pages.end).next() {
             self.dirty.remove(&start);
             if end > pages.end {
                 self.dirty.insert(pages.end, end);
             }
-            let cleaned = Span { start, end: end.min(pages.end) };
-            self.dirty_bytes -= cleaned.bytes();
-            // SAFETY: these pages are free and accessible.
-            unsafe { fill(cleaned, 0) };
+            self.dirty_bytes -= end.min(pages.end) - start;
+            reach = end - pages.start;
         }
+        reach
     }
 
     /// Gives back the dirty pages beyond the first `keep` bytes of them. Returns how many bytes stay.

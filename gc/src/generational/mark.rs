@@ -9,6 +9,7 @@
 //! Two threads that meet at an object may both scan it, which does no harm, so no mark has to be claimed.
 
 use crate::abi::WORD;
+use crate::error::corrupt;
 use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, SharedBits, Span, load, prefetch};
 use crate::object;
 use crate::roots::{Roots, Task};
@@ -21,7 +22,8 @@ const NEAR_BYTES: usize = KIB;
 const QUEUE_LENGTH: usize = 16;
 const OBJECTS_BETWEEN_OFFERS: usize = 1024;
 
-/// Marks what the roots reach. Each slot that refers into `young` is first given to `promote`.
+/// Marks what the roots reach. Each slot that refers into `young` is first given to `promote`. Returns how many
+/// frames there were.
 ///
 /// # Safety
 /// The world is stopped, the roots are old, all objects are sound, and `promote` leaves an old reference in its slot.
@@ -31,21 +33,24 @@ pub(super) unsafe fn alone(
     large: Span,
     young: Span,
     promote: impl FnMut(usize),
-) {
+) -> usize {
     let old = marks.covered();
-    let mut marker = Marker { old, large, young, promote, work: Work::of(roots, old) };
+    let (work, frames) = Work::of(roots, old);
+    let mut marker = Marker { old, large, young, promote, work };
     // SAFETY: the caller's promise.
     unsafe { marker.run(marks, |_| ()) };
+    frames
 }
 
-/// Marks what the roots reach. Returns how many threads took part.
+/// Marks what the roots reach. Returns how many frames there were, and how many threads took part.
 ///
 /// # Safety
 /// The world is stopped, no object is young, and the roots and all objects are sound.
-pub(super) unsafe fn together(roots: &Roots<'_>, marks: &Bitmap, large: Span, workers: usize) -> usize {
+pub(super) unsafe fn together(roots: &Roots<'_>, marks: &Bitmap, large: Span, workers: usize) -> (usize, usize) {
     let old = marks.covered();
+    let (work, frames) = Work::of(roots, old);
     // SAFETY: the caller's promise, and nothing else uses the marks until all workers are done.
-    let parts = share(workers, [Work::of(roots, old)], |tasks| unsafe {
+    let parts = share(workers, [work], |tasks| unsafe {
         let mut marks = SharedBits::new(marks);
         while let Some(work) = tasks.next() {
             let (mut marker, mut marked) =
@@ -58,7 +63,7 @@ pub(super) unsafe fn together(roots: &Roots<'_>, marks: &Bitmap, large: Span, wo
             });
         }
     });
-    parts.len()
+    (frames, parts.len())
 }
 
 trait Marks {
@@ -90,10 +95,10 @@ struct Work {
 }
 
 impl Work {
-    fn of(roots: &Roots<'_>, old: Span) -> Work {
+    fn of(roots: &Roots<'_>, old: Span) -> (Work, usize) {
         let mut work = Work::default();
-        roots.visit(old, Task::Mark(&mut work.references));
-        work
+        let frames = roots.visit(old, Task::Mark(&mut work.references)).frames;
+        (work, frames)
     }
 
     /// Gives up half of the oldest array, or else of the references.
@@ -144,6 +149,9 @@ impl<F: FnMut(usize)> Marker<F> {
                     last = reference;
                     prefetch(reference + PREFETCH_AHEAD);
                     let (bytes, references) = object::measure(object::header(reference));
+                    if bytes > self.old.end - start {
+                        corrupt();
+                    }
                     marks.set_span(Span::at(start, if start < self.large.start { bytes } else { WORD }));
                     child = self.scan(Span::at(reference, references * WORD));
                     after_object(&mut self.work);

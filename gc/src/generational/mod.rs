@@ -1,7 +1,7 @@
 //! The generational collector.
 //!
 //! ```text
-//! | guard | regions ... | large objects ... | survivors | nursery | survivors |
+//! | guard | regions ... | large objects ... | survivors | nursery | survivors | spare |
 //!         |<------------- old ------------->|<------------ young ------------>|
 //! ```
 //!
@@ -26,12 +26,12 @@ use crate::config::Config;
 use crate::memory::{Access, Budget, Bump, MIB, PAGE, Prefaulter, ROTATION_BYTES, Reservation, Span, protect};
 use crate::object;
 use crate::roots::{Roots, Task};
-use crate::spaces::{Outcome, Request, Spaces};
+use crate::spaces::{Outcome, Request, Room, Spaces};
 use crate::stats::{Cause, Kind};
 use crate::weak::WeakReferences;
 use old::Old;
-use policy::{Policy, Survival};
-use regions::Regions;
+use policy::{Findings, Policy, Survival};
+use regions::{MAX_REGION_BYTES, Regions};
 use remembered::RememberedSet;
 use scavenge::Scavenger;
 use young::Young;
@@ -46,6 +46,8 @@ pub(crate) struct Generational {
     old: Old,
     remembered: RememberedSet,
     policy: Policy,
+    /// No less than the pages that the young large objects would take if they were promoted.
+    young_large: usize,
     /// Under stress, what vacated memory is filled with: a reference that faults when it is followed.
     poison: Option<usize>,
 }
@@ -60,8 +62,10 @@ impl Generational {
         let small = budget.limit + 2 * region_bytes;
         // Large objects never move, so they get spare addresses to find gaps in.
         let large = (budget.address_space - 2 * budget.limit).min(4 * budget.limit) + PAGE;
-        let (reservation, [guard, small, large, low, middle, high]) =
-            Reservation::with_areas([GUARD_BYTES, small, large, survivors, nursery, survivors], !stress)?;
+        // A broken header can make a copier read a chunk's worth beyond the last object.
+        let spare = MAX_REGION_BYTES;
+        let (reservation, [guard, small, large, low, middle, high, _]) =
+            Reservation::with_areas([GUARD_BYTES, small, large, survivors, nursery, survivors, spare], !stress)?;
         if stress {
             // SAFETY: the guard never holds anything.
             unsafe { protect(guard, Access::None) }?;
@@ -74,6 +78,7 @@ impl Generational {
             remembered: RememberedSet::new(old.span())?,
             old,
             policy,
+            young_large: 0,
             poison: stress.then_some(guard.start + GUARD_BYTES / 2),
         };
         generational.young.nursery.set_capacity(generational.policy.nursery_beside(0, 0));
@@ -87,18 +92,20 @@ impl Generational {
     /// one that promotes too much turns into that. Several markers cannot promote as they go, so in a heap that is large
     /// enough for them, the young spaces are evacuated first, as in a minor collection.
     ///
+    /// Also returns how many frames were marked from.
+    ///
     /// # Safety
     /// As for [`Spaces::collect`].
-    unsafe fn trace(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
+    unsafe fn trace(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> (Outcome, usize) {
         let Generational { young, old, remembered, policy, .. } = self;
-        let (aged, filled_before) = (young.survivors.used().bytes(), old.regions.filled_bytes());
+        let (allocated, aged) = (young.nursery.used().bytes(), young.survivors.used().bytes());
+        let (old_before, large_area) = (old.used_bytes(), old.large.area());
         let (condemned, condemned_bytes, aging_bytes) = (young.condemned(), young.used_bytes(), young.aging_bytes());
         let (copiers, markers) = (policy.workers(condemned_bytes), policy.markers(condemned_bytes));
         let ceiling = if markers > 1 { usize::MAX } else { policy.minor_ceiling() };
         let stays_below = old.committed_bytes() + condemned_bytes <= ceiling;
-        let ceiling = ceiling.saturating_sub(old.large.committed_bytes());
 
-        let mut scavenger = Scavenger::new(young, &mut old.regions);
+        let mut scavenger = Scavenger::new(young, &mut old.regions, &mut old.large);
         scavenger.workers = if stays_below { copiers } else { 1 };
         let uses_remembered = request.kind == Kind::Minor || markers > 1;
         // SAFETY: the caller's promise.
@@ -111,16 +118,18 @@ impl Generational {
         let mut trace_root = |slot| unsafe { scavenger.trace_root(slot) };
         let visited = roots.visit(condemned, Task::Scavenge(&mut trace_root));
         // SAFETY: the caller's promise. Marking begins once the roots have been promoted.
-        let (tally, workers) = unsafe {
+        let (tally, workers, marked_frames) = unsafe {
+            let mut frames = 0;
             if remembered_slots.is_none() {
                 remembered.clear();
-                mark::alone(roots, &mut old.marks, old.large.area(), condemned, trace_root);
+                frames = mark::alone(roots, &mut old.marks, large_area, condemned, trace_root);
             }
             let (tally, workers) = scavenger.finish();
             if remembered_slots.is_some() && kind == Kind::Full {
-                (tally, workers.max(mark::together(roots, &old.marks, old.large.area(), markers)))
+                let (frames, markers) = mark::together(roots, &old.marks, large_area, markers);
+                (tally, workers.max(markers), frames)
             } else {
-                (tally, workers)
+                (tally, workers, frames)
             }
         };
         remembered.insert(tally.still_young.iter().copied());
@@ -130,14 +139,26 @@ impl Generational {
             young.flip(self.poison);
         }
 
-        let promoted = old.regions.filled_bytes() - filled_before;
+        // No large object is smaller than a page, so its pages are less than twice its size.
+        self.young_large = self.young_large.min(2 * young.survivors.used().bytes());
+        let promoted = old.used_bytes() - old_before;
         let copied = promoted + young.survivors.used().bytes();
         let (frames, threads, survived_twice) = (visited.frames, request.active_threads, tally.survived_twice);
         let remembered_slots = remembered_slots.unwrap_or(0);
-        let survival = Survival { copied, promoted, frames, remembered_slots, threads, aged, survived_twice };
+        let survival = Survival {
+            allocated,
+            copied,
+            copied_large: tally.large_bytes,
+            promoted,
+            frames,
+            remembered_slots,
+            threads,
+            aged,
+            survived_twice,
+        };
         policy.after_trace(request.cause, &survival);
         let (objects_moved, derived_relocated) = (tally.objects, visited.derived_relocated);
-        Outcome {
+        let outcome = Outcome {
             kind,
             survived: copied,
             promoted,
@@ -146,14 +167,22 @@ impl Generational {
             derived_relocated,
             frames_scanned: frames,
             workers,
-        }
+        };
+        (outcome, marked_frames)
     }
 
     /// Frees the unmarked old objects, and sizes the heap for what is left and the large object that is waiting, if any.
     ///
     /// # Safety
     /// As for [`Spaces::collect`], after the trace of a full collection.
-    unsafe fn reclaim(&mut self, roots: &Roots<'_>, weak: &mut WeakReferences, request: Request) -> Outcome {
+    unsafe fn reclaim(
+        &mut self,
+        roots: &Roots<'_>,
+        weak: &mut WeakReferences,
+        request: Request,
+        frames: usize,
+    ) -> Outcome {
+        let before = self.old.used_bytes();
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         let workers = self.policy.workers(self.old.committed_bytes());
         let choose = |kept| self.policy.evacuation(kept, waiting);
@@ -161,7 +190,9 @@ impl Generational {
         let outcome = unsafe { self.old.reclaim(roots, weak, self.poison, workers, choose) };
         let kept = self.old.committed_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| self.policy.is_viable(committed));
-        self.policy.after_full(request, planned.unwrap_or(kept), outcome.survived);
+        let (live, large) = (outcome.survived, self.old.large.committed_bytes());
+        let traced = live.saturating_sub(large) + self.old.large.traced_bytes();
+        self.policy.after_full(request, planned.unwrap_or(kept), &Findings { before, live, traced, frames, large });
         let nursery = planned.map_or(0, |committed| self.policy.nursery_beside(committed, 0));
         self.resize(request, planned.unwrap_or(kept), nursery);
         outcome
@@ -202,15 +233,29 @@ impl Spaces for Generational {
         bytes > self.policy.largest_small_object()
     }
 
-    fn allocate_large(&mut self, bytes: usize) -> Option<usize> {
-        let committed = self.old.committed_bytes() + bytes.next_multiple_of(PAGE);
-        let young = self.young.nursery.capacity() + self.young.survivors.used().bytes();
-        if young == 0 || !self.policy.allows(committed, young) {
-            return None;
+    fn allocate_large(&mut self, bytes: usize) -> Result<Room, Cause> {
+        let (pages, nursery) = (bytes.next_multiple_of(PAGE), self.young.nursery.capacity());
+        let committed = self.old.committed_bytes() + pages;
+        let young = nursery + self.young.survivors.used().bytes();
+        // A collection cannot fail, so each young large object must have its place among the old ones.
+        let fits = young > 0
+            && self.policy.has_room(committed + self.young_large, young)
+            && self.young_large + pages <= self.old.large.largest_gap();
+        if !fits {
+            return Err(Cause::LargeObject);
         }
-        let start = self.old.large.allocate(bytes)?;
-        self.trim_old();
-        Some(start)
+        let is_young = self.policy.keeps_young(bytes, nursery);
+        let room = if is_young {
+            let start = self.young.nursery.take(bytes, bytes).ok_or(Cause::Allocation)?.start;
+            self.young_large += pages;
+            Room { start, unzeroed: bytes }
+        } else {
+            let room = self.policy.allows(committed).then(|| self.old.large.allocate(bytes)).flatten();
+            self.trim_old();
+            room.ok_or(Cause::LargeObject)?
+        };
+        self.policy.note_large(bytes, is_young);
+        Ok(room)
     }
 
     fn next_kind(&self, cause: Cause) -> Kind {
@@ -227,16 +272,16 @@ impl Spaces for Generational {
         request: Request,
     ) -> io::Result<Outcome> {
         // SAFETY: the caller's promise.
-        let young = unsafe { self.trace(roots, weak, request) };
+        let (young, frames) = unsafe { self.trace(roots, weak, request) };
         if young.kind == Kind::Minor {
             self.policy.after_minor();
             let committed = self.old.committed_bytes();
-            let nursery = self.policy.nursery_beside(committed, self.young.survivors.used().bytes());
+            let nursery = self.policy.nursery_beside(committed + self.young_large, self.young.survivors.used().bytes());
             self.resize(request, committed, nursery);
             return Ok(young);
         }
         // SAFETY: as above.
-        let old = unsafe { self.reclaim(roots, weak, request) };
+        let old = unsafe { self.reclaim(roots, weak, request, frames) };
         Ok(Outcome {
             survived: old.survived,
             objects_moved: young.objects_moved + old.objects_moved,
@@ -247,7 +292,7 @@ impl Spaces for Generational {
     }
 
     fn used_bytes(&self) -> usize {
-        self.young.used_bytes() + self.old.regions.filled_bytes() + self.old.large.committed_bytes()
+        self.young.used_bytes() + self.old.used_bytes()
     }
 
     fn occupied(&self, kind: Kind) -> Vec<Span> {

@@ -54,6 +54,10 @@ impl Old {
         self.regions.committed_bytes() + self.large.committed_bytes()
     }
 
+    pub fn used_bytes(&self) -> usize {
+        self.regions.filled_bytes() + self.large.committed_bytes()
+    }
+
     pub fn occupied(&self) -> impl Iterator<Item = Span> {
         self.regions.in_use().map(|(_, objects)| objects).chain(self.large.objects())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::error::corrupt;
 use crate::memory::{KIB, Span, release};
 
 const MIN_REGION_BYTES: usize = 32 * KIB;
@@ -78,7 +79,10 @@ impl Regions {
             self.tops.push(None);
             self.tops.len() - 1
         });
-        assert!(self.start(region + 1) <= self.area.end, "the copy reserve covers every promotion");
+        // The copy reserve covers every promotion of a sound heap.
+        if self.start(region + 1) > self.area.end {
+            corrupt();
+        }
         self.tops[region] = Some(self.start(region));
         region
     }

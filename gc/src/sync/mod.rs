@@ -1,19 +1,28 @@
-//! The locks of the stop protocol. This crate's unit tests get a model checker's in their place.
+//! The locks of the stop protocol, and the headers that copying threads race for. This crate's unit tests get a model checker's in their place.
 
 #[cfg(test)]
-mod model;
+pub(crate) mod model;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 #[cfg(test)]
-pub(crate) use model::{Condvar, Guard, Mutex};
+pub(crate) use model::{Condvar, Guard, Mutex, contested_word};
 #[cfg(not(test))]
 pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard as Guard};
 
 /// A few times what it costs to put a thread to sleep and wake it.
 const LONGEST_SPIN: Duration = Duration::from_micros(if cfg!(test) { 0 } else { 150 });
+
+/// # Safety
+/// `address` is that of a word which, while the result is in use, is read and written only atomically.
+#[cfg(not(test))]
+#[inline(always)]
+pub(crate) unsafe fn contested_word<'a>(address: usize) -> &'a std::sync::atomic::AtomicU64 {
+    // SAFETY: the caller's promise.
+    unsafe { std::sync::atomic::AtomicU64::from_ptr(address as *mut u64) }
+}
 
 /// Something that happens under a lock, and that threads wait for.
 #[derive(Default)]
@@ -23,9 +32,14 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// Reaches all that spin, but only the thread that has slept longest.
     pub fn announce(&self) {
         self.occurrences.fetch_add(1, Relaxed);
-        self.sleepers.notify_all();
+        self.wake_next();
+    }
+
+    pub fn wake_next(&self) {
+        self.sleepers.notify_one();
     }
 
     /// Lets go of the lock until the event occurs, or for a short while at most.

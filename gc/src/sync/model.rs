@@ -1,6 +1,49 @@
-//! Shuttle's locks, behind the part of `parking_lot`'s interface that the stop protocol uses.
+//! Shuttle's locks, behind the part of `parking_lot`'s interface that this crate uses, and its atomics in the
+//! place of contested words.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+
+use shuttle::scheduler::Scheduler;
+use shuttle::sync::atomic::AtomicU64;
+
+use crate::memory::{MIB, load, store};
+
+/// Runs `scenario` under each schedule, and returns how many there were.
+pub(crate) fn check(scheduler: impl Scheduler + 'static, scenario: impl Fn() + Send + Sync + 'static) -> usize {
+    let mut config = shuttle::Config::new();
+    config.stack_size = MIB;
+    config.failure_persistence = shuttle::FailurePersistence::Print;
+    shuttle::Runner::new(scheduler, config).run(scenario)
+}
+
+thread_local! {
+    /// By address. All of shuttle's threads run on one of the system's.
+    static CONTESTED: RefCell<HashMap<usize, Rc<AtomicU64>>> = RefCell::default();
+}
+
+/// What an access that is not atomic finds in a contested word.
+pub(crate) const RACY: usize = 0xbad0_bad0_bad0_bad0;
+
+/// Moves a word into the model. Shuttle does not see plain accesses, so they get [`RACY`] and spoil the result.
+///
+/// # Safety
+/// `address` is that of a writable word.
+pub(crate) unsafe fn contest(address: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        CONTESTED.with_borrow_mut(|words| words.insert(address, Rc::new(AtomicU64::new(load(address) as u64))));
+        store(address, RACY);
+    }
+}
+
+/// # Safety
+/// None is needed; the signature is the real one's.
+pub(crate) unsafe fn contested_word(address: usize) -> Rc<AtomicU64> {
+    CONTESTED.with_borrow(|words| words[&address].clone())
+}
 
 pub(crate) struct Mutex<T>(shuttle::sync::Mutex<T>);
 
@@ -49,7 +92,7 @@ impl Condvar {
         guard.held = self.0.wait(guard.held.take().unwrap()).ok();
     }
 
-    pub fn notify_all(&self) {
-        self.0.notify_all();
+    pub fn notify_one(&self) {
+        self.0.notify_one();
     }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use shuttle::scheduler::{DfsScheduler, PctScheduler, RandomScheduler, Scheduler};
+use shuttle::scheduler::{DfsScheduler, PctScheduler, RandomScheduler};
 use shuttle::thread::{self, JoinHandle};
 
 use crate::abi::{Header, ThreadContext};
 use crate::memory::{KIB, MIB, load, store};
+use crate::sync::model::check;
 use crate::{Collection, Config, Error, Heap, Host, Mutator, RootVisitor};
 
 /// One thread's root, and whether it holds addresses that no collection would update.
@@ -31,6 +32,9 @@ impl Host for Frames {
         assert!(!frame.is_using_heap.load(Relaxed), "a running thread was collected");
         // SAFETY: the root is outside the heap.
         unsafe { visitor.base(frame.root.as_ptr()) };
+        if !visitor.is_young(frame.root.load(Relaxed)) {
+            visitor.settle();
+        }
     }
 
     fn describe_root(&self, _: *const usize) -> Option<String> {
@@ -96,13 +100,6 @@ impl Actor {
         self.mutator.blocking(|| threads.into_iter().for_each(|thread| thread.join().unwrap()));
         self.use_heap();
     }
-}
-
-fn check(scheduler: impl Scheduler + 'static, scenario: fn()) -> usize {
-    let mut config = shuttle::Config::new();
-    config.stack_size = MIB;
-    config.failure_persistence = shuttle::FailurePersistence::Print;
-    shuttle::Runner::new(scheduler, config).run(scenario)
 }
 
 fn sample_schedules(scenario: fn()) {

@@ -33,6 +33,7 @@ pub struct Embedder {
     pub globals: [AtomicUsize; 8],
     pub log: Mutex<Vec<Collection>>,
     pub frames_visited: AtomicUsize,
+    pub threads_visited: AtomicUsize,
 }
 
 impl Host for Embedder {
@@ -44,7 +45,9 @@ impl Host for Embedder {
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         // SAFETY: the owner is null or the stack of a `Program`, which outlives its mutator.
         let Some(stack) = (unsafe { (thread.owner.get() as *const Stack).as_ref() }) else { return };
-        for frame in stack.lock().iter_mut() {
+        self.threads_visited.fetch_add(usize::from(visitor.young_only()), Relaxed);
+        let mut stack = stack.lock();
+        for frame in stack.iter_mut() {
             if !(frame.settled && visitor.young_only()) {
                 let base = &raw mut frame.base;
                 let derived = frame.derived.as_mut().map(|derived| (&raw mut *derived, base));
@@ -52,6 +55,9 @@ impl Host for Embedder {
                 frame.settled = !unsafe { visitor.frame([base].into_iter(), derived.into_iter()) };
                 self.frames_visited.fetch_add(usize::from(visitor.young_only()), Relaxed);
             }
+        }
+        if stack.iter().all(|frame| frame.settled) {
+            visitor.settle();
         }
     }
 

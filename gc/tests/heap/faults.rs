@@ -83,6 +83,23 @@ fn an_overwritten_header_is_found() {
 }
 
 #[test]
+fn without_the_verifier_a_header_that_leads_out_of_the_heap_is_an_error_too() {
+    for header in [Shape::Words, Shape::References].map(|shape| Header::array(shape, u32::MAX)) {
+        for (collector, is_old) in COLLECTORS.into_iter().flat_map(|collector| [(collector, false), (collector, true)])
+        {
+            let mut program = Program::new(Config { collector, heap_limit: Some(1 << 26), ..Config::default() });
+            program.grow_list(0, 2 * NODE.allocation_bytes()).unwrap();
+            if is_old {
+                program.mutator.collect().unwrap();
+            }
+            write(read(program.root(0), 0) - WORD, 0, header.0 as usize);
+            assert!(matches!(program.mutator.collect(), Err(Error::Corrupt)));
+            assert!(matches!(program.mutator.poll(), Err(Error::Corrupt)) && program.heap.is_broken());
+        }
+    }
+}
+
+#[test]
 fn the_verifier_finds_a_missing_barrier() {
     let mut program = verified(Collector::Generational);
     skip_a_barrier(&mut program);

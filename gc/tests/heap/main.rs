@@ -3,6 +3,7 @@
 mod embedder;
 mod faults;
 mod hashes;
+mod large;
 mod limits;
 mod model;
 mod parallel;

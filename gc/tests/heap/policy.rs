@@ -17,10 +17,39 @@ fn the_nursery_grows_while_survival_is_costly_and_shrinks_after() {
     program.churn(8 * MIB);
     let small = program.last_collection().nursery_bytes;
     assert!(small <= 4 * MIB as u64);
-    program.grow_list(0, 24 * MIB).unwrap();
-    assert!(program.last_collection().nursery_bytes >= 8 * MIB as u64);
+    for _ in 0..8 {
+        program.set_root(0, 0);
+        program.grow_list(0, 6 * MIB).unwrap();
+    }
+    assert!(program.last_collection().nursery_bytes >= 16 * MIB as u64);
     program.churn(1024 * MIB);
     assert_eq!(program.last_collection().nursery_bytes, small);
+}
+
+#[test]
+fn the_nursery_does_not_grow_for_what_would_survive_anyway() {
+    for garbage_per_node in [0, 1] {
+        let mut program = Program::new(Config::default());
+        for number in 0..96 * MIB / NODE.allocation_bytes() {
+            program.push_node(0, number).unwrap();
+            (0..garbage_per_node).for_each(|_| _ = program.allocate_inline(NODE).unwrap());
+        }
+        assert!(program.last_collection().nursery_bytes <= 16 * MIB as u64, "{}", program.last_collection());
+    }
+}
+
+#[test]
+fn a_thread_that_has_not_run_costs_a_minor_collection_nothing() {
+    let mut sleeper = fixed_nursery();
+    let (heap, host) = (sleeper.heap.clone(), sleeper.host.clone());
+    for round in 1..=3 {
+        sleeper.push_node(0, round - 1).unwrap();
+        sleeper.mutator.blocking(|| Program::attach(&heap, &host).churn(4 * MIB));
+        assert_eq!(check_list(sleeper.root(0)), round);
+        assert!(!heap.is_vacated(sleeper.root(0)));
+    }
+    let visits_of_sleeper = host.threads_visited.load(Relaxed) as u64 - heap.stats().collections;
+    assert!(visits_of_sleeper <= 6, "{visits_of_sleeper} in {:?}", heap.stats());
 }
 
 #[test]

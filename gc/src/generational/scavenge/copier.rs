@@ -7,7 +7,8 @@
 //! taken up in batches, so that their misses overlap. What was built together is near, and stays together.
 
 use super::supply::{Destination, Supply};
-use crate::abi::WORD;
+use crate::abi::{Header, WORD};
+use crate::error::corrupt;
 use crate::memory::{PREFETCH_AHEAD, Span, load, prefetch, store};
 use crate::object;
 use crate::sharing::split_off_bottom;
@@ -60,6 +61,7 @@ pub(in crate::generational) struct Tally {
     pub objects: u64,
     /// How much of the survivor space survived again.
     pub survived_twice: usize,
+    pub large_bytes: usize,
     /// Slots of old objects that still refer to young ones.
     pub still_young: Vec<usize>,
 }
@@ -90,6 +92,10 @@ impl Copier {
                 return store(slot, copy);
             }
             let ((bytes, references), is_new) = (object::measure(header), nursery.contains(reference));
+            if supply.is_large(bytes) {
+                let destination = if is_new { Destination::Survivors } else { Destination::Regions };
+                return store(slot, self.copy_large(reference, supply, destination));
+            }
             let lane = if is_new && supply.provide(Destination::Survivors, &mut self.aging.chunk, bytes) {
                 &mut self.aging
             } else {
@@ -98,13 +104,46 @@ impl Copier {
             };
             let copy = lane.chunk.start + WORD;
             lane.chunk.start += bytes;
-            copy_object(reference - WORD, copy - WORD, bytes);
+            copy_object(reference, header, copy, bytes);
             object::forward(reference, copy);
             store(slot, copy);
             let slots = Span::at(copy, references * WORD).words().rev();
             lane.slots.extend(slots.filter(|&slot| condemned.holds(load(slot))));
             self.tally.objects += 1;
             self.tally.survived_twice += if is_new { 0 } else { bytes };
+        }
+    }
+
+    /// Moves a large object to a place of its own, unless another thread comes first, and returns its new reference.
+    ///
+    /// # Safety
+    /// `reference` is that of a condemned object.
+    #[cold]
+    unsafe fn copy_large(&mut self, reference: usize, supply: &mut Supply<'_>, destination: Destination) -> usize {
+        let Bounds { condemned, nursery, young, .. } = self.bounds;
+        // SAFETY: the caller's promise, and the place has room.
+        unsafe {
+            let header = object::contested_header(reference);
+            if let Some(copy) = object::forwarded(header) {
+                return copy;
+            }
+            let bytes = header.allocation_bytes();
+            if reference + bytes > condemned.end {
+                corrupt();
+            }
+            let copy = supply.place_large(destination, bytes) + WORD;
+            store(copy - WORD, header.0 as usize);
+            std::ptr::copy_nonoverlapping(reference as *const u8, copy as *mut u8, bytes - WORD);
+            if !object::try_forward(reference, header, copy) {
+                // The winner found room in its chunk. This copy is garbage from the start.
+                return self.copy_large(reference, supply, destination);
+            }
+            let lane = if young.contains(copy) { &mut self.aging } else { &mut self.promoting };
+            lane.far.extend(object::slots(copy, header).words().rev().filter(|&slot| condemned.holds(load(slot))));
+            self.tally.objects += 1;
+            self.tally.large_bytes += bytes;
+            self.tally.survived_twice += if nursery.contains(reference) { 0 } else { bytes };
+            copy
         }
     }
 
@@ -148,10 +187,15 @@ impl Copier {
         }
     }
 
-    /// Makes room for an object of this size. What the survivor space has no room for is promoted.
+    /// Makes room for the object of this size that `drain` stopped at, or moves it if it is large. What the survivor
+    /// space has no room for is promoted.
     pub fn refill(&mut self, supply: &mut Supply<'_>, destination: Destination, bytes: usize) {
         let lane = if destination == Destination::Survivors { &mut self.aging } else { &mut self.promoting };
-        if !supply.provide(destination, &mut lane.chunk, bytes) {
+        if supply.is_large(bytes) {
+            let slot = *lane.slots.last().expect("the slot was put back");
+            // SAFETY: a slot on a stack refers to a condemned object. It stays there, and is updated in its turn.
+            unsafe { self.copy_large(load(slot), supply, destination) };
+        } else if !supply.provide(destination, &mut lane.chunk, bytes) {
             self.promoting.far.append(&mut self.aging.take_all());
         }
     }
@@ -180,7 +224,7 @@ impl Copier {
             'stack: while let Some(mut slot) = near.pop().or_else(|| take_up_batch(&mut far, &mut near)) {
                 let mut reference = load(slot);
                 loop {
-                    let header = object::contested_header(reference);
+                    let header = if SHARED { object::contested_header(reference) } else { object::header(reference) };
                     if let Some(copy) = object::forwarded(header) {
                         store(slot, copy);
                         if !AGING && bounds.young.contains(copy) && !bounds.young.contains(slot) {
@@ -198,9 +242,13 @@ impl Copier {
                         wanted = Some(bytes);
                         break 'stack;
                     }
+                    // The stacks have room for no more slots than that.
+                    if references * WORD >= bytes {
+                        corrupt();
+                    }
                     prefetch(reference + PREFETCH_AHEAD);
                     let copy = cursor + WORD;
-                    copy_object(reference - WORD, cursor, bytes);
+                    copy_object(reference, header, copy, bytes);
                     if !SHARED {
                         object::forward(reference, copy);
                     } else if object::try_forward(reference, header, copy) {
@@ -245,22 +293,28 @@ impl Copier {
     }
 }
 
-/// Copies in pairs of words, the last of which may overlap the one before. Reading beyond the object instead would
-/// stall on its neighbour's forwarding pointer.
+/// Copies an object of this size to `copy`. Its header is not read again, since another thread may be forwarding it.
+///
+/// The payload goes in pairs of words, the last of which may overlap the one before. Reading beyond the object instead
+/// would stall on its neighbour's forwarding pointer.
 ///
 /// # Safety
-/// `bytes` are readable at `from` and writable at `to`.
+/// `reference` is that of the object, and there is room for it at `copy`.
 #[inline(always)]
-unsafe fn copy_object(from: usize, to: usize, bytes: usize) {
+unsafe fn copy_object(reference: usize, header: Header, copy: usize, bytes: usize) {
     const PAIR: usize = 2 * WORD;
     // SAFETY: the caller's promise.
     unsafe {
-        let copy_pair = |at| std::ptr::copy_nonoverlapping((from + at) as *const u8, (to + at) as *mut u8, PAIR);
-        if bytes < PAIR {
-            return store(to, load(from));
+        let copy_pair = |at| std::ptr::copy_nonoverlapping((reference + at) as *const u8, (copy + at) as *mut u8, PAIR);
+        store(copy - WORD, header.0 as usize);
+        if bytes < WORD + PAIR {
+            if bytes > WORD {
+                store(copy, load(reference));
+            }
+            return;
         }
         copy_pair(0);
-        let mut offset = bytes - PAIR;
+        let mut offset = bytes - WORD - PAIR;
         copy_pair(offset);
         while offset > PAIR {
             offset -= PAIR;

@@ -10,14 +10,14 @@
 mod copier;
 mod supply;
 
-use parking_lot::Mutex;
-
+use super::large::LargeObjects;
 use super::regions::Regions;
 use super::remembered::RememberedSet;
 use super::young::Young;
 use crate::abi::WORD;
 use crate::memory::{KIB, Span};
 use crate::sharing::{Tasks, share};
+use crate::sync::Mutex;
 use copier::{BATCH_SLOTS, Bounds, Copier, Tally};
 use supply::Supply;
 
@@ -49,12 +49,12 @@ pub(super) struct Scavenger<'a> {
 
 impl<'a> Scavenger<'a> {
     /// Nothing is aged until [`Self::age_up_to`].
-    pub fn new(young: &'a mut Young, regions: &'a mut Regions) -> Scavenger<'a> {
+    pub fn new(young: &'a mut Young, regions: &'a mut Regions, large: &'a mut LargeObjects) -> Scavenger<'a> {
         let nursery = young.nursery.used();
         let nursery = Span::at(nursery.start + WORD, nursery.bytes());
         let near_bytes = if young.used_bytes() < CACHED_BYTES { 1 << 32 } else { NEAR_BYTES };
         let copier = Copier::new(Bounds { condemned: young.condemned(), nursery, young: young.span(), near_bytes });
-        let supply = Supply { survivors: &mut young.spare, regions, issued: 0 };
+        let supply = Supply { survivors: &mut young.spare, regions, large, issued: 0 };
         Scavenger { copier, supply, workers: 1, deferred: None }
     }
 
@@ -64,7 +64,7 @@ impl<'a> Scavenger<'a> {
 
     /// Empties the remembered set, promotes all that it reaches, and returns how many slots it had.
     ///
-    /// Returns `None` as soon as the regions pass `ceiling` bytes. Old objects may then still refer to condemned ones,
+    /// Returns `None` as soon as the old generation passes `ceiling` bytes. Old objects may then still refer to condemned ones,
     /// so only marking can finish the collection. Shared work takes no notice of the ceiling.
     ///
     /// # Safety
@@ -118,7 +118,7 @@ impl<'a> Scavenger<'a> {
             if *workers > 1 && supply.issued >= SHARED_FROM_BYTES && branches >= LEAST_BRANCHES {
                 *deferred = Some(Vec::new());
             }
-            deferred.is_none() && supply.regions.committed_bytes() <= ceiling
+            deferred.is_none() && supply.committed_bytes() <= ceiling
         };
         // SAFETY: the caller's promise.
         if unsafe { copier.drain::<false>(on_full) } || deferred.is_some() {
@@ -145,6 +145,7 @@ impl<'a> Scavenger<'a> {
         for part in &parts {
             tally.objects += part.objects;
             tally.survived_twice += part.survived_twice;
+            tally.large_bytes += part.large_bytes;
             tally.still_young.extend(&part.still_young);
         }
         (tally, parts.len())
@@ -174,3 +175,6 @@ unsafe fn work(bounds: Bounds, supply: &Mutex<Supply<'_>>, tasks: &mut Tasks<'_,
     copier.retire(&mut supply.lock());
     copier.tally
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,8 @@
 //! Where copies go. Each copying thread takes a chunk at a time.
 
-use crate::generational::regions::Regions;
+use crate::error::corrupt;
+use crate::generational::large::LargeObjects;
+use crate::generational::regions::{MIN_OBJECTS_PER_REGION, Regions};
 use crate::memory::{Bump, KIB, Span};
 use crate::object;
 
@@ -18,11 +20,29 @@ pub(super) enum Destination {
 pub(super) struct Supply<'a> {
     pub survivors: &'a mut Bump,
     pub regions: &'a mut Regions,
+    pub large: &'a mut LargeObjects,
     /// The bytes of all chunks so far.
     pub issued: usize,
 }
 
 impl Supply<'_> {
+    /// Whether an object is too large to get a chunk.
+    #[inline]
+    pub fn is_large(&self, bytes: usize) -> bool {
+        bytes > self.regions.region_bytes() / MIN_OBJECTS_PER_REGION
+    }
+
+    /// Room for one such object. Addresses were set aside for it when it was allocated.
+    pub fn place_large(&mut self, destination: Destination, bytes: usize) -> usize {
+        self.issued += bytes;
+        let aged = (destination == Destination::Survivors).then(|| self.survivors.take(bytes, bytes)).flatten();
+        aged.map(|place| place.start).or_else(|| Some(self.large.allocate(bytes)?.start)).unwrap_or_else(|| corrupt())
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.regions.committed_bytes() + self.large.committed_bytes()
+    }
+
     /// Sees to it that `chunk` has room for `bytes`. Only the survivor space can fail to give it.
     #[inline]
     pub fn provide(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {

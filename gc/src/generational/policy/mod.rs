@@ -2,6 +2,9 @@
 //!
 //! Every decision follows from counts of bytes, slots and frames, never from a clock, so a run repeats exactly.
 
+mod backoff;
+mod pretenuring;
+
 use super::old::Evacuation;
 use super::regions::MIN_OBJECTS_PER_REGION;
 use crate::abi::WORD;
@@ -10,6 +13,8 @@ use crate::memory::{KIB, MIB};
 use crate::spaces::{Request, least_free};
 use crate::stats::{Cause, Kind};
 use crate::sync::Cores;
+use backoff::Backoff;
+use pretenuring::Pretenuring;
 
 const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
@@ -28,6 +33,9 @@ const FRAME_COST: usize = 16;
 const REMEMBERED_SLOT_COST: usize = 16;
 const OTHER_THREAD_COST: usize = 128 * KIB;
 
+/// A nursery holds at least this many of any large object in it.
+const LARGE_OBJECTS_PER_NURSERY: usize = 4;
+
 /// The old generation may always grow by this much between full collections.
 const LEAST_HEADROOM: usize = 8 * MIB;
 
@@ -36,16 +44,17 @@ const BYTES_PER_WORKER: usize = MIB;
 /// With less alive than this, one thread marks.
 const MARKED_TOGETHER_FROM: usize = 8 * MIB;
 
-/// The most collections that pass before something that did not pay is tried again.
-const LONGEST_PAUSE: u32 = 16;
-
 /// Under stress, a full collection follows this many minor ones, and one more for so many live bytes.
 const STRESS_MINORS: usize = 16;
 const STRESS_BYTES_PER_MINOR: usize = 4 * KIB;
 
 /// What a minor collection found.
 pub(super) struct Survival {
+    /// What the nursery held.
+    pub allocated: usize,
     pub copied: usize,
+    /// The large objects among that.
+    pub copied_large: usize,
     pub promoted: usize,
     pub frames: usize,
     pub remembered_slots: usize,
@@ -55,30 +64,16 @@ pub(super) struct Survival {
     pub survived_twice: usize,
 }
 
-/// Gives up a practice for a few collections when it fails, and for twice as many if it fails again.
-#[derive(Default)]
-struct Backoff {
-    remaining: u32,
-    last_pause: u32,
-}
-
-impl Backoff {
-    fn is_paused(&self) -> bool {
-        self.remaining > 0
-    }
-
-    fn tick(&mut self) {
-        self.remaining = self.remaining.saturating_sub(1);
-    }
-
-    fn fail(&mut self) {
-        self.last_pause = (2 * self.last_pause).clamp(1, LONGEST_PAUSE);
-        self.remaining = self.last_pause;
-    }
-
-    fn succeed(&mut self) {
-        self.last_pause = 0;
-    }
+/// What a full collection found.
+pub(super) struct Findings {
+    /// The bytes of old objects, before and after.
+    pub before: usize,
+    pub live: usize,
+    /// The live bytes that marking had to go through, and the frames.
+    pub traced: usize,
+    pub frames: usize,
+    /// What the large objects take now.
+    pub large: usize,
 }
 
 pub(super) struct Policy {
@@ -97,6 +92,11 @@ pub(super) struct Policy {
     last_promoted: usize,
     /// The cost of the collections since the nursery last changed its size.
     cost_at_this_size: usize,
+    /// The share of the nursery that survived last time.
+    survival_rate: f32,
+    /// That share when a full collection found all survivors still alive, for as long as it stays the same.
+    lasting_rate: Option<f32>,
+    pretenuring: Pretenuring,
     aging: Backoff,
     minors: Backoff,
     /// A full collection is due when the old generation would pass this.
@@ -125,6 +125,9 @@ impl Policy {
             recent_cost: 0,
             last_promoted: 0,
             cost_at_this_size: 0,
+            survival_rate: 0.0,
+            lasting_rate: None,
+            pretenuring: Pretenuring::default(),
             aging: Backoff::default(),
             minors: Backoff::default(),
             full_at: 0,
@@ -142,6 +145,15 @@ impl Policy {
 
     pub fn largest_small_object(&self) -> usize {
         (self.region_bytes / MIN_OBJECTS_PER_REGION).min(self.least_nursery / 4)
+    }
+
+    /// Whether a large object had better go in a nursery of this size.
+    pub fn keeps_young(&self, bytes: usize, nursery: usize) -> bool {
+        self.pretenuring.prefers_young() && bytes <= nursery / LARGE_OBJECTS_PER_NURSERY
+    }
+
+    pub fn note_large(&mut self, bytes: usize, is_young: bool) {
+        self.pretenuring.note_birth(bytes, is_young);
     }
 
     pub fn next_kind(&self, cause: Cause, committed: usize) -> Kind {
@@ -198,13 +210,17 @@ impl Policy {
     /// Learns from the evacuation of the young spaces, which every collection starts with.
     pub fn after_trace(&mut self, cause: Cause, survival: &Survival) {
         self.last_promoted = survival.promoted;
+        let large_size =
+            self.pretenuring.after_trace(if cause == Cause::Allocation { survival.copied_large } else { 0 });
         if cause == Cause::Allocation {
-            self.adapt_nursery(survival);
+            self.survival_rate = (survival.copied - survival.survived_twice) as f32 / survival.allocated.max(1) as f32;
+            self.lasting_rate.take_if(|lasting| (self.survival_rate - *lasting).abs() > *lasting / 8.0);
+            self.adapt_nursery(survival, large_size);
             self.adapt_aging(survival);
         }
     }
 
-    fn adapt_nursery(&mut self, survival: &Survival) {
+    fn adapt_nursery(&mut self, survival: &Survival, large_size: usize) {
         let cost = survival.copied
             + survival.frames * FRAME_COST
             + survival.remembered_slots * REMEMBERED_SLOT_COST
@@ -213,17 +229,22 @@ impl Policy {
         let balance = NURSERY_BALANCE * survival.threads.min(8);
         let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(balance).isqrt());
         self.cost_at_this_size += cost;
+        // What lasts is copied whatever the nursery's size.
+        let avoidable = if self.lasting_rate.is_some() { cost - survival.copied } else { cost };
         // Fresh memory costs page faults, so the nursery only grows once collecting has cost about as much.
-        let resized = if fitting(cost) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery {
-            (self.nursery * 2)
-                .min((LARGE_NURSERY * survival.threads).max(self.live / 2 / WORD * WORD))
-                .clamp(self.least_nursery, self.most_nursery)
-        } else if fitting(self.recent_cost) < self.nursery / 2 {
+        let resized = if fitting(avoidable) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery
+        {
+            (self.nursery * 2).min(self.largest_nursery(survival.threads))
+        } else if fitting(self.recent_cost).max(LARGE_OBJECTS_PER_NURSERY * large_size) < self.nursery / 2 {
             (self.nursery / 2 / WORD * WORD).max(self.least_nursery)
         } else {
             return;
         };
         (self.nursery, self.cost_at_this_size) = (resized, 0);
+    }
+
+    fn largest_nursery(&self, threads: usize) -> usize {
+        (LARGE_NURSERY * threads).max(self.live / 2 / WORD * WORD).clamp(self.least_nursery, self.most_nursery)
     }
 
     fn adapt_aging(&mut self, survival: &Survival) {
@@ -240,8 +261,11 @@ impl Policy {
         self.minors.succeed();
     }
 
-    /// Plans for an old generation of `committed` bytes, of which `live` are reachable.
-    pub fn after_full(&mut self, request: Request, committed: usize, live: usize) {
+    /// Plans for an old generation of `committed` bytes.
+    pub fn after_full(&mut self, request: Request, committed: usize, findings: &Findings) {
+        let Findings { before, live, traced, frames, large } = *findings;
+        let all_lasted = before - live <= before.saturating_sub(self.live) / 8;
+        self.lasting_rate = (all_lasted && request.cause == Cause::Allocation).then_some(self.survival_rate);
         self.minors.tick();
         // It began as a minor collection, and promoted more than a full one would have had to trace.
         if request.kind == Kind::Minor && self.last_promoted > live {
@@ -256,9 +280,17 @@ impl Policy {
             self.nursery = self.nursery.min(live.next_power_of_two()).max(self.least_nursery);
             self.recent_cost = self.recent_cost.min(live);
         }
+        let largest_nursery = self.largest_nursery(request.active_threads);
+        let may_adapt = !self.stress && request.cause != Cause::Requested;
+        let largest = if may_adapt { largest_nursery / LARGE_OBJECTS_PER_NURSERY } else { 0 };
+        if let Some(size) = self.pretenuring.after_full(large, traced + frames * FRAME_COST, largest) {
+            let fitting = (2 * LARGE_OBJECTS_PER_NURSERY * size).next_power_of_two();
+            self.nursery = self.nursery.max(fitting.min(largest_nursery));
+        }
         // Memory that the heap has had lately costs nothing to fill again.
         let lately = if request.cause == Cause::Requested { 0 } else { self.full_at - self.full_at / 8 };
-        self.schedule_full(committed, lately.min(8 * committed.max(LEAST_HEADROOM)));
+        let lately = lately.min(8 * committed.max(LEAST_HEADROOM));
+        self.schedule_full(committed, lately.max(2 * committed + frames * FRAME_COST));
     }
 
     fn schedule_full(&mut self, committed: usize, at_least: usize) {
@@ -271,9 +303,14 @@ impl Policy {
         committed + least_free(self.limit) <= self.limit && self.nursery_beside(committed, 0) > 0
     }
 
-    /// Whether the old generation may grow to `committed` beside young spaces that may come to hold `young` bytes.
-    pub fn allows(&self, committed: usize, young: usize) -> bool {
-        committed <= self.full_at && young <= self.most_young(committed)
+    /// Whether the old generation may grow to `committed` without a full collection.
+    pub fn allows(&self, committed: usize) -> bool {
+        committed <= self.full_at
+    }
+
+    /// Whether the limit has room for that, beside young spaces that may come to hold `young` bytes.
+    pub fn has_room(&self, committed: usize, young: usize) -> bool {
+        young <= self.most_young(committed)
     }
 
     /// The nursery's size, or zero if the limit leaves too little for one.
