@@ -29,6 +29,8 @@ pub struct Context {
     pub types: Types,
     pub symbols: PrimaryMap<Symbol, SymbolData>,
     pub scopes: PrimaryMap<Scope, ScopeData>,
+    /// The callee and the caller of each call that was inlined. This is not printed.
+    pub inlined: Vec<(Symbol, Symbol)>,
     /// Lines that are only printed again: the data layout, the triple, comdats and module assembly.
     pub preamble: Vec<String>,
     by_name: FxHashMap<String, Symbol>,

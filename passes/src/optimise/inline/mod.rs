@@ -21,7 +21,7 @@ const MAX_ROUNDS: u8 = 4;
 const MAX_DEPTH: u8 = 16;
 
 pub fn inline(module: &mut Module) {
-    let mut inliner = Inliner { context: &module.context, nodes: SecondaryMap::new() };
+    let mut inliner = Inliner { context: &module.context, nodes: SecondaryMap::new(), inlined: Vec::new() };
     let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     for function in module.functions.drain(..) {
         unused::each_mention(&function, |symbol| inliner.nodes[symbol].mentions += 1);
@@ -36,6 +36,7 @@ pub fn inline(module: &mut Module) {
         inliner.walk_from(symbol);
     }
     module.functions = symbols.iter().filter_map(|&symbol| inliner.nodes[symbol].body.take()).collect();
+    module.context.inlined = inliner.inlined;
     unused::remove_unused_functions(module);
 }
 
@@ -55,6 +56,7 @@ struct Node {
 struct Inliner<'a> {
     context: &'a Context,
     nodes: SecondaryMap<Symbol, Node>,
+    inlined: Vec<(Symbol, Symbol)>,
 }
 
 /// A function on the walk's path.
@@ -134,6 +136,7 @@ impl Inliner<'_> {
         }
         let depths = chosen.iter().map(|&(_, callee)| self.nodes[callee].depth + 1);
         self.nodes[visit.symbol].depth = depths.fold(self.nodes[visit.symbol].depth, u8::max);
+        self.inlined.extend(chosen.iter().map(|&(_, callee)| (callee, visit.symbol)));
         let bodies = chosen.iter().filter_map(|&(call, callee)| Some((call, self.nodes[callee].body.as_ref()?)));
         splice::inline_calls(function, bodies.collect());
         let indirect: Vec<Value> =
