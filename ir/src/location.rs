@@ -28,7 +28,7 @@ pub struct LocationData {
 }
 
 /// A place in the IR text that a module was read from, counted from 1. The default means "not from text".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TextPosition {
     pub line: u32,
     pub column: u32,

@@ -12,7 +12,7 @@ use crate::link::Stub;
 use crate::link::data::DataLayout;
 use crate::link::memory::SealedMemory;
 use crate::map_table::StackMaps;
-use crate::positions::{Positions, SourceFrame};
+use crate::positions::{Outline, Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
 use crate::select::class_of;
 use crate::stack_map::Frame;
@@ -26,6 +26,7 @@ pub struct Code {
     pub(crate) maps: StackMaps,
     pub(crate) detours: Detours,
     pub(crate) global_roots: Vec<usize>,
+    pub(crate) outline: Outline,
     pub(crate) memory: SealedMemory,
 }
 
@@ -178,7 +179,8 @@ impl Code {
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.
     pub fn source_frames(&self, address: usize) -> Vec<SourceFrame> {
         self.function_at(address).map_or_else(Vec::new, |function| {
-            function.positions.frames_at((address - function.code.start) as u32, &self.context, function.symbol)
+            let offset = (address - function.code.start) as u32;
+            function.positions.frames_at(offset, &self.context, &self.outline, function.symbol)
         })
     }
 

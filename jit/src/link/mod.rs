@@ -76,6 +76,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         maps: maps.finish(),
         detours,
         global_roots,
+        outline: Default::default(),
         memory: memory.seal()?,
     })
 }
