@@ -79,7 +79,8 @@ impl Heap {
     }
 
     pub fn stats(&self) -> Stats {
-        self.world.lock().state.stats.clone()
+        let stats = self.world.lock().state.stats.clone();
+        Stats { peak_heap_bytes: stats.peak_heap_bytes.max(stats.heap_bytes), ..stats }
     }
 
     /// The heap limit in force, which the address space of the process may have lowered.
@@ -195,20 +196,22 @@ impl Heap {
             if self.verify {
                 state.check(&roots, Kind::Full, number, true)?;
             }
+            let bytes_after = state.spaces.used_bytes();
             let event = Collection {
                 number,
                 kind: outcome.kind,
                 cause,
                 bytes_before: bytes_before as u64,
-                bytes_after: state.spaces.used_bytes() as u64,
+                bytes_at_peak: (bytes_before + outcome.copied).max(bytes_after) as u64,
+                bytes_after: bytes_after as u64,
                 bytes_survived: outcome.survived as u64,
                 bytes_promoted: outcome.promoted as u64,
                 objects_moved: outcome.objects_moved,
                 derived_relocated: outcome.derived_relocated,
                 nursery_bytes: state.spaces.nursery().free().bytes() as u64,
+                started,
                 pause: started.elapsed(),
             };
-            state.note_size(bytes_before + outcome.copied);
             state.stats.add(&event);
             state.stats.frames_scanned += outcome.frames_scanned as u64;
             state.stats.parallel_collections += u64::from(outcome.workers > 1);
@@ -236,7 +239,7 @@ impl State {
         #[cfg(feature = "planted-faults")]
         let recorded = crate::planted::kept_slots(self.planted, recorded);
         self.spaces.remember(recorded);
-        self.note_size(self.spaces.used_bytes());
+        self.stats.heap_bytes = self.spaces.used_bytes() as u64;
     }
 
     fn retire_buffer(&mut self, thread: &Thread) {
@@ -253,10 +256,6 @@ impl State {
         thread.count_allocated(bytes);
         self.stats.bytes_allocated += bytes as u64;
         Ok(room)
-    }
-
-    fn note_size(&mut self, bytes: usize) {
-        self.stats.peak_heap_bytes = self.stats.peak_heap_bytes.max(bytes as u64);
     }
 
     /// Verifies what a collection of this kind would trace, if the heap has a verifier.

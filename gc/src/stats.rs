@@ -1,7 +1,7 @@
 //! What a heap reports about its work.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Totals since the heap was created.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub struct Stats {
     /// Leaves out the buffers that attached mutators are still filling.
     pub bytes_allocated: u64,
     pub bytes_promoted: u64,
+    /// The memory that objects took when a collection last ended, or a mutator last left.
+    pub heap_bytes: u64,
     /// The most memory that objects and their copies took at once.
     pub peak_heap_bytes: u64,
     /// After the last full collection.
@@ -45,6 +47,8 @@ impl Stats {
         self.objects_moved += collection.objects_moved;
         self.derived_relocated += collection.derived_relocated;
         self.bytes_promoted += collection.bytes_promoted;
+        self.heap_bytes = collection.bytes_after;
+        self.peak_heap_bytes = self.peak_heap_bytes.max(collection.bytes_at_peak);
         self.gc_time += collection.pause;
         self.max_pause = self.max_pause.max(collection.pause);
     }
@@ -76,6 +80,8 @@ pub struct Collection {
     pub kind: Kind,
     pub cause: Cause,
     pub bytes_before: u64,
+    /// The objects and their copies together.
+    pub bytes_at_peak: u64,
     pub bytes_after: u64,
     /// What was found alive: among the young objects in a minor collection, among all in a full one.
     pub bytes_survived: u64,
@@ -84,6 +90,7 @@ pub struct Collection {
     pub derived_relocated: u64,
     /// How much may be allocated until the next collection.
     pub nursery_bytes: u64,
+    pub started: Instant,
     pub pause: Duration,
 }
 

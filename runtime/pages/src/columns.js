@@ -1,12 +1,11 @@
 // The columns of `sidle explain`, for one function.
 
 import { colour, IR, IR_FILE, MACHINE_CODE, SOURCE } from "./colour.js";
-import { counted, element, pageData } from "./page.js";
+import { withCursor } from "./cursor.js";
+import { hostsOf, isIr, linksTo, page } from "./functions.js";
+import { counted, element } from "./page.js";
 
-/** @type {ExplainPage} */
-export const page = pageData();
 const sourceLines = page.files.map(([, text]) => text.replace(/\r?\n$/, "").split(/\r?\n/));
-const isIr = page.files.length === 1;
 
 /** How many lines are shown around those that the function uses. */
 const CONTEXT_LINES = { own: 400, prelude: 2 };
@@ -21,6 +20,7 @@ export const rowOf = new WeakMap();
  */
 function linked(row, className, ...children) {
   const made = element("div", `row ${className}`, ...children);
+  made.role = "option";
   rowOf.set(made, row);
   return made;
 }
@@ -30,9 +30,25 @@ function linked(row, className, ...children) {
  * @param {string} note
  * @param {HTMLElement[]} rows
  */
-function column(title, note, rows) {
+export function column(title, note, rows) {
   const heading = element("h2", "", title, " ", element("span", "faint", note));
-  return element("section", "column panel", heading, element("div", "rows", rows));
+  return element("section", "column panel", heading, withCursor(element("div", "rows", rows), title));
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ */
+export function noteColumn(title, ...children) {
+  return element("section", "column panel", element("h2", "", title), element("div", "note", children));
+}
+
+/** @param {Explained} shown Why it has no machine code. */
+export function removalNote(shown) {
+  const { direct, further } = hostsOf(shown);
+  if (direct.length === 0) return noteColumn("No machine code", "The optimiser removed it, as nothing that runs calls it.");
+  const onward = further.length > 0 ? ["From there it was inlined into:", linksTo(further)] : [];
+  return noteColumn("No machine code", `It was inlined into ${counted(direct.length, "function")}:`, linksTo(direct), ...onward);
 }
 
 /** @param {Row} row The innermost of its lines that the user wrote. */
@@ -46,20 +62,14 @@ const valueToken = (name) => element("span", "value", name);
 /** @param {Element} token */
 export const valueOf = (token) => token.getAttribute("title") ?? token.textContent ?? "";
 
-/** @param {Explained} shown The lines of the function itself, without what is inlined into it. */
-export function linesOf(shown) {
-  return shown.stages[0].rows.flatMap((index) => shown.rows[index].lines.slice(-1));
-}
-
 /** @param {Explained} shown */
 export function sourceColumn(shown) {
   const used = page.files.map(() => /** @type {Set<number>} */ (new Set()));
   for (const row of shown.rows) for (const [file, line] of row.lines) used[file].add(line);
-  const rows = used.flatMap((lines, file) => {
-    const heading = element("h3", "", page.files[file][0]);
-    return lines.size === 0 ? [] : [...(file > 0 ? [heading] : []), ...excerpts(file, lines)];
-  });
-  return column("Source", page.files[0][0], rows);
+  const files = [...used.keys()].filter((file) => used[file].size > 0);
+  if (files.length === 0) return column("Source", "", [element("p", "faint", "The compiler made this function, so it has no source.")]);
+  const rows = files.flatMap((file) => [...(file > files[0] ? [element("h3", "", page.files[file][0])] : []), ...excerpts(file, used[file])]);
+  return column("Source", page.files[files[0]][0], rows);
 }
 
 /**
@@ -71,41 +81,27 @@ function excerpts(file, used) {
   const rows = [];
   let line = 1;
   for (const centre of [...used].sort((a, b) => a - b)) {
-    if (line < centre - context && rows.length > 0) rows.push(element("div", "gap", "⋯"));
+    if (line < centre - context) rows.push(element("div", "gap", "⋯"));
     for (line = Math.max(line, centre - context); line <= Math.min(centre + context, sourceLines[file].length); line++) {
       const text = sourceLines[file][line - 1];
       const code = element("code", "", colour(text, isIr ? IR_FILE : SOURCE));
       rows.push(linked({ text, lines: [[file, line]] }, used.has(line) ? "line used" : "line", gutter(`${line}`), code));
     }
   }
+  if (line <= sourceLines[file].length) rows.push(element("div", "gap", "⋯"));
   return rows;
 }
 
 /**
- * The rows that a pass added or changed, and how many it took away.
- * @param {Stage[]} stages
- * @param {number} position
+ * @param {Row} row
+ * @param {string} change What the pass did to it.
  */
-export function difference(stages, position) {
-  const [before, after] = [stages[position - 1] ?? stages[0], stages[position]].map((stage) => new Set(stage.rows));
-  const added = new Set([...after].filter((row) => !before.has(row)));
-  return { added, removed: before.size - (after.size - added.size) };
-}
-
-/**
- * @param {Explained} shown
- * @param {number} position Among its stages.
- */
-export function stageColumn(shown, position) {
-  const [stage, { added }] = [shown.stages[position], difference(shown.stages, position)];
-  const rows = stage.rows.map((index) => {
-    const row = shown.rows[index];
-    const kind = `${row.value ? "instruction" : "heading"} ${added.has(index) ? "new" : ""}`;
-    const line = ownLine(row)?.[1];
-    return linked(row, kind, gutter(line ? `${line}` : ""), element("code", "", colour(row.text, IR)));
-  });
-  const count = stage.rows.filter((index) => shown.rows[index].value).length;
-  return column(`IR ${position === 0 ? "from the" : "after"} ${page.passes[stage.step]}`, counted(count, "instruction"), rows);
+export function irRow(row, change) {
+  const line = ownLine(row);
+  const number = Object.assign(gutter(line ? `${line[1]}` : ""), { title: line ? `${page.files[line[0]][0]}:${line[1]}` : "" });
+  const made = linked(row, `${row.value ? "instruction" : "heading"} ${change}`, number, element("code", "", colour(row.text, IR)));
+  if (change !== "kept") made.ariaDescription = change;
+  return made;
 }
 
 /** @param {Compiled} compiled */
@@ -150,7 +146,8 @@ export function mapsColumn({ safepoints }, definitionOf) {
     const body = safepoint.offset !== null && roots.length > 0 ? roots : element("p", "faint", empty);
     return element("div", "safepoint", title, body);
   });
-  return column("Stack maps", counted(safepoints.length, "safepoint"), cards);
+  const none = element("p", "faint", "No collection can happen in this function.");
+  return column("Stack maps", counted(safepoints.length, "safepoint"), cards.length > 0 ? cards : [none]);
 }
 
 /** @param {Pointer[]} pointers Each is put after the one that it comes from. */
@@ -173,7 +170,7 @@ function placeTags(places) {
  */
 function pointerRow({ value: name, from, recomputed, places }, definition) {
   const line = definition && ownLine(definition);
-  const origin = line ? sourceLines[line[0]][line[1] - 1]?.trim() : !definition && "a parameter";
+  const origin = line ? sourceLines[line[0]][line[1] - 1]?.trim() : !definition && (name.startsWith("%") ? "a parameter" : "a constant");
   /** @type {[string, ...Child[]]} */
   const [kind, ...role] =
     from === null ? ["base", origin]

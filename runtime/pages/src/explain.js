@@ -1,103 +1,101 @@
-// `sidle explain`: choosing a function and its passes, and highlighting across the columns.
+// `sidle explain`: showing the function that the address names, and highlighting across its columns.
 
-import { codeColumn, difference, linesOf, mapsColumn, page, rowOf, sourceColumn, stageColumn, valueOf } from "./columns.js";
-import { counted, element, fill } from "./page.js";
+import { filter, menu, notice, notify, setChosen } from "./chooser.js";
+import { codeColumn, mapsColumn, noteColumn, removalNote, rowOf, sourceColumn, valueOf } from "./columns.js";
+import { isInSight, putCursor, reveal } from "./cursor.js";
+import { byName, containing, functionAt, hashOf, isIr, linesOf, linksTo, meantBy, ownersOf, page, percentDecoded, written } from "./functions.js";
+import { counted, element } from "./page.js";
+import { passesOf } from "./passes.js";
 
-const chooser = element("select", "");
-const passBar = element("nav", "");
+const passBar = Object.assign(element("nav", ""), { ariaLabel: "Passes" });
 const board = element("main", "");
+const [[fileName]] = page.files;
 
-/** @type {Explained} */
+const KEYS = {
+  "Tab": "The next control or column",
+  "↑ ↓": "Another row of a column",
+  "← →": "A value or a function in the row",
+  "Enter": "Follow it",
+  "n p": "The next or previous change",
+  "] [": "The next or previous pass",
+  "/": "Filter the functions",
+  "Esc": "Clear",
+};
+
+/** @type {Explained | undefined} None if the address names none. */
 let current;
+/** @type {ReturnType<typeof passesOf> | undefined} */
+let passes;
 /** @type {Map<string, Row>} The row that first defines each value of the current function. */
 let definitions;
 /** @type {Row | null} What was clicked. A source line has no value. */
 let selection = null;
 
 /** @param {string} name */
-const originalOf = (name) => current.compiled?.originals[name] ?? name;
+const originalOf = (name) => current?.compiled?.originals[name] ?? name;
 /** @param {string} name */
 const definitionOf = (name) => definitions.get(originalOf(name));
 /** @type {(a: Line, b: Line) => boolean} */
 const sameLine = (a, b) => a[0] === b[0] && a[1] === b[1];
 
-/** The first and last line of each function that the user wrote. */
-const extents = new Map(
-  page.functions.flatMap((each) => {
-    const own = linesOf(each).filter(([file]) => file === 0).map(([, line]) => line).sort((a, b) => a - b);
-    return own.length > 0 ? [/** @type {const} */ ([each, { first: own[0], last: own[own.length - 1] }])] : [];
-  }),
-);
-const written = [...extents].sort(([, a], [, b]) => a.first - b.first).map(([each]) => each);
-
-/** @param {Explained} chosen */
-function show(chosen) {
-  current = chosen;
-  selection = null;
+/**
+ * @param {Explained} chosen
+ * @param {Line} [start] The line to scroll to.
+ */
+function show(chosen, start = linesOf(chosen)[0]) {
+  // The focus must not be lost with the element that has it.
+  const takesFocus = [board, notice, filter, passBar].some((part) => part.contains(document.activeElement));
+  [current, selection] = [chosen, null];
   definitions = new Map(chosen.rows.toReversed().map((row) => [row.value ?? "", row]));
-  chooser.value = chosen.name;
-  if (named(location.hash) !== chosen) location.hash = encodeURIComponent(chosen.name);
-  const { compiled } = chosen;
-  const ending = compiled ? [codeColumn(compiled), mapsColumn(compiled, definitionOf)] : [removalNote()];
-  ending.forEach((made) => (made.style.order = `${page.passes.length}`));
-  board.replaceChildren(sourceColumn(chosen), ...ending);
-  passBar.replaceChildren(...passButtons());
-  const [start] = linesOf(chosen).sort((a, b) => a[0] - b[0] || a[1] - b[1]);
-  const lines = start ? [...board.querySelectorAll(".line")] : [];
-  reveal(lines.find((line) => sameLine(rowOf.get(line)?.lines[0] ?? [0, 0], start)));
+  document.title = `${chosen.name}, ${fileName}: sidle explain`;
+  setChosen(chosen);
+  const [source, { compiled }] = [sourceColumn(chosen), chosen];
+  board.replaceChildren(source, ...(compiled ? [codeColumn(compiled), mapsColumn(compiled, definitionOf)] : [removalNote(chosen)]));
+  passes = passesOf(chosen, source, highlight);
+  passBar.replaceChildren(...passes.bar);
+
+  const rows = /** @type {HTMLElement} */ (source.querySelector(".rows"));
+  const line = start && [...rows.querySelectorAll(".line")].find((each) => sameLine(rowOf.get(each)?.lines[0] ?? [0, 0], start));
+  if (line) putCursor(rows, line);
+  reveal(line);
+  if (takesFocus) rows.focus();
 }
 
-/** A button for each pass that changed the function. The last one's column starts open. */
-function passButtons() {
-  const { stages, compiled } = current;
-  const buttons = stages.flatMap(({ step }, position) => {
-    const next = stages[position + 1]?.step ?? (compiled ? page.passes.length : step + 1);
-    const idle = page.passes.slice(step + 1, next);
-    const fold = element("span", "idle faint", `${idle.length} no-op${idle.length > 1 ? "s" : ""}`);
-    fold.title = `No change: ${idle.join(", ")}`;
-    return idle.length > 0 ? [passButton(position), fold] : [passButton(position)];
-  });
-  buttons.findLast((button) => button.matches("button"))?.click();
-  return buttons;
+/**
+ * @param {Explained} chosen
+ * @param {Line} [start]
+ */
+function visit(chosen, start) {
+  location.hash = hashOf(chosen);
+  show(chosen, start);
 }
 
-/** @param {number} position */
-function passButton(position) {
-  const [{ step }, { added, removed }] = [current.stages[position], difference(current.stages, position)];
-  const counts = [
-    added.size > 0 && element("span", "added", `+${added.size}`),
-    removed > 0 && element("span", "removed", `−${removed}`),
-  ];
-  const button = element("button", "pass", page.passes[step], counts);
-  button.ariaPressed = "false";
-  /** @type {HTMLElement | undefined} */
-  let opened;
-  button.onclick = ({ isTrusted }) => {
-    opened ??= stageColumn(current, position);
-    opened.style.order = `${step}`;
-    button.ariaPressed = `${!opened.isConnected}`;
-    if (opened.isConnected) return opened.remove();
-    board.append(opened);
-    highlight(opened);
-    if (isTrusted) opened.scrollIntoView({ inline: "nearest" });
-  };
-  return button;
+/**
+ * Says that a link names no function, or several.
+ * @param {string} name
+ * @param {Explained[]} meant
+ */
+function showChoice(name, meant) {
+  [current, passes, selection] = [undefined, undefined, null];
+  document.title = `${fileName}: sidle explain`;
+  setChosen(undefined);
+  passBar.replaceChildren();
+  const alike = containing(name.replace(/<.*/, "").split(/::|\./).findLast(Boolean) ?? name);
+  const reason = !isIr && "The page has only the functions, and the instances of generic ones, that the program calls.";
+  board.replaceChildren(
+    meant.length > 0
+      ? noteColumn(`“${name}” names ${counted(meant.length, "function")}`, linksTo(meant))
+      : noteColumn(`No function is named “${name}”`, reason, alike.length > 0 && " These have similar names:", linksTo(alike)),
+  );
 }
 
-function removalNote() {
-  const own = new Set(linesOf(current).map(String));
-  /** @param {Row} row */
-  const isInlined = (row) => row.lines.slice(0, -1).some((line) => own.has(String(line)));
-  const hosts = page.functions.filter((each) => each.compiled?.code.some(isInlined));
-  const links = hosts.map(({ name }) => Object.assign(element("a", "", name), { href: `#${encodeURIComponent(name)}` }));
-  const text = hosts.length > 0 ? `It was inlined into ${counted(hosts.length, "function")}:` : "The optimiser removed it.";
-  return element("section", "column panel", element("h2", "", "No machine code"), element("div", "note", text, links));
-}
-
-/** @param {Element | null | undefined} row */
-function reveal(row) {
-  const rows = row?.closest(".rows");
-  if (row && rows) rows.scrollTop += row.getBoundingClientRect().top - rows.getBoundingClientRect().top - rows.clientHeight / 4;
+function followAddress() {
+  const withCode = [byName.get("user.main"), ...(isIr ? [byName.get("main")] : []), ...written].find((each) => each?.compiled);
+  const name = percentDecoded(location.hash.slice(1));
+  const meant = location.hash === "" ? [withCode ?? written[0] ?? page.functions[0]] : meantBy(name);
+  if (meant.length !== 1) return showChoice(name, meant);
+  history.replaceState(null, "", hashOf(meant[0]));
+  if (meant[0] !== current) show(meant[0]);
 }
 
 /**
@@ -111,18 +109,14 @@ function highlight(within) {
     const row = rowOf.get(made);
     const byValue = family && !made.matches(".line");
     const belongs = byValue ? originalOf(row?.value ?? "") === family : row?.lines.some((a) => lines.some((b) => sameLine(a, b)));
-    return made.classList.toggle("marked", Boolean(belongs));
+    return made.classList.toggle("marked", Boolean(belongs)) && !made.matches("[hidden]");
   });
   for (const token of within.querySelectorAll(".value")) {
     token.classList.toggle("marked", originalOf(valueOf(token)) === family);
   }
-  const frame = within.querySelector(".rows")?.getBoundingClientRect();
-  const isVisible = (/** @type {Element} */ row) => {
-    const { top, bottom } = row.getBoundingClientRect();
-    return frame && bottom > frame.top && top < frame.bottom;
-  };
-  const targets = marked.length > 0 ? marked : [...within.querySelectorAll(".marked")];
-  if (!targets.some(isVisible)) reveal(targets[0]);
+  const rows = within.querySelector(".rows");
+  const targets = marked.length > 0 ? marked : [...within.querySelectorAll(".row:not([hidden]) .marked")];
+  if (rows && !targets.some((row) => isInSight(rows, row))) reveal(targets[0]);
 }
 
 /** @param {Row | null} row */
@@ -131,60 +125,86 @@ function select(row) {
   for (const each of board.children) highlight(each);
 }
 
-/** @param {number} line The function of the user's that has this line, and is the smallest to. */
-function ownerOf(line) {
-  const around = [...extents].filter(([, { first, last }]) => first - 1 <= line && line <= last + 1);
-  return around.sort(([, a], [, b]) => a.last - a.first - (b.last - b.first))[0]?.[0];
+/** @param {Row} row A line of the user's that gave the current function nothing. */
+function clickOtherLine(row) {
+  const [[, line]] = row.lines;
+  const owners = ownersOf(line);
+  const isHere = owners.some((each) => each === current);
+  if (owners.length === 1 && !isHere) visit(owners[0], row.lines[0]);
+  select(row);
+  if (owners.length > 1 && !isHere) {
+    notify(`Line ${line} is in ${counted(owners.length, "function")}:`, linksTo(owners));
+    notice.querySelector("a")?.focus();
+  } else if (!board.querySelector(".line.used.marked")) {
+    notify(`No instruction comes from line ${line}.`);
+  }
 }
 
 /** @param {Element} target */
 function click(target) {
   const [text, made] = [target.textContent ?? "", target.closest(".row")];
   const row = made && rowOf.get(made);
-  if (!row) return select(null);
-  const callee = target.matches(".symbol") && page.functions.find(({ name }) => [`@${name}`, `@"${name}"`].includes(text));
-  if (callee && callee !== current) return show(callee);
+  notify();
+  if (!row) return target.closest(".tools") || select(null);
+  const callee = target.matches(".symbol") && functionAt(text);
+  if (callee && callee !== current) return visit(callee);
   if (target.matches(".value") || made.matches(".pointer")) {
     const value = target.matches(".value") ? valueOf(target) : row.text;
     return select({ text, value, lines: definitionOf(value)?.lines ?? [] });
   }
-  const owner = made.matches(".line:not(.used)") && row.lines[0][0] === 0 && ownerOf(row.lines[0][1]);
-  if (owner && owner !== current) show(owner);
-  select(row === selection ? null : row);
+  if (row === selection) return select(null);
+  return made.matches(".line:not(.used)") && row.lines[0][0] === 0 ? clickOtherLine(row) : select(row);
 }
 
-/** @param {string} hash */
-function named(hash) {
-  return page.functions.find(({ name }) => `#${encodeURIComponent(name)}` === hash);
+/** Takes the notice away, and leaves the focus on the columns if it was there. */
+function dismiss() {
+  const hadFocus = [notice, filter].some((part) => part.contains(document.activeElement));
+  setChosen(current);
+  if (hadFocus) /** @type {HTMLElement | null} */ (board.querySelector(".rows"))?.focus();
 }
 
-/**
- * @param {string} label
- * @param {Explained[]} members
- */
-function group(label, members) {
-  const options = members.map(({ name, compiled }) => new Option(compiled ? name : `${name} (inlined)`, name));
-  return members.length > 0 && Object.assign(element("optgroup", "", options), { label });
+/** @param {KeyboardEvent} event Every key that has no meaning here is left to the browser. */
+function shortcut(event) {
+  if (event.key === "Escape") {
+    const help = document.querySelector(".keys[open]");
+    if (help) help.removeAttribute("open");
+    else if (notice.hasChildNodes() || filter.value) dismiss();
+    else select(null);
+  }
+  // Some keyboards need AltGr for a bracket, and that may come as Ctrl and Alt.
+  const isChord = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
+  if (isChord || event.target === filter || event.target === menu) return;
+  const action = new Map([
+    ["/", () => filter.focus()],
+    ["n", () => passes?.jump(1)],
+    ["p", () => passes?.jump(-1)],
+    ["]", () => passes?.turn(1)],
+    ["[", () => passes?.turn(-1)],
+  ]).get(event.key);
+  if (action) event.preventDefault();
+  action?.();
 }
 
 function start() {
-  const [[file]] = page.files;
-  document.title = `${file}: sidle explain`;
-  fill(chooser, [group(file, written), group("Prelude and generated", page.functions.filter((each) => !extents.has(each)))]);
-  chooser.ariaLabel = "Function";
-  chooser.onchange = () => (location.hash = encodeURIComponent(chooser.value));
-  const hint = element("span", "hint faint", "Click a line or a value to follow it, or a pass to open its column.");
-  const header = element("header", "", element("h1", "", file), element("code", "faint", page.options), chooser, hint);
-  document.body.append(header, passBar, board);
-  board.onclick = ({ target }) => getSelection()?.type !== "Range" && click(/** @type {Element} */ (target));
-  onkeydown = ({ key }) => key === "Escape" && select(null);
+  const meanings = Object.entries(KEYS).flatMap(([keys, meaning]) => [
+    element("dt", "", keys.split(" ").map((key) => element("kbd", "", key))),
+    element("dd", "", meaning),
+  ]);
+  const title = [element("h1", "", fileName), element("code", "faint", page.options.join(" "))];
+  const hint = element("span", "hint faint", "Click a line, a value or a pass.");
+  const help = element("details", "keys", element("summary", "", "Keys"), element("dl", "panel", meanings));
+  document.body.append(element("header", "", title, menu, element("div", "finder", filter, notice), hint, help), passBar, board);
+  if (page.functions.length === 0) return board.append(element("p", "", "This file defines no function."));
 
-  const withCode = [...written, ...page.functions].filter(({ compiled }) => compiled);
-  const first = withCode.find(({ name }) => name === "user.main" || name === "main") ?? withCode[0] ?? page.functions[0];
-  if (!first) return board.append(element("p", "", "This file defines no function."));
-  if (!named(location.hash)) history.replaceState(null, "", `#${encodeURIComponent(first.name)}`);
-  onhashchange = () => named(location.hash) !== current && show(named(location.hash) ?? first);
-  show(named(location.hash) ?? first);
+  // A click that ends a drag is the user selecting text.
+  board.addEventListener("click", ({ target, isTrusted }) => {
+    if (!isTrusted || getSelection()?.type !== "Range") click(/** @type {Element} */ (target));
+  });
+  // A link to the function on show changes no address.
+  notice.addEventListener("click", ({ target }) => target instanceof HTMLAnchorElement && target.hash === location.hash && dismiss());
+  addEventListener("keydown", shortcut);
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
 
 start();

@@ -1,14 +1,13 @@
-// The three plots of `--gc-report`. They share a time axis, and a cursor that reads out the nearest collection.
+// The three plots of `--gc-report`. They share a time axis.
 
-import { counted, element, fill } from "./page.js";
+import { element, fill } from "./page.js";
 import { bytes, duration, percent } from "./units.js";
 
-/** @typedef {Bucket & { kind: "minor" | "full" }} Point */
 /** @typedef {{ at: (amount: number) => number, ticks: number[], label: (amount: number) => string }} Axis */
 
-const FRAME = { width: 1100, height: 150, left: 66, right: 1070, top: 10, bottom: 128 };
-/** With more points than this, single teeth of the heap's curve cannot be told apart. */
-const MAX_TEETH = 250;
+export const FRAME = { width: 1100, height: 160, left: 66, right: 1070, top: 20, bottom: 138 };
+/** With more points than this, marks are drawn thinner. */
+const CROWD = 250;
 
 /**
  * @param {string} tag
@@ -67,17 +66,45 @@ function plot([title, note], [x, y], keys, marks) {
   return element("figure", "", heading, shape("svg", frame, rules, times, marks, shape("path", { class: "cursor" })));
 }
 
-/** @type {(points: Point[], x: Axis, y: Axis) => Element[]} */
-function heapMarks(points, x, y) {
-  const corner = (/** @type {Point} */ point, /** @type {number} */ size) => `${x.at(point.time[0])},${y.at(size)}`;
-  const hasTeeth = points.length <= MAX_TEETH && points.every(({ count }) => count === 1);
-  const used = points.map((point) => corner(point, point.before[1]) + (hasTeeth ? ` ${corner(point, point.after[0])}` : ""));
-  const step = (/** @type {Point} */ point, /** @type {number} */ index) => corner(point, points[index - 1]?.after[0] ?? 0);
-  const kept = points.flatMap((point, index) => [step(point, index), corner(point, point.after[0])]);
-  const [start, end] = [`${FRAME.left},${FRAME.bottom}`, corner(points[points.length - 1], 0)];
-  return Object.entries({ used, kept }).map(([kind, corners]) =>
-    shape("polyline", { class: `area ${kind}`, points: [start, ...corners, end].join(" ") }),
-  );
+/**
+ * @param {Point[]} points
+ * @param {[seconds: number, bytes: number]} ending
+ * @param {Axis} x
+ * @param {Axis} y
+ */
+function heapMarks(points, [seconds, finalBytes], x, y) {
+  const [used, kept] = [[[0, 0]], [[0, 0]]];
+  let [time, left] = [0, 0];
+  for (const point of points) {
+    // Merged collections of the two kinds overlap, and the curves must not turn back.
+    const start = Math.max(time, point.time[0]);
+    time = Math.max(start, point.time[1] + point.pause[0]);
+    used.push([start, point.before[1]], [time, point.before[1]], [time, point.after[0]]);
+    kept.push([time, left], [time, point.after[0]]);
+    left = point.after[0];
+  }
+  used.push([seconds, finalBytes]);
+  kept.push([seconds, left]);
+  const width = points.length > CROWD ? 0.5 : 1;
+  const curves = Object.entries({ used, kept }).flatMap(([kind, corners]) => {
+    const line = corners.map(([when, size]) => `${x.at(when)},${y.at(size)}`).join(" ");
+    return [
+      shape("polygon", { class: `area ${kind}`, points: `${line} ${FRAME.right},${FRAME.bottom}` }),
+      shape("polyline", { class: `curve ${kind}`, points: line, "stroke-width": width }),
+    ];
+  });
+  const copies = points.map(({ time: [start, last], pause, before, peak }) => {
+    const [from, to] = [x.at(start), Math.max(x.at(start) + 2 * width, x.at(last + pause[0]))];
+    return `M${from},${y.at(before[1])}V${y.at(peak)}H${to}V${y.at(before[1])}Z`;
+  });
+  return [...curves, shape("path", { class: "copies", d: copies.join("") })];
+}
+
+/** @type {(kind: string, text: string, x: number, y: number) => Element} A ring, with its label on the roomier side. */
+function callout(kind, text, x, y) {
+  const [anchor, gap] = x < FRAME.width / 2 ? ["start", 9] : ["end", -9];
+  const label = shape("text", { x: x + gap, y: y - 6, "text-anchor": anchor }, text);
+  return shape("g", { class: `callout ${kind}` }, shape("circle", { cx: x, cy: y, r: 6 }), label);
 }
 
 /** @type {(points: Point[], field: "pause" | "survival", x: Axis, y: Axis) => Element[]} A dot, or a bar between extremes. */
@@ -85,62 +112,39 @@ function rangeMarks(points, field, x, y) {
   return ["minor", "full"].map((kind) => {
     const own = points.filter((point) => point.kind === kind);
     const bars = own.map(({ time, [field]: [low, high] }) => `M${x.at(time[0])},${y.at(low)}V${y.at(high)}`);
-    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > MAX_TEETH ? 3 : 5 });
+    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > CROWD ? 3 : 5 });
   });
 }
 
-/** @param {Point} point */
-function describe(point) {
-  /** @type {(extremes: Extremes, label: (amount: number) => string) => string} */
-  const span = (extremes, label) => [...new Set(extremes.map(label))].join(" to ");
-  const what = point.count === 1 ? `Collection ${point.number[0]}, ${point.kind}` : counted(point.count, `${point.kind} collection`);
-  const facts = {
-    at: span(point.time, duration),
-    pause: span(point.pause, duration),
-    before: span(point.before, bytes),
-    after: span(point.after, bytes),
-    survived: span(point.survival, percent),
-  };
-  const lines = Object.entries(facts).flatMap(([name, text]) => [element("dt", "faint", name), element("dd", "", text)]);
-  return [element("strong", "", what), element("dl", "", lines)];
-}
-
-/** @type {(panel: HTMLElement, points: Point[], x: Axis) => void} */
-function followPointer(panel, points, x) {
-  const readout = panel.appendChild(element("div", "readout panel"));
-  panel.onpointermove = ({ clientX, clientY }) => {
-    const { left, width } = panel.querySelector("svg")?.getBoundingClientRect() ?? panel.getBoundingClientRect();
-    // A full collection is rarer, so it wins over a minor one beside it.
-    const distance = (/** @type {Point} */ { time, kind }) =>
-      Math.abs(x.at(time[0]) - ((clientX - left) / width) * FRAME.width) - (kind === "full" ? 2 : 0);
-    const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
-    for (const cursor of panel.querySelectorAll(".cursor")) {
-      cursor.setAttribute("d", `M${x.at(nearest.time[0])},${FRAME.top}V${FRAME.bottom}`);
-    }
-    readout.replaceChildren(...describe(nearest));
-    const side = clientX < innerWidth / 2 ? clientX + 16 : clientX - 16 - readout.offsetWidth;
-    readout.style.translate = `${side}px ${Math.min(clientY, innerHeight - readout.offsetHeight)}px`;
-  };
-}
-
-/** @param {ReportPage} report */
-export function plots(report) {
+/**
+ * @param {ReportPage} report
+ * @param {Point} longest
+ * @param {Point} highest
+ */
+export function plots(report, longest, highest) {
   const kinds = /** @type {const} */ (["minor", "full"]).filter((kind) => report[kind].length > 0);
   const points = kinds.flatMap((kind) => report[kind].map((bucket) => ({ ...bucket, kind })));
-  if (points.length === 0) return element("section", "panel faint", "No collection ran, so there is nothing to plot.");
-  points.sort((a, b) => a.time[0] - b.time[0]);
+  points.sort((a, b) => a.number[0] - b.number[0]);
 
-  const time = timeAxis(report.seconds);
-  const size = sizeAxis(Math.max(...points.flatMap(({ before, after }) => [before[1], after[1]])));
-  const pause = pauseAxis(points.flatMap((point) => point.pause));
+  const seconds = report.stats.run_seconds;
+  // Where a fault has lost the final size, the last that is known stands for it.
+  const finalBytes = report.finalBytes || points[points.length - 1].after[0];
+  const [peakTime, peak] = finalBytes > highest.peak ? [seconds, finalBytes] : [highest.time[0], highest.peak];
+  const [time, size, pause] = [timeAxis(seconds), sizeAxis(peak), pauseAxis(points.flatMap((point) => point.pause))];
   const share = { at: heightAt, ticks: multiples(0.25, 1), label: percent };
   const keys = Object.fromEntries(kinds.map((kind) => [kind, kind]));
-  const heapKeys = { used: "in use", kept: "left after collecting" };
+  const heapKeys = { used: "in use", copies: "copies made while collecting", kept: "left after collecting" };
   const panel = element("section", "panel plots", [
-    plot(["Heap size", ""], [time, size], heapKeys, heapMarks(points, time, size)),
-    plot(["Pauses", "logarithmic"], [time, pause], keys, rangeMarks(points, "pause", time, pause)),
+    plot(["Heap size", ""], [time, size], heapKeys, [
+      ...heapMarks(points, [seconds, finalBytes], time, size),
+      callout("peak", `peak ${bytes(peak)}`, time.at(peakTime), size.at(peak)),
+    ]),
+    plot(["Pauses", "logarithmic"], [time, pause], keys, [
+      ...rangeMarks(points, "pause", time, pause),
+      callout("longest", `longest ${duration(longest.pause[0])}`, time.at(longest.time[0]), pause.at(longest.pause[0])),
+    ]),
     plot(["Survival", "of the bytes under collection"], [time, share], keys, rangeMarks(points, "survival", time, share)),
+    element("span", "faint", "Point at a collection to read it out, or Tab here and use ← →, Shift, Home and End."),
   ]);
-  followPointer(panel, points, time);
-  return panel;
+  return { panel, points, at: time.at };
 }

@@ -39,13 +39,14 @@ interface Compiled {
 
 interface Explained {
   name: string;
+  inlinedInto: string[];
   rows: Row[];
   stages: Stage[];
   compiled: Compiled | null;
 }
 
 interface ExplainPage {
-  options: string;
+  options: string[];
   files: [name: string, text: string][];
   passes: string[];
   functions: Explained[];
@@ -61,8 +62,13 @@ interface Bucket {
   time: Extremes;
   pause: Extremes;
   before: Extremes;
+  peak: number;
   after: Extremes;
   survival: Extremes;
+}
+
+interface Point extends Bucket {
+  kind: "minor" | "full";
 }
 
 interface Tally {
@@ -80,14 +86,17 @@ interface Site extends Tally {
 
 interface ReportPage {
   file: string;
-  options: string;
+  options: string[];
+  arguments: string[];
   stats: Record<string, number>;
   failure: string | null;
-  seconds: number;
+  finalBytes: number;
   medianPause: number;
   p99Pause: number;
   minor: Bucket[];
   full: Bucket[];
+  longest: Point | null;
+  highest: Point | null;
   sampledBytes: number;
   sites: Site[];
 }

@@ -33,8 +33,8 @@ export function save(name, text) {
 }
 
 /** Runs a command that writes `page.html`, and opens that. The test fails if the page errs or asks for anything. */
-export async function open(test, command, { status = 0, ...options } = {}) {
-  const ran = spawnSync(sidle, [...command, "page.html"], { cwd: folder, encoding: "utf8" });
+async function open(test, command, { status = 0, programArguments = [], ...options } = {}) {
+  const ran = spawnSync(sidle, [...command, "page.html", ...programArguments], { cwd: folder, encoding: "utf8" });
   assert.equal(ran.status, status, ran.stderr);
   const page = await browser.newPage({ viewport: { width: 1600, height: 900 }, offline: true, ...options });
   const [url, problems] = [pathToFileURL(join(folder, "page.html")).href, []];
@@ -48,3 +48,12 @@ export async function open(test, command, { status = 0, ...options } = {}) {
   await page.goto(url);
   return page;
 }
+
+export const explain = (t, file, ...options) => open(t, ["explain", file, ...options, "-o"]);
+export const column = (page, title) => page.locator(".column", { has: page.locator("h2", { hasText: title }) });
+export const marked = async (page, title, kind = ".row") =>
+  (await column(page, title).locator(`${kind}.marked`).allTextContents()).join("\n");
+
+export const report = (t, run, options) => open(t, ["run", ...run, "--gc-report"], options);
+export const cells = (row) => row.locator("td").allTextContents();
+export const tile = (page, name) => page.locator(".tile", { hasText: name }).locator("strong").textContent();

@@ -1,12 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { MARKUP, MARKUP_NAME, open, projectPath, save } from "./browser.js";
+import { column, explain, marked, MARKUP, MARKUP_NAME, projectPath, save } from "./browser.js";
 
-const explain = (t, file, ...options) => open(t, ["explain", file, ...options, "-o"]);
-const column = (page, title) => page.locator(".column", { has: page.locator("h2", { hasText: title }) });
-const marked = async (page, title, kind = ".row") =>
-  (await column(page, title).locator(`${kind}.marked`).allTextContents()).join("\n");
 const VIEW = projectPath("examples/derived_pointer.sid");
 
 test("a source line is highlighted in every column, those opened later too", async (t) => {
@@ -43,9 +39,9 @@ test("a highlight that is out of sight is scrolled to", async (t) => {
 
 test("passes that changed nothing are folded, and the others open and close", async (t) => {
   const page = await explain(t, save("sum.ll", "define i64 @sum() {\n  %sum = add i64 1, 2\n  ret i64 %sum\n}\n"));
-  assert.deepEqual(await page.getByRole("button").allTextContents(), ["front end", "inline+1−2"]);
+  assert.deepEqual(await page.locator(".pass").allTextContents(), ["front end", "inline+1−2"]);
   assert.match(await page.locator(".idle").last().getAttribute("title"), /newgvn.*rs4gc$/);
-  assert.match(await column(page, "IR after inline").locator(".new").textContent(), /ret i64 3/);
+  assert.match(await column(page, "IR after inline").locator(".row.added").textContent(), /ret i64 3/);
   await page.getByRole("button", { name: "inline" }).click();
   assert.equal(await column(page, "IR after inline").count(), 0);
 });
@@ -72,7 +68,7 @@ test("functions are reached from the menu, the source, a call and the history", 
 test("markup in a file's name, its source and its names stays text", async (t) => {
   const source = await explain(t, save(MARKUP_NAME, `fn main() {\r\n    println("${MARKUP}"); // ${MARKUP}\r\n}`));
   assert.equal(await source.locator("h1").textContent(), MARKUP_NAME);
-  assert.equal(await source.locator(".line.used code").first().textContent(), `    println("${MARKUP}"); // ${MARKUP}`);
+  assert.equal(await source.locator(".line.used code").last().textContent(), `    println("${MARKUP}"); // ${MARKUP}`);
   const ir = await explain(t, save("names.ll", `define i64 @"${MARKUP}"(i64 %"${MARKUP}") {\n  ret i64 %"${MARKUP}"\n}`));
   await ir.locator(".instruction .value").click();
   assert.equal(await ir.locator("option").textContent(), MARKUP);

@@ -1,11 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { MARKUP, MARKUP_NAME, open, save } from "./browser.js";
-
-const report = (t, run, options) => open(t, ["run", ...run, "--gc-report"], options);
-const cells = (row) => row.locator("td").allTextContents();
-const tile = (page, name) => page.locator(".tile", { hasText: name }).locator("strong").textContent();
+import { cells, MARKUP, MARKUP_NAME, report, save, tile } from "./browser.js";
 
 const GROWING = `fn main() {
     let rows = Vec::new();

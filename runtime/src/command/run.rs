@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
@@ -83,11 +82,12 @@ impl Run {
         let compile_time = started.elapsed();
         let open = |path| Output::open(path, &self.file);
         let json = self.stats_json.as_deref().map(open).transpose()?;
-        let page = self.gc_report.as_deref().map(open).transpose()?.map(|page| (page, Arc::new(Recorder::start())));
+        let page = self.gc_report.as_deref().map(open).transpose()?;
 
         settings.listen(on_collection);
-        page.iter().for_each(|(_, recorder)| recorder.attach(&mut settings));
-        let Outcome { result, stats } = executable.run(standard_system(self.arguments, standard_input), settings)?;
+        let page = page.map(|page| (page, Recorder::attach(&mut settings)));
+        let Outcome { result, stats } =
+            executable.run(standard_system(self.arguments.clone(), standard_input), settings)?;
         let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
         let ending = exit_status(result);
         let failure = ending.as_ref().err().map(|failure| failure.message.clone());
@@ -100,8 +100,17 @@ impl Run {
             json.write(&format!("{:#}\n", report.to_json()))?;
         }
         if let Some((page, recorder)) = page {
-            let (level, collector) = (self.compile.level(), self.compile.collector());
-            page.write(&recorder.page(Summary { input: &input, level, collector, stats: report.to_json(), failure }))?;
+            let flags = [("--gc-log", self.runtime.logs()), ("--perf-map", self.perf_map)];
+            page.write(&recorder.page(Summary {
+                input: &input,
+                level: self.compile.level(),
+                collector: self.compile.collector(),
+                flags: flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect(),
+                arguments: &self.arguments,
+                stats: report.to_json(),
+                heap_bytes: report.stats.heap_bytes,
+                failure,
+            }))?;
         }
         Ok(Ended { status, was_stopped, report })
     }

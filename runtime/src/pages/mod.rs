@@ -9,16 +9,10 @@ macro_rules! asset {
 }
 
 pub mod explain;
+mod options;
 pub mod report;
 
 use serde::Serialize;
-use sidle_gc::Collector;
-
-use crate::pipeline::Level;
-
-fn describe_options(level: Level, collector: Collector) -> String {
-    format!("-{level:?} --gc {}", format!("{collector:?}").to_lowercase())
-}
 
 /// `modules` come in the order in which they depend on each other. They share one scope in the page.
 fn page(style: &str, modules: &[&str], data: &impl Serialize) -> String {

@@ -5,6 +5,8 @@ mod names;
 mod rows;
 mod safepoints;
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -21,16 +23,19 @@ use safepoints::Safepoint;
 
 #[derive(Serialize)]
 struct Page<'a> {
-    options: String,
+    options: Vec<String>,
     files: &'a [(&'a str, &'a str)],
     /// The first is the front end.
     passes: Vec<&'a str>,
-    functions: Vec<Explained>,
+    functions: Vec<Explained<'a>>,
 }
 
 #[derive(Serialize)]
-struct Explained {
-    name: String,
+#[serde(rename_all = "camelCase")]
+struct Explained<'a> {
+    name: &'a str,
+    /// The functions that had a call to it inlined.
+    inlined_into: BTreeSet<&'a str>,
     rows: Vec<Row>,
     stages: Vec<Stage>,
     /// None if the optimiser removed the function.
@@ -81,17 +86,33 @@ pub fn page(input: &Input, level: Level, collector: Collector) -> Result<String,
     }
     let mut histories = Vec::from_iter(histories);
     histories.sort_by_key(|&(symbol, _)| symbol);
+    let name = |symbol: Symbol| context.symbols[symbol].name.as_str();
+    let mut callers: FxHashMap<Symbol, BTreeSet<&str>> = FxHashMap::default();
+    for &(callee, caller) in &context.inlined {
+        callers.entry(callee).or_default().insert(name(caller));
+    }
     let explain = |(symbol, history): (Symbol, History)| {
         let (rows, stages) = history.finish();
-        Explained { name: context.symbols[symbol].name.clone(), rows, stages, compiled: compiled.remove(&symbol) }
+        let inlined_into = callers.remove(&symbol).unwrap_or_default();
+        Explained { name: name(symbol), inlined_into, rows, stages, compiled: compiled.remove(&symbol) }
     };
     let page = Page {
-        options: super::describe_options(level, collector),
+        options: super::options::of_compiler(level, collector),
         files: &files,
         passes: ["front end"].into_iter().chain(passes.iter().map(|pass| pass.name)).collect(),
         functions: histories.into_iter().map(explain).collect(),
     };
-    Ok(super::page(asset!("explain.css"), &[asset!("colour.js"), asset!("columns.js"), asset!("explain.js")], &page))
+    let modules = [
+        asset!("colour.js"),
+        asset!("difference.js"),
+        asset!("functions.js"),
+        asset!("cursor.js"),
+        asset!("columns.js"),
+        asset!("passes.js"),
+        asset!("chooser.js"),
+        asset!("explain.js"),
+    ];
+    Ok(super::page(asset!("explain.css"), &modules, &page))
 }
 
 /// Steps count from the front end's 0. A pass may stand in the schedule twice, and a function may skip some.

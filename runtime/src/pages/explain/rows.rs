@@ -37,8 +37,7 @@ impl<'a> Describer<'a> {
     /// The header, and then each block's label and instructions.
     pub fn rows(&self) -> impl Iterator<Item = Row> {
         let header = self.text.definition().lines().next().unwrap_or_default().trim_end_matches(" {").to_owned();
-        let line = self.context.symbols[self.function.symbol].position.line;
-        let header = Row { text: header, value: None, lines: Vec::from_iter((line > 0).then_some((0, line))) };
+        let header = Row { text: header, value: None, lines: Vec::from_iter(self.first_line()) };
         let blocks = self.function.layout.iter().flat_map(|&block| {
             let label = self.row(format!("{}:", self.text.block(block)), None);
             let instructions = self.function[block].instructions.iter();
@@ -57,14 +56,25 @@ impl<'a> Describer<'a> {
         if self.sources.language == Language::Ir {
             return Vec::from_iter((data.position.line > 0).then_some((0, data.position.line)));
         }
-        let place = |&LocationData { scope, line, column, .. }| {
-            let scope = &self.context.scopes[scope];
-            let is_written = scope.function != sidle_lang::ENTRY_FRAME || (line, column) != (1, 1);
-            let file = self.sources.files.iter().position(|&(name, _)| name == scope.file);
-            Some((file.filter(|_| is_written)?, line))
-        };
         let frames = data.location.expand().into_iter().flat_map(|location| self.function.inlined_frames(location));
-        frames.filter_map(place).collect()
+        frames.filter_map(|frame| self.line_of(frame)).collect()
+    }
+
+    /// Where the function starts, even if that line gave no instruction.
+    fn first_line(&self) -> Option<(usize, u32)> {
+        let line = self.context.symbols[self.function.symbol].position.line;
+        match self.sources.language {
+            Language::Ir => (line > 0).then_some((0, line)),
+            Language::Source => {
+                self.function.locations.values().filter(|at| at.inlined_at.is_none()).find_map(|at| self.line_of(at))
+            }
+        }
+    }
+
+    fn line_of(&self, &LocationData { scope, line, column, .. }: &LocationData) -> Option<(usize, u32)> {
+        // The front end starts every function at 1:1, where no expression can be.
+        let file = self.sources.files.iter().position(|&(name, _)| name == self.context.scopes[scope].file);
+        Some((file.filter(|_| (line, column) != (1, 1))?, line))
     }
 
     /// LLVM's spelling of a statepoint and its projections would fill a column, so these have a short one.

@@ -3,6 +3,8 @@
 mod sites;
 mod timeline;
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,6 +12,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use sidle_gc::{Collection, Collector, Kind};
 
+use super::options;
 use crate::execution::Settings;
 use crate::input::Input;
 use crate::pauses::Pauses;
@@ -20,6 +23,7 @@ use timeline::{Bucket, Timeline};
 /// Gathers what the page shows, from every thread of a run.
 pub struct Recorder {
     started: Instant,
+    runtime_options: Vec<String>,
     collections: Mutex<Collections>,
     sites: Mutex<Sites>,
 }
@@ -29,6 +33,9 @@ struct Collections {
     minor: Timeline,
     full: Timeline,
     pauses: Pauses,
+    longest: Option<Collection>,
+    /// The one during which the heap was largest.
+    highest: Option<Collection>,
 }
 
 /// What is known about a run once it has ended.
@@ -36,8 +43,13 @@ pub struct Summary<'a> {
     pub input: &'a Input,
     pub level: Level,
     pub collector: Collector,
+    /// The options that no setting of the runtime shows.
+    pub flags: Vec<&'a str>,
+    pub arguments: &'a [OsString],
     /// As for `--stats-json`.
     pub stats: serde_json::Value,
+    /// The size of the heap at the end.
+    pub heap_bytes: u64,
     /// The message of a trap or a fault.
     pub failure: Option<String>,
 }
@@ -46,53 +58,88 @@ pub struct Summary<'a> {
 #[serde(rename_all = "camelCase")]
 struct Page<'a> {
     file: &'a str,
-    options: String,
+    options: Vec<String>,
+    arguments: Vec<Cow<'a, str>>,
     stats: serde_json::Value,
     failure: Option<String>,
-    seconds: f64,
-    median_pause: f64,
-    p99_pause: f64,
+    final_bytes: u64,
+    median_pause: f32,
+    p99_pause: f32,
     minor: &'a [Bucket],
     full: &'a [Bucket],
+    longest: Option<Single>,
+    highest: Option<Single>,
     sampled_bytes: u64,
     sites: Vec<Site<'a>>,
 }
 
-impl Recorder {
-    pub fn start() -> Recorder {
-        Recorder { started: Instant::now(), collections: Mutex::default(), sites: Mutex::default() }
-    }
+/// A collection that is shown on its own, even if its bucket holds others.
+#[derive(Serialize)]
+struct Single {
+    kind: &'static str,
+    #[serde(flatten)]
+    bucket: Bucket,
+}
 
-    pub fn attach(self: &Arc<Recorder>, settings: &mut Settings) {
-        let recorder = Arc::clone(self);
-        settings.listen(move |event| recorder.collected(event));
-        let recorder = Arc::clone(self);
-        settings.on_sample = Some(Box::new(move |sample, code, calls| recorder.sites.lock().add(sample, code, calls)));
+impl Recorder {
+    /// Starts to listen to the run that will have these settings.
+    pub fn attach(settings: &mut Settings) -> Arc<Recorder> {
+        let (runtime_options, (collections, sites)) = (options::of_runtime(settings), Default::default());
+        let recorder = Arc::new(Recorder { started: Instant::now(), runtime_options, collections, sites });
+        let (listener, profiler) = (Arc::clone(&recorder), Arc::clone(&recorder));
+        settings.listen(move |event| listener.collected(event));
+        settings.on_sample = Some(Box::new(move |sample, code, calls| profiler.sites.lock().add(sample, code, calls)));
+        recorder
     }
 
     fn collected(&self, event: &Collection) {
-        let Collections { minor, full, pauses } = &mut *self.collections.lock();
+        let Collections { minor, full, pauses, longest, highest } = &mut *self.collections.lock();
         let timeline = if event.kind == Kind::Minor { minor } else { full };
-        timeline.add(self.started.elapsed(), event);
+        timeline.add(event.started - self.started, event);
         pauses.add(event.pause);
+        if longest.as_ref().is_none_or(|longest| event.pause > longest.pause) {
+            *longest = Some(event.clone());
+        }
+        if highest.as_ref().is_none_or(|highest| event.bytes_at_peak > highest.bytes_at_peak) {
+            *highest = Some(event.clone());
+        }
     }
 
-    pub fn page(&self, Summary { input, level, collector, stats, failure }: Summary<'_>) -> String {
+    pub fn page(&self, summary: Summary<'_>) -> String {
+        let Summary { input, level, collector, flags, arguments, stats, heap_bytes, failure } = summary;
         let (collections, sites) = (self.collections.lock(), self.sites.lock());
-        let percentile = |percent| collections.pauses.percentile(percent).as_secs_f64();
+        let single = |event: &Collection| Single {
+            kind: if event.kind == Kind::Minor { "minor" } else { "full" },
+            bucket: Bucket::of(event.started - self.started, event),
+        };
+        let flags = flags.into_iter().map(str::to_owned).collect();
         let page = Page {
             file: &input.name,
-            options: super::describe_options(level, collector),
+            options: [options::of_compiler(level, collector), self.runtime_options.clone(), flags].concat(),
+            arguments: arguments.iter().map(|argument| argument.to_string_lossy()).collect(),
             stats,
             failure,
-            seconds: self.started.elapsed().as_secs_f64(),
-            median_pause: percentile(50),
-            p99_pause: percentile(99),
+            final_bytes: heap_bytes,
+            median_pause: collections.percentile(50),
+            p99_pause: collections.percentile(99),
             minor: collections.minor.buckets(),
             full: collections.full.buckets(),
+            longest: collections.longest.as_ref().map(single),
+            highest: collections.highest.as_ref().map(single),
             sampled_bytes: sites.bytes(),
             sites: sites.top(input),
         };
-        super::page(asset!("report.css"), &[asset!("units.js"), asset!("plots.js"), asset!("report.js")], &page)
+        let modules =
+            [asset!("units.js"), asset!("plots.js"), asset!("readout.js"), asset!("sites.js"), asset!("report.js")];
+        super::page(asset!("report.css"), &modules, &page)
+    }
+}
+
+impl Collections {
+    /// In seconds. Percentiles are rounded down, which must not make the longest pause seem to have two lengths.
+    fn percentile(&self, percent: u64) -> f32 {
+        let pause = self.pauses.percentile(percent);
+        let longest = self.longest.as_ref().filter(|_| pause == self.pauses.percentile(100));
+        longest.map_or(pause, |longest| longest.pause).as_secs_f32()
     }
 }

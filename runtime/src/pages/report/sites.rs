@@ -91,15 +91,14 @@ impl Sites {
     }
 
     pub fn top<'a>(&'a self, input: &Input) -> Vec<Site<'a>> {
-        let mut lines: BTreeMap<_, (&str, BTreeMap<_, Tally>)> = BTreeMap::new();
+        // A line may hold several functions, such as a closure and the one that makes it.
+        let mut lines: BTreeMap<_, BTreeMap<_, Tally>> = BTreeMap::new();
         for (calls, &tally) in &self.tallies {
             let Some((frame, callee)) = self.charged(calls) else { continue };
-            let (function, routes) =
-                lines.entry((&*frame.file, frame.line)).or_insert((&frame.function, BTreeMap::new()));
-            *function = (*function).min(&frame.function);
+            let routes = lines.entry((&*frame.file, frame.line, &*frame.function)).or_default();
             routes.entry((frame.column, callee)).or_default().add(tally);
         }
-        let site = |((file, line), (function, routes)): (_, (_, BTreeMap<_, Tally>))| {
+        let site = |((file, line, function), routes): (_, BTreeMap<_, Tally>)| {
             let mut tally = Tally::default();
             routes.values().for_each(|&route| tally.add(route));
             let routes = routes.into_iter().map(|((column, callee), tally)| Route { column, callee, tally });
@@ -107,8 +106,11 @@ impl Sites {
         };
         let mut sites = largest(lines.into_iter().map(site), MAX_SITES, |site| site.tally);
         for site in sites.iter_mut().filter(|site| site.file == input.name) {
-            let text = input.text.lines().nth((site.line as usize).wrapping_sub(1));
-            site.text = text.map(|text| text.chars().take(MAX_QUOTED).collect());
+            let text = input.text.trim_start_matches('\u{feff}').lines().nth((site.line as usize).wrapping_sub(1));
+            site.text = text.map(|text| match text.char_indices().nth(MAX_QUOTED) {
+                Some((end, _)) => format!("{}…", &text[..end]),
+                None => text.to_owned(),
+            });
         }
         sites
     }

@@ -19,10 +19,12 @@ pub struct Timeline {
 pub struct Bucket {
     count: u64,
     number: Range<u64>,
-    /// Seconds from the start of the run to the end of the pause.
+    /// Seconds from the start of the run to that of the pause.
     time: Range<f32>,
     pause: Range<f32>,
     before: Range<u64>,
+    /// The most that objects and their copies took.
+    peak: u64,
     after: Range<u64>,
     /// The share of the bytes under collection that were alive.
     survival: Range<f32>,
@@ -60,7 +62,7 @@ impl Timeline {
 }
 
 impl Bucket {
-    fn of(time: Duration, event: &Collection) -> Bucket {
+    pub fn of(time: Duration, event: &Collection) -> Bucket {
         let collected = match event.kind {
             Kind::Minor => event.bytes_survived + event.bytes_before.saturating_sub(event.bytes_after),
             Kind::Full => event.bytes_before.max(event.bytes_survived),
@@ -71,6 +73,7 @@ impl Bucket {
             time: Range::of(time.as_secs_f32()),
             pause: Range::of(event.pause.as_secs_f32()),
             before: Range::of(event.bytes_before),
+            peak: event.bytes_at_peak,
             after: Range::of(event.bytes_after),
             survival: Range::of(event.bytes_survived as f32 / collected.max(1) as f32),
         }
@@ -85,6 +88,7 @@ impl Bucket {
             self.time.include(later.time);
             self.pause.include(later.pause);
             self.before.include(later.before);
+            self.peak = self.peak.max(later.peak);
             self.after.include(later.after);
             self.survival.include(later.survival);
         }
@@ -108,12 +112,14 @@ mod tests {
                 kind: Kind::Minor,
                 cause: Cause::Allocation,
                 bytes_before: 1600,
+                bytes_at_peak: 1600 + 100 * size,
                 bytes_after: 600 + 100 * size,
                 bytes_survived: 100 * size,
                 bytes_promoted: 0,
                 objects_moved: 0,
                 derived_relocated: 0,
                 nursery_bytes: 1000,
+                started: std::time::Instant::now(),
                 pause: Duration::from_secs(size),
             };
             timeline.add(Duration::from_millis(number), &event);
@@ -123,6 +129,7 @@ mod tests {
         let spikes: Vec<&Bucket> = timeline.buckets.iter().filter(|bucket| bucket.pause.1 > 1.0).collect();
         let [spike] = spikes[..] else { panic!("{} spikes", spikes.len()) };
         assert_eq!((spike.pause, spike.after, spike.survival), (Range(1.0, 8.0), Range(700, 1400), Range(0.1, 0.8)));
+        assert_eq!(spike.peak, 2400);
         assert!((spike.number.0..=spike.number.1).contains(&123_456) && spike.time.1 - spike.time.0 < 2.0);
     }
 }
