@@ -65,6 +65,8 @@ pub struct Header(pub u64);
 impl Header {
     /// Where a record's 16-bit tag is, from its reference.
     pub const TAG_OFFSET: i32 = -5;
+    /// The bits of the header's first byte that are zero in a record.
+    pub const SHAPE_MASK: u8 = 3 << 1;
     /// Where an array's 32-bit length is, from its reference.
     pub const LENGTH_OFFSET: i32 = -4;
 
@@ -180,6 +182,12 @@ pub struct ThreadContext {
     pub unwinding: Cell<usize>,
     /// The runtime's own state for this thread.
     pub owner: Cell<usize>,
+    /// Where this thread's copies of the `thread_local` globals start.
+    pub thread_locals: Cell<usize>,
+    /// The globals that have cards: where they start, how many bytes they take, and where the first card is.
+    pub carded_start: Cell<usize>,
+    pub carded_bytes: Cell<usize>,
+    pub cards: Cell<usize>,
     /// What a slow path saved, by hardware register number. Stack maps may name these.
     pub saved_registers: [Cell<usize>; 16],
     pub saved_floats: [Cell<u64>; 16],

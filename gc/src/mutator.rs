@@ -1,7 +1,9 @@
 //! A thread's handle on the heap: allocation, safepoints and the write barrier.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
@@ -18,6 +20,9 @@ use crate::world::Guard;
 
 /// Zeroing this much takes some tens of microseconds, which is as long as a collection should wait.
 const ZEROED_AT_ONCE: usize = 256 * KIB;
+
+/// From this size, a copied range is remembered whole, which takes the heap's lock, and not slot by slot.
+const MIN_REMEMBERED_SPAN_BYTES: usize = 32 * WORD;
 
 /// One thread's access to a heap. Dropping it detaches the thread.
 ///
@@ -142,10 +147,36 @@ impl Mutator {
     /// `slot` is a traced slot of an object, and `value` a reference or an immediate.
     #[inline]
     pub unsafe fn store(&mut self, slot: *mut usize, value: usize) {
-        let context = self.context();
-        let (slot, young_start) = (slot as usize, context.young_start.get());
         // SAFETY: the caller's promise.
-        unsafe { store(slot, value) };
+        unsafe { store(slot as usize, value) };
+        self.barrier(slot as usize, value);
+    }
+
+    /// The write barrier for a range of `object` that has just been copied to. Never a safepoint.
+    ///
+    /// # Safety
+    /// `object` is the reference of an object in the heap.
+    pub unsafe fn copied_to(&mut self, object: usize, range: Range<usize>) {
+        let young = Span { start: self.context().young_start.get(), end: self.context().young_end.get() };
+        if object - WORD >= young.start {
+            return;
+        }
+        // SAFETY: an object has a header, and its traced slots are aligned words. Other threads may be storing to both.
+        let read = |address: usize| unsafe { AtomicUsize::from_ptr(address as *mut usize) }.load(Relaxed);
+        let end = range.end.min(object + Header(read(object - WORD) as u64).references() * WORD);
+        let slots = Span { start: range.start.max(object).next_multiple_of(WORD).min(end), end };
+        if slots.bytes() < MIN_REMEMBERED_SPAN_BYTES {
+            slots.words().for_each(|slot| self.barrier(slot, read(slot)));
+        } else if let Some(first) = slots.words().find(|&slot| young.contains(read(slot))) {
+            let last = slots.words().rfind(|&slot| young.contains(read(slot))).map_or(first, |last| last.max(first));
+            self.heap.world.lock().state.spaces.remember_span(Span { start: first, end: last + WORD });
+        }
+    }
+
+    #[inline]
+    fn barrier(&mut self, slot: usize, value: usize) {
+        let context = self.context();
+        let young_start = context.young_start.get();
         if value >= young_start && slot < young_start && value < context.young_end.get() {
             let cursor = context.remembered_cursor.get();
             // SAFETY: the buffer always has room for one more.

@@ -108,6 +108,9 @@ pub(crate) trait Spaces: Send {
     /// Takes the slots that the write barrier recorded.
     fn remember(&mut self, _slots: &[Cell<usize>]) {}
 
+    /// Takes a run of traced slots of an old object, any of which may refer to a young one.
+    fn remember_span(&mut self, _slots: Span) {}
+
     /// The remembered slots, in ascending order.
     fn remembered(&self) -> Vec<usize> {
         Vec::new()

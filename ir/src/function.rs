@@ -288,6 +288,11 @@ impl Function {
         }
     }
 
+    /// The value of an integer constant, zero-extended, as a count or a length is.
+    pub fn as_unsigned(&self, value: Value) -> Option<u64> {
+        Some(self.as_int(value)? as u64 & u64::MAX >> 64u32.saturating_sub(self[value].ty.int_bits()?))
+    }
+
     /// Like [`Self::as_int`], and also for a vector with that integer in each lane.
     pub fn as_splat_int(&self, value: Value) -> Option<i64> {
         self.as_constant(value)?.as_splat_int()

@@ -33,6 +33,8 @@ pub struct Context {
     pub inlined: Vec<(Symbol, Symbol)>,
     /// Lines that are only printed again: the data layout, the triple, comdats and module assembly.
     pub preamble: Vec<String>,
+    /// The front end takes the tag only of objects that have one, so no test for an array is needed. This is not printed.
+    pub tags_only_records: bool,
     by_name: FxHashMap<String, Symbol>,
 }
 

@@ -1,5 +1,6 @@
 //! A compiled module: running it, walking its frames, and asking where an address came from.
 
+use std::io;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -8,9 +9,10 @@ use sidle_ir::{Context, Signature, Symbol, Type};
 
 use crate::detours::Detours;
 use crate::emit::Target;
+use crate::global_roots::{GlobalRoots, ThreadLocals};
 use crate::link::Stub;
-use crate::link::data::DataLayout;
-use crate::link::memory::SealedMemory;
+use crate::link::data::{DataLayout, Extent, Segment};
+use crate::link::memory::{OpenMemory, SealedMemory};
 use crate::map_table::StackMaps;
 use crate::positions::{Outline, Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
@@ -25,8 +27,9 @@ pub struct Code {
     pub(crate) addresses: FxHashMap<Target, usize>,
     pub(crate) maps: StackMaps,
     pub(crate) detours: Detours,
-    pub(crate) global_roots: Vec<usize>,
     pub(crate) outline: Outline,
+    pub(crate) layout: DataLayout,
+    pub(crate) global_roots: GlobalRoots,
     pub(crate) memory: SealedMemory,
 }
 
@@ -50,7 +53,8 @@ impl Code {
     /// each scalar. Returns `None` if the runtime unwound it.
     ///
     /// # Safety
-    /// `thread` must be this thread's, set up for this stack and for the host that the module was linked against.
+    /// `thread` must be this thread's, set up for this stack, for the host that the module was linked against, and with
+    /// any [`Self::thread_locals`].
     /// The arguments must suit the function, and the IR must be free of undefined behaviour.
     pub unsafe fn call(
         &self,
@@ -61,6 +65,7 @@ impl Code {
     ) -> Option<Vec<u64>> {
         let signature = self.signature(function);
         self.write_words(thread, Convention::arguments(), &signature.parameters, arguments);
+        self.global_roots.show_to(thread);
         // SAFETY: the stub has this signature, and the caller vouches for the rest.
         unsafe {
             let enter: extern "C" fn(&ThreadContext, usize, usize) =
@@ -143,9 +148,21 @@ impl Code {
         unsafe { *((frame.stack_pointer - WORD) as *mut usize) = detour };
     }
 
-    /// The addresses of the references in globals.
-    pub fn global_roots(&self) -> &[usize] {
+    pub fn global_roots(&self) -> &GlobalRoots {
         &self.global_roots
+    }
+
+    /// New copies of the `thread_local` globals, if the module has any.
+    pub fn thread_locals(&self) -> io::Result<Option<ThreadLocals>> {
+        let extent = self.layout.extent(Segment::ThreadLocal);
+        if extent.bytes == 0 {
+            return Ok(None);
+        }
+        let mut memory = OpenMemory::new(extent, Extent::default())?;
+        let (data, _) = memory.data_and_code();
+        let address_of = |symbol| self.addresses[&Target::Symbol(symbol)];
+        let roots = self.layout.initialise(&self.context, Segment::ThreadLocal, data, address_of);
+        Ok(Some(ThreadLocals { start: data.as_ptr() as usize, roots, _memory: memory }))
     }
 
     pub(crate) fn function_at(&self, address: usize) -> Option<&FunctionCode> {
@@ -172,8 +189,7 @@ impl Code {
     pub fn reset_globals(&mut self) {
         let data = self.memory.data();
         data.fill(0);
-        DataLayout::new(&self.context)
-            .initialise(&self.context, data, |symbol| self.addresses[&Target::Symbol(symbol)]);
+        self.layout.initialise(&self.context, Segment::Shared, data, |symbol| self.addresses[&Target::Symbol(symbol)]);
     }
 
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.

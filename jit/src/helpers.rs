@@ -8,6 +8,7 @@ use crate::host::SlowPaths;
 pub(crate) enum Helper {
     AllocateObject,
     MoveBytes,
+    MoveWords,
     FillBytes,
     Floor,
     Ceil,
@@ -36,6 +37,7 @@ impl Helper {
         match self {
             Helper::AllocateObject => slow_paths.allocate_object as usize,
             Helper::MoveBytes => move_bytes as *const () as usize,
+            Helper::MoveWords => slow_paths.move_words as usize,
             Helper::FillBytes => fill_bytes as *const () as usize,
             Helper::Floor => address_of!(|x: f64| -> f64 { x.floor() }),
             Helper::Ceil => address_of!(|x: f64| -> f64 { x.ceil() }),

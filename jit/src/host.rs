@@ -19,6 +19,9 @@ pub struct SlowPaths {
     pub poll: extern "C" fn(&ThreadContext),
     pub stack_overflow: extern "C" fn(&ThreadContext),
     pub flush_remembered: extern "C" fn(&ThreadContext),
+    /// `memmove` of what may be references. The last argument is the destination's object if it needs a write barrier,
+    /// or else zero.
+    pub move_words: extern "C" fn(&ThreadContext, usize, usize, usize, usize),
     /// Stands for a declared function that has no definition and is called through its address.
     pub undefined_function: extern "C" fn(&ThreadContext),
 }
@@ -48,6 +51,10 @@ pub struct Imports {
 }
 
 impl Host {
+    pub fn provides(&self, name: &str) -> bool {
+        self.import(name).is_some() || self.function(name).is_some()
+    }
+
     pub(crate) fn import(&self, name: &str) -> Option<&Imports> {
         self.imports.as_ref().filter(|imports| imports.names.contains(name))
     }

@@ -11,6 +11,7 @@ mod code;
 mod constants;
 mod detours;
 mod emit;
+mod global_roots;
 mod helpers;
 mod host;
 mod link;
@@ -33,17 +34,19 @@ use cranelift_entity::EntitySet;
 use sidle_ir::{Context, Function, Module, Symbol, Value};
 
 use emit::Emitted;
+use link::data::DataLayout;
 
 pub use code::Code;
+pub use global_roots::{GlobalRoots, ThreadLocals};
 pub use host::{Host, HostFunction, Imports, SlowPaths};
 pub use listing::{Listed, Listing};
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;
 pub use positions::SourceFrame;
-pub use stack_map::{Frame, Root, StackMap};
+pub use stack_map::{Frame, Root, RootTable, StackMap};
 pub use supported::{Unsupported, check};
 
-/// Finds the stores of a function that need a write barrier.
+/// Finds the stores and copies of a function that need a write barrier.
 pub type Barriers = dyn Fn(&Context, &Function) -> EntitySet<Value> + Sync;
 
 #[derive(Clone, Copy, Default)]
@@ -91,7 +94,7 @@ fn compile_function(
     let allocation = allocate::allocate(&body);
     #[cfg(feature = "planted-faults")]
     let allocation = options.planted.iter().fold(allocation, |sound, fault| fault.damage_allocation(sound));
-    let emitted = emit::emit(&body, &allocation);
+    let emitted = emit::emit(&body, &allocation, &linkable.layout);
     #[cfg(feature = "planted-faults")]
     let emitted = options.planted.iter().fold(emitted, |sound, fault| fault.damage_maps(&body, &allocation, sound));
     if options.check_maps {
@@ -107,15 +110,16 @@ fn compile_function(
     Ok(Emitted { trace: options.traced.then(|| Box::new(trace::Trace::new(&body, &allocation, &emitted))), ..emitted })
 }
 
-/// Where each function symbol gets its code from.
+/// Where each function symbol gets its code from, and where each global lies.
 struct Linkable<'a> {
     host: &'a Host,
     defined: EntitySet<Symbol>,
+    layout: DataLayout,
 }
 
 impl Linkable<'_> {
     fn new<'a>(module: &Module, host: &'a Host) -> Linkable<'a> {
-        Linkable { host, defined: module.defined() }
+        Linkable { host, defined: module.defined(), layout: DataLayout::new(&module.context) }
     }
 
     fn is_defined(&self, symbol: Symbol) -> bool {

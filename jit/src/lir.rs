@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use crate::helpers::Helper;
 use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
+use crate::stack_map::RootTable;
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,6 +49,8 @@ pub struct Body {
     pub alloca_bytes: u32,
     /// The frame offsets of the references in allocas, which are roots at every safepoint.
     pub alloca_roots: Vec<u32>,
+    /// Further such roots.
+    pub root_tables: Vec<RootTable>,
     /// Some call has no poll before it to check the stack.
     pub needs_stack_check: bool,
     /// The top word of the frame saves `rbp`, which then points to it.
@@ -132,6 +135,19 @@ pub enum Op {
     Prefetch(Address),
     /// Remembers the address if the stored value, the first use, is young and the address is not.
     Barrier(Address),
+    /// Sets the address's card, if it has one.
+    MarkCard(Address),
+    /// Address, value. Atomically stores the value, or adds it, and gives what was there.
+    Exchange {
+        bytes: u8,
+        adds: bool,
+    },
+    /// Address, expected value, new value. Gives what was there.
+    CompareExchange {
+        bytes: u8,
+    },
+    /// No later load passes an earlier store.
+    Fence,
 
     /// Tests for `reserve` free bytes and is a safepoint, unless an earlier allocation reserved for it and that is 0.
     /// Zeroes the payload words listed in `zeroed`.
@@ -165,6 +181,8 @@ pub enum Op {
         default: usize,
     },
     Return(Registers),
+    /// Gives up the frame, and jumps with the uses in these registers.
+    TailCall(CallTarget, Registers),
     Unreachable,
 }
 
@@ -198,6 +216,7 @@ pub enum FloatOp {
     Multiply,
     Divide,
     And,
+    Or,
     Xor,
     SquareRoot,
 }
@@ -262,6 +281,7 @@ impl Op {
     pub fn clobbers(&self) -> RegisterSet {
         match self {
             Op::Divide { .. } | Op::MultiplyHigh => [RAX, RDX].into_iter().collect(),
+            Op::CompareExchange { .. } => [RAX].into_iter().collect(),
             _ => RegisterSet::EMPTY,
         }
     }

@@ -1,6 +1,8 @@
 //! What the collector must know about a frame that is stopped at a safepoint.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use sidle_gc::abi::ThreadContext;
 
@@ -15,6 +17,23 @@ pub enum Root {
     Slot(u32),
 }
 
+/// The references of an alloca that has too many to list in each map, or is aligned beyond what a frame is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RootTable {
+    /// The alloca starts at the first multiple of `alignment` from this many bytes above the stack pointer.
+    pub start: u32,
+    pub alignment: u32,
+    /// From the alloca's start, in ascending order.
+    pub offsets: Arc<Vec<u32>>,
+}
+
+/// Leaves out the offsets, which all the maps of a function share.
+impl Hash for RootTable {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.start, self.offsets.len()).hash(state);
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StackMap {
     /// The distance from the frame's stack pointer to its return address.
@@ -24,6 +43,7 @@ pub struct StackMap {
     /// Some roots are in allocas, which a callee may write to.
     pub has_alloca_roots: bool,
     pub bases: Vec<Root>,
+    pub tables: Vec<RootTable>,
     /// Each derived pointer, with a place in `bases` that holds its base.
     pub derived: Vec<(Root, Root)>,
 }
@@ -48,6 +68,11 @@ impl Frame<'_> {
         }
     }
 
+    /// What the table's offsets count from.
+    pub fn start_of(&self, table: &RootTable) -> usize {
+        (self.stack_pointer + table.start as usize).next_multiple_of(table.alignment as usize)
+    }
+
     /// Where this frame's own return address is.
     #[inline]
     pub fn link(&self) -> usize {
@@ -68,7 +93,11 @@ impl fmt::Display for StackMap {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bases = self.bases.iter().map(Root::to_string);
         let derived = self.derived.iter().map(|(derived, base)| format!("{derived} (derived from {base})"));
-        let roots: Vec<String> = bases.chain(derived).collect();
+        let tables = self
+            .tables
+            .iter()
+            .map(|table| format!("{} in the alloca at {}", table.offsets.len(), Root::Slot(table.start)));
+        let roots: Vec<String> = bases.chain(derived).chain(tables).collect();
         match (roots.is_empty(), self.leaf) {
             (true, true) => out.write_str("no safepoint"),
             (true, false) => out.write_str("no roots"),

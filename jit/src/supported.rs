@@ -3,12 +3,12 @@
 use sidle_gc::abi::{Header, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
-    Attributes, Call, Callee, Constant, Context, FloatKind, Function, Intrinsic, Module, Op, Scalar, SymbolKind,
-    TextPosition, Type, Value,
+    Attributes, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, Linkage, Module, Op, Scalar,
+    Symbol, SymbolKind, TextPosition, Type, Value,
 };
 
 use crate::constants::for_each_scalar;
-use crate::link::data::DataLayout;
+use crate::link::data::Segment;
 use crate::reused_allocas::kept_across_turns;
 use crate::select::{Hint, result_type, shape};
 use crate::{Host, Linkable};
@@ -34,21 +34,12 @@ fn refuse_if(condition: bool, message: impl FnOnce() -> String) -> Verdict {
 /// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
     let checker = Checker { context: &module.context, linkable: Linkable::new(module, host) };
-    let layout = DataLayout::new(&module.context);
     let mut found = Vec::new();
     let mut report =
         |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
     for (symbol, data) in &module.context.symbols {
         if let SymbolKind::Global(global) = &data.kind {
-            let is_hook = matches!(&data.name[..], "llvm.global_ctors" | "llvm.global_dtors");
-            let unrun = || format!("@{} cannot run; call its functions from `@main`", data.name);
-            report(data.position, refuse_if(is_hook && module.context.types.size(global.ty) > 0, unrun));
-            let end = (layout.offsets[symbol] as u64).saturating_add(module.context.types.size(global.ty));
-            let fits = refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into());
-            report(
-                data.position,
-                fits.and_then(|()| global.initializer.iter().try_for_each(|value| checker.constant(global.ty, value))),
-            );
+            report(data.position, checker.global(symbol, global));
         }
     }
     for function in &module.functions {
@@ -78,6 +69,16 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    fn global(&self, symbol: Symbol, global: &Global) -> Verdict {
+        let (layout, types) = (&self.linkable.layout, &self.context.types);
+        let end = (layout.offsets[symbol] as u64).saturating_add(types.size(global.ty));
+        refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into())?;
+        refuse_if(global.space != 0 && layout.segment(symbol) == Segment::ThreadLocal, || {
+            "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global".into()
+        })?;
+        global.initializer.iter().try_for_each(|value| self.constant(global.ty, value, true))
+    }
+
     fn signature(&self, function: &Function) -> Verdict {
         let signature = self.context.signature(function.symbol).expect("a function has a signature");
         refuse_if(signature.variadic, || "a function with variable arguments cannot run".into())?;
@@ -101,21 +102,25 @@ impl Checker<'_> {
         self.context.types.leaves(ty).iter().try_for_each(|leaf| scalar_type(leaf.scalar))
     }
 
-    fn constant(&self, ty: Type, constant: &Constant) -> Verdict {
+    fn constant(&self, ty: Type, constant: &Constant, is_initializer: bool) -> Verdict {
         let mut verdict = Ok(());
         let known = matches!(constant, Constant::Bytes(_))
             || for_each_scalar(&self.context.types, ty, constant, true, |scalar, _, value| {
-                let undefined = value
-                    .symbol
-                    .filter(|&symbol| self.context.global(symbol).is_some_and(|global| global.initializer.is_none()));
-                let defined = undefined.map_or(Ok(()), |symbol| {
-                    Err(format!("@{} is used but never defined", self.context.symbols[symbol].name))
-                });
-                verdict = std::mem::replace(&mut verdict, Ok(())).and(scalar_type(scalar)).and(defined);
+                let address = value.symbol.map_or(Ok(()), |symbol| self.address(symbol, is_initializer));
+                verdict = std::mem::replace(&mut verdict, Ok(())).and(scalar_type(scalar)).and(address);
             })
             .is_some();
         verdict?;
         refuse_if(!known, || "this constant expression cannot run; compute it with instructions".into())
+    }
+
+    fn address(&self, symbol: Symbol, is_initializer: bool) -> Verdict {
+        let name = &self.context.symbols[symbol].name;
+        let is_undefined = self.context.global(symbol).is_some_and(|global| global.initializer.is_none());
+        refuse_if(is_undefined, || format!("@{name} is used but never defined"))?;
+        refuse_if(is_initializer && self.linkable.layout.segment(symbol) == Segment::ThreadLocal, || {
+            format!("@{name} is `thread_local`, so its address is no constant that a global can start with")
+        })
     }
 
     fn instruction(&self, function: &Function, value: Value, alloca_bytes: &mut u64) -> Verdict {
@@ -127,18 +132,23 @@ impl Checker<'_> {
             return Ok(());
         }
         self.value_type(data.ty)?;
-        for &operand in &data.operands {
+        let assembly = function.assembly(value);
+        refuse_if(assembly.is_some_and(|(template, _)| !template.is_empty() || data.ty != Type::Void), || {
+            "inline assembly can run only if it is empty, and each of its results is tied to an input".into()
+        })?;
+        for &operand in if assembly.is_some() { data.arguments() } else { &data.operands } {
             if let Some(constant) = function.as_constant(operand) {
                 self.value_type(function[operand].ty)?;
-                self.constant(function[operand].ty, constant)?;
+                self.constant(function[operand].ty, constant, false)?;
             }
         }
         let refused = match &data.op {
             Op::Call(call) => return self.call(function, value, call),
             Op::Alloca { element } => {
-                let count = function.as_int(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
-                let bytes = self.context.types.size(*element).saturating_mul(count as u64);
-                *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(function.stated_alignment(value));
+                let count = function.as_unsigned(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
+                let bytes = self.context.types.size(*element).saturating_mul(count);
+                let alignment = function.stated_alignment(value).max(self.context.types.align(*element));
+                *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(alignment);
                 return refuse_if(*alloca_bytes > MAX_STATIC_BYTES, || {
                     "the allocas take more than the limit of 1 GiB".into()
                 });
@@ -146,8 +156,9 @@ impl Checker<'_> {
             Op::Relocate { .. } | Op::StatepointResult if !function[data.operands[0]].is_statepoint() => {
                 "a token of no statepoint"
             }
-            Op::AtomicUpdate { .. } => "`atomicrmw`",
-            Op::CompareExchange { .. } => "`cmpxchg`",
+            Op::Load(access) if access.ordering.is_some() => return atomic_type(data.ty),
+            Op::Store(access) if access.ordering.is_some() => return atomic_type(function[data.operands[0]].ty),
+            Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => return atomic_type(function[data.operands[1]].ty),
             Op::IndirectBranch => "`indirectbr`",
             _ => return Ok(()),
         };
@@ -185,6 +196,8 @@ impl Checker<'_> {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (built_in.parameters, built_in.result),
+                    // The call traps, as one through its null address would.
+                    _ if self.context.symbols[symbol].linkage == Linkage::Other("extern_weak") => return Ok(()),
                     _ if name.starts_with("llvm.") => return Err(format!("the intrinsic @{name} cannot run")),
                     _ => return Err(format!("@{name} is called, but neither this module nor the runtime defines it")),
                 };
@@ -197,12 +210,17 @@ impl Checker<'_> {
     }
 }
 
-/// These attributes ask for a copy of the memory behind a pointer, which no call makes.
+/// These attributes ask for a copy of the memory behind a pointer. Only a function of the module makes one, for `byval`.
 fn passed_plainly(attributes: &Attributes) -> Verdict {
     let mut names =
         attributes.carried.iter().flat_map(|carried| &carried.parameters).map(|(_, attribute)| attribute.name);
     let copying = names.find(|name| matches!(*name, "byval" | "inalloca" | "preallocated"));
     copying.map_or(Ok(()), |name| Err(format!("a `{name}` parameter cannot run; pass the aggregate as a value")))
+}
+
+fn atomic_type(ty: Type) -> Verdict {
+    let is_one_access = matches!(ty, Type::Scalar(scalar) if matches!(scalar.bits(), 8 | 16 | 32 | 64));
+    refuse_if(!is_one_access, || "an atomic operation can run only on one scalar of 8, 16, 32 or 64 bits".into())
 }
 
 fn scalar_type(scalar: Scalar) -> Verdict {

@@ -2,11 +2,11 @@
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{CastOp, Context, Function, Intrinsic, Op, Type, Value};
+use sidle_ir::{BinaryOp, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value};
 
 const WORD: u64 = 8;
 
-/// The stores and atomic updates that may put a young reference into an old object.
+/// The stores, atomic updates and copies that may put a young reference into an old object.
 ///
 /// The function must be in its final form and have passed the safepoint verifier. An allocation of at most
 /// `max_inline_bytes`, header included, is taken to be young.
@@ -18,12 +18,14 @@ pub fn stores_needing_barriers(context: &Context, function: &Function, max_inlin
     for &block in Cfg::new(function).reverse_postorder() {
         for &value in &function[block].instructions {
             let operands = &function[value].operands;
-            if let Some((stored, pointer)) = stored_and_pointer(function, value)
-                && function[pointer].ty == Type::REF
-                && context.types.holds_references(function[stored].ty)
-                && function.as_constant(stored).is_none()
-                && !into_young.contains(pointer)
-            {
+            let written = match (stored_and_pointer(function, value), function[value].intrinsic()) {
+                (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
+                    Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(function, stored))
+                }
+                (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove)) => Some(operands[0]),
+                _ => None,
+            };
+            if written.is_some_and(|pointer| function[pointer].ty == Type::REF && !into_young.contains(pointer)) {
                 stores.insert(value);
             }
             let young = match function[value].op {
@@ -39,6 +41,27 @@ pub fn stores_needing_barriers(context: &Context, function: &Function, max_inlin
         }
     }
     stores
+}
+
+/// Whether the reference is plainly an immediate: made from a number with a tag in its low bits.
+fn is_tagged(function: &Function, reference: Value) -> bool {
+    let number = match (&function[reference].op, &function[reference].operands[..]) {
+        (Op::Cast(CastOp::IntToPtr), &[number]) => number,
+        (Op::Gep { element: Type::I8 }, &[from, number]) if function.as_constant(from) == Some(&Constant::NULL) => {
+            number
+        }
+        _ => return false,
+    };
+    let has_bits = |value: Value, mask: i64| function.as_int(value).is_some_and(|bits| bits & mask != 0);
+    let is_even = |value: Value| {
+        let data = &function[value];
+        data.op == Op::Binary(BinaryOp::Shl) && function.as_int(data.operands[1]).is_some_and(|count| count > 0)
+    };
+    match (&function[number].op, &function[number].operands[..]) {
+        (Op::Binary(BinaryOp::Or), &[_, tag]) => has_bits(tag, WORD as i64 - 1),
+        (Op::Binary(BinaryOp::Add), &[shifted, tag]) => is_even(shifted) && has_bits(tag, 1),
+        _ => false,
+    }
 }
 
 /// What an instruction writes to memory, and where.

@@ -14,7 +14,7 @@ mod table;
 
 use sidle_ir::Module;
 
-pub use expand::expand_library_calls;
+pub use expand::{CONSTRUCTOR, expand_library_calls, make_explicit};
 pub use runner::{for_each_function, run_passes, run_passes_checked, run_passes_observed};
 pub use table::{PASSES, Pass, Run, find_pass};
 
@@ -32,7 +32,7 @@ pub fn optimise(module: &mut Module) {
 pub fn lowering_passes() -> Vec<&'static Pass> {
     static REWRITE: Pass =
         Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) };
-    [table::schedule(&["shelve", "place-safepoints"]), vec![&REWRITE]].concat()
+    [table::schedule(&["split-copies", "shelve", "place-safepoints"]), vec![&REWRITE]].concat()
 }
 
 /// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.

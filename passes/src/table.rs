@@ -3,7 +3,7 @@
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module};
 
-use crate::{optimise, statepoints};
+use crate::{expand, optimise, statepoints};
 
 pub struct Pass {
     pub name: &'static str,
@@ -51,6 +51,7 @@ pub static PASSES: &[Pass] = &[
     Pass { name: "newgvn", aliases: &[], run: Run::Memory(optimise::newgvn) },
     Pass { name: "dse", aliases: &[], run: Run::Memory(optimise::remove_dead_stores) },
     // Statepoints.
+    Pass { name: "split-copies", aliases: &[], run: Run::Module(expand::split_long_copies) },
     Pass { name: "shelve", aliases: &[], run: Run::Module(statepoints::shelve_crowds) },
     Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls) },
     Pass { name: "rs4gc", aliases: &["rewrite-statepoints-for-gc"], run: Run::Module(statepoints::rewrite_all) },

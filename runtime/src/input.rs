@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sidle_ir::{Diagnostic, Function, Module, Signature, Type, Value, text};
+use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, text};
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse};
 
@@ -96,8 +96,10 @@ impl Input {
     /// Takes this file's IR, and refuses what breaks the reference rules or cannot run.
     pub fn made_runnable(&self, mut module: Module, host: &Host) -> Result<Module, Vec<Diagnostic>> {
         let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
-        let broken = statepoints::check_rules(&module)
+        let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
+        let broken = [sidle_passes::make_explicit(&mut module, &is_provided), statepoints::check_rules(&module)]
             .into_iter()
+            .flatten()
             .map(|rule| at(rule.position, rule.message).with_help(rule.help));
         statepoints::collect_all_with_safepoints(&mut module);
         sidle_passes::expand_library_calls(&mut module);

@@ -314,6 +314,10 @@ impl Spaces for Generational {
         self.remembered.insert(slots.iter().map(Cell::get));
     }
 
+    fn remember_span(&mut self, slots: Span) {
+        self.remembered.insert_span(slots);
+    }
+
     fn remembered(&self) -> Vec<usize> {
         self.remembered.sorted()
     }

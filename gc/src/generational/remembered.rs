@@ -31,6 +31,13 @@ impl RememberedSet {
         }
     }
 
+    /// Adds every slot of a span of the old space, which is not empty.
+    pub fn insert_span(&mut self, span: Span) {
+        let blocks = (span.start / BLOCK_BYTES * BLOCK_BYTES..span.end).step_by(BLOCK_BYTES);
+        self.blocks.extend(blocks.filter(|&block| self.slots.block(block) == 0));
+        self.slots.set_span(span);
+    }
+
     /// Replaces `batch` with `count` slots or so, taken out of the set. Returns false if none were left.
     pub fn take_batch(&mut self, batch: &mut Vec<usize>, count: usize) -> bool {
         batch.clear();

@@ -120,6 +120,8 @@ pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second:
         Intrinsic::Exp => float(x.exp()),
         Intrinsic::Log => float(x.ln()),
         Intrinsic::Pow => float(x.powf(y)),
+        Intrinsic::MinNum if x == y => float(std::cmp::min_by(x, y, f64::total_cmp)),
+        Intrinsic::MaxNum if x == y => float(std::cmp::max_by(x, y, f64::total_cmp)),
         Intrinsic::MinNum => float(x.min(y)),
         Intrinsic::MaxNum => float(x.max(y)),
         Intrinsic::FpToSiSat => (x as i128).clamp(-1 << (into - 1), (1 << (into - 1)) - 1) as u64,

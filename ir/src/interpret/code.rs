@@ -143,6 +143,8 @@ pub struct CallSite {
     pub marker: Option<Operand>,
     /// Its index among the program's points, if it is a safepoint.
     pub point: Option<u32>,
+    /// The callee takes the place of the caller's frame.
+    pub is_tail: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -192,6 +194,12 @@ pub enum Step {
         from: Operand,
         scalar: Scalar,
     },
+    /// `inttoptr`.
+    ToPointer {
+        to: Operand,
+        from: Operand,
+        scalar: Scalar,
+    },
     Math {
         intrinsic: Intrinsic,
         from_width: u8,
@@ -236,6 +244,11 @@ pub enum Step {
         to: Operand,
         count: Operand,
         element: Type,
+    },
+    /// Points a `byval` parameter at a copy.
+    CopyArgument {
+        parameter: Operand,
+        ty: Type,
     },
     Load {
         to: Operand,

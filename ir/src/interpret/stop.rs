@@ -73,9 +73,9 @@ pub enum Misuse {
     DerivedEscapes,
     #[error("a reference is stored where the collector does not trace it")]
     UntracedReference,
-    #[error("a slot that the collector traces is written with something other than a store of a reference")]
+    #[error("a slot that the collector traces is written with something other than a whole reference or immediate")]
     TracedSlot,
-    #[error("the length is taken of an object that is no array, or the tag of one that is")]
+    #[error("the length is taken of an object that is no array")]
     WrongShape,
     #[error("an access breaks what its alias class or immutability promises")]
     BrokenPromise,

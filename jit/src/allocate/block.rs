@@ -45,7 +45,7 @@ impl Allocator<'_> {
             Op::Jump => {}
             Op::KeepAlive => self.release_dead(&instruction.uses),
             Op::Enter(registers) => self.receive(&instruction.defs, registers),
-            Op::Return(registers) => self.pass(&instruction.uses, registers),
+            Op::Return(registers) | Op::TailCall(_, registers) => self.pass(&instruction.uses, registers),
             Op::Call { arguments, results, .. } => {
                 self.pass(&instruction.uses, arguments);
                 roots = self.locate(&instruction.roots);
@@ -141,7 +141,7 @@ impl Allocator<'_> {
         let value = instruction.defs[0];
         let free = self.make_room(self.body.class(value), RegisterSet::EMPTY);
         let without_a_move = match &instruction.op {
-            Op::Divide { remainder: false, .. } => &[RAX],
+            Op::Divide { remainder: false, .. } | Op::CompareExchange { .. } => &[RAX],
             Op::Divide { .. } | Op::MultiplyHigh => &[RDX],
             op => &uses[..uses.len().min(op.reusable_uses())],
         };

@@ -151,7 +151,7 @@ fn hints(body: &Body) -> SecondaryMap<Virtual, Hint> {
     for block in body.blocks.iter().filter(|block| !block.cold) {
         for instruction in &block.instructions {
             match &instruction.op {
-                Op::Call { arguments: registers, .. } | Op::Return(registers) => {
+                Op::Call { arguments: registers, .. } | Op::Return(registers) | Op::TailCall(_, registers) => {
                     for (&value, &register) in instruction.uses.iter().zip(registers) {
                         hints[value].passed_in.get_or_insert(register);
                     }

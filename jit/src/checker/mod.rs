@@ -113,7 +113,7 @@ impl Checker<'_> {
         let (defs, uses) = match &instruction.op {
             Op::Enter(registers) => (&registers[..], uses),
             Op::Call { arguments, results, .. } => (&results[..], &arguments[..]),
-            Op::Return(registers) => (defs, &registers[..]),
+            Op::Return(registers) | Op::TailCall(_, registers) => (defs, &registers[..]),
             _ => (defs, uses),
         };
         for (&value, register) in instruction.uses.iter().zip(uses) {
@@ -159,7 +159,8 @@ impl Checker<'_> {
         let in_allocas = |root: &&Root| matches!(root, Root::Slot(offset) if *offset < self.body.alloca_bytes);
         let (allocas, bases): (BTreeSet<&Root>, BTreeSet<&Root>) = map.bases.iter().partition(in_allocas);
         let expected: BTreeSet<Root> = self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)).collect();
-        if !allocas.iter().copied().eq(&expected) || allocas.len() + bases.len() != map.bases.len() {
+        let lists_allocas = allocas.iter().copied().eq(&expected) && map.tables == self.body.root_tables;
+        if !lists_allocas || allocas.len() + bases.len() != map.bases.len() {
             return Err("the stack map does not list each reference in an alloca, and each base, exactly once".into());
         }
         let mut listed = vec![false; cells.len()];

@@ -1,20 +1,23 @@
 //! Which object each pointer points into, worked out from the machine-level instructions.
 //!
-//! The IR is asked one thing: whether two selects have the same condition, which selection may spell in several ways.
+//! The IR is asked two things: whether two selects have the same condition, which selection may spell in several ways,
+//! and whether a copy makes an immediate.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
-use sidle_ir::{Function, Value};
+use sidle_ir::{CastOp, Function, Value};
 use smallvec::SmallVec;
 
 use crate::lir::{Address, AluOp, Base, Body, Op, Virtual};
+
+const FROM_INTEGER: sidle_ir::Op = sidle_ir::Op::Cast(CastOp::IntToPtr);
 
 type Pair = (Virtual, Virtual);
 type Pairs = SmallVec<[Pair; 2]>;
 
 #[derive(Clone, Default)]
 enum Source {
-    /// A constant, or an address computed from one: nothing that moves.
+    /// A constant, an immediate, or an address computed from one: nothing that moves.
     #[default]
     Fixed,
     /// An argument, a load, a call or an allocation.
@@ -166,6 +169,7 @@ fn sources(function: &Function, body: &Body) -> SecondaryMap<Virtual, Source> {
                         inputs: instruction.uses[..2].into(),
                     },
                     _ if !body.references.contains(value) => Source::Fixed,
+                    Op::Copy if function[instruction.origin].op == FROM_INTEGER => Source::Fixed,
                     Op::Copy => offset(false),
                     _ => Source::Object,
                 };

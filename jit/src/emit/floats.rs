@@ -28,6 +28,7 @@ impl Emitter<'_> {
             FloatOp::Divide => by_precision!(self.ops, precision; divss / divsd Rx(to), Rx(other)),
             FloatOp::SquareRoot => by_precision!(self.ops, precision; sqrtss / sqrtsd Rx(to), Rx(to)),
             FloatOp::And => asm!(self.ops; andps Rx(to), Rx(other)),
+            FloatOp::Or => asm!(self.ops; orps Rx(to), Rx(other)),
             FloatOp::Xor => asm!(self.ops; xorps Rx(to), Rx(other)),
         }
     }

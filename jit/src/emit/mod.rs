@@ -4,6 +4,7 @@
 //! blocks, slow paths and float literals follow the hot code.
 
 pub(crate) mod assembler;
+mod atomics;
 mod control;
 mod floats;
 mod integers;
@@ -17,11 +18,12 @@ use sidle_ir::{Symbol, Value};
 use crate::allocate::{Allocation, Place, Step};
 use crate::helpers::Helper;
 use crate::link::Stub;
+use crate::link::data::{DataLayout, Segment};
 use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
 use crate::stack_map::{Root, StackMap};
 use crate::trace::Trace;
-use assembler::{Assembler, Memory, Transfers, asm};
+use assembler::{Assembler, Memory, Transfers, asm, context};
 pub(crate) use slow_paths::MAX_UNCHECKED_FRAME;
 use slow_paths::SlowPath;
 
@@ -60,6 +62,7 @@ pub struct Safepoint {
 struct Emitter<'a> {
     body: &'a Body,
     allocation: &'a Allocation,
+    layout: &'a DataLayout,
     ops: Assembler,
     labels: Vec<DynamicLabel>,
     block_offsets: Vec<u32>,
@@ -75,12 +78,13 @@ struct Emitter<'a> {
     out: Emitted,
 }
 
-pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
+pub fn emit(body: &Body, allocation: &Allocation, layout: &DataLayout) -> Emitted {
     let mut ops = Assembler::new(0);
     let frame_words = allocation.slot_count + u32::from(body.frame_pointers);
     let mut emitter = Emitter {
         body,
         allocation,
+        layout,
         labels: body.blocks.iter().map(|_| ops.new_dynamic_label()).collect(),
         ops,
         block_offsets: vec![0; body.blocks.len()],
@@ -99,6 +103,14 @@ pub fn emit(body: &Body, allocation: &Allocation) -> Emitted {
     emitter.emit_literals();
     emitter.emit_jump_tables();
     Emitted { bytes: emitter.ops.finalize().expect("every label is defined"), ..emitter.out }
+}
+
+fn direct(target: CallTarget) -> Option<Target> {
+    match target {
+        CallTarget::Symbol(symbol) => Some(Target::Symbol(symbol)),
+        CallTarget::Helper(helper) => Some(Target::Helper(helper)),
+        CallTarget::Indirect => None,
+    }
 }
 
 fn slot_offset(body: &Body, allocation: &Allocation, value: Virtual) -> u32 {
@@ -154,6 +166,8 @@ impl Emitter<'_> {
                 let memory = self.memory(address, uses);
                 self.ops.load(to, bytes, memory);
             }
+            Op::Exchange { bytes, adds } => self.exchange(to, uses[0], uses[1], bytes, adds),
+            Op::CompareExchange { bytes } => self.compare_exchange(to, uses[0], uses[1], uses[2], bytes),
             Op::Allocate { header, reserve, ref zeroed } => {
                 self.reserve(reserve, roots);
                 self.carve(to, header, zeroed, reserve);
@@ -180,12 +194,13 @@ impl Emitter<'_> {
                 self.ops.prefetch(memory);
             }
             Op::Barrier(address) => self.barrier(uses[0], address, &uses[1..]),
+            Op::MarkCard(address) => self.mark_card(address, uses),
+            Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {
-                match target {
-                    CallTarget::Symbol(symbol) => self.call(Target::Symbol(symbol)),
-                    CallTarget::Helper(helper) => self.call(Target::Helper(helper)),
-                    CallTarget::Indirect => asm!(self.ops; call Rq(CALLEE)),
+                match direct(target) {
+                    Some(target) => self.call(target),
+                    None => asm!(self.ops; call Rq(CALLEE)),
                 }
                 self.record_map(StackMap { leaf: !safepoint, ..self.stack_map(roots) });
             }
@@ -195,6 +210,16 @@ impl Emitter<'_> {
             Op::Return(_) => {
                 self.close_frame();
                 asm!(self.ops; ret);
+            }
+            Op::TailCall(target, _) => {
+                self.close_frame();
+                match direct(target) {
+                    Some(target) => {
+                        asm!(self.ops; jmp DWORD 0);
+                        self.out.relocations.push((self.offset(), target));
+                    }
+                    None => asm!(self.ops; jmp Rq(CALLEE)),
+                }
             }
             Op::Unreachable => asm!(self.ops; ud2),
             ref op => unreachable!("{op:?} has a result register"),
@@ -222,8 +247,9 @@ impl Emitter<'_> {
 
     fn stack_map(&self, roots: &[(Pointer, Place)]) -> StackMap {
         let root_at = |place: Place| root_at(self.body, self.allocation, place);
-        let has_alloca_roots = !self.body.alloca_roots.is_empty();
-        let mut map = StackMap { frame_bytes: self.out.frame_bytes, has_alloca_roots, ..Default::default() };
+        let tables = self.body.root_tables.clone();
+        let has_alloca_roots = !self.body.alloca_roots.is_empty() || !tables.is_empty();
+        let mut map = StackMap { frame_bytes: self.out.frame_bytes, has_alloca_roots, tables, ..Default::default() };
         map.bases.extend(self.body.alloca_roots.iter().map(|&offset| Root::Slot(offset)));
         for &(pointer, place) in roots {
             if pointer.value == pointer.base {
@@ -256,6 +282,10 @@ impl Emitter<'_> {
     }
 
     fn symbol_address(&mut self, to: Register, symbol: Symbol) {
+        if self.layout.segment(symbol) == Segment::ThreadLocal {
+            self.ops.load(to, 8, Memory::at(CONTEXT, context!(thread_locals)));
+            return self.ops.address_of(to, Memory::at(to, self.layout.offsets[symbol] as i32));
+        }
         asm!(self.ops; lea Rq(to), [rip + 0]);
         self.out.relocations.push((self.offset(), Target::Symbol(symbol)));
     }

@@ -10,6 +10,7 @@ use sidle_ir::Value;
 use super::assembler::{Memory, Transfers, asm, context};
 use super::{Emitter, Target};
 use crate::allocate::Place;
+use crate::global_roots::CARD_BYTES;
 use crate::link::Stub;
 use crate::lir::{Address, Pointer, Precision};
 use crate::registers::{CURSOR, Register, SCRATCH, STACK};
@@ -53,6 +54,18 @@ impl Emitter<'_> {
         }
         for &offset in &self.body.alloca_roots {
             self.ops.store_immediate(Memory::at(STACK, offset as i32), 8, 0);
+        }
+        for table in &self.body.root_tables {
+            // Whatever padding comes before the alloca, this reaches past its last reference.
+            let words = (table.alignment + table.offsets[table.offsets.len() - 1]).div_ceil(WORD as u32);
+            let again = self.ops.new_dynamic_label();
+            asm!(self.ops
+                ; mov ecx, words as i32
+                ; =>again
+                ; mov QWORD [rsp + rcx * 8 + (table.start as i32 - WORD as i32)], 0
+                ; dec ecx
+                ; jnz BYTE =>again
+            );
         }
     }
 
@@ -144,6 +157,20 @@ impl Emitter<'_> {
         let slot = self.memory(address, registers);
         self.ops.address_of(SCRATCH, slot);
         asm!(self.ops; cmp rcx, [BYTE r15 + context!(young_start) as i8]; jb =>slow; =>done);
+    }
+
+    pub(super) fn mark_card(&mut self, address: Address, registers: &[Register]) {
+        let (slot, done) = (self.memory(address, registers), self.ops.new_dynamic_label());
+        self.ops.address_of(SCRATCH, slot);
+        asm!(self.ops
+            ; sub rcx, [r15 + context!(carded_start)]
+            ; cmp rcx, [r15 + context!(carded_bytes)]
+            ; jae BYTE =>done
+            ; shr rcx, CARD_BYTES.ilog2() as i8
+            ; add rcx, [r15 + context!(cards)]
+            ; mov BYTE [rcx], 1
+            ; =>done
+        );
     }
 
     /// Subtracting 1 overflows only from the least integer.

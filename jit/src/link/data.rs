@@ -1,15 +1,37 @@
 //! Lays out a module's globals and static objects, and writes their initial values.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_gc::abi::{Header, Shape, WORD};
 use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
 
 use crate::constants::for_each_scalar;
 
-#[derive(Default)]
+/// Globals that may hold more bytes of references than this get [cards](crate::GlobalRoots).
+const MAX_UNCARDED_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Segment {
+    Shared,
+    /// Each thread has a copy.
+    ThreadLocal,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub bytes: usize,
+    pub alignment: usize,
+}
+
+#[derive(Clone, Default)]
 pub struct DataLayout {
+    /// From the start of the symbol's segment.
     pub offsets: SecondaryMap<Symbol, usize>,
-    pub size: usize,
+    thread_locals: EntitySet<Symbol>,
+    extents: [Extent; 2],
+    /// The size of the shared globals that hold roots.
+    root_bytes: u64,
+    /// A store through a reference may reach a root, because a static object has one.
+    pub has_roots_in_objects: bool,
 }
 
 fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
@@ -21,25 +43,53 @@ impl DataLayout {
     pub fn new(context: &Context) -> DataLayout {
         let mut layout = DataLayout::default();
         for (symbol, global) in globals(context) {
-            let alignment = context.symbols[symbol].carried.stated_alignment() as usize;
-            let start = layout.size.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+            let carried = &context.symbols[symbol].carried;
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
+            if carried.is_thread_local() {
+                layout.thread_locals.insert(symbol);
+            } else if !global.constant && context.types.holds_references(global.ty) {
+                layout.root_bytes = layout.root_bytes.saturating_add(size);
+                layout.has_roots_in_objects |= global.space == Scalar::HEAP_SPACE;
+            }
+            let alignment = carried.stated_alignment().max(context.types.align(global.ty)) as usize;
+            let extent = &mut layout.extents[layout.segment(symbol) as usize];
+            let start = extent.bytes.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+            *extent = Extent { bytes: start.saturating_add(size as usize), alignment: extent.alignment.max(alignment) };
             layout.offsets[symbol] = start;
-            layout.size = start.saturating_add(size as usize);
         }
         layout
     }
 
-    /// Fills zeroed `data`, and returns the offsets of the references in it that may change, which are roots.
-    pub fn initialise(&self, context: &Context, data: &mut [u8], address_of: impl Fn(Symbol) -> usize) -> Vec<usize> {
+    pub fn segment(&self, symbol: Symbol) -> Segment {
+        if self.thread_locals.contains(symbol) { Segment::ThreadLocal } else { Segment::Shared }
+    }
+
+    pub fn extent(&self, segment: Segment) -> Extent {
+        self.extents[segment as usize]
+    }
+
+    pub fn has_cards(&self) -> bool {
+        self.root_bytes > MAX_UNCARDED_BYTES
+    }
+
+    /// Fills a segment's zeroed `data`, and returns the addresses of the references in it that may change, which are
+    /// roots, in ascending order.
+    pub fn initialise(
+        &self,
+        context: &Context,
+        segment: Segment,
+        data: &mut [u8],
+        address_of: impl Fn(Symbol) -> usize,
+    ) -> Vec<usize> {
         let mut roots = Vec::new();
-        for (symbol, global) in globals(context) {
+        for (symbol, global) in globals(context).filter(|&(symbol, _)| self.segment(symbol) == segment) {
             let start = self.offsets[symbol];
             if global.space == Scalar::HEAP_SPACE {
                 data[start - WORD..start].copy_from_slice(&static_header(context, global).0.to_le_bytes());
             }
             if !global.constant {
-                roots.extend(context.types.reference_offsets(global.ty).map(|offset| start + offset as usize));
+                let address = data.as_ptr() as usize + start;
+                roots.extend(context.types.reference_offsets(global.ty).map(|offset| address + offset as usize));
             }
             match &global.initializer {
                 Some(Constant::Bytes(bytes)) => data[start..][..bytes.len()].copy_from_slice(bytes),

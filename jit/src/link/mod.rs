@@ -16,9 +16,10 @@ use crate::Linkable;
 use crate::code::{Code, FunctionCode};
 use crate::detours::Detours;
 use crate::emit::{Emitted, Target};
+use crate::global_roots::GlobalRoots;
 use crate::map_table::MapTable;
 use crate::positions::Positions;
-use data::DataLayout;
+use data::{Extent, Segment};
 use memory::OpenMemory;
 use stubs::Stubs;
 
@@ -30,24 +31,30 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
     let (stub_code, mut offsets) = stubs_and_thunks(module, &emitted, linkable, frame_pointers);
     offsets.insert(Target::Stub(Stub::Detours), stub_code.len());
     let mut code_bytes = stub_code.len() + Detours::bytes_for(emitted.iter().map(|code| code.safepoints.len()).sum());
+    let mut alignment = FUNCTION_ALIGNMENT;
     for (function, code) in module.functions.iter().zip(&emitted) {
-        let start = code_bytes.next_multiple_of(FUNCTION_ALIGNMENT);
+        let stated = context.symbols[function.symbol].carried.stated_alignment() as usize;
+        alignment = alignment.max(stated);
+        let start = code_bytes.next_multiple_of(stated.max(FUNCTION_ALIGNMENT));
         offsets.insert(Target::Symbol(function.symbol), start);
         code_bytes = start + code.bytes.len();
     }
-    let layout = DataLayout::new(context);
-    if i32::try_from(layout.size + code_bytes).is_err() {
+    let (layout, shared) = (&linkable.layout, linkable.layout.extent(Segment::Shared));
+    if i32::try_from(shared.bytes + alignment + code_bytes).is_err() {
         return Err(io::Error::other("code and globals take more than 2 GiB"));
     }
-    let mut memory = OpenMemory::new(layout.size, code_bytes)?;
+    let mut memory = OpenMemory::new(shared, Extent { bytes: code_bytes, alignment })?;
     let (data, code) = memory.data_and_code();
     let (data_start, code_start) = (data.as_ptr() as usize, code.as_ptr() as usize);
     let mut addresses: FxHashMap<Target, usize> =
         offsets.into_iter().map(|(target, at)| (target, code_start + at)).collect();
-    let globals = context.symbols.keys().filter(|&symbol| context.global(symbol).is_some());
+    let globals = context
+        .symbols
+        .keys()
+        .filter(|&symbol| context.global(symbol).is_some() && layout.segment(symbol) == Segment::Shared);
     addresses.extend(globals.map(|symbol| (Target::Symbol(symbol), data_start + layout.offsets[symbol])));
 
-    let roots = layout.initialise(context, data, |symbol| addresses[&Target::Symbol(symbol)]);
+    let roots = layout.initialise(context, Segment::Shared, data, |symbol| addresses[&Target::Symbol(symbol)]);
     code[..stub_code.len()].copy_from_slice(&stub_code);
     let mut maps = MapTable::new(code_start, code_bytes);
     let (mut functions, mut return_addresses) = (Vec::new(), Vec::new());
@@ -68,13 +75,15 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         }
     }
     let detours = Detours::place(return_addresses, &mut code[stub_code.len()..]);
-    let global_roots = roots.into_iter().map(|offset| data_start + offset).collect();
+    let carded_bytes = if layout.has_cards() { shared.bytes } else { 0 };
+    let global_roots = GlobalRoots::new(roots, data_start..data_start + carded_bytes);
     Ok(Code {
         context: context.clone(),
         functions,
         addresses,
         maps: maps.finish(),
         detours,
+        layout: layout.clone(),
         global_roots,
         outline: Default::default(),
         memory: memory.seal()?,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
-use sidle_ir::{Intrinsic, Op, Value};
+use sidle_ir::{IntPredicate, Intrinsic, Op, Value};
 
 use super::Selector;
 use crate::helpers::Helper;
@@ -30,7 +30,10 @@ impl Selector<'_> {
             Some(shape) => self.allocate_array(shape, arguments[0], intrinsic != Intrinsic::AllocBytesUnzeroed),
             None if known(1) == Some(0) => self.allocate_array(Shape::References, arguments[0], true),
             None if known(0) == Some(0) => {
-                let padded = self.alu_constant(AluOp::Add, arguments[1], WORD as i64 - 1);
+                // Rounding up must not wrap a size that is too large round to a small one.
+                let cap = self.constant(Class::Int, i64::MAX);
+                let capped = self.best_int(IntPredicate::Ult, 64, arguments[1], cap);
+                let padded = self.alu_constant(AluOp::Add, capped, WORD as i64 - 1);
                 let words = self.shift_by(ShiftOp::LogicalRight, padded, WORD.ilog2());
                 self.allocate_array(Shape::Words, words, true)
             }

@@ -46,6 +46,11 @@ impl Selector<'_> {
         {
             return self.hint(hint, data.arguments());
         }
+        if self.function.assembly(self.current).is_some() {
+            let words: Virtuals = data.arguments().iter().flat_map(|&argument| self.leaves(argument)).collect();
+            self.effect(Op::KeepAlive, &words);
+            return Virtuals::new();
+        }
         let (roots, start) = (self.gather_roots(), self.code.len());
         let results = if let Callee::Intrinsic(intrinsic) = call.callee {
             self.intrinsic(intrinsic, data.arguments(), result_type)
@@ -58,6 +63,13 @@ impl Selector<'_> {
                     CallTarget::Indirect
                 }
             };
+            if call.tail.is_some()
+                && self.following.first().is_some_and(|&next| self.function[next].op == sidle_ir::Op::Return)
+            {
+                let passed = self.pass_arguments(target, &words);
+                self.effect(Op::TailCall(target, passed.registers), &passed.values);
+                return Virtuals::new();
+            }
             let leaves_this_stack = matches!(target, CallTarget::Symbol(symbol) if !self.linkable.is_defined(symbol));
             self.body.needs_stack_check |= !self.polled && !leaves_this_stack;
             let results = self.fresh_leaves(result_type);
@@ -77,13 +89,18 @@ impl Selector<'_> {
     }
 
     /// The address of an indirect target is the last of `arguments`.
-    pub(super) fn call_words(&mut self, target: CallTarget, arguments: &[Virtual], results: &[Virtual]) {
+    fn pass_arguments(&mut self, target: CallTarget, arguments: &[Virtual]) -> Assignment {
         self.open_reservation = None;
         let (arguments, address) = arguments.split_at(arguments.len() - usize::from(target == CallTarget::Indirect));
         let mut passed = self.assign(Convention::arguments(), arguments);
         passed.values.extend_from_slice(address);
         passed.registers.extend(address.iter().map(|_| CALLEE));
-        self.store_overflow(passed.overflow);
+        self.store_overflow(std::mem::take(&mut passed.overflow));
+        passed
+    }
+
+    pub(super) fn call_words(&mut self, target: CallTarget, arguments: &[Virtual], results: &[Virtual]) {
+        let passed = self.pass_arguments(target, arguments);
         let returned = self.assign(Convention::results(), results);
         let safepoint = self.function[self.current].is_statepoint();
         let call = Op::Call { target, arguments: passed.registers, results: returned.registers, safepoint };

@@ -38,7 +38,7 @@ impl Selector<'_> {
         self.float(FloatOp::And, scalar, &[value, all_but_sign])
     }
 
-    /// `left` if it is `better` than `right` or `right` is NaN.
+    /// `left` if it is `better` than `right` or `right` is NaN. Of two zeroes, the negative one is the lesser.
     pub(super) fn best_number(
         &mut self,
         better: FloatPredicate,
@@ -48,6 +48,9 @@ impl Selector<'_> {
     ) -> Virtual {
         let precision = precision_of(scalar);
         let best = self.choose(&(Test::Float(better, precision), smallvec![left, right]), left, right);
+        let signs = if better == FloatPredicate::Olt { FloatOp::Or } else { FloatOp::And };
+        let tied = self.float(signs, scalar, &[left, right]);
+        let best = self.choose(&(Test::Float(FloatPredicate::Oeq, precision), smallvec![left, right]), tied, best);
         self.choose(&(Test::Float(FloatPredicate::Uno, precision), smallvec![right, right]), left, best)
     }
 

@@ -137,6 +137,10 @@ impl Selector<'_> {
             return self.reinterpret(&leaves, from, to, self.context.types.leaf_count(ty) as usize);
         }
         self.lanewise(&[operand], |this, lanes| match op {
+            // A reference and an integer never share a register, which the collector may change.
+            CastOp::IntToPtr if to == Scalar::REF && !this.body.is_constant(lanes[0]) => {
+                this.compute(Op::Copy, Class::Int, lanes)
+            }
             CastOp::ZExt | CastOp::IntToPtr | CastOp::AddrSpaceCast => lanes[0],
             CastOp::Trunc => this.cut(lanes[0], to.bits()),
             CastOp::SExt => {

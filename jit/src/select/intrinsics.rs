@@ -35,9 +35,6 @@ impl Hint {
     }
 }
 
-/// The longest copy of constant length that is done by loads and stores.
-const MAX_INLINE_COPY: i64 = 32;
-
 impl Selector<'_> {
     pub(super) fn hint(&mut self, hint: Hint, arguments: &[Value]) -> Virtuals {
         match hint {
@@ -51,13 +48,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], result: Type) -> Virtuals {
-        let mut header_field = |offset, bytes| {
-            let place = self.place(arguments[0]).plus(offset);
-            smallvec![self.load_word(&place, bytes, Class::Int, false)]
-        };
         match intrinsic {
-            Intrinsic::Length => header_field(Header::LENGTH_OFFSET, 4),
-            Intrinsic::Tag => header_field(Header::TAG_OFFSET, 2),
+            Intrinsic::Length => smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
+            Intrinsic::Tag => smallvec![self.tag(arguments[0])],
             _ if intrinsic.is_pure() => self.lanewise(arguments, |this, lanes| {
                 this.arithmetic(intrinsic, lanes, this.function[arguments[0]].ty, result)
             }),
@@ -72,6 +65,23 @@ impl Selector<'_> {
         }
     }
 
+    fn header_field(&mut self, object: Value, offset: i32, bytes: u8) -> Virtual {
+        let place = self.place(object).plus(offset);
+        self.load_word(&place, bytes, Class::Int, false)
+    }
+
+    /// An array has other bits where a record has its tag, and gives 0.
+    fn tag(&mut self, object: Value) -> Virtual {
+        let tag = self.header_field(object, Header::TAG_OFFSET, 2);
+        if self.context.tags_only_records {
+            return tag;
+        }
+        let (first_byte, zero) = (self.header_field(object, -(WORD as i32), 1), self.constant(Class::Int, 0));
+        let shape = self.alu_constant(AluOp::And, first_byte, Header::SHAPE_MASK.into());
+        let is_record = self.compare_ints(IntPredicate::Eq, 64, shape, zero);
+        self.choose(&is_record, tag, zero)
+    }
+
     fn intrinsic_effect(&mut self, intrinsic: Intrinsic, arguments: &[Value], words: &[Virtual]) {
         match intrinsic {
             Intrinsic::Poll => {
@@ -80,22 +90,7 @@ impl Selector<'_> {
             }
             Intrinsic::KeepAlive => self.effect(Op::KeepAlive, words),
             Intrinsic::Memset => self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]),
-            _ => match self.known(words[2]) {
-                Some(length @ 0..=MAX_INLINE_COPY) => self.copy_inline(arguments[0], arguments[1], length as i32),
-                _ => self.call_words(CallTarget::Helper(Helper::MoveBytes), &words[..3], &[]),
-            },
-        }
-    }
-
-    /// Loads everything before it stores, so the ranges may overlap. The last piece may overlap the one before.
-    fn copy_inline(&mut self, to: Value, from: Value, length: i32) {
-        let Some(log) = length.min(WORD as i32).checked_ilog2() else { return };
-        let (to, from, piece) = (self.place(to), self.place(from), 1 << log);
-        let offsets = (0..length).step_by(piece as usize).map(|offset| offset.min(length - piece));
-        let loaded: Vec<_> =
-            offsets.map(|at| (at, self.load_word(&from.plus(at), piece as u8, Class::Int, false))).collect();
-        for (at, word) in loaded {
-            self.store_word(&to.plus(at), piece as u8, word);
+            _ => self.copy(arguments[0], arguments[1], words),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Addresses, loads, stores and allocas.
 
+use std::sync::Arc;
+
 use sidle_gc::abi::WORD;
 use sidle_ir::{Constant, Scalar, Type, Value};
 use smallvec::smallvec;
@@ -7,6 +9,7 @@ use smallvec::smallvec;
 use super::{Selector, class_of, lane_of};
 use crate::lir::{self, Address, AluOp, Base, Virtual, Virtuals};
 use crate::registers::Class;
+use crate::stack_map::RootTable;
 
 /// An addressing mode and the registers that it reads.
 #[derive(Clone)]
@@ -30,6 +33,8 @@ impl Place {
 const MAX_FOLDED_STEPS: usize = 4;
 /// Leaves room in 32 bits for a frame offset and a member's.
 const MAX_DISPLACEMENT: u64 = 1 << 28;
+/// An alloca with more references gets a table, which its maps share.
+const MAX_LISTED_ROOTS: usize = 64;
 const BYTE: Scalar = Scalar::Int { bits: 8 };
 
 impl Selector<'_> {
@@ -97,18 +102,23 @@ impl Selector<'_> {
     pub(super) fn alloca(&mut self, element: Type, count: Value) -> Virtuals {
         let types = &self.context.types;
         let (start, stride) = (self.body.alloca_bytes, types.size(element) as u32);
-        let count = self.function.as_int(count).expect("`check` refuses other counts") as u32;
-        self.body.alloca_bytes += (stride * count).max(1).next_multiple_of(WORD as u32);
-        for offset in types.reference_offsets(element) {
-            self.body.alloca_roots.extend((0..count).map(|index| start + index * stride + offset as u32));
+        let count = self.function.as_unsigned(count).expect("`check` refuses other counts") as u32;
+        let alignment = self.function.stated_alignment(self.current).max(types.align(element)).max(WORD as u64) as u32;
+        // A frame is aligned only to a word.
+        let padding = alignment - WORD as u32;
+        self.body.alloca_bytes += padding + (stride * count).max(1).next_multiple_of(WORD as u32);
+        let within: Vec<u32> = types.reference_offsets(element).map(|offset| offset as u32).collect();
+        let elements = 0..if within.is_empty() { 0 } else { count };
+        let roots: Vec<u32> = elements.flat_map(|index| within.iter().map(move |at| index * stride + at)).collect();
+        if roots.len() > if padding == 0 { MAX_LISTED_ROOTS } else { 0 } {
+            self.body.root_tables.push(RootTable { start, alignment, offsets: Arc::new(roots) });
+        } else {
+            self.body.alloca_roots.extend(roots.iter().map(|offset| start + offset));
         }
         let place = Place::new(Base::Frame, &[]).plus(start as i32);
-        let alignment = self.function.stated_alignment(self.current);
-        // A frame is aligned only to a word, and a root must lie at a known place in it.
-        if alignment > WORD as u64 && !types.holds_references(element) {
-            self.body.alloca_bytes += alignment as u32;
-            let beyond = self.address_of(&place.plus(alignment as i32));
-            return smallvec![self.alu_constant(AluOp::And, beyond, -(alignment as i64))];
+        if padding > 0 {
+            let beyond = self.address_of(&place.plus(padding as i32));
+            return smallvec![self.alu_constant(AluOp::And, beyond, -i64::from(alignment))];
         }
         self.alloca_offsets.insert(self.current, start as i32);
         smallvec![self.address_of(&place)]
@@ -152,10 +162,31 @@ impl Selector<'_> {
                     self.store_word(&place.plus(at), 1, piece);
                 }
             }
-            if part == Type::REF && self.barriers.contains(self.current) && !self.body.is_constant(stored[0]) {
-                self.effect(lir::Op::Barrier(place.address), &[stored, &place.registers].concat());
-            }
+            self.after_store(pointer, &place, part, stored[0]);
         }
+    }
+
+    /// Tells the collector of a store, if it must know.
+    pub(super) fn after_store(&mut self, pointer: Value, place: &Place, ty: Type, stored: Virtual) {
+        if ty != Type::REF || self.body.is_constant(stored) {
+            return;
+        }
+        if self.barriers.contains(self.current) {
+            self.effect(lir::Op::Barrier(place.address), &[&[stored], &place.registers[..]].concat());
+        }
+        if self.may_have_card(pointer, place) {
+            self.effect(lir::Op::MarkCard(place.address), &place.registers);
+        }
+    }
+
+    /// Whether a write to the place may be to globals that have cards.
+    pub(super) fn may_have_card(&self, pointer: Value, place: &Place) -> bool {
+        let layout = &self.linkable.layout;
+        let may_be_global = match self.function[pointer].ty {
+            Type::REF => layout.has_roots_in_objects && self.barriers.contains(self.current),
+            _ => place.address.base != Base::Frame,
+        };
+        may_be_global && layout.has_cards() && self.options.barriers.is_some()
     }
 
     pub(super) fn load_word(&mut self, place: &Place, bytes: u8, class: Class, volatile: bool) -> Virtual {

@@ -4,8 +4,11 @@
 //! own; a user may look through an address or a comparison, and what that leaves unused is swept up afterwards.
 
 mod allocation;
+mod atomics;
+mod bases;
 mod calls;
 mod control;
+mod copies;
 mod floats;
 mod integers;
 mod intrinsics;
@@ -37,6 +40,8 @@ struct Selector<'a> {
     linkable: &'a Linkable<'a>,
     options: &'a Options<'a>,
     barriers: EntitySet<Value>,
+    /// The object that each copy among those writes to.
+    copy_targets: FxHashMap<Value, Value>,
     relocates: Relocates,
     /// Relocates, and the phis that only merge them, stand for the value that they relocate.
     aliases: Substitution,
@@ -60,6 +65,7 @@ struct Selector<'a> {
 pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options<'_>) -> Body {
     let barriers = options.barriers.map_or_else(EntitySet::new, |find| find(context, function));
     shape::drop_unwind_edges(function);
+    let copy_targets = bases::of_copy_targets(&context.types, function, &barriers);
     shape::split_critical_edges(function);
     let function = &*function;
     let cfg = Cfg::new(function);
@@ -72,6 +78,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
         linkable,
         options,
         barriers,
+        copy_targets,
         relocates,
         aliases,
         block_indices: indices,
@@ -85,6 +92,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
             root_values: FxHashMap::default(),
             alloca_bytes: 0,
             alloca_roots: Vec::new(),
+            root_tables: Vec::new(),
             needs_stack_check: false,
             frame_pointers: options.frame_pointers,
         },
@@ -150,6 +158,8 @@ impl Selector<'_> {
             Op::Shuffle { ref mask } => self.shuffle(operands[0], operands[1], mask),
             Op::Alloca { element } => self.alloca(element, operands[0]),
             Op::Load(access) => self.load(data.ty, operands[0], access.volatile),
+            Op::AtomicUpdate { operation, .. } => self.atomic_update(operation, operands[0], operands[1]),
+            Op::CompareExchange { .. } => self.compare_exchange(operands[0], operands[1], operands[2]),
             Op::Call(ref call) => self.call(call),
             Op::Relocate { .. } => self.relocated_copy(value),
             _ => {
@@ -162,12 +172,15 @@ impl Selector<'_> {
     fn select_statement(&mut self, value: Value) {
         let data = &self.function[value];
         match data.op {
-            Op::Store(_) => self.store(data.operands[0], data.operands[1]),
-            // Compiled code has no atomic operation for a fence to order.
-            Op::Fence(_) => {}
+            Op::Store(access) => {
+                self.store(data.operands[0], data.operands[1]);
+                access.ordering.into_iter().for_each(|ordering| self.fence(ordering));
+            }
+            Op::Fence(ordering) => self.fence(ordering),
             Op::Jump => self.effect(lir::Op::Jump, &[]),
             Op::Branch => self.branch(data.operands[0]),
             Op::Switch => self.switch(&data.operands, &data.blocks),
+            Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
             Op::Return => self.return_results(data.operands.first().copied()),
             Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
             ref op => unreachable!("`check` refuses {op:?}"),

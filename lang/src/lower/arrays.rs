@@ -73,6 +73,15 @@ impl Emitter<'_, '_, '_> {
         Slot { address, access: Access { class: Some(class), ..Access::default() } }
     }
 
+    /// One `memmove`, which needs one barrier and not one for each element. Does not check bounds.
+    pub fn move_elements(&mut self, element: Ty, array: Value, indices: [Value; 2], count: Value) {
+        let [to, from] = indices.map(|index| self.element_slot(element, array, index).address);
+        let storage = self.element_storage(element);
+        let size = self.int(self.unit.module.context.types.size(storage) as i64);
+        let (bytes, volatile) = (self.ir.binary(BinaryOp::Mul, count, size), self.bool(false));
+        self.ir.intrinsic(Intrinsic::Memmove, Type::Void, &[to, from, bytes, volatile]);
+    }
+
     fn vec_field(&mut self, ty: Ty, vec: Value, field: usize) -> Value {
         let record = self.unit.record(RecordKind::Struct, ty);
         self.load_slots(vec, &record.fields[field])[0]

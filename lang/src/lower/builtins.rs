@@ -65,6 +65,7 @@ impl Emitter<'_, '_, '_> {
                     self.store_cell(slot, &[null]);
                 }
             }
+            ("move_elements", &[array, to, from, count]) => self.move_elements(types[0], array, [to, from], count),
             ("set_byte", &[string, index, number]) => {
                 let byte = self.ir.cast(CastOp::Trunc, number, Type::I8);
                 let address = self.ir.element_address(Type::I8, string, index);

@@ -111,6 +111,7 @@ pub fn lower_library(program: &mut Program) -> Library {
 impl<'p, 's> Unit<'p, 's> {
     fn new(program: &'p mut Program<'s>, main: Option<FunctionId>) -> Self {
         let mut module = Module::default();
+        module.context.tags_only_records = true;
         module.context.file_name = program.sources.files[0].name.into();
         let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
         let (jobs, functions, derived, static_objects, statics, layouts, records, element_classes) = Default::default();

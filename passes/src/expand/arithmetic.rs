@@ -26,7 +26,7 @@ const MATHEMATICS: [(&str, Intrinsic, usize); 11] = [
 impl Sequence<'_> {
     /// The call's result, if it is known.
     pub fn arithmetic(&mut self, types: &Types, name: &str) -> Option<Value> {
-        let (arguments, result) = (self.function[self.call].arguments().to_vec(), self.type_of(self.call));
+        let (arguments, result) = (self.function[self.current].arguments().to_vec(), self.type_of(self.current));
         let ty = self.type_of(*arguments.first()?);
         let (mut words, is_llvm) = (name.trim_start_matches("llvm.").split('.'), name.starts_with("llvm."));
         let (operation, variant) = (words.next()?, words.next());

@@ -8,7 +8,7 @@ impl Sequence<'_> {
     /// Also takes the runtime call that a statepoint rewrite makes of an element-atomic copy.
     pub fn copy(&mut self, context: &Context, name: &str) {
         let is_one_of = |stems: [&str; 2]| stems.iter().any(|stem| name.starts_with(stem));
-        let data = &self.function[self.call];
+        let data = &self.function[self.current];
         let (arguments, call) = (data.arguments().to_vec(), data.call().expect("only calls are expanded"));
         if call.statepoint.map_or(data.ty, |statepoint| statepoint.result) != Type::Void {
             return;
@@ -34,8 +34,8 @@ impl Sequence<'_> {
             ("pipii", &[to, to_offset, from, from_offset, length])
                 if is_one_of(["__llvm_memcpy_element", "__llvm_memmove_element"]) =>
             {
-                let [to, from] = [[to, to_offset], [from, from_offset]]
-                    .map(|parts| self.push(Op::Gep { element: Type::I8 }, self.type_of(parts[0]), &parts));
+                let [to, from] =
+                    [[to, to_offset], [from, from_offset]].map(|[object, offset]| self.offset(object, offset));
                 self.copy_and_poll([to, from, length]);
             }
             _ => {}
@@ -59,7 +59,7 @@ impl Sequence<'_> {
     }
 
     fn redirect(&mut self, intrinsic: Intrinsic, arguments: &[Value]) {
-        let ValueData { op: Op::Call(call), operands, .. } = &mut self.function[self.call] else { return };
+        let ValueData { op: Op::Call(call), operands, .. } = &mut self.function[self.current] else { return };
         *operands = arguments.iter().chain(&operands[call.argument_count as usize..]).copied().collect();
         (call.callee, call.argument_count) = (Callee::Intrinsic(intrinsic), arguments.len() as u32);
         call.attributes = Attributes::default();

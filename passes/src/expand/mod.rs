@@ -1,41 +1,67 @@
-//! Replaces the calls that other front ends make to LLVM's intrinsics and C's mathematics with what Sidle can run.
+//! Replaces what other front ends write with the smaller IR that Sidle runs.
 //!
-//! This comes before all else, so neither the optimiser, the interpreter nor the JIT needs to know them. A call that is
+//! This comes before all else, so neither the optimiser, the interpreter nor the JIT needs to know the rest. What is
 //! not known here, or has other types than LLVM allows, stays and is refused later.
 
 mod arithmetic;
+mod assembly;
+mod atomics;
+mod by_value;
+mod constructors;
 mod copies;
+mod long_copies;
+mod pointers;
+mod root_slots;
 mod sequence;
+mod weak_symbols;
 
 use cranelift_entity::EntitySet;
-use sidle_ir::edit::Substitution;
-use sidle_ir::{Attributes, Callee, Context, Function, Module, Symbol, Value};
+use sidle_ir::{
+    Attributes, Callee, Constant, Context, Function, Global, Linkage, Module, Op, Symbol, SymbolKind, Type, Value,
+};
 
-use sequence::Sequence;
+pub use constructors::CONSTRUCTOR;
+pub(crate) use long_copies::split_long_copies;
 
+use crate::statepoints::Violation;
+use sequence::{Sequence, expand_each};
+
+/// Spells out what linking and the calling convention would do, and gives each reference in an alloca or a global its
+/// place in the type. This comes before the reference rules are checked. `is_provided` says whether the runtime defines a
+/// name.
+pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) -> Vec<Violation> {
+    weak_symbols::make_missing_null(module, is_provided);
+    by_value::copy_in_callees(module);
+    [constructors::call_from_main(module), root_slots::declare(module)].concat()
+}
+
+/// Replaces calls of LLVM's intrinsics and C's mathematics, empty assembly, and most kinds of `atomicrmw`.
 pub fn expand_library_calls(module: &mut Module) {
-    let defined = module.defined();
+    let (defined, context) = (module.defined(), &mut module.context);
     for function in &mut module.functions {
-        expand_in(&module.context, &defined, function);
+        expand_each(function, |sequence| match sequence.function[sequence.current].op {
+            Op::AtomicUpdate { operation, access } => sequence.update_in_loop(&mut context.types, operation, access),
+            Op::Call(_) if sequence.function.assembly(sequence.current).is_some() => sequence.empty_assembly(),
+            _ => {
+                let name = declared_callee(context, &defined, sequence.function, sequence.current)?;
+                sequence.arithmetic(&context.types, name).or_else(|| sequence.pointer(name)).or_else(|| {
+                    sequence.copy(context, name);
+                    None
+                })
+            }
+        });
     }
 }
 
-fn expand_in(context: &Context, defined: &EntitySet<Symbol>, function: &mut Function) {
-    let mut results = Substitution::default();
-    for block in function.layout.clone() {
-        for call in std::mem::take(&mut function[block].instructions) {
-            if let Some(name) = declared_callee(context, defined, function, call) {
-                let mut sequence = Sequence { function, call };
-                match sequence.arithmetic(&context.types, name) {
-                    Some(result) => results.replace(call, result),
-                    None => sequence.copy(context, name),
-                }
-            }
-            function[block].instructions.push(call);
-        }
-    }
-    function.retain_instructions(|value, _| !results.is_replaced(value));
-    results.apply(function);
+/// `stem`, or else the first free name that adds a number to it.
+fn fresh_name(context: &Context, stem: &str) -> String {
+    let numbered = (context.symbols.len()..).map(|number| format!("{stem}.{number}"));
+    std::iter::once(stem.to_owned()).chain(numbered).find(|name| context.lookup(name).is_none()).expect("it is endless")
+}
+
+fn add_zeroed_global(context: &mut Context, stem: &str, ty: Type) -> Symbol {
+    let global = Global { ty, initializer: Some(Constant::zero(ty)), space: 0, constant: false, tag: 0 };
+    context.declare(&fresh_name(context, stem), Linkage::Internal, SymbolKind::Global(global))
 }
 
 fn declared_callee<'a>(

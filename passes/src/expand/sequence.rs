@@ -1,18 +1,76 @@
-//! Writes the instructions that stand in for one call.
+//! Writes the instructions that stand in for one, or go before it.
 
-use sidle_ir::{BinaryOp, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::edit::{Substitution, rename_predecessor};
+use sidle_ir::{
+    Access, BinaryOp, Block, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData,
+};
 
-/// Appends to the call's block, which so far holds only what comes before the call.
+/// Appends to a block that so far holds only what comes before the current instruction.
 pub struct Sequence<'a> {
     pub function: &'a mut Function,
-    pub call: Value,
+    pub current: Value,
+    /// Where the current instruction and those after it will go.
+    pub block: Block,
+}
+
+/// Shows `expand` each instruction. If it gives a value, that replaces the instruction.
+pub fn expand_each(function: &mut Function, mut expand: impl FnMut(&mut Sequence) -> Option<Value>) {
+    let mut results = Substitution::default();
+    for first in function.layout.clone() {
+        let mut last = first;
+        for current in std::mem::take(&mut function[first].instructions) {
+            let mut sequence = Sequence { function, current, block: last };
+            expand(&mut sequence).into_iter().for_each(|result| results.replace(current, result));
+            last = sequence.block;
+            function[current].block = last.into();
+            function[last].instructions.push(current);
+        }
+        if last != first {
+            for successor in function.successors(last).to_vec() {
+                rename_predecessor(function, successor, first, last);
+            }
+        }
+    }
+    function.retain_instructions(|value, _| !results.is_replaced(value));
+    results.apply(function);
 }
 
 impl Sequence<'_> {
     pub fn push(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let call = &self.function[self.call];
-        let (block, data) = (call.block.unwrap(), ValueData::new(op, ty, operands).with_origin(call));
-        self.function.append(block, data)
+        self.push_with_blocks(op, ty, operands, &[])
+    }
+
+    pub fn push_with_blocks(&mut self, op: Op, ty: Type, operands: &[Value], blocks: &[Block]) -> Value {
+        let data = ValueData::new(op, ty, operands).with_blocks(blocks).with_origin(&self.function[self.current]);
+        self.function.append(self.block, data)
+    }
+
+    /// Jumps to a new block, and gives a phi there that starts as `initial`. [`Self::close_loop`] finishes it.
+    pub fn open_loop(&mut self, initial: Value) -> Value {
+        let (before, body) = (self.block, self.function.add_block());
+        self.push_with_blocks(Op::Jump, Type::Void, &[], &[body]);
+        self.block = body;
+        self.push_with_blocks(Op::Phi, self.type_of(initial), &[initial], &[before])
+    }
+
+    /// Goes on in `exit` if `is_done`, and otherwise round again with `next` in the phi.
+    pub fn close_loop(&mut self, phi: Value, next: Value, is_done: Value, exit: Block) {
+        self.push_with_blocks(Op::Branch, Type::Void, &[is_done], &[exit, self.block]);
+        self.function[phi].operands.push(next);
+        self.function[phi].blocks.push(self.block);
+        self.block = exit;
+    }
+
+    pub fn load(&mut self, ty: Type, pointer: Value) -> Value {
+        self.push(Op::Load(Access::default()), ty, &[pointer])
+    }
+
+    pub fn store(&mut self, value: Value, pointer: Value) {
+        self.push(Op::Store(Access::default()), Type::Void, &[value, pointer]);
+    }
+
+    pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
+        self.push(Op::Gep { element: Type::I8 }, self.type_of(pointer), &[pointer, bytes])
     }
 
     pub fn type_of(&self, value: Value) -> Type {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, SymbolKind, Type, text};
 use sidle_jit::Code;
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
+use sidle_passes::CONSTRUCTOR;
 
 use super::host_function::HostFunction;
 use super::program::{Program, Signature};
@@ -109,7 +110,9 @@ fn ir_library(input: &Input, module: Module, functions: &Functions) -> Library {
         Some(Prototype { span: text::span_at(&input.text, context.symbols[symbol].position), ..prototype(symbol)? })
     };
     let (exports, imports) = (exported.filter_map(prototype).collect(), imported.filter_map(placed).collect());
-    Library { module, initialiser: None, exports, imports }
+    let initialiser =
+        context.lookup(CONSTRUCTOR).filter(|&symbol| defined.contains(symbol)).map(|_| CONSTRUCTOR.into());
+    Library { module, initialiser, exports, imports }
 }
 
 fn passed_type(context: &Context, ty: Type) -> Option<PassedType> {

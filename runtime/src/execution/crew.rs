@@ -4,10 +4,12 @@
 //! runs unwinds at its next safepoint, and one that waits is woken to do the same.
 
 use std::io;
+use std::sync::Arc;
 use std::thread::{self, Scope};
 
 use parking_lot::Mutex;
 use sidle_gc::Mutator;
+use sidle_jit::ThreadLocals;
 
 use super::host_calls::Work;
 use super::stack::{self, Stack};
@@ -37,12 +39,15 @@ pub struct Seat {
     /// It counts as running between calls, when no other thread is there to wait for it.
     mutator: Option<Mutator>,
     stack: Stack,
+    thread_locals: Option<Arc<ThreadLocals>>,
     is_abandoned: bool,
 }
 
 impl Seat {
     pub fn new(runtime: &Runtime) -> io::Result<Seat> {
-        Ok(Seat { mutator: None, stack: Stack::for_first_thread(runtime.stack_bytes)?, is_abandoned: false })
+        let (stack, thread_locals) =
+            (Stack::for_first_thread(runtime.stack_bytes)?, runtime.roots.new_thread_locals()?);
+        Ok(Seat { mutator: None, stack, thread_locals, is_abandoned: false })
     }
 
     /// Whether a fault inside the runtime has left the heap stuck.
@@ -66,6 +71,7 @@ pub fn run(runtime: &Runtime, seat: &mut Seat, first: &mut Work<'_>) -> CallResu
             Some(mutator) => Thread::new(crew, mutator, stack),
             None => Thread::attach(crew, stack),
         };
+        thread.use_thread_locals(seat.thread_locals.as_deref());
         let result = first(&mut thread);
         seat.is_abandoned = thread.is_abandoned();
         let has_returned = result.is_ok();
@@ -106,13 +112,15 @@ impl<'scope, 'env> Crew<'scope, 'env> {
         let function = self.runtime.code().function_starting_at(entry).filter(|&function| self.takes_closure(function));
         let function =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
+        let thread_locals = self.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
         let number = monitors.thread_starts()?;
         let mut child = parent.fork(stack.addresses());
+        child.use_thread_locals(thread_locals.as_deref());
         let started = thread::Builder::new().spawn_scoped(self.scope, move || {
             if let result @ Err(_) = child.call(function, &[argument]) {
                 self.end(number, result, child.is_abandoned());
             }
-            drop((child, stack));
+            drop((child, stack, thread_locals));
             monitors.thread_ends();
         });
         started.map(drop).inspect_err(|_| monitors.thread_ends()).map_err(Stop::cannot_start_thread)

@@ -28,6 +28,7 @@ pub fn host() -> Host {
         poll,
         stack_overflow,
         flush_remembered,
+        move_words,
         undefined_function,
     };
     Host { slow_paths, functions: functions.collect(), imports: None }
@@ -77,6 +78,11 @@ extern "C" fn flush_remembered(context: &ThreadContext) {
         thread.mutator.flush_remembered();
         Ok(())
     });
+}
+
+extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes: usize, object: usize) {
+    // SAFETY: `llvm.memmove` asks the same of its caller, and compiled code passes the destination's own object.
+    on_thread(context, |thread| Ok(unsafe { thread.move_words(to, from, bytes, object) }));
 }
 
 extern "C" fn undefined_function(context: &ThreadContext) {

@@ -48,6 +48,7 @@ struct Reentry<'scope, 'env> {
     crew: Crew<'scope, 'env>,
     free_stack: Range<usize>,
     waiting: Arc<Waiting>,
+    thread_locals: usize,
     /// Locks belong to the native thread.
     not_send: PhantomData<*const ()>,
 }
@@ -73,6 +74,7 @@ impl Thread<'_, '_> {
             // A frame pointer may be saved below the link.
             free_stack: self.stack.start..link - WORD,
             waiting: Arc::new(Waiting { link, outer, depth }),
+            thread_locals: self.mutator.context().thread_locals.get(),
             not_send: PhantomData,
         };
         let result = self.mutator.blocking(|| {
@@ -94,6 +96,7 @@ impl Entrance for Reentry<'_, '_> {
         }
         let mut thread = Thread::attach(self.crew, self.free_stack.clone());
         thread.outer = Some(self.waiting.clone());
+        thread.mutator.context().thread_locals.set(self.thread_locals);
         let result = work(&mut thread);
         if thread.is_abandoned() {
             // IR that misuses memory made the runtime fault. It may hold a lock that the host function needs to return.

@@ -1,5 +1,6 @@
 //! Runs compiled code on a collected heap.
 
+mod copies;
 mod crew;
 mod entry_points;
 mod handles;

@@ -1,11 +1,13 @@
-//! Shows the collector the roots: globals, an embedder's handles, and what each frame's stack map lists.
+//! Shows the collector the roots: globals, thread-locals, an embedder's handles, and what each frame's stack map lists.
 
-use std::sync::Arc;
+use std::io;
+use std::iter;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use sidle_gc::abi::ThreadContext;
 use sidle_gc::{Collection, Host, RootVisitor, Sample};
-use sidle_jit::{Code, Frame};
+use sidle_jit::{Code, Frame, ThreadLocals};
 
 use super::{HandleTable, Listener, Profiler};
 
@@ -13,9 +15,13 @@ use super::{HandleTable, Listener, Profiler};
 const FRAMES_PER_MARK: usize = 64;
 const FRAMES_PER_MARK_UNDER_STRESS: usize = 2;
 
+/// A long list of roots is shown as frames of this many, so that the collector's policy knows what it costs.
+const ROOTS_PER_FRAME: usize = 16;
+
 pub struct Roots {
     pub code: Code,
     pub handles: Arc<HandleTable>,
+    thread_locals: Mutex<Vec<Weak<ThreadLocals>>>,
     on_collection: Option<Listener>,
     on_sample: Option<Profiler>,
     frames_per_mark: usize,
@@ -29,11 +35,21 @@ impl Roots {
         Roots {
             code,
             handles: Arc::default(),
+            thread_locals: Mutex::default(),
             on_collection,
             on_sample,
             frames_per_mark,
             last_walked: Mutex::new(None),
         }
+    }
+
+    /// The `thread_local` globals of a new thread, which are roots until they are dropped.
+    pub fn new_thread_locals(&self) -> io::Result<Option<Arc<ThreadLocals>>> {
+        Ok(self.code.thread_locals()?.map(Arc::new).inspect(|new| {
+            let mut all = self.thread_locals.lock();
+            all.retain(|each| each.strong_count() > 0);
+            all.push(Arc::downgrade(new));
+        }))
     }
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
@@ -42,12 +58,31 @@ impl Roots {
     }
 }
 
+/// Returns whether any of the slots refers to a young object afterwards.
+///
+/// # Safety
+/// `address` gives distinct slots outside the heap, each of which holds a base.
+unsafe fn visit_slots<T>(visitor: &mut RootVisitor<'_>, slots: &[T], address: impl Fn(&T) -> usize) -> bool {
+    slots.chunks(ROOTS_PER_FRAME).fold(false, |any_young, chunk| {
+        // SAFETY: that is all that a frame with no derived pointer needs.
+        any_young | unsafe { visitor.frame(chunk.iter().map(|slot| address(slot) as *mut usize), iter::empty()) }
+    })
+}
+
 impl Host for Roots {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = None;
-        for &slot in self.code.global_roots() {
-            // SAFETY: the slot is in the module's data.
-            unsafe { visitor.base(slot as *mut usize) };
+        let globals = self.code.global_roots();
+        if visitor.young_only() && globals.has_cards() {
+            // SAFETY: the slots are in the module's data.
+            globals.retain_cards(|slots| unsafe { visit_slots(visitor, slots, |&slot| slot) });
+        } else {
+            // SAFETY: the same.
+            globals.slots().iter().for_each(|&slot| unsafe { visitor.base(slot as *mut usize) });
+        }
+        for locals in self.thread_locals.lock().iter().filter_map(Weak::upgrade) {
+            // SAFETY: the slots are in memory that `locals` keeps.
+            unsafe { visit_slots(visitor, &locals.roots, |&slot| slot) };
         }
         self.handles.visit(visitor);
     }
@@ -63,6 +98,11 @@ impl Host for Roots {
             let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
             // SAFETY: a map lists distinct places of its own frame.
             let stays_young = unsafe { visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived) };
+            for table in &frame.map.tables {
+                let start = frame.start_of(table);
+                // SAFETY: a table lists distinct places of one alloca.
+                unsafe { visit_slots(visitor, &table.offsets, |&offset| start + offset as usize) };
+            }
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 to_mark.clear();
                 settled_frames = 0;
@@ -78,7 +118,7 @@ impl Host for Roots {
     }
 
     fn describe_root(&self, slot: *const usize) -> Option<String> {
-        if self.code.global_roots().contains(&(slot as usize)) {
+        if self.code.global_roots().slots().contains(&(slot as usize)) {
             return Some("a global".into());
         }
         // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use sidle_gc::Mutator;
 use sidle_gc::abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_ir::Symbol;
+use sidle_jit::ThreadLocals;
 
 use super::crew::{CallResult, Crew};
 use super::host_calls::Waiting;
@@ -45,6 +46,11 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let thread = Thread { runtime: crew.runtime, crew, mutator, stack, outer: None, stop: None, abandoned: false };
         thread.forget_frames();
         thread
+    }
+
+    /// The caller keeps them for as long as the thread runs.
+    pub(super) fn use_thread_locals(&self, thread_locals: Option<&ThreadLocals>) {
+        self.mutator.context().thread_locals.set(thread_locals.map_or(0, |locals| locals.start));
     }
 
     /// Outside a call, a collection finds no frames.
@@ -88,12 +94,12 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         self.mutator.context().unwinding.set(1);
     }
 
-    /// Whether the call that left compiled code is a statepoint.
+    /// Whether the call that left compiled code is a statepoint, or a tail call that left no frame.
     pub fn is_at_statepoint(&self) -> bool {
         // SAFETY: this thread is in a host function, so `exit_stack` is current.
         unsafe { self.runtime.code().frames(self.mutator.context().exit_stack.get()) }
             .next()
-            .is_some_and(|frame| !frame.map.leaf)
+            .is_none_or(|frame| !frame.map.leaf)
     }
 
     /// Unwinding leaves the stack as it was, so it can be walked afterwards.

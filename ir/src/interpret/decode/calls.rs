@@ -13,6 +13,7 @@ impl Decoder<'_, '_> {
         };
         self.check_type(result_type)?;
         let target = match call.callee {
+            Callee::Indirect if self.function.assembly(self.current).is_some() => Target::Nothing,
             Callee::Indirect => Target::Indirect(self.operand(data.operands.len() - 1).first),
             Callee::Direct(symbol) => self.direct(symbol, result, result_type),
             Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, result, result_type)?,
@@ -43,8 +44,21 @@ impl Decoder<'_, '_> {
         let bundled = bundled.filter(|&&value| self.types.holds_references(self.function[value].ty));
         let (arguments, bundled) =
             (data.arguments().iter().flat_map(scalars).collect(), bundled.flat_map(scalars).collect());
+        // The callee copies a `byval` argument, which may lie in this frame.
+        let is_tail =
+            call.tail.is_some() && (0..data.arguments().len()).all(|at| call.attributes.by_value(at).is_none());
         self.emit(Step::Call(self.code.calls.len() as u32));
-        self.code.calls.push(CallSite { instruction, target, arguments, bundled, result, result_type, marker, point });
+        self.code.calls.push(CallSite {
+            instruction,
+            target,
+            arguments,
+            bundled,
+            result,
+            result_type,
+            marker,
+            point,
+            is_tail,
+        });
     }
 
     /// Where relocation is explicit, a plain call moves the heap only if its callee gets to a safepoint.

@@ -53,6 +53,7 @@ pub(super) fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stag
     let current = function.terminator(function.entry());
     let mut decoder = Decoder { program, types: &context.types, function, code, edges: FxHashMap::default(), current };
     let mut starts = SecondaryMap::with_capacity(function.blocks.len());
+    decoder.copy_arguments();
     for &block in blocks {
         starts[block] = decoder.code.steps.len() as u32;
         for &value in &function[block].instructions {
@@ -67,11 +68,25 @@ pub(super) fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stag
 }
 
 impl Decoder<'_, '_> {
+    fn copy_arguments(&mut self) {
+        let Some(signature) = self.program.module.context.signature(self.function.symbol) else { return };
+        for (position, &parameter) in self.function.parameters.iter().enumerate() {
+            if let Some(ty) = signature.attributes.by_value(position) {
+                self.emit(Step::CopyArgument { parameter: self.code.spans[parameter].first, ty });
+            }
+        }
+    }
+
     /// Checks the types of the current instruction, and adds its constants to the program's.
     fn prepare(&mut self) -> Decoded {
         let data = &self.function[self.current];
         self.check_type(data.ty)?;
-        data.operands.iter().try_for_each(|&operand| self.prepare_operand(operand))
+        let operands = match self.function.assembly(self.current) {
+            Some(("", _)) if data.ty == Type::Void => data.arguments(),
+            Some(_) => return Err("inline assembly"),
+            None => &data.operands,
+        };
+        operands.iter().try_for_each(|&operand| self.prepare_operand(operand))
     }
 
     fn prepare_operand(&mut self, operand: Value) -> Decoded {

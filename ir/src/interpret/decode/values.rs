@@ -68,6 +68,9 @@ impl Decoder<'_, '_> {
             (CastOp::Bitcast | CastOp::AddrSpaceCast, Some(Scalar::Pointer { .. }), _) => {
                 self.emit(Step::Copy { to: result.first, from });
             }
+            (CastOp::IntToPtr, _, Some(scalar)) => {
+                self.each_lane(result, |lane, to| Step::ToPointer { to, from: from.lane(lane), scalar });
+            }
             (CastOp::Bitcast, Some(scalar), Some(into)) => {
                 self.emit(Step::Repack { to: result, to_width: into.bits() as u8, from: from.first, scalar });
             }

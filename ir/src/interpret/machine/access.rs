@@ -25,9 +25,9 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let bytes = scalar.bits().div_ceil(8);
         let (object, at) = self.locate(address, offset, bytes.into(), scalar, host)?;
-        let mut word = self.memory.object(object).read(at, bytes);
+        let mut word = self.memory.read(object, at, bytes);
         if let Scalar::Pointer { .. } = scalar {
-            word = self.number_as_pointer(word);
+            word = self.number_as_pointer(word, scalar);
         } else {
             word = if word.origin == 0 { word } else { self.address_as_number(word) };
             word.bits = arithmetic::truncate(word.bits, scalar.bits());

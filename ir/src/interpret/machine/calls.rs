@@ -34,9 +34,12 @@ impl<'p> Machine<'p> {
             self.scratch.push(self.escaping(argument)?);
         }
         self.pass_site(site);
-        let base = self.frame.base + self.frame.code.frame_size as usize;
+        let base = self.frame.base + if site.is_tail { 0 } else { self.frame.code.frame_size as usize };
         self.check_stack(base + code.frame_size as usize, 0)?;
-        self.callers.push(self.frame);
+        match site.is_tail {
+            true => self.release_allocas(self.frame.outer_allocas as usize),
+            false => self.callers.push(self.frame),
+        }
         self.enter(code, base).map(|()| true)
     }
 

@@ -86,6 +86,7 @@ impl Machine<'_> {
                 self.compare_pointers(predicate, to, left, right)?
             }
             Step::Cast { op, from_width, to_width, to, from } => self.cast(op, from_width, to_width, to, from)?,
+            Step::ToPointer { to, from, scalar } => self.set(to, self.number_as_pointer(self.get(from), scalar)),
             Step::Repack { to, to_width, from, scalar } => self.repack(to, to_width.into(), from, scalar),
             Step::Select { to, condition, if_true, if_false } => {
                 let condition = self.get(condition);
@@ -110,7 +111,11 @@ impl Machine<'_> {
                 Some(lane) => self.set(lane, self.get(element)),
                 None => vector.operands().for_each(|lane| self.set(lane, Word::POISON)),
             },
-            Step::Alloca { to, count, element } => self.alloca(to, count, element)?,
+            Step::Alloca { to, count, element } => {
+                let pointer = self.alloca(self.defined(count)?.bits, element)?;
+                self.set(to, pointer);
+            }
+            Step::CopyArgument { parameter, ty } => self.copy_argument(parameter, ty, host)?,
             Step::Load { to, address, offset, scalar } => self.load(to, address, offset, scalar, host)?,
             Step::Store { value, address, offset, scalar } => self.store(value, address, offset, scalar, host)?,
             Step::Relocate { to, marker, base, derived } => self.relocate(to, marker, base, derived)?,
@@ -139,8 +144,7 @@ impl Machine<'_> {
 
     fn cast(&mut self, op: CastOp, from_width: u8, to_width: u8, to: Operand, from: Operand) -> Result<(), Stop> {
         let word = if op == CastOp::PtrToInt { self.address_as_number(self.usable(from)?) } else { self.get(from) };
-        let result = Word::computed(word, word, arithmetic::cast(op, from_width.into(), to_width.into(), word.bits));
-        self.set(to, if op == CastOp::IntToPtr { self.number_as_pointer(result) } else { result });
+        self.set(to, Word::computed(word, word, arithmetic::cast(op, from_width.into(), to_width.into(), word.bits)));
         Ok(())
     }
 

@@ -1,7 +1,6 @@
 //! Allocation on the heap and the stack, their limits, and when to collect.
 
 use super::{Frame, Machine};
-use crate::interpret::code::Operand;
 use crate::interpret::memory::{Object, footprint};
 use crate::interpret::{Cell, ObjectKind, Stop, Word, liveness};
 use crate::{Intrinsic, Type};
@@ -67,20 +66,17 @@ impl Machine<'_> {
         self.collection_interval = LEAST_INTERVAL.max(self.memory.heap_bytes + self.stack_bytes(0));
     }
 
-    pub(super) fn alloca(&mut self, to: Operand, count: Operand, element: Type) -> Result<(), Stop> {
+    pub(super) fn alloca(&mut self, count: u64, element: Type) -> Result<Word, Stop> {
         let types = &self.program.module.context.types;
-        let (count, stride) = (self.defined(count)?.bits, types.size(element));
+        let stride = types.size(element);
         let size = count.saturating_mul(stride);
         self.check_stack(self.frame.base, footprint(size))?;
         let mut object = Object::unwritten(ObjectKind::Alloca, size).ok_or(Stop::StackOverflow)?;
-        for offset in types.reference_offsets(element) {
-            object.trace((0..count).map(|index| index * stride + offset));
-        }
+        object.trace(types.reference_offsets(element).flat_map(|at| (0..count).map(move |index| index * stride + at)));
         let id = self.memory.add(object).ok_or(Stop::StackOverflow)?;
         self.allocas.push(id);
         self.alloca_bytes += footprint(size);
-        self.set(to, self.memory.pointer_to(id));
-        Ok(())
+        Ok(self.memory.pointer_to(id))
     }
 
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 use super::Machine;
 use crate::interpret::code::{CallSite, Operand};
-use crate::interpret::{Host, Misuse, Stop, Word};
-use crate::{Intrinsic, Scalar};
+use crate::interpret::{Host, Misuse, ObjectId, Stop, Word};
+use crate::{Intrinsic, Scalar, Type};
 
 const BYTE: Scalar = Scalar::Int { bits: 8 };
 
@@ -51,8 +51,23 @@ impl Machine<'_> {
         let object = self.base_object(self.usable(reference)?, Some(reference))?;
         match object.is_made_up || object.is_array == of_array {
             true => Ok(Word::plain(object.header.into())),
+            false if !of_array => Ok(Word::ZERO),
             false => Err(self.fault(Misuse::WrongShape, Some(reference))),
         }
+    }
+
+    pub(super) fn copy_argument(&mut self, parameter: Operand, ty: Type, host: &mut dyn Host) -> Result<(), Stop> {
+        let (types, copy) = (&self.program.module.context.types, self.alloca(1, ty)?);
+        // Made-up memory takes its types from the first access.
+        for offset in types.reference_offsets(ty) {
+            self.locate(parameter, offset as u32, 8, Scalar::REF, host)?;
+        }
+        let (from, bytes) = (self.locate(parameter, 0, types.size(ty), BYTE, host)?, types.size(ty));
+        self.memory
+            .copy((ObjectId(copy.origin), 0), from, bytes)
+            .map_err(|misuse| self.fault(misuse, Some(parameter)))?;
+        self.set(parameter, copy);
+        Ok(())
     }
 
     fn write_range(

@@ -4,10 +4,10 @@
 //! legal on a stale one; whatever looks at its address checks the stamp first.
 
 use super::Machine;
-use crate::IntPredicate;
 use crate::interpret::code::Operand;
 use crate::interpret::word::{FOLLOWING, special};
 use crate::interpret::{Heap, Misuse, ObjectId, Relocation, Stop, Word, arithmetic};
+use crate::{IntPredicate, Scalar};
 
 impl Machine<'_> {
     pub(super) fn move_heap(&mut self) {
@@ -109,24 +109,41 @@ impl Machine<'_> {
         if self.is_stale(word) && is_illegal { Err(self.blame(Relocation::StaleComparison, this)) } else { Ok(()) }
     }
 
-    /// A pointer's address. On a heap that moves, it differs in each epoch, and no pointer can be made from it.
+    /// A pointer's address. On a heap that moves, it differs in each epoch, and leads back to the object only in that one.
     pub(super) fn address_as_number(&mut self, pointer: Word) -> Word {
         let Some((object, offset)) = pointer.target() else { return pointer };
         self.counters.unspecified_results += u64::from(pointer.moves() || !self.memory.is_permanent(object));
+        self.memory.expose(object);
         if !pointer.moves() || self.options.heap == Heap::Stays {
             return Word::plain(pointer.bits);
         }
+        let (scramble, shift) = self.displacement();
+        Word::plain((ObjectId(object.0 ^ scramble).address() + shift).wrapping_add(offset as u64))
+    }
+
+    /// What changes an object's number in this epoch, and what is added to the address of that.
+    fn displacement(&self) -> (u32, u64) {
         let scramble = self.epoch.wrapping_mul(0x9e37_79b9) % ObjectId::LIMIT;
-        let start = ObjectId((object.0 ^ scramble) | ObjectId::LIMIT).address() + u64::from(scramble % 512) * 8;
-        Word::plain(start.wrapping_add(offset as u64))
+        (scramble | ObjectId::LIMIT, u64::from(scramble % 512) * 8)
     }
 
     #[inline(always)]
-    pub(super) fn number_as_pointer(&self, number: Word) -> Word {
+    pub(super) fn number_as_pointer(&self, number: Word, scalar: Scalar) -> Word {
         match number {
+            Word { origin: 0, bits: 1.., .. } if scalar == Scalar::REF => self.number_as_reference(number),
             Word { origin: 0, bits: 1.., .. } => self.memory.recover(number.bits),
             _ => number,
         }
         .restamped(self.fresh)
+    }
+
+    /// An immediate, unless it is an aligned address, in an object whose address the program has taken as a number.
+    fn number_as_reference(&self, number: Word) -> Word {
+        let has_moved = self.options.heap == Heap::Moves && number.bits >= ObjectId(ObjectId::LIMIT).address();
+        let (scramble, shift) = if has_moved { self.displacement() } else { (0, 0) };
+        let moved = ObjectId::nearest(number.bits);
+        let offset = number.bits.wrapping_sub(moved.address() + shift);
+        let pointer = self.memory.exposed(ObjectId(moved.0 ^ scramble), offset).filter(|_| offset.is_multiple_of(8));
+        pointer.filter(|pointer| has_moved == (pointer.moves() && self.options.heap == Heap::Moves)).unwrap_or(number)
     }
 }

@@ -1,5 +1,7 @@
 //! Reads and writes within one object, at any alignment.
 
+use rustc_hash::FxHashMap;
+
 use super::{Cell, Memory, Object, ObjectKind, WORD};
 use crate::interpret::{Misuse, ObjectId, Word};
 
@@ -18,18 +20,36 @@ impl Memory {
         }
     }
 
-    /// Copies as `memmove` does. Outside the heap, where no barrier is needed, whole references may be among the bytes.
+    #[inline(always)]
+    pub fn read(&self, id: ObjectId, offset: u64, bytes: u32) -> Word {
+        let word = self.object(id).read(offset, bytes);
+        let is_packed = self.object(id).is_packed(offset, bytes) && word.origin == 0 && word.bits.is_multiple_of(WORD);
+        if is_packed { self.recover(word.bits) } else { word }
+    }
+
+    /// Copies as `memmove` does. Whole references may be among the bytes.
     pub fn copy(&mut self, to: (ObjectId, u64), from: (ObjectId, u64), bytes: u64) -> Result<(), Misuse> {
+        let in_range = |(id, start): (ObjectId, u64)| {
+            self.object(id).packed.iter().filter_map(move |at| at.checked_sub(start).filter(|at| at + WORD <= bytes))
+        };
+        let packed: FxHashMap<u64, Word> =
+            in_range(to).chain(in_range(from)).map(|at| (at, self.read(from.0, from.1 + at, 8))).collect();
         let source =
             self.object(from.0).cells[(from.1 / WORD) as usize..(from.1 + bytes).div_ceil(WORD) as usize].to_vec();
         let (target, mut done) = (self.object_mut(to.0), 0);
         while done < bytes {
             let (read_at, write_at) = (from.1 % WORD + done, to.1 + done);
+            if let Some(&reference) = packed.get(&done) {
+                target.check_write(write_at, 8, reference, true)?;
+                target.write(write_at, 8, reference);
+                done += WORD;
+                continue;
+            }
             let (cell, is_whole) =
                 (source[(read_at / WORD) as usize], (read_at | write_at) % WORD == 0 && bytes - done >= WORD);
             let content = cell.content().unwrap_or_default();
             if is_whole {
-                target.check_write(write_at, 8, content, cell.traced && target.kind != ObjectKind::Heap)?;
+                target.check_write(write_at, 8, content, cell.traced || content.moves())?;
                 target.cells[(write_at / WORD) as usize].copy_from(cell);
             } else {
                 let byte = cell.read((read_at % WORD) as u32, 1);
@@ -65,12 +85,19 @@ impl Object {
     #[inline(always)]
     pub fn check_write(&self, offset: u64, bytes: u32, word: Word, is_pointer: bool) -> Result<(), Misuse> {
         let (index, first) = ((offset / WORD) as usize, (offset % WORD) as u32);
+        let is_union = self.kind != ObjectKind::Heap;
         match self.kind {
             ObjectKind::Constant => Err(Misuse::StoreToConstant),
             _ if self.is_made_up => Ok(()),
-            _ if first + bytes <= 8 => self.cells[index].check_write(bytes, word, is_pointer),
-            _ => self.cells[index..index + 2].iter().try_for_each(|cell| cell.check_write(1, word, false)),
+            _ if first + bytes <= 8 => self.cells[index].check_write(bytes, word, is_pointer, is_union),
+            _ if self.is_packed(offset, bytes) => Ok(()),
+            _ => self.cells[index..index + 2].iter().try_for_each(|cell| cell.check_write(1, word, false, is_union)),
         }
+    }
+
+    #[inline(always)]
+    fn is_packed(&self, offset: u64, bytes: u32) -> bool {
+        !offset.is_multiple_of(WORD) && bytes == 8 && self.packed.binary_search(&offset).is_ok()
     }
 
     /// Sets a range to one byte, as `memset` does.

@@ -64,10 +64,14 @@ impl Cell {
             if count == 8 && word.is_defined() { (word.origin, word.moves()) } else { (0, false) };
     }
 
-    /// Whether the real collector would survive this write.
+    /// Whether the real collector would survive this write. A root that `is_union` may also hold numbers.
     #[inline]
-    pub(super) fn check_write(self, count: u32, word: Word, is_pointer: bool) -> Result<(), Misuse> {
-        let is_harmless = || (word.bits == 0 || !word.is_defined()) && (count == 8 || !self.moves);
+    pub(super) fn check_write(self, count: u32, word: Word, is_pointer: bool, is_union: bool) -> Result<(), Misuse> {
+        let is_blank = || word.bits == 0 || !word.is_defined();
+        let is_harmless = || match count {
+            8 => is_union || is_blank() || !word.bits.is_multiple_of(8),
+            _ => !self.moves && (is_union || is_blank()),
+        };
         match self.traced {
             false if word.moves() => Err(Misuse::UntracedReference),
             true if !(is_pointer && count == 8 || is_harmless()) => Err(Misuse::TracedSlot),

@@ -59,6 +59,10 @@ pub struct Object {
     pub kind: ObjectKind,
     /// Its cells may be undecided, and each may hold a reference or not.
     pub is_made_up: bool,
+    /// The offsets of the references that do not start on a word, in ascending order. They are kept as their bits.
+    packed: Box<[u64]>,
+    /// The program has taken its address as a number.
+    is_exposed: bool,
     marked: bool,
 }
 
@@ -78,9 +82,15 @@ impl Object {
     }
 
     pub fn trace(&mut self, offsets: impl Iterator<Item = u64>) {
-        offsets
-            .filter(|offset| offset % WORD == 0)
-            .for_each(|offset| self.cells[(offset / WORD) as usize].traced = true);
+        let mut packed = Vec::new();
+        for offset in offsets {
+            match offset % WORD {
+                0 => self.cells[(offset / WORD) as usize].traced = true,
+                _ => packed.push(offset),
+            }
+        }
+        packed.sort_unstable();
+        self.packed = packed.into();
     }
 
     pub fn unwrite(&mut self) {
@@ -141,6 +151,16 @@ impl Memory {
         }
     }
 
+    pub fn expose(&mut self, id: ObjectId) {
+        self.objects[id.0 as usize].is_exposed = true;
+    }
+
+    /// The pointer `offset` bytes into an object, if a number can lead there. A constant may hold a global's address.
+    pub fn exposed(&self, id: ObjectId, offset: u64) -> Option<Word> {
+        let object = self.objects.get(id.0 as usize).filter(|it| it.kind != ObjectKind::Free && offset <= it.size)?;
+        (object.is_exposed || self.is_permanent(id)).then(|| self.pointer_to(id).offset_by(offset as i64))
+    }
+
     /// `None` if there are too many objects.
     pub fn add(&mut self, object: Object) -> Option<ObjectId> {
         self.recent_bytes += footprint(object.size);
@@ -166,6 +186,7 @@ impl Memory {
             let object = self.object_mut(id);
             if !std::mem::replace(&mut object.marked, true) && object.kind != ObjectKind::Constant {
                 pending.extend(object.cells.iter().filter_map(|cell| Some(cell.content()?.target()?.0)));
+                pending.extend(self.object(id).packed.iter().filter_map(|&at| Some(self.read(id, at, 8).target()?.0)));
             }
         }
         let is_marked = |id: ObjectId| self.objects[id.0 as usize].marked;

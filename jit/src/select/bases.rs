@@ -1,0 +1,88 @@
+//! Finds the object that a copy writes to, since only its header says which of the words are references.
+//!
+//! In verified statepoint form, no safepoint lies between a pointer's use and the relocates, loads or calls that it is
+//! computed from. So its base is the same computation without the offsets, and crosses no safepoint either.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+use sidle_ir::{BundleTag, CastOp, Constant, Function, Op, Scalar, Type, Types, Value, ValueData};
+
+/// Adds the instructions that compute the base of the destination of each call among `barriers`.
+pub fn of_copy_targets(types: &Types, function: &mut Function, barriers: &EntitySet<Value>) -> FxHashMap<Value, Value> {
+    let is_copy = |&value: &Value| function[value].call().is_some() && function[value].block.is_some();
+    let copies: Vec<Value> = barriers.iter().filter(is_copy).collect();
+    let mut finder = Finder { function, added: FxHashMap::default(), unfinished: Vec::new() };
+    let targets = copies.into_iter().map(|copy| (copy, finder.base(finder.function[copy].operands[0]))).collect();
+    while let Some(merge) = finder.unfinished.pop() {
+        for position in 0..finder.function[merge].operands.len() {
+            let input = finder.function[merge].operands[position];
+            if types.holds_references(finder.function[input].ty) {
+                finder.function[merge].operands[position] = finder.base(input);
+            }
+        }
+    }
+    finder.place_added();
+    targets
+}
+
+struct Finder<'a> {
+    function: &'a mut Function,
+    /// The instructions that follow a pointer's; the last is its base.
+    added: FxHashMap<Value, Vec<Value>>,
+    /// Added instructions whose operands are still the pointers, and not their bases.
+    unfinished: Vec<Value>,
+}
+
+impl Finder<'_> {
+    fn base(&mut self, mut pointer: Value) -> Value {
+        while let ValueData { op: Op::Gep { .. } | Op::Cast(CastOp::Bitcast), ty, operands, .. } =
+            &self.function[pointer]
+            && self.function[operands[0]].ty == *ty
+        {
+            pointer = operands[0];
+        }
+        if let Some(&[.., base]) = self.added.get(&pointer).map(Vec::as_slice) {
+            return base;
+        }
+        let data = self.function[pointer].clone();
+        let base = match data.op {
+            Op::Relocate { base, derived } if base != derived => {
+                let ty = self.function[self.function[data.operands[0]].bundle(&BundleTag::GcLive)[base as usize]].ty;
+                let moved = self.add(pointer, ValueData { op: Op::Relocate { base, derived: base }, ty, ..data });
+                return if ty == self.function[pointer].ty { moved } else { self.add_splat(pointer, moved) };
+            }
+            Op::Gep { .. } => self.add_splat(pointer, data.operands[0]),
+            Op::Phi | Op::Select | Op::Freeze | Op::Cast(CastOp::Bitcast) => self.add(pointer, data),
+            Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. } => self.add(pointer, data),
+            Op::ExtractValue { .. } | Op::InsertValue { .. } => self.add(pointer, data),
+            _ => return pointer,
+        };
+        self.unfinished.push(base);
+        base
+    }
+
+    fn add(&mut self, after: Value, data: ValueData) -> Value {
+        let value = self.function.create(self.function[after].block.unwrap(), data);
+        self.added.entry(after).or_default().push(value);
+        value
+    }
+
+    /// `scalar` in each lane of a vector like `after`.
+    fn add_splat(&mut self, after: Value, scalar: Value) -> Value {
+        let ty = self.function[after].ty;
+        let zeroes = self.function.constant(ty.with_lane(Scalar::Int { bits: 64 }), Constant::Zero);
+        let splat = ValueData::new(Op::Gep { element: Type::I8 }, ty, &[scalar, zeroes]);
+        self.add(after, splat.with_origin(&self.function[after]))
+    }
+
+    fn place_added(self) {
+        if self.added.is_empty() {
+            return;
+        }
+        for block in self.function.layout.clone() {
+            let with_added =
+                |value: &Value| std::iter::once(*value).chain(self.added.get(value).into_iter().flatten().copied());
+            self.function[block].instructions = self.function[block].instructions.iter().flat_map(with_added).collect();
+        }
+    }
+}

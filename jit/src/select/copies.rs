@@ -1,0 +1,68 @@
+//! `memcpy` and `memmove`. One that may hold references moves whole words, and tells the collector.
+
+use sidle_gc::abi::WORD;
+use sidle_ir::{Constant, Intrinsic, Op, Value};
+
+use super::Selector;
+use super::memory::Place;
+use crate::helpers::Helper;
+use crate::lir::{CallTarget, Virtual};
+use crate::registers::Class;
+
+/// The longest copy of constant length that is done by loads and stores.
+const MAX_INLINE_BYTES: i64 = 32;
+
+impl Selector<'_> {
+    /// `words` starts with the destination, the source and the length.
+    pub(super) fn copy(&mut self, to: Value, from: Value, words: &[Virtual]) {
+        let length = self.known(words[2]);
+        let is_text =
+            length.is_some_and(|length| (0..WORD as i64).contains(&length)) || self.is_text(to) || self.is_text(from);
+        let (target, object) = (self.place(to), self.copy_targets.get(&self.current).copied());
+        let is_recorded = !is_text && (object.is_some() || self.may_have_card(to, &target));
+        match length {
+            Some(length @ 0..=MAX_INLINE_BYTES) if !is_recorded => {
+                let source = self.place(from);
+                self.copy_inline(&target, &source, length as i32, is_text);
+            }
+            _ if is_text => self.call_words(CallTarget::Helper(Helper::MoveBytes), &words[..3], &[]),
+            _ => {
+                let object = match object {
+                    Some(object) => self.scalar(object),
+                    None => self.constant(Class::Int, 0),
+                };
+                self.call_words(CallTarget::Helper(Helper::MoveWords), &[words[0], words[1], words[2], object], &[]);
+            }
+        }
+    }
+
+    /// Whether the pointer is plainly into an array of bytes, or into a constant that holds no reference.
+    fn is_text(&mut self, mut pointer: Value) -> bool {
+        loop {
+            pointer = self.aliases.resolve(pointer);
+            let data = &self.function[pointer];
+            match data.op {
+                Op::Gep { .. } | Op::StatepointResult => pointer = data.operands[0],
+                Op::Constant(Constant::Address { symbol: Some(symbol), .. }) => {
+                    let global = self.context.global(symbol);
+                    return global.is_some_and(|it| it.constant && !self.context.types.holds_references(it.ty));
+                }
+                _ => return matches!(data.intrinsic(), Some(Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed)),
+            }
+        }
+    }
+
+    /// Loads everything before it stores, so the ranges may overlap. In text, the last piece may overlap the one before.
+    fn copy_inline(&mut self, to: &Place, from: &Place, length: i32, is_text: bool) {
+        let (mut loaded, mut done) = (Vec::new(), 0);
+        while done < length {
+            let bytes = 1 << if is_text { length } else { length - done }.min(WORD as i32).ilog2();
+            let at = done.min(length - bytes);
+            loaded.push((at, bytes as u8, self.load_word(&from.plus(at), bytes as u8, Class::Int, false)));
+            done += bytes;
+        }
+        for (at, bytes, word) in loaded {
+            self.store_word(&to.plus(at), bytes, word);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `byval` parameters, as plain pointers to memory that the callee copies before it does anything else.
+
+use std::sync::Arc;
+
+use sidle_ir::edit::Substitution;
+use sidle_ir::{
+    Attributes, Callee, CarriedAlloca, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op,
+    SymbolKind, Type, Value,
+};
+
+use super::{Sequence, add_zeroed_global, expand_each};
+
+/// A call of a function that is only declared keeps its attribute.
+pub fn copy_in_callees(module: &mut Module) {
+    let (defined, context) = (module.defined(), &mut module.context);
+    for function in &mut module.functions {
+        let passes_copy = |context: &Context, function: &Function, call: Value| {
+            function[call].call().is_some_and(|call| match call.callee {
+                Callee::Direct(symbol) if !defined.contains(symbol) => false,
+                _ => context.call_has(call, has_copies),
+            })
+        };
+        if function.instructions().any(|value| passes_copy(context, function, value)) {
+            expand_each(function, |sequence| {
+                if passes_copy(context, sequence.function, sequence.current) {
+                    sequence.pass_plainly(context);
+                }
+                None
+            });
+        }
+    }
+    for function in &mut module.functions {
+        if let Some(signature) = context.signature(function.symbol).filter(|it| has_copies(&it.attributes)) {
+            copy_parameters(context, &signature.attributes, function);
+        }
+        if let SymbolKind::Function(signature) = &mut context.symbols[function.symbol].kind {
+            forget_copies(&mut signature.attributes);
+        }
+    }
+}
+
+fn has_copies(attributes: &Attributes) -> bool {
+    attributes.carried.iter().flat_map(|carried| &carried.parameters).any(|(_, attribute)| attribute.name == "byval")
+}
+
+/// Making the copy now counts among what the callee does.
+fn forget_copies(attributes: &mut Attributes) {
+    if !has_copies(attributes) {
+        return;
+    }
+    Arc::make_mut(attributes.carried.get_or_insert_default()).parameters.retain(|(_, it)| it.name != "byval");
+    (attributes.memory, attributes.reach) = match (attributes.memory, attributes.reach) {
+        (MemoryUse::None, _) => (MemoryUse::Read, MemoryReach::Arguments),
+        (memory, MemoryReach::Inaccessible) => (memory, MemoryReach::ArgumentsOrInaccessible),
+        stated => stated,
+    };
+    attributes.speculatable = false;
+}
+
+fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Function) {
+    let entry = function.entry();
+    let body = std::mem::take(&mut function[entry].instructions);
+    let mut sequence = Sequence { function, current: body[0], block: entry };
+    let (mut copies, mut sources) = (Substitution::default(), Vec::new());
+    for (position, parameter) in sequence.function.parameters.clone().into_iter().enumerate() {
+        let Some(element) = attributes.by_value(position) else { continue };
+        let one = sequence.function.int(Type::I32, 1);
+        let copy = sequence.push(Op::Alloca { element }, sequence.type_of(parameter), &[one]);
+        let stated = attributes.carried.iter().flat_map(|carried| &carried.parameters);
+        let alignment = stated.filter(|&&(at, it)| at == position && it.name == "align").find_map(|(_, it)| it.number);
+        let align_log2 = alignment.map(|bytes| bytes.ilog2() as u8);
+        sequence.function.carried_allocas.insert(copy, CarriedAlloca { align_log2, ..CarriedAlloca::default() });
+        sources.push((sequence.copy_whole(context, copy, parameter, element), parameter));
+        copies.replace(parameter, copy);
+    }
+    function[entry].instructions.extend(body);
+    copies.apply(function);
+    sources.into_iter().for_each(|(copying, parameter)| function[copying].operands[1] = parameter);
+}
+
+impl Sequence<'_> {
+    /// A tail call gives up the frame that the argument may lie in, so it passes a copy in a `thread_local`.
+    fn pass_plainly(&mut self, context: &mut Context) {
+        let call = self.function[self.current].call().expect("it is a call").clone();
+        for position in (0..call.argument_count as usize).filter(|_| call.tail.is_some()) {
+            let declared = match call.callee {
+                Callee::Direct(symbol) => context.signature(symbol).and_then(|it| it.attributes.by_value(position)),
+                _ => None,
+            };
+            let Some(ty) = call.attributes.by_value(position).or(declared) else { continue };
+            let buffer = add_zeroed_global(context, "sidle.byval", ty);
+            context.symbols[buffer].carried.qualifiers.push("thread_local".into());
+            let buffer = self.function.constant(Type::PTR, Constant::address_of(buffer));
+            let source = std::mem::replace(&mut self.function[self.current].operands[position], buffer);
+            self.copy_whole(context, buffer, source, ty);
+        }
+        if let Op::Call(call) = &mut self.function[self.current].op {
+            forget_copies(&mut call.attributes);
+        }
+    }
+
+    fn copy_whole(&mut self, context: &Context, to: Value, from: Value, ty: Type) -> Value {
+        let (bytes, volatile) =
+            (self.function.int(Type::I64, context.types.size(ty) as i64), self.function.int(Type::I1, 0));
+        self.intrinsic(Intrinsic::Memcpy, Type::Void, &[to, from, bytes, volatile])
+    }
+}

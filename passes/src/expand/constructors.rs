@@ -1,0 +1,129 @@
+//! The functions that `llvm.global_ctors` and the section `.init_array` list, which run once before `main`.
+
+use sidle_ir::{
+    Access, Builder, Call, Callee, Constant, Context, Linkage, Module, Op, Signature, Symbol, SymbolData, SymbolKind,
+    Type,
+};
+
+use super::{Sequence, add_zeroed_global, fresh_name};
+use crate::statepoints::Violation;
+
+/// The function that runs them, the first time that it is called. A module with none does not have it.
+pub const CONSTRUCTOR: &str = "sidle.construct";
+
+const DEFAULT_PRIORITY: i64 = 65535;
+/// What else a linker or loader runs.
+const OTHER_SECTIONS: [&str; 5] = [".fini_array", ".ctors", ".dtors", ".init", ".fini"];
+
+pub fn call_from_main(module: &mut Module) -> Vec<Violation> {
+    let (mut constructors, mut refused, defined) = (Vec::new(), Vec::new(), module.defined());
+    for symbol in module.context.symbols.keys() {
+        let context = &module.context;
+        let data = &context.symbols[symbol];
+        let mut refuse = |message: &str| {
+            let (message, help) = (format!("`@{}` {message}", data.name), "call the functions from `@main`".into());
+            refused.push(Violation { position: data.position, message, help });
+        };
+        if is_other_list(context, data) {
+            refuse("lists code for a linker's start-up or exit, which cannot run");
+        } else if let Some(entries) = entries(context, data) {
+            let callable = |(priority, entry): (i64, Constant)| match entry {
+                Constant::Address { symbol: Some(function), offset: 0 } if defined.contains(function) => {
+                    context.signature(function)?.parameters.is_empty().then_some((priority, function))
+                }
+                _ => None,
+            };
+            match entries.into_iter().map(callable).collect::<Option<Vec<_>>>() {
+                Some(functions) => constructors.extend(functions),
+                None => refuse("can list only functions of this module that take no arguments"),
+            }
+            empty(&mut module.context, symbol);
+        }
+    }
+    if !constructors.is_empty() {
+        constructors.sort_by_key(|&(priority, _)| priority);
+        let constructor = define(module, constructors.into_iter().map(|(_, function)| function));
+        let main = module.context.lookup("main");
+        if let Some(function) = module.functions.iter_mut().find(|function| Some(function.symbol) == main) {
+            let block = function.entry();
+            let body = std::mem::take(&mut function[block].instructions);
+            let call = Op::Call(Box::new(Call::new(Callee::Direct(constructor), 0)));
+            Sequence { function, current: body[0], block }.push(call, Type::Void, &[]);
+            function[block].instructions.extend(body);
+        }
+    }
+    refused
+}
+
+fn is_other_list(context: &Context, data: &SymbolData) -> bool {
+    let is_other = |section: &str| {
+        OTHER_SECTIONS
+            .iter()
+            .any(|name| section.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+    };
+    let is_filled = matches!(&data.kind, SymbolKind::Global(global) if context.types.size(global.ty) > 0);
+    data.carried.section().is_some_and(is_other) || data.name == "llvm.global_dtors" && is_filled
+}
+
+/// The pointers in a list of constructors, each with its priority.
+fn entries(context: &Context, data: &SymbolData) -> Option<Vec<(i64, Constant)>> {
+    let SymbolKind::Global(global) = &data.kind else { return None };
+    let members = |ty: Type, whole: &Constant| -> Option<Vec<(Type, Constant)>> {
+        let member =
+            |index| context.types.member(ty, index).and_then(|ty| Some((ty, whole.member(index as usize, ty)?)));
+        (0..context.types.member_count(ty)).map(member).collect()
+    };
+    let list = global.initializer.as_ref()?;
+    if data.name == "llvm.global_ctors" {
+        let entry = |(ty, entry): (Type, Constant)| match members(ty, &entry).as_deref() {
+            Some([(_, Constant::Int(priority)), (_, function), ..]) => (*priority, function.clone()),
+            _ => (0, Constant::Poison),
+        };
+        return Some(
+            members(global.ty, list)?.into_iter().map(entry).take_while(|it| it.1 != Constant::NULL).collect(),
+        );
+    }
+    let priority = match data.carried.section()? {
+        ".preinit_array" => -1,
+        ".init_array" => DEFAULT_PRIORITY,
+        section => section.strip_prefix(".init_array.")?.parse().unwrap_or(DEFAULT_PRIORITY),
+    };
+    let pointers = if global.ty.is_pointer() { vec![(global.ty, list.clone())] } else { members(global.ty, list)? };
+    Some(pointers.into_iter().map(|(_, pointer)| (priority, pointer)).collect())
+}
+
+/// Keeps the list from running a second time, if the module is printed and read again.
+fn empty(context: &mut Context, list: Symbol) {
+    let data = &mut context.symbols[list];
+    data.carried.placement.retain(|clause| !clause.starts_with("section"));
+    if let SymbolKind::Global(global) = &mut data.kind
+        && data.name == "llvm.global_ctors"
+        && let Some(entry) = context.types.member(global.ty, 0)
+    {
+        (global.ty, global.initializer) = (context.types.array(entry, 0), Some(Constant::Zero));
+    }
+}
+
+fn define(module: &mut Module, constructors: impl Iterator<Item = Symbol>) -> Symbol {
+    let context = &mut module.context;
+    let has_run = add_zeroed_global(context, "sidle.constructed", Type::I1);
+    let kind = SymbolKind::Function(Signature::collected(&[], Type::Void));
+    let symbol = context.declare(&fresh_name(context, CONSTRUCTOR), Linkage::External, kind);
+    let mut builder = Builder::new(symbol, &[]);
+    let (has_run, [first, exit]) =
+        (builder.constant(Type::PTR, Constant::address_of(has_run)), [(); 2].map(|()| builder.add_block()));
+    let is_again = builder.load(Type::I1, has_run, Access::default());
+    builder.branch(is_again, exit, first);
+    builder.switch_to(first);
+    let yes = builder.int(Type::I1, 1);
+    builder.store(yes, has_run, Access::default());
+    for constructor in constructors {
+        let result = context.signature(constructor).map_or(Type::Void, |signature| signature.result);
+        builder.call(constructor, result, &[]);
+    }
+    builder.jump(exit);
+    builder.switch_to(exit);
+    builder.ret(None);
+    module.functions.push(builder.finish());
+    symbol
+}

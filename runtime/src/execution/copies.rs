@@ -1,0 +1,55 @@
+//! Copies of memory that may hold references.
+
+use sidle_gc::abi::{Header, Shape, WORD};
+
+use super::thread::Thread;
+
+impl Thread<'_, '_> {
+    /// `memmove`, with the write barrier. Another thread never sees half of a reference.
+    ///
+    /// # Safety
+    /// Both ranges are valid. `object` is the base of the destination, or no object of the heap's.
+    pub(super) unsafe fn move_words(&mut self, to: usize, from: usize, bytes: usize, object: usize) {
+        if bytes == 0 {
+            return;
+        }
+        let is_in_heap = self.runtime.heap.holds(object);
+        // SAFETY: an object has a header, and the ranges are valid.
+        unsafe {
+            let is_text = is_in_heap && ((object - WORD) as *const Header).read_volatile().shape() == Shape::Bytes;
+            if is_text || !(to ^ from).is_multiple_of(WORD) {
+                std::ptr::copy(from as *const u8, to as *mut u8, bytes);
+            } else {
+                move_aligned(to, from, bytes);
+            }
+            match is_in_heap {
+                true => self.mutator.copied_to(object, to..to + bytes),
+                false => self.runtime.code().global_roots().mark(to..to + bytes),
+            }
+        }
+    }
+}
+
+/// Moves each aligned word with one load and one store, which C's `memmove` does not promise.
+///
+/// # Safety
+/// Both ranges are valid, and start equally far into a word.
+unsafe fn move_aligned(to: usize, from: usize, bytes: usize) {
+    let head = (to.next_multiple_of(WORD) - to).min(bytes);
+    let tail = head + (bytes - head) / WORD * WORD;
+    // SAFETY: the offsets below are within the ranges, and those of words are aligned.
+    let word =
+        |at: usize| unsafe { ((to + at) as *mut usize).write_volatile(((from + at) as *const usize).read_volatile()) };
+    // SAFETY: the same.
+    let byte = |at: usize| unsafe { ((to + at) as *mut u8).write_volatile(((from + at) as *const u8).read_volatile()) };
+    let words = (0..(tail - head) / WORD).map(|index| head + index * WORD);
+    if to.wrapping_sub(from) >= bytes {
+        (0..head).for_each(byte);
+        words.for_each(word);
+        (tail..bytes).for_each(byte);
+    } else {
+        (tail..bytes).rev().for_each(byte);
+        words.rev().for_each(word);
+        (0..head).rev().for_each(byte);
+    }
+}
