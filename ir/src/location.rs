@@ -11,6 +11,18 @@ entity_impl!(Scope, "scope");
 pub struct ScopeData {
     pub function: String,
     pub file: String,
+    /// Its lines are those of the IR's own text. Only inlined code has such a location, and it is not printed.
+    pub is_in_text: bool,
+}
+
+impl ScopeData {
+    pub fn new(function: String, file: String) -> ScopeData {
+        ScopeData { function, file, is_in_text: false }
+    }
+
+    pub fn in_text(function: String, file: String) -> ScopeData {
+        ScopeData { is_in_text: true, ..ScopeData::new(function, file) }
+    }
 }
 
 /// A place in the source program. It indexes [`crate::Function::locations`].

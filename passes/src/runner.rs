@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module, well_formed};
 
+use crate::optimise::is_left_alone;
 use crate::{Pass, Run};
 
 /// Runs the passes in order. A function goes through a whole run of function passes while it is in the cache.
@@ -14,7 +15,7 @@ pub fn run_passes(module: &mut Module, passes: &[&Pass]) {
             Run::Module(run) => run(module),
             Run::Function(_) | Run::Memory(_) => for_each_function(module, |context, function| {
                 let mut memory = None;
-                for pass in applicable(group, function) {
+                for pass in applicable(group, context, function) {
                     run_pass(pass, context, function, &mut memory);
                 }
             }),
@@ -52,7 +53,7 @@ fn run_and_inspect<E>(
         }
         for function in &mut module.functions {
             let mut memory = None;
-            for pass in applicable(group, function) {
+            for pass in applicable(group, &module.context, function) {
                 run_pass(pass, &module.context, function, &mut memory);
                 inspect(pass, &module.context, function, memory.as_ref())?;
             }
@@ -66,8 +67,12 @@ fn groups<'a>(passes: &'a [&'a Pass]) -> impl Iterator<Item = &'a [&'a Pass]> {
     passes.chunk_by(|first, next| !matches!(first.run, Run::Module(_)) && !matches!(next.run, Run::Module(_)))
 }
 
-fn applicable<'a>(group: &'a [&'a Pass], function: &Function) -> impl Iterator<Item = &'a Pass> + use<'a> {
-    let (group, is_huge) = (if function.has_statepoints() { &[] } else { group }, function.is_huge);
+fn applicable<'a>(
+    group: &'a [&'a Pass],
+    context: &Context,
+    function: &Function,
+) -> impl Iterator<Item = &'a Pass> + use<'a> {
+    let (group, is_huge) = (if is_left_alone(context, function) { &[] } else { group }, function.is_huge);
     group.iter().copied().filter(move |pass| !is_huge || matches!(pass.run, Run::Memory(_)))
 }
 

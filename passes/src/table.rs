@@ -14,7 +14,8 @@ pub struct Pass {
 
 #[derive(Clone, Copy)]
 pub enum Run {
-    /// Changes one function at a time. It never sees one in statepoint form, where moving code would be unsound.
+    /// Changes one function at a time. It never sees one in statepoint form, where moving code would be unsound,
+    /// nor one that is `optnone`.
     Function(fn(&Context, &mut Function)),
     /// The same, and keeps MemorySSA current, so that a run of these passes builds it once.
     Memory(fn(&Context, &mut Function, &mut MemorySsa)),
@@ -31,6 +32,7 @@ pub static PASSES: &[Pass] = &[
     },
     Pass { name: "flag-huge", aliases: &[], run: Run::Module(optimise::flag_huge) },
     Pass { name: "inline", aliases: &[], run: Run::Module(optimise::inline) },
+    Pass { name: "tail-recursion", aliases: &["tailcallelim"], run: Run::Function(optimise::loop_tail_calls) },
     Pass { name: "simplify", aliases: &["instcombine", "instsimplify"], run: Run::Function(optimise::simplify) },
     Pass { name: "simplify-cfg", aliases: &["simplifycfg"], run: Run::Function(optimise::simplify_cfg) },
     Pass { name: "form-selects", aliases: &[], run: Run::Function(optimise::form_selects) },

@@ -35,7 +35,7 @@ impl<'u, 'p, 's> Emitter<'u, 'p, 's> {
     pub fn new(unit: &'u mut Unit<'p, 's>, symbol: Symbol, function: String, file: &str) -> Self {
         let context = &mut unit.module.context;
         let mut ir = Builder::new(symbol, &context.signature(symbol).expect("it is a function").parameters);
-        let scope = context.scopes.push(ScopeData { function, file: file.into() });
+        let scope = context.scopes.push(ScopeData::new(function, file.into()));
         ir.set_location(scope, 1, 1);
         Emitter { unit, ir, scope }
     }

@@ -1,5 +1,6 @@
 //! The optimiser. It runs before the statepoint rewrite, while a reference is a value that never moves.
 
+mod by_value;
 mod control;
 mod dce;
 mod dead_stores;
@@ -9,12 +10,14 @@ mod equivalence;
 mod escape;
 mod fold;
 mod gvn_hoist;
+mod immediates;
 mod inline;
 mod loops;
 mod newgvn;
 mod patterns;
 mod ranges;
 mod simplify;
+mod tail_recursion;
 
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module};
@@ -23,6 +26,7 @@ pub(crate) use control::{can_restructure, case_target, drop_dead_edges, form_sel
 pub(crate) use dce::remove_dead_code;
 pub(crate) use dead_stores::remove_dead_stores;
 pub(crate) use early_cse::early_cse;
+pub(crate) use effects::is_left_alone;
 pub(crate) use escape::replace_objects;
 pub(crate) use fold::holds;
 pub(crate) use gvn_hoist::gvn_hoist;
@@ -31,6 +35,7 @@ pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_l
 pub(crate) use newgvn::newgvn;
 pub(crate) use ranges::prune_checks;
 pub(crate) use simplify::simplify;
+pub(crate) use tail_recursion::loop_tail_calls;
 
 /// The passes of `-O2`, by their names in the table.
 pub(crate) const SCHEDULE: &[&str] = &[
@@ -68,6 +73,7 @@ pub(crate) fn flag_huge(module: &mut Module) {
 
 /// What `inline` does to each function once its callees are in it, and before it is measured as a callee itself.
 fn clean_up(context: &Context, function: &mut Function) {
+    loop_tail_calls(context, function);
     simplify(context, function);
     let mut memory = MemorySsa::new(context, function);
     early_cse(context, function, &mut memory);

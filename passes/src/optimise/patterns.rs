@@ -2,6 +2,8 @@
 
 use sidle_ir::{BinaryOp, Constant, Context, Function, Op, Signature, Value};
 
+use super::fold::unsigned;
+
 /// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
 pub fn with_constant(function: &Function, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
     match (&function[value].op, &function[value].operands[..]) {
@@ -15,6 +17,13 @@ pub fn constant_offset(context: &Context, function: &Function, value: Value) -> 
     let offset = context.types.offset_of(function, value)?;
     (offset.scaled.is_empty() && !function[value].ty.is_vector())
         .then(|| (function[value].operands[0], offset.constant))
+}
+
+/// `pointer`, and then each pointer that it is an offset from, as far as keeps the cost constant.
+pub fn origins(function: &Function, pointer: Value) -> impl Iterator<Item = Value> {
+    const MAX_CHAIN: usize = 16;
+    let outer = |&gep: &Value| matches!(function[gep].op, Op::Gep { .. }).then(|| function[gep].operands[0]);
+    std::iter::successors(Some(pointer), outer).take(MAX_CHAIN)
 }
 
 /// `k`, if `value` is 2 to the `k`.
@@ -35,4 +44,13 @@ pub fn as_marker(function: &Function, value: Value) -> Option<i64> {
         &Constant::Address { symbol: None, offset: offset @ 0..4096 } => Some(offset),
         _ => None,
     }
+}
+
+/// The size of an `alloca`, if its count is a constant. That count is unsigned.
+pub fn alloca_bytes(context: &Context, function: &Function, alloca: Value) -> Option<u64> {
+    let (&Op::Alloca { element }, &[count]) = (&function[alloca].op, &function[alloca].operands[..]) else {
+        return None;
+    };
+    let count = unsigned(function.as_int(count)?, function[count].ty.int_bits()?.min(64));
+    Some(context.types.fixed_size(element)?.saturating_mul(count))
 }

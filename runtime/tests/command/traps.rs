@@ -74,3 +74,26 @@ fn the_trap_intrinsic_stops_the_program() {
         crate::sandbox::run_ir(ir, &[option]).expect(70, "", &["@llvm.trap", "main.ll:2:"]);
     }
 }
+
+#[test]
+fn ir_with_no_source_locations_keeps_its_inlined_frames() {
+    let ir = "declare void @sidle_trap_bounds(i64, i64)
+        define internal void @fail() alwaysinline {
+          call void @sidle_trap_bounds(i64 3, i64 0)
+          ret void
+        }
+        define internal void @check() alwaysinline {
+          call void @fail()
+          ret void
+        }
+        define i32 @main() {
+          call void @check()
+          ret i32 0
+        }";
+    for level in ["-O0", "-O2"] {
+        let ran = run_ir(ir, &[level]);
+        ran.expect(70, "", &["index 3 is out of bounds"]);
+        let frames: Vec<&str> = ran.err.lines().skip(1).filter_map(|line| Some(line.rsplit_once(':')?.0)).collect();
+        assert_eq!(frames, ["  at fail (main.ll:3", "  at check (main.ll:7", "  at main (main.ll:11"]);
+    }
+}

@@ -3,6 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::effect::is_copied;
 use super::place::{Object, is_fresh, object_of};
 use super::{Footprint, Place};
 use crate::analysis::Cfg;
@@ -37,10 +38,13 @@ impl Aliases {
             }
         }
         if !aliases.private.is_empty() {
-            let escaping = instructions().flat_map(|&value| escaping_operands(&function[value]));
-            escaping
-                .filter_map(|&operand| objects[operand].expand())
-                .for_each(|object| _ = aliases.private.remove(object));
+            for data in instructions().map(|&value| &function[value]) {
+                for (position, &operand) in data.operands.iter().enumerate() {
+                    if let Some(object) = objects[operand].expand().filter(|_| escapes(context, data, position)) {
+                        aliases.private.remove(object);
+                    }
+                }
+            }
         }
         aliases
     }
@@ -65,7 +69,12 @@ impl Aliases {
     pub fn may_change(&self, written: &Footprint, place: &Place) -> bool {
         match written {
             Footprint::Nothing => false,
-            Footprint::Place(written) => (written.immutable || !place.immutable) && self.may_overlap(written, place),
+            Footprint::Place(written) => {
+                // A copy may be what fills in a new object.
+                let may_initialise =
+                    written.immutable || matches!(place.object, Object::Fresh(_)) && written.object == place.object;
+                (may_initialise || !place.immutable) && self.may_overlap(written, place)
+            }
             &Footprint::NewObject(object) => place.object == Object::Fresh(object),
             Footprint::Shared => {
                 !place.immutable && !matches!(place.object, Object::Fresh(object) if self.private.contains(object))
@@ -84,14 +93,15 @@ impl Aliases {
     }
 }
 
-/// The operands through which an address may reach a value that is not an offset from it.
-fn escaping_operands(data: &ValueData) -> &[Value] {
+/// Whether an address that is this operand may reach a value that is not an offset from it.
+fn escapes(context: &Context, user: &ValueData, position: usize) -> bool {
     use Intrinsic::*;
-    match (&data.op, data.intrinsic()) {
-        (Op::Load(_) | Op::IntCompare(_), _) => &[],
-        (Op::Gep { .. }, _) if !data.ty.is_vector() => &[],
-        (Op::Store(_), _) => &data.operands[..1],
-        (_, Some(Length | Tag | Memcpy | Memmove | Memset)) => &data.operands[data.arguments().len()..],
-        _ => &data.operands,
+    match (&user.op, user.intrinsic()) {
+        (Op::Load(_) | Op::IntCompare(_), _) => false,
+        (Op::Gep { .. }, _) => user.ty.is_vector(),
+        (Op::Store(_), _) => position == 0,
+        (_, Some(Length | Tag | Memcpy | Memmove | Memset)) => position >= user.arguments().len(),
+        (Op::Call(call), _) => position >= user.arguments().len() || !is_copied(context, call, position),
+        _ => true,
     }
 }

@@ -1,7 +1,10 @@
 //! Which memory an instruction reads and writes.
 
 use super::Place;
-use crate::{Access, Call, Callee, Context, Function, Intrinsic, MemoryReach, MemoryUse, Op, Ordering, Scalar, Value};
+use crate::{
+    Access, BundleTag, Call, Callee, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Op, Ordering,
+    Scalar, Value,
+};
 
 /// Whether an instruction reads or changes memory. One that must keep its place among the changes, such as a volatile
 /// load, counts as a change, and so does an allocation, which gives its object its first contents.
@@ -11,6 +14,7 @@ pub fn memory_use(context: &Context, function: &Function, instruction: Value) ->
         Op::Load(_) | Op::Store(_) | Op::Fence(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => {
             MemoryUse::ReadWrite
         }
+        Op::Call(call) if ignores_promises(context, function, instruction, call) => MemoryUse::ReadWrite,
         Op::Call(call) => memory_use_of_call(context, call),
         _ => MemoryUse::None,
     }
@@ -27,8 +31,39 @@ fn memory_use_of_call(context: &Context, call: &Call) -> MemoryUse {
             .min(context.signature(symbol).map_or(MemoryUse::ReadWrite, |to| to.attributes.memory)),
         Callee::Indirect => call.attributes.memory,
     };
-    // Whoever takes a bundle may look at the heap.
-    if call.bundles.is_empty() { stated } else { stated.max(MemoryUse::Read) }
+    // Whoever takes a bundle may look at the heap, and the copy of a `byval` argument is read from it.
+    let reads = stated == MemoryUse::None
+        && (!call.bundles.is_empty() || (0..call.argument_count as usize).any(|at| is_copied(context, call, at)));
+    if reads { MemoryUse::Read } else { stated }
+}
+
+/// Whether the callee gets a copy of what this argument points to, and not the pointer.
+pub(super) fn is_copied(context: &Context, call: &Call, position: usize) -> bool {
+    context.call_has(call, |has| has.by_value(position).is_some())
+}
+
+/// Whether more happens during the call than its callee's attributes describe.
+fn ignores_promises(context: &Context, function: &Function, instruction: Value, call: &Call) -> bool {
+    let is_volatile_assembly = || {
+        let target = function[instruction].operands.last().and_then(|&target| function.as_constant(target));
+        function.assembly(instruction).is_some_and(|(_, constraints)| constraints.contains("~{memory}"))
+            || matches!(target, Some(Constant::Opaque(text)) if text.starts_with("asm") && text.contains("sideeffect"))
+    };
+    returns_twice(context, call)
+        || has_unknown_bundle(context, call) && call.attributes.memory == MemoryUse::ReadWrite
+        || call.callee == Callee::Indirect && is_volatile_assembly()
+}
+
+/// Between the two returns runs whatever follows the call, so even a private object may change.
+fn returns_twice(context: &Context, call: &Call) -> bool {
+    context.call_has(call, |has| has.returns_twice)
+}
+
+/// Those of `llvm.assume` only state facts.
+fn has_unknown_bundle(context: &Context, call: &Call) -> bool {
+    const WRITE_NOTHING: [&str; 4] = ["funclet", "ptrauth", "kcfi", "convergencectrl"];
+    call.bundles.iter().any(|bundle| matches!(&bundle.tag, BundleTag::Other(tag) if !WRITE_NOTHING.contains(&&**tag)))
+        && !matches!(call.callee, Callee::Direct(symbol) if context.symbols[symbol].name == "llvm.assume")
 }
 
 /// The memory that an instruction may change.
@@ -57,6 +92,10 @@ impl Footprint {
             (Op::Store(access), ..) if is_unordered(access) => {
                 Place::of(context, function, instruction).map_or(Footprint::Everything, Footprint::Place)
             }
+            (Op::Call(call), None, _) if returns_twice(context, call) => Footprint::Everything,
+            (Op::Call(call), intrinsic, _) if ignores_promises(context, function, instruction, call) => {
+                if intrinsic.is_some() { Footprint::Everything } else { Footprint::Shared }
+            }
             (_, Some(intrinsic), _) if intrinsic.allocates() => Footprint::NewObject(instruction),
             (_, Some(_), &[destination, _, length, ..]) => {
                 let size = function.as_int(length).and_then(|length| length.try_into().ok());
@@ -78,7 +117,8 @@ impl Footprint {
         }
         let is_number =
             |&&argument: &&Value| matches!(function[argument].ty.lane(), Some(Scalar::Int { .. } | Scalar::Float(_)));
-        let mut pointers = arguments.iter().filter(|argument| !is_number(argument));
+        let passed = (0..).zip(arguments).filter(|&(at, _)| !is_copied(context, call, at));
+        let mut pointers = passed.map(|(_, argument)| argument).filter(|argument| !is_number(argument));
         match (pointers.next(), pointers.next()) {
             (None, _) => Footprint::Nothing,
             (Some(&only), None) if !function[only].ty.is_vector() && function[only].ty.is_pointer() => {

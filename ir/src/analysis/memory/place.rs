@@ -1,6 +1,6 @@
 //! The bytes that one access touches, as far as its pointer tells.
 
-use crate::{Access, AliasClass, BinaryOp, Constant, Context, Function, Intrinsic, Op, Symbol, Type, Value};
+use crate::{Access, AliasClass, BinaryOp, Constant, Context, Function, Intrinsic, Op, Signature, Symbol, Type, Value};
 
 /// How many `getelementptr`s are looked through, which keeps the cost of a place constant.
 const MAX_CHAIN: usize = 16;
@@ -8,7 +8,7 @@ const MAX_CHAIN: usize = 16;
 /// What a pointer was derived from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Object {
-    /// An `alloca` or an allocation of this function, or a `noalias` parameter, which is as good as new.
+    /// An `alloca` or an allocation of this function, or a `noalias` or `byval` parameter, which is as good as new.
     Fresh(Value),
     Global(Symbol),
     /// It existed before this function was entered.
@@ -144,9 +144,11 @@ fn split_index(function: &Function, index: Value) -> (Value, i64) {
 pub(super) fn is_fresh(context: &Context, function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::Alloca { .. } => true,
-        Op::Parameter(position) => context
-            .signature(function.symbol)
-            .is_some_and(|signature| signature.attributes.is_no_alias_parameter(position as usize)),
+        Op::Parameter(position) => {
+            context.signature(function.symbol).is_some_and(|Signature { attributes, .. }| {
+                attributes.is_no_alias_parameter(position as usize) || attributes.by_value(position as usize).is_some()
+            })
+        }
         _ => function[value].intrinsic().is_some_and(Intrinsic::allocates),
     }
 }

@@ -161,7 +161,9 @@ impl<'a> Walker<'a> {
                     && Place::of(self.context, function, instruction)?.address == place.address;
                 is_same.then(|| Contents::Stored(data.operands[0]))
             }
+            // The walk for an immutable place has passed every call, of which one may have filled it in.
             _ => (place.object == Object::Fresh(instruction)
+                && !place.immutable
                 && data.intrinsic() != Some(Intrinsic::AllocBytesUnzeroed))
             .then_some(Contents::Zero),
         }

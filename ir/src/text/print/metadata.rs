@@ -40,17 +40,24 @@ impl Writer<'_> {
                 put!(self, ", !", IMMUTABLE_METADATA, " !{}");
             }
         }
-        if let Some(location) = data.location.expand() {
+        if let Some(location) = self.in_source(data.location.expand()) {
             self.number_call_sites(location);
             put!(self, ", !", LOCATION_METADATA, " ");
             self.location(location);
         }
     }
 
+    /// The innermost frame of a location that is in a source program. The others would name lines of the old text.
+    fn in_source(&self, location: Option<Location>) -> Option<Location> {
+        let locations = &self.names().function.locations;
+        std::iter::successors(location, |&frame| locations[frame].inlined_at)
+            .find(|&frame| !self.context.scopes[locations[frame].scope].is_in_text)
+    }
+
     /// Numbers the calls that `location` was inlined into, outermost first.
     fn number_call_sites(&mut self, location: Location) {
         let function = self.names().function;
-        let caller = |&location: &Location| function.locations[location].inlined_at;
+        let caller = |&location: &Location| self.in_source(function.locations[location].inlined_at);
         let sites = std::iter::successors(caller(&location), caller);
         let new: Vec<_> =
             sites.take_while(|&site| !self.nodes.call_sites.contains_key(&(function.symbol, site))).collect();
@@ -66,7 +73,7 @@ impl Writer<'_> {
         let data = function.locations[location];
         let scope = self.scope_number(data.scope);
         put!(self, "!{!", scope, ", i32 ", data.line, ", i32 ", data.column);
-        if let Some(site) = data.inlined_at {
+        if let Some(site) = self.in_source(data.inlined_at) {
             put!(self, ", !", self.nodes.call_sites[&(function.symbol, site)]);
         }
         put!(self, "}");

@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
             return fail(self.span_from(start), format!("the scope !{node} must be `!{{!\"function\", !\"file\"}}`"));
         };
         let (function, file) = (unescape_text(function).into(), unescape_text(file).into());
-        let scope = self.context.scopes.push(ScopeData { function, file });
+        let scope = self.context.scopes.push(ScopeData::new(function, file));
         self.scopes.insert(node, scope);
         Ok(scope)
     }

@@ -6,7 +6,7 @@ mod selects;
 mod threading;
 mod tidy;
 
-use sidle_ir::{Context, Function, Op, Type};
+use sidle_ir::{Block, Context, Function, Op, Type};
 
 pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to, redirect};
 pub use duplicate::Duplicator;
@@ -21,7 +21,7 @@ const MAX_THREADING_ROUNDS: usize = 4;
 
 pub fn simplify_cfg(context: &Context, function: &mut Function) {
     tidy(function);
-    if function.layout.len() == 1 || !can_restructure(context, function) {
+    if function.layout.len() == 1 {
         return;
     }
     for _ in 0..MAX_THREADING_ROUNDS {
@@ -31,6 +31,16 @@ pub fn simplify_cfg(context: &Context, function: &mut Function) {
         simplify(context, function);
         remove_dead_code(context, function);
         tidy(function);
+    }
+}
+
+/// Whether a block may be put on the edges from `from` to `to`, or those edges be sent to a copy of `to`.
+pub fn can_redirect(function: &Function, from: Block, to: Block) -> bool {
+    let exit = &function[function.terminator(from)];
+    match exit.op {
+        Op::IndirectBranch => false,
+        Op::Call(_) => exit.blocks[1] != to,
+        _ => true,
     }
 }
 

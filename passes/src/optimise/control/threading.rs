@@ -6,7 +6,8 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::{Block, Blocks, Context, Function, Op, Operands, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Duplicator, case_target};
+use super::{Duplicator, can_redirect, case_target};
+use crate::optimise::effects::can_duplicate;
 use crate::optimise::fold::fold;
 
 const MAX_COPIED_INSTRUCTIONS: usize = 12;
@@ -19,11 +20,14 @@ pub fn thread_jumps(context: &Context, function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut duplicator = Duplicator::new(&cfg);
     for &block in cfg.reverse_postorder() {
-        if !is_candidate(function, &cfg, block, duplicator.predecessors(block).len()) {
+        if !is_candidate(context, function, &cfg, block, duplicator.predecessors(block).len()) {
             continue;
         }
         let mut groups: SmallVec<[(Block, Blocks); 2]> = SmallVec::new();
         for &from in duplicator.predecessors(block) {
+            if !can_redirect(function, from, block) {
+                continue;
+            }
             let outcomes = earlier_outcomes(function, &duplicator, from, block);
             let Some(target) = known_target(context, function, from, block, &outcomes) else { continue };
             match groups.iter_mut().find(|(other, _)| *other == target) {
@@ -39,13 +43,13 @@ pub fn thread_jumps(context: &Context, function: &mut Function) -> bool {
 }
 
 /// Threading through a loop's header would give the loop a second entry.
-fn is_candidate(function: &Function, cfg: &Cfg, block: Block, predecessors: usize) -> bool {
+fn is_candidate(context: &Context, function: &Function, cfg: &Cfg, block: Block, predecessors: usize) -> bool {
     let body = &function[block].instructions[function.phis(block).len()..];
     (2..=MAX_PREDECESSORS).contains(&predecessors)
         && body.len() <= MAX_COPIED_INSTRUCTIONS
         && matches!(function[function.terminator(block)].op, Op::Branch | Op::Switch)
         && !cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block))
-        && !body.iter().any(|&value| matches!(function[value].op, Op::Alloca { .. }))
+        && body.iter().all(|&value| can_duplicate(context, &function[value]))
 }
 
 type Outcomes = SmallVec<[(Value, bool); MAX_LOOK_BACK]>;

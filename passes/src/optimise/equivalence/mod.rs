@@ -42,12 +42,14 @@ fn is_repeatable_call(context: &Context, function: &Function, value: Value) -> b
     let data = &function[value];
     is_real_call(data)
         && !data.is_terminator()
+        && !data.is_tail_call()
         && memory_use(context, function, value) != MemoryUse::ReadWrite
         && data.ty != Type::Token
         && !context.types.holds_references(data.ty)
         && data.call().is_some_and(|call| {
             call.bundles.is_empty()
-                && !context
-                    .call_has(call, |has| has.no_return || has.convergent || has.strict_fp || has.no_alias_result)
+                && !context.call_has(call, |has| {
+                    has.no_return || has.convergent || has.strict_fp || has.no_alias_result || has.has_word("nomerge")
+                })
         })
 }

@@ -5,6 +5,7 @@
 //! of virtual objects is a virtual object too, if each input is never used again, so that no object has two names. An
 //! `alloca` is an object that cannot be allocated later.
 
+mod addresses;
 mod objects;
 mod plan;
 mod rewrite;
@@ -12,8 +13,6 @@ mod webs;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Context, Function};
-
-use super::control::can_restructure;
 
 /// An object stored in another escapes until that other is gone, so each round unpacks one level.
 const MAX_ROUNDS: usize = 4;
@@ -33,9 +32,15 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     }
     let mut objects = objects::Objects::find(context, function, &cfg);
     plan::decide(context, function, &cfg, &mut objects);
-    if objects.all.values().all(|object| object.is_real) || !can_restructure(context, function) {
+    if objects.all.values().all(|object| object.is_real) || may_go_back(context, function) {
         return false;
     }
     rewrite::rewrite(context, function, &cfg, &objects);
     true
+}
+
+/// When a call returns for the second time, memory holds what was stored last, and a variable what it held before.
+fn may_go_back(context: &Context, function: &Function) -> bool {
+    let mut calls = function.instructions().filter_map(|value| function[value].call());
+    calls.any(|call| context.call_has(call, |has| has.returns_twice))
 }

@@ -1,11 +1,15 @@
 //! Decides where each object is virtual. Every phi is assumed to be, until one of its inputs shows otherwise.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 use sidle_ir::analysis::{Cfg, cold_blocks};
 use sidle_ir::{Block, Context, Function, Op};
 
+use super::addresses::blocks_entered_with_address;
 use super::objects::{Birth, ObjectId, Objects, Use};
+use crate::optimise::control::can_redirect;
 
 /// An object that escapes and is live in more blocks than this stays where it is, which keeps the pass linear.
 const MAX_LIVE_BLOCKS: usize = 128;
@@ -16,7 +20,7 @@ const MAX_FLOWS: usize = 16;
 pub fn decide(context: &Context, function: &Function, cfg: &Cfg, objects: &mut Objects) {
     let (real, pending): (Vec<_>, _) = objects.all.keys().partition(|&id| objects.all[id].is_real);
     let cold = cold_blocks(context, function, cfg);
-    let mut planner = Planner { function, cfg, cold, objects, pending, real };
+    let mut planner = Planner { function, cfg, cold, with_address: OnceCell::new(), objects, pending, real };
     loop {
         if let Some(id) = planner.real.pop() {
             planner.spread_reality(id);
@@ -34,6 +38,8 @@ struct Planner<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     cold: EntitySet<Block>,
+    /// Found when the first object is to be born.
+    with_address: OnceCell<EntitySet<Block>>,
     objects: &'a mut Objects,
     /// The objects to plan, or to plan again.
     pending: Vec<ObjectId>,
@@ -97,6 +103,9 @@ impl Planner<'_> {
         if births.len() > MAX_BIRTHS || !births.is_empty() && !self.may_die_virtual(id, &live, &real) {
             return None;
         }
+        if !births.iter().all(|&birth| self.has_room_for(birth)) {
+            return None;
+        }
         for &(from, phi) in &flows {
             let join = self.home(phi);
             let names = flows.iter().filter(|&&(other, into)| other == from && self.home(into) == join).count();
@@ -151,6 +160,13 @@ impl Planner<'_> {
             }
         }
         births
+    }
+
+    fn has_room_for(&self, birth: Birth) -> bool {
+        let (Birth::StartOf(block) | Birth::OnEdge(_, block)) = birth;
+        let with_address = self.with_address.get_or_init(|| blocks_entered_with_address(self.function, self.cfg));
+        !with_address.contains(block)
+            && !matches!(birth, Birth::OnEdge(from, to) if !can_redirect(self.function, from, to))
     }
 
     /// Whether some path that is not cold would never allocate the object.

@@ -107,8 +107,9 @@ impl<'a> Rewriter<'a> {
     fn rewrite_block(&mut self, block: Block, births: &[ObjectId]) {
         self.block = block;
         let phi_count = self.function.phis(block).len();
+        let is_pad = matches!(self.function[self.function[block].instructions[phi_count]].op, Op::LandingPad { .. });
         for (position, value) in std::mem::take(&mut self.function[block].instructions).into_iter().enumerate() {
-            if position == phi_count {
+            if position == phi_count + usize::from(is_pad) {
                 births.iter().for_each(|&id| self.allocate(id));
             }
             let is_kept = match self.address(value) {

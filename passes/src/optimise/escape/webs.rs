@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::{Access, Constant, Context, Function, Op, Type, Types, Value};
 
 use crate::optimise::effects::small_object_bytes;
-use crate::optimise::patterns::as_marker;
+use crate::optimise::patterns::{alloca_bytes, as_marker};
 
 /// More fields than registers would only move the object to the stack, one spill at a time.
 const MAX_OBJECT_BYTES: u64 = 128;
@@ -12,10 +12,7 @@ const MAX_OBJECT_BYTES: u64 = 128;
 /// The size of what `value` allocates, if that is small enough to replace.
 pub fn capacity(context: &Context, function: &Function, value: Value) -> Option<u64> {
     let bytes = match function[value].op {
-        Op::Alloca { element } => context
-            .types
-            .fixed_size(element)?
-            .checked_mul(function.as_int(function[value].operands[0])?.try_into().ok()?)?,
+        Op::Alloca { .. } => alloca_bytes(context, function, value)?,
         Op::Call(_) => small_object_bytes(function, value)?,
         _ => return None,
     };

@@ -1,8 +1,9 @@
 //! Comparisons of integers and of pointers.
 
-use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolKind, Type, Value};
+use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolData, SymbolKind, Type, Value};
 
 use super::{Folded, Folder};
+use crate::optimise::immediates::Tag;
 use crate::optimise::patterns::as_marker;
 
 /// Compares two constants of one width. They are sign-extended, which keeps the unsigned order too.
@@ -29,7 +30,9 @@ impl Folder<'_> {
             (None, Some(constant)) => self.compare_with_constant(predicate, left, constant),
             (Some(constant), None) => self.compare_with_constant(predicate.swapped(), right, constant),
             (None, None) if matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) => {
-                let differ = self.is_apart_from(left, right) || self.is_apart_from(right, left);
+                let differ = self.is_apart_from(left, right)
+                    || self.is_apart_from(right, left)
+                    || self.have_other_tags(left, right);
                 differ.then(|| self.int((predicate == IntPredicate::Ne).into()))?
             }
             (None, None) => None,
@@ -52,12 +55,32 @@ impl Folder<'_> {
 
     /// Whether `pointer` is a marker, or the start of something, that the different value `other` cannot be.
     fn is_apart_from(&self, pointer: Value, other: Value) -> bool {
-        let starts_something = |value: Value| self.is_new(value) || self.is_defined_symbol(value);
+        let is_unique = |value: Value| self.is_new(value) || self.defined_symbol(value).is_some_and(has_own_address);
         let is_marker = |value: Value| as_marker(self.function, value).is_some();
         match self.function[other].op {
-            _ if is_marker(other) => is_marker(pointer) || starts_something(pointer),
+            _ if is_marker(other) => {
+                is_marker(pointer)
+                    || self.is_new(pointer)
+                    || self.defined_symbol(pointer).is_some() && self.is_vacant(other)
+            }
             Op::Parameter(_) => self.is_new(pointer),
-            _ => starts_something(pointer) && starts_something(other),
+            _ => is_unique(pointer) && is_unique(other),
+        }
+    }
+
+    fn have_other_tags(&self, left: Value, right: Value) -> bool {
+        self.function[left].ty == Type::REF && Tag::of(self.function, left).contradicts(Tag::of(self.function, right))
+    }
+
+    /// Whether nothing can lie at a marker. Outside the heap that is promised only of null in address space 0.
+    fn is_vacant(&self, marker: Value) -> bool {
+        match self.function[marker].ty {
+            Type::REF => true,
+            Type::PTR => {
+                as_marker(self.function, marker) == Some(0)
+                    && !self.function_has(|has| has.has_word("null_pointer_is_valid"))
+            }
+            _ => false,
         }
     }
 
@@ -66,18 +89,24 @@ impl Folder<'_> {
     }
 
     /// A declaration may be weak, and so null; an empty global may share its address unless it has a header.
-    fn is_defined_symbol(&self, value: Value) -> bool {
-        let Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) = self.function.as_constant(value) else {
-            return false;
+    fn defined_symbol(&self, value: Value) -> Option<&SymbolData> {
+        let &Constant::Address { symbol: Some(symbol), offset: 0 } = self.function.as_constant(value)? else {
+            return None;
         };
         let data = &self.context.symbols[symbol];
-        match &data.kind {
+        let is_defined = match &data.kind {
             SymbolKind::Function(_) => data.linkage == Linkage::Internal,
             SymbolKind::Global(global) => {
                 global.initializer.is_some()
                     && !matches!(data.linkage, Linkage::Other(_))
                     && (self.function[value].ty == Type::REF || self.context.types.size(global.ty) > 0)
             }
-        }
+        };
+        is_defined.then_some(data)
     }
+}
+
+/// A linker may merge a symbol whose address does not matter with any other that has the same contents.
+fn has_own_address(symbol: &SymbolData) -> bool {
+    !symbol.carried.qualifiers.iter().any(|word| word == "unnamed_addr")
 }

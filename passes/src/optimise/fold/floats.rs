@@ -9,9 +9,22 @@ use super::{Folded, Folder, unsigned};
 impl Folder<'_> {
     fn as_float(&self, value: Value) -> Option<f64> {
         match (&self.function[value].op, self.function[value].ty) {
-            (&Op::Constant(Constant::Float(bits)), Type::F32 | Type::F64) => Some(f64::from_bits(bits)),
+            (&Op::Constant(Constant::Float(bits)), ty @ (Type::F32 | Type::F64)) => {
+                Some(f64::from_bits(bits)).filter(|&number| !self.may_be_flushed(ty, number))
+            }
             _ => None,
         }
+    }
+
+    /// Whether the number is subnormal, in a function where the machine may take such a number for zero.
+    fn may_be_flushed(&self, ty: Type, number: f64) -> bool {
+        let is_subnormal = if ty == Type::F32 { (number as f32).is_subnormal() } else { number.is_subnormal() };
+        is_subnormal
+            && self.function_has(|has| {
+                let modes =
+                    ["denormal-fp-math", "denormal-fp-math-f32"].into_iter().filter_map(|key| has.string_value(key));
+                modes.flat_map(|modes| modes.split(',')).any(|mode| mode != "ieee")
+            })
     }
 
     /// A `double` has so many more bits that rounding its result again gives the right `float`.
@@ -21,7 +34,8 @@ impl Folder<'_> {
             Type::F64 => value,
             _ => return None,
         };
-        (!rounded.is_nan()).then(|| Folded::Constant(Constant::Float(rounded.to_bits())))
+        (!rounded.is_nan() && !self.may_be_flushed(self.ty, rounded))
+            .then(|| Folded::Constant(Constant::Float(rounded.to_bits())))
     }
 
     pub(super) fn float_binary(&self, op: BinaryOp, left: Value, right: Value) -> Option<Folded> {
@@ -99,6 +113,13 @@ impl Folder<'_> {
     fn integer_limits(&self, signed: bool) -> Option<(i128, i128)> {
         let count = 1i128 << self.ty.int_bits().filter(|&bits| bits <= 64)?;
         Some(if signed { (-count / 2, count / 2 - 1) } else { (0, count - 1) })
+    }
+
+    /// `minnum` and `maxnum`, for which -0.0 is less than 0.0.
+    pub(super) fn float_extreme(&self, intrinsic: Intrinsic, left: Value, right: Value) -> Option<Folded> {
+        let number = |value| self.as_float(value).filter(|number| !number.is_nan());
+        let is_left_less = number(left)?.total_cmp(&number(right)?).is_lt();
+        Some(Folded::Value(if is_left_less == (intrinsic == Intrinsic::MinNum) { left } else { right }))
     }
 
     /// Only the operations that IEEE 754 defines to the last bit.

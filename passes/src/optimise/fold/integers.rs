@@ -59,6 +59,7 @@ impl Folder<'_> {
             (Sub | Xor | SRem | URem, _) if left == right => zero(),
             (And | Or, _) if left == right => Some(Folded::Value(left)),
             (Shl | LShr | AShr | SDiv | UDiv | SRem | URem, _) if self.function.as_splat_int(left) == Some(0) => zero(),
+            (And, Some(mask)) if let Some(bits) = self.tag_bits(left, mask) => Some(bits),
             _ => self.cancellation(op, left, right).map(Folded::Value),
         }
     }

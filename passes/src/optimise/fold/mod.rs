@@ -6,13 +6,16 @@ mod comparisons;
 mod floats;
 mod integers;
 mod objects;
+mod tags;
 
-use sidle_ir::{BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{
+    Attributes, BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData,
+};
 
 pub use comparisons::holds;
 #[cfg(test)]
 pub(super) use integers::evaluate;
-use integers::unsigned;
+pub use integers::unsigned;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Folded {
@@ -50,17 +53,22 @@ pub fn fold(context: &Context, function: &Function, op: &Op, ty: Type, operands:
         (&Op::IntCompare(predicate), &[left, right]) => folder.compare(predicate, left, right),
         (&Op::FloatCompare(predicate), &[left, right]) => folder.compare_floats(predicate, left, right),
         (&Op::Cast(CastOp::Bitcast), &[operand]) if function[operand].ty == ty => Some(Folded::Value(operand)),
-        (&Op::Cast(op), &[operand]) => folder.integer_cast(op, operand).or_else(|| folder.float_cast(op, operand)),
+        (&Op::Cast(op), &[operand]) => folder
+            .integer_cast(op, operand)
+            .or_else(|| folder.float_cast(op, operand))
+            .or_else(|| folder.reference_cast(op, operand)),
         (Op::Select, &[condition, if_true, if_false]) => folder.select(condition, if_true, if_false),
         (Op::Freeze, &[operand]) => folder.freeze(operand),
         (&Op::Gep { element }, &[pointer, ref indices @ ..]) => folder.gep(element, pointer, indices),
         (Op::ExtractValue { path }, &[aggregate]) => folder.extract(aggregate, path),
         (Op::InsertValue { path }, &[aggregate, member]) => folder.insert(aggregate, member, path),
         (Op::Load(access), &[pointer]) if !access.volatile && access.ordering.is_none() => folder.load(pointer),
-        (Op::Call(call), _) if call.bundles.is_empty() && call.statepoint.is_none() => match call.callee {
-            Callee::Intrinsic(intrinsic) => folder.intrinsic(intrinsic, operands),
-            Callee::Direct(_) | Callee::Indirect => None,
-        },
+        (Op::Call(call), _) if call.bundles.is_empty() && call.statepoint.is_none() && !call.attributes.strict_fp => {
+            match call.callee {
+                Callee::Intrinsic(intrinsic) => folder.intrinsic(intrinsic, operands),
+                Callee::Direct(_) | Callee::Indirect => None,
+            }
+        }
         _ => None,
     }
 }
@@ -78,6 +86,11 @@ struct Folder<'a> {
 impl Folder<'_> {
     fn is_poison(&self, value: Value) -> bool {
         matches!(self.function[value].op, Op::Constant(Constant::Poison))
+    }
+
+    /// Whether the function that is being folded has an attribute.
+    fn function_has(&self, attribute: impl Fn(&Attributes) -> bool) -> bool {
+        self.context.signature(self.function.symbol).is_some_and(|signature| attribute(&signature.attributes))
     }
 
     fn int(&self, value: i64) -> Option<Folded> {
@@ -153,6 +166,7 @@ impl Folder<'_> {
             (PointerBase, &[pointer]) => self.base(pointer),
             (PointerOffset, &[pointer]) => self.distance_from_base(pointer),
             (SMin | SMax | UMin | UMax | Abs, &[left, right]) => self.integer_intrinsic(intrinsic, left, right),
+            (MinNum | MaxNum, &[left, right]) => self.float_extreme(intrinsic, left, right),
             (_, &[operand]) => self.float_intrinsic(intrinsic, operand),
             _ => None,
         }

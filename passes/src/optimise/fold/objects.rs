@@ -1,9 +1,10 @@
 //! Addresses, and what is known of new objects, static objects and constant globals.
 
-use sidle_ir::{AggregateData, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
+use sidle_ir::{AggregateData, Callee, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
 
 use super::{Folded, Folder, MAX_CHAIN};
-use crate::optimise::patterns::constant_offset;
+use crate::optimise::immediates::is_offset_from_null;
+use crate::optimise::patterns::{constant_offset, origins};
 
 impl Folder<'_> {
     pub(super) fn gep(&self, element: Type, pointer: Value, indices: &[Value]) -> Option<Folded> {
@@ -23,14 +24,6 @@ impl Folder<'_> {
         rejoins.then(|| Folded::Value(base.operands[0]))
     }
 
-    /// `pointer`, and then each pointer that it is an offset from.
-    fn origins(&self, pointer: Value) -> impl Iterator<Item = Value> {
-        let outer = |&derived: &Value| {
-            matches!(self.function[derived].op, Op::Gep { .. }).then(|| self.function[derived].operands[0])
-        };
-        std::iter::successors(Some(pointer), outer).take(MAX_CHAIN)
-    }
-
     /// The pointer that `pointer` is a constant distance from, and that distance.
     fn split_address(&self, pointer: Value) -> (Value, i64) {
         let mut found = (pointer, 0i64);
@@ -45,7 +38,11 @@ impl Folder<'_> {
     fn is_base(&self, pointer: Value) -> bool {
         let data = &self.function[pointer];
         let made_as_base = match data.op {
-            Op::Parameter(_) | Op::Call(_) | Op::Constant(Constant::Address { offset: 0, .. }) => true,
+            Op::Parameter(_) | Op::Constant(Constant::Address { offset: 0, .. }) => true,
+            // `llvm.ptrmask` and its like give a pointer into their argument's object.
+            Op::Call(ref call) => {
+                !matches!(call.callee, Callee::Direct(symbol) if self.context.symbols[symbol].name.starts_with("llvm."))
+            }
             Op::Load(_) => self.function[data.operands[0]].ty == Type::REF,
             _ => false,
         };
@@ -53,10 +50,16 @@ impl Folder<'_> {
     }
 
     pub(super) fn base(&self, pointer: Value) -> Option<Folded> {
-        self.origins(pointer).last().filter(|&origin| self.is_base(origin)).map(Folded::Value)
+        if is_offset_from_null(self.function, pointer) {
+            return Some(Folded::Value(pointer));
+        }
+        origins(self.function, pointer).last().filter(|&origin| self.is_base(origin)).map(Folded::Value)
     }
 
     pub(super) fn distance_from_base(&self, pointer: Value) -> Option<Folded> {
+        if is_offset_from_null(self.function, pointer) {
+            return self.int(0);
+        }
         let (origin, distance) = self.split_address(pointer);
         self.is_base(origin).then(|| self.int(distance))?
     }
@@ -64,7 +67,8 @@ impl Folder<'_> {
     /// The global that `pointer` points into, and how far.
     fn global_at(&self, pointer: Value) -> Option<(&Global, i64)> {
         let &Constant::Address { symbol, offset } = self.function.as_constant(pointer)? else { return None };
-        let is_final = !matches!(self.context.symbols[symbol?].linkage, Linkage::Other(_));
+        let data = &self.context.symbols[symbol?];
+        let is_final = !matches!(data.linkage, Linkage::Other(_)) && !data.carried.is_externally_initialized();
         Some((self.context.global(symbol?).filter(|global| is_final && global.initializer.is_some())?, offset))
     }
 
@@ -94,15 +98,18 @@ impl Folder<'_> {
     }
 
     pub(super) fn tag(&self, object: Value) -> Option<Folded> {
-        if self.function[object].intrinsic() == Some(Intrinsic::AllocTagged) {
-            return Some(Folded::Value(self.function[object].operands[0]));
+        match self.function[object].intrinsic() {
+            Some(Intrinsic::AllocTagged) => Some(Folded::Value(self.function[object].operands[0])),
+            Some(untagged) if untagged.allocates() => self.int(0),
+            _ => match self.static_object(object)? {
+                (global, None) => self.int(global.tag.into()),
+                (_, Some(_)) => self.int(0),
+            },
         }
-        let (global, None) = self.static_object(object)? else { return None };
-        self.int(global.tag.into())
     }
 
     pub(super) fn load(&self, pointer: Value) -> Option<Folded> {
-        self.global_at(self.origins(pointer).last()?)?;
+        self.global_at(origins(self.function, pointer).last()?)?;
         let (origin, distance) = self.split_address(pointer);
         let (global, start) = self.global_at(origin).filter(|(global, _)| global.constant)?;
         let offset = start.checked_add(distance)?.try_into().ok()?;

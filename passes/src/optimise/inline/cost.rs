@@ -1,15 +1,15 @@
-//! Which calls may be inlined, and which of those are worth it. Sizes are roughly in machine instructions.
+//! Which calls are worth inlining. Sizes are roughly in machine instructions.
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops, cold_blocks};
-use sidle_ir::{
-    Attributes, Block, CarriedAttributes, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Value, ValueData,
-};
+use sidle_ir::{Block, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Type, Value, ValueData};
 
+use super::attributes::are_compatible;
+use super::legality::{Handlers, allows_inlining, can_be_copied};
 use super::{direct_callee, is_indirect_call};
-use crate::optimise::control::can_restructure;
+use crate::optimise::by_value::ByValue;
 use crate::optimise::effects::is_real_call;
-use crate::optimise::patterns::fits;
+use crate::optimise::patterns::alloca_bytes;
 
 /// No larger than a call and the spills around it.
 const TINY: u32 = 12;
@@ -28,6 +28,8 @@ const COLD_ALLOWANCE: u32 = 3;
 const LARGE_CALLER: u32 = 2500;
 /// A caller of this size takes them only in its loops.
 const VERY_LARGE_CALLER: u32 = 20_000;
+/// The bytes of allocas that a caller takes in. It then holds them during all its other calls, however deep those go.
+const MAX_FRAME_GROWTH: u64 = 256;
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -69,6 +71,10 @@ pub struct Summary {
     calls_closures: bool,
     /// It has no call, allocation or loop, so it gets no safepoint whatever function it is in.
     has_no_safepoint: bool,
+    /// It makes a call whose registers may depend on the processor's features.
+    passes_vectors: bool,
+    frame_bytes: u64,
+    handlers: Option<Handlers>,
 }
 
 impl Summary {
@@ -82,7 +88,13 @@ impl Summary {
         let closes_cycle =
             |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
         let may_stop = |data: &ValueData| is_real_call(data) || data.intrinsic().is_some_and(Intrinsic::is_safepoint);
+        let is_wide = |ty: Type| matches!(ty, Type::Vector { .. } | Type::Aggregate(_));
+        let passes_vector =
+            |data: &ValueData| is_wide(data.ty) || data.operands.iter().any(|&operand| is_wide(function[operand].ty));
         Some(Summary {
+            passes_vectors: instructions().any(|data| is_real_call(data) && passes_vector(data)),
+            frame_bytes: frame_bytes(context, function),
+            handlers: Handlers::of(function),
             size: Size::of(function, &cold_blocks(context, function, &cfg)),
             calls_closures: instructions().any(is_indirect_call),
             has_no_safepoint: !function.layout.iter().any(closes_cycle) && !instructions().any(may_stop),
@@ -90,38 +102,17 @@ impl Summary {
     }
 }
 
+/// The allocas that a copy of the function needs.
+pub fn frame_bytes(context: &Context, function: &Function) -> u64 {
+    let allocas = function[function.entry()]
+        .instructions
+        .iter()
+        .filter_map(|&it| Some(alloca_bytes(context, function, it)?.max(function.stated_alignment(it))));
+    allocas.chain(ByValue::parameters_of(context, function).map(|copy| copy.bytes)).fold(0, u64::saturating_add)
+}
+
 fn calls_itself(function: &Function) -> bool {
     function.instructions().any(|value| direct_callee(&function[value]) == Some(function.symbol))
-}
-
-/// An `llvm.*` function that we do not know may ask about its caller's frame, as may a growing `alloca`. A `byval`
-/// argument is a copy that the call makes, and a weak definition may not be the one that runs.
-pub fn can_be_copied(context: &Context, function: &Function) -> bool {
-    let needs_own_frame = |data: &ValueData| match data.op {
-        Op::Alloca { .. } => data.block != function.entry().into() || function.as_int(data.operands[0]).is_none(),
-        _ => direct_callee(data).is_some_and(|callee| context.symbols[callee].name.starts_with("llvm.")),
-    };
-    let passes_copies =
-        |carried: &CarriedAttributes| carried.parameters.iter().any(|(_, passing)| passing.ty.is_some());
-    let allows = |attributes: &Attributes| {
-        !attributes.no_inline && !attributes.strict_fp && !attributes.carried.as_deref().is_some_and(passes_copies)
-    };
-    context.signature(function.symbol).is_some_and(|signature| allows(&signature.attributes))
-        && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
-        && can_restructure(context, function)
-        && !function.instructions().any(|value| needs_own_frame(&function[value]))
-}
-
-/// Whether the call itself asks for nothing that inlining would lose.
-pub fn is_plain_call(context: &Context, function: &Function, call: Value, callee: Symbol) -> bool {
-    let data = &function[call];
-    data.call().zip(context.signature(callee)).is_some_and(|(details, signature)| {
-        !data.is_terminator()
-            && details.bundles.is_empty()
-            && !details.attributes.no_inline
-            && (signature.attributes.gc_leaf || !details.attributes.gc_leaf)
-            && fits(function, call, signature)
-    })
 }
 
 /// Decides on the calls of one caller.
@@ -136,6 +127,8 @@ pub struct Chooser<'a> {
     runs_once: bool,
     /// It is small and has several callers, who gain more from inlining it than it does from growing.
     should_stay_small: bool,
+    frame_growth: u64,
+    handlers: Option<Handlers>,
 }
 
 impl<'a> Chooser<'a> {
@@ -145,27 +138,56 @@ impl<'a> Chooser<'a> {
         let (size, is_recursive) = (Size::of(function, &cold), calls_itself(function));
 
         let should_stay_small = mentions > 0 && !is_recursive && size.hot <= SMALL;
-        Chooser { context, function, cfg, loops, cold, size: size.total, is_recursive, runs_once, should_stay_small }
+        let (size, frame_growth, handlers) = (size.total, 0, Handlers::of(function));
+        Chooser {
+            context,
+            function,
+            cfg,
+            loops,
+            cold,
+            size,
+            is_recursive,
+            runs_once,
+            should_stay_small,
+            frame_growth,
+            handlers,
+        }
     }
 
     pub fn accepts(&mut self, call: Value, callee: Symbol, summary: &Summary, is_only_call: bool) -> bool {
         let (context, block) = (self.context, self.function[call].block.unwrap());
         let details = self.function[call].call().expect("only calls are considered");
         let is_only_call = is_only_call && context.symbols[callee].linkage == Linkage::Internal;
-        let pays = || !self.cold.contains(block) && summary.size.is_within(self.limit(call, summary, is_only_call));
+        let frame_growth = self.frame_growth.saturating_add(summary.frame_bytes);
+        let has_room = summary.frame_bytes == 0 || frame_growth <= MAX_FRAME_GROWTH;
+        let pays = || {
+            has_room && !self.cold.contains(block) && summary.size.is_within(self.limit(call, summary, is_only_call))
+        };
         let is_demanded = self.size < LARGE_CALLER && context.call_has(details, |attributes| attributes.always_inline);
         let accepted = self.cfg.is_reachable(block)
-            && is_plain_call(context, self.function, call, callee)
-            && (summary.has_no_safepoint || self.collects_like(callee))
-            && (is_demanded || pays());
-        self.size += if accepted { summary.size.total } else { 0 };
+            && allows_inlining(context, self.function, call, callee)
+            && (is_demanded || pays())
+            && self.suits(call, callee, summary);
+        if accepted {
+            self.size += summary.size.total;
+            self.frame_growth = frame_growth;
+            self.handlers = self.handlers.or(summary.handlers);
+        }
         accepted
     }
 
-    /// Whether the callee's code gets the same safepoints in the caller as at home.
-    fn collects_like(&self, callee: Symbol) -> bool {
-        let manner = |symbol| self.context.signature(symbol).map(|it| (&it.strategy, it.attributes.gc_leaf));
-        manner(callee) == manner(self.function.symbol)
+    /// Whether the callee's code gets the same safepoints, instructions and handlers in the caller as at home.
+    fn suits(&self, call: Value, callee: Symbol, summary: &Summary) -> bool {
+        let [Some(outer), Some(inner)] = [self.function.symbol, callee].map(|it| self.context.signature(it)) else {
+            return false;
+        };
+        let collects_alike = outer.strategy == inner.strategy && outer.attributes.gc_leaf == inner.attributes.gc_leaf;
+        // Under an `invoke`, the callee's pads would have to catch what the caller's does as well.
+        let unwinds_alike =
+            |own: Handlers| !self.function[call].is_terminator() && self.handlers.is_none_or(|other| other == own);
+        (summary.has_no_safepoint || collects_alike)
+            && summary.handlers.is_none_or(unwinds_alike)
+            && are_compatible(&outer.attributes, &inner.attributes, summary.passes_vectors)
     }
 
     fn limit(&self, call: Value, summary: &Summary, is_only_call: bool) -> u32 {

@@ -2,17 +2,24 @@
 //!
 //! The order is a depth-first walk of the calls. A closure joins that walk when cleaning up makes a call to it direct.
 
+mod attributes;
 mod cost;
+mod frames;
+mod legality;
 mod recursion;
 mod splice;
 mod unused;
+mod unwinding;
 
 use cranelift_entity::SecondaryMap;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 
 use super::clean_up;
+use super::effects::is_left_alone;
 use cost::{Chooser, Summary};
+use frames::TextScopes;
+pub(super) use legality::{has_portable_body, is_plain_call};
 
 /// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
 const MAX_ROUNDS: u8 = 4;
@@ -21,12 +28,13 @@ const MAX_ROUNDS: u8 = 4;
 const MAX_DEPTH: u8 = 16;
 
 pub fn inline(module: &mut Module) {
-    let mut inliner = Inliner { context: &module.context, nodes: SecondaryMap::new(), inlined: Vec::new() };
+    let scopes = TextScopes::declare(module);
+    let mut inliner = Inliner { context: &module.context, scopes, nodes: SecondaryMap::new(), inlined: Vec::new() };
     let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     for function in module.functions.drain(..) {
         unused::each_mention(&function, |symbol| inliner.nodes[symbol].mentions += 1);
         let node = &mut inliner.nodes[function.symbol];
-        node.is_started = function.is_huge || function.has_statepoints();
+        node.is_started = function.is_huge || is_left_alone(&module.context, &function);
         node.body = Some(function);
     }
     if let Some(main) = module.context.lookup("main") {
@@ -55,6 +63,7 @@ struct Node {
 
 struct Inliner<'a> {
     context: &'a Context,
+    scopes: TextScopes,
     nodes: SecondaryMap<Symbol, Node>,
     inlined: Vec<(Symbol, Symbol)>,
 }
@@ -112,7 +121,7 @@ impl Inliner<'_> {
             self.run_round(&mut function, visit);
             let symbol = visit.symbol;
             if visit.calls.is_empty() || visit.rounds == MAX_ROUNDS {
-                recursion::inline_into_itself(self.context, &mut function);
+                recursion::inline_into_itself(self.context, &self.scopes, &mut function);
                 let node = &mut self.nodes[symbol];
                 node.summary = Summary::of(self.context, &function).filter(|_| node.depth < MAX_DEPTH);
                 path.pop();
@@ -138,7 +147,7 @@ impl Inliner<'_> {
         self.nodes[visit.symbol].depth = depths.fold(self.nodes[visit.symbol].depth, u8::max);
         self.inlined.extend(chosen.iter().map(|&(_, callee)| (callee, visit.symbol)));
         let bodies = chosen.iter().filter_map(|&(call, callee)| Some((call, self.nodes[callee].body.as_ref()?)));
-        splice::inline_calls(function, bodies.collect());
+        splice::inline_calls(self.context, &self.scopes, function, bodies.collect());
         let indirect: Vec<Value> =
             function.instructions().filter(|&value| is_indirect_call(&function[value])).collect();
         let first_copy = function.values.len();

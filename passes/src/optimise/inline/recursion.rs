@@ -4,8 +4,10 @@
 use sidle_ir::analysis::{Cfg, cold_blocks};
 use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
 
-use super::cost::{Size, can_be_copied, is_plain_call};
+use super::cost::{Size, frame_bytes};
 use super::direct_callee;
+use super::frames::TextScopes;
+use super::legality::{allows_inlining, can_be_copied};
 use super::splice::inline_calls;
 use crate::optimise::clean_up;
 use crate::optimise::control::drop_dead_edges;
@@ -16,19 +18,20 @@ const MAX_GROWTH: u32 = 130;
 /// The most instructions on the way through a base case.
 const MAX_BASE_CASE: usize = 10;
 
-pub fn inline_into_itself(context: &Context, function: &mut Function) {
+pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut Function) {
     let calls = own_calls(context, function);
-    if calls.is_empty() || !can_be_copied(context, function) {
+    // Each copy would bring its allocas, of which a frame then uses only one set at a time.
+    if calls.is_empty() || !can_be_copied(context, function) || frame_bytes(context, function) > 0 {
         return;
     }
     let size = Size::of(function, &cold_blocks(context, function, &Cfg::new(function)));
     let is_small = size.is_within(MAX_GROWTH / calls.len() as u32);
-    let base_case = if calls.len() > 1 { base_case(function, function[calls[0]].ty) } else { None };
+    let base_case = if calls.len() > 1 { base_case(function, calls[0]) } else { None };
     if is_small {
-        inline_at_own_calls(context, function, &function.clone());
+        inline_at_own_calls(context, scopes, function, &function.clone());
     }
     if let Some(base_case) = &base_case {
-        inline_at_own_calls(context, function, base_case);
+        inline_at_own_calls(context, scopes, function, base_case);
     }
     if is_small || base_case.is_some() {
         clean_up(context, function);
@@ -36,21 +39,24 @@ pub fn inline_into_itself(context: &Context, function: &mut Function) {
 }
 
 fn own_calls(context: &Context, function: &Function) -> Vec<Value> {
-    let is_own = |&call: &Value| direct_callee(&function[call]) == Some(function.symbol);
+    let is_own = |&call: &Value| {
+        let data = &function[call];
+        direct_callee(data) == Some(function.symbol) && !data.is_terminator() && !data.is_tail_call()
+    };
     function
         .instructions()
         .filter(is_own)
-        .filter(|&call| is_plain_call(context, function, call, function.symbol))
+        .filter(|&call| allows_inlining(context, function, call, function.symbol))
         .collect()
 }
 
-fn inline_at_own_calls(context: &Context, function: &mut Function, body: &Function) {
+fn inline_at_own_calls(context: &Context, scopes: &TextScopes, function: &mut Function, body: &Function) {
     let calls = own_calls(context, function);
-    inline_calls(function, calls.into_iter().map(|call| (call, body)).collect());
+    inline_calls(context, scopes, function, calls.into_iter().map(|call| (call, body)).collect());
 }
 
-/// A function that does the same as this one: its first test and its quick way out, or else a call to it.
-fn base_case(function: &Function, result: Type) -> Option<Function> {
+/// A function that does the same as this one: its first test and its quick way out, or else a call like `model`.
+fn base_case(function: &Function, model: Value) -> Option<Function> {
     let test = function.terminator(function.entry());
     if !matches!(function[test].op, Op::Branch) {
         return None;
@@ -60,7 +66,9 @@ fn base_case(function: &Function, result: Type) -> Option<Function> {
     let slow = quick.add_block();
     quick[test].blocks[slow_side] = slow;
     // The call has no location of its own, so that it takes that of the call it replaces and adds no frame.
-    let details = Call::new(Callee::Direct(function.symbol), function.parameters.len());
+    let (result, mut details) =
+        (function[model].ty, Call::new(Callee::Direct(function.symbol), function.parameters.len()));
+    details.attributes.carried.clone_from(&function[model].call()?.attributes.carried);
     let call = quick.append(slow, ValueData::new(Op::Call(Box::new(details)), result, &function.parameters));
     quick.append(slow, ValueData::new(Op::Return, Type::Void, (result != Type::Void).then_some(call).as_slice()));
     drop_dead_edges(&mut quick);

@@ -3,73 +3,113 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
-use sidle_ir::edit::{remove_unreachable_blocks, rename_predecessor};
-use sidle_ir::{Block, Function, Location, LocationData, Op, Type, Value, ValueData};
+use sidle_ir::edit::rename_predecessor;
+use sidle_ir::{Block, Context, Function, Op, TailCall, Type, Value, ValueData};
 
-pub fn inline_calls(function: &mut Function, callees: FxHashMap<Value, &Function>) {
+use super::frames::{Frames, TextScopes};
+use super::unwinding::unwind_to;
+use crate::optimise::by_value::ByValue;
+use crate::optimise::control::drop_dead_edges;
+
+pub fn inline_calls(
+    context: &Context,
+    scopes: &TextScopes,
+    function: &mut Function,
+    callees: FxHashMap<Value, &Function>,
+) {
     if callees.is_empty() {
         return;
     }
-    let mut splicer = Splicer::default();
+    let (values, blocks, allocas, edges_died) = Default::default();
+    let mut splicer = Splicer { context, scopes, values, blocks, allocas, edges_died };
+    // Each invoke's copied blocks, its own block and its landing pad.
+    let mut invoked = Vec::new();
     for block in function.layout.clone() {
         if !function[block].instructions.iter().any(|value| callees.contains_key(value)) {
             continue;
         }
         let mut current = block;
         for value in std::mem::take(&mut function[block].instructions) {
-            if let Some(callee) = callees.get(&value) {
-                current = splicer.splice(function, current, value, callee);
-            } else {
+            let Some(callee) = callees.get(&value) else {
                 function[value].block = current.into();
                 function[current].instructions.push(value);
+                continue;
+            };
+            let site = function[value].clone();
+            current = splicer.splice(function, current, value, &site, callee);
+            if let [normal, pad] = site.blocks[..] {
+                function.append(current, jump(normal, &site));
+                invoked.push((callee.layout.iter().map(|&own| splicer.blocks[own].unwrap()).collect(), block, pad));
+                splicer.edges_died = true;
             }
         }
         for successor in function[function.terminator(current)].blocks.clone() {
             rename_predecessor(function, successor, block, current);
         }
     }
+    for (copies, block, pad) in invoked {
+        unwind_to(context, function, copies, block, pad);
+    }
     let entry = function.entry();
     function[entry].instructions.splice(0..0, splicer.allocas);
-    if splicer.met_diverging_callee {
-        remove_unreachable_blocks(function);
+    if splicer.edges_died {
+        drop_dead_edges(function);
     }
 }
 
-/// The maps are from the current callee to the caller. Each entry is written before it is read, so none is cleared.
-#[derive(Default)]
-struct Splicer {
-    values: SecondaryMap<Value, PackedOption<Value>>,
-    blocks: SecondaryMap<Block, PackedOption<Block>>,
-    locations: FxHashMap<Location, Location>,
-    /// These go to the caller's entry, or a call in a loop would grow the frame.
-    allocas: Vec<Value>,
-    met_diverging_callee: bool,
+fn jump(target: Block, origin: &ValueData) -> ValueData {
+    ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target]).with_origin(origin)
 }
 
-impl Splicer {
+/// The maps are from the current callee to the caller. Each entry is written before it is read, so none is cleared.
+struct Splicer<'a> {
+    context: &'a Context,
+    scopes: &'a TextScopes,
+    values: SecondaryMap<Value, PackedOption<Value>>,
+    blocks: SecondaryMap<Block, PackedOption<Block>>,
+    /// These go to the caller's entry, or a call in a loop would grow the frame.
+    allocas: Vec<Value>,
+    edges_died: bool,
+}
+
+impl Splicer<'_> {
     /// Ends `current` with a jump to a copy of the callee. Returns the block that it returns to, where the call has
     /// become the phi of the results.
-    fn splice(&mut self, function: &mut Function, current: Block, call: Value, callee: &Function) -> Block {
-        let site = function[call].clone();
-        callee.parameters.iter().zip(site.arguments()).for_each(|(&from, &to)| self.values[from] = to.into());
+    fn splice(
+        &mut self,
+        function: &mut Function,
+        current: Block,
+        call: Value,
+        site: &ValueData,
+        callee: &Function,
+    ) -> Block {
+        self.pass_arguments(function, current, site, callee);
         callee.layout.iter().for_each(|&block| self.blocks[block] = function.add_block().into());
         let after = function.add_block();
-        let jump = |target| ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target]).with_origin(&site);
-        function.append(current, jump(self.blocks[callee.entry()].unwrap()));
+        function.append(current, jump(self.blocks[callee.entry()].unwrap(), site));
 
-        self.locations.clear();
-        callee.instructions().for_each(|value| self.copy(function, callee, value, site.location.expand()));
-        let mut result = ValueData::new(Op::Phi, site.ty, &[]).with_origin(&site);
+        let mut frames = Frames::new(self.scopes, function, site, callee);
+        callee.instructions().for_each(|value| self.copy(function, callee, value, &mut frames));
+        let mut result = ValueData::new(Op::Phi, site.ty, &[]).with_origin(site);
+        let mut follows_tail_call = false;
         for value in callee.instructions() {
             let copy = self.values[value].unwrap();
             self.translate_operands(function, callee, copy);
-            if let (Op::Return, block) = (&function[copy].op, function[copy].block) {
-                result.blocks.extend(block.expand());
-                result.operands.extend(function[copy].operands.first().copied());
-                function[copy] = ValueData { block, ..jump(after) };
+            match function[copy].op {
+                Op::Return if follows_tail_call => self.return_from_caller(function, copy),
+                Op::Return => {
+                    let block = function[copy].block;
+                    result.blocks.extend(block.expand());
+                    result.operands.extend(function[copy].operands.first().copied());
+                    function[copy] = ValueData { block, ..jump(after, site) };
+                }
+                Op::Call(ref mut inner) => inner.tail = tail_within(site, inner.tail),
+                Op::LandingPad { .. } | Op::Resume => function.personality = callee.personality,
+                _ => {}
             }
+            follows_tail_call = function[copy].is_tail_call();
         }
-        self.met_diverging_callee |= result.blocks.is_empty();
+        self.edges_died |= result.blocks.is_empty();
         if site.ty != Type::Void {
             result.block = after.into();
             function[after].instructions.push(call);
@@ -78,9 +118,26 @@ impl Splicer {
         after
     }
 
-    fn copy(&mut self, function: &mut Function, callee: &Function, value: Value, site: Option<Location>) {
+    fn pass_arguments(&mut self, function: &mut Function, current: Block, site: &ValueData, callee: &Function) {
+        callee.parameters.iter().zip(site.arguments()).for_each(|(&from, &to)| self.values[from] = to.into());
+        for parameter in ByValue::parameters_of(self.context, callee) {
+            let own = parameter.create_alloca(function, site);
+            parameter.append_copy(function, current, [own, site.operands[parameter.position]], site);
+            self.allocas.push(own);
+            self.values[callee.parameters[parameter.position]] = own.into();
+        }
+    }
+
+    /// A function that returns nothing may end in a tail call that gives something.
+    fn return_from_caller(&self, function: &mut Function, exit: Value) {
+        if self.context.signature(function.symbol).is_some_and(|signature| signature.result == Type::Void) {
+            function[exit].operands.clear();
+        }
+    }
+
+    fn copy(&mut self, function: &mut Function, callee: &Function, value: Value, frames: &mut Frames) {
         let mut data = callee[value].clone();
-        data.location = data.location.expand().map(|own| self.inlined(function, callee, own, site)).or(site).into();
+        data.location = frames.locate(function, &data).into();
         data.blocks.iter_mut().for_each(|block| *block = self.blocks[*block].unwrap());
         let copy = if matches!(data.op, Op::Alloca { .. }) {
             let alloca = function.create(function.entry(), data);
@@ -102,23 +159,13 @@ impl Splicer {
             };
         }
     }
+}
 
-    /// The callee's location, with the call's at the end of its chain.
-    fn inlined(
-        &mut self,
-        function: &mut Function,
-        callee: &Function,
-        own: Location,
-        site: Option<Location>,
-    ) -> Location {
-        let chain = std::iter::successors(Some(own), |&frame| callee.locations[frame].inlined_at);
-        let missing: smallvec::SmallVec<[Location; 4]> =
-            chain.take_while(|frame| !self.locations.contains_key(frame)).collect();
-        for frame in missing.into_iter().rev() {
-            let data = callee.locations[frame];
-            let inlined_at = data.inlined_at.map(|outer| self.locations[&outer]).or(site);
-            self.locations.insert(frame, function.locations.push(LocationData { inlined_at, ..data }));
-        }
-        self.locations[&own]
+/// What a callee's tail call is once it is inlined at `site`. Only two `musttail`s show that the first caller's
+/// prototype suits the last callee; otherwise all three have a convention that needs no such match.
+fn tail_within(site: &ValueData, inner: Option<TailCall>) -> Option<TailCall> {
+    match (site.call()?.tail?, inner?) {
+        (TailCall::Must, TailCall::Must) => Some(TailCall::Must),
+        _ => Some(TailCall::Convention),
     }
 }

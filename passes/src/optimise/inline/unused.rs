@@ -1,7 +1,7 @@
 //! Removes the internal functions that nothing external leads to.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Constant, Function, Linkage, Module, Symbol, SymbolKind};
+use sidle_ir::{Constant, Function, Linkage, Module, Symbol, SymbolData, SymbolKind};
 
 use super::direct_callee;
 
@@ -44,13 +44,21 @@ pub fn remove_unused_functions(module: &mut Module) {
     }
 }
 
+/// Whether something outside the module may reach it: by its name, through its section, or along with its comdat.
+fn is_root(symbol: &SymbolData) -> bool {
+    let carried = &symbol.carried;
+    symbol.linkage != Linkage::Internal
+        || carried.is_alias
+        || carried.section().is_some()
+        || carried.placement.iter().any(|clause| clause.starts_with("comdat"))
+}
+
 fn used_symbols(module: &Module) -> Option<EntitySet<Symbol>> {
     let context = &module.context;
     let mut bodies = vec![None; context.symbols.len()];
     module.functions.iter().for_each(|function| bodies[function.symbol.as_u32() as usize] = Some(function));
     let mut used = EntitySet::with_capacity(bodies.len());
-    let mut pending: Vec<Symbol> =
-        context.symbols.keys().filter(|&symbol| context.symbols[symbol].linkage != Linkage::Internal).collect();
+    let mut pending: Vec<Symbol> = context.symbols.keys().filter(|&symbol| is_root(&context.symbols[symbol])).collect();
     while let Some(symbol) = pending.pop() {
         if !used.insert(symbol) {
             continue;

@@ -9,6 +9,7 @@ use sidle_ir::edit::Substitution;
 use sidle_ir::{BinaryOp, Block, Context, Function, Op, Type, Value, ValueData};
 
 use super::Nest;
+use crate::optimise::immediates::is_offset_from_null;
 
 /// Each takes a register, and its base must stay live beside it.
 const MAX_CURSORS: usize = 3;
@@ -26,7 +27,7 @@ pub fn introduce_cursors(context: &Context, function: &mut Function) {
     let mut uses = SecondaryMap::<Value, u32>::new();
     function.instructions().flat_map(|value| &function[value].operands).for_each(|&operand| uses[operand] += 1);
     let mut substitution = Substitution::default();
-    for id in nest.loops.inside_out() {
+    for id in nest.workable(function) {
         let Some(latch) = nest.only_latch(id) else { continue };
         let finder = Finder { context, function, nest: &nest, uses: &uses, id, latch };
         let every_turn = nest.own_blocks[id].iter().filter(|&&block| nest.dominators.dominates(block, latch));
@@ -93,6 +94,7 @@ impl Finder<'_> {
         if function[index].ty != Type::I64
             || function[address].ty.is_vector()
             || self.varies(function[address].operands[0])
+            || is_offset_from_null(function, address)
         {
             return None;
         }

@@ -15,11 +15,12 @@ const MAX_HOISTED: usize = 24;
 pub fn hoist_invariants(context: &Context, function: &mut Function) {
     let Some(nest) = Nest::of(context, function) else { return };
     let effects = Effects::of_each_loop(context, function, &nest);
-    if nest.loops.inside_out().all(|id| choose(function, &nest, id, &effects[id]).is_empty()) {
+    let loops = nest.workable(function);
+    if loops.iter().all(|&id| choose(function, &nest, id, &effects[id]).is_empty()) {
         return;
     }
     // What leaves an inner loop lands in the outer one, so the nest must know the preheaders.
-    nest.loops.inside_out().for_each(|id| _ = nest.preheader(function, id));
+    loops.into_iter().for_each(|id| _ = nest.preheader(function, id));
     let nest = Nest::of(context, function).expect("the loops are still there");
     hoist_to_preheaders(context, function, &nest);
     tidy(function);
@@ -27,7 +28,7 @@ pub fn hoist_invariants(context: &Context, function: &mut Function) {
 
 fn hoist_to_preheaders(context: &Context, function: &mut Function, nest: &Nest) {
     let effects = Effects::of_each_loop(context, function, nest);
-    for id in nest.loops.inside_out() {
+    for id in nest.workable(function) {
         let hoisted = choose(function, nest, id, &effects[id]);
         if hoisted.is_empty() {
             continue;

@@ -7,6 +7,7 @@ use sidle_ir::{Access, AliasClass, BinaryOp, Context, Function, Intrinsic, Op, V
 
 use super::Nest;
 use crate::optimise::effects::{is_plain, is_pure, is_real_call, writes_anywhere};
+use crate::optimise::patterns::origins;
 
 /// What a loop, with its inner loops, may do.
 #[derive(Clone, Default)]
@@ -41,7 +42,8 @@ impl Effects {
     }
 
     fn add(&mut self, context: &Context, function: &Function, value: Value) {
-        self.writes_anywhere |= writes_anywhere(context, &function[value]);
+        self.writes_anywhere |= writes_anywhere(context, function, value);
+        self.initialises |= copies_into_new_object(function, value);
         if let Op::Store(access) = function[value].op
             && !fills_new_object(function, value)
         {
@@ -65,6 +67,15 @@ impl Effects {
             None => self.writes_anywhere || !self.classes.is_empty(),
         }
     }
+}
+
+/// A copy may be what fills in the immutable slots of an object that was allocated in an earlier block.
+fn copies_into_new_object(function: &Function, copy: Value) -> bool {
+    let Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) = function[copy].intrinsic() else {
+        return false;
+    };
+    let target = &function[origins(function, function[copy].operands[0]).last().unwrap_or(copy)];
+    target.intrinsic().is_some_and(Intrinsic::allocates) && target.block != function[copy].block
 }
 
 /// No address from before the loop points into an object allocated in it.

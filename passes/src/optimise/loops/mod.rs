@@ -19,7 +19,7 @@ pub use peel::peel_loops;
 pub use rotate::rotate_loops;
 pub use unroll::unroll_loops;
 
-use super::control::{can_restructure, redirect};
+use super::control::{can_redirect, redirect};
 
 struct Nest {
     cfg: Cfg,
@@ -36,7 +36,7 @@ impl Nest {
         let cfg = (function.layout.len() > 1).then(|| Cfg::new(function))?;
         let closes_cycle =
             |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
-        if !cfg.reverse_postorder().iter().any(closes_cycle) || !can_restructure(context, function) {
+        if !cfg.reverse_postorder().iter().any(closes_cycle) {
             return None;
         }
         if cfg.reverse_postorder().len() < function.layout.len() {
@@ -49,6 +49,15 @@ impl Nest {
             loops.innermost(block).into_iter().for_each(|id| own_blocks[id].push(block));
         }
         Some(Nest { cold: cold_blocks(context, function, &cfg), cfg, dominators, loops, own_blocks })
+    }
+
+    /// The loops, innermost first, whose ways in and round can be sent elsewhere. The others stay as they are.
+    fn workable(&self, function: &Function) -> Vec<Loop> {
+        let is_workable = |&id: &Loop| {
+            let header = self.loops.header(id);
+            self.cfg.predecessors(header).iter().all(|&from| can_redirect(function, from, header))
+        };
+        self.loops.inside_out().filter(is_workable).collect()
     }
 
     fn latches(&self, id: Loop) -> impl Iterator<Item = Block> + Clone {

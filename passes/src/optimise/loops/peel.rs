@@ -4,12 +4,12 @@
 //! first, and nothing runs that did not run before.
 
 use sidle_ir::analysis::Loop;
-use sidle_ir::{Block, Context, Function, Op, Value};
+use sidle_ir::{Block, Context, Function, Value};
 
 use super::Nest;
 use super::invariance::{Effects, invariants, is_worth_keeping};
 use crate::optimise::control::{Duplicator, jump_to, tidy};
-use crate::optimise::effects::is_real_call;
+use crate::optimise::effects::{can_duplicate, is_real_call};
 
 /// The most instructions copied for each one that leaves the loop, and in all.
 const MAX_COPIED_PER_SAVING: usize = 20;
@@ -19,10 +19,10 @@ pub fn peel_loops(context: &Context, function: &mut Function) {
     let Some(nest) = Nest::of(context, function) else { return };
     let effects = Effects::of_each_loop(context, function, &nest);
     let chosen: Vec<_> = nest
-        .loops
-        .inside_out()
+        .workable(function)
+        .into_iter()
         .rev()
-        .filter_map(|id| Some((id, savings(function, &nest, id, &effects[id])?)))
+        .filter_map(|id| Some((id, savings(context, function, &nest, id, &effects[id])?)))
         .collect();
     let mut duplicator = Duplicator::new(&nest.cfg);
     for (id, savings) in &chosen {
@@ -45,13 +45,13 @@ struct Savings {
     checks: Vec<(Block, Block)>,
 }
 
-fn savings(function: &Function, nest: &Nest, id: Loop, effects: &Effects) -> Option<Savings> {
+fn savings(context: &Context, function: &Function, nest: &Nest, id: Loop, effects: &Effects) -> Option<Savings> {
     let (latch, blocks) = (nest.only_latch(id)?, &nest.own_blocks[id]);
     let instructions = blocks.iter().flat_map(|&block| &function[block].instructions).map(|&value| &function[value]);
     let size = instructions.clone().count();
     if effects.has_inner_loops
         || size > MAX_COPIED
-        || instructions.clone().any(|data| is_real_call(data) || matches!(data.op, Op::Alloca { .. }))
+        || instructions.clone().any(|data| is_real_call(data) || !can_duplicate(context, data))
     {
         return None;
     }

@@ -10,7 +10,7 @@ use sidle_ir::{Blocks, Context, Function, Intrinsic, Op, ValueData};
 use super::Nest;
 use super::unchecked::CountedLoop;
 use crate::optimise::control::{Duplicator, tidy};
-use crate::optimise::effects::is_real_call;
+use crate::optimise::effects::{can_duplicate, is_real_call};
 
 const MAX_COUNTED_INSTRUCTIONS: usize = 32;
 /// The most instructions in a loop that is doubled. It is doubled again if it is still within this.
@@ -21,7 +21,7 @@ pub fn unroll_loops(context: &Context, function: &mut Function) {
     let Some(mut nest) = Nest::of(context, function) else { return };
     let mut to_double = EntitySet::new();
     let mut is_stale = false;
-    for (id, size) in light_loops(function, &nest, MAX_COUNTED_INSTRUCTIONS) {
+    for (id, size) in light_loops(context, function, &nest, MAX_COUNTED_INSTRUCTIONS) {
         if let Some(counted) = CountedLoop::find(function, &nest, id) {
             counted.prepend_unchecked_copy(context, function, &nest);
             is_stale = true;
@@ -35,7 +35,7 @@ pub fn unroll_loops(context: &Context, function: &mut Function) {
             nest = fresh;
         }
         let mut duplicator = Duplicator::new(&nest.cfg);
-        for (id, _) in light_loops(function, &nest, MAX_DOUBLED_INSTRUCTIONS) {
+        for (id, _) in light_loops(context, function, &nest, MAX_DOUBLED_INSTRUCTIONS) {
             if to_double.contains(nest.loops.header(id)) {
                 duplicator.duplicate(function, &nest.own_blocks[id], &nest.latches(id).collect::<Blocks>(), None);
             }
@@ -50,13 +50,11 @@ pub fn unroll_loops(context: &Context, function: &mut Function) {
 
 /// The innermost loops of at most this size, with their sizes. One with a call or an allocation is left out: it needs
 /// no poll, or has dearer things in it.
-fn light_loops(function: &Function, nest: &Nest, max_size: usize) -> Vec<(Loop, usize)> {
+fn light_loops(context: &Context, function: &Function, nest: &Nest, max_size: usize) -> Vec<(Loop, usize)> {
     let mut has_inner_loops = EntitySet::new();
     has_inner_loops.extend(nest.loops.inside_out().filter_map(|id| nest.loops.parent(id)));
     let is_heavy = |data: &ValueData| {
-        is_real_call(data)
-            || data.intrinsic().is_some_and(Intrinsic::is_safepoint)
-            || matches!(data.op, Op::Alloca { .. })
+        is_real_call(data) || data.intrinsic().is_some_and(Intrinsic::is_safepoint) || !can_duplicate(context, data)
     };
     let measured = |id: Loop| {
         let blocks = nest.own_blocks[id].iter();
@@ -65,5 +63,5 @@ fn light_loops(function: &Function, nest: &Nest, max_size: usize) -> Vec<(Loop, 
         let pays = size <= max_size && nest.only_latch(id).is_some() && !nest.cold.contains(nest.loops.header(id));
         (pays && !instructions.any(is_heavy)).then_some((id, size))
     };
-    nest.loops.inside_out().filter(|&id| !has_inner_loops.contains(id)).filter_map(measured).collect()
+    nest.workable(function).into_iter().filter(|&id| !has_inner_loops.contains(id)).filter_map(measured).collect()
 }

@@ -1,6 +1,6 @@
 //! Addresses, the parts of a derived pointer, and the loads and calls whose target is known.
 
-use sidle_ir::{Access, BinaryOp, Callee, Constant, Intrinsic, Op, Type, Value};
+use sidle_ir::{Access, BinaryOp, BundleTag, Callee, Constant, Intrinsic, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
 use crate::optimise::effects::is_plain;
@@ -45,7 +45,9 @@ impl Simplifier<'_> {
         let &Constant::Address { symbol: Some(symbol), offset: 0 } = self.function.as_constant(address)? else {
             return None;
         };
-        if !fits(self.function, call, self.context.signature(symbol)?) {
+        // A bundle such as `"ptrauth"` says how to check the address, and a direct call may not have it.
+        let checks_address = self.function[call].call()?.bundles.iter().any(|it| matches!(it.tag, BundleTag::Other(_)));
+        if checks_address || !fits(self.function, call, self.context.signature(symbol)?) {
             return None;
         }
         let data = &mut self.function[call];

@@ -97,8 +97,10 @@ fn poll_before(function: &mut Function, anchor: Value) {
     let mut poll = ValueData::new(call, Type::Void, &[]).with_origin(&function[anchor]);
     // A stack overflow is reported here, so any nearby line is better than none.
     let mut nearby = instructions[index..].iter().chain(instructions[..index].iter().rev());
-    poll.location =
-        nearby.find_map(|&value| function[value].location.expand()).or(function.locations.keys().next()).into();
+    if poll.position.line == 0 {
+        poll.location =
+            nearby.find_map(|&value| function[value].location.expand()).or(function.locations.keys().next()).into();
+    }
     let poll = function.create(block, poll);
     function[block].instructions.insert(index, poll);
 }

@@ -54,7 +54,7 @@ pub(super) enum Home {
 impl<'a> Body<'a> {
     pub(super) fn new(context: &'a mut Context, function: Symbol) -> Body<'a> {
         let mut ir = Builder::new(function, &context.signature(function).expect("it is a function").parameters);
-        let scope = ScopeData { function: context.symbols[function].name.clone(), file: context.file_name.clone() };
+        let scope = ScopeData::new(context.symbols[function].name.clone(), context.file_name.clone());
         let scope = context.scopes.push(scope);
         ir.set_location(scope, 1, 1);
         Body { context, ir, scope }

@@ -1,0 +1,85 @@
+//! Which bodies may be copied, and which calls may go.
+
+use sidle_ir::{Attributes, Context, Function, Linkage, Op, Symbol, Type, Value};
+
+use super::direct_callee;
+use crate::optimise::by_value::has_special_parameter;
+use crate::optimise::effects::{is_left_alone, must_stay_single};
+use crate::optimise::patterns::{alloca_bytes, fits};
+
+/// The `llvm.*` functions that have an effect, but neither unwind nor ask about their caller's frame.
+#[rustfmt::skip]
+const PORTABLE_INTRINSICS: &[&str] = &[
+    "assume", "debugtrap", "donothing", "expect", "lifetime", "masked", "memcpy", "memmove", "memset", "prefetch",
+    "sideeffect", "trap", "ubsantrap",
+];
+
+/// Whether the body means the same in another frame, or in the next turn of a loop. That of a weak definition may not
+/// be the one that runs.
+pub fn has_portable_body(context: &Context, function: &Function) -> bool {
+    let is_portable = |value: Value| match &function[value].op {
+        Op::Alloca { .. } => {
+            function[value].block == function.entry().into()
+                && alloca_bytes(context, function, value).is_some()
+                && function.carried_allocas.get(&value).is_none_or(|carried| carried.marker.is_none())
+        }
+        Op::Call(call) => {
+            function[value].ty != Type::Token
+                && !context.call_has(call, must_stay_single)
+                && direct_callee(&function[value]).is_none_or(|callee| is_portable_callee(context, callee))
+        }
+        op => !matches!(op, Op::IndirectBranch),
+    };
+    context.signature(function.symbol).is_some_and(|it| !has_special_parameter(&it.attributes, &it.parameters))
+        && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
+        && function.instructions().all(is_portable)
+}
+
+fn is_portable_callee(context: &Context, callee: Symbol) -> bool {
+    let Some(name) = context.symbols[callee].name.strip_prefix("llvm.") else { return true };
+    name.split('.').next().is_some_and(|stem| PORTABLE_INTRINSICS.contains(&stem))
+        || context.signature(callee).is_some_and(|signature| signature.attributes.speculatable)
+}
+
+pub fn can_be_copied(context: &Context, function: &Function) -> bool {
+    let allows = |attributes: &Attributes| !attributes.no_inline && !attributes.returns_twice;
+    context.signature(function.symbol).is_some_and(|signature| allows(&signature.attributes))
+        && !is_left_alone(context, function)
+        && has_portable_body(context, function)
+}
+
+/// Whether the call itself asks for nothing that would be lost with it.
+pub fn is_plain_call(context: &Context, function: &Function, call: Value, callee: Symbol) -> bool {
+    function[call].call().zip(context.signature(callee)).is_some_and(|(details, signature)| {
+        let (stated, own) = (&details.attributes, &signature.attributes);
+        let copies_alike = |at: usize| stated.by_value(at).is_none_or(|ty| own.by_value(at) == Some(ty));
+        details.bundles.is_empty()
+            && !stated.returns_twice
+            && (own.gc_leaf || !stated.gc_leaf)
+            && fits(function, call, signature)
+            && (0..signature.parameters.len()).all(copies_alike)
+    })
+}
+
+/// Whether a plain call may also be replaced by a copy of its callee.
+pub fn allows_inlining(context: &Context, function: &Function, call: Value, callee: Symbol) -> bool {
+    is_plain_call(context, function, call, callee) && function[call].call().is_some_and(|it| !it.attributes.no_inline)
+}
+
+/// What all the landing pads of one function must agree in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Handlers {
+    personality: Option<Symbol>,
+    exception: Type,
+}
+
+impl Handlers {
+    pub fn of(function: &Function) -> Option<Handlers> {
+        let exception = function.instructions().find_map(|value| match function[value].op {
+            Op::LandingPad { .. } => Some(function[value].ty),
+            Op::Resume => Some(function[function[value].operands[0]].ty),
+            _ => None,
+        })?;
+        Some(Handlers { personality: function.personality, exception })
+    }
+}
