@@ -10,10 +10,15 @@ define ptr addrspace(1) @box(i64 %number) gc "statepoint-example" {
 
 define ptr addrspace(1) @pair(ptr addrspace(1) %first, ptr addrspace(1) %second) gc "statepoint-example" {
   %pair = call ptr addrspace(1) @sidle_alloc(i64 1, i64 8)
-  store ptr addrspace(1) %first, ptr addrspace(1) %pair
-  %slot = getelementptr i8, ptr addrspace(1) %pair, i64 8
-  store ptr addrspace(1) %second, ptr addrspace(1) %slot
+  call void @set_item(ptr addrspace(1) %pair, i64 0, ptr addrspace(1) %first)
+  call void @set_item(ptr addrspace(1) %pair, i64 1, ptr addrspace(1) %second)
   ret ptr addrspace(1) %pair
+}
+
+define void @set_item(ptr addrspace(1) %pair, i64 %index, ptr addrspace(1) %box) gc "statepoint-example" {
+  %slot = getelementptr ptr addrspace(1), ptr addrspace(1) %pair, i64 %index
+  store ptr addrspace(1) %box, ptr addrspace(1) %slot
+  ret void
 }
 
 define i64 @print_item(ptr addrspace(1) %pair, i64 %index) gc "statepoint-example" {

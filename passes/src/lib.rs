@@ -32,7 +32,9 @@ pub fn optimise(module: &mut Module) {
 pub fn lowering_passes() -> Vec<&'static Pass> {
     static REWRITE: Pass =
         Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) };
-    [table::schedule(&["split-copies", "shelve", "place-safepoints"]), vec![&REWRITE]].concat()
+    static POLL: Pass =
+        Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls_everywhere) };
+    [table::schedule(&["split-copies", "shelve"]), vec![&POLL, &REWRITE]].concat()
 }
 
 /// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.

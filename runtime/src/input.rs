@@ -6,6 +6,7 @@ use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, 
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse};
 
+use crate::builtins;
 use crate::execution::{host, host_with};
 
 pub struct Input {
@@ -101,7 +102,7 @@ impl Input {
             .into_iter()
             .flatten()
             .map(|rule| at(rule.position, rule.message).with_help(rule.help));
-        statepoints::collect_all_with_safepoints(&mut module);
+        statepoints::correct_marks(&mut module, &builtins::may_collect);
         sidle_passes::expand_library_calls(&mut module);
         let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {

@@ -22,7 +22,7 @@ mod tail_recursion;
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module};
 
-pub(crate) use control::{can_restructure, case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
+pub(crate) use control::{case_target, drop_dead_edges, form_selects, jump_to, simplify_cfg};
 pub(crate) use dce::remove_dead_code;
 pub(crate) use dead_stores::remove_dead_stores;
 pub(crate) use early_cse::early_cse;

@@ -1,7 +1,7 @@
 //! Which calls are safepoints.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Callee, Context, Function, Module, Signature, Symbol, SymbolKind, ValueData};
+use sidle_ir::{Callee, Context, Function, Module, Symbol, ValueData};
 
 use super::c_library;
 
@@ -54,7 +54,11 @@ impl Callees {
             if signature.attributes.gc_leaf || (name.starts_with("llvm.") && CollectingIntrinsic::named(name).is_none())
             {
                 leaves.insert(symbol);
-            } else if is_declared && !signature.attributes.is_no_builtin() && c_library::declares(name, signature) {
+            } else if is_declared
+                && !signature.attributes.is_no_builtin()
+                && c_library::declares(&module.context.types, name, signature)
+                && !is_disowned(module, name)
+            {
                 library.insert(symbol);
             }
         }
@@ -93,18 +97,11 @@ impl Callees {
     }
 }
 
-/// Marks `gc` each function that reaches a safepoint without it. Such a function holds no reference across one as it is
-/// written, but the optimiser may make it do so.
-pub fn collect_all_with_safepoints(module: &mut Module) {
-    let callees = Callees::new(module);
-    for function in &module.functions {
-        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
-            && !signature.uses_statepoints()
-            && function.instructions().any(|value| callees.is_bare_safepoint(&function[value]))
-        {
-            signature.strategy = Some(Signature::STRATEGY.into());
-        }
-    }
+/// Whether some function says that it means no library function by this name, as under `-fno-builtin`.
+fn is_disowned(module: &Module, name: &str) -> bool {
+    let own_key = format!("no-builtin-{name}");
+    let mut signatures = module.functions.iter().filter_map(|function| module.context.signature(function.symbol));
+    signatures.any(|caller| ["no-builtins", &own_key].iter().any(|key| caller.attributes.string_value(key).is_some()))
 }
 
 /// Whether the function names a collector that uses statepoints.

@@ -2,23 +2,26 @@
 //!
 //! A thousand references that live across a thousand calls need a million relocates, and liveness costs as much for
 //! numbers. So where very many values have a distant use, each is stored when it is made and loaded at such a use:
-//! a number in the frame, a reference in one array, which keeps its object alive until the function returns.
+//! a number in the frame, a reference in one array, which keeps its object alive until the function's last such use, and
+//! a derived pointer as its base and its offset.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
-use sidle_ir::{Access, Call, Callee, Context, Function, Intrinsic, Module, Op, Type, Value, ValueData};
+use sidle_ir::{Access, Call, Callee, CastOp, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
 
+use super::addresses::{Addresses, takes_addresses};
 use super::callees::{Callees, is_collected};
 use super::insertions::Insertions;
+use super::normalise::{hides_references, normalise};
 use super::provenance::Provenance;
 use crate::for_each_function;
-use crate::optimise::can_restructure;
 
 /// Instructions between a definition and a use, counting only those that dominate the use.
 const DISTANT: u32 = 400;
 /// Fewer values with a distant use stay as they are.
 const CROWD: usize = 400;
+const WORD: u64 = 8;
 
 struct DistantUse {
     user: Value,
@@ -28,6 +31,7 @@ struct DistantUse {
     /// The operand is this value plus `offset` bytes.
     source: Value,
     offset: i64,
+    is_derived: bool,
 }
 
 pub fn shelve_crowds(module: &mut Module) {
@@ -38,26 +42,42 @@ pub fn shelve_crowds(module: &mut Module) {
     let callees = Callees::new(module);
     for_each_function(module, |context, function| {
         let may_allocate = is_collected(context, function) && !callees.must_be_leaf(function.symbol);
-        if may_be_crowded(function) && may_allocate && !function.has_statepoints() && can_restructure(context, function)
-        {
-            let uses = distant_uses(context, function);
-            let mut sources: Vec<Value> = uses.iter().map(|used| used.source).collect();
-            sources.sort_unstable();
-            sources.dedup();
-            if sources.len() >= CROWD {
-                shelve(function, sources, &uses);
-            }
+        if !may_be_crowded(function) || !may_allocate || function.has_statepoints() {
+            return;
+        }
+        // The parts of an aggregate can be stored one by one, and an invoke's result needs a block of its own.
+        let has_invokes = function.layout.iter().any(|&block| function[function.terminator(block)].call().is_some());
+        let cfg = if has_invokes || hides_references(context, function) || takes_addresses(function) {
+            normalise(context, function)
+        } else {
+            Cfg::new(function)
+        };
+        let uses = distant_uses(&context.types, function, &cfg);
+        let mut sources: Vec<(Value, bool)> = uses.iter().map(|used| (used.source, used.is_derived)).collect();
+        sources.sort_unstable();
+        sources.dedup();
+        if sources.len() >= CROWD {
+            shelve(&context.types, function, &sources, &uses);
         }
     });
 }
 
-fn distant_uses(context: &Context, function: &Function) -> Vec<DistantUse> {
-    let cfg = Cfg::new(function);
-    let (depths, provenance) = (depths(function, &cfg), Provenance::new(&context.types, function, &cfg));
+fn distant_uses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<DistantUse> {
+    let (depths, provenance) = (depths(function, cfg), Provenance::new(types, function, cfg));
+    let addresses = takes_addresses(function).then(|| Addresses::new(types, function, cfg));
+    // The rewrite could not follow an address through memory, nor see what is done with a reference made from one.
+    let is_address = |value: Value| {
+        let integer =
+            if function[value].op == Op::Cast(CastOp::IntToPtr) { function[value].operands[0] } else { value };
+        addresses.as_ref().is_some_and(|all| !all.sinks.is_empty() && all.get(integer).is_some())
+    };
     let is_storable = |value: Value| match function[value].ty {
-        _ if function[value].block.is_none() => false,
-        Type::REF => !provenance.is_derived(value),
-        ty => matches!(ty, Type::F32 | Type::F64) || ty.int_bits().is_some_and(|bits| bits <= 64),
+        _ if matches!(function[value].op, Op::Constant(_) | Op::Alloca { .. }) || is_address(value) => false,
+        Type::Void | Type::Token => false,
+        ty if types.fixed_size(ty).is_none() => false,
+        Type::REF => true,
+        ty if ty.is_relocatable() => !provenance.is_derived(value),
+        ty => !types.holds_references(ty),
     };
     let mut uses = Vec::new();
     for &user in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
@@ -66,7 +86,7 @@ fn distant_uses(context: &Context, function: &Function) -> Vec<DistantUse> {
             let at = if data.is_phi() { function.terminator(data.blocks[operand]) } else { user };
             let (source, offset) = provenance.chains.get(value).map_or((value, 0), |chain| (chain.root, chain.offset));
             if depths[at] >= depths[value] + DISTANT && is_storable(source) {
-                uses.push(DistantUse { user, operand, at, source, offset });
+                uses.push(DistantUse { user, operand, at, source, offset, is_derived: provenance.is_derived(source) });
             }
         }
     }
@@ -83,12 +103,16 @@ fn depths(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, u32> {
     depths
 }
 
-fn shelve(function: &mut Function, sources: Vec<Value>, uses: &[DistantUse]) {
-    let (references, numbers) = sources.into_iter().partition(|&value| function[value].ty == Type::REF);
+fn shelve(types: &Types, function: &mut Function, sources: &[(Value, bool)], uses: &[DistantUse]) {
+    let mut parts = Vec::new();
+    for &(source, is_derived) in sources {
+        let kinds: &[Part] = if is_derived { &[Part::Base, Part::Offset] } else { &[Part::Whole] };
+        parts.extend(kinds.iter().map(|&part| (source, part)));
+    }
+    let (references, numbers) = parts.into_iter().partition(|&(value, part)| part.ty(function, value).is_relocatable());
     let mut editor = Editor { function, insertions: Insertions::default(), places: FxHashMap::default() };
-    let array = Op::Call(Box::new(Call::new(Callee::Intrinsic(Intrinsic::AllocRefs), 1)));
-    editor.make_shelf(Op::Alloca { element: Type::I64 }, Type::PTR, numbers);
-    editor.make_shelf(array, Type::REF, references);
+    editor.make_shelf(types, Op::Alloca { element: Type::I64 }, Type::PTR, numbers);
+    editor.make_shelf(types, call_of(Intrinsic::AllocRefs), Type::REF, references);
     editor.store_each();
     // A phi that lists a predecessor twice needs the same input for both.
     let mut loads = FxHashMap::default();
@@ -99,11 +123,34 @@ fn shelve(function: &mut Function, sources: Vec<Value>, uses: &[DistantUse]) {
     editor.insertions.apply(editor.function);
 }
 
+/// Volatile, so that the rewrite does not take the frame's shelf for a local, and make values of it again.
+fn shelf_access() -> Access {
+    Access { volatile: true, align_log2: Some(WORD.ilog2() as u8), ..Access::default() }
+}
+
+fn call_of(intrinsic: Intrinsic) -> Op {
+    Op::Call(Box::new(Call::new(Callee::Intrinsic(intrinsic), 1)))
+}
+
+/// What is stored of a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    Whole,
+    Base,
+    Offset,
+}
+
+impl Part {
+    fn ty(self, function: &Function, value: Value) -> Type {
+        if self == Part::Offset { Type::I64 } else { function[value].ty }
+    }
+}
+
 struct Editor<'a> {
     function: &'a mut Function,
     insertions: Insertions,
-    /// Each value's shelf, and its offset there.
-    places: FxHashMap<Value, (Value, i64)>,
+    /// Each part's shelf, and its offset there.
+    places: FxHashMap<(Value, Part), (Value, i64)>,
 }
 
 impl Editor<'_> {
@@ -116,32 +163,59 @@ impl Editor<'_> {
         self.add(before, Op::Gep { element: Type::I8 }, self.function[pointer].ty, &[pointer, bytes])
     }
 
-    fn make_shelf(&mut self, op: Op, ty: Type, values: Vec<Value>) {
-        if !values.is_empty() {
-            let first = self.function[self.function.entry()].instructions[0];
-            let count = self.function.int(Type::I64, values.len() as i64);
-            let shelf = self.add(first, op, ty, &[count]);
-            self.places.extend(values.into_iter().zip(0..).map(|(value, index)| (value, (shelf, 8 * index))));
+    fn make_shelf(&mut self, types: &Types, op: Op, ty: Type, parts: Vec<(Value, Part)>) {
+        if parts.is_empty() {
+            return;
+        }
+        let words = |&(value, part): &(Value, Part)| types.store_size(part.ty(self.function, value)).div_ceil(WORD);
+        let words: Vec<u64> = parts.iter().map(words).collect();
+        let first = self.function[self.function.entry()].instructions[0];
+        let count = self.function.int(Type::I64, words.iter().sum::<u64>() as i64);
+        let (shelf, mut offset) = (self.add(first, op, ty, &[count]), 0);
+        for (part, words) in parts.into_iter().zip(words) {
+            self.places.insert(part, (shelf, offset as i64));
+            offset += words * WORD;
         }
     }
 
     fn store_each(&mut self) {
-        // What is not stored yet: one instruction, or a block's phis.
-        let mut waiting: Vec<Value> = Vec::new();
+        // What is not stored yet: the parameters, one instruction, or a block's phis.
+        let mut waiting = self.function.parameters.clone();
         for next in self.function.instructions().collect::<Vec<_>>() {
             if !self.function[next].is_phi() {
-                for value in waiting.drain(..) {
-                    let address = self.offset(next, self.places[&value]);
-                    self.add(next, Op::Store(Access::default()), Type::Void, &[value, address]);
-                }
+                waiting.drain(..).for_each(|value| self.store(value, next));
             }
-            waiting.extend(self.places.contains_key(&next).then_some(next));
+            match self.function[next].blocks.first().filter(|_| self.function[next].call().is_some()) {
+                Some(&normal) => self.store(next, self.function[normal].instructions[0]),
+                None => waiting.extend((!self.function[next].is_terminator()).then_some(next)),
+            }
+        }
+    }
+
+    fn store(&mut self, value: Value, before: Value) {
+        for part in [Part::Whole, Part::Base, Part::Offset] {
+            let Some(&place) = self.places.get(&(value, part)) else { continue };
+            let stored = match part {
+                Part::Whole => value,
+                Part::Base => self.add(before, call_of(Intrinsic::PointerBase), Type::REF, &[value]),
+                Part::Offset => self.add(before, call_of(Intrinsic::PointerOffset), Type::I64, &[value]),
+            };
+            let address = self.offset(before, place);
+            self.add(before, Op::Store(shelf_access()), Type::Void, &[stored, address]);
         }
     }
 
     fn load(&mut self, used: &DistantUse) -> Value {
-        let address = self.offset(used.at, self.places[&used.source]);
-        let loaded = self.add(used.at, Op::Load(Access::default()), self.function[used.source].ty, &[address]);
+        let mut load = |part: Part| {
+            let address = self.offset(used.at, self.places[&(used.source, part)]);
+            self.add(used.at, Op::Load(shelf_access()), part.ty(self.function, used.source), &[address])
+        };
+        let loaded = if used.is_derived {
+            let parts = [Part::Base, Part::Offset].map(load);
+            self.add(used.at, Op::Gep { element: Type::I8 }, Type::REF, &parts)
+        } else {
+            load(Part::Whole)
+        };
         if used.offset == 0 { loaded } else { self.offset(used.at, (loaded, used.offset)) }
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use sidle_ir::{Function, Intrinsic, Module, Value, text, well_formed};
 use sidle_passes::barriers::stores_needing_barriers;
-use sidle_passes::statepoints::{check_rules, verify};
+use sidle_passes::statepoints::{check_rewritable, check_rules, verify};
 use sidle_passes::{find_pass, lower_to_statepoints, run_passes};
 
 fn folder_path(folder: &str) -> PathBuf {
@@ -108,6 +108,13 @@ fn the_verifier_reports_the_marked_uses() {
 fn the_rules_refuse_the_marked_lines() {
     expect_marked_lines("rules", "; refused: ", |module| {
         check_rules(&module).into_iter().map(|violation| (violation.position.line, violation.message)).collect()
+    });
+}
+
+#[test]
+fn what_statepoints_cannot_say_is_refused() {
+    expect_marked_lines("rewritable", "; refused: ", |module| {
+        check_rewritable(&module).into_iter().map(|violation| (violation.position.line, violation.message)).collect()
     });
 }
 

@@ -110,6 +110,14 @@ pub const BUILTINS: [Builtin; 31] = [
     builtin("sidle_wake", &[INT, INT], VOID, monitors::wake),
 ];
 
+/// Whether this is a built-in that allocates or waits, so that no mark can make it a leaf.
+pub fn may_collect(name: &str) -> bool {
+    const LEAVES: &str = "arg_count clock_ns compare_bytes exit find_bytes gc_count gc_live_bytes identity_hash is_float \
+                          new_key parse_float trap trap_bounds trap_slice unlock wake weak_get weak_set";
+    let is_leaf = || LEAVES.split(' ').any(|leaf| name.strip_prefix("sidle_") == Some(leaf));
+    BUILTINS.iter().any(|builtin| builtin.name == name) && !is_leaf()
+}
+
 fn blocking<T>(machine: &mut dyn Machine, work: impl FnOnce(&System) -> T) -> T {
     let (mut work, mut result) = (Some(work), None);
     machine.blocking(&mut |system| result = work.take().map(|work| work(system)));

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use sidle_ir::{Module, text};
-use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked};
+use sidle_ir::{Diagnostic, Module, text};
+use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked, statepoints};
 
 use super::failure::tell;
 use super::output::print_listing;
 use super::{Failure, files};
+use crate::input::MAX_IR_ERRORS;
 use crate::pipeline::CompileError;
 
 #[derive(Args)]
@@ -35,20 +36,25 @@ impl Opt {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read_or_standard_input(&self.file)?;
         let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
-        self.run(&mut module).map_err(|error| Failure::compiling(&input, error))?;
+        self.run(&mut module, &input.text).map_err(|error| Failure::compiling(&input, error))?;
         let listing = text::print(&module);
         // The process is about to end, and freeing a large module piece by piece takes as long as a pass.
         std::mem::forget(module);
         print_listing(&listing)
     }
 
-    fn run(&self, module: &mut Module) -> Result<(), CompileError> {
+    fn run(&self, module: &mut Module, source: &str) -> Result<(), CompileError> {
         let passes = self.passes.concat();
         let mut run = |passes: &[&Pass]| {
-            if self.verify_each {
-                return run_passes_checked(module, passes).map_err(CompileError::Miscompiled);
+            for passes in passes.chunk_by(|_, next| next.name != REWRITE) {
+                if passes[0].name == REWRITE {
+                    check_rewritable(module, source)?;
+                }
+                match self.verify_each {
+                    true => run_passes_checked(module, passes).map_err(CompileError::Miscompiled)?,
+                    false => run_passes(module, passes),
+                }
             }
-            run_passes(module, passes);
             Ok(())
         };
         if !self.time_passes {
@@ -63,6 +69,15 @@ impl Opt {
         tell(&time_table(&times));
         Ok(())
     }
+}
+
+const REWRITE: &str = "rs4gc";
+
+fn check_rewritable(module: &Module, source: &str) -> Result<(), Vec<Diagnostic>> {
+    let lost = statepoints::check_rewritable(module).into_iter().take(MAX_IR_ERRORS);
+    let errors: Vec<_> =
+        lost.map(|it| Diagnostic::new(text::span_at(source, it.position), it.message).with_help(it.help)).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 pub fn named_passes(name: &str) -> Result<Vec<&'static Pass>, String> {

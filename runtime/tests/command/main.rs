@@ -13,6 +13,7 @@ mod pages;
 mod passes;
 mod perf_map;
 mod programs;
+mod references;
 mod sandbox;
 mod scale;
 mod test;

@@ -32,9 +32,9 @@ fn a_fault_shows_the_value_the_safepoint_and_the_use() {
 }
 
 #[test]
-fn interpreting_stops_at_a_wrong_base() {
+fn a_wrong_base_is_refused_before_it_is_interpreted() {
     let ran = on_file(&["run", "--interpret"], "runtime/tests/miscompiled/relocate_wrong_base.ll");
-    ran.expect(71, "", &["a base that is not its own", "at run (", "at main ("]);
+    ran.expect(2, "", &["which is not its base", "relocate_wrong_base.ll:23:"]);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_base_that_another_condition_selects_is_wrong_though_no_trial_shows_it() {
         )
     };
     validate("a.ll", &ir("%rare"), &[]).expect(0, "", &["\nclean\n"]);
-    validate("a.ll", &ir("%other"), &[]).expect(1, "", &["on line 12", "which is not its base"]);
+    validate("a.ll", &ir("%other"), &[]).expect(1, "", &["a.ll:15:", "which is not its base"]);
 }
 
 #[test]

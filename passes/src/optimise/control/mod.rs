@@ -6,7 +6,7 @@ mod selects;
 mod threading;
 mod tidy;
 
-use sidle_ir::{Block, Context, Function, Op, Type};
+use sidle_ir::{Block, Context, Function, Op};
 
 pub use branches::{case_target, drop_dead_edges, fold_terminator, is_impossible, jump_to, redirect};
 pub use duplicate::Duplicator;
@@ -42,18 +42,4 @@ pub fn can_redirect(function: &Function, from: Block, to: Block) -> bool {
         Op::Call(_) => exit.blocks[1] != to,
         _ => true,
     }
-}
-
-/// Whether any edge may be split, any value go through a phi and any call be copied. That rules out `invoke`,
-/// `indirectbr`, tokens, and calls that care which branches lead to them.
-pub fn can_restructure(context: &Context, function: &Function) -> bool {
-    function.instructions().map(|value| &function[value]).all(|data| match &data.op {
-        Op::Call(call) => {
-            data.blocks.is_empty()
-                && data.ty != Type::Token
-                && !context.call_has(call, |attributes| attributes.convergent || attributes.returns_twice)
-        }
-        Op::IndirectBranch | Op::Resume | Op::LandingPad { .. } => false,
-        _ => true,
-    })
 }

@@ -1,14 +1,15 @@
 //! Lets a front end that keeps its locals in allocas keep a derived pointer in one, or in a field of one.
 //!
 //! The collector takes each reference in an alloca for a base. A derived pointer needs its base beside it, which only
-//! an SSA value can have.
+//! an SSA value can have. The same goes for an address that is kept as an integer.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables};
-use sidle_ir::{Constant, Function, Op, Type, Types, Value};
+use sidle_ir::{Callee, Constant, Context, Function, Op, Type, Types, Value};
 
+use crate::statepoints::addresses::takes_addresses;
 use crate::statepoints::offsets::constant_step;
 use crate::statepoints::provenance::Provenance;
 
@@ -25,11 +26,21 @@ pub fn holds_references(types: &Types, function: &Function, value: Value) -> boo
 }
 
 /// Turns all the private slots into SSA values, since a derived pointer may be copied from one to the next.
-pub fn promote_if_any_holds_derived(types: &Types, function: &mut Function, cfg: &Cfg) {
+pub fn promote_where_needed(context: &Context, function: &mut Function, cfg: &Cfg) {
+    let types = &context.types;
+    if takes_addresses(function) && !function.has_statepoints() {
+        return promote_all(context, function, cfg);
+    }
     if !function.instructions().any(|value| holds_references(types, function, value)) || function.has_statepoints() {
         return;
     }
-    let accesses = private_accesses(types, function, cfg);
+    let accesses = private_accesses(
+        context,
+        function,
+        cfg,
+        |value| holds_references(types, function, value),
+        Type::is_relocatable,
+    );
     let provenance = Provenance::new(types, function, cfg);
     let stores_derived = |&(access, _): &(Value, Slot)| {
         matches!(function[access].op, Op::Store(_)) && provenance.is_derived(function[access].operands[0])
@@ -39,11 +50,26 @@ pub fn promote_if_any_holds_derived(types: &Types, function: &mut Function, cfg:
     }
 }
 
-/// The pointers that lie a constant number of bytes into an alloca of references.
-fn addresses(types: &Types, function: &Function, cfg: &Cfg) -> FxHashMap<Value, (Value, i64)> {
+/// Promotes the private slots that hold references, or are wide enough for an address.
+pub fn promote_all(context: &Context, function: &mut Function, cfg: &Cfg) {
+    let is_alloca = |value: Value| matches!(function[value].op, Op::Alloca { .. });
+    let is_wanted = |ty: Type| ty.is_relocatable() || matches!(ty, Type::I64 | Type::PTR);
+    let accesses = private_accesses(context, function, cfg, is_alloca, is_wanted);
+    if !accesses.is_empty() {
+        promote(function, cfg, &accesses);
+    }
+}
+
+/// The pointers that lie a constant number of bytes into one of the chosen allocas.
+fn addresses(
+    types: &Types,
+    function: &Function,
+    cfg: &Cfg,
+    is_chosen: impl Fn(Value) -> bool,
+) -> FxHashMap<Value, (Value, i64)> {
     let mut addresses: FxHashMap<Value, (Value, i64)> = FxHashMap::default();
     for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
-        if holds_references(types, function, value) {
+        if is_chosen(value) {
             addresses.insert(value, (value, 0));
         } else if let Some(&(alloca, offset)) = function[value].operands.first().and_then(|from| addresses.get(from))
             && function[value].ty == function[alloca].ty
@@ -55,9 +81,18 @@ fn addresses(types: &Types, function: &Function, cfg: &Cfg) -> FxHashMap<Value, 
     addresses
 }
 
-/// The loads and stores of references in the allocas that are only loaded and stored, and each reference only whole.
-fn private_accesses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<(Value, Slot)> {
-    let addresses = addresses(types, function, cfg);
+/// The loads and stores of the wanted types in the allocas that are only loaded and stored, and each of those only whole.
+fn private_accesses(
+    context: &Context,
+    function: &Function,
+    cfg: &Cfg,
+    is_chosen: impl Fn(Value) -> bool,
+    is_wanted: fn(Type) -> bool,
+) -> Vec<(Value, Slot)> {
+    let types = &context.types;
+    let addresses = addresses(types, function, cfg, is_chosen);
+    let marks_lifetime =
+        |callee| matches!(callee, Callee::Direct(symbol) if context.symbols[symbol].name.starts_with("llvm.lifetime"));
     let (mut accesses, mut exposed) = (Vec::new(), EntitySet::new());
     for user in function.instructions().filter(|user| !addresses.contains_key(user)) {
         let data = &function[user];
@@ -66,29 +101,34 @@ fn private_accesses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<(Value
             match (&data.op, position) {
                 (Op::Load(_), 0) => accesses.push((user, Slot { alloca, offset, ty: data.ty })),
                 (Op::Store(_), 1) => accesses.push((user, Slot { alloca, offset, ty: function[data.operands[0]].ty })),
+                (Op::Call(call), _) if marks_lifetime(call.callee) => {}
                 _ => _ = exposed.insert(alloca),
             }
         }
     }
+    for &(access, slot) in &accesses {
+        let is_volatile = matches!(function[access].op, Op::Load(how) | Op::Store(how) if how.volatile);
+        exposed.extend((is_volatile && is_wanted(slot.ty) && !slot.ty.is_relocatable()).then_some(slot.alloca));
+    }
     accesses.sort_by_key(|(_, slot)| (slot.alloca, slot.offset));
     for within in accesses.chunk_by(|left, right| left.1.alloca == right.1.alloca) {
-        if tears_a_reference(types, within) {
+        if tears(types, within, is_wanted) {
             exposed.insert(within[0].1.alloca);
         }
     }
-    accesses.retain(|(_, slot)| slot.ty.is_relocatable() && !exposed.contains(slot.alloca));
+    accesses.retain(|(_, slot)| is_wanted(slot.ty) && !exposed.contains(slot.alloca));
     accesses
 }
 
-/// Whether an access to a reference overlaps a different one. They are in order of offset.
-fn tears_a_reference(types: &Types, accesses: &[(Value, Slot)]) -> bool {
-    let (mut end_of_any, mut end_of_references) = (i64::MIN, i64::MIN);
+/// Whether an access of a wanted type overlaps a different one. They are in order of offset.
+fn tears(types: &Types, accesses: &[(Value, Slot)], is_wanted: fn(Type) -> bool) -> bool {
+    let (mut end_of_any, mut end_of_wanted) = (i64::MIN, i64::MIN);
     accesses.chunk_by(|left, right| left.1 == right.1).map(|same| same[0].1).any(|slot| {
         let end = slot.offset.saturating_add_unsigned(types.fixed_store_size(slot.ty).unwrap_or(u64::MAX));
-        let overlaps = slot.offset < if slot.ty.is_relocatable() { end_of_any } else { end_of_references };
+        let overlaps = slot.offset < if is_wanted(slot.ty) { end_of_any } else { end_of_wanted };
         end_of_any = end_of_any.max(end);
-        if slot.ty.is_relocatable() {
-            end_of_references = end;
+        if is_wanted(slot.ty) {
+            end_of_wanted = end;
         }
         overlaps
     })

@@ -2,17 +2,20 @@
 
 mod aggregates;
 mod allocas;
+mod forwarding;
 mod invokes;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, trivial_phis};
-use sidle_ir::{Function, Types};
+use sidle_ir::{Context, Function};
+
+pub use allocas::promote_all;
 
 use crate::optimise::drop_dead_edges;
 
 /// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
 /// predecessor, and an aggregate that holds references lives only next to the instruction that makes or takes it whole.
-pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
+pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     let mut cfg = drop_dead_edges(function);
     let mut substitution = Substitution::default();
     trivial_phis(function, &cfg, &mut substitution);
@@ -20,14 +23,21 @@ pub fn normalise(types: &Types, function: &mut Function) -> Cfg {
     if invokes::isolate_edges(function, &cfg) {
         cfg = Cfg::new(function);
     }
-    aggregates::split(types, function, &cfg);
-    allocas::promote_if_any_holds_derived(types, function, &cfg);
+    if function.instructions().any(|value| forwarding::forwards(context, function, value)) {
+        forwarding::expand_intrinsics(context, function);
+        forwarding::bypass_assembly(function);
+    }
+    aggregates::split(&context.types, function, &cfg);
+    allocas::promote_where_needed(context, function, &cfg);
     cfg
 }
 
 /// Whether references may hide from the analyses until [`normalise`] has run.
-pub fn hides_references(types: &Types, function: &Function) -> bool {
+pub fn hides_references(context: &Context, function: &Function) -> bool {
+    let types = &context.types;
     function.instructions().any(|value| {
-        aggregates::must_split(types, function[value].ty) || allocas::holds_references(types, function, value)
+        aggregates::must_split(types, function[value].ty)
+            || allocas::holds_references(types, function, value)
+            || forwarding::forwards(context, function, value)
     })
 }

@@ -8,6 +8,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::Loop;
 use sidle_ir::{Block, Blocks, Callee, Function, Value, ValueData};
 
+use super::duration::takes_long;
 use super::trip_count::trip_count;
 use super::{Graph, is_limit_check, poll_at_end, poll_before};
 
@@ -15,15 +16,7 @@ use super::{Graph, is_limit_check, poll_at_end, poll_before};
 const MOST_UNCHECKED_TURNS: u32 = 256;
 
 pub fn poll_unchecked_cycles(function: &mut Function, graph: &Graph) {
-    let mut checked = EntitySet::new();
-    for &block in graph.cfg.reverse_postorder() {
-        if function[block].instructions.iter().any(|&value| passes_check(graph, &function[value])) {
-            checked.insert(block);
-        }
-    }
-    let (inner_turns, leads_to_latch, reached_from) =
-        (SecondaryMap::with_default(1), SecondaryMap::new(), SecondaryMap::new());
-    let mut cycles = Cycles { graph, checked, inner_turns, leads_to_latch, reached_from };
+    let mut cycles = Cycles::new(function, graph);
     for &head in graph.cfg.reverse_postorder().iter().rev() {
         let latches = cycles.unchecked_latches(function, head);
         if latches.is_empty() || cycles.is_short(function, head) {
@@ -41,8 +34,16 @@ pub fn poll_unchecked_cycles(function: &mut Function, graph: &Graph) {
     }
 }
 
+pub fn has_unchecked_cycle(function: &Function, graph: &Graph) -> bool {
+    let mut cycles = Cycles::new(function, graph);
+    let is_unchecked =
+        |&head: &Block| !cycles.unchecked_latches(function, head).is_empty() && !cycles.is_short(function, head);
+    graph.cfg.reverse_postorder().iter().rev().any(is_unchecked)
+}
+
 fn passes_check(graph: &Graph, data: &ValueData) -> bool {
-    let calls_checking = |callee| matches!(callee, Callee::Direct(symbol) if graph.always_checking.contains(symbol));
+    let calls_checking =
+        |callee| matches!(callee, Callee::Direct(symbol) if graph.summaries.always_checking.contains(symbol));
     is_limit_check(data) || data.call().is_some_and(|call| calls_checking(call.callee))
 }
 
@@ -51,12 +52,29 @@ struct Cycles<'a> {
     checked: EntitySet<Block>,
     /// The most unchecked turns that the loops inside a loop take, for one turn of its own.
     inner_turns: SecondaryMap<Loop, u32>,
+    /// The loops that hold something that may take long, however few their turns.
+    slow: EntitySet<Loop>,
     /// The marks of the two searches, each holding the head that it was last set for.
     leads_to_latch: SecondaryMap<Block, PackedOption<Block>>,
     reached_from: SecondaryMap<Block, PackedOption<Block>>,
 }
 
-impl Cycles<'_> {
+impl<'a> Cycles<'a> {
+    fn new(function: &Function, graph: &'a Graph) -> Cycles<'a> {
+        let (mut checked, mut slow) = (EntitySet::new(), EntitySet::new());
+        for &block in graph.cfg.reverse_postorder() {
+            if function[block].instructions.iter().any(|&value| passes_check(graph, &function[value])) {
+                checked.insert(block);
+            } else if graph.loops.depth(block) > 0 && takes_long(function, block, &graph.summaries.quick) {
+                // The loops around one that is known to be slow are known too.
+                _ = graph.loops.enclosing(block).all(|id| slow.insert(id));
+            }
+        }
+        let (inner_turns, leads_to_latch, reached_from) =
+            (SecondaryMap::with_default(1), SecondaryMap::new(), SecondaryMap::new());
+        Cycles { graph, checked, inner_turns, slow, leads_to_latch, reached_from }
+    }
+
     /// The sources of the retreating edges into `head` that it reaches without passing a check.
     fn unchecked_latches(&mut self, function: &Function, head: Block) -> Blocks {
         let (cfg, mark) = (&self.graph.cfg, PackedOption::from(head));
@@ -80,7 +98,7 @@ impl Cycles<'_> {
     /// If the loop is short, its turns also count against the loops around it.
     fn is_short(&mut self, function: &Function, head: Block) -> bool {
         let loops = &self.graph.loops;
-        let Some(id) = loops.headed_by(head) else { return false };
+        let Some(id) = loops.headed_by(head).filter(|&id| !self.slow.contains(id)) else { return false };
         let Some(trips) = trip_count(function, self.graph, id, MOST_UNCHECKED_TURNS / self.inner_turns[id]) else {
             return false;
         };

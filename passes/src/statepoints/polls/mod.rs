@@ -4,6 +4,8 @@
 //! recurse. An allocation is a limit check too, but does not check the stack.
 
 mod cycles;
+mod duration;
+mod foreign;
 mod stack;
 mod trip_count;
 
@@ -16,27 +18,47 @@ use crate::for_each_function;
 
 pub fn place_polls(module: &mut Module) {
     let callees = Callees::new(module);
-    let gets_polls = |context: &Context, function: &Function| {
-        is_collected(context, function) && !callees.must_be_leaf(function.symbol) && !function.has_statepoints()
-    };
-    let mut always_checking = EntitySet::new();
-    for function in &module.functions {
-        // A poll will stand above each call that may recurse.
-        let will_poll = gets_polls(&module.context, function);
-        if always_passes(function, |data| is_limit_check(data) || (will_poll && callees.may_recurse(data))) {
-            always_checking.insert(function.symbol);
-        }
-    }
+    let summaries = Summaries::new(module, &callees);
     for_each_function(module, |context, function| {
-        if gets_polls(context, function) {
-            let cfg = Cfg::new(function);
-            let dominators = Dominators::new(&cfg);
-            let loops = Loops::new(&cfg, &dominators);
-            let graph = Graph { cfg, dominators, loops, callees: &callees, always_checking: &always_checking };
+        if gets_polls(context, &callees, function) {
+            let graph = Graph::new(function, &callees, &summaries);
             cycles::poll_unchecked_cycles(function, &graph);
             stack::poll_above_calls(function, &graph);
         }
     });
+}
+
+/// Also gives polls to the functions in statepoint form that lack them, which must then be rewritten again.
+pub fn place_polls_everywhere(module: &mut Module) {
+    foreign::reopen_where_needed(module);
+    place_polls(module);
+}
+
+fn gets_polls(context: &Context, callees: &Callees, function: &Function) -> bool {
+    is_collected(context, function) && !callees.must_be_leaf(function.symbol) && !function.has_statepoints()
+}
+
+/// What a caller needs to know of each function.
+struct Summaries {
+    /// Those that pass a limit check on every path to a return.
+    always_checking: EntitySet<Symbol>,
+    /// Those that return after a few instructions.
+    quick: EntitySet<Symbol>,
+}
+
+impl Summaries {
+    fn new(module: &Module, callees: &Callees) -> Summaries {
+        let mut always_checking = EntitySet::new();
+        for function in &module.functions {
+            // A poll will stand above each call that may recurse.
+            let will_poll = gets_polls(&module.context, callees, function);
+            let checks = |data: &ValueData| is_limit_check(data) || (will_poll && callees.may_recurse(data));
+            if !reaches_before(function, |data| matches!(data.op, Op::Return | Op::Resume), checks) {
+                always_checking.insert(function.symbol);
+            }
+        }
+        Summaries { always_checking, quick: duration::quick_functions(module) }
+    }
 }
 
 /// What both placements need to know about a function and its callees.
@@ -45,34 +67,51 @@ struct Graph<'a> {
     dominators: Dominators,
     loops: Loops,
     callees: &'a Callees,
-    /// The functions that pass a limit check on every path to a return.
-    always_checking: &'a EntitySet<Symbol>,
+    summaries: &'a Summaries,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    fn new(function: &Function, callees: &'a Callees, summaries: &'a Summaries) -> Graph<'a> {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Graph { cfg, dominators, loops, callees, summaries }
+    }
+
     /// The first instruction of a block that needs a poll above it.
     fn first_call(&self, function: &Function, block: Block) -> Option<Value> {
         function[block].instructions.iter().copied().find(|&value| self.callees.may_recurse(&function[value]))
     }
 }
 
+pub fn has_cycle(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    cfg.reverse_postorder().iter().any(|&from| function.successors(from).iter().any(|&to| cfg.is_retreating(from, to)))
+}
+
 fn is_limit_check(data: &ValueData) -> bool {
     data.intrinsic().is_some_and(Intrinsic::is_safepoint)
 }
 
-/// Whether every path from the entry to a return passes such an instruction.
-fn always_passes(function: &Function, is_check: impl Fn(&ValueData) -> bool) -> bool {
+/// Whether some path from the entry reaches a goal before any check.
+fn reaches_before(
+    function: &Function,
+    is_goal: impl Fn(&ValueData) -> bool,
+    is_check: impl Fn(&ValueData) -> bool,
+) -> bool {
     let mut seen = EntitySet::new();
     let mut pending = vec![function.entry()];
     while let Some(block) = pending.pop() {
-        if seen.insert(block) && !function[block].instructions.iter().any(|&value| is_check(&function[value])) {
-            if matches!(function[function.terminator(block)].op, Op::Return | Op::Resume) {
-                return false;
+        if seen.insert(block) {
+            let mut instructions = function[block].instructions.iter().map(|&value| &function[value]);
+            match instructions.find(|data| is_check(data) || is_goal(data)) {
+                Some(data) if is_goal(data) => return true,
+                Some(_) => {}
+                None => pending.extend(function.successors(block)),
             }
-            pending.extend(function.successors(block));
         }
     }
-    true
+    false
 }
 
 /// Polls after a block's work, but keeps a comparison next to the branch that it decides.

@@ -1,8 +1,12 @@
 //! Wraps calls in statepoints and edits their `gc-live` bundles.
 
+use std::sync::Arc;
+
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, remove_unreachable_blocks};
-use sidle_ir::{Attributes, Bundle, BundleTag, Call, Context, Function, Op, Statepoint, Type, Value, ValueData};
+use sidle_ir::{
+    Attributes, Bundle, BundleTag, Call, Callee, Context, Function, Op, Statepoint, Type, Value, ValueData,
+};
 
 use crate::statepoints::callees::Callees;
 use crate::statepoints::insertions::Insertions;
@@ -43,6 +47,11 @@ fn mark_as_statepoint(context: &Context, call: &mut Call, result: Type) {
     let transitions = call.bundle_range(&BundleTag::Other("gc-transition".into())).is_some();
     let deopt_live_in = context.call_has(call, |attributes| attributes.deopt_live_in);
     call.tail = None;
+    if let Callee::Direct(symbol) = call.callee
+        && let Some(declared) = context.signature(symbol)
+    {
+        inherit(&mut call.attributes, &declared.attributes);
+    }
     let attributes = &mut call.attributes;
     call.statepoint = Some(Statepoint {
         result,
@@ -51,6 +60,25 @@ fn mark_as_statepoint(context: &Context, call: &mut Call, result: Type) {
         flags: (u32::from(transitions) * GC_TRANSITION) | (u32::from(deopt_live_in) * DEOPT_LIVE_IN),
     });
     allow_for_collection(attributes);
+}
+
+/// LLVM reads how a direct call passes its values from the callee's declaration too, but not through a statepoint.
+fn inherit(call: &mut Attributes, declared: &Attributes) {
+    call.returns_twice |= declared.returns_twice;
+    call.convergent |= declared.convergent;
+    let Some(declared) = declared.carried.as_ref().filter(|it| !it.result.is_empty() || !it.parameters.is_empty())
+    else {
+        return;
+    };
+    let own = Arc::make_mut(call.carried.get_or_insert_default());
+    for &attribute in &declared.result {
+        own.result.extend(own.result.iter().all(|other| other.name != attribute.name).then_some(attribute));
+    }
+    for &(position, attribute) in &declared.parameters {
+        let is_new = own.parameters.iter().all(|&(at, other)| (at, other.name) != (position, attribute.name));
+        own.parameters.extend(is_new.then_some((position, attribute)));
+    }
+    own.parameters.sort_by_key(|&(position, _)| position);
 }
 
 /// Takes back what a collection makes untrue: it writes memory, and reaches every object by paths of its own.

@@ -2,15 +2,35 @@
 
 use sidle_ir::{Constant, Function, Op, Type, Value};
 
-/// All the pads of a function have one type. What they held before is lost, as it is in LLVM's statepoint form.
-pub fn make_tokens_if_relocated(function: &mut Function) {
-    let is_typed_pad = |function: &Function, value: Value| {
-        matches!(function[value].op, Op::LandingPad { .. }) && function[value].ty != Type::Token
-    };
-    let is_relocate = |function: &Function, value: Value| matches!(function[value].op, Op::Relocate { .. });
+fn is_typed_pad(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::LandingPad { .. }) && function[value].ty != Type::Token
+}
+
+fn is_relocate(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Relocate { .. })
+}
+
+fn needs_tokens(function: &Function) -> bool {
     let needs_token = |value| is_relocate(function, value) && is_typed_pad(function, function[value].operands[0]);
     let has_invokes = function.layout.iter().any(|&block| function[function.terminator(block)].is_statepoint());
-    if !has_invokes || !function.instructions().any(needs_token) {
+    has_invokes && function.instructions().any(needs_token)
+}
+
+/// The pads whose values are used, and that [`make_tokens_if_relocated`] would take away.
+pub fn lost_pads(function: &Function) -> Vec<Value> {
+    if !needs_tokens(function) {
+        return Vec::new();
+    }
+    let users = function.instructions().filter(|&value| !is_relocate(function, value));
+    users
+        .flat_map(|user| function[user].operands.iter().copied())
+        .filter(|&used| is_typed_pad(function, used))
+        .collect()
+}
+
+/// All the pads of a function have one type. Their old values are lost, which only code that never unwinds can afford.
+pub fn make_tokens_if_relocated(function: &mut Function) {
+    if !needs_tokens(function) {
         return;
     }
     let users: Vec<Value> = function.instructions().filter(|&value| !is_relocate(function, value)).collect();

@@ -4,9 +4,7 @@
 //! earlier step made, a base phi or a recomputed offset, is relocated like any other use and cannot go stale.
 
 mod base_queries;
-mod bases;
 mod calls;
-mod components;
 mod landing_pads;
 mod prune;
 mod relocate;
@@ -19,6 +17,10 @@ mod tidy;
 
 use sidle_ir::{Context, Function, Module, SymbolKind, ValueData};
 
+pub use calls::forget_relocates;
+pub use landing_pads::lost_pads;
+
+use super::addresses;
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
 use super::provenance::Provenance;
@@ -40,6 +42,7 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
         let has_work = |value| callees.needs_statepoint(&function[value]) || base_queries::is_query(&function[value]);
         if is_collected(context, function) && chosen(function) && function.instructions().any(has_work) {
             rewrite(context, &callees, function);
+            landing_pads::make_tokens_if_relocated(function);
         }
     });
     for function in &module.functions {
@@ -53,11 +56,13 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
     }
 }
 
-fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
+/// Leaves the types of the landing pads as they are.
+pub fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
     let types = &context.types;
     calls::forget_relocates(function);
     prune::cut_paths_that_cannot_run(context, function);
-    let cfg = normalise(types, function);
+    let cfg = normalise(context, function);
+    addresses::keep_current(types, function, &cfg, |data| data.is_statepoint() || callees.is_bare_safepoint(data));
     tidy::simplify_references(types, function, &cfg);
     base_queries::answer(types, function, &cfg);
     calls::wrap_safepoints(context, callees, function);
@@ -65,5 +70,4 @@ fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
     rematerialise::sink_constant_offsets(function, &cfg, &mut provenance);
     tidy::remove_unused(function);
     relocate::relocate(function, &cfg, &provenance);
-    landing_pads::make_tokens_if_relocated(function);
 }

@@ -6,7 +6,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{Block, Constant, Function, Op, Scalar, Type, Value, ValueData};
 
-use super::bases::{Bases, State};
+use crate::statepoints::bases::{Bases, State};
 use crate::statepoints::insertions::{Insertions, name_after};
 use crate::statepoints::provenance::{Provenance, input_positions, inputs, is_interior};
 

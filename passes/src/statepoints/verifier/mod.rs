@@ -1,6 +1,6 @@
 //! The safepoint verifier: finds each use of a reference that a safepoint may have moved since it was defined.
 //!
-//! It shares no analysis with the rewrite, so that one mistake cannot hide in both. Its rules are LLVM's.
+//! It uses none of the analyses that place relocates, so that one mistake cannot hide in both. Its rules are LLVM's.
 
 mod horizons;
 mod taint;

@@ -65,7 +65,7 @@ entry:
   %inside = getelementptr i8, ptr addrspace(1) %a, i64 8
   %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @sidle_gc, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %a, ptr addrspace(1) %inside) ]
   %moved = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %token, i32 0, i32 1)
-  ret ptr addrspace(1) %moved ; refused: `%moved` is returned
+  ret ptr addrspace(1) %moved ; refused: `%inside` is returned
 }
 
 define void @field_that_is_also_read_whole(ptr addrspace(1) %a) gc "statepoint-example" {

@@ -1,5 +1,4 @@
 ; No safepoint may be reached where nothing would relocate a reference.
-declare ptr addrspace(1) @sidle_alloc(i64, i64)
 declare void @sidle_gc()
 declare void @use(ptr addrspace(1)) "gc-leaf-function"
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
@@ -8,30 +7,13 @@ declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
 define void @leaf() "gc-leaf-function" gc "statepoint-example" {
 entry:
   call void @use(ptr addrspace(1) null)
-  call void @sidle_gc() ; refused: `@leaf` is marked or called as a leaf
+  call void @sidle_gc() ; refused: `@leaf` is marked as a leaf
   ret void
 }
 
-define void @called_as_leaf() gc "statepoint-example" {
+define void @leaf_with_tail_call() "gc-leaf-function" gc "statepoint-example" {
 entry:
-  %new = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8) ; refused: the call of `@sidle_alloc`
-  ret void
-}
-
-define void @caller() gc "statepoint-example" {
-entry:
-  call void @called_as_leaf() "gc-leaf-function"
-  call void @sidle_gc() "gc-leaf-function" ; refused: `@sidle_gc` is marked as a leaf
-  ret void
-}
-
-define void @no_strategy() {
-entry:
-  call void @sidle_gc()
-  %new = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
-  call void @use(ptr addrspace(1) %new)
-  call void @sidle_gc() ; refused: nothing relocates it
-  call void @use(ptr addrspace(1) %new)
+  musttail call void @sidle_gc() ; refused: is marked as a leaf
   ret void
 }
 

@@ -1,21 +1,22 @@
-//! Strongly connected components of a graph of values, by Gabow's path-based search.
+//! Strongly connected components of a graph, by Gabow's path-based search.
+
+use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-use sidle_ir::Value;
 use smallvec::SmallVec;
 
-pub type Component = SmallVec<[Value; 2]>;
+pub type Component<Node> = SmallVec<[Node; 2]>;
 
-/// Marks a value whose component has been listed.
+/// Marks a node whose component has been listed.
 const LISTED: usize = usize::MAX;
 
 /// The components that the roots reach, each after all those that it has edges to.
-pub fn components<Edges: Iterator<Item = Value>>(
-    roots: impl Iterator<Item = Value>,
-    edges: impl Fn(Value) -> Edges,
-) -> Vec<Component> {
+pub fn components<Node: Copy + Eq + Hash, Edges: Iterator<Item = Node>>(
+    roots: impl Iterator<Item = Node>,
+    edges: impl Fn(Node) -> Edges,
+) -> Vec<Component<Node>> {
     let mut found = Vec::new();
-    // The visited values that are in no component yet, with where each stands and where each open component starts.
+    // The visited nodes that are in no component yet, with where each stands and where each open component starts.
     let (mut open, mut positions, mut starts) = (Vec::new(), FxHashMap::default(), Vec::new());
     let mut path: Vec<(usize, Edges)> = Vec::new();
     let mut roots = roots.fuse();
@@ -24,12 +25,12 @@ pub fn components<Edges: Iterator<Item = Value>>(
             Some((_, remaining)) => remaining.next(),
             None => roots.next(),
         };
-        match next.map(|value| (value, positions.get(&value).copied())) {
-            Some((value, None)) => {
-                positions.insert(value, open.len());
+        match next.map(|node| (node, positions.get(&node).copied())) {
+            Some((node, None)) => {
+                positions.insert(node, open.len());
                 starts.push(open.len());
-                path.push((open.len(), edges(value)));
-                open.push(value);
+                path.push((open.len(), edges(node)));
+                open.push(node);
             }
             Some((_, Some(position))) => starts.truncate(starts.partition_point(|&start| start <= position)),
             None => {

@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::{Function, Op, Value};
 
 use super::components::{Component, components};
-use crate::statepoints::provenance::{Provenance, inputs};
+use super::provenance::{Provenance, inputs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
@@ -72,7 +72,7 @@ impl Bases {
     }
 
     /// Stacks the cycles of unknown values that `values` depend on, so that inputs come off first.
-    fn schedule(&self, function: &Function, values: &[Value], pending: &mut Vec<Component>) {
+    fn schedule(&self, function: &Function, values: &[Value], pending: &mut Vec<Component<Value>>) {
         let is_unknown = |&value: &Value| self.0[value] == State::Unknown;
         let unknown_inputs = |value| inputs(&function[value]).iter().copied().filter(is_unknown);
         pending.extend(components(values.iter().copied().filter(is_unknown), unknown_inputs).into_iter().rev());
@@ -80,7 +80,8 @@ impl Bases {
 
     /// Returns false if it found only the conflicts at which different bases enter, and the rest are still unknown.
     fn settle(&mut self, function: &Function, cycle: &[Value]) -> bool {
-        let mut conflicts: Component = cycle.iter().copied().filter(|&value| moves_lanes(function, value)).collect();
+        let mut conflicts: Component<Value> =
+            cycle.iter().copied().filter(|&value| moves_lanes(function, value)).collect();
         if conflicts.is_empty() {
             let entering = |value: Value| {
                 let known = inputs(&function[value]).iter().filter(|&&input| self.0[input] != State::Unknown);

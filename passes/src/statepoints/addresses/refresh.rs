@@ -1,0 +1,203 @@
+//! Brings an address up to date where it is used after a safepoint.
+//!
+//! Each address has a root, a reference into its object, and is a multiple of the root's bits plus a remainder that no
+//! move changes. The root and the remainder cross the safepoint in its place. An immediate never moves, so its bits stay.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::Substitution;
+use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
+
+use super::classes::WORD;
+use super::{Address, Addresses, Offset, Sink, takes_addresses};
+use crate::statepoints::insertions::{Insertions, name_after};
+use crate::statepoints::provenance::input_positions;
+use crate::statepoints::verifier::Horizons;
+
+/// The function must be normalised, and have all its safepoints.
+pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepoint: impl Fn(&ValueData) -> bool) {
+    if !takes_addresses(function) {
+        return;
+    }
+    let addresses = Addresses::new(types, function, cfg);
+    if addresses.sinks.is_empty() {
+        return;
+    }
+    let stale = stale_uses(function, &addresses, &Horizons::new(function, is_safepoint));
+    let (insertions, roots, unfilled, remainders) = Default::default();
+    let successors = next_instructions(function);
+    let mut editor = Editor { function, addresses: &addresses, successors, insertions, roots, unfilled, remainders };
+    // An address may be the next thing's operand, so all remainders are taken before anything is put ahead of a use.
+    stale.iter().for_each(|&(_, _, address)| editor.take_remainder(address));
+    let references = addresses.sinks.iter().filter(|&&(_, sink)| sink == Sink::Reference);
+    let references: Vec<_> = references.map(|&(cast, _)| (cast, editor.function[cast].operands[0])).collect();
+    stale.iter().for_each(|&(user, position, address)| editor.refresh(user, position, address));
+    let mut derived = Substitution::default();
+    references.into_iter().for_each(|(cast, address)| editor.derive(cast, address, &mut derived));
+    editor.fill_merges();
+    editor.insertions.apply(function);
+    derived.apply(function);
+}
+
+/// Each read of an address that a sink depends on, after a safepoint: the user, the position and the address.
+fn stale_uses(function: &Function, addresses: &Addresses, horizons: &Horizons) -> Vec<(Value, usize, Value)> {
+    let (mut stale, mut needed) = (Vec::new(), EntitySet::new());
+    let mut pending: Vec<Value> = addresses.sinks.iter().map(|&(sink, _)| sink).collect();
+    while let Some(user) = pending.pop() {
+        if !needed.insert(user) || !horizons.can_run(user) {
+            continue;
+        }
+        for (position, address) in addresses.operands(function, user) {
+            pending.push(address);
+            let is_stale = horizons.crossed(user, position).is_some() || addresses.reads_tagged(function, address);
+            let is_tagging = function[user].ty == Type::REF && addresses.get(address).is_some_and(Address::is_tagged);
+            if is_stale && !is_tagging && addresses.get(address).is_some_and(|class| class.rate.is_some()) {
+                stale.push((user, position, address));
+            }
+        }
+    }
+    stale
+}
+
+/// For each instruction, the first after it that is no phi.
+fn next_instructions(function: &Function) -> FxHashMap<Value, Value> {
+    let mut next = FxHashMap::default();
+    for &block in &function.layout {
+        let (instructions, phis) = (&function[block].instructions, function.phis(block).len());
+        next.extend((1..instructions.len()).map(|index| (instructions[index - 1], instructions[index.max(phis)])));
+    }
+    next
+}
+
+struct Editor<'a> {
+    function: &'a mut Function,
+    addresses: &'a Addresses,
+    successors: FxHashMap<Value, Value>,
+    insertions: Insertions,
+    roots: FxHashMap<Value, Value>,
+    /// The phis and selects of roots that still have addresses for operands.
+    unfilled: Vec<Value>,
+    remainders: FxHashMap<Value, Value>,
+}
+
+impl Editor<'_> {
+    fn add(&mut self, before: Value, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.insertions.add(self.function, before, before, ValueData::new(op, ty, operands))
+    }
+
+    fn cast(&mut self, before: Value, value: Value, to: Type) -> Value {
+        let op = match (self.function[value].ty, to) {
+            (from, _) if from == to => return value,
+            (Type::PTR | Type::REF, _) => CastOp::PtrToInt,
+            (_, Type::PTR) => CastOp::IntToPtr,
+            (Type::I64, _) => CastOp::Trunc,
+            _ => CastOp::ZExt,
+        };
+        self.add(before, Op::Cast(op), to, &[value])
+    }
+
+    fn root_of(&mut self, address: Value) -> Value {
+        let (mut chain, mut link) = (Vec::new(), address);
+        let root = loop {
+            match (self.roots.get(&link), self.addresses.get(link)) {
+                (Some(&known), _) => break known,
+                (None, None) if self.function[link].ty == Type::REF => break link,
+                (None, None) => break self.function.constant(Type::REF, Constant::NULL),
+                (None, Some(class)) => {
+                    chain.push(link);
+                    if class.source == link {
+                        break self.add_merge(link);
+                    }
+                    link = class.source;
+                }
+            }
+        };
+        self.roots.extend(chain.into_iter().map(|link| (link, root)));
+        root
+    }
+
+    fn add_merge(&mut self, merge: Value) -> Value {
+        let data = ValueData { ty: Type::REF, ..self.function[merge].clone() };
+        let root = match data.is_phi() {
+            true => self.insertions.add_phi(self.function, data.block.unwrap(), merge, data),
+            false => self.insertions.add(self.function, merge, merge, data),
+        };
+        name_after(self.function, root, merge, "root");
+        self.unfilled.push(root);
+        root
+    }
+
+    fn fill_merges(&mut self) {
+        while let Some(merge) = self.unfilled.pop() {
+            for position in input_positions(&self.function[merge]) {
+                self.function[merge].operands[position] = self.root_of(self.function[merge].operands[position]);
+            }
+        }
+    }
+
+    /// The part of an address that changes with its root, as of now.
+    fn moving_part(&mut self, before: Value, address: Value) -> Value {
+        let mut factor = self.addresses.get(address).and_then(|class| class.rate).expect("only such are refreshed");
+        let root = self.root_of(address);
+        let mut part = self.cast(before, root, Type::I64);
+        if factor % WORD == 0 {
+            factor /= WORD;
+        } else {
+            let shift = self.function.int(Type::I64, WORD.ilog2().into());
+            part = self.add(before, Op::Binary(BinaryOp::LShr), Type::I64, &[part, shift]);
+        }
+        if factor != 1 {
+            let factor = self.function.int(Type::I64, factor);
+            part = self.add(before, Op::Binary(BinaryOp::Mul), Type::I64, &[part, factor]);
+        }
+        part
+    }
+
+    fn take_remainder(&mut self, address: Value) {
+        if self.remainders.contains_key(&address) {
+            return;
+        }
+        let remainder = match self.addresses.get(address).map(|class| class.offset) {
+            Some(Offset::Known(offset)) => self.function.int(Type::I64, offset),
+            _ => {
+                let next = self.successors[&address];
+                let operands = [self.cast(next, address, Type::I64), self.moving_part(next, address)];
+                self.add(next, Op::Binary(BinaryOp::Sub), Type::I64, &operands)
+            }
+        };
+        self.remainders.insert(address, remainder);
+    }
+
+    fn refresh(&mut self, user: Value, position: usize, address: Value) {
+        let data = &self.function[user];
+        let before = if data.is_phi() { self.function.terminator(data.blocks[position]) } else { user };
+        let (mut current, remainder) = (self.moving_part(before, address), self.remainders[&address]);
+        if self.function.as_int(remainder) != Some(0) {
+            current = self.add(before, Op::Binary(BinaryOp::Add), Type::I64, &[current, remainder]);
+        }
+        let current = self.cast(before, current, self.function[address].ty);
+        name_after(self.function, current, address, "current");
+        self.function[user].operands[position] = current;
+        // A merge of roots that is made later copies this operand.
+        let root = self.root_of(address);
+        self.roots.insert(current, root);
+    }
+
+    /// Makes the result of an `inttoptr` a pointer derived from the root, unless it is a base in its own right.
+    fn derive(&mut self, cast: Value, address: Value, derived: &mut Substitution) {
+        let Some(&class) = self.addresses.get(address) else { return };
+        let root = self.root_of(address);
+        let offset = match class.offset {
+            Offset::Untagged if self.function[root].op != Op::Cast(CastOp::IntToPtr) => return,
+            Offset::Known(offset) => self.function.int(Type::I64, offset),
+            _ => {
+                let operands = [self.function[cast].operands[0], root].map(|value| self.cast(cast, value, Type::I64));
+                self.add(cast, Op::Binary(BinaryOp::Sub), Type::I64, &operands)
+            }
+        };
+        let pointer = self.add(cast, Op::Gep { element: Type::I8 }, Type::REF, &[root, offset]);
+        self.function.names[pointer] = self.function.names[cast].take();
+        derived.replace(cast, pointer);
+    }
+}

@@ -1,0 +1,133 @@
+//! Makes the marks of a module that is to run say what its functions do.
+//!
+//! Every function can be stopped, whether or not it names a collector. A leaf mark is a promise that the collector relies
+//! on, so one that may not hold is dropped, and with it those of the leaves that counted on it.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidle_ir::{Callee, Constant, Function, Module, Op, Signature, Symbol, SymbolKind, Type, Value};
+
+use super::callees::Callees;
+use super::foreign::reopen;
+use super::polls::has_cycle;
+use super::verifier::verify;
+
+/// What a call may enter.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Target {
+    Function(Symbol),
+    /// Any function with these parameters whose address is taken.
+    AnyTaking(Vec<Type>),
+}
+
+/// `may_collect` says whether a function that the module only declares allocates or waits.
+pub fn correct_marks(module: &mut Module, may_collect: &dyn Fn(&str) -> bool) {
+    for function in &module.functions {
+        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
+            && !signature.uses_statepoints()
+        {
+            signature.strategy = Some(Signature::STRATEGY.into());
+        }
+    }
+    let callees = Callees::new(module);
+    let broken = broken_promises(module, &callees, may_collect);
+    if broken.is_empty() {
+        return;
+    }
+    for function in &mut module.functions {
+        let is_broken = |&call: &Value| leaf_target(&callees, function, call).is_some_and(|it| broken.contains(&it));
+        let calls: Vec<Value> = function.instructions().filter(is_broken).collect();
+        for &call in &calls {
+            if let Op::Call(call) = &mut function[call].op {
+                call.attributes.gc_leaf = false;
+            }
+        }
+        // One that uses a stale pointer stays as it is, to be refused.
+        if !calls.is_empty() && function.has_statepoints() && verify(&module.context, function).is_empty() {
+            reopen(function);
+        }
+    }
+    for target in broken {
+        if let Target::Function(symbol) = target
+            && let SymbolKind::Function(signature) = &mut module.context.symbols[symbol].kind
+        {
+            signature.attributes.gc_leaf = false;
+        }
+    }
+}
+
+/// The targets of leaf calls that may reach a safepoint.
+fn broken_promises(module: &Module, callees: &Callees, may_collect: &dyn Fn(&str) -> bool) -> FxHashSet<Target> {
+    let context = &module.context;
+    let mut relying: FxHashMap<Target, Vec<Target>> = FxHashMap::default();
+    for function in &module.functions {
+        for target in function.instructions().filter_map(|call| leaf_target(callees, function, call)) {
+            relying.entry(target).or_default().push(Target::Function(function.symbol));
+        }
+    }
+    let defined = module.defined();
+    let is_marked = |symbol| context.signature(symbol).is_some_and(|signature| signature.attributes.gc_leaf);
+    let declared =
+        context.symbols.iter().filter(|&(symbol, data)| !defined.contains(symbol) && may_collect(&data.name));
+    let mut pending: Vec<Target> = declared.map(|(symbol, _)| Target::Function(symbol)).collect();
+    let called = module.functions.iter().filter(|function| relying.contains_key(&Target::Function(function.symbol)));
+    let stopping = called.filter(|function| !is_marked(function.symbol) && will_stop(callees, function));
+    pending.extend(stopping.map(|function| Target::Function(function.symbol)));
+    if relying.keys().any(|target| matches!(target, Target::AnyTaking(_))) {
+        for symbol in address_taken(module).iter() {
+            let Some(signature) = context.signature(symbol) else { continue };
+            let any = Target::AnyTaking(signature.parameters.clone());
+            // Later passes know nothing of this call, and may give an unmarked function a safepoint.
+            pending.extend((defined.contains(symbol) && !is_marked(symbol)).then(|| any.clone()));
+            relying.entry(Target::Function(symbol)).or_default().push(any);
+        }
+    }
+    let mut broken = FxHashSet::default();
+    while let Some(target) = pending.pop() {
+        if let Some(others) = relying.remove(&target) {
+            pending.extend(others);
+        }
+        broken.insert(target);
+    }
+    broken
+}
+
+/// What a call enters, if it is taken to be no safepoint.
+fn leaf_target(callees: &Callees, function: &Function, value: Value) -> Option<Target> {
+    let data = &function[value];
+    match data.call().filter(|call| call.statepoint.is_none() && !callees.is_bare_safepoint(data))?.callee {
+        Callee::Direct(symbol) => Some(Target::Function(symbol)),
+        Callee::Indirect if function.assembly(value).is_none() => match function.as_constant(*data.operands.last()?) {
+            Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) => Some(Target::Function(symbol)),
+            _ => Some(Target::AnyTaking(data.arguments().iter().map(|&argument| function[argument].ty).collect())),
+        },
+        Callee::Indirect | Callee::Intrinsic(_) => None,
+    }
+}
+
+/// Whether the function has a safepoint, or a loop that may need a poll.
+fn will_stop(callees: &Callees, function: &Function) -> bool {
+    has_cycle(function)
+        || function
+            .instructions()
+            .any(|value| function[value].is_statepoint() || callees.is_bare_safepoint(&function[value]))
+}
+
+fn address_taken(module: &Module) -> EntitySet<Symbol> {
+    let context = &module.context;
+    let initializers = context.symbols.keys().filter_map(|symbol| context.global(symbol)?.initializer.as_ref());
+    let operands = module
+        .functions
+        .iter()
+        .flat_map(|function| function.values.keys().filter_map(|value| function.as_constant(value)));
+    let (mut taken, mut pending): (_, Vec<&Constant>) = (EntitySet::new(), initializers.chain(operands).collect());
+    while let Some(constant) = pending.pop() {
+        match constant {
+            Constant::Address { symbol, .. } => taken.extend(*symbol),
+            Constant::Members(members) => pending.extend(members.iter()),
+            Constant::Expression(expression) => pending.extend(expression.operands.iter().map(|(_, operand)| operand)),
+            _ => {}
+        }
+    }
+    taken
+}

@@ -1,0 +1,68 @@
+//! Only bases may go where the collector could not find their base.
+
+use sidle_ir::{Callee, Constant, Function, Global, Intrinsic, Op, Type, Types, Value};
+
+use super::{Body, Checker, Violation, spaced_name};
+use crate::barriers::stored_and_pointer;
+use crate::statepoints::provenance::is_interior;
+
+pub const DERIVED_HELP: &str = "hand over the base and an integer offset; \
+                            `@llvm.experimental.gc.get.pointer.base` and `.offset` take a pointer apart";
+
+impl Checker<'_> {
+    pub(super) fn check_derived_pointers(&mut self, body: &Body) {
+        let function = body.function;
+        for user in body.instructions() {
+            let stored = stored_and_pointer(function, user).map(|(stored, _)| [stored]);
+            let (leaving, how) = match (&function[user].op, &stored) {
+                (_, Some(stored)) => (&stored[..], "stored in memory"),
+                (Op::Return, _) => (&function[user].operands[..], "returned"),
+                (Op::Call(call), _) if !self.takes_derived(call.callee) && function.assembly(user).is_none() => {
+                    (function[user].arguments(), "passed to a call")
+                }
+                _ => continue,
+            };
+            let mut parts = leaving.iter().flat_map(|&value| inserted_parts(function, value));
+            if let Some(derived) = parts.find(|&part| body.provenance.is_derived(part)) {
+                let name = spaced_name(function, derived);
+                let message = format!("the derived pointer{name} is {how}, where only the base of an object may go");
+                self.report(&function[user], message, DERIVED_HELP);
+            }
+        }
+    }
+
+    pub(super) fn check_initializers(&mut self) {
+        for (symbol, data) in &self.context.symbols {
+            let Some(Global { ty, initializer: Some(value), .. }) = self.context.global(symbol) else { continue };
+            if holds_derived(&self.context.types, *ty, value) {
+                let message = format!("`@{}` starts out with a derived pointer, where only a base may go", data.name);
+                self.found.push(Violation { position: data.position, message, help: DERIVED_HELP.to_owned() });
+            }
+        }
+    }
+
+    fn takes_derived(&self, callee: Callee) -> bool {
+        match callee {
+            Callee::Intrinsic(intrinsic) => !matches!(intrinsic, Intrinsic::Length | Intrinsic::Tag),
+            Callee::Direct(symbol) => self.context.symbols[symbol].name.starts_with("llvm."),
+            Callee::Indirect => false,
+        }
+    }
+}
+
+fn holds_derived(types: &Types, ty: Type, constant: &Constant) -> bool {
+    match constant {
+        Constant::Members(members) => (0..).zip(members.iter()).any(|(index, member)| {
+            let member_type = ty.lane().map(Type::Scalar).or_else(|| types.member(ty, index));
+            member_type.is_some_and(|member_type| holds_derived(types, member_type, member))
+        }),
+        _ => ty.is_relocatable() && is_interior(constant),
+    }
+}
+
+/// The value itself, or the members that an aggregate was just put together from.
+pub fn inserted_parts(function: &Function, value: Value) -> impl Iterator<Item = Value> {
+    let is_insertion = |value: Value| matches!(function[value].op, Op::InsertValue { .. });
+    std::iter::successors(Some(value), move |&whole| is_insertion(whole).then(|| function[whole].operands[0]))
+        .map(move |whole| if is_insertion(whole) { function[whole].operands[1] } else { whole })
+}

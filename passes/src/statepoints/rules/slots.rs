@@ -1,0 +1,224 @@
+//! A reference may be put only in a traced slot, and only whole. This finds the mistakes that one function shows.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use sidle_ir::{AggregateData, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Types, Value};
+
+use super::derived::inserted_parts;
+use super::{Body, Checker};
+use crate::barriers::stored_and_pointer;
+use crate::statepoints::bases::Bases;
+
+const WORD: u64 = 8;
+const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
+                             `@sidle_alloc`, or use `@sidle_alloc_refs`";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    /// A new object, of which so many bytes are traced. For an array of references that is all of them.
+    Traced(u64),
+    /// Some other object, whose slots are whole words.
+    Aligned,
+    /// An alloca or a global.
+    Typed(Type),
+}
+
+/// Where a pointer points.
+#[derive(Clone, Copy)]
+struct Place {
+    shape: Shape,
+    offset: i64,
+    /// If not, whole words of unknown number are added to the offset.
+    is_exact: bool,
+}
+
+pub fn static_objects_are_aligned(context: &Context) -> bool {
+    let objects = context.symbols.keys().filter(|&symbol| context.address_type(symbol) == Type::REF);
+    objects.filter_map(|symbol| context.global(symbol)).all(|object| is_aligned(&context.types, object.ty))
+}
+
+fn is_aligned(types: &Types, ty: Type) -> bool {
+    let Type::Aggregate(aggregate) = ty else { return true };
+    match types.aggregate(aggregate) {
+        _ if !types.holds_references(ty) => true,
+        AggregateData::Array { element, .. } => is_aligned(types, *element),
+        AggregateData::Struct { fields, packed } => !packed && fields.iter().all(|&field| is_aligned(types, field)),
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn check_slots(&mut self, body: &Body) {
+        let (function, types) = (body.function, &self.context.types);
+        let is_movable = |part: Value| function[part].ty.is_relocatable() && body.provenance.is_movable(function, part);
+        let stores = body.instructions().filter_map(|user| {
+            let (stored, pointer) = stored_and_pointer(function, user)?;
+            (function[pointer].ty == Type::REF && inserted_parts(function, stored).any(is_movable))
+                .then_some((user, stored, pointer))
+        });
+        let stores: Vec<_> = stores.collect();
+        let copies: Vec<Value> = body.instructions().filter(|&call| self.is_copy(function, call)).collect();
+        if stores.is_empty() && copies.is_empty() {
+            return;
+        }
+        let copied = copies.iter().flat_map(|&copy| function[copy].operands[..2].iter().copied());
+        let pointers: Vec<Value> = stores.iter().map(|&(.., pointer)| pointer).chain(copied).collect();
+        let places = self.locate(body, &pointers);
+        for (user, stored, pointer) in stores {
+            let Some(place) = places.get(&pointer) else { continue };
+            if types.reference_offsets(function[stored].ty).any(|offset| place.is_untraced(offset)) {
+                self.report(
+                    &function[user],
+                    "a reference is stored where the collector does not trace it",
+                    UNTRACED_HELP,
+                );
+            }
+        }
+        for copy in copies {
+            let [to, from] = [0, 1].map(|position| places.get(&function[copy].operands[position]));
+            let length = function.as_int(function[copy].operands[2]).and_then(|length| u64::try_from(length).ok());
+            // Bytes that are copied out to a variable may be a tag that is being read.
+            let is_to_slots = function[function[copy].operands[0]].ty == Type::REF;
+            let tears =
+                |place: &&Place| [Some(0), length].into_iter().flatten().any(|end| place.is_within_slot(types, end));
+            if length == Some(0) {
+                continue;
+            }
+            if to.iter().chain(from.iter().filter(|_| is_to_slots)).any(tears) {
+                let help = "start and end a copy of traced slots on a multiple of 8 bytes";
+                self.report(&function[copy], "this copy takes only part of a reference", help);
+            } else if to.zip(from).is_some_and(|(to, from)| loses_reference(types, to, from, length.unwrap_or(1))) {
+                self.report(
+                    &function[copy],
+                    "a reference is copied to where the collector does not trace it",
+                    UNTRACED_HELP,
+                );
+            }
+        }
+    }
+
+    fn is_copy(&self, function: &Function, value: Value) -> bool {
+        let data = &function[value];
+        let is_named_so = data.call().is_some_and(|call| match call.callee {
+            Callee::Intrinsic(intrinsic) => matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove),
+            Callee::Direct(symbol) => {
+                ["llvm.memcpy.", "llvm.memmove."].iter().any(|stem| self.context.symbols[symbol].name.starts_with(stem))
+            }
+            Callee::Indirect => false,
+        });
+        is_named_so
+            && matches!(*data.arguments(), [to, from, _, ..] if function[to].ty.is_pointer() && function[from].ty.is_pointer())
+    }
+
+    /// The places of the wanted pointers, and others, where the function shows them.
+    fn locate(&self, body: &Body, wanted: &[Value]) -> FxHashMap<Value, Place> {
+        let (function, types) = (body.function, &self.context.types);
+        let mut places: FxHashMap<Value, Place> = FxHashMap::default();
+        let outside_blocks = function.values.keys().filter(|&value| function[value].block.is_none());
+        for value in outside_blocks.chain(body.instructions()).filter(|&value| function[value].ty.is_pointer()) {
+            let place = match types.offset_of(function, value) {
+                Some(step) => places.get(&function[value].operands[0]).and_then(|from| {
+                    let offset = from.offset.wrapping_add(step.constant);
+                    let is_by_words = step.scaled.iter().all(|&(_, scale)| scale % WORD as i64 == 0);
+                    is_by_words.then_some(Place { offset, is_exact: from.is_exact && step.scaled.is_empty(), ..*from })
+                }),
+                None => self.start(body, value),
+            };
+            places.extend(place.map(|place| (value, place)));
+        }
+        // Where a cursor points matters little in an object that is all of a kind.
+        let cursors: Vec<Value> =
+            wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && !places.contains_key(it)).collect();
+        let bases = Bases::infer(function, body.provenance, &cursors);
+        for cursor in cursors {
+            if let Some(&start @ Place { shape: Shape::Traced(0 | u64::MAX), .. }) = places.get(&bases.anchor(cursor)) {
+                places.insert(cursor, Place { is_exact: false, ..start });
+            }
+        }
+        places
+    }
+
+    fn start(&self, body: &Body, value: Value) -> Option<Place> {
+        let (function, data) = (body.function, &body.function[value]);
+        let words =
+            |position: usize| function.as_int(data.operands[position]).map(|count| (count as u64).saturating_mul(WORD));
+        let shape = match (&data.op, data.intrinsic()) {
+            (_, Some(Intrinsic::Alloc)) => words(0).map_or(Shape::Aligned, Shape::Traced),
+            (_, Some(Intrinsic::AllocTagged)) => Shape::Traced(words(1)?),
+            (_, Some(Intrinsic::AllocRefs)) => Shape::Traced(u64::MAX),
+            (_, Some(Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed)) => {
+                Shape::Traced(0)
+            }
+            (&Op::Alloca { element }, _) => Shape::Typed(element),
+            (&Op::Constant(Constant::Address { symbol, offset }), _) => {
+                return Some(Place { shape: Shape::Typed(self.context.global(symbol?)?.ty), offset, is_exact: true });
+            }
+            (Op::Cast(CastOp::IntToPtr), _) => return None,
+            _ if self.slots_are_aligned
+                && body.provenance.is_movable(function, value)
+                && !body.provenance.is_derived(value) =>
+            {
+                Shape::Aligned
+            }
+            _ => return None,
+        };
+        Some(Place { shape, offset: 0, is_exact: true })
+    }
+}
+
+impl Place {
+    /// Whether a reference that starts so many bytes on would surely be hidden. A type gains slots where it needs them.
+    fn is_untraced(&self, bytes: u64) -> bool {
+        let offset = (self.offset as u64).wrapping_add(bytes);
+        match self.shape {
+            Shape::Typed(_) => false,
+            _ if !offset.is_multiple_of(WORD) => true,
+            Shape::Traced(traced) => traced == 0 || (self.is_exact && offset >= traced),
+            Shape::Aligned => false,
+        }
+    }
+
+    /// Where the first slot starts that is sure to overlap these bytes, counted from this place.
+    fn first_slot(&self, types: &Types, bytes: Range<u64>) -> Option<i64> {
+        let is_array = self.shape == Shape::Traced(u64::MAX);
+        let origin = if is_array { self.offset.rem_euclid(WORD as i64) } else { self.offset };
+        let origin = u64::try_from(origin).ok().filter(|_| (self.is_exact || is_array) && !bytes.is_empty())?;
+        let (start, end) = (origin.saturating_add(bytes.start), origin.saturating_add(bytes.end));
+        let slot = match self.shape {
+            Shape::Traced(traced) => (start < traced).then_some(start - start % WORD),
+            Shape::Typed(ty) => first_reference(types, ty, start..end),
+            Shape::Aligned => None,
+        };
+        slot.map(|slot| slot.wrapping_sub(origin) as i64)
+    }
+
+    fn is_within_slot(&self, types: &Types, bytes: u64) -> bool {
+        self.first_slot(types, bytes..bytes + 1).is_some_and(|slot| slot < bytes as i64)
+    }
+}
+
+fn loses_reference(types: &Types, to: &Place, from: &Place, length: u64) -> bool {
+    let traced_bytes = match to.shape {
+        Shape::Traced(traced) => traced.saturating_sub(to.offset as u64).min(length),
+        _ => length,
+    };
+    [0, traced_bytes]
+        .into_iter()
+        .filter_map(|start| from.first_slot(types, start..length))
+        .any(|slot| to.is_untraced(slot as u64))
+}
+
+/// The offset of the first reference in a value that overlaps these bytes of it.
+fn first_reference(types: &Types, ty: Type, bytes: Range<u64>) -> Option<u64> {
+    if !types.holds_references(ty) || bytes.start >= types.store_size(ty).min(bytes.end) {
+        return None;
+    }
+    if !matches!(ty, Type::Aggregate(_)) {
+        return Some(bytes.start - bytes.start % WORD);
+    }
+    let first = if types.is_struct(ty) { 0 } else { bytes.start / types.member_offset(ty, 1) };
+    let members = (first..types.member_count(ty)).map(|index| (index, types.member_offset(ty, index)));
+    members.take_while(|&(_, at)| at < bytes.end).find_map(|(index, at)| {
+        Some(at + first_reference(types, types.member(ty, index)?, bytes.start.saturating_sub(at)..bytes.end - at)?)
+    })
+}
