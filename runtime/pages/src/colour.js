@@ -21,7 +21,7 @@ export const IR = grammar(
   NUMBER,
 );
 export const MACHINE_CODE = grammar(
-  String.raw`(?<keyword>^\w+)|(?<symbol>@.*?(?=\]?$)|<.*>)|(?<type>\b\w+ ptr\b)|(?<label>\.[0-9a-f]{4,})`,
+  String.raw`(?<keyword>^\w+)|(?<symbol>(?<=\[)@.*(?=\])|@.*|<.*>)|(?<type>\b\w+ ptr\b)|(?<label>\.[0-9a-f]{4,})`,
   NUMBER,
 );
 

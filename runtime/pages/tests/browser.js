@@ -51,8 +51,11 @@ async function open(test, command, { status = 0, programArguments = [], ...optio
 
 export const explain = (t, file, ...options) => open(t, ["explain", file, ...options, "-o"]);
 export const column = (page, title) => page.locator(".column", { has: page.locator("h2", { hasText: title }) });
+/** Waits until the page shows this function. */
+export const showing = (page, name) =>
+  page.locator(".heading .symbol").getByText(/^[\w.]+$/.test(name) ? `@${name}` : `@"${name}"`, { exact: true }).first().waitFor();
 export const marked = async (page, title, kind = ".row") =>
-  (await column(page, title).locator(`${kind}.marked`).allTextContents()).join("\n");
+  (await column(page, title).locator(`${kind}.marked:visible`).allTextContents()).join("\n");
 
 export const report = (t, run, options) => open(t, ["run", ...run, "--gc-report"], options);
 export const cells = (row) => row.locator("td").allTextContents();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { column, explain, marked, MARKUP, MARKUP_NAME, projectPath, save } from "./browser.js";
+import { column, explain, marked, MARKUP, MARKUP_NAME, projectPath, save, showing } from "./browser.js";
 
 const VIEW = projectPath("examples/derived_pointer.sid");
 
@@ -50,14 +50,13 @@ test("functions are reached from the menu, the source, a call and the history", 
   const source = "fn twice(n: int) -> int {\n    n * 2\n}\n\nfn main() {\n    println(\"{twice(arg_int(0, 4))}\");\n}\n";
   const file = save("twice.sid", source);
   const page = await explain(t, file, "-O0");
-  const showing = (name) => page.locator(".heading", { hasText: `@${name}(` }).waitFor();
   assert.deepEqual(await page.locator("optgroup").first().locator("option").allTextContents(), ["user.twice", "user.main"]);
-  await showing("user.main");
+  await showing(page, "user.main");
   await page.locator(".line", { hasText: "n * 2" }).click();
-  await showing("user.twice");
+  await showing(page, "user.twice");
   await page.goBack();
   await column(page, "Machine code").getByText("@prelude.arg_int").click();
-  await showing("prelude.arg_int");
+  await showing(page, "prelude.arg_int");
 
   const optimised = await explain(t, file);
   await optimised.getByLabel("Function").selectOption("user.twice");
