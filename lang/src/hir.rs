@@ -44,6 +44,8 @@ pub struct Mentions {
 }
 
 pub struct Local {
+    /// Of its name, where it is declared.
+    pub span: Span,
     pub ty: Ty,
     pub assigned: bool,
     pub captured: bool,

@@ -55,7 +55,7 @@ impl<'s> Checker<'s, '_> {
     /// A new local, not yet in scope.
     pub(super) fn declare(&mut self, name: Name<'s>, mutable: bool, ty: Ty) -> LocalId {
         self.names.declarations.push(Declaration { name, mutable, frame: self.frames.len() - 1 });
-        self.locals.push(Local { ty, assigned: false, captured: false })
+        self.locals.push(Local { span: name.span, ty, assigned: false, captured: false })
     }
 
     pub(super) fn path_value(&mut self, path: Path<'s>) -> Checked {

@@ -138,6 +138,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
     pub fn bind(&mut self, local: LocalId, values: Values) {
         let facts = &self.instance.body.locals[local];
         let home = if facts.is_shared() {
+            self.out.locate(facts.span);
             let ty = self.local_type(local);
             let (cell, record) = (self.out.make_cell(ty, values), self.out.unit.record(RecordKind::Shared, ty));
             Home::Fixed(smallvec![self.out.allocate(&record, &[cell])])
