@@ -108,6 +108,17 @@ test("a line that a closure shares is charged to each function for its own part"
   }
 });
 
+test("the cell of a variable that a closure assigns is charged to its `let`", async (t) => {
+  const file = save("cell.sid", `fn main() {
+    let step = arg_int(0, 1);
+    let mut total = 0;
+    let add = || { total += step; };
+    add();
+}`);
+  const charged = (await sites(await report(t, [file, "-O0"]))).filter(([bytes]) => bytes === "16 B");
+  assert.deepEqual(charged.at(-1), ["16 B", "1", "main", "3"]);
+});
+
 test("inlined IR is charged to the function that it was written in", async (t) => {
   const page = await report(t, [save("inlined.ll", `declare ptr addrspace(1) @sidle_alloc(i64, i64)
 @kept = global ptr addrspace(1) null
