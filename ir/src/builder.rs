@@ -49,7 +49,7 @@ impl Builder {
 
     /// Gives the instructions that follow this place in the source.
     pub fn set_location(&mut self, scope: Scope, line: u32, column: u32) {
-        let data = LocationData { scope, line, column, inlined_at: None };
+        let data = LocationData::new(scope, line, column);
         if self.location.is_none_or(|location| self.function.locations[location] != data) {
             self.location = Some(self.function.locations.push(data));
         }

@@ -1,6 +1,8 @@
 //! What LLVM's text states and no pass needs, kept so that a printed module means what was read.
 
-use crate::{Scalar, Type};
+use std::mem::Discriminant;
+
+use crate::{Attachment, Attributes, Constant, Op, Scalar, Signature, Type};
 
 /// The part of a function's or call's attributes that is only printed again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,6 +13,10 @@ pub struct CarriedAttributes {
     pub result: Vec<CarriedAttribute>,
     /// Each with its parameter's position, in that order.
     pub parameters: Vec<(usize, CarriedAttribute)>,
+    /// String attributes of the parameter at a position, or of the result.
+    pub strings: Vec<(Option<usize>, String)>,
+    /// `notail`: the call must keep its caller's frame.
+    pub no_tail: bool,
     /// For an indirect call of a variadic type, how many arguments come before the `...`.
     pub fixed_arguments: Option<usize>,
 }
@@ -40,8 +46,23 @@ pub struct CarriedSymbol {
     pub qualifiers: Vec<String>,
     /// Clauses such as `section ".data"`, `comdat($name)` and `align 8`.
     pub placement: Vec<String>,
-    /// An alias is kept as a constant that holds its target's address. Its uses name the target itself.
+    /// An alias is kept as a constant that holds its target's address. No use names this symbol.
     pub is_alias: bool,
+    pub alias_type: Option<AliasType>,
+    /// `private`: internal, and not even in the object file's table of symbols.
+    pub is_private: bool,
+    pub metadata: Vec<Attachment>,
+    /// A global's attributes.
+    pub attributes: Option<Box<Attributes>>,
+    /// A personality that is not just a symbol.
+    pub personality: Option<Box<(Type, Constant)>>,
+}
+
+/// What an alias says that it names.
+#[derive(Clone, Debug)]
+pub enum AliasType {
+    Data(Type),
+    Code(Box<Signature>),
 }
 
 impl CarriedSymbol {
@@ -70,4 +91,14 @@ pub struct CarriedAlloca {
     pub align_log2: Option<u8>,
     /// `inalloca` or `swifterror`.
     pub marker: Option<&'static str>,
+}
+
+/// What an instruction states that may be lost when a pass copies or replaces it.
+#[derive(Clone, Debug)]
+pub struct CarriedNote {
+    /// The note is void once the value is another kind of instruction.
+    pub operation: Discriminant<Op>,
+    /// The name in `syncscope("..")`, as it is written.
+    pub sync_scope: Option<Box<str>>,
+    pub metadata: Vec<Attachment>,
 }

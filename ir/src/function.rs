@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
 use crate::{
-    BundleTag, Call, Callee, CarriedAlloca, Constant, Intrinsic, Location, LocationData, Op, Symbol, TextPosition, Type,
+    BundleTag, Call, Callee, CarriedAlloca, CarriedNote, Constant, Intrinsic, Location, LocationData, Op, Symbol,
+    TextPosition, Type,
 };
 
 /// A parameter, a constant, or an instruction and its result.
@@ -130,6 +131,7 @@ pub struct Function {
     pub names: SecondaryMap<Value, Option<Box<str>>>,
     pub personality: Option<Symbol>,
     pub carried_allocas: FxHashMap<Value, CarriedAlloca>,
+    pub carried_notes: FxHashMap<Value, CarriedNote>,
     /// The optimiser gives it only some passes. This is not printed.
     pub is_huge: bool,
     constants: FxHashMap<(Type, Constant), Value>,
@@ -152,6 +154,7 @@ impl Function {
             names,
             personality,
             carried_allocas,
+            carried_notes: FxHashMap::default(),
             is_huge: false,
             constants,
         };

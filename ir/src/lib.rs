@@ -9,6 +9,7 @@
 
 pub mod analysis;
 mod attributes;
+mod binding;
 mod builder;
 mod call;
 mod carried;
@@ -21,17 +22,19 @@ pub mod interpret;
 mod intrinsic;
 mod layout;
 mod location;
+mod metadata;
 mod module;
 mod op;
 mod parallel;
 pub mod text;
 mod types;
+mod unrunnable;
 pub mod well_formed;
 
 pub use attributes::{Attributes, MemoryReach, MemoryUse};
 pub use builder::Builder;
 pub use call::{Bundle, BundleTag, Call, Callee, Statepoint, TailCall};
-pub use carried::{CarriedAlloca, CarriedAttribute, CarriedAttributes, CarriedSymbol};
+pub use carried::{AliasType, CarriedAlloca, CarriedAttribute, CarriedAttributes, CarriedNote, CarriedSymbol};
 pub use constant::{Constant, ConstantExpression};
 pub use data_layout::{DataLayout, PointerLayout};
 pub use diagnostic::Diagnostic;
@@ -39,6 +42,8 @@ pub use function::{Block, BlockData, Blocks, Function, Operands, Value, ValueDat
 pub use intrinsic::Intrinsic;
 pub use layout::{Leaf, Offset};
 pub use location::{Location, LocationData, Scope, ScopeData, TextPosition};
+pub use metadata::{Attachment, Metadata, Node};
 pub use module::{Context, Global, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind};
 pub use op::{Access, AliasClass, BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, Ordering};
 pub use types::{Aggregate, AggregateData, FloatKind, Scalar, Type, Types};
+pub use unrunnable::unrunnable;

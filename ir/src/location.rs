@@ -1,6 +1,9 @@
 //! Where an instruction came from.
 
 use cranelift_entity::entity_impl;
+use cranelift_entity::packed_option::PackedOption;
+
+use crate::Node;
 
 /// A function of the source program, as a backtrace names it. It indexes [`crate::Context::scopes`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,6 +40,14 @@ pub struct LocationData {
     pub column: u32,
     /// The call that this code was inlined into.
     pub inlined_at: Option<Location>,
+    /// The `!dbg` of the instruction that was read with this location.
+    pub debug: PackedOption<Node>,
+}
+
+impl LocationData {
+    pub fn new(scope: Scope, line: u32, column: u32) -> LocationData {
+        LocationData { scope, line, column, inlined_at: None, debug: None.into() }
+    }
 }
 
 /// A place in the IR text that a module was read from, counted from 1. The default means "not from text".

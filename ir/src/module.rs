@@ -1,9 +1,13 @@
 //! A module: its symbols, and the bodies of the functions among them.
 
+use std::sync::Arc;
+
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Attributes, Call, Callee, CarriedSymbol, Constant, Function, Scope, ScopeData, TextPosition, Type, Types};
+use crate::{
+    Attributes, Call, Callee, CarriedSymbol, Constant, Function, Metadata, Scope, ScopeData, TextPosition, Type, Types,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -31,10 +35,13 @@ pub struct Context {
     pub scopes: PrimaryMap<Scope, ScopeData>,
     /// The callee and the caller of each call that was inlined. This is not printed.
     pub inlined: Vec<(Symbol, Symbol)>,
-    /// Lines that are only printed again: the data layout, the triple, comdats and module assembly.
-    pub preamble: Vec<String>,
     /// The front end takes the tag only of objects that have one, so no test for an array is needed. This is not printed.
     pub tags_only_records: bool,
+    /// Lines that are printed again: the source's name, the data layout, the triple, comdats and module assembly.
+    pub preamble: Vec<(TextPosition, String)>,
+    pub metadata: Metadata,
+    /// The text of each `Constant::Opaque` that [`Module::bind_names`] replaces, and its address.
+    pub(crate) unbound_names: FxHashMap<Arc<str>, Constant>,
     by_name: FxHashMap<String, Symbol>,
 }
 
@@ -59,6 +66,11 @@ pub enum Linkage {
     Internal,
     /// Another of LLVM's words, such as `weak`. A linker may prefer a different definition.
     Other(&'static str),
+}
+
+impl Linkage {
+    /// An external definition that a dynamic linker may replace.
+    pub(crate) const INTERPOSABLE: Linkage = Linkage::Other("external");
 }
 
 #[derive(Clone, Debug)]

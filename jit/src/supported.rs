@@ -34,7 +34,8 @@ fn refuse_if(condition: bool, message: impl FnOnce() -> String) -> Verdict {
 /// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
     let checker = Checker { context: &module.context, linkable: Linkable::new(module, host) };
-    let mut found = Vec::new();
+    let mut found: Vec<_> =
+        sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
         |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
     for (symbol, data) in &module.context.symbols {

@@ -9,6 +9,7 @@ pub const RESULT: &str = "llvm.experimental.gc.result";
 pub const BLOCK_ADDRESS: &str = "blockaddress";
 
 pub const CLASS_METADATA: &str = "sidle.class";
+pub const DEBUG_METADATA: &str = "dbg";
 pub const IMMUTABLE_METADATA: &str = "sidle.immutable";
 pub const LOCATION_METADATA: &str = "sidle.at";
 pub const TAG_METADATA: &str = "sidle.tag";
@@ -73,6 +74,9 @@ macro_rules! flags {
 flags!(always_inline "alwaysinline", cold "cold", convergent "convergent", no_inline "noinline", no_return "noreturn",
     no_unwind "nounwind", returns_twice "returns_twice", speculatable "speculatable", strict_fp "strictfp",
     will_return "willreturn");
+
+/// A name need not be UTF-8. Each byte that is not is held as the private-use character that lies that far beyond this.
+pub const STRAY_BYTES: u32 = 0x10_FE00;
 
 /// Whether a name may hold this byte without quotes.
 #[inline]

@@ -20,6 +20,9 @@ impl Checker<'_> {
             require!(count <= 1, "a call has at most one \"deopt\" and one \"gc-live\" bundle");
         }
         self.check_unwind_edge(data)?;
+        if let Some(tail) = call.tail {
+            self.check_tail_call(data, call, tail)?;
+        }
         if call.statepoint.is_some() {
             require_type(self.context, "a statepoint", data.ty, Type::Token)?;
         }
@@ -108,6 +111,10 @@ impl Checker<'_> {
         };
         let pointers = has_pointer_lanes(function[base].ty) && has_pointer_lanes(function[derived].ty);
         require!(pointers, "only pointers and vectors of them are relocated");
+        // Another strategy has its own idea of which pointers are collected.
+        let is_ours = self.signature.uses_statepoints() || self.signature.strategy.is_none();
+        let collected = function[base].ty.is_relocatable() && function[derived].ty.is_relocatable();
+        require!(collected || !is_ours, "only a collected pointer, `ptr addrspace(1)`, can be relocated");
         require_type(self.context, "the relocate", data.ty, function[derived].ty)
     }
 

@@ -6,6 +6,7 @@ mod constants;
 mod control;
 mod dominance;
 mod operations;
+mod tail_calls;
 
 use std::fmt;
 

@@ -1,9 +1,11 @@
 //! The reader, the printer and the well-formedness checker, through text.
 
+mod carried;
 mod golden;
 mod mutation;
 mod printer;
 mod refused;
+mod vocabulary;
 
 use std::path::{Path, PathBuf};
 

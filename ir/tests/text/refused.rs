@@ -113,6 +113,43 @@ fn faults_of_statepoints_and_allocations() {
 }
 
 #[test]
+fn only_a_collected_pointer_is_relocated() {
+    let live = "%t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, \
+                ptr elementtype(void ()) %p, i32 0, i32 0, i32 0, i32 0) [\"gc-live\"(ptr %p)]";
+    let relocate = "«call ptr @llvm.experimental.gc.relocate(token %t, i32 0, i32 0)";
+    refuses_body(&format!("{live} {relocate} ret void"), "only a collected pointer");
+}
+
+#[test]
+fn faults_of_tail_calls() {
+    for (code, words) in [
+        ("%x = «musttail call i8 %p(ptr %p) %y = add i8 %x, 1 ret i8 %y", "followed by the `ret`"),
+        ("%x = «musttail call i8 %p(ptr %p) ret i8 0", "followed by the `ret`"),
+        ("%x = «musttail call fastcc i8 %p(ptr %p) ret i8 %x", "convention"),
+        ("%x = «musttail call i8 %p() ret i8 %x", "caller's parameters"),
+        ("%x = «musttail call i8 %p(ptr byval(i8) %p) ret i8 %x", "in the same way"),
+        ("%x = «musttail call i8 (ptr, ...) %p(ptr %p) ret i8 %x", "variadic"),
+        ("%x = «musttail call i8 asm \"\", \"=r,r\"(ptr %p) ret i8 %x", "assembly"),
+    ] {
+        refuses(&format!("define i8 @f(ptr %p) {{ {} }}", code.replace("%x = «", "«%x = ")), words);
+    }
+    refuses("define void @f(ptr %p) { «musttail call i8 %p(ptr %p) ret void }", "result type");
+}
+
+#[test]
+fn faults_of_linkage_and_metadata() {
+    refuses("declare «weak void @f()", "declaration cannot be `weak`");
+    refuses("define «extern_weak void @f() { ret void }", "definition cannot be `extern_weak`");
+    refuses("!list = !{«!7}", "no metadata node !7");
+    refuses("@g = global i8 0, «!sidle.layout !{}", "`!sidle.layout` is not supported");
+    refuses_body("ret void, !dbg «!7", "no metadata node !7");
+    let cycle = "!0 = !DILocation(scope: !1, inlinedAt: !0) !1 = !DILexicalBlock(scope: !1)";
+    refuses(&format!("{cycle} define void @f() {{ ret void, !dbg «!0 }}"), "inlined into itself");
+    refuses(&format!("!list = {}{}", "!{".repeat(100_000), "}".repeat(100_000)), "at most 200 deep");
+    refuses_body("call void «@llvm.future() ret void", "the intrinsic @llvm.future is not supported");
+}
+
+#[test]
 fn what_cannot_be_represented_is_named() {
     refuses_body("«callbr void asm \"\", \"\"() to label %a [] a: ret void", "`callbr` is not supported");
     refuses_body("%x = «cleanuppad within none [] ret void", "`cleanuppad` is not supported");

@@ -30,6 +30,7 @@ use sequence::{Sequence, expand_each};
 /// place in the type. This comes before the reference rules are checked. `is_provided` says whether the runtime defines a
 /// name.
 pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) -> Vec<Violation> {
+    module.bind_names();
     weak_symbols::make_missing_null(module, is_provided);
     by_value::copy_in_callees(module);
     [constructors::call_from_main(module), root_slots::declare(module)].concat()

@@ -19,6 +19,7 @@ impl Writer<'_> {
             self.carried_attribute(attribute);
             put!(self, " ");
         }
+        strings(attributes, None).for_each(|text| put!(self, text, " "));
     }
 
     /// A parameter's type, then its attributes.
@@ -35,6 +36,7 @@ impl Writer<'_> {
                 self.carried_attribute(attribute);
             }
         }
+        strings(attributes, Some(position)).for_each(|text| put!(self, " ", text));
     }
 
     fn carried_attribute(&mut self, attribute: &CarriedAttribute) {
@@ -90,4 +92,11 @@ impl Writer<'_> {
         self.list(places, |writer, &place| put!(writer, place, access));
         put!(self, ")");
     }
+}
+
+/// The string attributes of the parameter at `position`, or of the result.
+fn strings(attributes: &Attributes, position: Option<usize>) -> impl Iterator<Item = &str> {
+    let all = attributes.carried.as_ref().map_or(&[][..], |carried| &carried.strings);
+    let from_here = &all[all.partition_point(|(other, _)| *other < position)..];
+    from_here.iter().take_while(move |(other, _)| *other == position).map(|(_, text)| &text[..])
 }

@@ -1,16 +1,23 @@
 //! Prints calls, statepoints and their projections, and declares the intrinsics among their callees.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use super::writer::{Mangled, Quoted, Writer, put};
 use crate::text::keywords::{RELOCATE, RESULT, STATEPOINT};
-use crate::{BundleTag, Call, Callee, Function, Intrinsic, Op, Statepoint, TailCall, Type, Value, ValueData};
+use crate::{
+    Attributes, BundleTag, Call, Callee, CarriedAttribute, Context, Function, Intrinsic, Op, Statepoint, TailCall,
+    Type, Value, ValueData,
+};
 
 impl Writer<'_> {
     pub fn call(&mut self, data: &ValueData, call: &Call) {
         let opcode = match call.tail {
             Some(TailCall::Must) => "musttail call ",
             Some(TailCall::Convention) => "tail call ",
-            None if data.blocks.is_empty() => "call ",
-            None => "invoke ",
+            None if !data.blocks.is_empty() => "invoke ",
+            None if call.attributes.carried.as_ref().is_some_and(|carried| carried.no_tail) => "notail call ",
+            None => "call ",
         };
         put!(self, opcode);
         self.convention(&call.attributes);
@@ -34,7 +41,7 @@ impl Writer<'_> {
         put!(self, " ");
         self.callee(data, call, data.ty);
         put!(self, "(");
-        self.arguments(data, call);
+        self.arguments(data, &call.attributes);
         put!(self, ")");
     }
 
@@ -52,7 +59,7 @@ impl Writer<'_> {
         put!(self, ") ");
         self.callee(data, call, statepoint.result);
         put!(self, ", i32 ", call.argument_count, ", i32 ", statepoint.flags, ", ");
-        self.arguments(data, call);
+        self.arguments(data, &passing(self.context, call));
         put!(self, if call.argument_count > 0 { ", " } else { "" }, "i32 0, i32 0)");
     }
 
@@ -90,10 +97,10 @@ impl Writer<'_> {
         put!(self, end);
     }
 
-    fn arguments(&mut self, data: &ValueData, call: &Call) {
+    fn arguments(&mut self, data: &ValueData, attributes: &Attributes) {
         self.list(data.arguments().iter().enumerate(), |writer, (position, &argument)| {
             let ty = writer.names().function[argument].ty;
-            writer.parameter_type(ty, &call.attributes, position);
+            writer.parameter_type(ty, attributes, position);
             put!(writer, " ", argument);
         });
     }
@@ -164,7 +171,12 @@ impl Writer<'_> {
     }
 
     pub fn statepoint_result(&mut self, data: &ValueData) {
-        put!(self, "call ", data.ty, " ");
+        put!(self, "call ");
+        if let Some(call) = self.names().function[data.operands[0]].call() {
+            let passing = Attributes { carried: passing(self.context, call).carried.clone(), ..Attributes::default() };
+            self.result_attributes(&passing, data.ty);
+        }
+        put!(self, data.ty, " ");
         self.declared_name(RESULT, &[data.ty], data.ty, |writer| put!(writer, "(token)"));
         put!(self, "(token ", data.operands[0], ")");
     }
@@ -178,6 +190,24 @@ impl Writer<'_> {
             put!(self, " ; (", base, ", ", derived, ")");
         }
     }
+}
+
+/// How a statepoint's call passes its values. LLVM asks a plain call's callee too, but not a statepoint's.
+fn passing<'a>(context: &Context, call: &'a Call) -> Cow<'a, Attributes> {
+    let mut all = Cow::Borrowed(&call.attributes);
+    let Callee::Direct(symbol) = call.callee else { return all };
+    let Some(declared) = context.signature(symbol).and_then(|callee| callee.attributes.carried.as_ref()) else {
+        return all;
+    };
+    let is_abi = |it: &CarriedAttribute| !matches!(it.name, "immarg" | "elementtype" | "allocalign" | "allocptr");
+    let own = Arc::make_mut(all.to_mut().carried.get_or_insert_default());
+    own.result.extend(declared.result.iter().filter(|it| is_abi(it)));
+    own.result.sort_by_key(|attribute| attribute.name);
+    own.result.dedup_by_key(|attribute| attribute.name);
+    own.parameters.extend(declared.parameters.iter().filter(|(_, it)| is_abi(it)));
+    own.parameters.sort_by_key(|&(position, attribute)| (position, attribute.name));
+    own.parameters.dedup_by_key(|&mut (position, attribute)| (position, attribute.name));
+    all
 }
 
 /// The types that LLVM spells in the intrinsic's name.

@@ -2,7 +2,7 @@
 
 use super::writer::{Piece, Quoted, Writer, put};
 use crate::text::keywords::{BLOCK_ADDRESS, opcode};
-use crate::{AggregateData, Constant, ConstantExpression, Op, Scalar, Type};
+use crate::{AggregateData, Constant, ConstantExpression, Node, Op, Scalar, Type};
 
 /// A constant, without its type.
 pub struct Literal<'a>(pub Type, pub &'a Constant);
@@ -29,7 +29,10 @@ impl Piece for Literal<'_> {
             Constant::Expression(ref expression) => writer.expression(ty, expression),
             // What LLVM itself leaves of a deleted block's address.
             Constant::Opaque(ref text) if writer.is_lost_block(text) => put!(writer, "inttoptr (i64 1 to ptr)"),
-            Constant::Opaque(ref text) => put!(writer, &**text),
+            Constant::Opaque(ref text) => match text.strip_prefix('!').and_then(|index| index.parse().ok()) {
+                Some(index) => put!(writer, Node::from_u32(index)),
+                None => put!(writer, &**text),
+            },
         }
     }
 }

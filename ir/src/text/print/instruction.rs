@@ -37,13 +37,13 @@ impl Writer<'_> {
             Op::Alloca { element } => self.alloca(value, element, data),
             Op::Load(access) | Op::Store(access) => {
                 put!(self, if access.ordering.is_some() { " atomic" } else { "" });
-                self.access(data, access, None);
+                self.access(value, access, None);
             }
-            Op::Fence(ordering) => put!(self, " ", ordering.word()),
-            Op::AtomicUpdate { access, .. } => self.access(data, access, None),
+            Op::Fence(ordering) => self.ordering(value, ordering),
+            Op::AtomicUpdate { access, .. } => self.access(value, access, None),
             Op::CompareExchange { access, on_failure, weak } => {
                 put!(self, if weak { " weak" } else { "" });
-                self.access(data, access, Some(on_failure));
+                self.access(value, access, Some(on_failure));
             }
             Op::LandingPad { cleanup } => self.landing_pad(data, cleanup),
             Op::Jump | Op::Branch => {
@@ -107,7 +107,15 @@ impl Writer<'_> {
         }
     }
 
-    fn access(&mut self, data: &ValueData, access: Access, on_failure: Option<Ordering>) {
+    fn ordering(&mut self, value: Value, ordering: Ordering) {
+        if let Some(scope) = self.note(value).and_then(|note| note.sync_scope.as_deref()) {
+            put!(self, " syncscope(\"", scope, "\")");
+        }
+        put!(self, " ", ordering.word());
+    }
+
+    fn access(&mut self, value: Value, access: Access, on_failure: Option<Ordering>) {
+        let data = &self.names().function[value];
         put!(self, if access.volatile { " volatile " } else { " " });
         match data.op {
             Op::Load(_) => put!(self, data.ty, ", "),
@@ -115,7 +123,8 @@ impl Writer<'_> {
             _ => {}
         }
         self.typed_list(&data.operands);
-        access.ordering.into_iter().chain(on_failure).for_each(|ordering| put!(self, " ", ordering.word()));
+        access.ordering.into_iter().for_each(|ordering| self.ordering(value, ordering));
+        on_failure.into_iter().for_each(|ordering| put!(self, " ", ordering.word()));
         let accessed = match data.op {
             Op::Load(_) => Some(data.ty),
             Op::Store(_) => Some(self.names().function[data.operands[0]].ty),

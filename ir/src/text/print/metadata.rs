@@ -1,33 +1,19 @@
-//! Prints what the front end knows as `!sidle.*` attachments, and the numbered nodes that they share.
-
-use rustc_hash::FxHashMap;
+//! Prints an instruction's attachments: what the front end knows as `!sidle.*`, and what was read to be carried.
 
 use super::writer::{Quoted, Writer, put};
 use crate::text::keywords::{CLASS_METADATA, IMMUTABLE_METADATA, LOCATION_METADATA};
-use crate::{Location, Op, Scope, Symbol, ValueData};
+use crate::{CarriedNote, Location, Op, Scope, Value};
 
-/// The numbered nodes: scopes, and the calls that code was inlined into.
-#[derive(Default)]
-pub struct Nodes {
-    pub definitions: String,
-    by_text: FxHashMap<String, usize>,
-    scopes: FxHashMap<Scope, usize>,
-    call_sites: FxHashMap<(Symbol, Location), usize>,
-}
-
-impl Nodes {
-    /// Equal nodes are one node, as in LLVM.
-    fn number(&mut self, text: String) -> usize {
-        let next = self.by_text.len();
-        *self.by_text.entry(text).or_insert_with_key(|text| {
-            self.definitions.push_str(&format!("!{next} = {text}\n"));
-            next
-        })
+impl<'a> Writer<'a> {
+    pub fn note(&self, value: Value) -> Option<&'a CarriedNote> {
+        let function = self.names().function;
+        function.carried_notes.get(&value).filter(|note| note.operation == std::mem::discriminant(&function[value].op))
     }
-}
 
-impl Writer<'_> {
-    pub fn attachments(&mut self, data: &ValueData) {
+    pub fn attachments(&mut self, value: Value) {
+        let data = &self.names().function[value];
+        self.debug_location(data);
+        self.note(value).iter().flat_map(|note| &note.metadata).for_each(|attachment| put!(self, ", ", attachment));
         if let Op::Load(access)
         | Op::Store(access)
         | Op::AtomicUpdate { access, .. }

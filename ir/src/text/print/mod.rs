@@ -3,9 +3,11 @@
 mod attributes;
 mod call;
 mod constant;
+mod debug;
 mod instruction;
 mod metadata;
 mod names;
+mod nodes;
 mod symbols;
 mod writer;
 
@@ -37,9 +39,9 @@ pub fn print(module: &Module) -> String {
     end_paragraph(&mut writer.out);
     declarations(writer, module);
     end_paragraph(&mut writer.out);
-    writer.out.push_str(&writer.nodes.definitions);
+    writer.node_definitions();
 
-    let mut head: String = context.preamble.iter().flat_map(|line| [line, "\n"]).collect();
+    let mut head: String = context.preamble.iter().flat_map(|(_, line)| [line, "\n"]).collect();
     head += &writer.capture(Writer::type_definitions);
     end_paragraph(&mut head);
     let mut text = std::mem::take(&mut writer.out);
@@ -92,6 +94,10 @@ pub(super) fn block_address(context: &Context, function: Symbol, label: &str) ->
 /// A constant after its type.
 pub(super) fn constant_text(context: &Context, ty: Type, constant: &Constant) -> String {
     fragment(context, None, |writer| writer.typed_constant(ty, constant))
+}
+
+pub(super) fn symbol_text(context: &Context, symbol: Symbol) -> String {
+    fragment(context, None, |writer| put!(writer, symbol))
 }
 
 pub(super) fn mangled_name(context: &Context, stem: &str, overloads: &[Type]) -> String {

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::constant::Literal;
-use super::writer::{Piece, Writer, escape, needs_quotes, put};
+use super::writer::{Identifier, Piece, Writer, needs_quotes, put};
 use crate::{Block, Function, Op, Type, Value};
 
 pub struct Names<'a> {
@@ -121,18 +121,11 @@ impl<'a> Writer<'a> {
 
     fn local(&mut self, local: Local, number: u32) {
         let Some(hint) = local.hint(self.names().function) else { return put!(self, number) };
-        let quoted = needs_quotes(hint);
-        if quoted {
-            put!(self, "\"");
-            escape(hint.as_bytes(), &mut self.out);
-        } else {
-            put!(self, hint);
-        }
+        put!(self, Identifier(hint));
         if number > 0 {
-            put!(self, ".", number);
-        }
-        if quoted {
-            put!(self, "\"");
+            let closing = if needs_quotes(hint) { "\"" } else { "" };
+            self.out.truncate(self.out.len() - closing.len());
+            put!(self, ".", number, closing);
         }
     }
 

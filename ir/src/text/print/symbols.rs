@@ -3,8 +3,8 @@
 use super::constant::Literal;
 use super::names::Names;
 use super::writer::{Quoted, Writer, put};
-use crate::text::keywords::TAG_METADATA;
-use crate::{Function, Global, Linkage, Op, Signature, Symbol, Value};
+use crate::text::keywords::{DEBUG_METADATA, TAG_METADATA};
+use crate::{AliasType, Function, Global, Linkage, Op, Signature, Symbol, Value};
 
 impl<'a> Writer<'a> {
     pub fn global(&mut self, symbol: Symbol, global: &Global) {
@@ -22,12 +22,11 @@ impl<'a> Writer<'a> {
             put!(self, "addrspace(", global.space, ") ");
         }
         qualifiers.filter(follows_space).for_each(|word| put!(self, word, " "));
-        let kind = match global.constant {
-            _ if carried.is_alias => "alias i8, ",
-            true => "constant ",
-            false => "global ",
-        };
-        put!(self, kind, global.ty);
+        match &carried.alias_type {
+            Some(aliased) => self.alias_type(aliased),
+            None => put!(self, if global.constant { "constant " } else { "global " }),
+        }
+        put!(self, global.ty);
         if let Some(initializer) = &global.initializer {
             put!(self, " ", Literal(global.ty, initializer));
         }
@@ -35,13 +34,29 @@ impl<'a> Writer<'a> {
         if global.tag != 0 {
             put!(self, ", !", TAG_METADATA, " !{i32 ", global.tag, "}");
         }
+        carried.metadata.iter().for_each(|attachment| put!(self, ", ", attachment));
+        carried.attributes.iter().for_each(|attributes| self.function_attributes(attributes, false));
         put!(self, "\n");
+    }
+
+    fn alias_type(&mut self, aliased: &AliasType) {
+        match aliased {
+            AliasType::Data(ty) => put!(self, "alias ", *ty),
+            AliasType::Code(signature) => {
+                put!(self, "alias ", signature.result, " (");
+                self.list(&signature.parameters, |writer, &ty| put!(writer, ty));
+                self.close_parameters(signature.variadic.then_some(signature.parameters.len()));
+            }
+        }
+        put!(self, ", ");
     }
 
     /// The symbol's linkage, unless it is external or LLVM would refuse it on a declaration.
     fn linkage(&self, symbol: Symbol, defined: bool) -> Option<&'static str> {
-        match self.context.symbols[symbol].linkage {
-            Linkage::Internal if defined => Some("internal"),
+        let data = &self.context.symbols[symbol];
+        match data.linkage {
+            Linkage::Internal if defined => Some(if data.carried.is_private { "private" } else { "internal" }),
+            Linkage::INTERPOSABLE => None,
             Linkage::Other(word) if defined != (word == "extern_weak") => Some(word),
             _ => None,
         }
@@ -49,6 +64,10 @@ impl<'a> Writer<'a> {
 
     pub fn declaration(&mut self, symbol: Symbol, signature: &Signature) {
         put!(self, "declare ");
+        let data = &self.context.symbols[symbol];
+        // An internal one has lost its body, and that is what the metadata described.
+        let metadata = data.carried.metadata.iter().filter(|_| data.linkage != Linkage::Internal);
+        metadata.for_each(|attachment| put!(self, attachment, " "));
         self.header(symbol, signature, None);
         put!(self, "\n");
     }
@@ -60,6 +79,9 @@ impl<'a> Writer<'a> {
         put!(self, "define ");
         self.header(function.symbol, signature, Some(function));
         self.personality(function);
+        let metadata = &self.context.symbols[function.symbol].carried.metadata;
+        metadata.iter().for_each(|attachment| put!(self, " ", attachment));
+        self.subprogram = metadata.iter().find(|it| &*it.kind == DEBUG_METADATA).map(|attachment| attachment.node);
         put!(self, " {");
         for &block in &function.layout {
             put!(self, "\n");
@@ -68,7 +90,7 @@ impl<'a> Writer<'a> {
             for &value in &function[block].instructions {
                 put!(self, "  ");
                 self.instruction(value);
-                self.attachments(&function[value]);
+                self.attachments(value);
                 self.relocate_comment(&function[value]);
                 put!(self, "\n");
             }
@@ -104,10 +126,11 @@ impl<'a> Writer<'a> {
     /// LLVM wants a personality wherever there is exception handling, even if it is no function.
     fn personality(&mut self, function: &Function) {
         let handles_exceptions = |value: Value| matches!(function[value].op, Op::LandingPad { .. } | Op::Resume);
-        match function.personality {
-            Some(symbol) => put!(self, " personality ", self.context.address_type(symbol), " ", symbol),
-            None if function.instructions().any(handles_exceptions) => put!(self, " personality ptr poison"),
-            None => {}
+        match (function.personality, self.context.symbols[function.symbol].carried.personality.as_deref()) {
+            (Some(symbol), _) => put!(self, " personality ", self.context.address_type(symbol), " ", symbol),
+            (_, Some((ty, constant))) => put!(self, " personality ", *ty, " ", Literal(*ty, constant)),
+            _ if function.instructions().any(handles_exceptions) => put!(self, " personality ptr poison"),
+            _ => {}
         }
     }
 }

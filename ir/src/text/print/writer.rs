@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::metadata::Nodes;
 use super::names::Names;
-use crate::text::keywords::{Keyword, is_name_byte};
-use crate::{Aggregate, AggregateData, Context, Scalar, Symbol, Type};
+use super::nodes::Nodes;
+use crate::text::keywords::{Keyword, STRAY_BYTES, is_name_byte};
+use crate::{Aggregate, AggregateData, Context, Node, Scalar, Symbol, Type};
 
 /// Appends each [`Piece`] in turn.
 macro_rules! put {
@@ -23,6 +23,8 @@ pub struct Writer<'a> {
     pub context: &'a Context,
     /// The function being printed.
     pub names: Option<&'a Names<'a>>,
+    /// Its `!DISubprogram`.
+    pub subprogram: Option<Node>,
     /// The `blockaddress` constants whose block still exists; `None` to print them all as they are.
     pub block_addresses: Option<FxHashSet<String>>,
     pub used_symbols: FxHashSet<Symbol>,
@@ -43,6 +45,7 @@ impl<'a> Writer<'a> {
             out,
             context,
             names,
+            subprogram: None,
             block_addresses,
             used_symbols,
             declarations,
@@ -183,7 +186,7 @@ impl Piece for Quoted<'_> {
     }
 }
 
-pub fn escape(bytes: &[u8], out: &mut String) {
+fn escape(bytes: &[u8], out: &mut String) {
     for &byte in bytes {
         if matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\' {
             out.push(byte.into());
@@ -203,7 +206,17 @@ pub struct Identifier<'a>(pub &'a str);
 
 impl Piece for Identifier<'_> {
     fn put(self, writer: &mut Writer) {
-        if needs_quotes(self.0) { put!(writer, Quoted(self.0.as_bytes())) } else { put!(writer, self.0) }
+        if !needs_quotes(self.0) {
+            return put!(writer, self.0);
+        }
+        let mut bytes = Vec::with_capacity(self.0.len());
+        for character in self.0.chars() {
+            match u8::try_from(u32::from(character).wrapping_sub(STRAY_BYTES)) {
+                Ok(stray @ 0x80..) => bytes.push(stray),
+                _ => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            }
+        }
+        put!(writer, Quoted(&bytes));
     }
 }
 

@@ -1,40 +1,17 @@
-//! Reads attributes. A few are understood; those that say how to call or compile are carried; and those that only
-//! promise something about a value are dropped, which is always sound.
+//! Reads calling conventions and attributes, each as the vocabulary says.
 
 use std::sync::Arc;
 
-use super::lexer::{Spelling, Token};
+use super::lexer::{Spelling, Token, unescape_text};
 use super::types::Written;
 use super::{Parsed, Reader};
 use crate::text::keywords::flag_named;
-use crate::{Attributes, CarriedAttribute, CarriedAttributes, MemoryReach, MemoryUse, Signature};
+use crate::text::vocabulary::{Kind, Treatment};
+use crate::{Attributes, CarriedAttribute, CarriedAttributes, MemoryReach, MemoryUse, Signature, Type};
 
-#[rustfmt::skip]
-const PASSING_FLAGS: &[&str] = &[
-    "zeroext", "signext", "noext", "inreg", "immarg", "nest", "swiftself", "swiftasync", "swifterror", "allocalign",
-    "allocptr",
-];
-const PASSING_TYPES: &[&str] = &["byval", "byref", "sret", "inalloca", "preallocated", "elementtype"];
-#[rustfmt::skip]
-const VALUE_PROMISES: &[&str] = &[
-    "captures", "dead_on_return", "dead_on_unwind", "dereferenceable", "dereferenceable_or_null", "initializes",
-    "nocapture", "nofpclass", "nofree", "nonnull", "noundef", "range", "readnone", "readonly", "returned", "writable",
-    "writeonly",
-];
-/// A safepoint breaks these promises, so they are dropped.
-const FUNCTION_PROMISES: &[&str] = &["nocallback", "nofree", "nosync", "writeonly"];
-#[rustfmt::skip]
-const CARRIED_FUNCTION_WORDS: &[&str] = &[
-    "alignstack", "allockind", "allocsize", "builtin", "coro_elide_safe", "coro_only_destroy_when_complete",
-    "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "hybrid_patchable", "inlinehint", "jumptable",
-    "minsize", "mustprogress", "naked", "nobuiltin", "nocf_check", "nocreateundeforpoison", "nodivergencesource",
-    "noduplicate", "noimplicitfloat", "nomerge", "nonlazybind", "noprofile", "norecurse", "noredzone",
-    "nosanitize_bounds", "nosanitize_coverage", "null_pointer_is_valid", "optdebug", "optforfuzzing", "optnone",
-    "optsize", "presplitcoroutine", "safestack", "shadowcallstack", "skipprofile", "speculative_load_hardening", "ssp",
-    "sspreq", "sspstrong", "uwtable", "vscale_range",
-];
-/// The conventions whose word does not end in `cc`.
-const CONVENTION_PREFIXES: &[&str] = &["aarch64_", "amdgpu_", "ptx_", "spir_", "riscv_"];
+/// The conventions that are told apart by their words, so that `cc 18` must become one.
+const NUMBERED_CONVENTIONS: [(u32, &str); 6] =
+    [(0, "ccc"), (8, "fastcc"), (9, "coldcc"), (10, "ghccc"), (18, "tailcc"), (20, "swifttailcc")];
 
 /// The attributes of one function or call, while they are being read.
 #[derive(Default)]
@@ -43,6 +20,8 @@ pub struct AttributeList {
     pub carried: CarriedAttributes,
     /// From a statepoint's `elementtype`.
     pub wrapped_type: Option<Box<Signature>>,
+    /// From `align=16` in a group.
+    pub align_log2: Option<u8>,
 }
 
 impl AttributeList {
@@ -52,27 +31,36 @@ impl AttributeList {
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// The calling convention and the result's attributes.
     pub fn leading_attributes(&mut self) -> Parsed<AttributeList> {
         let mut list = AttributeList::default();
-        let (start, word) = (self.lexer.start, self.word());
-        if word.starts_with("cc") || word.ends_with("cc") || CONVENTION_PREFIXES.iter().any(|it| word.starts_with(it)) {
-            self.skip_applied()?;
-            if word == "cc" {
-                self.number::<u32>()?;
-            }
-            list.carried.convention = (word != "ccc").then(|| self.text_from(start).to_owned());
-        }
+        list.carried.convention = self.convention()?.filter(|convention| convention != "ccc");
         self.value_attributes(&mut list, None)?;
         Ok(list)
+    }
+
+    fn convention(&mut self) -> Parsed<Option<String>> {
+        let (start, word) = (self.lexer.start, self.word());
+        let number: u32 = match word.strip_prefix("cc").map(str::parse) {
+            Some(Ok(number)) => self.advance_then(|_| Ok(number))?,
+            _ if word == "cc" => self.advance_then(Self::number)?,
+            _ if self.treatment(Kind::Convention)?.is_none() => return Ok(None),
+            _ => return self.skip_applied().map(|()| Some(self.text_from(start).to_owned())),
+        };
+        let named = NUMBERED_CONVENTIONS.iter().find(|&&(other, _)| other == number);
+        Ok(Some(named.map_or_else(|| format!("cc {number}"), |&(_, word)| word.to_owned())))
     }
 
     /// The attributes of the parameter at `position`, or of the result.
     pub fn value_attributes(&mut self, list: &mut AttributeList, position: Option<usize>) -> Parsed {
         loop {
             match self.token() {
-                Token::String(_) => drop(self.string_attribute()?),
+                Token::String(_) => {
+                    let start = self.lexer.start;
+                    self.string_attribute()?;
+                    list.carried.strings.push((position, self.text_from(start).to_owned()));
+                }
                 Token::Word("noalias") => {
                     self.advance();
                     match position {
@@ -81,7 +69,9 @@ impl Reader<'_> {
                         None => list.understood.no_alias_result = true,
                     }
                 }
-                Token::Word(word) if VALUE_PROMISES.contains(&word) => self.skip_applied()?,
+                Token::Word(_) if self.treatment(Kind::ValueAttribute)? == Some(Treatment::Dropped) => {
+                    self.skip_applied()?
+                }
                 Token::Word(_) => match (self.passing_attribute(list)?, position) {
                     (Some(attribute), Some(position)) => list.carried.parameters.push((position, attribute)),
                     (Some(attribute), None) => list.carried.result.push(attribute),
@@ -93,21 +83,22 @@ impl Reader<'_> {
     }
 
     fn passing_attribute(&mut self, list: &mut AttributeList) -> Parsed<Option<CarriedAttribute>> {
-        let (name, ty, number) = if let Some(name) = self.accept_any(PASSING_FLAGS) {
-            (name, None, None)
-        } else if let Some(name) = self.accept_any(&["align", "alignstack"]) {
-            let log2 = if self.at(b'(') { self.parenthesized(Self::alignment)? } else { self.alignment()? };
-            (name, None, Some(1 << log2))
-        } else if let Some(name) = self.accept_any(PASSING_TYPES) {
-            match self.parenthesized(Self::written_type)? {
-                Written::Value(ty) | Written::FunctionPointer(ty, _) => (name, Some(ty), None),
-                Written::Function(signature) => {
-                    list.wrapped_type = Some(signature);
-                    (name, Some(crate::Type::I8), None)
+        let (name, ty, number) = match self.accept_term(Kind::ValueAttribute)? {
+            Some(name @ ("align" | "alignstack")) => {
+                let log2 = if self.at(b'(') { self.parenthesized(Self::alignment)? } else { self.alignment()? };
+                (name, None, Some(1 << log2))
+            }
+            Some(name) => (name, None, None),
+            None => {
+                let Some(name) = self.accept_term(Kind::TypeAttribute)? else { return Ok(None) };
+                match self.parenthesized(Self::written_type)? {
+                    Written::Value(ty) | Written::FunctionPointer(ty, _) => (name, Some(ty), None),
+                    Written::Function(signature) => {
+                        list.wrapped_type = Some(signature);
+                        (name, Some(Type::I8), None)
+                    }
                 }
             }
-        } else {
-            return Ok(None);
         };
         Ok(Some(CarriedAttribute { name, ty, number }))
     }
@@ -117,8 +108,8 @@ impl Reader<'_> {
         loop {
             if let Token::Hash(Spelling::Number(number)) = self.token() {
                 // As in LLVM, a group that is never defined is empty.
-                if let Some(&group) = self.attribute_groups.get(&number) {
-                    self.elsewhere(group, |reader| reader.attribute_group(list))?;
+                for index in 0..self.attribute_groups.get(&number).map_or(0, Vec::len) {
+                    self.elsewhere(self.attribute_groups[&number][index], |reader| reader.attribute_group(list))?;
                 }
                 self.advance();
             } else if !self.function_attribute(list)? {
@@ -131,7 +122,7 @@ impl Reader<'_> {
         self.expect(b'{')?;
         while !self.accept(b'}') {
             if self.accept_word("align") {
-                self.expect(b'=').and_then(|()| self.alignment())?;
+                list.align_log2 = Some(self.expect(b'=').and_then(|()| self.alignment())?);
             } else if !self.function_attribute(list)? {
                 return self.expected("a function attribute");
             }
@@ -142,28 +133,36 @@ impl Reader<'_> {
     /// Returns whether there was one.
     fn function_attribute(&mut self, list: &mut AttributeList) -> Parsed<bool> {
         let (start, attributes) = (self.lexer.start, &mut list.understood);
-        match self.token() {
-            Token::String(_) => self.function_string_attribute(list)?,
-            Token::Word("memory") => (attributes.memory, attributes.reach) = self.memory_effects()?,
-            Token::Word("preallocated") => return self.unsupported("`preallocated`"),
-            Token::Word("alignstack") if self.lexer.peek_byte() == Some(b'=') => {
+        let word = match self.token() {
+            Token::String(_) => return self.function_string_attribute(list).map(|()| true),
+            Token::Word(word) => word,
+            _ => return Ok(false),
+        };
+        match (word, self.treatment(Kind::FunctionAttribute)?) {
+            (_, None) => return Ok(false),
+            ("memory", _) => (attributes.memory, attributes.reach) = self.memory_effects()?,
+            ("alignstack", _) if self.lexer.peek_byte() == Some(b'=') => {
                 self.advance();
                 let log2 = self.advance_then(Self::alignment)?;
                 list.carried.function.push(format!("alignstack({})", 1u64 << log2));
             }
-            Token::Word(word) if understand(attributes, word) => self.advance(),
-            Token::Word(word) if CARRIED_FUNCTION_WORDS.contains(&word) || word.starts_with("sanitize_") => {
+            (_, Some(Treatment::Understood)) => {
+                understand(attributes, word);
+                self.advance();
+            }
+            (_, Some(Treatment::Dropped)) => self.advance(),
+            (_, Some(_)) => {
                 self.skip_applied()?;
                 list.carried.function.push(self.text_from(start).to_owned());
             }
-            _ => return Ok(false),
         }
         Ok(true)
     }
 
     fn function_string_attribute(&mut self, list: &mut AttributeList) -> Parsed {
         let (start, attributes) = (self.lexer.start, &mut list.understood);
-        match self.string_attribute()? {
+        let (key, value) = self.string_attribute()?;
+        match (&*unescape_text(key), value) {
             ("gc-leaf-function", _) => attributes.gc_leaf = true,
             ("statepoint-id", id) => attributes.statepoint_id = id.parse().ok(),
             ("statepoint-num-patch-bytes", bytes) => attributes.statepoint_patch_bytes = bytes.parse().ok(),
@@ -174,7 +173,7 @@ impl Reader<'_> {
     }
 
     /// `"key"` or `"key"="value"`.
-    fn string_attribute(&mut self) -> Parsed<(&str, &str)> {
+    fn string_attribute(&mut self) -> Parsed<(&'a str, &'a str)> {
         Ok((self.string()?, if self.accept(b'=') { self.string()? } else { "" }))
     }
 
@@ -184,7 +183,10 @@ impl Reader<'_> {
         self.expect(b'(')?;
         let [mut arguments, mut inaccessible, mut rest] = [MemoryUse::None; 3];
         self.list(b')', |reader| {
-            let place = if let Token::Label(place) = reader.token() { Some(place) } else { None };
+            let place = match reader.token() {
+                Token::Label(Spelling::Plain(place)) if Kind::MemoryPlace.row(place).is_some() => Some(place),
+                _ => None,
+            };
             place.inspect(|_| reader.advance());
             let used = match reader.accept_any(&["none", "read", "write", "readwrite"]) {
                 Some("none") => MemoryUse::None,
@@ -194,8 +196,8 @@ impl Reader<'_> {
             };
             match place {
                 None => [arguments, inaccessible, rest] = [used; 3],
-                Some(Spelling::Plain("argmem")) => arguments = used,
-                Some(Spelling::Plain("inaccessiblemem")) => inaccessible = used,
+                Some("argmem") => arguments = used,
+                Some("inaccessiblemem") => inaccessible = used,
                 Some(_) => rest = rest.max(used),
             }
             Ok(())
@@ -210,18 +212,14 @@ impl Reader<'_> {
     }
 }
 
-/// Applies an attribute that is one word. Returns whether it is known.
-pub fn understand(attributes: &mut Attributes, word: &str) -> bool {
+/// Applies an understood attribute that is one word.
+pub fn understand(attributes: &mut Attributes, word: &str) {
     match word {
         "readnone" => attributes.memory = MemoryUse::None,
         "readonly" => attributes.memory = attributes.memory.min(MemoryUse::Read),
         "argmemonly" => attributes.reach = MemoryReach::Arguments,
         "inaccessiblememonly" => attributes.reach = MemoryReach::Inaccessible,
         "inaccessiblemem_or_argmemonly" => attributes.reach = MemoryReach::ArgumentsOrInaccessible,
-        _ => match flag_named(attributes, word) {
-            Some(flag) => *flag = true,
-            None => return FUNCTION_PROMISES.contains(&word),
-        },
+        _ => *flag_named(attributes, word).expect("each other understood attribute is a flag") = true,
     }
-    true
 }

@@ -9,7 +9,11 @@ use rustc_hash::FxHashMap;
 use super::lexer::{Lexer, Name, Spelling, Token};
 use super::tokens::fail;
 use super::{MOST_SCALARS, Parsed, Reader};
-use crate::{Block, BlockData, Function, Location, LocationData, Op, Symbol, Type, Value, ValueData};
+use crate::text::vocabulary::Kind;
+use crate::{
+    Attachment, Block, BlockData, CarriedAttribute, CarriedNote, Function, Location, LocationData, Op, Scope, Symbol,
+    Type, Value, ValueData,
+};
 
 const MOST_RESERVED: u32 = 1 << 16;
 
@@ -28,6 +32,13 @@ pub struct Body<'a> {
     /// Where each block was last put in a phi's list.
     pub phi_slots: SecondaryMap<Block, usize>,
     pub has_tail_calls: bool,
+    /// Each `gc.result` that says how its value is passed.
+    pub result_attributes: Vec<(Value, Vec<CarriedAttribute>)>,
+    /// Places the instructions that have only a `!dbg`.
+    pub text_scope: Option<Scope>,
+    /// What the instruction being read carries.
+    pub attachments: Vec<Attachment>,
+    pub sync_scope: Option<&'a str>,
 }
 
 impl Body<'_> {
@@ -43,6 +54,10 @@ impl Body<'_> {
             inline_live_starts,
             phi_slots,
             has_tail_calls: false,
+            result_attributes: Vec::new(),
+            text_scope: None,
+            attachments: Vec::new(),
+            sync_scope: None,
         }
     }
 }
@@ -94,6 +109,7 @@ impl<'a> Reader<'a> {
         }
         self.require_definitions()?;
         self.rebase_relocates();
+        self.return_result_attributes();
         if self.body.has_tail_calls {
             super::tail_calls::return_directly(&self.context, &mut self.body.function);
         }
@@ -149,7 +165,9 @@ impl<'a> Reader<'a> {
     fn statement(&mut self, block: Block) -> Parsed<bool> {
         let (span, position) = (self.lexer.span(), self.lexer.position);
         let spelling = match self.token() {
-            Token::Hash(Spelling::Plain(_)) => return self.skip_applied().map(|()| false),
+            Token::Hash(Spelling::Plain(record)) if Kind::DebugRecord.row(record).is_some() => {
+                return self.skip_applied().map(|()| false);
+            }
             Token::Label(_) | Token::Sign(b'}') => {
                 return self.fail("the block before this must end with a terminator, such as `br` or `ret`");
             }
@@ -157,15 +175,28 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let Some((mut data, extra)) = self.instruction()? else {
-            return self.attachments(&mut placeholder(Type::Void)).map(|()| false);
+            while self.accept(b',') {
+                self.attachment_kind().and_then(|_| self.skip_metadata())?;
+            }
+            return Ok(false);
         };
-        self.attachments(&mut data)?;
         (data.block, data.position) = (block.into(), position);
+        self.attachments(&mut data)?;
         let is_terminator = data.is_terminator();
         let value = self.define(spelling, span, data)?;
         self.body.open_block.push(value);
         self.record(value, extra);
+        if self.body.sync_scope.is_some() || !self.body.attachments.is_empty() {
+            self.note(value);
+        }
         Ok(is_terminator)
+    }
+
+    fn note(&mut self, value: Value) {
+        let body = &mut self.body;
+        let operation = std::mem::discriminant(&body.function[value].op);
+        let (sync_scope, metadata) = (body.sync_scope.take().map(Box::from), std::mem::take(&mut body.attachments));
+        body.function.carried_notes.insert(value, CarriedNote { operation, sync_scope, metadata });
     }
 
     fn define(&mut self, spelling: Option<Spelling<'a>>, span: Range<usize>, data: ValueData) -> Parsed<Value> {

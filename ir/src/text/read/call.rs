@@ -10,6 +10,7 @@ use super::tokens::fail;
 use super::types::Written;
 use super::{Parsed, Reader};
 use crate::text::print::mangled_name;
+use crate::text::vocabulary::{Kind, Treatment};
 use crate::{
     Blocks, Bundle, BundleTag, Call, Callee, Constant, Op, Operands, Signature, Symbol, TailCall, Type, Value,
     ValueData,
@@ -44,11 +45,12 @@ pub struct CallSite<'a> {
 
 impl<'a> Reader<'a> {
     pub fn call(&mut self) -> Parsed<Option<(ValueData, Extra)>> {
-        let site = self.call_site()?;
+        let mut site = self.call_site()?;
+        self.upgrade_call(&mut site);
         let data = match site.target {
             Target::Known(Known::Annotation) if site.result == Type::Void && site.blocks.is_empty() => return Ok(None),
             Target::Known(Known::Statepoint) => return self.statepoint(site).map(Some),
-            Target::Known(known @ (Known::Relocate | Known::Result)) => self.projection(known, &site)?,
+            Target::Known(known @ (Known::Relocate | Known::Result)) => return self.projection(known, site).map(Some),
             _ => self.plain_call(site)?,
         };
         Ok(Some((data, Extra::Nothing)))
@@ -63,7 +65,8 @@ impl<'a> Reader<'a> {
             self.expect_word("call")?;
         }
         self.skip_flags()?;
-        let attributes = self.leading_attributes()?;
+        let mut attributes = self.leading_attributes()?;
+        attributes.carried.no_tail = marker == Some("notail");
         let tail = match marker {
             Some("musttail") => Some(TailCall::Must),
             Some("tail") if self.guarantees_tail_calls(attributes.carried.convention.as_deref()) => {
@@ -81,8 +84,12 @@ impl<'a> Reader<'a> {
         let (wrapped, arguments, bundles, blocks) = Default::default();
         let mut site =
             CallSite { start, target, wrapped, result, stated, arguments, attributes, bundles, blocks, tail };
-        self.expect(b'(')?;
-        self.list(b')', |reader| reader.argument(&mut site))?;
+        if matches!(target, Target::Known(Known::Annotation)) && self.at(b'(') {
+            self.skip_tree()?;
+        } else {
+            self.expect(b'(')?;
+            self.list(b')', |reader| reader.argument(&mut site))?;
+        }
         self.function_attributes(&mut site.attributes)?;
         if self.accept(b'[') {
             self.list(b']', |reader| reader.bundle().map(|bundle| site.bundles.push(bundle)))?;
@@ -116,6 +123,9 @@ impl<'a> Reader<'a> {
             },
             _ => None,
         };
+        if let Some(Target::Known(Known::Refused)) = named {
+            return self.unsupported(&format!("the intrinsic {:.80}", &self.lexer.text[self.lexer.span()]));
+        }
         if let Some(target) = named {
             return self.advance_then(|_| Ok(target));
         }
@@ -129,7 +139,7 @@ impl<'a> Reader<'a> {
     fn assembly(&mut self) -> Parsed<Target<'a>> {
         let start = self.lexer.start;
         self.advance();
-        while self.accept_any(&["sideeffect", "alignstack", "inteldialect", "unwind"]).is_some() {}
+        while self.accept_term(Kind::Assembly)?.is_some() {}
         self.string()?;
         self.expect(b',')?;
         self.string()?;
@@ -160,7 +170,11 @@ impl<'a> Reader<'a> {
     }
 
     fn bundle(&mut self) -> Parsed<(BundleTag, Vec<Value>)> {
+        let span = self.lexer.span();
         let tag = match &*unescape_text(self.string()?) {
+            tag if Kind::Bundle.treatment(tag) == Some(Treatment::Refused) => {
+                return fail(span, format!("a \"{tag}\" bundle is not supported"));
+            }
             "deopt" => BundleTag::Deopt,
             "gc-live" => BundleTag::GcLive,
             other => BundleTag::Other(other.into()),

@@ -12,6 +12,7 @@ use super::{Parsed, Reader, literals};
 use crate::text::keywords::{BLOCK_ADDRESS, Keyword};
 use crate::text::print::{block_address, constant_text};
 use crate::text::type_name;
+use crate::text::vocabulary::{Kind, Treatment};
 use crate::{AggregateData, BinaryOp, CastOp, Constant, ConstantExpression, Function, Op, Symbol, Type};
 
 /// A `blockaddress`, to be checked once every body is read.
@@ -55,13 +56,13 @@ impl Reader<'_> {
 
     /// An address or an expression: a constant whose own text decides its type.
     pub fn self_typed_constant(&mut self) -> Parsed<(Type, Constant)> {
-        // These ask the linker for a particular stub. The function behind it is the same.
-        self.accept_any(&["dso_local_equivalent", "no_cfi"]);
         match self.token() {
             Token::Global(_) => self.global_address(),
             Token::Word(BLOCK_ADDRESS) => Ok((Type::PTR, self.block_address()?)),
-            Token::Word("ptrauth") => self.unsupported("`ptrauth`"),
-            Token::Word(word) => self.expression(word),
+            Token::Word(word) => match self.treatment(Kind::Constant)? {
+                Some(Treatment::Carried) => self.stub_address(),
+                _ => self.expression(word),
+            },
             _ => self.expected("a constant"),
         }
     }

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::tokens::fail;
 use super::{Parsed, Reader};
 use crate::text::keywords::Keyword;
-use crate::{BinaryOp, CarriedAlloca, CastOp, Op, Scalar, Type, Value, ValueData};
+use crate::text::vocabulary::Kind;
+use crate::{BinaryOp, CarriedAlloca, CarriedAttribute, CastOp, Op, Scalar, Type, Value, ValueData};
 
 /// What an instruction states that is kept in a side table.
 pub enum Extra {
     Nothing,
     Alloca(CarriedAlloca),
     InlineLiveStart(u32),
+    ResultAttributes(Vec<CarriedAttribute>),
 }
 
 impl Reader<'_> {
@@ -44,6 +46,7 @@ impl Reader<'_> {
                 self.body.function.carried_allocas.insert(value, carried);
             }
             Extra::InlineLiveStart(start) => drop(self.body.inline_live_starts.insert(value, start)),
+            Extra::ResultAttributes(attributes) => self.body.result_attributes.push((value, attributes)),
             Extra::Alloca(_) | Extra::Nothing => {}
         }
     }
@@ -77,9 +80,6 @@ impl Reader<'_> {
                 let (mask, ty) = self.shuffle_mask(self.type_of(operands[0]))?;
                 Ok(ValueData::new(Op::Shuffle { mask }, ty, &operands))
             }
-            "callbr" | "va_arg" | "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
-                self.elsewhere(opcode, |reader| reader.unsupported(&format!("`{word}`")))
-            }
             _ => match (BinaryOp::from_word(word), cast_named(word)) {
                 (Some(op), _) => self.pair(Op::Binary(op), |ty| ty),
                 (_, Some(op)) => {
@@ -87,16 +87,16 @@ impl Reader<'_> {
                     self.expect_word("to")?;
                     Ok(ValueData::new(Op::Cast(op), self.value_type()?, &[operand]))
                 }
-                _ => self.elsewhere(opcode, |reader| reader.expected("an instruction")),
+                _ => self.elsewhere(opcode, |reader| {
+                    reader.treatment(Kind::Instruction).and_then(|_| reader.expected("an instruction"))
+                }),
             },
         }
     }
 
     /// Skips the flags that only allow more undefined behaviour.
     pub fn skip_flags(&mut self) -> Parsed {
-        while let "nsw" | "nuw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "inbounds" | "inrange"
-        | "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "reassoc" | "afn" = self.word()
-        {
+        while Kind::Flag.row(self.word()).is_some() {
             if self.word() == "inrange" { self.skip_applied()? } else { self.advance() }
         }
         Ok(())

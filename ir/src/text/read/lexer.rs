@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::TextPosition;
-use crate::text::keywords::{byte_set, is_name_byte};
+use crate::text::keywords::{STRAY_BYTES, byte_set, is_name_byte};
 
 /// What follows a sigil, or comes before a label's colon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -273,5 +273,13 @@ pub fn unescape(text: &str) -> Vec<u8> {
 }
 
 pub fn unescape_text(text: &str) -> Cow<'_, str> {
-    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned().into() } else { text.into() }
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let mut name = String::new();
+    for chunk in unescape(text).utf8_chunks() {
+        name.push_str(chunk.valid());
+        name.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(STRAY_BYTES + u32::from(byte))));
+    }
+    name.into()
 }

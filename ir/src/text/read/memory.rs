@@ -3,13 +3,8 @@
 use super::instruction::Extra;
 use super::tokens::fail;
 use super::{Parsed, Reader};
+use crate::text::vocabulary::Kind;
 use crate::{Access, CarriedAlloca, Op, Ordering, Scalar, Type, ValueData};
-
-#[rustfmt::skip]
-const ATOMIC_OPERATIONS: &[&str] = &[
-    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
-    "fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat",
-];
 
 impl Reader<'_> {
     /// The base-2 logarithm of the number after `align`.
@@ -60,7 +55,9 @@ impl Reader<'_> {
 
     pub fn atomic_update(&mut self) -> Parsed<ValueData> {
         let volatile = self.accept_word("volatile");
-        let Some(operation) = self.accept_any(ATOMIC_OPERATIONS) else { return self.expected("an atomic operation") };
+        let Some(operation) = self.accept_term(Kind::AtomicOperation)? else {
+            return self.expected("an atomic operation");
+        };
         let operands = self.typed_operands::<2>()?;
         let ordering = self.ordering()?;
         let op = Op::AtomicUpdate { operation, access: self.access(volatile, Some(ordering))? };
@@ -76,10 +73,9 @@ impl Reader<'_> {
         Ok(ValueData::new(op, self.context.types.structure(&[old, Type::I1]), &operands))
     }
 
-    /// Drops a `syncscope`: ordering against every thread is at least as strong.
     fn ordering(&mut self) -> Parsed<Ordering> {
-        if self.word() == "syncscope" {
-            self.skip_applied()?;
+        if self.accept_word("syncscope") {
+            self.body.sync_scope = Some(self.parenthesized(Self::string)?);
         }
         self.keyword("an ordering, such as `seq_cst`")
     }

@@ -1,12 +1,13 @@
-//! Reads the metadata that Sidle understands, and skips the rest.
+//! Reads the attachments of instructions and symbols, and the nodes of those that Sidle understands.
 
 use smallvec::SmallVec;
 
 use super::lexer::{Spelling, Token, unescape_text};
 use super::tokens::fail;
 use super::{Parsed, Reader};
-use crate::text::keywords::{CLASS_METADATA, IMMUTABLE_METADATA, LOCATION_METADATA};
-use crate::{AliasClass, Constant, Location, LocationData, Op, Scope, ScopeData, ValueData};
+use crate::text::keywords::{CLASS_METADATA, DEBUG_METADATA, LOCATION_METADATA};
+use crate::text::vocabulary::{Kind, Treatment};
+use crate::{AliasClass, Attachment, Constant, Location, LocationData, Op, Scope, ScopeData, Symbol, ValueData};
 
 #[derive(Clone, Copy)]
 enum Item<'a> {
@@ -30,12 +31,35 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Skips the `!kind !node` pairs of a function.
-    pub fn skip_attachments(&mut self) -> Parsed {
-        while matches!(self.token(), Token::Metadata(_)) && self.lexer.peek_byte() == Some(b'!') {
-            self.advance_then(Self::skip_metadata)?;
+    /// Whether a function's `!kind !node` is here.
+    pub fn at_attachment(&self) -> bool {
+        matches!(self.token(), Token::Metadata(_)) && self.lexer.peek_byte() == Some(b'!')
+    }
+
+    /// One `!kind !node` of a function or a global.
+    pub fn symbol_attachment(&mut self, symbol: Symbol) -> Parsed {
+        let is_global = self.context.global(symbol).is_some();
+        match self.listed_attachment(Kind::SymbolAttachment)? {
+            (_, Some(Treatment::Understood)) if is_global => self.global_mut(symbol).tag = self.number_node()?,
+            (_, Some(Treatment::Understood)) => self.skip_metadata()?,
+            (kind, _) => {
+                let node = self.node()?;
+                // LLVM drops debug information that is malformed.
+                if is_global || kind != DEBUG_METADATA || self.nodes.fields[node].is_subprogram {
+                    self.context.symbols[symbol].carried.metadata.push(Attachment { kind: kind.into(), node });
+                }
+            }
         }
         Ok(())
+    }
+
+    /// Sidle's own kinds have meaning, so one that is not known is not passed over.
+    fn listed_attachment(&mut self, place: Kind) -> Parsed<(&'a str, Option<Treatment>)> {
+        let (span, kind) = (self.lexer.span(), self.attachment_kind()?);
+        match place.treatment(kind) {
+            None if kind.starts_with("sidle.") => fail(span, format!("`!{kind}` is not supported here")),
+            treatment => Ok((kind, treatment)),
+        }
     }
 
     /// The kind that starts an attachment.
@@ -48,18 +72,25 @@ impl<'a> Reader<'a> {
 
     /// The `, !kind !node` pairs after an instruction.
     pub fn attachments(&mut self, data: &mut ValueData) -> Parsed {
+        let mut debug = None;
         while self.accept(b',') {
             let is_load = matches!(data.op, Op::Load(_));
-            match (self.attachment_kind()?, data.op.access_mut()) {
-                (LOCATION_METADATA, _) => data.location = self.location()?.into(),
-                (CLASS_METADATA, Some(access)) => access.class = Some(AliasClass(self.number_node()?)),
-                (kind, Some(access)) if kind == IMMUTABLE_METADATA || kind == "invariant.load" && is_load => {
-                    access.immutable = true;
+            match (self.listed_attachment(Kind::Attachment)?, data.op.access_mut()) {
+                ((LOCATION_METADATA, _), _) => data.location = self.location()?.into(),
+                ((DEBUG_METADATA, _), _) => debug = self.debug_location()?,
+                ((CLASS_METADATA, _), Some(access)) => access.class = Some(AliasClass(self.number_node()?)),
+                ((kind, Some(Treatment::Understood)), Some(access)) => {
+                    access.immutable |= is_load || kind != "invariant.load";
                     self.skip_metadata()?;
+                }
+                ((kind, Some(Treatment::Carried)), _) => {
+                    let node = self.node()?;
+                    self.body.attachments.push(Attachment { kind: kind.into(), node });
                 }
                 _ => self.skip_metadata()?,
             }
         }
+        debug.into_iter().for_each(|node| self.add_debug_location(data, node));
         Ok(())
     }
 
@@ -70,17 +101,17 @@ impl<'a> Reader<'a> {
         number.map_or_else(|| fail(self.span_from(start), "expected one number in range, as in `!{i32 7}`"), Ok)
     }
 
-    /// A `metadata` argument. A string or a tuple of one is carried; anything else becomes the empty tuple.
+    /// A `metadata` argument: a string, a constant, or `!` and the index of a node.
     pub fn metadata_operand(&mut self) -> Parsed<Constant> {
         let text = match self.token() {
             Token::Sign(b'!') if self.lexer.peek_byte() == Some(b'"') => {
                 format!("!\"{}\"", self.advance_then(Self::string)?)
             }
-            Token::Sign(b'!') | Token::Metadata(_) => match self.tuple()?[..] {
-                [Item::String(text)] => format!("!{{!\"{text}\"}}"),
-                _ => "!{}".to_owned(),
-            },
-            _ => self.nested(Self::typed_operand).map(|_| "!{}".to_owned())?,
+            Token::Sign(b'!') | Token::Metadata(_) => format!("!{}", self.node()?.as_u32()),
+            _ => {
+                let (ty, constant) = self.nested(Self::typed_constant)?;
+                crate::text::print::constant_text(&self.context, ty, &constant)
+            }
         };
         Ok(Constant::Opaque(text.into()))
     }
@@ -89,7 +120,7 @@ impl<'a> Reader<'a> {
     fn tuple(&mut self) -> Parsed<Tuple<'a>> {
         let start = self.lexer;
         if let Token::Metadata(Spelling::Number(number)) = self.token() {
-            let tuple = self.node(number)?;
+            let tuple = self.numbered_tuple(number)?;
             return self.advance_then(|_| Ok(tuple));
         }
         self.items().map(Ok).unwrap_or_else(|| {
@@ -98,8 +129,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn node(&mut self, number: u32) -> Parsed<Tuple<'a>> {
-        let Some(&place) = self.metadata_nodes.get(&number) else {
+    fn numbered_tuple(&mut self, number: u32) -> Parsed<Tuple<'a>> {
+        let Some(place) = self.metadata_nodes.get(&number).map(|numbered| numbered.place) else {
             return self.fail(format!("there is no metadata node !{number}"));
         };
         self.elsewhere(place, |reader| Ok(reader.items().unwrap_or_default()))
@@ -107,6 +138,7 @@ impl<'a> Reader<'a> {
 
     fn items(&mut self) -> Option<Tuple<'a>> {
         let mut items = Tuple::new();
+        self.accept_word("distinct");
         (self.accept(b'!') && self.accept(b'{')).then_some(())?;
         while !self.accept(b'}') {
             (items.len() < MOST_ITEMS && (items.is_empty() || self.accept(b','))).then_some(())?;
@@ -134,7 +166,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => return fail(self.span_from(start), "a location is `!{!scope, i32 line, i32 column}`"),
             };
-            frames.push((node, LocationData { scope: self.scope(start, scope)?, line, column, inlined_at: None }));
+            frames.push((node, LocationData::new(self.scope(start, scope)?, line, column)));
             let &[Item::Node(caller)] = caller else { break None };
             if let Some(&known) = self.body.call_sites.get(&caller) {
                 break Some(known);
@@ -142,7 +174,7 @@ impl<'a> Reader<'a> {
             if frames.len() > self.metadata_nodes.len() {
                 return fail(self.span_from(start), "this location is inlined into itself");
             }
-            (node, tuple) = (Some(caller), self.node(caller)?);
+            (node, tuple) = (Some(caller), self.numbered_tuple(caller)?);
         };
         for (node, frame) in frames.into_iter().rev() {
             let (data, body) = (LocationData { inlined_at, ..frame }, &mut self.body);
@@ -157,7 +189,7 @@ impl<'a> Reader<'a> {
         if let Some(&known) = self.scopes.get(&node) {
             return Ok(known);
         }
-        let [Item::String(function), Item::String(file)] = self.node(node)?[..] else {
+        let [Item::String(function), Item::String(file)] = self.numbered_tuple(node)?[..] else {
             return fail(self.span_from(start), format!("the scope !{node} must be `!{{!\"function\", !\"file\"}}`"));
         };
         let (function, file) = (unescape_text(function).into(), unescape_text(file).into());

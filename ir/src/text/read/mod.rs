@@ -2,28 +2,33 @@
 //! [`outline`] finds each definition, [`symbols`] reads the headers, and then come initialisers and bodies. Types,
 //! attribute groups and metadata nodes are read from where they stand when something refers to them.
 
+mod aliases;
 mod attributes;
 mod body;
 mod call;
 mod constants;
+mod debug;
 mod instruction;
 mod intrinsics;
 mod lexer;
 mod literals;
 mod memory;
 mod metadata;
+mod nodes;
 mod outline;
 mod statepoint;
 mod symbols;
 mod tail_calls;
 mod tokens;
 mod types;
+mod upgrades;
 
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::lexer::unescape_text;
 use self::lexer::{Lexer, Name, Token};
 use crate::well_formed::{Malformed, check_function, check_symbols};
 use crate::{Aggregate, Context, Diagnostic, Function, Module, Scope, TextPosition};
@@ -69,8 +74,11 @@ struct Reader<'a> {
     context: Context,
     globals: FxHashMap<Name<'a>, symbols::GlobalName<'a>>,
     named_types: FxHashMap<Name<'a>, types::NamedType<'a>>,
-    attribute_groups: FxHashMap<u32, Lexer<'a>>,
-    metadata_nodes: FxHashMap<u32, Lexer<'a>>,
+    /// A group that is defined twice has the attributes of both.
+    attribute_groups: FxHashMap<u32, Vec<Lexer<'a>>>,
+    metadata_nodes: FxHashMap<u32, nodes::Numbered<'a>>,
+    named_metadata: Vec<Lexer<'a>>,
+    nodes: nodes::Nodes,
     scopes: FxHashMap<u32, Scope>,
     type_depths: SecondaryMap<Aggregate, u32>,
     in_type_definition: bool,
@@ -91,6 +99,8 @@ impl<'a> Reader<'a> {
             named_types: FxHashMap::default(),
             attribute_groups: FxHashMap::default(),
             metadata_nodes: FxHashMap::default(),
+            named_metadata: Vec::new(),
+            nodes: nodes::Nodes::default(),
             scopes: FxHashMap::default(),
             type_depths: SecondaryMap::new(),
             in_type_definition: false,
@@ -104,6 +114,8 @@ impl<'a> Reader<'a> {
         let places = self.outline().map_err(|error| vec![*error])?;
         let headers: Vec<_> = places.into_iter().filter_map(|place| self.attempt(place, Self::symbol_header)).collect();
         self.errors_so_far()?;
+        std::mem::take(&mut self.named_metadata).into_iter().for_each(|it| _ = self.attempt(it, Self::named_metadata));
+        self.allow_for_interposition(headers.iter().filter_map(symbols::Header::definition));
         let functions: Vec<_> = headers.into_iter().filter_map(|it| self.attempt(it, Self::checked_rest)?).collect();
         self.errors_so_far()?;
         let faults: Vec<_> = check_symbols(&self.context).collect();

@@ -1,9 +1,11 @@
 //! The first round: finds where each top-level definition stands, skipping function bodies at the speed of a scan.
 
 use super::lexer::{Lexer, Spelling, Token};
+use super::nodes::Numbered;
 use super::tokens::fail;
 use super::types::NamedType;
 use super::{Parsed, Reader};
+use crate::text::vocabulary::Kind;
 use crate::{DataLayout, Types};
 
 const TOP_LEVEL: &str = "a definition, such as `define`, `declare` or `@name = global`";
@@ -23,10 +25,8 @@ impl<'a> Reader<'a> {
                 Token::Local(name) => self.outline_type(name)?,
                 Token::Metadata(name) => self.outline_metadata(name)?,
                 Token::Word("attributes") => self.outline_attribute_group()?,
-                Token::Word("target" | "module") | Token::Comdat(_) => self.preamble_line()?,
-                Token::Word("source_filename" | "uselistorder" | "uselistorder_bb") | Token::Sign(b'^') => {
-                    self.skip_definition()?;
-                }
+                Token::Word("target" | "module" | "source_filename") | Token::Comdat(_) => self.preamble_line()?,
+                Token::Word("uselistorder" | "uselistorder_bb") | Token::Sign(b'^') => self.skip_definition()?,
                 _ => return self.expected(TOP_LEVEL),
             }
         }
@@ -85,14 +85,17 @@ impl<'a> Reader<'a> {
     }
 
     fn outline_metadata(&mut self, name: Spelling) -> Parsed {
-        let span = self.lexer.span();
+        let start = self.lexer;
         self.advance();
         self.expect(b'=')?;
-        self.accept_word("distinct");
-        if let Spelling::Number(number) = name
-            && self.metadata_nodes.insert(number, self.lexer).is_some()
-        {
-            return fail(span, "this metadata node is defined twice");
+        match name {
+            Spelling::Number(number) => {
+                if self.metadata_nodes.insert(number, Numbered { place: self.lexer, node: None }).is_some() {
+                    return fail(start.span(), "this metadata node is defined twice");
+                }
+                self.accept_word("distinct");
+            }
+            _ => self.named_metadata.push(start),
         }
         self.skip_metadata()
     }
@@ -102,15 +105,16 @@ impl<'a> Reader<'a> {
         let Token::Hash(Spelling::Number(number)) = self.token() else { return self.expected("a group such as `#0`") };
         self.advance();
         self.expect(b'=')?;
-        self.attribute_groups.insert(number, self.lexer);
+        self.attribute_groups.entry(number).or_default().push(self.lexer);
         self.skip_braces()
     }
 
     fn preamble_line(&mut self) -> Parsed {
-        let (start, first) = (self.lexer.start, self.word());
+        let (start, position, first) = (self.lexer.start, self.lexer.position, self.word());
         self.advance();
         match first {
             "module" => self.expect_word("asm").and_then(|()| self.string()).map(drop)?,
+            "source_filename" => self.expect(b'=').and_then(|()| self.string()).map(drop)?,
             "target" => {
                 let Some(what) = self.accept_any(&["triple", "datalayout"]) else {
                     return self.expected("`triple` or `datalayout`");
@@ -126,12 +130,12 @@ impl<'a> Reader<'a> {
             _ => {
                 self.expect(b'=')?;
                 self.expect_word("comdat")?;
-                if self.accept_any(&["any", "exactmatch", "largest", "nodeduplicate", "samesize"]).is_none() {
+                if self.accept_term(Kind::Comdat)?.is_none() {
                     return self.expected("a comdat's kind, such as `any`");
                 }
             }
         }
-        self.context.preamble.push(self.text_from(start).to_owned());
+        self.context.preamble.push((position, self.text_from(start).to_owned()));
         Ok(())
     }
 }

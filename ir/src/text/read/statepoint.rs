@@ -3,12 +3,14 @@
 //! Before operand bundles, a statepoint listed its transition, deopt and live values as arguments, and a relocate's
 //! indices counted all the arguments. That form becomes bundles.
 
+use std::sync::Arc;
+
 use super::call::{CallSite, Target};
 use super::instruction::Extra;
 use super::intrinsics::Known;
 use super::tokens::fail;
 use super::{Parsed, Reader};
-use crate::{BundleTag, Constant, Op, Statepoint, Type, Value, ValueData};
+use crate::{BundleTag, Constant, Op, Statepoint, TailCall, Type, Value, ValueData};
 
 pub const TARGET_POSITION: usize = 2;
 /// The id, patch bytes, target, argument count and flags come before the arguments of the wrapped call.
@@ -42,7 +44,12 @@ impl<'a> Reader<'a> {
         attributes.understood.no_alias_parameters >>= PREFIX_LENGTH;
         attributes.carried.parameters.retain(|(position, _)| wrapped.contains(position));
         attributes.carried.parameters.iter_mut().for_each(|(position, _)| *position -= PREFIX_LENGTH);
+        attributes.carried.strings.retain_mut(|(position, _)| {
+            position.as_mut().filter(|position| wrapped.contains(position)).map(|it| *it -= PREFIX_LENGTH).is_some()
+        });
         site.stated = attributes.wrapped_type.take();
+        // A statepoint has a frame to describe.
+        site.tail.take_if(|tail| *tail == TailCall::Convention);
         let declared = if let Target::Symbol(symbol) = target { self.context.signature(symbol) } else { None };
         let result = site.stated.as_deref().or(declared).map_or(Type::Void, |signature| signature.result);
 
@@ -67,7 +74,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A relocate or a result.
-    pub fn projection(&mut self, known: Known, site: &CallSite) -> Parsed<ValueData> {
+    pub fn projection(&mut self, known: Known, site: CallSite) -> Parsed<(ValueData, Extra)> {
         let function = &mut self.body.function;
         let index = |value| function.as_int(value).and_then(|index| u32::try_from(index).ok());
         let op = match (known, &site.arguments[..]) {
@@ -84,9 +91,26 @@ impl<'a> Reader<'a> {
         };
         // LLVM leaves such projections behind when it deletes a statepoint in dead code.
         if function.as_constant(site.arguments[0]).is_some() {
-            return Ok(ValueData::new(Op::Freeze, site.result, &[function.constant(site.result, Constant::Poison)]));
+            let poison = function.constant(site.result, Constant::Poison);
+            return Ok((ValueData::new(Op::Freeze, site.result, &[poison]), Extra::Nothing));
         }
-        Ok(ValueData::new(op, site.result, &site.arguments[..1]))
+        let passing = site.attributes.carried.result;
+        let extra = if known == Known::Result && !passing.is_empty() {
+            Extra::ResultAttributes(passing)
+        } else {
+            Extra::Nothing
+        };
+        Ok((ValueData::new(op, site.result, &site.arguments[..1]), extra))
+    }
+
+    /// Gives each statepoint's call the attributes of its `gc.result`.
+    pub fn return_result_attributes(&mut self) {
+        for (result, attributes) in std::mem::take(&mut self.body.result_attributes) {
+            let token = self.body.function[result].operands[0];
+            if let Op::Call(call) = &mut self.body.function[token].op {
+                Arc::make_mut(call.attributes.carried.get_or_insert_default()).result = attributes;
+            }
+        }
     }
 
     /// Makes the relocates of statepoints with inline operands index the `gc-live` bundle.

@@ -1,4 +1,4 @@
-//! Reads functions, globals and aliases: first each header, then what may refer to other symbols.
+//! Reads functions and globals: first each header, then what may refer to other symbols.
 
 use std::rc::Rc;
 
@@ -6,19 +6,10 @@ use super::attributes::AttributeList;
 use super::intrinsics::{Known, add_implied_attributes, known};
 use super::lexer::{Lexer, Name, Spelling, Token, unescape_text};
 use super::tokens::fail;
+use super::upgrades::upgrade_signature;
 use super::{Parsed, Reader};
-use crate::text::keywords::TAG_METADATA;
-use crate::{CarriedSymbol, Constant, Function, Global, Linkage, Signature, Symbol, SymbolKind, Type};
-
-const OTHER_LINKAGES: &[&str] =
-    &["weak", "weak_odr", "linkonce", "linkonce_odr", "available_externally", "appending", "common", "extern_weak"];
-#[rustfmt::skip]
-const QUALIFIERS: &[&str] = &[
-    "dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport", "thread_local",
-    "unnamed_addr", "local_unnamed_addr", "externally_initialized",
-];
-const SANITIZER_CLAUSES: &[&str] =
-    &["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit", "sanitize_memtag"];
+use crate::text::vocabulary::Kind;
+use crate::{Attributes, CarriedSymbol, Constant, Function, Global, Linkage, Signature, Symbol, SymbolKind, Type};
 
 /// What a name after `@` stands for.
 #[derive(Clone)]
@@ -26,7 +17,8 @@ pub enum GlobalName<'a> {
     Symbol(Symbol),
     /// Gets a symbol only if its address is taken.
     Known(Known, Rc<Signature>),
-    UnreadAlias(Lexer<'a>),
+    /// An alias, and where its target stands.
+    UnreadAlias(Symbol, Lexer<'a>),
     Alias(Type, Constant),
 }
 
@@ -40,9 +32,29 @@ pub struct Header<'a> {
 
 enum Rest<'a> {
     Nothing,
-    Global { symbol: Symbol, has_initializer: bool },
+    /// Its metadata stands after `declare`.
+    Declaration(Symbol),
+    Global {
+        symbol: Symbol,
+        has_initializer: bool,
+    },
     Alias(Symbol),
-    Body { symbol: Symbol, parameters: Vec<Lexer<'a>> },
+    Body {
+        symbol: Symbol,
+        parameters: Vec<Lexer<'a>>,
+    },
+}
+
+impl Header<'_> {
+    /// The symbol, unless it is only declared.
+    pub fn definition(&self) -> Option<Symbol> {
+        match self.kind {
+            Rest::Global { symbol, has_initializer: true } | Rest::Alias(symbol) | Rest::Body { symbol, .. } => {
+                Some(symbol)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -61,9 +73,13 @@ impl<'a> Reader<'a> {
         let mut function = None;
         match header.kind {
             Rest::Nothing => {}
+            Rest::Declaration(symbol) => {
+                self.elsewhere(header.start, |reader| {
+                    reader.advance_then(|reader| reader.function_attachments(symbol))
+                })?;
+            }
             Rest::Global { symbol, has_initializer } => self.global_rest(symbol, has_initializer)?,
             Rest::Alias(symbol) => {
-                self.elsewhere(header.start, Self::global_address)?;
                 let (ty, target) = self.alias_target()?;
                 let global = self.global_mut(symbol);
                 (global.ty, global.initializer) = (ty, Some(target));
@@ -77,19 +93,40 @@ impl<'a> Reader<'a> {
     }
 
     /// The linkage, and whether its word makes a global a declaration.
-    fn linkage(&mut self) -> (Linkage, bool) {
-        match self.accept_any(&["private", "internal", "external"]).or_else(|| self.accept_any(OTHER_LINKAGES)) {
+    fn linkage(&mut self, carried: &mut CarriedSymbol) -> Parsed<(Linkage, bool)> {
+        let word = self.accept_term(Kind::Linkage)?;
+        carried.is_private = word == Some("private");
+        Ok(match word {
             Some("private" | "internal") => (Linkage::Internal, false),
-            word @ (Some("external") | None) => (Linkage::External, word.is_some()),
+            Some("external") | None => (Linkage::External, word.is_some()),
             Some(word) => (Linkage::Other(word), word == "extern_weak"),
-        }
+        })
+    }
+
+    fn function_linkage(&mut self, carried: &mut CarriedSymbol, has_body: bool) -> Parsed<Linkage> {
+        let (span, word) = (self.lexer.span(), self.word());
+        let (linkage, _) = self.linkage(carried)?;
+        let is_allowed = match linkage {
+            Linkage::External => true,
+            Linkage::Other("extern_weak") => !has_body,
+            Linkage::Other("appending" | "common") => false,
+            Linkage::Internal | Linkage::Other(_) => has_body,
+        };
+        let what = if has_body { "a function's definition" } else { "a function's declaration" };
+        if is_allowed { Ok(linkage) } else { fail(span, format!("{what} cannot be `{word}`")) }
     }
 
     fn qualifiers(&mut self, carried: &mut CarriedSymbol) -> Parsed {
-        while QUALIFIERS.contains(&self.word()) {
-            let start = self.lexer.start;
-            self.skip_applied()?;
+        let mut start = self.lexer.start;
+        while let Some(word) = self.accept_term(Kind::Qualifier)? {
+            if word == "thread_local" && self.at(b'(') {
+                self.parenthesized(|reader| match reader.accept_term(Kind::ThreadModel)? {
+                    Some(_) => Ok(()),
+                    None => reader.expected("a model such as `localexec`"),
+                })?;
+            }
             carried.qualifiers.push(self.text_from(start).to_owned());
+            start = self.lexer.start;
         }
         Ok(())
     }
@@ -97,11 +134,12 @@ impl<'a> Reader<'a> {
     /// A clause such as `section ".text"`, if there is one.
     fn placement(&mut self) -> Parsed<Option<String>> {
         let start = self.lexer.start;
-        match self.word() {
-            "section" | "partition" | "code_model" => drop(self.advance_then(Self::string)?),
-            "align" => drop(self.advance_then(Self::alignment)?),
-            word if word == "comdat" || SANITIZER_CLAUSES.contains(&word) => self.skip_applied()?,
-            _ => return Ok(None),
+        match self.accept_term(Kind::Clause)? {
+            Some("section" | "partition" | "code_model") => drop(self.string()?),
+            Some("align") => drop(self.alignment()?),
+            Some("comdat") if self.at(b'(') => self.skip_tree()?,
+            Some(_) => {}
+            None => return Ok(None),
         }
         Ok(Some(self.text_from(start).to_owned()))
     }
@@ -127,31 +165,28 @@ impl<'a> Reader<'a> {
     fn global_header(&mut self, start: Lexer<'a>) -> Parsed<Rest<'a>> {
         let (name, text) = self.fresh_name(start)?;
         self.expect(b'=')?;
-        let (linkage, is_declaration) = self.linkage();
         let mut carried = CarriedSymbol::default();
+        let (linkage, is_declaration) = self.linkage(&mut carried)?;
         self.qualifiers(&mut carried)?;
         let space = self.address_space()?;
         self.qualifiers(&mut carried)?;
         let (constant, is_alias) = match self.accept_any(&["global", "constant", "alias"]) {
             Some(word) => (word != "global", word == "alias"),
-            None if self.word() == "ifunc" => return self.unsupported("`ifunc`"),
-            None => return self.expected("`global`, `constant` or `alias`"),
+            None => return self.treatment(Kind::Entity).and_then(|_| self.expected("`global`, `constant` or `alias`")),
         };
-        let ty = match is_alias {
-            true => self.written_type().and_then(|_| self.expect(b',')).map(|()| Type::PTR)?,
-            false => self.value_type()?,
-        };
+        carried.alias_type = is_alias.then(|| self.alias_type()).transpose()?;
+        let ty = if is_alias { Type::PTR } else { self.value_type()? };
         let kind = SymbolKind::Global(Global { ty, initializer: None, space, constant, tag: 0 });
         let symbol = self.declare(start, &text, linkage, kind, CarriedSymbol { is_alias, ..carried });
         let (meaning, rest) = match is_alias {
-            true => (GlobalName::UnreadAlias(self.lexer), Rest::Alias(symbol)),
+            true => (GlobalName::UnreadAlias(symbol, self.lexer), Rest::Alias(symbol)),
             false => (GlobalName::Symbol(symbol), Rest::Global { symbol, has_initializer: !is_declaration }),
         };
         self.globals.insert(name, meaning);
         Ok(rest)
     }
 
-    fn global_mut(&mut self, symbol: Symbol) -> &mut Global {
+    pub fn global_mut(&mut self, symbol: Symbol) -> &mut Global {
         match &mut self.context.symbols[symbol].kind {
             SymbolKind::Global(global) => global,
             SymbolKind::Function(_) => unreachable!("the header was a global's"),
@@ -166,26 +201,23 @@ impl<'a> Reader<'a> {
         while self.accept(b',') {
             match self.placement()? {
                 Some(clause) => self.context.symbols[symbol].carried.placement.push(clause),
-                None if self.attachment_kind()? == TAG_METADATA => self.global_mut(symbol).tag = self.number_node()?,
-                None => self.skip_metadata()?,
+                None => self.symbol_attachment(symbol)?,
             }
         }
-        self.function_attributes(&mut AttributeList::default())
-    }
-
-    fn alias_target(&mut self) -> Parsed<(Type, Constant)> {
-        let start = self.lexer.start;
-        let is_untyped = matches!(self.word(), "bitcast" | "getelementptr" | "addrspacecast" | "inttoptr");
-        match if is_untyped { self.self_typed_constant()? } else { self.typed_constant()? } {
-            target @ (_, Constant::Address { symbol: Some(_), .. }) => Ok(target),
-            _ => fail(self.span_from(start), "an alias of anything but a symbol plus an offset is not supported"),
-        }
+        let mut list = AttributeList::default();
+        self.function_attributes(&mut list)?;
+        let attributes = Some(list.finish()).filter(|attributes| *attributes != Attributes::default());
+        self.context.symbols[symbol].carried.attributes = attributes.map(Box::new);
+        Ok(())
     }
 
     fn function_header(&mut self, start: Lexer<'a>, has_body: bool) -> Parsed<Rest<'a>> {
-        self.skip_attachments()?;
-        let (linkage, _) = self.linkage();
+        let has_metadata = self.at_attachment();
+        while !has_body && self.at_attachment() {
+            self.advance_then(Self::skip_metadata)?;
+        }
         let mut carried = CarriedSymbol::default();
+        let linkage = self.function_linkage(&mut carried, has_body)?;
         self.qualifiers(&mut carried)?;
         let mut attributes = self.leading_attributes()?;
         let mut signature = Signature::new(&[], self.result_type()?);
@@ -207,7 +239,16 @@ impl<'a> Reader<'a> {
             signature.strategy = Some(unescape_text(self.string()?).into());
         }
         signature.attributes = attributes.finish();
+        upgrade_signature(&text, &mut signature);
         if let Some(known) = known(&text).filter(|_| !has_body) {
+            // The printer declares an intrinsic itself, but cannot make up how it is linked or called.
+            let is_plain = linkage == Linkage::External
+                && carried.qualifiers.is_empty()
+                && signature.attributes.convention().is_none();
+            if let (Known::Intrinsic(intrinsic), false) = (known, is_plain || text.starts_with("llvm.")) {
+                signature.attributes.gc_leaf = !intrinsic.is_safepoint();
+                self.declare(start, &text, linkage, SymbolKind::Function(signature.clone()), carried);
+            }
             self.globals.insert(name, GlobalName::Known(known, Rc::new(signature)));
             return Ok(Rest::Nothing);
         }
@@ -217,7 +258,11 @@ impl<'a> Reader<'a> {
         add_implied_attributes(&text, &mut signature.attributes);
         let symbol = self.declare(start, &text, linkage, SymbolKind::Function(signature), carried);
         self.globals.insert(name, GlobalName::Symbol(symbol));
-        Ok(if has_body { Rest::Body { symbol, parameters } } else { Rest::Nothing })
+        Ok(match (has_body, has_metadata) {
+            (true, _) => Rest::Body { symbol, parameters },
+            (false, true) => Rest::Declaration(symbol),
+            (false, false) => Rest::Nothing,
+        })
     }
 
     /// `align` may stand among the attributes, but is printed last, where LLVM's order puts it.
@@ -227,24 +272,34 @@ impl<'a> Reader<'a> {
             carried.placement.push(clause);
             self.function_attributes(attributes)?;
         }
+        if let Some(log2) = attributes.align_log2 {
+            carried.placement.retain(|clause| !clause.starts_with("align"));
+            carried.placement.push(format!("align {}", 1u64 << log2));
+        }
         carried.placement.sort_by_key(|clause| clause.starts_with("align"));
         Ok(())
     }
 
     fn function_rest(&mut self, symbol: Symbol, parameters: &[Lexer<'a>], lines: u32) -> Parsed<Function> {
-        if let word @ ("prefix" | "prologue") = self.word() {
-            return self.unsupported(&format!("`{word}` data"));
-        }
+        self.treatment(Kind::Clause)?;
         let mut personality = None;
-        if self.accept_word("personality")
-            && let (_, Constant::Address { symbol, .. }) = self.typed_constant()?
-        {
-            personality = symbol;
+        if self.accept_word("personality") {
+            match self.typed_constant()? {
+                (_, Constant::Address { symbol: symbol @ Some(_), offset: 0 }) => personality = symbol,
+                other => self.context.symbols[symbol].carried.personality = Some(Box::new(other)),
+            }
         }
-        self.skip_attachments()?;
+        self.function_attachments(symbol)?;
         let mut function = self.function_body(symbol, parameters, lines)?;
         function.personality = personality;
         Ok(function)
+    }
+
+    fn function_attachments(&mut self, symbol: Symbol) -> Parsed {
+        while self.at_attachment() {
+            self.symbol_attachment(symbol)?;
+        }
+        Ok(())
     }
 
     /// The address that a name after `@` stands for.
@@ -253,10 +308,10 @@ impl<'a> Reader<'a> {
         let symbol = match self.globals.get(&spelling.name()).cloned() {
             Some(GlobalName::Symbol(symbol)) => symbol,
             Some(GlobalName::Alias(ty, target)) => return self.advance_then(|_| Ok((ty, target))),
-            Some(GlobalName::UnreadAlias(place)) => {
-                let (ty, target) = self.elsewhere(place, Self::alias_target)?;
-                self.globals.insert(spelling.name(), GlobalName::Alias(ty, target.clone()));
-                return self.advance_then(|_| Ok((ty, target)));
+            Some(GlobalName::UnreadAlias(alias, place)) => {
+                let (ty, address) = self.alias_address(alias, place)?;
+                self.globals.insert(spelling.name(), GlobalName::Alias(ty, address.clone()));
+                return self.advance_then(|_| Ok((ty, address)));
             }
             Some(GlobalName::Known(_, signature)) => self.addressable(spelling, &signature)?,
             None => return self.fail(format!("@{} is not declared", spelling.name())),
@@ -283,7 +338,7 @@ impl<'a> Reader<'a> {
 }
 
 /// A numbered symbol gets the name that LLVM's code generator would give it.
-fn symbol_name(name: &Name) -> String {
+pub fn symbol_name(name: &Name) -> String {
     match name {
         Name::Text(text) => text.to_string(),
         Name::Number(number) => format!("__unnamed_{number}"),

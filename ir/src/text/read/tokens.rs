@@ -7,6 +7,7 @@ use super::lexer::{Lexer, Token};
 use super::{MOST_NESTING, Parsed, Reader};
 use crate::Diagnostic;
 use crate::text::keywords::Keyword;
+use crate::text::vocabulary::{Kind, Treatment};
 
 pub fn fail<T>(span: Range<usize>, message: impl Into<String>) -> Parsed<T> {
     Err(Box::new(Diagnostic::new(span, message)))
@@ -74,6 +75,22 @@ impl<'a> Reader<'a> {
     pub fn accept_any(&mut self, words: &[&'static str]) -> Option<&'static str> {
         let word = self.word();
         words.iter().copied().find(|&known| known == word).inspect(|_| self.advance())
+    }
+
+    /// How the current word is treated, if it is one of this kind and is not refused.
+    #[inline(always)]
+    pub fn treatment(&self, kind: Kind) -> Parsed<Option<Treatment>> {
+        match kind.treatment(self.word()) {
+            Some(Treatment::Refused) => self.unsupported(&format!("`{}`", self.word())),
+            treatment => Ok(treatment),
+        }
+    }
+
+    /// Passes the current word if it is one of this kind.
+    #[inline(always)]
+    pub fn accept_term(&mut self, kind: Kind) -> Parsed<Option<&'static str>> {
+        let Some(row) = kind.row(self.word()) else { return Ok(None) };
+        self.treatment(kind).map(|_| self.accept_any(row.words))
     }
 
     pub fn expect(&mut self, sign: u8) -> Parsed {
@@ -166,7 +183,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn too_deep<T>(&self) -> Parsed<T> {
-        self.fail(format!("types and constants may be nested at most {MOST_NESTING} deep"))
+        self.fail(format!("types, constants and metadata may be nested at most {MOST_NESTING} deep"))
     }
 
     /// Reads at another place in the file, then comes back.

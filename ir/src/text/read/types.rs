@@ -5,6 +5,7 @@ use super::tokens::fail;
 use super::{MOST_LANES, MOST_NESTING, Parsed, Reader};
 use crate::text::keywords::Keyword;
 use crate::text::type_name;
+use crate::text::vocabulary::Kind;
 use crate::{AggregateData, FloatKind, Scalar, Signature, Type};
 
 #[derive(Clone, Copy)]
@@ -153,8 +154,7 @@ impl<'a> Reader<'a> {
             ("token", _) => Ok(Type::Token),
             ("metadata", _) => Ok(Type::METADATA),
             ("x86_mmx", _) => Ok(Type::Vector { element: Scalar::Int { bits: 64 }, lanes: 1, scalable: false }),
-            ("x86_amx" | "target" | "label", _) => self.unsupported(&format!("a value of type `{word}`")),
-            _ => self.expected("a type"),
+            _ => self.treatment(Kind::Type).and_then(|_| self.expected("a type")),
         }
     }
 

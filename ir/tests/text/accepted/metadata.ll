@@ -1,4 +1,4 @@
-; Sidle's metadata is kept, inline or numbered; debug information is dropped.
+; Sidle's metadata is kept, inline or numbered; so is debug information, but for its records.
 @static = internal addrspace(1) constant { i64 } { i64 4 }, !sidle.tag !{i32 3}
 @allocator = global ptr @sidle_alloc_words
 

@@ -24,7 +24,7 @@ impl TextScopes {
     /// The place in the text of an instruction of `home`.
     fn place(&self, home: Symbol, data: &ValueData, inlined_at: Option<Location>) -> Option<LocationData> {
         let (scope, TextPosition { line, column }) = (self.0[home].expand()?, data.position);
-        (line > 0).then_some(LocationData { scope, line, column, inlined_at })
+        (line > 0).then_some(LocationData { inlined_at, ..LocationData::new(scope, line, column) })
     }
 }
 

@@ -147,6 +147,7 @@ impl Splicer<'_> {
         } else {
             function.append(self.blocks[data.block.unwrap()].unwrap(), data)
         };
+        function.carried_notes.extend(callee.carried_notes.get(&value).map(|note| (copy, note.clone())));
         self.values[value] = copy.into();
     }
 

@@ -59,6 +59,11 @@ fn used_symbols(module: &Module) -> Option<EntitySet<Symbol>> {
     module.functions.iter().for_each(|function| bodies[function.symbol.as_u32() as usize] = Some(function));
     let mut used = EntitySet::with_capacity(bodies.len());
     let mut pending: Vec<Symbol> = context.symbols.keys().filter(|&symbol| is_root(&context.symbols[symbol])).collect();
+    context
+        .metadata
+        .constants()
+        .all(|constant| each_symbol(constant, &mut |named| pending.push(named)))
+        .then_some(())?;
     while let Some(symbol) = pending.pop() {
         if !used.insert(symbol) {
             continue;

@@ -1,0 +1,76 @@
+//! Settles the names that a linker could bind otherwise, for a module that is the whole program.
+
+use crate::{Callee, Constant, ConstantExpression, Context, Function, Module, Op, SymbolKind, Type, Value};
+
+impl Module {
+    /// Replaces each weak alias, and the like, with the address that it has when nothing else is linked.
+    pub fn bind_names(&mut self) {
+        let context = &mut self.context;
+        if context.unbound_names.is_empty() {
+            return;
+        }
+        for symbol in context.symbols.keys() {
+            let initializer = context.global(symbol).and_then(|it| bound(context, it.ty, it.initializer.as_ref()?));
+            if let (Some(_), SymbolKind::Global(global)) = (&initializer, &mut context.symbols[symbol].kind) {
+                global.initializer = initializer;
+            }
+        }
+        for function in &mut self.functions {
+            function.instructions().collect::<Vec<_>>().into_iter().for_each(|value| bind(context, function, value));
+        }
+        context.unbound_names.clear();
+    }
+}
+
+/// `None` if the constant has no such name in it.
+pub(crate) fn bound(context: &Context, ty: Type, constant: &Constant) -> Option<Constant> {
+    let mut has_changed = false;
+    let mut part =
+        |ty, part: &Constant| bound(context, ty, part).inspect(|_| has_changed = true).unwrap_or(part.clone());
+    let whole = match constant {
+        Constant::Opaque(name) => return context.unbound_names.get(name).cloned(),
+        Constant::Members(members) => {
+            let member = |(index, member)| Some(part(context.types.member(ty, index)?, member));
+            Constant::Members((0..).zip(members.iter()).map(member).collect::<Option<_>>()?)
+        }
+        Constant::Expression(expression) => {
+            let operands = expression.operands.iter().map(|(ty, operand)| (*ty, part(*ty, operand))).collect();
+            Constant::expression(&context.types, ty, ConstantExpression { op: expression.op.clone(), operands })
+        }
+        _ => return None,
+    };
+    has_changed.then_some(whole)
+}
+
+fn bind(context: &Context, function: &mut Function, instruction: Value) {
+    for position in 0..function[instruction].operands.len() {
+        let operand = function[instruction].operands[position];
+        let ty = function[operand].ty;
+        if let Some(constant) = function.as_constant(operand).and_then(|constant| bound(context, ty, constant)) {
+            function[instruction].operands[position] = function.constant(ty, constant);
+            if position + 1 == function[instruction].operands.len() {
+                call_directly(context, function, instruction);
+            }
+        }
+    }
+}
+
+/// Makes an indirect call of a function's address direct, if it has that function's type.
+fn call_directly(context: &Context, function: &mut Function, instruction: Value) -> Option<()> {
+    let data = &function[instruction];
+    let call = data.call().filter(|call| call.callee == Callee::Indirect)?;
+    let &Constant::Address { symbol: Some(symbol), offset: 0 } = function.as_constant(*data.operands.last()?)? else {
+        return None;
+    };
+    let callee = context.signature(symbol)?;
+    let fits = !callee.variadic
+        && callee.result == call.statepoint.map_or(data.ty, |statepoint| statepoint.result)
+        && data.arguments().iter().map(|&argument| &function[argument].ty).eq(&callee.parameters);
+    let data = &mut function[instruction];
+    let Op::Call(call) = &mut data.op else { return None };
+    call.attributes.gc_leaf |= callee.attributes.gc_leaf;
+    fits.then(|| {
+        call.callee = Callee::Direct(symbol);
+        data.operands.pop();
+    })
+}
