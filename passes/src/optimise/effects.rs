@@ -2,7 +2,8 @@
 
 use sidle_ir::analysis::memory::memory_use;
 use sidle_ir::{
-    Access, Attributes, BinaryOp, Callee, CastOp, Context, Function, Intrinsic, MemoryUse, Op, Type, Value, ValueData,
+    Access, Attributes, BinaryOp, Callee, CastOp, Context, Function, Intrinsic, MemoryUse, Op, Symbol, Type, Value,
+    ValueData,
 };
 
 use super::immediates::is_offset_from_null;
@@ -77,6 +78,13 @@ pub fn small_object_bytes(function: &Function, value: Value) -> Option<u64> {
 /// A call to a function, as opposed to an intrinsic.
 pub fn is_real_call(data: &ValueData) -> bool {
     data.call().is_some_and(|call| !matches!(call.callee, Callee::Intrinsic(_)))
+}
+
+/// A call of `llvm.lifetime.start` or `.end`, which only says when an alloca's contents do not matter.
+pub fn is_lifetime_marker(context: &Context, data: &ValueData) -> bool {
+    let is_marker = |symbol: Symbol| context.symbols[symbol].name.starts_with("llvm.lifetime.");
+    matches!(data.call().map(|call| call.callee), Some(Callee::Direct(symbol)) if is_marker(symbol))
+        && !data.is_terminator()
 }
 
 /// Whether it may change memory of any class, or let this thread see that another has.

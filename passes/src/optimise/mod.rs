@@ -1,6 +1,5 @@
 //! The optimiser. It runs before the statepoint rewrite, while a reference is a value that never moves.
 
-mod by_value;
 mod control;
 mod dce;
 mod dead_stores;
@@ -9,6 +8,7 @@ mod effects;
 mod equivalence;
 mod escape;
 mod fold;
+mod frame;
 mod gvn_hoist;
 mod immediates;
 mod inline;

@@ -6,7 +6,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, rename_predecessor, trivial_phis};
 use sidle_ir::{Block, Callee, Context, Function, Op, Type, Value, ValueData};
 
-use super::by_value::ByValue;
+use super::frame::{ByValue, append_clearing, is_root};
 use super::inline::{has_portable_body, is_plain_call};
 
 pub fn loop_tail_calls(context: &Context, function: &mut Function) {
@@ -27,6 +27,8 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
         ByValue::parameters_of(context, function).map(|it| (it, it.create_alloca(function, &origin))).collect();
     function[entry].instructions.splice(0..0, copied.iter().map(|&(_, spare)| spare));
     let phis = merge_parameters(function, header, |position| copied.iter().all(|(it, _)| it.position != position));
+    let roots: Vec<Value> =
+        function[entry].instructions.iter().copied().filter(|&it| is_root(context, function, it)).collect();
     for call in calls {
         let (site, block) = (function[call].clone(), function[call].block.unwrap());
         let kept = function[block].instructions.len() - 2;
@@ -42,6 +44,7 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
         for &(it, _, spare, parameter) in &changed {
             it.append_copy(function, block, [parameter, spare], &site);
         }
+        append_clearing(context, function, block, &roots, &site);
         function.append(block, jump(header).with_origin(&site));
         for &(position, phi) in &phis {
             function[phi].operands.push(site.operands[position]);

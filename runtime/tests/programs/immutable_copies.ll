@@ -1,4 +1,4 @@
-; A copy may fill in the immutable slots of a new object, at once or in a loop.
+; A copy may fill in the immutable slots of a new object, references among them, at once or in a loop.
 declare ptr addrspace(1) @sidle_alloc(i64, i64)
 declare ptr addrspace(1) @sidle_alloc_words(i64)
 declare void @sidle_print_i64(i64)
@@ -6,9 +6,10 @@ declare void @sidle_print_i64(i64)
 @numbers = global [3 x i64] [i64 5, i64 6, i64 7]
 
 define i64 @clone_and_read(ptr addrspace(1) %original) noinline gc "statepoint-example" {
-  %clone = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+  %clone = call ptr addrspace(1) @sidle_alloc(i64 1, i64 0)
   call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) %clone, ptr addrspace(1) %original, i64 8, i1 false)
-  %value = load i64, ptr addrspace(1) %clone, !sidle.immutable !{}
+  %box = load ptr addrspace(1), ptr addrspace(1) %clone, !sidle.immutable !{}
+  %value = load i64, ptr addrspace(1) %box
   ret i64 %value
 }
 
@@ -33,8 +34,10 @@ done:
 
 define i32 @main() gc "statepoint-example" {
   %box = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
-  store i64 42, ptr addrspace(1) %box, !sidle.immutable !{}
-  %value = call i64 @clone_and_read(ptr addrspace(1) %box)
+  store i64 42, ptr addrspace(1) %box
+  %original = call ptr addrspace(1) @sidle_alloc(i64 1, i64 0)
+  store ptr addrspace(1) %box, ptr addrspace(1) %original, !sidle.immutable !{}
+  %value = call i64 @clone_and_read(ptr addrspace(1) %original)
   call void @sidle_print_i64(i64 %value)
   %total = call i64 @fill_and_read(i64 3)
   call void @sidle_print_i64(i64 %total)

@@ -10,6 +10,7 @@ mod objects;
 mod plan;
 mod rewrite;
 mod webs;
+mod wide_joins;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Context, Function};
@@ -31,6 +32,7 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
         cfg = super::control::drop_dead_edges(function);
     }
     let mut objects = objects::Objects::find(context, function, &cfg);
+    wide_joins::keep_within_bound(function, &cfg, &mut objects);
     plan::decide(context, function, &cfg, &mut objects);
     if objects.all.values().all(|object| object.is_real) || may_go_back(context, function) {
         return false;

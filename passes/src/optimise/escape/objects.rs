@@ -5,7 +5,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::{Access, Block, Context, Function, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::webs::{Web, find_webs, is_null};
-use crate::optimise::effects::is_plain;
+use crate::optimise::effects::{is_lifetime_marker, is_plain};
 use crate::optimise::fold::{Folded, fold};
 use crate::optimise::patterns::{as_marker, constant_offset};
 
@@ -27,6 +27,8 @@ pub struct Object {
     pub value: Value,
     pub web: usize,
     pub uses: Vec<(Block, Use)>,
+    /// It is stored to outside its own block, so its fields may need phis.
+    pub changes_later: bool,
     /// It stays as it is, everywhere.
     pub is_real: bool,
     /// Otherwise, the blocks where it is real, sorted, and the places where it becomes so.
@@ -54,7 +56,15 @@ impl Objects {
         for (web, members) in found.webs.iter().map(|web| &web.members).enumerate() {
             for &value in members {
                 let (uses, real_blocks, births) = Default::default();
-                let id = found.all.push(Object { value, web, uses, is_real: false, real_blocks, births });
+                let id = found.all.push(Object {
+                    value,
+                    web,
+                    uses,
+                    changes_later: false,
+                    is_real: false,
+                    real_blocks,
+                    births,
+                });
                 found.addresses[value] = Some((id, 0));
             }
         }
@@ -80,12 +90,14 @@ impl Objects {
                     // Allocating the object between its start and here would write the slot twice.
                     let home = &function[self.all[id].value];
                     self.all[id].is_real |= access.immutable && (home.is_phi() || home.block != data.block);
+                    self.all[id].changes_later |= home.block != data.block;
                     is_plain(&access)
                         && self.note_access(context, id, offset, function[data.operands[0]].ty, Some(access))
                 }
                 (Op::IntCompare(IntPredicate::Eq | IntPredicate::Ne), 0) => {
                     offset == 0 && as_marker(function, data.operands[1]).is_some()
                 }
+                _ if is_lifetime_marker(context, data) => true,
                 _ => offset == 0 && self.answer(context, function, id, user).is_some(),
             };
             self.all[id].uses.push((data.block.unwrap(), if is_inside { Use::Inside } else { Use::Escape }));

@@ -8,6 +8,7 @@ use sidle_ir::{Block, Constant, Context, Function, Op, Type, Value, ValueData};
 
 use super::objects::{Birth, ObjectId, Objects};
 use super::webs::Web;
+use crate::optimise::effects::is_lifetime_marker;
 use crate::optimise::patterns::as_marker;
 
 const NO_MARKER: i64 = -1;
@@ -194,6 +195,7 @@ impl<'a> Rewriter<'a> {
                 return true;
             }
             Op::Load(_) => self.read(id, field()),
+            _ if is_lifetime_marker(self.context, &self.function[user]) => return false,
             _ => {
                 let answer = self.objects.answer(self.context, self.function, id, user);
                 answer.expect("any other use is an escape").into_value(self.function, Type::I64)

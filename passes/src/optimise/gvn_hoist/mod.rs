@@ -132,11 +132,13 @@ impl<'a> Hoister<'a> {
     }
 
     fn hoist(&mut self, value: Value, twins: &[Value]) {
+        let data = &self.function[value];
+        let ty = if let Op::Store(_) = data.op { self.function[data.operands[0]].ty } else { data.ty };
         for &twin in twins {
             if let Op::Load(other) | Op::Store(other) = self.function[twin].op
                 && let Op::Load(access) | Op::Store(access) = &mut self.function[value].op
             {
-                *access = common_promises(*access, other);
+                *access = common_promises(*access, other, self.context.types.align(ty).ilog2() as u8);
             }
         }
         self.function[value].block = self.fork.into();
@@ -150,12 +152,15 @@ impl<'a> Hoister<'a> {
     }
 }
 
-fn common_promises(first: Access, second: Access) -> Access {
+fn common_promises(first: Access, second: Access, natural_log2: u8) -> Access {
     Access {
         class: first.class.filter(|_| first.class == second.class),
         immutable: first.immutable && second.immutable,
-        // An alignment that is not stated is the type's own, which may be more than the stated one.
-        align_log2: [first.align_log2, second.align_log2].into_iter().flatten().min(),
+        // An alignment that is not stated is the type's own.
+        align_log2: match (first.align_log2, second.align_log2) {
+            (None, None) => None,
+            (one, other) => Some(one.unwrap_or(natural_log2).min(other.unwrap_or(natural_log2))),
+        },
         ..first
     }
 }

@@ -7,8 +7,8 @@ use sidle_ir::{Block, Constant, Context, Function, Intrinsic, Linkage, Op, Symbo
 use super::attributes::are_compatible;
 use super::legality::{Handlers, allows_inlining, can_be_copied};
 use super::{direct_callee, is_indirect_call};
-use crate::optimise::by_value::ByValue;
 use crate::optimise::effects::is_real_call;
+use crate::optimise::frame::ByValue;
 use crate::optimise::patterns::alloca_bytes;
 
 /// No larger than a call and the spills around it.

@@ -3,8 +3,8 @@
 use sidle_ir::{Attributes, Context, Function, Linkage, Op, Symbol, Type, Value};
 
 use super::direct_callee;
-use crate::optimise::by_value::has_special_parameter;
 use crate::optimise::effects::{is_left_alone, must_stay_single};
+use crate::optimise::frame::has_special_parameter;
 use crate::optimise::patterns::{alloca_bytes, fits};
 
 /// The `llvm.*` functions that have an effect, but neither unwind nor ask about their caller's frame.

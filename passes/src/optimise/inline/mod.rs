@@ -4,8 +4,8 @@
 
 mod attributes;
 mod cost;
-mod frames;
 mod legality;
+mod locations;
 mod recursion;
 mod splice;
 mod unused;
@@ -18,8 +18,8 @@ use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 use super::clean_up;
 use super::effects::is_left_alone;
 use cost::{Chooser, Summary};
-use frames::TextScopes;
 pub(super) use legality::{has_portable_body, is_plain_call};
+use locations::TextScopes;
 
 /// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
 const MAX_ROUNDS: u8 = 4;

@@ -6,8 +6,8 @@ use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
 
 use super::cost::{Size, frame_bytes};
 use super::direct_callee;
-use super::frames::TextScopes;
 use super::legality::{allows_inlining, can_be_copied};
+use super::locations::TextScopes;
 use super::splice::inline_calls;
 use crate::optimise::clean_up;
 use crate::optimise::control::drop_dead_edges;

@@ -4,12 +4,12 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use sidle_ir::edit::rename_predecessor;
-use sidle_ir::{Block, Context, Function, Op, TailCall, Type, Value, ValueData};
+use sidle_ir::{Block, Call, Context, Function, Op, TailCall, Type, Value, ValueData};
 
-use super::frames::{Frames, TextScopes};
+use super::locations::{Frames, TextScopes};
 use super::unwinding::unwind_to;
-use crate::optimise::by_value::ByValue;
 use crate::optimise::control::drop_dead_edges;
+use crate::optimise::frame::{ByValue, append_clearing};
 
 pub fn inline_calls(
     context: &Context,
@@ -83,16 +83,31 @@ impl Splicer<'_> {
         site: &ValueData,
         callee: &Function,
     ) -> Block {
+        let first_alloca = self.allocas.len();
         self.pass_arguments(function, current, site, callee);
         callee.layout.iter().for_each(|&block| self.blocks[block] = function.add_block().into());
         let after = function.add_block();
         function.append(current, jump(self.blocks[callee.entry()].unwrap(), site));
 
         let mut frames = Frames::new(self.scopes, function, site, callee);
-        callee.instructions().for_each(|value| self.copy(function, callee, value, &mut frames));
+        for &block in &callee.layout {
+            let end = end_of_frame(self.context, callee, block).filter(|_| !site.is_tail_call());
+            for &value in &callee[block].instructions {
+                if end == Some(value) {
+                    append_clearing(
+                        self.context,
+                        function,
+                        self.blocks[block].unwrap(),
+                        &self.allocas[first_alloca..],
+                        site,
+                    );
+                }
+                self.copy(function, callee, value, &mut frames);
+            }
+        }
         let mut result = ValueData::new(Op::Phi, site.ty, &[]).with_origin(site);
         let mut follows_tail_call = false;
-        for value in callee.instructions() {
+        for value in callee.instructions().filter(|&value| !matches!(callee[value].op, Op::Alloca { .. })) {
             let copy = self.values[value].unwrap();
             self.translate_operands(function, callee, copy);
             match function[copy].op {
@@ -142,6 +157,8 @@ impl Splicer<'_> {
         let copy = if matches!(data.op, Op::Alloca { .. }) {
             let alloca = function.create(function.entry(), data);
             function.carried_allocas.extend(callee.carried_allocas.get(&value).map(|&carried| (alloca, carried)));
+            // Its count is a constant, and is needed for clearing it.
+            self.translate_operands(function, callee, alloca);
             self.allocas.push(alloca);
             alloca
         } else {
@@ -159,6 +176,20 @@ impl Splicer<'_> {
                 None => self.values[operand].unwrap(),
             };
         }
+    }
+}
+
+/// The instruction of the block from which on the function's allocas are not needed, if it returns.
+fn end_of_frame(context: &Context, function: &Function, block: Block) -> Option<Value> {
+    let takes_copy = |call: &Call| {
+        (0..call.argument_count as usize).any(|at| context.call_has(call, |has| has.by_value(at).is_some()))
+    };
+    match function[block].instructions[..] {
+        [.., last, _] if function[last].call().is_some_and(|call| call.tail.is_some() && !takes_copy(call)) => {
+            Some(last)
+        }
+        [.., exit] if function[exit].op == Op::Return => Some(exit),
+        _ => None,
     }
 }
 

@@ -198,7 +198,15 @@ impl Solver<'_> {
     }
 
     fn is_defined_above(&self, value: Value, block: Block) -> bool {
-        let home = self.function[value].block.expand();
+        let data = &self.function[value];
+        let home = match data.blocks[..] {
+            // The result of an invoke exists only beyond its normal edge.
+            [normal, _] if data.is_terminator() => match self.memory.cfg().predecessors(normal) {
+                [_] => Some(normal),
+                _ => return false,
+            },
+            _ => data.block.expand(),
+        };
         home.is_none_or(|home| home != block && self.memory.dominators().dominates(home, block))
     }
 }

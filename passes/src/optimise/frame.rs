@@ -1,8 +1,11 @@
-//! The copies that a call makes of its `byval` arguments, for the passes that remove the call.
+//! What a call does with its callee's frame, for the passes that remove the call: it copies `byval` arguments in, and
+//! lets go of the references there at the end.
 
 use sidle_ir::{
     Attributes, Block, Call, Callee, CarriedAlloca, Context, Function, Intrinsic, Op, Type, Value, ValueData,
 };
+
+use super::patterns::alloca_bytes;
 
 /// A `byval` parameter.
 #[derive(Clone, Copy)]
@@ -42,10 +45,44 @@ impl ByValue {
     }
 
     pub fn append_copy(self, function: &mut Function, block: Block, [to, from]: [Value; 2], origin: &ValueData) {
-        let arguments = [to, from, function.int(Type::I64, self.bytes as i64), function.int(Type::I1, 0)];
-        let copy = Op::Call(Box::new(Call::new(Callee::Intrinsic(Intrinsic::Memcpy), arguments.len())));
-        function.append(block, ValueData::new(copy, Type::Void, &arguments).with_origin(origin));
+        append_memory_call(function, block, Intrinsic::Memcpy, [to, from], self.bytes, origin);
     }
+}
+
+/// Whether the value is an alloca that holds references.
+pub fn is_root(context: &Context, function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Alloca { element } if context.types.holds_references(element))
+}
+
+/// Zeroes those of the allocas that are roots, so that they keep no object alive longer than their own frame would have.
+pub fn append_clearing(
+    context: &Context,
+    function: &mut Function,
+    block: Block,
+    allocas: &[Value],
+    origin: &ValueData,
+) {
+    for &alloca in allocas {
+        if is_root(context, function, alloca)
+            && let Some(bytes) = alloca_bytes(context, function, alloca)
+        {
+            let zero = function.int(Type::I8, 0);
+            append_memory_call(function, block, Intrinsic::Memset, [alloca, zero], bytes, origin);
+        }
+    }
+}
+
+fn append_memory_call(
+    function: &mut Function,
+    block: Block,
+    intrinsic: Intrinsic,
+    [to, source]: [Value; 2],
+    bytes: u64,
+    origin: &ValueData,
+) {
+    let arguments = [to, source, function.int(Type::I64, bytes as i64), function.int(Type::I1, 0)];
+    let call = Op::Call(Box::new(Call::new(Callee::Intrinsic(intrinsic), arguments.len())));
+    function.append(block, ValueData::new(call, Type::Void, &arguments).with_origin(origin));
 }
 
 /// Whether a parameter is passed in a way that neither its value nor a copy in an alloca can stand for.
