@@ -51,7 +51,7 @@ impl LocationData {
 }
 
 /// A place in the IR text that a module was read from, counted from 1. The default means "not from text".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TextPosition {
     pub line: u32,
     pub column: u32,

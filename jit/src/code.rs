@@ -14,7 +14,7 @@ use crate::link::Stub;
 use crate::link::data::{DataLayout, Extent, Segment};
 use crate::link::memory::{OpenMemory, SealedMemory};
 use crate::map_table::StackMaps;
-use crate::positions::{Outline, Positions, SourceFrame};
+use crate::positions::{Positions, SourceFrame};
 use crate::registers::{Class, Convention, Passed};
 use crate::select::class_of;
 use crate::stack_map::Frame;
@@ -27,7 +27,6 @@ pub struct Code {
     pub(crate) addresses: FxHashMap<Target, usize>,
     pub(crate) maps: StackMaps,
     pub(crate) detours: Detours,
-    pub(crate) outline: Outline,
     pub(crate) layout: DataLayout,
     pub(crate) global_roots: GlobalRoots,
     pub(crate) memory: SealedMemory,
@@ -195,8 +194,7 @@ impl Code {
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.
     pub fn source_frames(&self, address: usize) -> Vec<SourceFrame> {
         self.function_at(address).map_or_else(Vec::new, |function| {
-            let offset = (address - function.code.start) as u32;
-            function.positions.frames_at(offset, &self.context, &self.outline, function.symbol)
+            function.positions.frames_at((address - function.code.start) as u32, &self.context, function.symbol)
         })
     }
 

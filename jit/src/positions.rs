@@ -1,7 +1,6 @@
 //! Which line each piece of machine code came from.
 
 use std::fmt;
-use std::sync::OnceLock;
 
 use cranelift_entity::PrimaryMap;
 use sidle_ir::{Context, Function, Location, LocationData, Symbol, TextPosition, Value};
@@ -18,22 +17,6 @@ pub struct SourceFrame {
 impl fmt::Display for SourceFrame {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} ({}:{}:{})", self.function, self.file, self.line, self.column)
-    }
-}
-
-/// Where each symbol starts in the IR's text, in order. It is made when first asked for.
-#[derive(Default)]
-pub(crate) struct Outline(OnceLock<Vec<(TextPosition, Symbol)>>);
-
-impl Outline {
-    fn symbol_at(&self, context: &Context, position: TextPosition) -> Option<Symbol> {
-        let starts = self.0.get_or_init(|| {
-            let starts = context.symbols.iter().map(|(symbol, data)| (data.position, symbol));
-            let mut starts: Vec<_> = starts.filter(|(start, _)| start.line > 0).collect();
-            starts.sort_unstable();
-            starts
-        });
-        starts[..starts.partition_point(|&(start, _)| start <= position)].last().map(|&(_, symbol)| symbol)
     }
 }
 
@@ -54,7 +37,7 @@ impl Positions {
     }
 
     /// Innermost first, inlined calls included. Code with no source location is placed in the IR's text.
-    pub fn frames_at(&self, offset: u32, context: &Context, outline: &Outline, function: Symbol) -> Vec<SourceFrame> {
+    pub fn frames_at(&self, offset: u32, context: &Context, function: Symbol) -> Vec<SourceFrame> {
         let found = self.starts.get(self.starts.partition_point(|&(start, ..)| start <= offset).saturating_sub(1));
         let symbol = &context.symbols[function];
         match found.map_or((None, symbol.position), |&(_, location, position)| (location, position)) {
@@ -68,10 +51,8 @@ impl Positions {
                 chain.map(describe).collect()
             }
             (None, TextPosition { line: 0, .. }) => Vec::new(),
-            (None, position @ TextPosition { line, column }) => {
-                // Inlined code keeps its place in the text, and so is named after the function that was written there.
-                let function = context.symbols[outline.symbol_at(context, position).unwrap_or(function)].name.clone();
-                vec![SourceFrame { function, file: context.file_name.clone(), line, column }]
+            (None, TextPosition { line, column }) => {
+                vec![SourceFrame { function: symbol.name.clone(), file: context.file_name.clone(), line, column }]
             }
         }
     }

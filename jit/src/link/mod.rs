@@ -85,7 +85,6 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         detours,
         layout: layout.clone(),
         global_roots,
-        outline: Default::default(),
         memory: memory.seal()?,
     })
 }
