@@ -1,5 +1,11 @@
 //! What an embedder may choose about a heap.
 
+use std::ops::RangeInclusive;
+
+use crate::memory::{Budget, KIB, PAGE};
+
+pub(crate) const SMALLEST_NURSERY: usize = 16 * KIB;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Collector {
     /// A copying nursery, an old space of regions, and large objects apart.
@@ -34,11 +40,26 @@ pub struct Config {
     /// The most bytes for objects, nursery and copy reserve included. By default three quarters of the memory that the
     /// machine and the process's control group allow.
     pub heap_limit: Option<usize>,
-    /// A fixed size for the nursery, which otherwise adapts. It is at least 16 KiB and at most a quarter of the limit.
+    /// A fixed size for the nursery, which otherwise adapts. It is kept within [`Config::nursery_sizes`].
     pub nursery: Option<usize>,
     pub stress: Option<Stress>,
     /// Check roots, heap and remembered set before and after every collection.
     pub verify: bool,
     /// The most threads that work on one collection. By default, as many as the process has cores.
     pub threads: Option<usize>,
+}
+
+impl Config {
+    /// The heap limit that would be in force. The process's limits on address space and data may lower it.
+    pub fn limit(&self) -> usize {
+        Budget::new(self.heap_limit).limit
+    }
+
+    /// The sizes that a fixed nursery can have.
+    pub fn nursery_sizes(&self) -> RangeInclusive<usize> {
+        match self.collector {
+            Collector::Generational => SMALLEST_NURSERY..=self.limit() / 4,
+            Collector::Semispace => PAGE..=self.limit() / 2,
+        }
+    }
 }

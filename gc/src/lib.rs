@@ -32,7 +32,7 @@ mod world;
 pub use config::{Collector, Config, Stress};
 pub use error::{Error, Fault, Problem};
 pub use heap::Heap;
-pub use memory::address_space_limit;
+pub use memory::{address_space_limit, largest_default_stack};
 pub use mutator::Mutator;
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;

@@ -3,12 +3,13 @@
 mod bitmap;
 mod budget;
 mod bump;
+mod control_groups;
 mod prefault;
 mod reservation;
 
 pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, SharedBits};
 pub(crate) use budget::Budget;
-pub use budget::address_space_limit;
+pub use budget::{address_space_limit, largest_default_stack};
 pub(crate) use bump::{Bump, ROTATION_BYTES};
 pub(crate) use prefault::Prefaulter;
 pub(crate) use reservation::{Access, Reservation, protect, release};

@@ -25,14 +25,15 @@ pub struct Stack(MmapMut);
 
 impl Stack {
     pub fn for_first_thread(bytes: usize) -> io::Result<Stack> {
-        let stack = Stack::new(bytes)?;
+        let share = sidle_gc::largest_default_stack();
+        let stack = Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })?;
         // Only advice: a kernel without huge pages refuses it.
         _ = stack.0.advise_range(Advice::HugePage, 0, stack.0.len().saturating_sub(SHALLOW_BYTES));
         Ok(stack)
     }
 
     pub fn for_further_thread(bytes: usize) -> io::Result<Stack> {
-        let _headroom = Stack::new(HEADROOM_BYTES)?;
+        let _headroom = Stack::new(HEADROOM_BYTES.min(sidle_gc::largest_default_stack() / 2))?;
         let share = sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE;
         Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })
     }

@@ -8,7 +8,7 @@ mod pretenuring;
 use super::old::Evacuation;
 use super::regions::MIN_OBJECTS_PER_REGION;
 use crate::abi::WORD;
-use crate::config::Config;
+use crate::config::{Config, SMALLEST_NURSERY};
 use crate::memory::{KIB, MIB};
 use crate::spaces::{Request, least_free};
 use crate::stats::{Cause, Kind};
@@ -16,7 +16,6 @@ use crate::sync::Cores;
 use backoff::Backoff;
 use pretenuring::Pretenuring;
 
-const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
 const CACHED_NURSERY: usize = 512 * KIB;
 /// Only a heap with twice as much alive gets a larger nursery than this for each thread.
