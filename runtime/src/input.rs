@@ -4,11 +4,13 @@ use std::path::Path;
 
 use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, text};
 use sidle_jit::Host;
-use sidle_passes::statepoints::{self, IllegalUse};
+use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
 use crate::builtins;
 use crate::execution::{host, host_with};
 
+#[derive(Clone)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
 pub struct Input {
     pub name: String,
     pub text: String,
@@ -16,6 +18,7 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
 pub enum Language {
     Source,
     Ir,
@@ -97,13 +100,8 @@ impl Input {
     /// Takes this file's IR, and refuses what breaks the reference rules or cannot run.
     pub fn made_runnable(&self, mut module: Module, host: &Host) -> Result<Module, Vec<Diagnostic>> {
         let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
-        let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
-        let broken = [sidle_passes::make_explicit(&mut module, &is_provided), statepoints::check_rules(&module)]
-            .into_iter()
-            .flatten()
-            .map(|rule| at(rule.position, rule.message).with_help(rule.help));
-        statepoints::correct_marks(&mut module, &builtins::may_collect);
-        sidle_passes::expand_library_calls(&mut module);
+        let broken =
+            prepare(&mut module, host).into_iter().map(|rule| at(rule.position, rule.message).with_help(rule.help));
         let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();
@@ -114,6 +112,15 @@ impl Input {
         errors.dedup_by_key(|error| error.span.start);
         if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
+}
+
+/// What is done to IR before anything runs it, or optimises it for running. Gives the rules that it breaks.
+pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
+    let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
+    let broken = [sidle_passes::make_explicit(module, &is_provided), statepoints::check_rules(module)].concat();
+    statepoints::correct_marks(module, &builtins::may_collect);
+    sidle_passes::expand_library_calls(module);
+    broken
 }
 
 const ENTRY_HELP: &str = "the entry is `define i32 @main()`";

@@ -40,6 +40,8 @@ mod pages;
 #[cfg(feature = "cli")]
 mod pauses;
 mod pipeline;
+#[cfg(feature = "cli")]
+mod process;
 mod stop;
 #[cfg(feature = "cli")]
 mod validate;

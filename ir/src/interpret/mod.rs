@@ -16,6 +16,8 @@ mod memory;
 mod stop;
 mod word;
 
+use std::sync::atomic::AtomicBool;
+
 pub use code::{Program, Stage};
 pub use machine::{Counters, Machine};
 pub use memory::{Cell, MADE_UP_OBJECTS, ObjectKind};
@@ -36,6 +38,8 @@ pub struct Options {
     pub heap: Heap,
     /// The most instructions to execute.
     pub fuel: u64,
+    /// Once this is set, the fuel is gone.
+    pub interrupted: &'static AtomicBool,
     /// The most bytes of live objects, counted as the real heap counts them.
     pub heap_limit: u64,
     /// The most bytes of the interpreter's own frames, which take 16 for each value, and of allocas.
@@ -44,7 +48,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { heap: Heap::Moves, fuel: u64::MAX, heap_limit: 1 << 30, stack_limit: 1 << 30 }
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Options { heap: Heap::Moves, fuel: u64::MAX, interrupted: &NEVER, heap_limit: 1 << 30, stack_limit: 1 << 30 }
     }
 }
 

@@ -2,20 +2,29 @@
 //!
 //! They are written against [`Machine`], so they are the same under the JIT and under any other way of running IR.
 
+mod files;
+pub mod journal;
 mod monitors;
 mod output;
+mod reader;
+pub mod streams;
 mod system;
 mod text;
 
 use sidle_ir::Type;
 
 pub use monitors::Ending;
+pub use reader::{Listener, Reader};
 pub use system::System;
 
 use crate::stop::Stop;
+use journal::Question;
 
 /// An argument or a result: an integer, the bits of a double, or whatever the machine uses for a reference.
 pub type Word = u64;
+
+/// A long string goes in and out of the heap in pieces of this size, between which other threads can collect.
+pub const PIECE_BYTES: usize = 64 << 10;
 
 /// What a built-in needs from whatever runs the program. `new_string`, `collect` and `blocking` are safepoints: after
 /// one, the arguments that were references mean nothing.
@@ -27,6 +36,7 @@ pub trait Machine {
     fn collect(&mut self) -> Result<(), Stop>;
     fn collections(&self) -> u64;
     fn live_bytes(&self) -> u64;
+    fn heap_limit(&self) -> usize;
     /// Returns false if `holder` is no object that starts with an untraced, writable word.
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop>;
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop>;
@@ -36,6 +46,17 @@ pub trait Machine {
     /// Runs work that may wait a long time, and does not touch the heap.
     fn blocking(&mut self, work: &mut dyn FnMut(&System)) {
         work(self.system());
+    }
+
+    /// Like `blocking`, but keeps an object alive, and gives its reference afterwards.
+    fn blocking_with(&mut self, reference: Word, work: &mut dyn FnMut(&System)) -> Word {
+        self.blocking(work);
+        reference
+    }
+
+    /// Like `new_string`, for bytes that may be very many.
+    fn string_from(&mut self, bytes: Vec<u8>) -> Result<Word, Stop> {
+        self.new_string(&bytes)
     }
 }
 
@@ -68,14 +89,12 @@ pub const BUILTINS: [Builtin; 31] = [
     builtin("sidle_eprint", &[REF], VOID, output::print_error),
     builtin("sidle_arg_count", &[], INT, |machine, _| Ok(machine.system().arguments.len() as Word)),
     builtin("sidle_arg", &[INT], REF, system::argument),
-    builtin("sidle_read_line", &[], REF, system::read_line),
-    builtin("sidle_read_file", &[REF], REF, system::read_file),
-    builtin("sidle_write_file", &[REF, REF], INT, system::write_file),
-    builtin("sidle_clock_ns", &[], INT, |machine, _| Ok(machine.system().clock_ns())),
+    builtin("sidle_read_line", &[], REF, reader::read_line),
+    builtin("sidle_read_file", &[REF], REF, files::read_file),
+    builtin("sidle_write_file", &[REF, REF], INT, files::write_file),
+    builtin("sidle_clock_ns", &[], INT, system::clock_ns),
     builtin("sidle_exit", &[INT], VOID, |_, words| Err(Stop::Exit(words[0] as i64))),
-    builtin("sidle_trap", &[REF], VOID, |machine, words| {
-        Err(Stop::Trap(String::from_utf8_lossy(machine.bytes(words[0])?).into_owned()))
-    }),
+    builtin("sidle_trap", &[REF], VOID, output::trap),
     builtin("sidle_trap_bounds", &[INT, INT], VOID, |_, words| Err(out_of_bounds(words[0], words[1]))),
     builtin("sidle_trap_slice", &[INT, INT, INT], VOID, |_, words| {
         let (from, to, length) = (words[0] as i64, words[1] as i64, words[2]);
@@ -92,16 +111,20 @@ pub const BUILTINS: [Builtin; 31] = [
         Ok(machine.bytes(words[0])?.cmp(machine.bytes(words[1])?) as Word)
     }),
     builtin("sidle_find_bytes", &[REF, REF, INT], INT, text::find_bytes),
-    builtin("sidle_identity_hash", &[REF], INT, |machine, words| machine.identity_hash(words[0])),
+    builtin("sidle_identity_hash", &[REF], INT, system::identity_hash),
     builtin("sidle_gc", &[], VOID, |machine, _| machine.collect().map(|()| 0)),
-    builtin("sidle_gc_count", &[], INT, |machine, _| Ok(machine.collections())),
-    builtin("sidle_gc_live_bytes", &[], INT, |machine, _| Ok(machine.live_bytes())),
+    builtin("sidle_gc_count", &[], INT, |machine, _| {
+        machine.system().answer(Question::Collections, machine.collections())
+    }),
+    builtin("sidle_gc_live_bytes", &[], INT, |machine, _| {
+        machine.system().answer(Question::LiveBytes, machine.live_bytes())
+    }),
     builtin("sidle_weak_set", &[REF, REF], VOID, |machine, words| {
         let misused =
             || Stop::Trap("a weak reference needs an object whose first word is untraced and writable".into());
         machine.set_weak(words[0], words[1])?.then_some(0).ok_or_else(misused)
     }),
-    builtin("sidle_weak_get", &[REF], REF, |machine, words| machine.get_weak(words[0])),
+    builtin("sidle_weak_get", &[REF], REF, system::weak_target),
     builtin("sidle_spawn", &[REF], VOID, |machine, words| machine.spawn(words[0]).map(|()| 0)),
     builtin("sidle_new_key", &[], INT, monitors::new_key),
     builtin("sidle_lock", &[INT], VOID, monitors::lock),
@@ -122,6 +145,26 @@ fn blocking<T>(machine: &mut dyn Machine, work: impl FnOnce(&System) -> T) -> T 
     let (mut work, mut result) = (Some(work), None);
     machine.blocking(&mut |system| result = work.take().map(|work| work(system)));
     result.expect("the machine ran the work once")
+}
+
+/// Shows `write` each piece of a string, at least one, and whether it is the last. It may block. Returns false as soon as
+/// `write` does.
+fn in_pieces(
+    machine: &mut dyn Machine,
+    mut string: Word,
+    mut write: impl FnMut(&System, &[u8], bool) -> Result<bool, Stop>,
+) -> Result<bool, Stop> {
+    let (mut piece, mut done, mut goes_on) = (Vec::new(), 0, Ok(true));
+    loop {
+        let rest = &machine.bytes(string)?[done..];
+        let is_last = rest.len() <= PIECE_BYTES;
+        rest[..rest.len().min(PIECE_BYTES)].clone_into(&mut piece);
+        done += piece.len();
+        string = machine.blocking_with(string, &mut |system| goes_on = write(system, &piece, is_last));
+        if is_last || !matches!(goes_on, Ok(true)) {
+            return goes_on;
+        }
+    }
 }
 
 fn out_of_bounds(index: Word, length: Word) -> Stop {

@@ -38,8 +38,6 @@ struct State {
     started: usize,
     alive: usize,
     asleep: usize,
-    /// The threads that do [`Monitors::interruptible`] work.
-    stand_ins: usize,
     ending: Option<Ending>,
 }
 
@@ -87,7 +85,7 @@ impl State {
     }
 
     fn check_room_for_thread(&self) -> Result<(), Stop> {
-        match self.alive + self.stand_ins {
+        match self.alive {
             ..MAX_THREADS => Ok(()),
             _ => Err(Stop::Trap(format!("out of memory: too many threads; the limit is {MAX_THREADS}"))),
         }
@@ -175,39 +173,16 @@ impl Monitors {
         std::mem::replace(&mut *state, State { keys_issued, ..State::default() }).ending
     }
 
-    /// Runs work that may wait for the outside world for ever. If another thread may end the program meanwhile, the
-    /// work gets a thread of its own, which can be left behind.
-    pub(super) fn interruptible<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, Stop> {
-        let mut state = self.state.lock();
+    /// Fails once the program has ended.
+    pub(super) fn check_ending(&self) -> Result<(), Stop> {
+        self.state.lock().check_ending()
+    }
+
+    /// Whether a thread other than the caller may yet end the program.
+    pub(super) fn has_other_threads(&self) -> Result<bool, Stop> {
+        let state = self.state.lock();
         // The thread that ended the program may be gone already.
-        state.check_ending()?;
-        if state.alive == 0 {
-            drop(state);
-            return Ok(work());
-        }
-        state.check_room_for_thread()?;
-        let key = state.new_key();
-        let (sleeper, result) = (state.enqueue(key, false)?, Arc::new(Mutex::new(None)));
-        state.stand_ins += 1;
-        drop(state);
-        let shared = (sleeper.clone(), result.clone());
-        let started = thread::Builder::new().spawn(move || {
-            let (sleeper, result) = shared;
-            let value = work();
-            *result.lock() = Some(value);
-            sleeper.wake();
-        });
-        if started.is_ok() {
-            sleeper.sleep();
-        }
-        let mut state = self.state.lock();
-        state.queues.remove(&key);
-        state.stand_ins -= 1;
-        started.map_err(Stop::cannot_start_thread)?;
-        result.lock().take().ok_or(Stop::Ended)
+        state.check_ending().map(|()| state.alive > 0)
     }
 }
 
@@ -278,6 +253,6 @@ mod tests {
         monitors.thread_starts().unwrap();
         monitors.end();
         monitors.thread_ends();
-        assert!(matches!(monitors.interruptible(|| ()), Err(Stop::Ended)));
+        assert!(matches!(monitors.has_other_threads(), Err(Stop::Ended)));
     }
 }

@@ -3,20 +3,25 @@
 //! Printing only appends to a buffer. Writing that out may wait for a reader, so it is a step of its own, in which the
 //! thread counts as stopped.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Machine, Word, blocking};
+use super::{Machine, PIECE_BYTES, Word, blocking, in_pieces};
 use crate::stop::Stop;
 
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// The rest of a trap's message is only counted.
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
 pub struct Output {
     pending: Mutex<Vec<u8>>,
     /// How much may be pending.
     pub(super) capacity: usize,
-    streams: Mutex<Streams>,
+    streams: Arc<Mutex<Streams>>,
 }
 
 struct Streams {
@@ -24,28 +29,42 @@ struct Streams {
     errors: Box<dyn Write + Send>,
     /// Changes places with what is pending, so that other threads can print while it is written.
     writing: Vec<u8>,
+    bytes_printed: u64,
+}
+
+impl Streams {
+    fn print(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.bytes_printed += bytes.len() as u64;
+        self.output.write_all(bytes).and_then(|()| self.output.flush())
+    }
 }
 
 impl Output {
     pub fn new(output: Box<dyn Write + Send>, errors: Box<dyn Write + Send>) -> Output {
-        let streams = Mutex::new(Streams { output, errors, writing: Vec::new() });
+        let streams = Arc::new(Mutex::new(Streams { output, errors, writing: Vec::new(), bytes_printed: 0 }));
         Output { pending: Mutex::default(), capacity: BUFFER_BYTES, streams }
     }
 
-    /// Writes what is pending and then `message`, so that the two streams stay in order where they meet.
-    pub fn flush_before(&self, message: &[u8]) -> Result<(), Stop> {
-        let Streams { output, errors, writing } = &mut *self.streams.lock();
+    pub fn flush(&self) -> Result<(), Stop> {
+        self.flush_to(&mut self.streams.lock())
+    }
+
+    fn flush_to(&self, streams: &mut Streams) -> Result<(), Stop> {
+        let mut writing = std::mem::take(&mut streams.writing);
+        std::mem::swap(&mut writing, &mut self.pending.lock());
+        let written = streams.print(&writing);
         writing.clear();
         writing.shrink_to(2 * BUFFER_BYTES);
-        std::mem::swap(writing, &mut self.pending.lock());
-        output.write_all(writing).and_then(|()| output.flush()).map_err(Stop::Output)?;
-        // A program's results are not lost because nobody reads its messages.
-        _ = errors.write_all(message);
-        Ok(())
+        streams.writing = writing;
+        written.map_err(Stop::Output)
     }
 
     pub fn is_pending(&self) -> bool {
         !self.pending.lock().is_empty()
+    }
+
+    pub fn bytes_printed(&self) -> u64 {
+        self.streams.lock().bytes_printed + self.pending.lock().len() as u64
     }
 
     /// Returns whether it is time to flush.
@@ -62,7 +81,11 @@ fn flush_if(machine: &mut dyn Machine, is_due: bool) -> Result<Word, Stop> {
 }
 
 pub fn print(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
-    let is_due = machine.system().output.append(machine.bytes(string)?, end);
+    let text = machine.bytes(string)?;
+    if text.len() > PIECE_BYTES {
+        return print_at_once(machine, string, end);
+    }
+    let is_due = machine.system().output.append(text, end);
     flush_if(machine, is_due)
 }
 
@@ -71,7 +94,44 @@ pub fn print_integer(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, 
     flush_if(machine, is_due)
 }
 
+pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
+    write_through(machine, string, |streams, piece, is_last| {
+        streams.print(piece).and_then(|()| streams.print(if is_last { end } else { b"" }))
+    })
+}
+
 pub fn print_error(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let message = machine.bytes(words[0])?.to_vec();
-    blocking(machine, |system| system.output.flush_before(&message)).map(|()| 0)
+    if let Some(mut journal) = machine.system().journal() {
+        journal.begin_write(Path::new("standard error"), machine.bytes(words[0])?)?;
+    }
+    write_through(machine, words[0], |streams, piece, _| streams.errors.write_all(piece))
+}
+
+/// Writes what is pending and then a string, so that the two streams stay in order where they meet. Nothing of another
+/// thread's comes between its pieces.
+fn write_through(
+    machine: &mut dyn Machine,
+    string: Word,
+    write: impl Fn(&mut Streams, &[u8], bool) -> io::Result<()>,
+) -> Result<Word, Stop> {
+    let streams = Arc::clone(&machine.system().output.streams);
+    let mut turn = None;
+    in_pieces(machine, string, |system, piece, is_last| {
+        let is_first = turn.is_none();
+        let mut held = turn.take().unwrap_or_else(|| streams.lock());
+        if is_first {
+            system.output.flush_to(&mut held)?;
+        }
+        write(&mut held, piece, is_last).map_err(Stop::Output)?;
+        turn = Some(held).filter(|_| !is_last);
+        Ok(true)
+    })?;
+    Ok(0)
+}
+
+pub fn trap(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+    let message = machine.bytes(words[0])?;
+    let (shown, rest) = message.split_at(message.len().min(MAX_MESSAGE_BYTES));
+    let rest = if rest.is_empty() { String::new() } else { format!("... and {} more bytes", rest.len()) };
+    Err(Stop::Trap(String::from_utf8_lossy(shown).into_owned() + &rest))
 }

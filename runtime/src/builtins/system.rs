@@ -1,40 +1,49 @@
-//! A program's view of the outside world: its arguments, its standard streams, files and the clock.
+//! A program's view of the outside world: its arguments, its standard streams and the clock.
 
-use std::ffi::OsStr;
-use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Instant;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use super::journal::{Journal, Question};
 use super::monitors::Monitors;
 use super::output::Output;
-use super::{Machine, Word, blocking, out_of_bounds};
+use super::reader::Reader;
+use super::streams::{Blocking, StandardError};
+use super::{Machine, Word, out_of_bounds};
 use crate::stop::Stop;
+
+/// A thread that waits for the outside world sees that the program has ended after an eighth of its wait so far, within
+/// these bounds.
+const LEAST_PATIENCE: Duration = Duration::from_millis(1);
+const MOST_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct System {
     pub(super) arguments: Vec<Vec<u8>>,
+    pub(super) input: Mutex<Reader>,
     pub(super) output: Output,
     pub monitors: Monitors,
-    input: Arc<Mutex<BufReader<Box<dyn Read + Send>>>>,
-    /// Held while waiting for input, so that any number of readers need one further thread between them.
-    turn_to_read: Mutex<()>,
+    pub(super) files_being_written: AtomicUsize,
+    journal: Option<Mutex<Journal>>,
     started: Instant,
 }
 
 impl System {
     pub fn new(
         arguments: Vec<Vec<u8>>,
-        input: Box<dyn Read + Send>,
+        input: Reader,
         output: Box<dyn Write + Send>,
         errors: Box<dyn Write + Send>,
     ) -> System {
-        let (input, output) = (Arc::new(Mutex::new(BufReader::new(input))), Output::new(output, errors));
-        let (monitors, turn_to_read) = Default::default();
-        System { arguments, output, monitors, input, turn_to_read, started: Instant::now() }
+        let (input, output) = (Mutex::new(input), Output::new(output, errors));
+        let (monitors, files_being_written) = Default::default();
+        System { arguments, input, output, monitors, files_being_written, journal: None, started: Instant::now() }
+    }
+
+    /// Prints on the process's own streams.
+    pub fn standard(arguments: Vec<Vec<u8>>, input: Reader) -> System {
+        System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError))
     }
 
     /// Has everything written out as soon as it is printed.
@@ -43,16 +52,26 @@ impl System {
         self
     }
 
-    /// Reads no further than the program asks, since others read the same input.
-    pub fn sharing_input(self) -> System {
-        let mut input = self.input.lock();
-        *input = BufReader::with_capacity(1, std::mem::replace(input.get_mut(), Box::new(io::empty())));
-        drop(input);
-        self
+    /// For a program with one thread.
+    pub fn with_journal(self, journal: Journal) -> System {
+        System { journal: Some(Mutex::new(journal)), ..self }
+    }
+
+    pub fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
+        self.journal.as_ref().map(Mutex::lock)
+    }
+
+    pub fn take_journal(&self) -> Option<Journal> {
+        self.journal().map(|mut journal| std::mem::take(&mut *journal))
+    }
+
+    /// Notes that the program has seen something that no replay can repeat.
+    pub fn vary(&self) {
+        self.journal().iter_mut().for_each(|journal| journal.vary(self.output.bytes_printed()));
     }
 
     pub fn flush(&self) -> Result<(), Stop> {
-        self.output.flush_before(&[])
+        self.output.flush()
     }
 
     /// Costs next to nothing if nothing was printed.
@@ -60,85 +79,50 @@ impl System {
         if self.output.is_pending() { self.flush() } else { Ok(()) }
     }
 
-    pub(super) fn clock_ns(&self) -> Word {
-        self.started.elapsed().as_nanos() as Word
+    pub fn is_writing_a_file(&self) -> bool {
+        self.files_being_written.load(SeqCst) > 0
     }
 
-    /// The next line, if that needs no waiting.
-    fn line_at_hand(&self) -> Option<Line> {
-        self.input.try_lock().filter(|input| input.buffer().contains(&b'\n')).map(|mut input| next_line(&mut *input))
+    /// What the program is told: `actual`, unless this run is a replay.
+    #[inline]
+    pub(super) fn answer(&self, question: Question, actual: Word) -> Result<Word, Stop> {
+        Ok(self.journal().map_or(actual, |mut journal| journal.answer(question, actual)))
     }
 
-    /// A prompt is shown before this waits.
-    fn await_line(&self) -> Line {
-        self.flush()?;
-        let (_turn, input) = (self.turn_to_read.lock(), self.input.clone());
-        self.line_at_hand().unwrap_or_else(|| self.monitors.interruptible(move || next_line(&mut *input.lock()))?)
-    }
-
-    /// Opening standard input anew would miss what has been read ahead.
-    fn read_file(&self, path: PathBuf) -> Result<Option<Vec<u8>>, Stop> {
-        if path.as_os_str() != "/dev/stdin" {
-            return self.on_file(path, |path| fs::read(path).ok());
-        }
-        self.flush()?;
-        let (_turn, input, mut rest) = (self.turn_to_read.lock(), self.input.clone(), Vec::new());
-        self.monitors.interruptible(move || input.lock().read_to_end(&mut rest).ok().map(|_| rest))
-    }
-
-    /// A pipe or a device may keep `work` waiting for ever, so the program can end meanwhile. Work on an ordinary file
-    /// is finished first, which leaves none half written.
-    fn on_file<T: Send + 'static>(
-        &self,
-        path: PathBuf,
-        work: impl FnOnce(PathBuf) -> T + Send + 'static,
-    ) -> Result<T, Stop> {
-        match fs::metadata(&path) {
-            Ok(file) if !file.is_file() => self.monitors.interruptible(|| work(path)),
-            _ => Ok(work(path)),
+    /// Waits for the outside world, unless the program ends first. `is_ready` may wait for as long as it is told.
+    pub(super) fn wait_until(&self, mut is_ready: impl FnMut(Duration) -> bool) -> Result<(), Stop> {
+        let (started, mut has_come) = (Instant::now(), false);
+        loop {
+            self.monitors.check_ending()?;
+            if has_come {
+                return Ok(());
+            }
+            has_come = is_ready((started.elapsed() / 8).clamp(LEAST_PATIENCE, MOST_PATIENCE));
         }
     }
-}
-
-/// `None` at the end of the input.
-type Line = Result<Option<Vec<u8>>, Stop>;
-
-fn next_line(input: &mut impl BufRead) -> Line {
-    let mut line = Vec::new();
-    let read = input.read_until(b'\n', &mut line);
-    let length = read.map_err(|error| Stop::Trap(format!("cannot read standard input: {error}")))?;
-    if line.pop_if(|last| *last == b'\n').is_some() {
-        line.pop_if(|last| *last == b'\r');
-    }
-    Ok((length > 0).then_some(line))
-}
-
-fn string_or_null(machine: &mut dyn Machine, bytes: Option<Vec<u8>>) -> Result<Word, Stop> {
-    bytes.map_or(Ok(0), |bytes| machine.new_string(&bytes))
-}
-
-fn path_in(machine: &dyn Machine, string: Word) -> Result<PathBuf, Stop> {
-    Ok(OsStr::from_bytes(machine.bytes(string)?).into())
 }
 
 pub fn argument(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let arguments = &machine.system().arguments;
     let argument = arguments.get(words[0] as usize).ok_or_else(|| out_of_bounds(words[0], arguments.len() as Word))?;
-    machine.new_string(&argument.clone())
+    machine.string_from(argument.clone())
 }
 
-pub fn read_line(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
-    let line = machine.system().line_at_hand().unwrap_or_else(|| blocking(machine, System::await_line))?;
-    string_or_null(machine, line)
+pub fn clock_ns(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
+    machine.system().answer(Question::Clock, machine.system().started.elapsed().as_nanos() as Word)
 }
 
-pub fn read_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let path = path_in(machine, words[0])?;
-    let contents = blocking(machine, |system| system.read_file(path))?;
-    string_or_null(machine, contents)
+pub fn identity_hash(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+    let hash = machine.identity_hash(words[0])?;
+    machine.system().answer(Question::Hash, hash)
 }
 
-pub fn write_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (path, contents) = (path_in(machine, words[0])?, machine.bytes(words[1])?.to_vec());
-    blocking(machine, |system| system.on_file(path, |path| fs::write(path, contents).is_ok())).map(Word::from)
+/// A replay can hide a target that is still there, but cannot bring back one that is gone.
+pub fn weak_target(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+    let target = machine.get_weak(words[0])?;
+    let is_alive = machine.system().answer(Question::IsWeakTargetAlive, (target != 0).into())? != 0;
+    if is_alive && target == 0 {
+        machine.system().vary();
+    }
+    Ok(if is_alive { target } else { 0 })
 }

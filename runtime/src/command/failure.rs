@@ -3,14 +3,17 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::builtins::streams::StandardError;
 use crate::diagnostics::render;
 use crate::execution::Stopped;
 use crate::input::Input;
 use crate::pipeline::CompileError;
+use crate::process::interrupts::{self, CLOSED_PIPE};
 use crate::stop::Stop;
 
 pub const FOUND_FAULT: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
+pub const UNFINISHED: u8 = 3;
 pub const TRAPPED: u8 = 70;
 pub const RUNTIME_FAULT: u8 = 71;
 
@@ -26,6 +29,15 @@ impl Failure {
         Failure { status: BAD_INPUT, message: format!("error: {message}\n") }
     }
 
+    pub fn cannot_start(error: io::Error) -> Failure {
+        Failure::usage(format!("cannot start: {error}"))
+    }
+
+    /// The signal then takes the place of this status.
+    pub fn interrupted() -> Failure {
+        Failure { status: UNFINISHED, message: String::new() }
+    }
+
     pub fn compiling(input: &Input, error: CompileError) -> Failure {
         match error {
             CompileError::Rejected(diagnostics) => Failure { status: BAD_INPUT, message: render(input, &diagnostics) },
@@ -36,13 +48,11 @@ impl Failure {
         }
     }
 
-    /// A reader that went away, as `head` does, has all it wanted, so that is a quiet success.
-    pub fn writing_output(error: io::Error) -> Result<u8, Failure> {
+    /// A reader that went away, as `head` does, has all it wanted, so that needs no message.
+    pub fn writing_output(error: io::Error) -> Failure {
         match error.kind() {
-            io::ErrorKind::BrokenPipe => Ok(0),
-            _ => {
-                Err(Failure { status: TRAPPED, message: format!("error: cannot write to standard output: {error}\n") })
-            }
+            io::ErrorKind::BrokenPipe => Failure { status: CLOSED_PIPE, message: String::new() },
+            _ => Failure { status: TRAPPED, message: format!("error: cannot write to standard output: {error}\n") },
         }
     }
 
@@ -50,13 +60,24 @@ impl Failure {
     pub fn stopped(Stopped { stop, backtrace }: Stopped) -> Result<u8, Failure> {
         match stop {
             Stop::Exit(status) => Ok(status as u8),
-            Stop::Ended | Stop::Host(_) => unreachable!("the command supplies no host functions"),
-            Stop::Output(error) => Failure::writing_output(error),
+            Stop::Ended => Err(Failure::interrupted()),
+            Stop::Host(_) => unreachable!("the command supplies no host functions"),
+            Stop::Output(error) => Err(Failure::writing_output(error)),
             Stop::Trap(message) => Err(Failure { status: TRAPPED, message: format!("trap: {message}\n{backtrace}") }),
             Stop::Fault(message) => {
                 Err(Failure { status: RUNTIME_FAULT, message: format!("fault: {message}\n{backtrace}") })
             }
         }
+    }
+
+    /// The message, or words in its place where a terminal gets none.
+    pub fn describe(&self) -> String {
+        match (&self.message[..], self.status) {
+            ("", CLOSED_PIPE) => "stopped, since its output was no longer read\n",
+            ("", _) => "interrupted\n",
+            (message, _) => message,
+        }
+        .to_owned()
     }
 
     /// Prints the message and returns the status.
@@ -66,7 +87,9 @@ impl Failure {
     }
 }
 
-/// Writes to standard error. If that is closed there is nobody to tell.
+/// Writes to standard error.
 pub fn tell(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+    if StandardError.write_all(text.as_bytes()).is_err() {
+        interrupts::pipe_is_closed();
+    }
 }

@@ -7,12 +7,21 @@ use std::path::Path;
 use sidle_ir::Diagnostic;
 
 use super::Failure;
+use crate::builtins::streams::{Blocking, descriptor_named};
 use crate::input::{Input, Language};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub fn read(path: &Path) -> Result<Input, Failure> {
-    let (name, language) = (path.display().to_string(), Language::of(path));
+    read_copy(path, path)
+}
+
+/// Reads what is at `path` as if it were the file `original`.
+pub fn read_copy(original: &Path, path: &Path) -> Result<Input, Failure> {
+    let (name, language) = (original.display().to_string(), Language::of(original));
+    if descriptor_named(path) == Some(libc::STDIN_FILENO) {
+        return read_from(name, language, Blocking(io::stdin()));
+    }
     let file = File::open(path).map_err(|error| cannot_read(&name, error))?;
     // A pipe or a device has no length, and is found to be too large only by reading it.
     refuse_if_large(&name, language, file.metadata().map_or(0, |metadata| metadata.len() as usize))?;
@@ -21,7 +30,11 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
 
 /// A path of `-` is IR on standard input.
 pub fn read_or_standard_input(path: &Path) -> Result<Input, Failure> {
-    if path == Path::new("-") { read_from("<stdin>".to_owned(), Language::Ir, io::stdin()) } else { read(path) }
+    if path == Path::new("-") {
+        read_from("<stdin>".to_owned(), Language::Ir, Blocking(io::stdin()))
+    } else {
+        read(path)
+    }
 }
 
 fn read_from(name: String, language: Language, source: impl Read) -> Result<Input, Failure> {

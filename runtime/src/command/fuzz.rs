@@ -13,6 +13,8 @@ use super::failure::{FOUND_FAULT, tell};
 use super::progress::progress_bar;
 use super::{Failure, files};
 use crate::fuzz::{self, Campaign, Case, Checks, Event, Finding, Generator, Measures, Request, Worker};
+use crate::input::Input;
+use crate::process::interrupts;
 
 const DEFAULT_SECONDS: u64 = 60;
 
@@ -46,6 +48,7 @@ pub struct Fuzz {
     output: PathBuf,
     /// Put this program through the checks, and generate nothing
     #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "cases", "seconds", "generator"])]
+    #[arg(conflicts_with_all = ["jobs", "output"])]
     replay: Option<PathBuf>,
     /// With --replay, also try this order of passes
     #[arg(long, value_name = "a,b", value_delimiter = ',', requires = "replay", value_parser = parse_pass)]
@@ -81,15 +84,18 @@ impl Fuzz {
             Some(file) => {
                 let input = files::read(file)?;
                 input.program().map_err(|errors| Failure::compiling(&input, errors.into()))?;
-                self.replay(file.clone())
+                self.replay(input)
             }
             None => self.search(),
         };
         is_clean.map(|is_clean| if is_clean { 0 } else { FOUND_FAULT }).map_err(Failure::usage)
     }
 
-    fn replay(&self, file: PathBuf) -> io::Result<bool> {
-        let verdict = Worker::new(self.timeout).judge_one(Request::Replay { file, passes: self.passes.clone() })?;
+    fn replay(&self, input: Input) -> io::Result<bool> {
+        let verdict = Worker::new(self.timeout).judge_one(Request::Replay { input, passes: self.passes.clone() })?;
+        if interrupts::has_come() {
+            return Ok(false);
+        }
         tell(&verdict.as_ref().map_or_else(|finding| format!("finding: {finding}\n"), |_| "no findings\n".to_owned()));
         Ok(verdict.is_ok())
     }
@@ -111,6 +117,7 @@ impl Fuzz {
 
     fn search(&self) -> io::Result<bool> {
         let campaign = self.campaign();
+        interrupts::defer();
         tell(&format!("fuzzing with --seed {}\n", campaign.seed));
         let template = match self.cases {
             Some(_) => "{wide_bar} {pos}/{len} cases, {msg}, {eta} left",

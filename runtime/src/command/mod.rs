@@ -13,23 +13,30 @@ mod out_of_memory;
 mod output;
 mod perf_map;
 mod progress;
+mod replay;
 mod run;
+mod running;
 mod stats;
 mod test;
 mod validate;
 mod verify;
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use failure::Failure;
+use crate::process::interrupts;
+use failure::{BAD_INPUT, Failure, tell};
 pub use out_of_memory::ExitWhenFull;
 use output::print_listing;
 #[cfg(test)]
 pub(crate) use run::exit_status;
+
+/// Enough for any thread that does not compile.
+const ORDINARY_STACK_BYTES: usize = 8 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -79,15 +86,43 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command } = Arguments::parse();
+    let command = match Arguments::try_parse() {
+        Ok(Arguments { command }) => command,
+        Err(answer) => return explain_usage(&answer).unwrap_or_else(Failure::report).into(),
+    };
     out_of_memory::share_arenas_if_limited();
-    let worker = thread::Builder::new()
-        .stack_size(sidle_lang::STACK_BYTES)
-        .spawn(|| command.execute().unwrap_or_else(Failure::report));
-    ExitCode::from(match worker {
-        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(error) => Failure::usage(format!("cannot start: {error}")).report(),
-    })
+    // These give the compiler's stack back before the program runs.
+    let runs_a_program = matches!(command, Command::Run(_) | Command::Bench(_));
+    let worker =
+        thread::Builder::new().stack_size(if runs_a_program { ORDINARY_STACK_BYTES } else { compiler_stack_bytes() });
+    let error = interrupts::supervise(worker, || command.execute().unwrap_or_else(Failure::report));
+    Failure::cannot_start(error).report().into()
+}
+
+/// Prints help, the version or what is wrong with the arguments. Left to itself, `clap` ignores a failure to write.
+fn explain_usage(answer: &clap::Error) -> Result<u8, Failure> {
+    match answer.use_stderr() {
+        true if io::stderr().is_terminal() => _ = answer.print(),
+        true => tell(&answer.render().to_string()),
+        false if io::stdout().is_terminal() => return answer.print().map(|()| 0).map_err(Failure::writing_output),
+        false => return print_listing(&answer.render().to_string()),
+    }
+    Ok(BAD_INPUT)
+}
+
+/// The front ends recurse. Only the most deeply nested input needs all of their stack, which a tight limit cannot spare.
+fn compiler_stack_bytes() -> usize {
+    sidle_lang::STACK_BYTES.min(sidle_gc::address_space_limit() / 4)
+}
+
+/// Runs the compiler on a thread of its own, and gives back the memory that it has freed.
+fn compile<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    let compiled = thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(compiler_stack_bytes()).spawn_scoped(scope, work);
+        worker.map_err(Failure::cannot_start)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    out_of_memory::give_back_freed_memory();
+    compiled
 }
 
 impl Command {

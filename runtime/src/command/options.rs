@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 use sidle_gc::{Collector, Config, Stress};
 
+use super::Failure;
 use super::failure::tell;
 use crate::execution::Settings;
 use crate::pipeline::Level;
@@ -81,11 +82,11 @@ impl RuntimeOptions {
         self.gc_log
     }
 
-    pub fn settings(&self, collector: Collector) -> Settings {
+    pub fn settings(&self, collector: Collector) -> Result<Settings, Failure> {
         let stressed = self.gc_stress.is_some() || self.gc_stress_from.is_some();
         let stress =
             stressed.then(|| Stress { every: self.gc_stress.unwrap_or(1), from: self.gc_stress_from.unwrap_or(0) });
-        Settings {
+        let settings = Settings {
             heap: Config {
                 collector,
                 heap_limit: self.heap_limit,
@@ -99,7 +100,17 @@ impl RuntimeOptions {
             on_collection: self
                 .gc_log
                 .then(|| Box::new(|event: &sidle_gc::Collection| tell(&format!("{event}\n"))) as _),
+        };
+        if let Some(nursery) = self.nursery
+            && let sizes = settings.heap.nursery_sizes()
+            && !sizes.contains(&nursery)
+        {
+            let [least, most, limit] = [*sizes.start(), *sizes.end(), settings.heap.limit()].map(|bytes| bytes >> 10);
+            return Err(Failure::usage(format!(
+                "--nursery must be at least {least}K, and at most {most}K with a heap limit of {limit}K"
+            )));
         }
+        Ok(settings)
     }
 }
 

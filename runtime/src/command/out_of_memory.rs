@@ -13,6 +13,15 @@ pub fn share_arenas_if_limited() {
     }
 }
 
+/// The C library would keep it for later.
+pub fn give_back_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it has no requirements.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 /// The system's allocator, but it never fails.
 pub struct ExitWhenFull;
 

@@ -1,35 +1,76 @@
 //! Where a command's results go: a file, or standard output.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Failure;
+use crate::builtins::streams::{Blocking, descriptor_named, inherited};
+use crate::process::interrupts;
 
 /// A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
-/// keeps what it holds until the new text is ready.
+/// keeps what it holds until the new text is ready. If there is never any text, no new file is left.
 pub struct Output<'a> {
     path: &'a Path,
     file: File,
+    kind: Kind,
+}
+
+#[derive(PartialEq, Eq)]
+enum Kind {
+    New,
+    Existing,
+    /// A pipe, a device or one of the process's own descriptors, where the text follows what is there.
+    Stream,
 }
 
 impl Output<'_> {
+    /// From here on an interrupt waits, so that the file is never left half written.
     pub fn open<'a>(path: &'a Path, program: &Path) -> Result<Output<'a>, Failure> {
-        let identity =
-            |path| fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
-        if identity(path).is_some_and(|output| identity(program) == Some(output)) {
+        if identity(fs::metadata(path)).is_some_and(|output| identity(fs::metadata(program)) == Some(output)) {
             return Err(cannot_write(path, io::Error::other("it is the program")));
         }
-        let file = File::options().append(true).create(true).open(path).map_err(|error| cannot_write(path, error))?;
-        Ok(Output { path, file })
+        let open = || match descriptor_named(path) {
+            Some(descriptor) => Ok((inherited(descriptor)?, Kind::Stream)),
+            None => {
+                let is_new = path.symlink_metadata().is_err();
+                let file = File::options().append(true).create(true).open(path)?;
+                let kind = if file.metadata()?.is_file() { Kind::Existing } else { Kind::Stream };
+                Ok((file, if is_new { Kind::New } else { kind }))
+            }
+        };
+        let (file, kind) = open().map_err(|error| cannot_write(path, error))?;
+        interrupts::defer();
+        Ok(Output { path, file, kind })
+    }
+
+    /// Whether writing this would wipe out `other`.
+    pub fn replaces(&self, other: &Output) -> bool {
+        self.kind != Kind::Stream && identity(self.file.metadata()) == identity(other.file.metadata())
     }
 
     pub fn write(mut self, text: &str) -> Result<(), Failure> {
-        // A pipe or a device has nothing to drop.
-        let emptied = self.file.metadata().and_then(|file| if file.is_file() { self.file.set_len(0) } else { Ok(()) });
-        emptied.and_then(|()| self.file.write_all(text.as_bytes())).map_err(|error| cannot_write(self.path, error))
+        let emptied = if self.kind == Kind::Stream { Ok(()) } else { self.file.set_len(0) };
+        match emptied.and_then(|()| Blocking(&self.file).write_all(text.as_bytes())) {
+            Ok(()) => self.kind = Kind::Existing,
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(Failure::writing_output(error)),
+            Err(error) => return Err(cannot_write(self.path, error)),
+        }
+        Ok(())
     }
+}
+
+impl Drop for Output<'_> {
+    fn drop(&mut self) {
+        if self.kind == Kind::New {
+            _ = fs::remove_file(self.path);
+        }
+    }
+}
+
+fn identity(file: io::Result<Metadata>) -> Option<(u64, u64)> {
+    file.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Failure {
@@ -38,6 +79,6 @@ fn cannot_write(path: &Path, error: io::Error) -> Failure {
 
 /// Returns the exit status.
 pub fn print_listing(listing: &str) -> Result<u8, Failure> {
-    let mut output = io::stdout().lock();
-    output.write_all(listing.as_bytes()).and_then(|()| output.flush()).map(|()| 0).or_else(Failure::writing_output)
+    let mut output = Blocking(io::stdout().lock());
+    output.write_all(listing.as_bytes()).and_then(|()| output.flush()).map(|()| 0).map_err(Failure::writing_output)
 }

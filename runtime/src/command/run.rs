@@ -1,27 +1,27 @@
 //! `sidle run`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
 use sidle_gc::{Collection, Config};
-use sidle_ir::Module;
-use sidle_jit::Code;
 
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::output::Output;
+use super::running::{Executable, Program};
 use super::stats::Report;
-use super::{Failure, files, perf_map};
-use crate::builtins::System;
-use crate::execution::{Outcome, Runtime, Settings};
+use super::{Failure, compile, files, perf_map, replay};
+use crate::builtins::{Listener, Reader, System};
+use crate::execution::{Outcome, Stopped};
 use crate::input::Input;
-use crate::interpreted;
 use crate::pages::report::{Recorder, Summary};
 use crate::pipeline::{self, CompileError};
+use crate::stop::Stop;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -39,7 +39,7 @@ pub struct Run {
     #[command(flatten)]
     runtime: RuntimeOptions,
     /// Run the IR in the reference interpreter, as it is and on a heap that moves at every safepoint
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["nursery", "gc_threads", "gc_log"])]
     interpret: bool,
     /// Write /tmp/perf-PID.map and keep frame pointers, so that `perf` can name and unwind compiled code
     #[arg(long, conflicts_with = "interpret")]
@@ -49,10 +49,22 @@ pub struct Run {
     stats: bool,
     /// Write that summary as JSON, after a trap too
     #[arg(long, value_name = "PATH")]
-    stats_json: Option<PathBuf>,
+    pub stats_json: Option<PathBuf>,
     /// Write a page with plots of heap size, pauses and survival, and the top allocation sites
     #[arg(long, value_name = "PAGE.html", conflicts_with = "interpret")]
     pub gc_report: Option<PathBuf>,
+    /// Read the program from here, and use FILE only as its name
+    #[arg(long, hide = true)]
+    program_text: Option<PathBuf>,
+    /// Replay the record at the first path, and write the departures from it to the second
+    #[arg(long, hide = true, num_args = 2)]
+    replay: Vec<PathBuf>,
+}
+
+/// The files of `--stats-json` and `--gc-report`.
+pub struct Reports<'a> {
+    pub json: Option<Output<'a>>,
+    pub page: Option<Output<'a>>,
 }
 
 pub struct Ended {
@@ -64,41 +76,54 @@ pub struct Ended {
 
 impl Run {
     pub fn execute(self) -> Result<u8, Failure> {
-        self.observe(Box::new(io::stdin()), |_| {}).map(|ended| ended.status)
+        self.observe(None, |_| {}).map(|ended| ended.status)
     }
 
     pub fn reports_on_standard_error(&self) -> bool {
         self.stats || self.runtime.logs()
     }
 
+    pub fn open_reports(&self) -> Result<Reports<'_>, Failure> {
+        let open = |path| Output::open(path, &self.file);
+        let (json, page) = (self.stats_json.as_deref().map(open).transpose()?, self.gc_report.as_deref().map(open));
+        match (json, page.transpose()?) {
+            (Some(json), Some(page)) if page.replaces(&json) => {
+                Err(Failure::usage("--stats-json and --gc-report name the same file"))
+            }
+            (json, page) => Ok(Reports { json, page }),
+        }
+    }
+
+    /// `on_input` is shown what is read from standard input.
     pub fn observe(
         self,
-        standard_input: Box<dyn Read + Send>,
+        on_input: Option<Listener>,
         on_collection: impl Fn(&Collection) + Send + Sync + 'static,
     ) -> Result<Ended, Failure> {
         let started = Instant::now();
-        let (input, mut settings) = (files::read(&self.file)?, self.runtime.settings(self.compile.collector()));
-        let executable = self.executable(&input, &settings.heap).map_err(|error| Failure::compiling(&input, error))?;
+        let mut settings = self.runtime.settings(self.compile.collector())?;
+        let heap = settings.heap.clone();
+        let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
+        let executable = compile(|| self.executable(&input, &heap).map_err(|error| Failure::compiling(&input, error)))?;
         let compile_time = started.elapsed();
-        let open = |path| Output::open(path, &self.file);
-        let json = self.stats_json.as_deref().map(open).transpose()?;
-        let page = self.gc_report.as_deref().map(open).transpose()?;
+        let Reports { json, page } = self.open_reports()?;
 
         settings.listen(on_collection);
         let page = page.map(|page| (page, Recorder::attach(&mut settings)));
-        let Outcome { result, stats } =
-            executable.run(standard_system(self.arguments.clone(), standard_input), settings)?;
+        let program = Program::new(executable, self.system(on_input).map_err(Failure::cannot_start)?, settings)?;
+        let Outcome { result, stats } = program.run()?;
         let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
-        let ending = exit_status(result);
-        let failure = ending.as_ref().err().map(|failure| failure.message.clone());
+        if let Some(journal) = program.system().take_journal() {
+            replay::end(journal, &self.replay[1]).map_err(Failure::usage)?;
+        }
+        let ending = explain_limit(result, &heap);
+        let failure = ending.as_ref().err().map(Failure::describe);
         let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
 
         if self.stats {
             tell(&report.to_string());
         }
-        if let Some(json) = json {
-            json.write(&format!("{:#}\n", report.to_json()))?;
-        }
+        let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
         if let Some((page, recorder)) = page {
             let flags = [("--gc-log", self.runtime.logs()), ("--perf-map", self.perf_map)];
             page.write(&recorder.page(Summary {
@@ -112,7 +137,17 @@ impl Run {
                 failure,
             }))?;
         }
-        Ok(Ended { status, was_stopped, report })
+        json.map(|()| Ended { status, was_stopped, report })
+    }
+
+    /// A terminal sees each line as it is printed.
+    fn system(&self, on_input: Option<Listener>) -> io::Result<System> {
+        let input = Reader::of_file(io::stdin().as_fd().try_clone_to_owned()?.into(), on_input);
+        let mut system = System::standard(self.arguments.iter().cloned().map(OsString::into_vec).collect(), input);
+        if let Some(record) = self.replay.first() {
+            system = system.with_journal(replay::begin(record)?);
+        }
+        Ok(if io::stdout().is_terminal() { system.unbuffered() } else { system })
     }
 
     fn executable(&self, input: &Input, heap: &Config) -> Result<Executable, CompileError> {
@@ -132,29 +167,18 @@ impl Run {
     }
 }
 
-enum Executable {
-    Code(Code),
-    Ir(Module),
-}
-
-impl Executable {
-    fn run(self, system: System, settings: Settings) -> Result<Outcome, Failure> {
-        match self {
-            Executable::Code(code) => {
-                Runtime::new(code, system, settings).and_then(|runtime| runtime.run_main()).map_err(Failure::usage)
-            }
-            Executable::Ir(module) => interpreted::run_main(&module, &system, &settings).map_err(Failure::usage),
-        }
-    }
-}
-
-pub fn exit_status(result: Result<Vec<u64>, crate::execution::Stopped>) -> Result<u8, Failure> {
+pub fn exit_status(result: Result<Vec<u64>, Stopped>) -> Result<u8, Failure> {
     result.map(|results| results[0] as u8).or_else(Failure::stopped)
 }
 
-/// A terminal sees each line as it is printed.
-fn standard_system(arguments: Vec<OsString>, input: Box<dyn Read + Send>) -> System {
-    let arguments = arguments.into_iter().map(OsString::into_vec).collect();
-    let system = System::new(arguments, input, Box::new(io::stdout()), Box::new(io::stderr()));
-    if io::stdout().is_terminal() { system.unbuffered() } else { system }
+/// `--heap-limit` is only a bound, so a lower one matters only to a program that reaches it.
+fn explain_limit(result: Result<Vec<u64>, Stopped>, heap: &Config) -> Result<u8, Failure> {
+    let is_full =
+        matches!(&result, Err(Stopped { stop: Stop::Trap(message), .. }) if message.starts_with("out of memory"));
+    exit_status(result).map_err(|mut failure| {
+        if is_full && heap.heap_limit.is_some_and(|wanted| wanted > heap.limit()) {
+            failure.message += "note: `ulimit -v` or `ulimit -d` leaves the heap less than --heap-limit\n";
+        }
+        failure
+    })
 }

@@ -8,8 +8,9 @@ use clap::Args;
 use walkdir::WalkDir;
 
 use super::failure::{FOUND_FAULT, tell};
-use super::modes::{Limits, Ran, Runner};
+use super::modes::{Limits, Purpose, Ran, Runner};
 use super::{Failure, files};
+use crate::process::interrupts;
 use crate::validate::first_difference;
 
 #[derive(Args)]
@@ -35,11 +36,15 @@ struct Expectation {
 impl Test {
     pub fn execute(self) -> Result<u8, Failure> {
         let programs = self.programs()?;
-        let (next, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let [next, passed, failed] = [0; 3].map(AtomicUsize::new);
+        interrupts::defer();
         let work = || {
             while let Some(program) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let verdict = self.test(program).unwrap_or_else(|error| Err(error.to_string()));
-                failed.fetch_add(verdict.is_err().into(), Ordering::Relaxed);
+                let verdict = match self.test(program) {
+                    Err(_) if interrupts::has_come() => break,
+                    tested => tested.unwrap_or_else(|error| Err(error.to_string())),
+                };
+                if verdict.is_ok() { &passed } else { &failed }.fetch_add(1, Ordering::Relaxed);
                 tell(&match verdict {
                     Ok(note) => format!("ok    {}{note}\n", program.display()),
                     Err(problem) => format!("FAIL  {}\n  {problem}\n", program.display()),
@@ -48,8 +53,11 @@ impl Test {
         };
         let workers = thread::available_parallelism().map_or(1, usize::from).min(programs.len());
         thread::scope(|scope| (0..workers).for_each(|_| _ = scope.spawn(work)));
-        let failed = failed.into_inner();
-        tell(&format!("{} passed, {failed} failed\n", programs.len() - failed));
+        let [passed, failed] = [passed, failed].map(AtomicUsize::into_inner);
+        tell(&match programs.len() - passed - failed {
+            0 => format!("{passed} passed, {failed} failed\n"),
+            left => format!("{passed} passed, {failed} failed, {left} not tested because of an interrupt\n"),
+        });
         Ok(if failed > 0 { FOUND_FAULT } else { 0 })
     }
 
@@ -75,7 +83,8 @@ impl Test {
 
     /// Gives a note on a program that passes, and the first difference of one that does not.
     fn test(&self, program: &Path) -> io::Result<Result<String, String>> {
-        let (mut expectation, runner) = (Expectation::of(program)?, Runner::new(&self.limits, program, &[])?);
+        let mut expectation = Expectation::of(program)?;
+        let runner = Runner::new(&self.limits, program, Purpose::Test { expected_bytes: expectation.output.len() })?;
         let mut verdict = Ok(());
         runner.each_compiled_mode(|ran| {
             verdict = expectation.judge(&ran);
@@ -126,7 +135,7 @@ impl Expectation {
             (None, Some(status)) => format!("first exited with status {status}, but now "),
             (None, None) => String::new(),
         };
-        let wrong_ending = (!ends_well).then(|| format!("{wanted}{}", ran.describe_ending()));
+        let wrong_ending = (!ends_well && !ran.printed_too_much).then(|| format!("{wanted}{}", ran.describe_ending()));
         match wrong_ending.or_else(|| first_difference(&self.output, &ran.output)) {
             Some(difference) => Err(format!("`run {}` {difference}", ran.mode)),
             None => Ok(()),

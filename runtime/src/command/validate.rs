@@ -1,16 +1,23 @@
 //! `sidle validate`.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use clap::Args;
 use sidle_passes::Pass;
 
-use super::failure::{FOUND_FAULT, tell};
-use super::modes::{Limits, Runner};
+use super::failure::{FOUND_FAULT, UNFINISHED, tell};
+use super::modes::{Limits, Purpose, Runner};
+use super::replay::Replay;
 use super::{Failure, files};
-use crate::validate::{Entry, Expected, Report, validate_passes, validate_relocation};
+use crate::builtins::journal::Record;
+use crate::input::Input;
+use crate::interpreted;
+use crate::process::children::Scratch;
+use crate::process::interrupts;
+use crate::validate::{Behaviour, Entry, Report, validate_passes, validate_relocation};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -24,6 +31,7 @@ pub struct Validate {
     arguments: Vec<OsString>,
     /// Compare each function before and after these passes instead
     #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = super::opt::named_passes)]
+    #[arg(conflicts_with = "timeout")]
     passes: Vec<Vec<&'static Pass>>,
     /// The most instructions of `main` to interpret
     #[arg(long, value_name = "N", default_value = "100000000")]
@@ -36,37 +44,65 @@ impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read(&self.file)?;
         let module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
-        let entry =
-            Entry { arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(), fuel: self.fuel };
+        if !self.arguments.is_empty() && module.context.lookup("main").is_none() {
+            return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));
+        }
+        let entry = Entry {
+            arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(),
+            fuel: self.fuel,
+            heap_limit: self.limits.heap_limit.unwrap_or_else(|| interpreted::options().heap_limit as usize),
+        };
+        interrupts::defer();
         let mut report = match &self.passes.concat()[..] {
             [] => validate_relocation(&module, &entry),
             passes => validate_passes(&module, passes, &entry),
         };
-        if let Some(expected) = report.expected.take().filter(|_| self.passes.is_empty() && !report.has_faults()) {
-            match input.program() {
-                Ok(_) => self
-                    .compare_with_jit(&expected, &mut report)
-                    .map_err(|error| Failure::usage(format!("cannot run the JIT: {error}")))?,
-                Err(errors) => report.gaps.push(format!("`main` in the JIT: {}", errors[0].message)),
+        let wants_jit = self.passes.is_empty() && !report.has_faults() && !interrupts::has_come();
+        if let Some((expected, record)) = report.expected.take().filter(|_| wants_jit) {
+            match input.program().map(|_| self.compare_with_jit(&input, &expected, &record, &mut report)) {
+                Err(errors) => report.add_unfinished(&format!("the JIT refuses it: {}", errors[0].message)),
+                Ok(Err(error)) if !interrupts::has_come() => {
+                    report.add_unfinished(&format!("cannot run the JIT: {error}"))
+                }
+                Ok(_) => {}
             }
         }
+        if interrupts::has_come() {
+            report.gaps.insert(0, "all that was left at the interrupt".into());
+        }
         tell(&report.to_string());
-        Ok(if report.has_faults() { FOUND_FAULT } else { 0 })
+        Ok(match (report.has_faults(), report.is_unfinished()) {
+            (true, _) => FOUND_FAULT,
+            (false, true) => UNFINISHED,
+            (false, false) => 0,
+        })
     }
 
-    fn compare_with_jit(&self, expected: &Expected, report: &mut Report) -> std::io::Result<()> {
+    fn compare_with_jit(
+        &self,
+        input: &Input,
+        expected: &Behaviour,
+        record: &Record,
+        report: &mut Report,
+    ) -> io::Result<()> {
+        let (text, replay) = (Scratch::holding(input.text.as_bytes())?, Replay::new(record)?);
+        let runner =
+            Runner::new(&self.limits, &self.file, Purpose::Replay { text, arguments: &self.arguments, replay })?;
         let mut modes = 0;
-        Runner::new(&self.limits, &self.file, &self.arguments)?.each_compiled_mode(|ran| {
+        runner.each_compiled_mode(|ran| {
+            let mode = format!("in the JIT, with {}", ran.mode);
             let ends_alike = match &expected.ending {
-                Ok(status) => ran.status == Ok(*status),
+                Ok(status) => ran.status == Ok(*status) && !ran.was_refused,
                 Err(message) => ran.trap().is_some_and(|report| report.contains(message)),
             };
-            if let Some(difference) = expected.compare((!ends_alike).then(|| ran.describe_ending()), &ran.output) {
-                report.add_difference(
-                    &difference,
-                    &format!("in the JIT, with {}", ran.mode),
-                    expected.may_vary && !ran.has_crashed(),
-                );
+            if !ends_alike && ran.met_a_limit() {
+                report.add_unfinished(&format!("{mode}, it {}", ran.describe_ending()));
+                return false;
+            }
+            let (wrong_ending, has_crashed) = ((!ends_alike).then(|| ran.describe_ending()), ran.has_crashed());
+            if let Some(mut difference) = expected.compare(wrong_ending, &ran.output, ran.departures) {
+                difference.may_be_right &= !has_crashed;
+                report.add_difference(difference, &mode);
             }
             modes += 1;
             !report.has_faults()

@@ -1,12 +1,12 @@
 //! A program that is ready to be called.
 
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use super::compile::Compiled;
 use super::program::Program;
 use super::{Builder, Error, ErrorKind, FromValues, IntoValues};
-use crate::builtins::System;
+use crate::builtins::{Reader, System};
 use crate::execution::{self, CallResult, Entrance, Seat, Settings, Work};
 
 /// A compiled program with its own heap and statics.
@@ -71,8 +71,7 @@ impl Runtime {
         let Compiled { code, program, initialiser } = compiled;
         let refused = |error: execution::StartError| Error::new(ErrorKind::Resources, error);
         let program = Arc::new(program);
-        let system = System::new(Vec::new(), Box::new(io::stdin()), Box::new(io::stdout()), Box::new(io::stderr()));
-        let system = system.sharing_input();
+        let system = System::standard(Vec::new(), Reader::shared());
         let runtime = execution::Runtime::new(code, system, settings).map_err(refused)?;
         let seat = Seat::new(&runtime).map_err(|error| refused(error.into()))?;
         let mut engine = Engine { seat, runtime: runtime.with_host_functions(program.clone()) };

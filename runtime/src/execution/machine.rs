@@ -2,8 +2,9 @@
 
 use sidle_gc::abi::{Header, Shape, WORD};
 
+use super::Root;
 use super::thread::{FIRST_OBJECT_ADDRESS, Thread};
-use crate::builtins::{Machine, System, Word};
+use crate::builtins::{Machine, PIECE_BYTES, System, Word};
 use crate::stop::Stop;
 
 impl Thread<'_, '_> {
@@ -53,6 +54,25 @@ impl Machine for Thread<'_, '_> {
         Ok(string as Word)
     }
 
+    fn string_from(&mut self, mut bytes: Vec<u8>) -> Result<Word, Stop> {
+        if bytes.len() <= PIECE_BYTES {
+            return self.new_string(&bytes);
+        }
+        let mut string = self.allocate_array(Shape::Bytes, bytes.len())? as Word;
+        // From the end, so that the bytes are given back as the string fills.
+        while !bytes.is_empty() {
+            let from = bytes.len().saturating_sub(16 * PIECE_BYTES);
+            let piece = &bytes[from..];
+            // SAFETY: the object is this thread's alone, and as long as `bytes` was.
+            unsafe { std::ptr::copy_nonoverlapping(piece.as_ptr(), (string as *mut u8).add(from), piece.len()) };
+            string = self.blocking_with(string, &mut |_| {
+                bytes.truncate(from);
+                bytes.shrink_to_fit();
+            });
+        }
+        Ok(string)
+    }
+
     fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop> {
         let object = self.object(reference)?;
         // SAFETY: only bases are passed to functions.
@@ -71,6 +91,10 @@ impl Machine for Thread<'_, '_> {
         self.runtime.heap.stats().live_bytes
     }
 
+    fn heap_limit(&self) -> usize {
+        self.runtime.heap.limit()
+    }
+
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
         let (holder, target) = (self.weak_holder(holder)?, self.object(target)?);
         // SAFETY: the holder has the right shape, and only bases are passed to functions.
@@ -86,6 +110,12 @@ impl Machine for Thread<'_, '_> {
         // SAFETY: a closure starts with the address of its code. A static one's header does not give its size.
         let entry = self.with_header(closure)?.map_or(0, |(address, _)| unsafe { *(address as *const usize) });
         self.crew.spawn(self, entry, closure)
+    }
+
+    fn blocking_with(&mut self, reference: Word, work: &mut dyn FnMut(&System)) -> Word {
+        let root = Root::new(self, reference);
+        self.blocking(work);
+        root.get(self)
     }
 
     fn blocking(&mut self, work: &mut dyn FnMut(&System)) {

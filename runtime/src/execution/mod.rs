@@ -127,6 +127,20 @@ impl Runtime {
         &self.heap
     }
 
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    /// Leaves out what threads have allocated since their last collection, unless they have ended.
+    pub fn stats(&self) -> Stats {
+        self.heap.stats()
+    }
+
+    /// Makes every thread that runs unwind at its next safepoint, with [`Stop::Ended`].
+    pub fn interrupt(&self) {
+        self.heap.interrupt();
+    }
+
     pub fn run_main(&self) -> Result<Outcome, StartError> {
         self.call(self.code().context().lookup("main").expect("a program has a main"), &[])
     }

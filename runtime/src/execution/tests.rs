@@ -32,7 +32,7 @@ fn run_damaged(damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<(u8
     let lowered = pipeline::lower(input.program().unwrap(), Level::O0).unwrap();
     let mut code = pipeline::generate(lowered, heap.collector, heap.verify).unwrap();
     damage(code.stack_maps_mut())?;
-    let system = System::new(Vec::new(), Box::new(io::empty()), Box::new(io::sink()), Box::new(io::sink()));
+    let system = System::new(Vec::new(), crate::builtins::Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
     let runtime =
         Runtime::new(code, system, Settings { heap, stack_bytes: 1 << 20, on_collection: None, on_sample: None })
             .unwrap();

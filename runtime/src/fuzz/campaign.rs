@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::finding::Check;
 use super::shrink::shrink;
 use super::{Case, Checks, Finding, Generator, Measures, Request, Worker};
+use crate::process::interrupts;
 
 /// Consecutive cases of one generator that go to a worker together.
 const BATCH: u64 = 20;
@@ -70,6 +71,9 @@ impl Campaign {
         while let Some(cases) = self.next_batch(progress) {
             let (generator, started) = (cases[0].generator, Instant::now());
             let verdicts = worker.judge(&cases.iter().cloned().map(Request::Generate).collect::<Vec<_>>())?;
+            if verdicts.is_empty() {
+                break;
+            }
             let (mut passed, mut findings) = (Measures::default(), Vec::new());
             for (case, verdict) in cases.into_iter().zip(verdicts) {
                 match verdict {
@@ -93,7 +97,8 @@ impl Campaign {
 
     fn next_batch(&self, progress: &Progress) -> Option<Vec<Case>> {
         let first = progress.next_case.fetch_add(BATCH, Relaxed);
-        if first >= self.cases || progress.stopped.load(Relaxed) || progress.started.elapsed() >= self.duration {
+        let is_stopped = progress.stopped.load(Relaxed) || interrupts::has_come();
+        if first >= self.cases || is_stopped || progress.started.elapsed() >= self.duration {
             return None;
         }
         let in_turn = if first / BATCH % SOURCE_PERIOD == 1 { Generator::Source } else { Generator::Ir };

@@ -1,23 +1,23 @@
 //! The process that runs cases, and the handle that outlives its crashes. They exchange lines of JSON.
 
+use std::env;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
-use std::{env, fs};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Check, Verdict};
-use super::{Case, Checks, Program};
-use crate::input::{Input, Language};
+use super::{Case, Checks, Measures, Program};
+use crate::input::Input;
+use crate::process::{children, interrupts};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Generate(Case),
-    Replay { file: PathBuf, passes: Vec<String> },
+    Replay { input: Input, passes: Vec<String> },
 }
 
 /// The worker's side: each line of `requests` is a batch, and each of its cases gets a line in `replies`.
@@ -29,10 +29,9 @@ pub fn serve(checks: &Checks, requests: impl BufRead, mut replies: impl Write) -
                     let generated = case.generate();
                     checks.judge(generated.program, &generated.passes)
                 }
-                Request::Replay { file, passes } => {
-                    let (name, text) = (file.display().to_string(), fs::read_to_string(&file)?);
+                Request::Replay { input, passes } => {
                     let passes: Vec<_> = passes.iter().filter_map(|name| sidle_passes::find_pass(name)).collect();
-                    checks.judge(Program::Text(Input { name, text, language: Language::of(&file) }), &passes)
+                    checks.judge(Program::Text(input), &passes)
                 }
             };
             send(&mut replies, &verdict)?;
@@ -62,40 +61,43 @@ impl Worker {
         Worker { timeout, process: None }
     }
 
-    /// Gives a verdict for each request, in order.
+    /// Gives a verdict for each request, in order. After an interrupt, the last ones are missing.
     pub fn judge(&mut self, requests: &[Request]) -> io::Result<Vec<Verdict>> {
         let mut verdicts = Vec::with_capacity(requests.len());
-        while verdicts.len() < requests.len() {
-            let mut process = self.process.take().map_or_else(|| Process::start(self.timeout), Ok)?;
+        while verdicts.len() < requests.len() && !interrupts::has_come() {
+            let mut process = self.process.take().map_or_else(Process::start, Ok)?;
             let waiting = &requests[verdicts.len()..];
             let asked = send(process.channel.get_mut(), &waiting);
-            match asked
-                .and_then(|()| waiting.iter().try_for_each(|_| process.receive().map(|reply| verdicts.push(reply))))
-            {
+            match asked.and_then(|()| {
+                waiting.iter().try_for_each(|_| process.receive(self.timeout).map(|reply| verdicts.push(reply)))
+            }) {
                 Ok(()) => self.process = Some(process),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                Err(error) if error.kind() == ErrorKind::TimedOut => {
                     verdicts.push(Err(
                         Check::Hang.found("", format_args!("the case did not end within {:?}", self.timeout))
                     ));
                 }
-                Err(_) => verdicts.push(Err(Check::Crash.found("", process.last_words()?))),
+                Err(_) => {
+                    let crash = Check::Crash.found("", process.last_words()?);
+                    verdicts.extend((!interrupts::has_come()).then_some(Err(crash)));
+                }
             }
         }
         Ok(verdicts)
     }
 
+    /// After an interrupt it finds nothing, so shrinking ends with the smallest case so far.
     pub fn judge_one(&mut self, request: Request) -> io::Result<Verdict> {
-        Ok(self.judge(&[request])?.remove(0))
+        Ok(self.judge(&[request])?.pop().unwrap_or(Ok(Measures::default())))
     }
 }
 
 impl Process {
-    fn start(timeout: Duration) -> io::Result<Process> {
+    fn start() -> io::Result<Process> {
         // A socket, because a read from a pipe cannot time out.
         let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(timeout))?;
-        // This path still names the running executable after a build has replaced its file.
-        let child = Command::new("/proc/self/exe")
+        ours.set_read_timeout(Some(children::TICK))?;
+        let child = children::own_command()
             .args(env::args_os().skip(1))
             .arg("--worker")
             .stdin(OwnedFd::from(theirs.try_clone()?))
@@ -105,10 +107,16 @@ impl Process {
         Ok(Process { child, channel: BufReader::new(ours) })
     }
 
-    fn receive(&mut self) -> io::Result<Verdict> {
-        let mut line = String::new();
-        self.channel.read_line(&mut line)?;
-        Ok(serde_json::from_str(&line)?)
+    fn receive(&mut self, timeout: Duration) -> io::Result<Verdict> {
+        let (started, mut line) = (Instant::now(), Vec::new());
+        loop {
+            match self.channel.read_until(b'\n', &mut line) {
+                Ok(_) => return Ok(serde_json::from_slice(&line)?),
+                Err(error) if error.kind() != ErrorKind::WouldBlock || interrupts::has_come() => return Err(error),
+                Err(_) if started.elapsed() > timeout => return Err(ErrorKind::TimedOut.into()),
+                Err(_) => {}
+            }
+        }
     }
 
     /// What a process that has stopped answering wrote to standard error, and how it ended.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use sidle_ir::interpret::{self, Host, HostCall};
-use sidle_ir::{Context, Symbol, Type};
+use sidle_ir::{Context, MemoryUse, Symbol, Type};
 
 use crate::builtins::{BUILTINS, Builtin, Machine, System, Word};
 use crate::stop::Stop;
@@ -15,16 +15,16 @@ pub struct Builtins<'a> {
     system: &'a System,
     linked: SecondaryMap<Symbol, Option<&'static Builtin>>,
     pub stop: Option<Stop>,
-    pub saw_environment: bool,
+    heap_limit: usize,
 }
 
-/// The built-ins whose results another run need not repeat.
-const UNREPEATABLE: [&str; 5] =
+/// The built-ins whose results are replayed in the order of their calls.
+const REPLAYED: [&str; 5] =
     ["sidle_weak_get", "sidle_clock_ns", "sidle_identity_hash", "sidle_gc_count", "sidle_gc_live_bytes"];
 
 impl<'a> Builtins<'a> {
-    pub fn new(context: &'a Context, system: &'a System) -> Builtins<'a> {
-        Builtins { context, system, linked: SecondaryMap::new(), stop: None, saw_environment: false }
+    pub fn new(context: &'a Context, system: &'a System, heap_limit: usize) -> Builtins<'a> {
+        Builtins { context, system, linked: SecondaryMap::new(), stop: None, heap_limit }
     }
 
     fn link(&mut self, symbol: Symbol) -> Result<&'static Builtin, interpret::Stop> {
@@ -39,7 +39,6 @@ impl<'a> Builtins<'a> {
         };
         let all: &'static [Builtin] = &BUILTINS;
         self.linked[symbol] = all.iter().find(fits);
-        self.saw_environment |= UNREPEATABLE.contains(&&name[..]);
         self.linked[symbol]
             .ok_or_else(|| interpret::Stop::Unsupported(format!("@{name}, which is only declared").into()))
     }
@@ -54,7 +53,21 @@ impl Host for Builtins<'_> {
     ) -> Result<(), interpret::Stop> {
         let builtin =
             self.link(call.callee.ok_or_else(|| interpret::Stop::Unsupported("a call into a global".into()))?)?;
-        let mut served = Served { machine, system: self.system, references: Vec::new(), failure: OnceCell::new() };
+        // The optimiser may merge or drop calls that claim to have no effect.
+        let details = call.caller[call.instruction].call();
+        let is_pure = |details| self.context.call_has(details, |attributes| attributes.memory < MemoryUse::ReadWrite);
+        if machine.counters().unspecified_results > 0
+            || (details.is_some_and(is_pure) && REPLAYED.contains(&builtin.name))
+        {
+            self.system.vary();
+        }
+        let mut served = Served {
+            machine,
+            system: self.system,
+            heap_limit: self.heap_limit,
+            references: Vec::new(),
+            failure: OnceCell::new(),
+        };
         let mut words = Vec::with_capacity(call.arguments.len());
         for (&argument, &ty) in call.arguments.iter().zip(builtin.parameters) {
             let bits = served.machine.number(argument)?;
@@ -84,6 +97,7 @@ type Reference = (interpret::Word, OnceCell<Arc<[u8]>>);
 struct Served<'a, 'p> {
     machine: &'a mut interpret::Machine<'p>,
     system: &'a System,
+    heap_limit: usize,
     references: Vec<Reference>,
     /// The interpreter's own reason to stop, which says more than a built-in's can.
     failure: OnceCell<interpret::Stop>,
@@ -136,6 +150,10 @@ impl Machine for Served<'_, '_> {
 
     fn live_bytes(&self) -> u64 {
         self.machine.counters().live_bytes
+    }
+
+    fn heap_limit(&self) -> usize {
+        self.heap_limit
     }
 
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {

@@ -3,7 +3,7 @@
 mod describe;
 mod host;
 
-use sidle_gc::Stats;
+use sidle_gc::{Config, Stats};
 use sidle_ir::interpret::{self, Counters, FaultKind, Machine, Options, Program, Stage};
 use sidle_ir::{Module, Symbol, Value};
 
@@ -12,14 +12,13 @@ pub use describe::{describe_fault, describe_values};
 use crate::backtrace::Backtrace;
 use crate::builtins::{System, Word};
 use crate::execution::{Outcome, Settings, Stopped};
+use crate::process::interrupts;
 use crate::stop::Stop;
 use host::Builtins;
 
 pub struct Run {
     pub result: Result<Word, Halt>,
     pub counters: Counters,
-    /// Whether the program asked for the time, a hash or the collector's figures, which differ from run to run.
-    pub saw_environment: bool,
 }
 
 /// Why and where `main` did not return.
@@ -36,12 +35,22 @@ pub enum Cause {
 /// The interpreter's frames are about this many times as large as compiled ones.
 const STACK_FACTOR: u64 = 4;
 
+/// Its objects are up to this many times as large.
+const HEAP_FACTOR: u64 = 4;
+
+/// The defaults, within the memory that the process may use. An interrupt ends the run.
+pub fn options() -> Options {
+    let (options, memory) = (Options::default(), Config::default().limit() as u64);
+    let (heap_limit, stack_limit) = (options.heap_limit.min(memory / HEAP_FACTOR), options.stack_limit.min(memory));
+    Options { heap_limit, stack_limit, interrupted: &interrupts::NOTICED, ..options }
+}
+
 /// Runs a program as compiled code would. The error says what in it the interpreter cannot run.
 pub fn run_main(module: &Module, system: &System, settings: &Settings) -> Result<Outcome, String> {
     let program = Program::new(module, Stage::BeforeRewrite);
-    let mut options = Options { stack_limit: settings.stack_bytes as u64 * STACK_FACTOR, ..Options::default() };
+    let mut options = Options { stack_limit: settings.stack_bytes as u64 * STACK_FACTOR, ..options() };
     options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
-    let Run { result, counters, .. } =
+    let Run { result, counters } =
         run(&program, module.context.lookup("main").expect("a program has a main"), options, system);
     let Counters { collections, bytes_allocated, peak_heap_bytes, live_bytes, .. } = counters;
     let stats = Stats {
@@ -62,7 +71,7 @@ pub fn run_main(module: &Module, system: &System, settings: &Settings) -> Result
 /// Runs a function that takes nothing and returns an exit status, and flushes what it printed.
 pub fn run(program: &Program, entry: Symbol, options: Options, system: &System) -> Run {
     let mut machine = Machine::new(program, options);
-    let mut builtins = Builtins::new(&program.module.context, system);
+    let mut builtins = Builtins::new(&program.module.context, system, options.heap_limit as usize);
     let status = machine.call(entry, &[], &mut builtins).and_then(|results| machine.number(results[0]));
     let status = status.map_err(|stop| builtins.stop.take().map_or(Cause::Interpreter(stop), Cause::Builtin));
     let result = match (status, system.flush()) {
@@ -70,7 +79,10 @@ pub fn run(program: &Program, entry: Symbol, options: Options, system: &System) 
         (status, _) => status,
     };
     let result = result.map_err(|cause| Halt { cause, backtrace: backtrace(&machine) });
-    Run { result, counters: machine.counters().clone(), saw_environment: builtins.saw_environment }
+    if machine.counters().unspecified_results > 0 {
+        system.vary();
+    }
+    Run { result, counters: machine.counters().clone() }
 }
 
 pub fn backtrace(machine: &Machine) -> Backtrace {
@@ -93,6 +105,7 @@ impl Halt {
             Cause::Interpreter(stop @ (interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) => {
                 Stop::Trap(stop.to_string())
             }
+            Cause::Interpreter(interpret::Stop::OutOfFuel) if interrupts::has_come() => Stop::Ended,
             Cause::Interpreter(stop) => return Err(format!("{stop}\n{}", self.backtrace).trim_end().to_owned()),
         };
         Ok(Stopped { stop, backtrace: self.backtrace })

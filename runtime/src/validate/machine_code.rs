@@ -2,17 +2,17 @@
 
 use sidle_gc::Collector;
 use sidle_ir::{Builder, Constant, Module, SymbolKind};
-use sidle_passes::statepoints;
+use sidle_passes::statepoints::Violation;
 
 use super::Report;
 use crate::execution::host;
 use crate::pipeline::{self, CompileError, Level};
 
-pub fn check(module: &Module, report: &mut Report) {
+pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
     let place = |position: sidle_ir::TextPosition| {
         format!("{}:{}:{}", module.context.file_name, position.line, position.column)
     };
-    if let Some(broken) = statepoints::check_rules(module).first() {
+    if let Some(broken) = broken_rules.first() {
         return report
             .add_fault("", || format!("{}\n  at {}\n  help: {}", broken.message, place(broken.position), broken.help));
     }

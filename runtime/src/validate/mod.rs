@@ -3,6 +3,7 @@
 //! `relocation` does so for the statepoint rewrite, and `passes` for any list of passes. Both run `main` as a whole
 //! (`whole`), and single functions in `trial`s, on a made-up `world`.
 
+mod captured;
 mod machine_code;
 mod observation;
 mod passes;
@@ -18,10 +19,11 @@ mod world;
 use sidle_ir::Module;
 use sidle_ir::interpret::{Heap, Program, Stage};
 
+pub use captured::{Captured, first_difference};
 pub use passes::validate_passes;
 pub use relocation::validate_relocation;
 pub use report::Report;
-pub use whole::{Captured, Entry, Expected, first_difference};
+pub use whole::{Behaviour, Entry};
 
 /// A module at some stage of compilation.
 struct Version<'m> {

@@ -7,25 +7,41 @@ use sidle_passes::Pass;
 
 use super::trial::{Depth, Trials};
 use super::{Entry, Mode, Report, Version, whole};
+use crate::execution::host;
+use crate::input;
+use crate::process::interrupts;
 
 /// A function gets trials until this many have run to their end,
 const WHOLE_TRIALS: usize = 64;
 /// or it has had this many.
 const MAX_TRIALS: u64 = 192;
 
-pub fn validate_passes(module: &Module, passes: &[&Pass], entry: &Entry) -> Report {
-    let mut changed = module.clone();
-    sidle_passes::run_passes(&mut changed, passes);
-    let after =
-        Version { name: "after the passes", program: Program::new(&changed, Stage::BeforeRewrite), is_optimised: true };
-    let before = Version::given(module);
-    let heap = if changed.functions.iter().any(Function::has_statepoints) { Heap::Moves } else { Heap::Stays };
-    let modes = [Mode { version: &before, heap: Heap::Stays }, Mode { version: &after, heap }];
-
+pub fn validate_passes(written: &Module, passes: &[&Pass], entry: &Entry) -> Report {
+    let mut modules = [written.clone(), written.clone()];
+    sidle_passes::run_passes(&mut modules[1], passes);
     let mut report = Report::default();
-    let trials = Trials::new(&modes);
+    // Trials know a symbol by its number in both modules, so they do without the preparations that add symbols.
+    let mut expanded = modules.clone();
+    expanded.iter_mut().for_each(sidle_passes::expand_library_calls);
+    if in_modes(&expanded, |modes| try_changed_functions(modes, &mut report)) > 0 && !report.has_faults() {
+        modules.iter_mut().for_each(|module| _ = input::prepare(module, &host()));
+        in_modes(&modules, |modes| whole::compare(entry, modes, &mut report, |_, _| {}));
+    }
+    report
+}
+
+fn in_modes<T>([module, changed]: &[Module; 2], work: impl FnOnce(&[Mode; 2]) -> T) -> T {
+    let after =
+        Version { name: "after the passes", program: Program::new(changed, Stage::BeforeRewrite), is_optimised: true };
+    let heap = if changed.functions.iter().any(Function::has_statepoints) { Heap::Moves } else { Heap::Stays };
+    work(&[Mode { version: &Version::given(module), heap: Heap::Stays }, Mode { version: &after, heap }])
+}
+
+/// Returns how many there are.
+fn try_changed_functions(modes: &[Mode; 2], report: &mut Report) -> usize {
+    let (module, after, trials) = (modes[0].version.program.module, modes[1].version, Trials::new(modes));
     let depths = module.functions.iter().filter(|function| is_changed(function, module, &after.program));
-    let depths: Vec<Depth> = depths.map(|function| try_function(&trials, module, function, &mut report)).collect();
+    let depths: Vec<Depth> = depths.map(|function| try_function(&trials, module, function, report)).collect();
     let count = |depth: Depth| depths.iter().filter(|&other| *other == depth).count();
     let (whole, partly) = (count(Depth::Whole), count(Depth::Calls));
     report.coverage.push(format!(
@@ -33,10 +49,7 @@ pub fn validate_passes(module: &Module, passes: &[&Pass], entry: &Entry) -> Repo
         depths.len(),
         module.functions.len(),
     ));
-    if !report.has_faults() && !depths.is_empty() {
-        whole::compare(entry, &modes, &mut report, |_, _| {});
-    }
-    report
+    depths.len()
 }
 
 /// A function that the passes removed is no longer there to compare.
@@ -52,7 +65,7 @@ fn try_function(trials: &Trials, module: &Module, function: &Function, report: &
         let depth = trials.run(function, seed, report, &mut |_, _| {});
         whole += usize::from(depth == Depth::Whole);
         best = best.max(depth);
-        if whole == WHOLE_TRIALS || report.has_fault_in(name) {
+        if whole == WHOLE_TRIALS || report.has_fault_in(name) || interrupts::has_come() {
             break;
         }
     }

@@ -3,30 +3,39 @@
 use cranelift_entity::SecondaryMap;
 use sidle_ir::interpret::{Counters, Heap, Program, Stage};
 use sidle_ir::{Function, Module, Symbol};
-use sidle_passes::statepoints;
+use sidle_passes::statepoints::{self, Violation};
 
 use super::trial::{Depth, Trials};
 use super::{Entry, Mode, Report, Version, machine_code, whole};
+use crate::execution::host;
+use crate::input;
 use crate::interpreted::describe_values;
 use crate::pipeline::{self, Level};
+use crate::process::interrupts;
 
 /// The trials of a function go on until all its safepoints are reached, or this many in a row reach no new one.
 const PATIENCE: u32 = 24;
 /// A wrong base hides in a trial whose pointers alias, so a function that `main` did not run gets at least this many.
 const LEAST_TRIALS: u64 = 12;
 
-pub fn validate_relocation(module: &Module, entry: &Entry) -> Report {
+pub fn validate_relocation(written: &Module, entry: &Entry) -> Report {
+    let mut module = written.clone();
+    let broken = input::prepare(&mut module, &host());
     let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
         let mut lowered = module.clone();
         pipeline::optimise(&mut lowered, level);
         sidle_passes::lower_to_statepoints(&mut lowered);
         lowered
     });
-    validate_versions(module, &plain, &optimised, entry)
+    validate_versions([&module, &plain, &optimised], &broken, entry)
 }
 
 /// `plain` and `optimised` are what the rewrite made of `module`, at `-O0` and at `-O2`.
-pub(super) fn validate_versions(module: &Module, plain: &Module, optimised: &Module, entry: &Entry) -> Report {
+pub(super) fn validate_versions(
+    [module, plain, optimised]: [&Module; 3],
+    broken: &[Violation],
+    entry: &Entry,
+) -> Report {
     let rewritten =
         |name, module, is_optimised| Version { name, program: Program::new(module, Stage::AfterRewrite), is_optimised };
     let versions = [
@@ -45,9 +54,12 @@ pub(super) fn validate_versions(module: &Module, plain: &Module, optimised: &Mod
     for (function, is_run) in module.functions.iter().zip(run_by_main) {
         reasons[function.symbol] = try_function(&trials, function, is_run, &mut coverage, &mut report);
     }
+    if interrupts::has_come() {
+        return report;
+    }
     versions.iter().for_each(|version| verify(version, &mut report));
     if !report.has_faults() {
-        machine_code::check(module, &mut report);
+        machine_code::check(module, broken, &mut report);
     }
     coverage.summarise(&reasons, &mut report);
     report
@@ -66,7 +78,7 @@ fn try_function(
     for seed in 0.. {
         let missing = coverage.missing(function.symbol).count();
         let is_covered = missing == 0 && best == Some(Depth::Whole) && (is_run || seed >= LEAST_TRIALS);
-        if is_covered || idle == PATIENCE || report.has_fault_in(name) {
+        if is_covered || idle == PATIENCE || report.has_fault_in(name) || interrupts::has_come() {
             break;
         }
         best = best.max(Some(trials.run(function, seed, report, &mut |mode, counters| coverage.add(mode, counters))));

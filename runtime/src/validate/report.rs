@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Expected;
+use super::Behaviour;
+use crate::builtins::journal::Record;
 
 /// Longer lists are only counted.
 const MAX_LISTED: usize = 20;
@@ -16,13 +17,23 @@ pub struct Report {
     pub gaps: Vec<String>,
     /// Lines that say what was checked.
     pub coverage: Vec<String>,
-    /// What `main` did, if it ran to its end.
-    pub expected: Option<Expected>,
+    /// What `main` did, if it ran to its end, and what the other runs replay.
+    pub expected: Option<(Behaviour, Record)>,
+    /// Why runs of `main` did not get to their end.
+    unfinished: Vec<String>,
 }
 
 impl Report {
     pub fn add_fault(&mut self, function: &str, text: impl FnOnce() -> String) {
         self.faults.entry(function.to_owned()).or_insert_with(text);
+    }
+
+    pub fn add_unfinished(&mut self, reason: &str) {
+        self.unfinished.push(format!("`main` did not run to its end: {reason}"));
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        !self.unfinished.is_empty()
     }
 
     pub fn has_fault_in(&self, function: &str) -> bool {
@@ -37,12 +48,15 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.faults.values().take(MAX_LISTED).try_for_each(|fault| writeln!(out, "fault: {}\n", fault.trim_end()))?;
-        self.gaps.iter().take(MAX_LISTED).try_for_each(|gap| writeln!(out, "not checked: {gap}"))?;
+        self.unfinished
+            .iter()
+            .chain(self.gaps.iter().take(MAX_LISTED))
+            .try_for_each(|gap| writeln!(out, "not checked: {gap}"))?;
         if let unlisted @ 1.. = self.gaps.len().saturating_sub(MAX_LISTED) {
             writeln!(out, "not checked: {unlisted} more")?;
         }
         self.coverage.iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        match (self.faults.len(), self.gaps.is_empty()) {
+        match (self.faults.len(), self.gaps.is_empty() && !self.is_unfinished()) {
             (0, true) => writeln!(out, "clean"),
             (0, false) => writeln!(out, "incomplete: no fault in what ran"),
             (1, _) => writeln!(out, "1 function has a fault"),

@@ -7,7 +7,7 @@ use sidle_passes::{Pass, Run};
 use super::relocation::validate_versions;
 use super::{Entry, validate_passes, validate_relocation};
 
-const ENTRY: Entry = Entry { arguments: Vec::new(), fuel: 1000 };
+const ENTRY: Entry = Entry { arguments: Vec::new(), fuel: 1000, heap_limit: 1 << 20 };
 
 fn after_pass(pass: fn(&Context, &mut Function), ir: &str) -> String {
     let pass = Pass { name: "planted", aliases: &[], run: Run::Function(pass) };
@@ -108,7 +108,7 @@ fn after_rewrite(damage: impl FnOnce(&mut Function)) -> String {
     sidle_passes::lower_to_statepoints(&mut sound);
     let mut damaged = sound.clone();
     damage(&mut damaged.functions[0]);
-    validate_versions(&module, &damaged, &sound, &ENTRY).to_string()
+    validate_versions([&module, &damaged, &sound], &[], &ENTRY).to_string()
 }
 
 fn relocates(function: &Function) -> Vec<Value> {

@@ -144,7 +144,13 @@ impl Trial<'_, '_> {
     fn run(&mut self, mode: Mode, reference: Option<&Reference>) -> Outcome {
         let (program, context) = (&mode.version.program, &mode.version.program.module.context);
         let fuel = if reference.is_some() { LATER_FUEL } else { FUEL };
-        let options = Options { heap: mode.heap, fuel, heap_limit: MEMORY_LIMIT, stack_limit: MEMORY_LIMIT };
+        let options = Options {
+            heap: mode.heap,
+            fuel,
+            heap_limit: MEMORY_LIMIT,
+            stack_limit: MEMORY_LIMIT,
+            ..Options::default()
+        };
         let mut machine = Machine::new(program, options);
         let last_call = reference.map(|reference| reference.last_call);
         let mut host = StandIns::new(&mut machine, &mut self.world, &self.all.surroundings, last_call);

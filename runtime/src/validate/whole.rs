@@ -1,15 +1,15 @@
-//! Runs a whole program in several modes, and compares what it prints and how it ends.
+//! Runs a whole program in several modes, and compares what it prints and writes, and how it ends.
+//!
+//! Only the first run meets the outside world. The others replay what it found there.
 
-use std::io::{self, Write};
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 use sidle_ir::interpret::{self, Counters, Options};
 use sidle_ir::{Symbol, Type};
 
+use super::captured::{Captured, KEPT_BYTES, first_difference};
 use super::{Mode, Report};
-use crate::builtins::System;
+use crate::builtins::journal::{Departures, Journal, Record};
 use crate::interpreted::{self, Cause, Halt, describe_fault};
+use crate::process::interrupts;
 use crate::stop::Stop;
 
 /// How to run `main`. Its standard input is empty.
@@ -18,39 +18,27 @@ pub struct Entry {
     pub arguments: Vec<Vec<u8>>,
     /// The most instructions in the first run.
     pub fuel: u64,
+    pub heap_limit: usize,
 }
 
-/// What every run of `main` must do.
-pub struct Expected {
-    pub output: Vec<u8>,
+/// What a run of `main` did.
+pub struct Behaviour {
+    output: Vec<u8>,
     /// The exit status, or the message of the trap.
     pub ending: Result<u8, String>,
-    /// The program saw something, such as the time or an address, that may rightly differ in another run.
-    pub may_vary: bool,
+    departures: Departures,
 }
 
-#[derive(Clone, Default)]
-pub struct Captured(Arc<Mutex<Vec<u8>>>);
-
-impl Captured {
-    /// A system with no input, whose output goes here.
-    pub fn system(&self, arguments: Vec<Vec<u8>>) -> System {
-        System::new(arguments, Box::new(io::empty()), Box::new(self.clone()), Box::new(io::sink()))
-    }
-
-    pub fn take(&self) -> Vec<u8> {
-        std::mem::take(&mut *self.0.lock())
-    }
+pub struct Difference {
+    text: String,
+    /// It comes after the program saw something, such as an address, that may rightly differ in another run.
+    pub may_be_right: bool,
 }
 
-impl Write for Captured {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+struct Ran {
+    behaviour: Result<Behaviour, interpret::Stop>,
+    record: Record,
+    counters: Counters,
 }
 
 /// Rewriting adds instructions, so later runs get this many times the fuel of one that finished.
@@ -59,40 +47,43 @@ const FUEL_MARGIN: u64 = 50;
 /// Compares the other modes with the first. `reached` is told what each run covered.
 pub fn compare(entry: &Entry, modes: &[Mode], report: &mut Report, mut reached: impl FnMut(Mode, &Counters)) {
     let Some(main) = find_main(modes[0]) else { return };
-    let mut first: Option<Result<Expected, interpret::Stop>> = None;
-    for &mode in modes {
-        let has_finished = matches!(first, Some(Ok(_)));
-        let fuel = if has_finished { entry.fuel.saturating_mul(FUEL_MARGIN) } else { entry.fuel };
-        let (behaviour, counters) = run(entry, mode, main, fuel, report);
+    let Ran { behaviour: first, record, counters } =
+        run(entry, modes[0], main, entry.fuel, Journal::recording(), report);
+    reached(modes[0], &counters);
+    match &first {
+        // The next runs would only misuse memory in the same way, or fill as much of it.
+        Err(interpret::Stop::Fault(_)) => return,
+        Err(stop @ (interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) => {
+            return report.add_unfinished(&reason(stop));
+        }
+        Err(stop) => report.add_unfinished(&reason(stop)),
+        Ok(_) => {}
+    }
+    let fuel = if first.is_ok() { entry.fuel.saturating_mul(FUEL_MARGIN) } else { entry.fuel };
+    for &mode in modes[1..].iter().take_while(|_| !interrupts::has_come()) {
+        let Ran { behaviour, counters, .. } = run(entry, mode, main, fuel, Journal::replaying(record.clone()), report);
         reached(mode, &counters);
         match (&first, behaviour) {
-            (None, behaviour) => {
-                report.gaps.extend(behaviour.as_ref().err().filter(|_| !report.has_faults()).map(unfinished));
-                first = Some(behaviour);
-            }
-            (Some(Ok(expected)), Ok(actual)) => {
-                if let Some(difference) = expected.difference(&actual) {
-                    report.add_difference(&difference, &mode.to_string(), expected.may_vary);
+            (Err(_), _) | (_, Err(interpret::Stop::Fault(_))) => {}
+            (Ok(expected), Ok(actual)) => {
+                let wrong_ending = (actual.ending != expected.ending).then(|| actual.describe_ending());
+                if let Some(difference) = expected.compare(wrong_ending, &actual.output, actual.departures) {
+                    report.add_difference(difference, &mode.to_string());
                 }
             }
-            (Some(Ok(_)), Err(stop)) if !matches!(stop, interpret::Stop::Fault(_)) => {
-                report.gaps.push(format!("{}, {mode}", unfinished(&stop)));
-            }
-            _ => {}
-        }
-        // The next runs would only misuse memory in the same way, or fill as much of it.
-        if let Some(Err(interpret::Stop::Fault(_) | interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) =
-            first
-        {
-            break;
+            (Ok(_), Err(stop)) => report.add_unfinished(&format!("{}, {mode}", reason(&stop))),
         }
     }
-    report.expected = first.and_then(Result::ok);
+    report.expected = first.ok().map(|first| (first, record));
 }
 
-fn unfinished(stop: &interpret::Stop) -> String {
-    let hint = if *stop == interpret::Stop::OutOfFuel { " (see --fuel)" } else { "" };
-    format!("`main` did not run to its end: {stop}{hint}")
+fn reason(stop: &interpret::Stop) -> String {
+    match stop {
+        interpret::Stop::OutOfFuel if interrupts::has_come() => "it was interrupted".into(),
+        interpret::Stop::OutOfFuel => format!("{stop} (see --fuel)"),
+        interpret::Stop::OutOfMemory => format!("{stop} (see --heap-limit)"),
+        _ => stop.to_string(),
+    }
 }
 
 fn find_main(mode: Mode) -> Option<Symbol> {
@@ -103,23 +94,20 @@ fn find_main(mode: Mode) -> Option<Symbol> {
 }
 
 /// Reports the fault that the run meets, if any.
-fn run(
-    entry: &Entry,
-    mode: Mode,
-    main: Symbol,
-    fuel: u64,
-    report: &mut Report,
-) -> (Result<Expected, interpret::Stop>, Counters) {
+fn run(entry: &Entry, mode: Mode, main: Symbol, fuel: u64, journal: Journal, report: &mut Report) -> Ran {
     let (program, output) = (&mode.version.program, Captured::default());
-    let system = output.system(entry.arguments.clone());
-    let run = interpreted::run(program, main, Options { heap: mode.heap, fuel, ..Options::default() }, &system);
-    let ending = match run.result {
-        Ok(status) => Ok(status as u8),
+    let system = output.system(entry.arguments.clone()).with_journal(journal);
+    let options = Options { heap: mode.heap, fuel, heap_limit: entry.heap_limit as u64, ..interpreted::options() };
+    let interpreted::Run { result, counters } = interpreted::run(program, main, options, &system);
+    let (record, departures) = system.take_journal().expect("it was given one").finish();
+    let ending = match result {
+        Ok(status) => Ok(Ok(status as u8)),
         Err(Halt { cause: Cause::Builtin(stop), .. }) => match stop {
-            Stop::Exit(status) => Ok(status as u8),
-            Stop::Trap(message) | Stop::Fault(message) => Err(message),
+            Stop::Exit(status) => Ok(Ok(status as u8)),
+            Stop::Trap(message) if message.starts_with("out of memory: ") => Err(interpret::Stop::OutOfMemory),
+            Stop::Trap(message) | Stop::Fault(message) => Ok(Err(message)),
             Stop::Ended | Stop::Host(_) => unreachable!("the interpreter has no threads and no host functions"),
-            Stop::Output(error) => Err(error.to_string()),
+            Stop::Output(error) => Ok(Err(error.to_string())),
         },
         Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => {
             if let interpret::Stop::Fault(fault) = &stop {
@@ -127,23 +115,25 @@ fn run(
                     format!("{}\n  when running `main` {mode}\n{backtrace}", describe_fault(program, fault))
                 });
             }
-            return (Err(stop), run.counters);
+            Err(stop)
         }
     };
-    let may_vary = run.saw_environment || run.counters.unspecified_results > 0;
-    (Ok(Expected { output: output.take(), ending, may_vary }), run.counters)
+    Ran { behaviour: ending.map(|ending| Behaviour { output: output.take(), ending, departures }), record, counters }
 }
 
-impl Expected {
-    fn difference(&self, other: &Expected) -> Option<String> {
-        let wrong_ending = (other.ending != self.ending).then(|| other.describe_ending());
-        self.compare(wrong_ending, &other.output)
-    }
-
-    /// How another run differs, given how it ended if that is not as expected.
-    pub fn compare(&self, wrong_ending: Option<String>, output: &[u8]) -> Option<String> {
+impl Behaviour {
+    /// How a replay differs, given how it ended if that is not as expected.
+    pub fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
+        let varied_at = self.departures.varied_at.into_iter().chain(replay.varied_at).min();
+        if let Some(certain) = varied_at.map(|bytes| KEPT_BYTES.min(bytes as usize)) {
+            let [expected, actual] = [&self.output[..], output].map(|text| &text[..text.len().min(certain)]);
+            if let Some(text) = first_difference(expected, actual) {
+                return Some(Difference { text, may_be_right: false });
+            }
+        }
         let wrong_ending = wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", self.describe_ending()));
-        wrong_ending.or_else(|| first_difference(&self.output, output))
+        let text = wrong_ending.or_else(|| first_difference(&self.output, output)).or(replay.difference)?;
+        Some(Difference { text, may_be_right: varied_at.is_some() })
     }
 
     fn describe_ending(&self) -> String {
@@ -156,22 +146,11 @@ impl Expected {
 
 impl Report {
     /// Reports that `main` does something else in the mode named.
-    pub fn add_difference(&mut self, difference: &str, mode: &str, may_vary: bool) {
-        if may_vary {
-            self.gaps
-                .push(format!("`main` differs {mode}, but depends on the time, a hash, an address or the collector"));
+    pub fn add_difference(&mut self, Difference { text, may_be_right }: Difference, mode: &str) {
+        if may_be_right {
+            self.gaps.push(format!("`main` differs {mode}, but after it saw an address or the like, which may differ"));
         } else {
-            self.add_fault("main", || format!("`main` {difference}\n  when running {mode}"));
+            self.add_fault("main", || format!("`main` {text}\n  when running {mode}"));
         }
     }
-}
-
-/// Words that say where an output is first wrong.
-pub fn first_difference(expected: &[u8], actual: &[u8]) -> Option<String> {
-    let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n').map(Some).chain([None]);
-    let (number, (wanted, printed)) =
-        (1..).zip(lines(expected).zip(lines(actual))).find(|(_, (wanted, printed))| wanted != printed)?;
-    let show =
-        |line: Option<&[u8]>| line.map_or("nothing".to_owned(), |line| format!("{:?}", String::from_utf8_lossy(line)));
-    Some(format!("prints {} on line {number}, instead of {}", show(printed), show(wanted)))
 }

@@ -171,6 +171,7 @@ fn every_run_reads_the_same_rest_of_its_input() {
 }
 
 #[test]
-fn a_program_that_can_be_read_only_once_is_refused() {
-    Sandbox::with(&[]).sidle_with_input(&["bench", "/dev/stdin"], "").expect(2, "", &["not an ordinary file"]);
+fn a_program_may_come_through_a_pipe() {
+    let ran = Sandbox::with(&[]).sidle_with_input(&["bench", "--runs=2", "/dev/stdin"], "fn main() { exit(5) }");
+    assert!(ran.status == Some(5) && ran.out.starts_with("/dev/stdin: 2 runs"), "{ran:?}");
 }

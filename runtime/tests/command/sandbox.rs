@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -21,6 +22,16 @@ pub struct Ran {
 
 pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(relative)
+}
+
+/// Fails only after so long that something must be stuck.
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never came about");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 impl Sandbox {
@@ -43,6 +54,14 @@ impl Sandbox {
         command.args(arguments).current_dir(self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    /// Runs a line of bash, in which `sidle` is the command, and a pipeline fails if any of its parts does.
+    pub fn shell(&self, script: &str) -> Ran {
+        let script = format!("sidle() {{ \"$0\" \"$@\"; }}; {script}");
+        let mut shell = Command::new("bash");
+        shell.args(["-o", "pipefail", "-c", &script, env!("CARGO_BIN_EXE_sidle")]).current_dir(self.0.path());
+        shell.stdin(Stdio::null()).output().unwrap().into()
     }
 
     pub fn sidle(&self, arguments: &[&str]) -> Ran {

@@ -4,6 +4,7 @@ mod calls;
 mod examples;
 mod failures;
 mod host_functions;
+mod input;
 mod ir;
 mod threads;
 

@@ -58,7 +58,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn spend(&mut self, instructions: u32) -> Result<(), Stop> {
         self.counters.instructions += u64::from(instructions);
-        if self.counters.instructions > self.options.fuel { Err(Stop::OutOfFuel) } else { Ok(()) }
+        let is_interrupted = self.options.interrupted.load(std::sync::atomic::Ordering::Relaxed);
+        if self.counters.instructions > self.options.fuel || is_interrupted { Err(Stop::OutOfFuel) } else { Ok(()) }
     }
 
     /// Executes a step that goes on to the next.

@@ -14,16 +14,17 @@ use clap::Args;
 use indicatif::HumanDuration;
 use serde::Serialize;
 
-use super::Failure;
 use super::failure::tell;
 use super::output::print_listing;
 use super::progress::progress_bar;
 use super::run::Run;
+use super::{Failure, files};
 use crate::pauses::Pauses;
+use crate::process::interrupts;
 use comparison::{Comparison, FEWEST_RUNS};
 use one_run::Measured;
 use record::{MAX_RUNS, Record};
-use runner::Runner;
+use runner::{Runner, cannot_measure};
 use summary::Summary;
 
 /// What the runs should take together, unless the user gives their number.
@@ -48,9 +49,9 @@ pub struct Bench {
     /// Compare with the saved output of --json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Be one of the runs, and write its figures here
-    #[arg(long, hide = true)]
-    one_run: Option<PathBuf>,
+    /// Be one of the runs, and write its figures, its statistics and its page to these
+    #[arg(long, hide = true, num_args = 3)]
+    one_run: Vec<PathBuf>,
     /// Copy what that run reads from standard input here
     #[arg(long, hide = true, requires = "one_run")]
     copy_input: Option<PathBuf>,
@@ -67,20 +68,19 @@ struct Results {
 
 impl Bench {
     pub fn execute(self) -> Result<u8, Failure> {
-        if let Some(figures) = &self.one_run {
-            return one_run::execute(self.run, figures, self.copy_input.as_deref());
-        }
-        if self.run.file.metadata().is_ok_and(|file| !file.is_file()) {
-            let name = self.run.file.display();
-            return Err(Failure::usage(format!("{name} is not an ordinary file, and each run must read it again")));
+        if let Ok(paths) = self.one_run.clone().try_into() {
+            return one_run::execute(self.run, paths, self.copy_input.as_deref());
         }
         // Read first, so that a wrong path costs no runs.
         let baseline = self.baseline.as_deref().map(Record::read).transpose()?;
-        let runner = Runner::new()?;
-        let (record, pauses) = self.measure(&runner)?;
+        let mut runner = Runner::new(&files::read(&self.run.file)?).map_err(cannot_measure)?;
+        let reports = self.run.open_reports()?;
+        interrupts::defer();
+        let (measured, passed_on) = (self.measure(&mut runner), runner.pass_on(reports));
+        let (record, pauses) = measured?;
         let status = record.exit_status;
         if status != 0 || self.run.reports_on_standard_error() {
-            tell(&runner.errors()?);
+            tell(&runner.errors);
         }
         if status != 0 {
             tell(&format!("warning: the program exited with status {status} in every run\n"));
@@ -96,14 +96,15 @@ impl Bench {
             let gap = if verdicts.is_empty() { "" } else { "\n" };
             print_listing(&format!("{}\n{}{gap}{verdicts}", results.record, results.summary))?;
         }
-        Ok(status)
+        passed_on.map(|()| status)
     }
 
-    fn measure(&self, runner: &Runner) -> Result<(Record, Pauses), Failure> {
+    /// After an interrupt, gives the runs that have finished.
+    fn measure(&self, runner: &mut Runner) -> Result<(Record, Pauses), Failure> {
         let started = Instant::now();
         let first = {
             let _spinner = progress_bar(None, "{spinner} first run, {elapsed}");
-            runner.run_first()?
+            runner.run_first()?.ok_or_else(nothing_measured)?
         };
         // A run that read its input may have waited for it.
         let (wall_time, read_input) = (started.elapsed(), runner.has_input()?);
@@ -126,8 +127,8 @@ impl Bench {
         }
 
         let bar = progress_bar(Some(left.into()), "{wide_bar} {pos}/{len} runs, {eta} left");
-        for _ in 0..left {
-            let measured = runner.run_again()?;
+        for _ in (0..left).take_while(|_| !interrupts::has_come()) {
+            let Some(measured) = runner.run_again()? else { break };
             if measured.exit_status != exit_status {
                 return Err(Failure::usage(format!(
                     "the runs are not alike: the first exited with status {exit_status}, and a later one with {}",
@@ -137,8 +138,18 @@ impl Bench {
             keep(measured);
             bar.inc(1);
         }
+        bar.finish_and_clear();
+        match record.runs.len() {
+            0 => return Err(nothing_measured()),
+            finished if finished < count as usize => tell(&format!("interrupted after {finished} of {count} runs\n")),
+            _ => {}
+        }
         Ok((record, pauses))
     }
+}
+
+fn nothing_measured() -> Failure {
+    Failure { message: "interrupted before any run counted\n".into(), ..Failure::interrupted() }
 }
 
 fn runs_for(run_time: Duration) -> u32 {

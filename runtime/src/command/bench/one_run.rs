@@ -1,8 +1,8 @@
 //! The process that is one run: `sidle run`, with its figures written down.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{Sample, proc_field};
 use super::runner::cannot_measure;
+use crate::builtins::Listener;
 use crate::command::Failure;
 use crate::command::run::{Ended, Run};
 use crate::command::stats::Report;
@@ -23,13 +24,11 @@ pub struct Measured {
 }
 
 /// Writes no figures unless the program came to its own end.
-pub fn execute(mut run: Run, figures: &Path, copy_input: Option<&Path>) -> Result<u8, Failure> {
+pub fn execute(mut run: Run, [figures, stats, page]: [PathBuf; 3], copy_input: Option<&Path>) -> Result<u8, Failure> {
     // Only the first run copies its input. It is the warm-up, so the others are measured without sampling.
-    run.gc_report.take_if(|_| copy_input.is_none());
-    let input: Box<dyn Read + Send> = match copy_input {
-        Some(path) => Box::new(CopiedInput(File::create(path).map_err(cannot_measure)?)),
-        None => Box::new(io::stdin()),
-    };
+    run.gc_report = run.gc_report.and(copy_input).map(|_| page);
+    run.stats_json = run.stats_json.map(|_| stats);
+    let input = copy_input.map(File::create).transpose().map_err(cannot_measure)?.map(copy_to);
     let pauses = Arc::new(Mutex::new(Pauses::default()));
     let listener = Arc::clone(&pauses);
     let Ended { status, was_stopped, report } = run.observe(input, move |event| listener.lock().add(event.pause))?;
@@ -57,16 +56,11 @@ fn sample_of(Report { stats, compile_time, run_time }: &Report) -> io::Result<Sa
     })
 }
 
-/// Standard input, which also goes to this file as it is read.
-struct CopiedInput(File);
-
-impl Read for CopiedInput {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = io::stdin().read(buffer)?;
-        // To the program, an error would look like the end of its input, and every run would be cut short.
-        if let Err(error) = self.0.write_all(&buffer[..count]) {
+fn copy_to(mut file: File) -> Listener {
+    Box::new(move |bytes| {
+        // Every later run would be cut short.
+        if let Err(error) = file.write_all(bytes) {
             std::process::exit(cannot_measure(error).report().into());
         }
-        Ok(count)
-    }
+    })
 }

@@ -1,82 +1,92 @@
 //! Starts the runs. Each is a process of its own, so that it has its own peak of memory and nothing left warm.
 
-use std::env;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
-use std::os::fd::AsRawFd;
-use std::process::{self, Command, Stdio};
+use std::fs::File;
+use std::process::Stdio;
+use std::time::Duration;
+use std::{env, io};
 
 use super::one_run::Measured;
 use crate::command::Failure;
 use crate::command::failure::TRAPPED;
+use crate::command::run::Reports;
+use crate::input::Input;
+use crate::process::children::{self, Scratch};
+use crate::process::interrupts;
 
 /// How much of the end of a run's standard error can be shown.
-const MAX_ERROR_BYTES: u64 = 256 << 10;
+const MAX_ERROR_BYTES: usize = 256 << 10;
 
-/// Its files have no names, so an interrupt leaves none behind.
 pub struct Runner {
-    figures: File,
+    /// The program, which may have come through a pipe, or be edited meanwhile.
+    text: Scratch,
+    figures: Scratch,
+    stats: Scratch,
+    page: Scratch,
     /// What the first run read from standard input.
-    input: File,
-    errors: File,
+    input: Scratch,
+    /// The end of what the latest run wrote to standard error.
+    pub errors: String,
 }
 
 impl Runner {
-    pub fn new() -> Result<Runner, Failure> {
-        let scratch = || tempfile::tempfile().map_err(cannot_measure);
-        Ok(Runner { figures: scratch()?, input: scratch()?, errors: scratch()? })
+    pub fn new(program: &Input) -> io::Result<Runner> {
+        Ok(Runner {
+            text: Scratch::holding(program.text.as_bytes())?,
+            figures: Scratch::new()?,
+            stats: Scratch::new()?,
+            page: Scratch::new()?,
+            input: Scratch::new()?,
+            errors: String::new(),
+        })
     }
 
-    /// This run has the real standard input, and takes only what the program asks for.
-    pub fn run_first(&self) -> Result<Measured, Failure> {
-        self.run(&["--copy-input", &path_of(&self.input)], Stdio::inherit())
+    /// This run has the real standard input, and takes only what the program asks for. An interrupt gives `None`.
+    pub fn run_first(&mut self) -> Result<Option<Measured>, Failure> {
+        self.run(true, Stdio::inherit())
     }
 
-    pub fn run_again(&self) -> Result<Measured, Failure> {
-        self.run(&[], File::open(path_of(&self.input)).map_err(cannot_measure)?.into())
+    pub fn run_again(&mut self) -> Result<Option<Measured>, Failure> {
+        self.run(false, File::open(self.input.path()).map_err(cannot_measure)?.into())
     }
 
     pub fn has_input(&self) -> Result<bool, Failure> {
-        Ok(self.input.metadata().map_err(cannot_measure)?.len() > 0)
+        Ok(!self.input.is_empty().map_err(cannot_measure)?)
     }
 
-    /// The end of what the latest run wrote to standard error.
-    pub fn errors(&self) -> Result<String, Failure> {
-        let (mut file, mut bytes) = (&self.errors, Vec::new());
-        let length = file.metadata().map_err(cannot_measure)?.len();
-        file.seek(SeekFrom::Start(length.saturating_sub(MAX_ERROR_BYTES))).map_err(cannot_measure)?;
-        file.read_to_end(&mut bytes).map_err(cannot_measure)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    /// Passes on what the runs wrote for `--stats-json` and `--gc-report`. Their own standard output is dropped.
+    pub fn pass_on(&self, Reports { json, page }: Reports) -> Result<(), Failure> {
+        let copies = [(json, &self.stats), (page, &self.page)].map(|(output, scratch)| {
+            let text = scratch.read().map_err(cannot_measure)?;
+            output.filter(|_| !text.is_empty()).map_or(Ok(()), |output| output.write(&String::from_utf8_lossy(&text)))
+        });
+        copies.into_iter().collect()
     }
 
     /// Repeats this command line, so that every option of `run` reaches the run.
-    fn run(&self, options: &[&str], input: Stdio) -> Result<Measured, Failure> {
-        let figures = path_of(&self.figures);
-        self.figures.set_len(0).map_err(cannot_measure)?;
-        // Unlike its path, this stays the same program if `sidle` is rebuilt meanwhile.
-        let status = Command::new("/proc/self/exe")
-            .args(["bench", "--one-run", &figures])
-            .args(options)
-            .args(env::args_os().skip(2))
-            .stdin(input)
-            .stdout(Stdio::null())
-            .stderr(File::create(path_of(&self.errors)).map_err(cannot_measure)?)
-            .status()
-            .map_err(cannot_measure)?;
-        serde_json::from_slice(&fs::read(figures).map_err(cannot_measure)?).or_else(|_| {
-            Err(match status.code() {
-                Some(code) => Failure { status: code as u8, message: self.errors()? },
-                None => {
-                    Failure { status: TRAPPED, message: format!("{}error: a run died: {status}\n", self.errors()?) }
-                }
-            })
-        })
+    fn run(&mut self, is_first: bool, input: Stdio) -> Result<Option<Measured>, Failure> {
+        self.figures.clear().map_err(cannot_measure)?;
+        let mut command = children::own_command();
+        command.args(["bench", "--one-run"]).args([&self.figures, &self.stats, &self.page].map(Scratch::path));
+        command.arg("--program-text").arg(self.text.path());
+        if is_first {
+            command.arg("--copy-input").arg(self.input.path());
+        }
+        command.args(env::args_os().skip(2)).stdin(input);
+        let ended = children::run(&mut command, Duration::MAX, None, MAX_ERROR_BYTES).map_err(cannot_measure)?;
+        let measured = serde_json::from_slice(&self.figures.read().map_err(cannot_measure)?).ok();
+        match (measured, ended.status.code()) {
+            (Some(measured), _) => {
+                self.errors = ended.errors;
+                Ok(Some(measured))
+            }
+            _ if interrupts::has_come() => Ok(None),
+            (None, Some(code)) => Err(Failure { status: code as u8, message: ended.errors }),
+            (None, None) => Err(Failure {
+                status: TRAPPED,
+                message: format!("{}error: a run died: {}\n", ended.errors, ended.status),
+            }),
+        }
     }
-}
-
-/// A path by which any of our processes can open the file.
-fn path_of(file: &File) -> String {
-    format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd())
 }
 
 pub fn cannot_measure(error: io::Error) -> Failure {

@@ -1,0 +1,98 @@
+//! Runs a program on a thread of its own, so that an interrupt gets its figures even while it is stuck in a write.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use sidle_ir::Module;
+use sidle_jit::Code;
+
+use super::{Failure, ORDINARY_STACK_BYTES, compiler_stack_bytes};
+use crate::builtins::System;
+use crate::execution::{Outcome, Runtime, Settings};
+use crate::interpreted;
+use crate::process::interrupts;
+use crate::stop::Stop;
+
+/// How long an interrupted program is waited for, unless it is writing a file.
+const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
+
+pub enum Executable {
+    Code(Code),
+    Ir(Module),
+}
+
+pub enum Program {
+    Compiled(Runtime),
+    Interpreted(Module, System, Settings),
+}
+
+enum Event {
+    Ended(thread::Result<Result<Outcome, Failure>>),
+    Interrupted,
+}
+
+impl Program {
+    pub fn new(executable: Executable, system: System, settings: Settings) -> Result<Arc<Program>, Failure> {
+        Ok(Arc::new(match executable {
+            Executable::Code(code) => Program::Compiled(Runtime::new(code, system, settings).map_err(Failure::usage)?),
+            Executable::Ir(module) => Program::Interpreted(module, system, settings),
+        }))
+    }
+
+    pub fn system(&self) -> &System {
+        match self {
+            Program::Compiled(runtime) => runtime.system(),
+            Program::Interpreted(_, system, _) => system,
+        }
+    }
+
+    /// After an interrupt, the result is [`Stop::Ended`].
+    pub fn run(self: &Arc<Program>) -> Result<Outcome, Failure> {
+        let (sender, events) = mpsc::channel();
+        let (program, waker) = (Arc::clone(self), sender.clone());
+        interrupts::listen(move || _ = waker.send(Event::Interrupted));
+        let stack_bytes = if let Program::Compiled(_) = **self { ORDINARY_STACK_BYTES } else { compiler_stack_bytes() };
+        let work =
+            move || _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here()))));
+        thread::Builder::new().stack_size(stack_bytes).spawn(work).map_err(Failure::cannot_start)?;
+        let mut event = events.recv().ok();
+        if let Some(Event::Interrupted) = event {
+            self.interrupt();
+        }
+        loop {
+            match event {
+                Some(Event::Ended(ended)) => return ended.unwrap_or_else(|panic| panic::resume_unwind(panic)),
+                None if !self.system().is_writing_a_file() => return self.leave_behind(),
+                _ => event = events.recv_timeout(TIME_TO_UNWIND).ok(),
+            }
+        }
+    }
+
+    fn run_here(&self) -> Result<Outcome, Failure> {
+        match self {
+            Program::Compiled(runtime) => runtime.run_main().map_err(Failure::usage),
+            Program::Interpreted(module, system, settings) => {
+                interpreted::run_main(module, system, settings).map_err(Failure::usage)
+            }
+        }
+    }
+
+    fn interrupt(self: &Arc<Program>) {
+        self.system().monitors.end();
+        if let Program::Compiled(runtime) = &**self {
+            runtime.interrupt();
+        }
+        // In case it does not get to do so itself.
+        let program = Arc::clone(self);
+        _ = thread::Builder::new().spawn(move || program.system().flush_pending().is_ok());
+    }
+
+    fn leave_behind(&self) -> Result<Outcome, Failure> {
+        match self {
+            Program::Compiled(runtime) => Ok(Outcome { result: Err(Stop::Ended.into()), stats: runtime.stats() }),
+            Program::Interpreted(..) => Err(Failure::interrupted()),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The command as a process: the signals that interrupt it, and the children that it starts.
+
+pub mod children;
+pub mod interrupts;
