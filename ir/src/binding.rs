@@ -1,12 +1,21 @@
 //! Settles the names that a linker could bind otherwise, for a module that is the whole program.
 
+use crate::metadata::Hole;
 use crate::{Callee, Constant, ConstantExpression, Context, Function, Module, Op, SymbolKind, Type, Value};
 
 impl Module {
-    /// Replaces each weak alias, and the like, with the address that it has when nothing else is linked.
+    /// Replaces each weak alias, and the like, with the address that it has when nothing else is linked, and each
+    /// constant offset from a non-integral null with its bits.
     pub fn bind_names(&mut self) {
         let context = &mut self.context;
-        if context.unbound_names.is_empty() {
+        for data in context.symbols.values_mut().filter(|data| data.carried.is_alias) {
+            // Nothing will name it, and it has no memory of its own.
+            if let SymbolKind::Global(global) = &mut data.kind {
+                (global.initializer, data.carried.qualifiers) = Default::default();
+            }
+        }
+        let non_integral = std::mem::take(&mut context.types.layout.non_integral);
+        if context.unbound_names.is_empty() && non_integral.is_empty() {
             return;
         }
         for symbol in context.symbols.keys() {
@@ -18,11 +27,20 @@ impl Module {
         for function in &mut self.functions {
             function.instructions().collect::<Vec<_>>().into_iter().for_each(|value| bind(context, function, value));
         }
+        let mut metadata = std::mem::take(&mut context.metadata);
+        for (_, hole) in metadata.nodes.values_mut().flat_map(|node| &mut node.holes) {
+            if let Hole::Constant(typed) = hole
+                && let Some(constant) = bound(context, typed.0, &typed.1)
+            {
+                typed.1 = constant;
+            }
+        }
+        context.metadata = metadata;
         context.unbound_names.clear();
     }
 }
 
-/// `None` if the constant has no such name in it.
+/// `None` if that leaves the constant as it is.
 pub(crate) fn bound(context: &Context, ty: Type, constant: &Constant) -> Option<Constant> {
     let mut has_changed = false;
     let mut part =
@@ -39,7 +57,7 @@ pub(crate) fn bound(context: &Context, ty: Type, constant: &Constant) -> Option<
         }
         _ => return None,
     };
-    has_changed.then_some(whole)
+    (has_changed || matches!(whole, Constant::Address { .. })).then_some(whole)
 }
 
 fn bind(context: &Context, function: &mut Function, instruction: Value) {

@@ -46,7 +46,8 @@ pub struct CarriedSymbol {
     pub qualifiers: Vec<String>,
     /// Clauses such as `section ".data"`, `comdat($name)` and `align 8`.
     pub placement: Vec<String>,
-    /// An alias is kept as a constant that holds its target's address. No use names this symbol.
+    /// An alias is kept as a constant that holds its target's address. No use names this symbol, and it
+    /// holds nothing after [`crate::Module::bind_names`].
     pub is_alias: bool,
     pub alias_type: Option<AliasType>,
     /// `private`: internal, and not even in the object file's table of symbols.

@@ -10,9 +10,11 @@ const X86_64: &str = "e-i64:64-i128:128-f80:128";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
     pub is_big_endian: bool,
-    /// What `addrspace("A")` and `addrspace("G")` stand for.
+    /// Where a pass must put an `alloca` that it makes.
     pub alloca_space: u16,
-    pub global_space: u16,
+    global_space: u16,
+    /// The address spaces in which a pointer is not just an integer, so that no offset from null is an `inttoptr`.
+    pub(crate) non_integral: Vec<u16>,
     /// The alignment for each width in bits, by ascending width.
     integers: Vec<(u32, u64)>,
     floats: Vec<(u32, u64)>,
@@ -112,8 +114,9 @@ impl DataLayout {
             ("a", "" | "0", [align, preferred @ ..]) if preferred.len() <= 1 => {
                 self.least_struct_align = abi_alignment(if *align == "0" { "8" } else { align }, preferred.first())?;
             }
-            // No pass makes an integer of a pointer that the input did not, so a non-integral space asks for nothing.
-            ("n", "i", [_, ..]) if are_widths(&rest) => {}
+            ("n", "i", [_, ..]) if are_widths(&rest) => {
+                self.non_integral.extend(rest.iter().filter_map(|space| space.parse::<u16>().ok()));
+            }
             // The rest concerns only a code generator.
             ("n", _, _) if are_widths(&[head]) && are_widths(&rest) => {}
             ("S", _, []) if alignment(head).is_some() => {}
@@ -126,7 +129,7 @@ impl DataLayout {
 
     /// `head` is flags, an address space and its name in parentheses, each optional.
     fn set_pointer(&mut self, head: &str, pointer: PointerLayout) -> Option<()> {
-        let head = head.trim_start_matches(['u', 'e']);
+        let (has_flags, head) = (head.starts_with(['u', 'e']), head.trim_start_matches(['u', 'e']));
         let (number, name) = match head.split_once('(') {
             Some((number, name)) => (number, Some(name.strip_suffix(')')?)),
             None => (head, None),
@@ -134,6 +137,7 @@ impl DataLayout {
         let space: u32 = if number.is_empty() { 0 } else { number.parse().ok()? };
         // No pointer that can be read is in a higher one.
         let Some(space) = u16::try_from(space).ok().filter(|&space| space != u16::MAX) else { return Some(()) };
+        self.non_integral.extend(has_flags.then_some(space));
         self.space_names.extend(name.map(|name| (name.to_owned(), space)));
         match self.pointers.iter_mut().find(|(other, _)| *other == space) {
             Some((_, known)) => *known = pointer,
@@ -152,6 +156,7 @@ impl FromStr for DataLayout {
             is_big_endian: false,
             alloca_space: 0,
             global_space: 0,
+            non_integral: Vec::new(),
             integers: vec![(8, 1), (16, 2), (32, 4), (64, 4)],
             floats: Vec::new(),
             vectors: Vec::new(),

@@ -187,6 +187,10 @@ impl Types {
 
     /// The constant that lies `bytes` beyond `Constant::Address { symbol, offset }`, of type `pointer`.
     pub fn displaced(&self, pointer: Type, symbol: Option<Symbol>, offset: i64, bytes: i64) -> Option<Constant> {
+        let is_non_integral = |&space| pointer == Type::Scalar(Scalar::Pointer { space });
+        if symbol.is_none() && self.layout().non_integral.iter().any(is_non_integral) {
+            return None;
+        }
         let sum = self.wrap_offset(pointer, offset.wrapping_add(bytes))?;
         // Without a symbol the offset is the pointer's own bits, and those above the index stay.
         let index = (u64::MAX >> (64 - self.pointer_layout(pointer).index_bits)) as i64;

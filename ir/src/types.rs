@@ -146,7 +146,7 @@ pub(crate) struct AggregateFacts {
 /// A module's aggregate types, and the data layout that gives all types their sizes.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
-    layout: DataLayout,
+    pub(crate) layout: DataLayout,
     aggregates: PrimaryMap<Aggregate, (AggregateData, AggregateFacts)>,
     interned: FxHashMap<AggregateData, Aggregate>,
 }

@@ -125,6 +125,12 @@ fn constant_addresses_follow_the_layout() {
         ("e-p:32:32", "getelementptr ({ ptr, i32 }, ptr @g, i32 0, i32 1)", "(i8, ptr @g, i64 4)"),
         ("e-p:32:32", "getelementptr (i8, ptr inttoptr (i64 -1 to ptr), i32 1)", "ptr null"),
         ("e-p:64:64:64:8", "getelementptr (i8, ptr inttoptr (i64 511 to ptr), i32 1)", "i64 256 to"),
+        (
+            "e-ni:2",
+            "addrspace(2) getelementptr (i16, ptr addrspace(2) null, i64 4)",
+            "(i16, ptr addrspace(2) null, i64 4)",
+        ),
+        ("e-ni:3", "addrspace(2) getelementptr (i16, ptr addrspace(2) null, i64 4)", "inttoptr (i64 8"),
         ("", "getelementptr (<vscale x 1 x i8>, ptr null, i32 1)", "(<vscale x 1 x i8>, ptr null, i32 1)"),
     ] {
         let text = format!("target datalayout = \"{layout}\" @g = global ptr {constant}");

@@ -46,6 +46,7 @@ fn a_name_that_a_linker_may_replace_is_bound_only_for_a_run() {
     ] {
         assert!(bound.contains(made), "{made} in {bound}");
     }
+    assert!(!bound.contains("alias"), "{bound}");
     let function = module.functions.last().unwrap();
     assert!(function.instructions().take(3).all(|call| function[call].operands.is_empty()));
     assert_eq!(sidle_ir::well_formed::check(&module), []);

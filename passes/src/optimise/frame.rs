@@ -86,10 +86,10 @@ fn append_memory_call(
 }
 
 /// Whether a parameter is passed in a way that neither its value nor a copy in an alloca can stand for.
-pub fn has_special_parameter(attributes: &Attributes, types: &[Type]) -> bool {
+pub fn has_special_parameter(context: &Context, attributes: &Attributes, types: &[Type]) -> bool {
     attributes.carried.iter().flat_map(|carried| &carried.parameters).any(|&(position, attribute)| {
         match attribute.name {
-            "byval" => types[position] != Type::PTR,
+            "byval" => types[position] != Type::PTR || context.types.layout().alloca_space != 0,
             name => matches!(name, "inalloca" | "preallocated" | "swifterror"),
         }
     })

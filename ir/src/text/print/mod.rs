@@ -28,7 +28,9 @@ pub fn print(module: &Module) -> String {
     writer.block_addresses = Some(block_addresses(module));
 
     for (symbol, data) in &context.symbols {
-        if let SymbolKind::Global(global) = &data.kind {
+        if let SymbolKind::Global(global) = &data.kind
+            && (global.initializer.is_some() || !data.carried.is_alias)
+        {
             writer.global(symbol, global);
         }
     }

@@ -57,7 +57,11 @@ impl<'a> Reader<'a> {
     fn listed_attachment(&mut self, place: Kind) -> Parsed<(&'a str, Option<Treatment>)> {
         let (span, kind) = (self.lexer.span(), self.attachment_kind()?);
         match place.treatment(kind) {
-            None if kind.starts_with("sidle.") => fail(span, format!("`!{kind}` is not supported here")),
+            None if kind.starts_with("sidle.")
+                && Kind::Attachment.row(kind).or(Kind::SymbolAttachment.row(kind)).is_none() =>
+            {
+                fail(span, format!("`!{kind}` is not supported"))
+            }
             treatment => Ok((kind, treatment)),
         }
     }

@@ -15,8 +15,9 @@ vocabulary! {
     Layout "Data layout", otherwise "" {
         Understood "Sizes, offsets and index widths follow them": "e" "p" "i" "f" "v" "a";
         Unrunnable "So is a layout whose `ptr` or reference is not x86-64's, or that pads an `i64` or a `double`": "E";
-        Carried "No pass makes an `alloca`, a global or an integer from a pointer on its own account":
-            "A" "G" "ni" "n" "S" "F" "m" "s";
+        Understood "The optimiser makes no `alloca` in another space, and no `inttoptr` of an offset from null":
+            "A" "G" "ni";
+        Carried "They concern only a code generator": "n" "S" "F" "m" "s";
         Refused "Unless it is `P0`: code is in address space 0": "P";
     }
     Comdat "Comdats", otherwise "" {
@@ -163,7 +164,7 @@ vocabulary! {
         Refused "": "funclet" "preallocated";
     }
     Attachment "Metadata on instructions",
-    otherwise "Dropped, as LLVM tells a pass to drop a kind that it does not know; but refused if it starts with `sidle.`" {
+    otherwise "Dropped, as LLVM tells a pass to drop a kind that it does not know; but an unknown `sidle.*` is refused" {
         Understood "See [Metadata](#metadata)": "sidle.at" "sidle.class" "sidle.immutable" "invariant.load";
         Carried "Inlining extends it, and a call that has none gets line 0": "dbg";
         Carried "While the instruction is not replaced": "make.implicit" "nontemporal" "nosanitize" "pcsections" "srcloc"
@@ -175,7 +176,7 @@ vocabulary! {
             "heapallocsite" "annotation" "DIAssignID";
     }
     SymbolAttachment "Metadata on functions and globals",
-    otherwise "Carried, with every node that it leads to; but refused if it starts with `sidle.`" {
+    otherwise "Carried, with every node that it leads to; but an unknown `sidle.*` is refused" {
         Understood "See [Metadata](#metadata)": "sidle.tag";
         Carried "": "dbg" "type" "associated" "absolute_symbol" "func_sanitize" "kcfi_type" "prof" "section_prefix";
     }

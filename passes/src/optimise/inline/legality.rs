@@ -30,7 +30,7 @@ pub fn has_portable_body(context: &Context, function: &Function) -> bool {
         }
         op => !matches!(op, Op::IndirectBranch),
     };
-    context.signature(function.symbol).is_some_and(|it| !has_special_parameter(&it.attributes, &it.parameters))
+    context.signature(function.symbol).is_some_and(|it| !has_special_parameter(context, &it.attributes, &it.parameters))
         && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
         && function.instructions().all(is_portable)
 }
