@@ -28,14 +28,9 @@ fn the_nursery_grows_while_survival_is_costly_and_shrinks_after() {
 
 #[test]
 fn the_nursery_does_not_grow_for_what_would_survive_anyway() {
-    for garbage_per_node in [0, 1] {
-        let mut program = Program::new(Config::default());
-        for number in 0..96 * MIB / NODE.allocation_bytes() {
-            program.push_node(0, number).unwrap();
-            (0..garbage_per_node).for_each(|_| _ = program.allocate_inline(NODE).unwrap());
-        }
-        assert!(program.last_collection().nursery_bytes <= 16 * MIB as u64, "{}", program.last_collection());
-    }
+    let mut program = Program::new(Config::default());
+    program.grow_list(0, 160 * MIB).unwrap();
+    assert_eq!(program.last_collection().nursery_bytes, 32 * MIB as u64);
 }
 
 #[test]

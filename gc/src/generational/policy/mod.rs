@@ -21,6 +21,8 @@ const CACHED_NURSERY: usize = 512 * KIB;
 /// Only a heap with twice as much alive gets a larger nursery than this for each thread.
 const LARGE_NURSERY: usize = 64 * MIB;
 const LARGEST_NURSERY: usize = 256 * MIB;
+/// Where growth stops while everything survives and lasts. It goes so far because such a phase may end at any time.
+const LASTING_NURSERY: usize = 32 * MIB;
 
 /// A nursery should be this many times the cost of collecting it...
 const NURSERY_PER_COST: usize = 64;
@@ -91,10 +93,10 @@ pub(super) struct Policy {
     last_promoted: usize,
     /// The cost of the collections since the nursery last changed its size.
     cost_at_this_size: usize,
-    /// The share of the nursery that survived last time.
-    survival_rate: f32,
-    /// That share when a full collection found all survivors still alive, for as long as it stays the same.
-    lasting_rate: Option<f32>,
+    /// Whether nearly all of the nursery survived last time.
+    all_survived: bool,
+    /// Whether that has been so since a full collection found nearly all that was promoted still alive.
+    all_lasts: bool,
     pretenuring: Pretenuring,
     aging: Backoff,
     minors: Backoff,
@@ -124,8 +126,8 @@ impl Policy {
             recent_cost: 0,
             last_promoted: 0,
             cost_at_this_size: 0,
-            survival_rate: 0.0,
-            lasting_rate: None,
+            all_survived: false,
+            all_lasts: false,
             pretenuring: Pretenuring::default(),
             aging: Backoff::default(),
             minors: Backoff::default(),
@@ -192,7 +194,7 @@ impl Policy {
     /// Whether the next minor collection gives the nursery's survivors a second chance to die young.
     pub fn ages(&self) -> bool {
         // Stress wants objects old soon, to try the barriers, and the survivor spaces tried as well.
-        if self.stress { self.minors_since_full % 3 == 1 } else { !self.aging.is_paused() }
+        if self.stress { self.minors_since_full % 3 == 1 } else { !self.aging.is_paused() && !self.all_lasts }
     }
 
     pub fn evacuation(&self, committed: usize, waiting: usize) -> Evacuation {
@@ -212,8 +214,8 @@ impl Policy {
         let large_size =
             self.pretenuring.after_trace(if cause == Cause::Allocation { survival.copied_large } else { 0 });
         if cause == Cause::Allocation {
-            self.survival_rate = (survival.copied - survival.survived_twice) as f32 / survival.allocated.max(1) as f32;
-            self.lasting_rate.take_if(|lasting| (self.survival_rate - *lasting).abs() > *lasting / 8.0);
+            self.all_survived = survival.copied - survival.survived_twice >= survival.allocated / 8 * 7;
+            self.all_lasts &= self.all_survived;
             self.adapt_nursery(survival, large_size);
             self.adapt_aging(survival);
         }
@@ -229,7 +231,7 @@ impl Policy {
         let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(balance).isqrt());
         self.cost_at_this_size += cost;
         // What lasts is copied whatever the nursery's size.
-        let avoidable = if self.lasting_rate.is_some() { cost - survival.copied } else { cost };
+        let avoidable = if self.all_lasts && self.nursery >= LASTING_NURSERY { cost - survival.copied } else { cost };
         // Fresh memory costs page faults, so the nursery only grows once collecting has cost about as much.
         let resized = if fitting(avoidable) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery
         {
@@ -264,7 +266,7 @@ impl Policy {
     pub fn after_full(&mut self, request: Request, committed: usize, findings: &Findings) {
         let Findings { before, live, traced, frames, large } = *findings;
         let all_lasted = before - live <= before.saturating_sub(self.live) / 8;
-        self.lasting_rate = (all_lasted && request.cause == Cause::Allocation).then_some(self.survival_rate);
+        self.all_lasts = all_lasted && self.all_survived && request.cause == Cause::Allocation;
         self.minors.tick();
         // It began as a minor collection, and promoted more than a full one would have had to trace.
         if request.kind == Kind::Minor && self.last_promoted > live {
