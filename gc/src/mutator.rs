@@ -188,6 +188,11 @@ impl Mutator {
         }
     }
 
+    /// Whether the next minor collection has to see a root that holds `value`.
+    pub fn is_young(&self, value: usize) -> bool {
+        self.heap.young.is_some_and(|young| young.holds(value))
+    }
+
     /// The slow path of the write barrier. Never a safepoint.
     pub fn flush_remembered(&mut self) {
         self.heap.world.lock().state.spaces.remember(self.thread.take_recorded());

@@ -57,11 +57,6 @@ impl DataLayout {
         }
     }
 
-    /// Whether it is a pointer that is not as wide as x86-64's, or does not wrap as they do.
-    pub(crate) fn is_foreign_pointer(&self, scalar: Scalar) -> bool {
-        matches!(scalar, Scalar::Pointer { space } if !matches!(self.pointer(space), PointerLayout { bits: 64, index_bits: 64, .. }))
-    }
-
     #[inline]
     pub(crate) fn scalar_align(&self, scalar: Scalar) -> u64 {
         match scalar {

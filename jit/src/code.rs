@@ -169,6 +169,11 @@ impl Code {
         found.code.contains(&address).then_some(found)
     }
 
+    /// Where a function is, or a global that is not `thread_local`.
+    pub fn address_of(&self, symbol: Symbol) -> Option<usize> {
+        self.addresses.get(&Target::Symbol(symbol)).copied()
+    }
+
     pub fn function_starting_at(&self, address: usize) -> Option<Symbol> {
         self.function_at(address).filter(|function| function.code.start == address).map(|function| function.symbol)
     }

@@ -1,5 +1,7 @@
 //! Work that is not worth inline code, and that compiled code calls as it does a host function.
 
+use std::arch::naked_asm;
+
 use sidle_gc::abi::ThreadContext;
 
 use crate::host::SlowPaths;
@@ -54,12 +56,14 @@ impl Helper {
     }
 }
 
-extern "C" fn move_bytes(_: &ThreadContext, to: *mut u8, from: *const u8, count: usize) {
-    // SAFETY: `llvm.memmove` asks the same of its caller.
-    unsafe { libc::memmove(to.cast(), from.cast(), count) };
+// These two leave no frame of Rust's around C's function, so a fault in that can unwind as one in compiled code does.
+
+#[unsafe(naked)]
+unsafe extern "C" fn move_bytes(_: &ThreadContext, _to: *mut u8, _from: *const u8, _count: usize) {
+    naked_asm!("mov rdi, rsi", "mov rsi, rdx", "mov rdx, rcx", "jmp {}", sym libc::memmove)
 }
 
-extern "C" fn fill_bytes(_: &ThreadContext, to: *mut u8, byte: u8, count: usize) {
-    // SAFETY: `llvm.memset` asks the same of its caller.
-    unsafe { libc::memset(to.cast(), byte.into(), count) };
+#[unsafe(naked)]
+unsafe extern "C" fn fill_bytes(_: &ThreadContext, _to: *mut u8, _byte: u8, _count: usize) {
+    naked_asm!("mov rdi, rsi", "movzx esi, dl", "mov rdx, rcx", "jmp {}", sym libc::memset)
 }

@@ -13,7 +13,7 @@ pub fn for_each_word(
     visit: &mut impl FnMut(Scalar, u64, Word),
 ) -> Option<()> {
     if let Type::Scalar(scalar) = ty {
-        visit(scalar, start, word(scalar, constant).filter(|_| !types.layout().is_foreign_pointer(scalar))?);
+        visit(scalar, start, word(scalar, constant)?);
         return Some(());
     }
     for index in 0..if types.leaf_count(ty) == 0 { 0 } else { types.member_count(ty) } {

@@ -64,12 +64,3 @@ fn the_stack_holds_a_million_frames_and_then_overflows() {
     run_with(Options::default(), &ir).expect(2_000_000);
     assert_eq!(run_with(Options { stack_limit: 1 << 20, ..Options::default() }, &ir).result, Err(Stop::StackOverflow));
 }
-
-#[test]
-fn a_pointer_of_another_width_is_not_run() {
-    let head = "target datalayout = \"e-p3:32:32\" @narrow = global [1 x ptr addrspace(3)] [ptr addrspace(3) null]";
-    for load in ["load ptr addrspace(3), ptr %slot", "load i32, ptr @narrow"] {
-        let ran = run_with(Options::default(), &(function(&format!("%slot = alloca i32 {load} ret i64 0")) + head));
-        assert!(matches!(ran.result, Err(Stop::Unsupported(_))), "{load}: {:?}", ran.result);
-    }
-}

@@ -13,7 +13,7 @@ mod text;
 
 use sidle_ir::Type;
 
-pub use monitors::Ending;
+pub use monitors::{CallBack, Ending};
 pub use reader::{Listener, Reader};
 pub use system::System;
 
@@ -42,6 +42,16 @@ pub trait Machine {
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop>;
     /// Calls a closure on a new thread.
     fn spawn(&mut self, closure: Word) -> Result<(), Stop>;
+
+    /// The call from a host function that this thread is in, if any.
+    fn call_back(&self) -> CallBack {
+        CallBack::default()
+    }
+
+    /// Lets a collection run if another thread is waiting for one, and updates `references`.
+    fn give_way(&mut self, _references: &mut [Word]) -> Result<(), Stop> {
+        Ok(())
+    }
 
     /// Runs work that may wait a long time, and does not touch the heap.
     fn blocking(&mut self, work: &mut dyn FnMut(&System)) {
@@ -101,15 +111,11 @@ pub const BUILTINS: [Builtin; 31] = [
         Err(Stop::Trap(format!("slice {from}..{to} is out of bounds for length {length}")))
     }),
     builtin("sidle_format_float", &[FLOAT, INT], REF, text::format_float),
-    builtin("sidle_is_float", &[REF], INT, |machine, words| {
-        Ok(text::parse_float(machine.bytes(words[0])?).is_some().into())
-    }),
+    builtin("sidle_is_float", &[REF], INT, |machine, words| Ok(text::parse_float(machine, words[0])?.is_some().into())),
     builtin("sidle_parse_float", &[REF], FLOAT, |machine, words| {
-        Ok(text::parse_float(machine.bytes(words[0])?).unwrap_or(f64::NAN).to_bits())
+        Ok(text::parse_float(machine, words[0])?.unwrap_or(f64::NAN).to_bits())
     }),
-    builtin("sidle_compare_bytes", &[REF, REF], INT, |machine, words| {
-        Ok(machine.bytes(words[0])?.cmp(machine.bytes(words[1])?) as Word)
-    }),
+    builtin("sidle_compare_bytes", &[REF, REF], INT, text::compare_bytes),
     builtin("sidle_find_bytes", &[REF, REF, INT], INT, text::find_bytes),
     builtin("sidle_identity_hash", &[REF], INT, system::identity_hash),
     builtin("sidle_gc", &[], VOID, |machine, _| machine.collect().map(|()| 0)),

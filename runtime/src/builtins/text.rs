@@ -1,7 +1,12 @@
-//! Built-ins on strings and the text of floats.
+//! Built-ins on strings and the text of floats. They go through a long string in steps, between which other threads can
+//! collect.
 
-use super::{Machine, Word};
+use std::cmp::Ordering;
+
+use super::{Machine, Word, blocking};
 use crate::stop::Stop;
+
+const STEP_BYTES: usize = 256 << 10;
 
 /// A negative precision gives the shortest text that reads back exactly.
 pub fn format_float(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
@@ -14,13 +19,57 @@ pub fn format_float(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, S
     machine.new_string(text.as_bytes())
 }
 
-pub fn parse_float(text: &[u8]) -> Option<f64> {
-    str::from_utf8(text).ok()?.parse().ok()
+/// At most `count` bytes from `from` on.
+fn part(text: &[u8], from: usize, count: usize) -> &[u8] {
+    let rest = text.get(from..).unwrap_or_default();
+    &rest[..count.min(rest.len())]
+}
+
+pub fn parse_float(machine: &mut dyn Machine, string: Word) -> Result<Option<f64>, Stop> {
+    let parse = |text: &[u8]| str::from_utf8(text).ok()?.parse().ok();
+    let text = machine.bytes(string)?;
+    if text.len() <= STEP_BYTES {
+        return Ok(parse(text));
+    }
+    let (mut strings, mut copy) = ([string], Vec::new());
+    while let step @ [_, ..] = part(machine.bytes(strings[0])?, copy.len(), STEP_BYTES) {
+        if !step.iter().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte)) {
+            return Ok(None);
+        }
+        copy.extend_from_slice(step);
+        machine.give_way(&mut strings)?;
+    }
+    Ok(blocking(machine, |_| parse(&copy)))
+}
+
+pub fn compare_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+    let (mut strings, mut from) = ([words[0], words[1]], 0);
+    loop {
+        let (left, right) = (machine.bytes(strings[0])?, machine.bytes(strings[1])?);
+        let (left, right) = (part(left, from, STEP_BYTES), part(right, from, STEP_BYTES));
+        match left.cmp(right) {
+            Ordering::Equal if left.len() == STEP_BYTES => from += STEP_BYTES,
+            order => return Ok(order as Word),
+        }
+        machine.give_way(&mut strings)?;
+    }
 }
 
 /// The first place of a needle at or after an index, or -1.
 pub fn find_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (haystack, needle, from) = (machine.bytes(words[0])?, machine.bytes(words[1])?, words[2] as usize);
-    let found = haystack.get(from..).and_then(|rest| memchr::memmem::find(rest, needle));
-    Ok(found.map_or(Word::MAX, |offset| (from + offset) as Word))
+    let (mut strings, mut from) = ([words[0], words[1]], words[2] as usize);
+    loop {
+        let (haystack, needle) = (machine.bytes(strings[0])?, machine.bytes(strings[1])?);
+        if from.checked_add(needle.len()).is_none_or(|end| end > haystack.len()) {
+            return Ok(Word::MAX);
+        }
+        // Steps overlap by a needle, so they are no shorter than one.
+        let step = STEP_BYTES.max(needle.len());
+        match memchr::memmem::find(part(haystack, from, step + needle.len()), needle) {
+            Some(offset) => return Ok((from + offset) as Word),
+            None if from + step + needle.len() >= haystack.len() => return Ok(Word::MAX),
+            None => from += step,
+        }
+        machine.give_way(&mut strings)?;
+    }
 }

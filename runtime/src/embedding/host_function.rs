@@ -36,8 +36,8 @@ pub struct Caller<'a> {
 impl Caller<'_> {
     /// Like [`Runtime::call`](super::Runtime::call), on the thread that called the host function.
     ///
-    /// The host function may handle an error, or return it to end its caller too. A `Mutex` of the program that the
-    /// failed call held stays locked until the outermost call ends. Nesting more than 1,000 deep, or with less than
+    /// The host function may handle an error, or return it to end its caller too. The failed call lets go of each
+    /// `Mutex` that it held, and its deadlock fails no other wait. Nesting more than 1,000 deep, or with less than
     /// 256 KiB left of the native stack, traps as a stack overflow.
     ///
     /// ```

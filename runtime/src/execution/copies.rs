@@ -2,18 +2,31 @@
 
 use sidle_gc::abi::{Header, Shape, WORD};
 
+use super::signals::Access;
 use super::thread::Thread;
+use crate::stop::Stop;
 
 impl Thread<'_, '_> {
     /// `memmove`, with the write barrier. Another thread never sees half of a reference.
     ///
     /// # Safety
-    /// Both ranges are valid. `object` is the base of the destination, or no object of the heap's.
-    pub(super) unsafe fn move_words(&mut self, to: usize, from: usize, bytes: usize, object: usize) {
+    /// The program may use both ranges, unless they would fault. `object` is the base of the destination, or no object of the heap's.
+    pub(super) unsafe fn move_words(
+        &mut self,
+        to: usize,
+        from: usize,
+        bytes: usize,
+        object: usize,
+    ) -> Result<(), Stop> {
         if bytes == 0 {
-            return;
+            return Ok(());
         }
         let is_in_heap = self.runtime.heap.holds(object);
+        self.check_access(from, bytes, Access::Read)?;
+        self.check_access(to, bytes, Access::Write)?;
+        if is_in_heap {
+            self.check_access(object - WORD, WORD, Access::Read)?;
+        }
         // SAFETY: an object has a header, and the ranges are valid.
         unsafe {
             let is_text = is_in_heap && ((object - WORD) as *const Header).read_volatile().shape() == Shape::Bytes;
@@ -27,6 +40,7 @@ impl Thread<'_, '_> {
                 false => self.runtime.code().global_roots().mark(to..to + bytes),
             }
         }
+        Ok(())
     }
 }
 

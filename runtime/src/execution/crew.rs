@@ -40,25 +40,21 @@ pub struct Seat {
     mutator: Option<Mutator>,
     stack: Stack,
     thread_locals: Option<Arc<ThreadLocals>>,
-    is_abandoned: bool,
+    /// Whether a collection has found the heap broken.
+    is_broken: bool,
 }
 
 impl Seat {
     pub fn new(runtime: &Runtime) -> io::Result<Seat> {
         let (stack, thread_locals) =
             (Stack::for_first_thread(runtime.stack_bytes)?, runtime.roots.new_thread_locals()?);
-        Ok(Seat { mutator: None, stack, thread_locals, is_abandoned: false })
-    }
-
-    /// Whether a fault inside the runtime has left the heap stuck.
-    pub fn is_abandoned(&self) -> bool {
-        self.is_abandoned
+        Ok(Seat { mutator: None, stack, thread_locals, is_broken: false })
     }
 }
 
 /// Runs `first` on this thread, and returns once every thread is gone.
 pub fn run(runtime: &Runtime, seat: &mut Seat, first: &mut Work<'_>) -> CallResult {
-    if seat.is_abandoned {
+    if seat.is_broken {
         return Err(Stop::Fault("an earlier fault has left the runtime unusable".into()).into());
     }
     if stack::native_bytes_left() < NATIVE_RESERVE {
@@ -73,21 +69,17 @@ pub fn run(runtime: &Runtime, seat: &mut Seat, first: &mut Work<'_>) -> CallResu
         };
         thread.use_thread_locals(seat.thread_locals.as_deref());
         let result = first(&mut thread);
-        seat.is_abandoned = thread.is_abandoned();
         let has_returned = result.is_ok();
-        let is_alone = !crew.end(0, result, seat.is_abandoned);
-        if seat.is_abandoned {
-            std::mem::forget(thread.mutator);
-        } else if is_alone && has_returned {
+        let is_alone = !crew.end(0, result);
+        if is_alone && has_returned {
             seat.mutator = Some(thread.mutator);
         }
     });
-    if !seat.is_abandoned {
-        runtime.heap.resume();
-    }
+    runtime.heap.resume();
     let result = verdict(endings.into_inner(), runtime.system.monitors.reset());
     if result.is_err() {
         seat.stack.release();
+        seat.is_broken = runtime.heap.is_broken();
     }
     result
 }
@@ -108,17 +100,18 @@ impl<'scope, 'env> Crew<'scope, 'env> {
     /// Starts a thread that calls the function at `entry` with `argument`, which may be a reference.
     pub fn spawn(self, parent: &Thread<'scope, 'env>, entry: usize, argument: Word) -> Result<(), Stop> {
         let monitors = &self.runtime.system.monitors;
-        let stack = Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
+        let (stack, most_threads) =
+            Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
         let function = self.runtime.code().function_starting_at(entry).filter(|&function| self.takes_closure(function));
         let function =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
         let thread_locals = self.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
-        let number = monitors.thread_starts()?;
+        let number = monitors.thread_starts(most_threads)?;
         let mut child = parent.fork(stack.addresses());
         child.use_thread_locals(thread_locals.as_deref());
         let started = thread::Builder::new().spawn_scoped(self.scope, move || {
             if let result @ Err(_) = child.call(function, &[argument]) {
-                self.end(number, result, child.is_abandoned());
+                self.end(number, result);
             }
             drop((child, stack, thread_locals));
             monitors.thread_ends();
@@ -131,14 +124,10 @@ impl<'scope, 'env> Crew<'scope, 'env> {
     }
 
     /// Returns whether other threads are still alive.
-    fn end(self, number: usize, result: CallResult, is_abandoned: bool) -> bool {
+    fn end(self, number: usize, result: CallResult) -> bool {
         self.endings.lock().push((number, result));
         let has_others = self.runtime.system.monitors.end();
         if has_others {
-            if is_abandoned {
-                // IR that misuses memory made the runtime fault. It may hold a lock that the other threads need.
-                std::process::abort();
-            }
             self.runtime.heap.interrupt();
         }
         has_others

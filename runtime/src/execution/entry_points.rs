@@ -82,7 +82,7 @@ extern "C" fn flush_remembered(context: &ThreadContext) {
 
 extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes: usize, object: usize) {
     // SAFETY: `llvm.memmove` asks the same of its caller, and compiled code passes the destination's own object.
-    on_thread(context, |thread| Ok(unsafe { thread.move_words(to, from, bytes, object) }));
+    on_thread(context, |thread| unsafe { thread.move_words(to, from, bytes, object) });
 }
 
 extern "C" fn undefined_function(context: &ThreadContext) {
@@ -112,7 +112,7 @@ extern "C" fn call_builtin<const INDEX: usize>(
     let result = on_thread(context, |thread| {
         let result = (builtin.run)(thread, &words)?;
         // No map holds the arguments or the result, so this comes last, and only where nothing was allocated.
-        if builtin.result != Type::REF && thread.is_at_statepoint() {
+        if builtin.result != Type::REF && thread.mutator.is_wanted() && thread.is_at_statepoint() {
             thread.mutator.poll()?;
         }
         Ok(result)

@@ -17,6 +17,8 @@ struct Slots {
     /// Null where free.
     references: Vec<usize>,
     free: BTreeSet<usize>,
+    /// The slots that may refer to young objects, which are all that a minor collection visits.
+    young: BTreeSet<usize>,
 }
 
 /// One slot of a table. Making or reading one takes a [`Thread`], so no collection is under way. Any thread may drop
@@ -28,9 +30,16 @@ pub struct Root {
 
 impl HandleTable {
     pub(super) fn visit(&self, visitor: &mut RootVisitor<'_>) {
-        for reference in &mut self.0.lock().references {
+        let Slots { references, young, .. } = &mut *self.0.lock();
+        let young_only = visitor.young_only();
+        let mut stays_young = |reference: &mut usize| {
             // SAFETY: the slot is outside the heap, and the lock keeps it in place.
             unsafe { visitor.base(reference) };
+            visitor.is_young(*reference)
+        };
+        match young_only {
+            true => young.retain(|&slot| stays_young(&mut references[slot])),
+            false => references.iter_mut().for_each(|reference| _ = stays_young(reference)),
         }
     }
 }
@@ -38,12 +47,15 @@ impl HandleTable {
 impl Root {
     pub fn new(thread: &Thread<'_, '_>, reference: Word) -> Root {
         let table = thread.runtime.handles();
-        let Slots { references, free } = &mut *table.0.lock();
+        let Slots { references, free, young } = &mut *table.0.lock();
         let slot = free.pop_first().unwrap_or_else(|| {
             references.push(0);
             references.len() - 1
         });
         references[slot] = reference as usize;
+        if thread.mutator.is_young(reference as usize) {
+            young.insert(slot);
+        }
         Root { table: table.clone(), slot }
     }
 
@@ -55,13 +67,44 @@ impl Root {
 
 impl Drop for Root {
     fn drop(&mut self) {
-        let Slots { references, free } = &mut *self.table.0.lock();
+        let Slots { references, free, young } = &mut *self.table.0.lock();
         references[self.slot] = 0;
+        young.remove(&self.slot);
         free.insert(self.slot);
-        // Every collection scans the table, so it does not stay as large as it once was.
+        // Every full collection scans the table, so it does not stay as large as it once was.
         while free.last().is_some_and(|last| last + 1 == references.len()) {
             free.pop_last();
             references.pop();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sidle_gc::Config;
+
+    use super::*;
+    use crate::builtins::Machine;
+    use crate::execution::Seat;
+    use crate::execution::tests::start;
+
+    #[test]
+    fn minor_collections_visit_only_the_handles_of_young_objects() {
+        let runtime =
+            start(Config { nursery: Some(16 << 10), verify: true, ..Config::default() }, |_| Some(())).unwrap();
+        let result = runtime.enter(&mut Seat::new(&runtime).unwrap(), &mut |thread| {
+            let mut roots = Vec::new();
+            for number in 0..10_000_u32 {
+                let string = thread.new_string(&number.to_le_bytes())?;
+                roots.push(Root::new(thread, string));
+            }
+            // The nursery and the survivor space hold no more.
+            assert!(runtime.handles().0.lock().young.len() <= 1536);
+            for (number, root) in (0_u32..).zip(&roots) {
+                assert_eq!(thread.bytes(root.get(thread))?, number.to_le_bytes());
+            }
+            Ok(Vec::new())
+        });
+        assert!(result.is_ok());
     }
 }

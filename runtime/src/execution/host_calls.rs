@@ -61,6 +61,7 @@ impl Thread<'_, '_> {
         }
         let arguments = code.arguments(self.mutator.context(), function);
         let results = host.expect("code that calls a host has one").call(self, function, &arguments)?;
+        self.runtime.system.monitors.host_function_returns();
         code.set_results(self.mutator.context(), function, &results);
         Ok(())
     }
@@ -97,11 +98,9 @@ impl Entrance for Reentry<'_, '_> {
         let mut thread = Thread::attach(self.crew, self.free_stack.clone());
         thread.outer = Some(self.waiting.clone());
         thread.mutator.context().thread_locals.set(self.thread_locals);
-        let result = work(&mut thread);
-        if thread.is_abandoned() {
-            // IR that misuses memory made the runtime fault. It may hold a lock that the host function needs to return.
-            std::process::abort();
-        }
+        let monitors = &self.crew.runtime.system.monitors;
+        thread.call_back = monitors.call_back_starts();
+        let result = work(&mut thread).inspect_err(|_| monitors.call_back_fails(thread.call_back));
         drop(thread);
         self.crew.runtime.flushed(result)
     }

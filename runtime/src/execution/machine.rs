@@ -1,38 +1,11 @@
 //! What built-ins may do to the heap, on a thread of compiled code.
 
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_gc::abi::{Shape, WORD};
 
 use super::Root;
-use super::thread::{FIRST_OBJECT_ADDRESS, Thread};
-use crate::builtins::{Machine, PIECE_BYTES, System, Word};
+use super::thread::Thread;
+use crate::builtins::{CallBack, Machine, PIECE_BYTES, System, Word};
 use crate::stop::Stop;
-
-impl Thread<'_, '_> {
-    /// Refuses what would fault in a built-in, where no lock may be left held.
-    fn object(&self, reference: Word) -> Result<usize, Stop> {
-        match reference as usize {
-            address if self.runtime.under_stress && self.runtime.heap.is_vacated(address) => {
-                Err(self.stale_pointer(address))
-            }
-            address => Ok(address),
-        }
-    }
-
-    /// An object's address and header; `None` for a constant.
-    fn with_header(&self, reference: Word) -> Result<Option<(usize, Header)>, Stop> {
-        let address = self.object(reference)?;
-        // SAFETY: any reference but a constant has a header.
-        Ok((address >= FIRST_OBJECT_ADDRESS).then(|| (address, unsafe { *((address - WORD) as *const Header) })))
-    }
-
-    /// The address of an object that can hold a weak reference.
-    fn weak_holder(&self, reference: Word) -> Result<Option<usize>, Stop> {
-        let can_hold = |&(address, header): &(usize, Header)| {
-            self.runtime.heap.contains(address) && header.references() == 0 && header.payload_words() > 0
-        };
-        Ok(self.with_header(reference)?.filter(can_hold).map(|(address, _)| address))
-    }
-}
 
 impl Machine for Thread<'_, '_> {
     fn system(&self) -> &System {
@@ -40,9 +13,9 @@ impl Machine for Thread<'_, '_> {
     }
 
     fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
-        match self.with_header(string)?.filter(|(_, header)| header.shape() == Shape::Bytes) {
-            // SAFETY: the header gives the length, and the object does not move while `self` is borrowed.
-            Some((address, header)) => Ok(unsafe { std::slice::from_raw_parts(address as *const u8, header.length()) }),
+        match self.object(string)?.filter(|object| object.is_byte_array) {
+            // SAFETY: the bytes are readable, and the object does not move while `self` is borrowed.
+            Some(object) => Ok(unsafe { std::slice::from_raw_parts(object.address as *const u8, object.bytes) }),
             None => Err(Stop::Trap("a built-in was given something other than a byte array".into())),
         }
     }
@@ -74,9 +47,9 @@ impl Machine for Thread<'_, '_> {
     }
 
     fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop> {
-        let object = self.object(reference)?;
-        // SAFETY: only bases are passed to functions.
-        Ok(unsafe { self.mutator.identity_hash(object) })
+        self.object(reference)?;
+        // SAFETY: it is an immediate, or an object that lies within its memory.
+        Ok(unsafe { self.mutator.identity_hash(reference as usize) })
     }
 
     fn collect(&mut self) -> Result<(), Stop> {
@@ -96,20 +69,37 @@ impl Machine for Thread<'_, '_> {
     }
 
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
-        let (holder, target) = (self.weak_holder(holder)?, self.object(target)?);
+        self.object(target)?;
+        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly);
         // SAFETY: the holder has the right shape, and only bases are passed to functions.
-        Ok(holder.map(|holder| unsafe { self.mutator.set_weak(holder, target) }).is_some())
+        Ok(holder.map(|holder| unsafe { self.mutator.set_weak(holder.address, target as usize) }).is_some())
     }
 
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
+        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly);
         // SAFETY: a holder has a first word.
-        Ok(self.weak_holder(holder)?.map_or(0, |holder| unsafe { *(holder as *const Word) }))
+        Ok(holder.map_or(0, |holder| unsafe { self.mutator.get_weak(holder.address) } as Word))
     }
 
     fn spawn(&mut self, closure: Word) -> Result<(), Stop> {
-        // SAFETY: a closure starts with the address of its code. A static one's header does not give its size.
-        let entry = self.with_header(closure)?.map_or(0, |(address, _)| unsafe { *(address as *const usize) });
+        let closure_with_code = self.object(closure)?.filter(|closure| closure.bytes >= WORD);
+        // SAFETY: the word is readable.
+        let entry =
+            closure_with_code.map_or(0, |closure| unsafe { (closure.address as *const usize).read_unaligned() });
         self.crew.spawn(self, entry, closure)
+    }
+
+    fn call_back(&self) -> CallBack {
+        self.call_back
+    }
+
+    fn give_way(&mut self, references: &mut [Word]) -> Result<(), Stop> {
+        if self.mutator.is_wanted() && self.is_at_statepoint() {
+            let roots: Vec<Root> = references.iter().map(|&reference| Root::new(self, reference)).collect();
+            self.mutator.poll()?;
+            references.iter_mut().zip(roots).for_each(|(reference, root)| *reference = root.get(self));
+        }
+        Ok(())
     }
 
     fn blocking_with(&mut self, reference: Word, work: &mut dyn FnMut(&System)) -> Word {

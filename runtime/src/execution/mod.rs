@@ -6,6 +6,7 @@ mod entry_points;
 mod handles;
 mod host_calls;
 mod machine;
+mod objects;
 mod roots;
 mod signals;
 mod stack;
@@ -28,6 +29,7 @@ pub use thread::Thread;
 use crate::backtrace::Backtrace;
 use crate::builtins::{System, Word};
 use crate::stop::Stop;
+use objects::StaticObjects;
 use roots::Roots;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
@@ -60,6 +62,7 @@ impl Settings {
 pub struct Runtime {
     roots: Arc<Roots>,
     heap: Arc<Heap>,
+    static_objects: StaticObjects,
     system: System,
     host_functions: Option<Arc<dyn HostFunctions>>,
     stack_bytes: usize,
@@ -96,9 +99,19 @@ impl Runtime {
     /// `code` must have been linked against [`host`], with barriers if the collector needs them.
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
         let under_stress = settings.heap.stress.is_some();
+        signals::install();
+        let static_objects = StaticObjects::new(&code);
         let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample, under_stress));
         let heap = Heap::new(settings.heap, roots.clone())?;
-        Ok(Runtime { roots, heap, system, host_functions: None, stack_bytes: settings.stack_bytes, under_stress })
+        Ok(Runtime {
+            roots,
+            heap,
+            static_objects,
+            system,
+            host_functions: None,
+            stack_bytes: settings.stack_bytes,
+            under_stress,
+        })
     }
 
     /// For code that was linked against [`host_with`].
@@ -110,12 +123,12 @@ impl Runtime {
         &self.roots.handles
     }
 
-    /// Gives up the heap, and leaves the code ready for another. `None` if a fault has left the heap stuck.
-    pub fn into_code(self) -> Option<Code> {
+    /// Gives up the heap, and leaves the code ready for another.
+    pub fn into_code(self) -> Code {
         drop(self.heap);
-        let mut code = Arc::into_inner(self.roots)?.code;
+        let mut code = Arc::into_inner(self.roots).expect("the heap has gone with its last seat").code;
         code.reset_globals();
-        Some(code)
+        code
     }
 
     pub fn code(&self) -> &Code {
@@ -150,10 +163,9 @@ impl Runtime {
     pub fn call(&self, function: Symbol, arguments: &[Word]) -> Result<Outcome, StartError> {
         let mut seat = Seat::new(self)?;
         let result = self.enter(&mut seat, &mut |thread| thread.call(function, arguments));
-        let is_intact = !seat.is_abandoned();
         // The thread's allocations are counted when it leaves.
         drop(seat);
-        Ok(Outcome { result, stats: if is_intact { self.heap.stats() } else { Stats::default() } })
+        Ok(Outcome { result, stats: self.heap.stats() })
     }
 
     /// Like [`Self::call`], for any work. A runtime has at most one seat at a time.

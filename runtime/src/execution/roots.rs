@@ -92,7 +92,7 @@ impl Host for Roots {
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
         let young_only = visitor.young_only();
         let mut to_mark = Vec::new();
-        let mut settled_frames = 0;
+        let (mut settled_frames, mut are_all_settled) = (0, true);
         for frame in self.frames(thread).take_while(|frame| !(young_only && frame.is_marked)) {
             let at = |root| frame.address_of(root, thread);
             let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
@@ -105,7 +105,7 @@ impl Host for Roots {
             }
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 to_mark.clear();
-                settled_frames = 0;
+                (settled_frames, are_all_settled) = (0, false);
             } else {
                 settled_frames += 1;
                 if settled_frames % self.frames_per_mark == 0 {
@@ -115,6 +115,9 @@ impl Host for Roots {
         }
         // SAFETY: the thread is still stopped.
         to_mark.iter().for_each(|frame| unsafe { self.code.mark(frame) });
+        if are_all_settled {
+            visitor.settle();
+        }
     }
 
     fn describe_root(&self, slot: *const usize) -> Option<String> {

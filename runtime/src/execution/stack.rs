@@ -1,4 +1,4 @@
-//! The stack that a thread's compiled code runs on.
+//! The stacks that a thread's compiled code and its signal handlers run on. Below each is a guard page.
 
 use std::io;
 use std::mem::MaybeUninit;
@@ -21,25 +21,52 @@ const ADDRESS_SPACE_SHARE: usize = 128;
 /// arena that the C library may give it.
 const HEADROOM_BYTES: usize = 160 << 20;
 
+const GUARD_BYTES: usize = 4096;
+
+/// From Linux 6.13: makes pages fault without splitting their mapping.
+const MADV_GUARD_INSTALL: libc::c_int = 102;
+
+/// Linux allows a process 65,530 mappings by default. A thread takes five, or six if the guard here is one.
+const MAX_THREADS: usize = 12_000;
+const MAX_THREADS_WITH_MAPPED_GUARDS: usize = 10_000;
+
+/// Room for the largest state that a processor saves, and for a host's handler.
+const SIGNAL_STACK_BYTES: usize = 64 << 10;
+
 pub struct Stack(MmapMut);
 
 impl Stack {
     pub fn for_first_thread(bytes: usize) -> io::Result<Stack> {
         let share = sidle_gc::largest_default_stack();
         let stack = Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })?;
+        stack.map_guard()?;
         // Only advice: a kernel without huge pages refuses it.
         _ = stack.0.advise_range(Advice::HugePage, 0, stack.0.len().saturating_sub(SHALLOW_BYTES));
         Ok(stack)
     }
 
-    pub fn for_further_thread(bytes: usize) -> io::Result<Stack> {
+    /// Also gives the most threads that there may be with such stacks.
+    pub fn for_further_thread(bytes: usize) -> io::Result<(Stack, usize)> {
         let _headroom = Stack::new(HEADROOM_BYTES.min(sidle_gc::largest_default_stack() / 2))?;
         let share = sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE;
-        Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })
+        let stack = Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })?;
+        // SAFETY: the page is the stack's own, and holds nothing.
+        match unsafe { libc::madvise(stack.0.as_ptr() as *mut _, GUARD_BYTES, MADV_GUARD_INSTALL) } {
+            0 => Ok((stack, MAX_THREADS)),
+            _ => stack.map_guard().map(|()| (stack, MAX_THREADS_WITH_MAPPED_GUARDS)),
+        }
+    }
+
+    fn map_guard(&self) -> io::Result<()> {
+        // SAFETY: the page is the stack's own, and holds nothing.
+        match unsafe { libc::mprotect(self.0.as_ptr() as *mut _, GUARD_BYTES, libc::PROT_NONE) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
     }
 
     fn new(bytes: usize) -> io::Result<Stack> {
-        let bytes = bytes.saturating_add(Code::STACK_RESERVE) / WORD * WORD;
+        let bytes = bytes.saturating_add(Code::STACK_RESERVE + GUARD_BYTES) / WORD * WORD;
         MmapOptions::new().len(bytes).stack().no_reserve_swap().map_anon().map(Stack)
     }
 
@@ -50,13 +77,58 @@ impl Stack {
     }
 
     pub fn addresses(&self) -> Range<usize> {
-        self.0.as_ptr() as usize..self.0.as_ptr_range().end as usize
+        self.0.as_ptr() as usize + GUARD_BYTES..self.0.as_ptr() as usize + self.0.len()
     }
 }
 
 /// A stack pointer below this is an overflow.
 pub fn limit(stack: &Range<usize>) -> usize {
     stack.start + Code::STACK_RESERVE
+}
+
+/// Sees to it that this thread has a stack for signals, since that of compiled code may be all but used up. Rust's
+/// standard library gives its own threads one, but only in a program that it started.
+pub fn provide_signal_stack() {
+    thread_local! {
+        static OWN: Option<SignalStack> = SignalStack::install();
+    }
+    _ = OWN.try_with(|_| ());
+}
+
+struct SignalStack(Stack);
+
+fn signal_stack() -> libc::stack_t {
+    let mut current = libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: this only reads the setting.
+    unsafe { libc::sigaltstack(std::ptr::null(), &mut current) };
+    current
+}
+
+impl SignalStack {
+    /// `None` if the thread has one, or there is no memory for one.
+    fn install() -> Option<SignalStack> {
+        if signal_stack().ss_flags & libc::SS_DISABLE == 0 {
+            return None;
+        }
+        let stack = Stack::new(SIGNAL_STACK_BYTES).ok()?;
+        stack.map_guard().ok()?;
+        let addresses = stack.addresses();
+        let setting = libc::stack_t { ss_sp: addresses.start as *mut _, ss_flags: 0, ss_size: addresses.len() };
+        // SAFETY: the memory stays mapped until the setting is undone.
+        (unsafe { libc::sigaltstack(&setting, std::ptr::null_mut()) } == 0).then_some(SignalStack(stack))
+    }
+}
+
+impl Drop for SignalStack {
+    fn drop(&mut self) {
+        let current = signal_stack();
+        if current.ss_sp as usize == self.0.addresses().start {
+            // SAFETY: a thread may do without one.
+            unsafe {
+                libc::sigaltstack(&libc::stack_t { ss_flags: libc::SS_DISABLE, ..current }, std::ptr::null_mut())
+            };
+        }
+    }
 }
 
 /// How much of this thread's native stack is free. A coroutine's stack has no known end, and counts as large.
@@ -78,4 +150,40 @@ fn lowest_native_address() -> usize {
         }
     }
     lowest as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::execution::signals::{self, Access, first_inaccessible};
+
+    #[track_caller]
+    fn assert_guarded(stack: Range<usize>) {
+        signals::install();
+        assert_eq!(first_inaccessible(stack.clone(), Access::Write), None);
+        assert_eq!(first_inaccessible(stack.start - 1..stack.start, Access::Read), Some(stack.start - 1));
+    }
+
+    #[test]
+    fn each_kind_of_stack_has_a_guard_page_that_stays() {
+        for mut stack in [Stack::for_first_thread(8192).unwrap(), Stack::for_further_thread(8192).unwrap().0] {
+            assert_guarded(stack.addresses());
+            stack.release();
+            assert_guarded(stack.addresses());
+        }
+    }
+
+    #[test]
+    fn a_thread_without_a_signal_stack_gets_a_guarded_one() {
+        let on_bare_thread = || {
+            let none = libc::stack_t { ss_flags: libc::SS_DISABLE, ..signal_stack() };
+            // SAFETY: a thread may do without one.
+            unsafe { libc::sigaltstack(&none, std::ptr::null_mut()) };
+            provide_signal_stack();
+            let given = signal_stack();
+            assert!(given.ss_size >= SIGNAL_STACK_BYTES);
+            assert_guarded(given.ss_sp as usize..given.ss_sp as usize + given.ss_size);
+        };
+        std::thread::spawn(on_bare_thread).join().unwrap();
+    }
 }

@@ -24,18 +24,21 @@ const PROGRAM: &str = "
         exit(first.right + second.right)
     }";
 
-/// The exit status and message of a stress run after `damage`, or `None` if that found nothing to do.
-fn run_damaged(damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<(u8, String)> {
+/// A runtime for the program after `damage`, or `None` if that found nothing to do.
+pub(super) fn start(heap: Config, damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<Runtime> {
     let input = Input { name: "pair.sid".into(), text: PROGRAM.into(), language: Language::Source };
-    let heap =
-        Config { collector: Collector::Semispace, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
     let lowered = pipeline::lower(input.program().unwrap(), Level::O0).unwrap();
     let mut code = pipeline::generate(lowered, heap.collector, heap.verify).unwrap();
     damage(code.stack_maps_mut())?;
     let system = System::new(Vec::new(), crate::builtins::Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
-    let runtime =
-        Runtime::new(code, system, Settings { heap, stack_bytes: 1 << 20, on_collection: None, on_sample: None })
-            .unwrap();
+    let settings = Settings { heap, stack_bytes: 1 << 20, on_collection: None, on_sample: None };
+    Some(Runtime::new(code, system, settings).unwrap())
+}
+
+/// The exit status and message of a stress run after `damage`.
+fn run_damaged(damage: impl FnOnce(&mut [StackMap]) -> Option<()>) -> Option<(u8, String)> {
+    let stress = Some(Stress { every: 1, from: 0 });
+    let runtime = start(Config { collector: Collector::Semispace, stress, ..Config::default() }, damage)?;
     Some(
         exit_status(runtime.run_main().unwrap().result)
             .map_or_else(|failure| (failure.status, failure.message), |status| (status, String::new())),

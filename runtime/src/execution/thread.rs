@@ -13,11 +13,11 @@ use super::host_calls::Waiting;
 use super::signals::{self, Signal};
 use super::{Runtime, Stopped, stack};
 use crate::backtrace::Backtrace;
-use crate::builtins::{Machine, Word};
+use crate::builtins::{CallBack, Machine, Word};
 use crate::stop::Stop;
 
-/// References below this are constants, with no object behind them.
-pub(super) const FIRST_OBJECT_ADDRESS: usize = 4096;
+/// An access below this comes from a null pointer, not from a stale one.
+const FIRST_OBJECT_ADDRESS: usize = 4096;
 
 pub struct Thread<'scope, 'env> {
     pub runtime: &'env Runtime,
@@ -27,9 +27,8 @@ pub struct Thread<'scope, 'env> {
     pub(super) stack: Range<usize>,
     /// In a call from a host function, the frames that led to it.
     pub(super) outer: Option<Arc<Waiting>>,
+    pub(super) call_back: CallBack,
     stop: Option<Stop>,
-    /// A signal struck inside the runtime, which may have held the heap's lock.
-    abandoned: bool,
 }
 
 impl<'scope, 'env> Thread<'scope, 'env> {
@@ -43,7 +42,15 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     }
 
     pub(super) fn new(crew: Crew<'scope, 'env>, mutator: Mutator, stack: Range<usize>) -> Self {
-        let thread = Thread { runtime: crew.runtime, crew, mutator, stack, outer: None, stop: None, abandoned: false };
+        let thread = Thread {
+            runtime: crew.runtime,
+            crew,
+            mutator,
+            stack,
+            outer: None,
+            call_back: CallBack::default(),
+            stop: None,
+        };
         thread.forget_frames();
         thread
     }
@@ -59,12 +66,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         self.mutator.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
 
-    pub fn is_abandoned(&self) -> bool {
-        self.abandoned
-    }
-
     pub fn call(&mut self, function: Symbol, arguments: &[Word]) -> CallResult {
-        let (code, stack_top) = (self.runtime.code(), self.stack.end);
+        let (code, stack) = (self.runtime.code(), self.stack.clone());
         let context: *const ThreadContext = self.mutator.context();
         // SAFETY: the context lives as long as the mutator, which outlives this call.
         let context = unsafe { &*context };
@@ -73,7 +76,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         // SAFETY: the context was made for this stack, and `Runtime::new` asks for the right host. Source programs
         // have no undefined behaviour; IR is trusted as C is.
         let (results, signal) =
-            signals::catching(code, context, || unsafe { code.call(context, stack_top, function, arguments) });
+            signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, arguments) });
         let result = results.ok_or_else(|| self.stopped(signal));
         self.forget_frames();
         result
@@ -104,15 +107,11 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     /// Unwinding leaves the stack as it was, so it can be walked afterwards.
     fn stopped(&mut self, signal: Option<Signal>) -> Stopped {
-        let code = self.runtime.code();
-        let faulting = signal
-            .and_then(|signal| Some((signal.instruction, code.link_at(signal.instruction, signal.stack_pointer)?)));
-        let link = faulting.map_or(self.mutator.context().exit_stack.get(), |(_, link)| link);
-        self.abandoned = signal.is_some() && faulting.is_none();
+        let link = signal.map_or(self.mutator.context().exit_stack.get(), |signal| signal.link);
         let stop = signal.map(|signal| self.explain(signal)).or(self.stop.take()).expect("unwinding has a reason");
         let link = Some(link).filter(|link| self.stack.contains(link));
         let backtrace = match stop {
-            Stop::Trap(_) | Stop::Fault(_) => self.backtrace_from(faulting.map(|(instruction, _)| instruction), link),
+            Stop::Trap(_) | Stop::Fault(_) => self.backtrace_from(signal.and_then(|signal| signal.instruction), link),
             _ => Backtrace::default(),
         };
         Stopped { stop, backtrace }
@@ -137,21 +136,22 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         match signal.number {
             libc::SIGFPE => Stop::Trap("division by zero, or of the least integer by -1".into()),
             libc::SIGILL => Stop::Trap("the program reached `unreachable` or `@llvm.trap`".into()),
-            _ if self.runtime.heap.contains(signal.address) => self.stale_pointer(signal.address),
-            // A derived pointer that missed one move is shifted by the later ones, perhaps right out of the heap.
-            _ if self.runtime.under_stress && signal.address >= FIRST_OBJECT_ADDRESS => {
-                self.stale_pointer(signal.address)
-            }
-            _ if self.abandoned => {
-                Stop::Fault(format!("invalid memory access at {:#x}, inside the runtime", signal.address))
-            }
-            _ => Stop::Trap(format!("invalid memory access at {:#x}", signal.address)),
+            _ => self.invalid_access(signal.address),
+        }
+    }
+
+    #[cold]
+    pub(super) fn invalid_access(&self, address: usize) -> Stop {
+        // A derived pointer that missed one move is shifted by the later ones, perhaps right out of the heap.
+        match self.runtime.under_stress && address >= FIRST_OBJECT_ADDRESS {
+            true => self.stale_pointer(address),
+            false => Stop::Trap(format!("invalid memory access at {address:#x}")),
         }
     }
 
     pub(super) fn stale_pointer(&self, address: usize) -> Stop {
-        let when = if self.abandoned { String::new() } else { format!(" after collection {}", self.collections()) };
-        Stop::Fault(format!("a stale pointer was used{when}: {address:#x} is vacated memory, or none of the heap's"))
+        let when = format!("after collection {}", self.collections());
+        Stop::Fault(format!("a stale pointer was used {when}: {address:#x} is vacated memory, or none of the heap's"))
     }
 
     pub fn allocate_array(&mut self, shape: Shape, length: usize) -> Result<usize, Stop> {

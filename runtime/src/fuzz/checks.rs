@@ -196,7 +196,7 @@ impl Checks {
                 Err(fault) => self.require(Check::Stress, mode, Err(fault))?,
             }
             safepoints = safepoints.max(stats.safepoints);
-            code = runtime.into_code().ok_or_else(|| Check::Crash.found(mode, "a signal struck inside the runtime"))?;
+            code = runtime.into_code();
         }
         Ok(safepoints)
     }

@@ -22,7 +22,6 @@ pub fn validate_passes(written: &Module, passes: &[&Pass], entry: &Entry) -> Rep
     let mut report = Report::default();
     // Trials know a symbol by its number in both modules, so they do without the preparations that add symbols.
     let mut expanded = modules.clone();
-    expanded.iter_mut().for_each(Module::bind_names);
     expanded.iter_mut().for_each(sidle_passes::expand_library_calls);
     if in_modes(&expanded, |modes| try_changed_functions(modes, &mut report)) > 0 && !report.has_faults() {
         modules.iter_mut().for_each(|module| _ = input::prepare(module, &host()));

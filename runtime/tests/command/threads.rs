@@ -174,3 +174,26 @@ fn threads_run_in_limited_address_space_until_it_is_full() {
     assert_eq!(refused.status.code(), Some(70));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("out of memory"));
 }
+
+#[test]
+fn many_locks_and_channels_lose_no_update_and_end_in_an_exact_deadlock() {
+    let source = r#"fn main() {
+        let (locks, counts) = (array_from(700, |_| Mutex::new()), [0; 700]);
+        let ring: [Channel<int>] = array_from(8, |_| Channel::new(1));
+        let threads = array_from(8, |id| spawn(|| {
+            for turn in 0..2100 {
+                ring[(id + 1) % 8].send(turn);
+                let at = ring[id].recv().unwrap() % 700;
+                locks[at].with(|| { counts[at] += 1; });
+            }
+        }));
+        for thread in threads { thread.join(); }
+        for count in counts { assert_eq(count, 24); }
+        println("counted");
+        for id in 0..8 { spawn(|| ring[id].recv()); }
+        ring[0].recv();
+    }"#;
+    let ran = run(source, &[]);
+    ran.expect(70, "counted\n", &["deadlock"]);
+    assert_eq!(ran.err.lines().filter(|line| line.starts_with("in ")).count(), 9, "{}", ran.err);
+}

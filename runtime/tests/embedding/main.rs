@@ -1,11 +1,14 @@
 //! Tests of the public API, as an embedder uses it.
 
 mod calls;
+mod deadlocks;
 mod examples;
 mod failures;
 mod host_functions;
 mod input;
 mod ir;
+mod misuse;
+mod signals;
 mod threads;
 
 use sidle::{Builder, Collector, Error, ErrorKind, Runtime};

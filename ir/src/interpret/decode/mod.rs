@@ -104,17 +104,13 @@ impl Decoder<'_, '_> {
     }
 
     fn check_type(&self, ty: Type) -> Decoded {
-        let check = |scalar: crate::Scalar| match scalar.bits() {
-            65.. => Err("a number of more than 64 bits"),
-            _ if self.types.layout().is_foreign_pointer(scalar) => Err("a pointer of another width than 64 bits"),
-            _ => Ok(()),
+        let is_wide = match ty {
+            Type::Vector { scalable: true, .. } => return Err("a scalable vector"),
+            _ if self.types.leaf_count(ty) > slots::MAX_SCALARS => return Err("a value of more than 4096 scalars"),
+            Type::Aggregate(_) => self.types.leaves(ty).iter().any(|leaf| leaf.scalar.bits() > 64),
+            _ => ty.lane().is_some_and(|scalar| scalar.bits() > 64),
         };
-        match ty {
-            _ if self.types.is_scalable(ty) => Err("a scalable vector"),
-            _ if self.types.leaf_count(ty) > slots::MAX_SCALARS => Err("a value of more than 4096 scalars"),
-            Type::Aggregate(_) => self.types.leaves(ty).iter().try_for_each(|leaf| check(leaf.scalar)),
-            _ => ty.lane().map_or(Ok(()), check),
-        }
+        if is_wide { Err("a number of more than 64 bits") } else { Ok(()) }
     }
 
     fn instruction(&mut self) -> Decoded {

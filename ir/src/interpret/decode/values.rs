@@ -90,11 +90,10 @@ impl Decoder<'_, '_> {
             if position > 1 {
                 indexed = self.types.member(outer, known.unwrap_or(0) as u64).ok_or("this `getelementptr`")?;
             }
-            if self.types.is_scalable(indexed) {
+            if matches!(indexed, Type::Vector { scalable: true, .. }) {
                 return Err("a scalable vector");
             }
-            let is_lane = position > 1 && outer.is_vector();
-            let scale = if is_lane { self.types.store_size(indexed) } else { self.types.size(indexed) } as i64;
+            let scale = self.types.size(indexed) as i64;
             match known {
                 Some(field) if position > 1 && self.types.is_struct(outer) => {
                     bytes = bytes.wrapping_add(self.types.member_offset(outer, field as u64) as i64);
