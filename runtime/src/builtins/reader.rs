@@ -168,8 +168,12 @@ impl SharedInput {
             Some(watcher) => watcher,
             None => {
                 let (sender, watcher) = mpsc::channel();
-                let has_more = || Blocking(io::stdin().lock()).retry(POLLIN, |input| Ok(!input.fill_buf()?.is_empty()));
-                thread::Builder::new().spawn(move || sender.send(has_more())).map_err(Stop::cannot_start_thread)?;
+                let watch = move || {
+                    // It answers under the lock, or a later wait could hear of input that has been taken since.
+                    let mut input = Blocking(io::stdin().lock());
+                    sender.send(input.retry(POLLIN, |input| Ok(!input.fill_buf()?.is_empty())))
+                };
+                thread::Builder::new().spawn(watch).map_err(Stop::cannot_start_thread)?;
                 watcher
             }
         };
