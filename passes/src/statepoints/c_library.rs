@@ -7,7 +7,7 @@ use sidle_ir::{Scalar, Signature, Type, Types};
 
 /// Each also has a `float` and a `long double` form, whose name ends in `f` or `l`. Here `f` is the form's own type.
 const MATHEMATICS: &[(&str, &str)] = &[
-    ("f:f", "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 exp10 expm1 fabs floor log log10 log1p"),
+    ("f:f", "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 expm1 fabs floor log log10 log1p"),
     ("f:f", "log2 logb nearbyint rint round roundeven sin sinh sqrt tan tanh tgamma trunc"),
     ("f:ff", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"),
     ("f:fe", "nexttoward"),

@@ -91,8 +91,19 @@ impl Provenance {
         types: &Types,
         function: &Function,
         cfg: &Cfg,
-        is_immediate: &dyn Fn(Value) -> bool,
+        is_chosen: &dyn Fn(Value) -> bool,
     ) -> Provenance {
+        Provenance::solve(types, function, cfg, &|value| {
+            function.as_constant(value).map_or_else(|| is_chosen(value), is_immediate)
+        })
+    }
+
+    /// As LLVM sees it, for whom an offset from null is derived from null.
+    pub fn without_immediates(types: &Types, function: &Function, cfg: &Cfg) -> Provenance {
+        Provenance::solve(types, function, cfg, &|_| false)
+    }
+
+    fn solve(types: &Types, function: &Function, cfg: &Cfg, is_immediate: &dyn Fn(Value) -> bool) -> Provenance {
         let chains = Chains::new(types, function, cfg);
         let references: Vec<Value> =
             function.values.keys().filter(|&value| function[value].ty.is_relocatable()).collect();
@@ -174,7 +185,7 @@ impl Solver<'_> {
             }
             _ => is_interior(constant).into(),
         };
-        Facts { derived, movable: false, object: !is_immediate(constant) }
+        Facts { derived, movable: false, object: !(self.is_immediate)(value) }
     }
 
     /// The values whose facts decide those of `value`.

@@ -205,8 +205,9 @@ fn relocate(base: &Datum, derived: &Datum) -> Datum {
         (Datum::Members(bases), Datum::Members(lanes)) => {
             Datum::Members(bases.iter().zip(lanes).map(|(base, lane)| relocate(base, lane)).collect())
         }
-        (&Datum::Reference { object: of_base, offset: 0, .. }, &Datum::Reference { object, offset, moves })
-            if of_base == object =>
+        // An offset from a constant is an immediate, and so a base itself.
+        (&Datum::Reference { object: of_base, offset: start, .. }, &Datum::Reference { object, offset, moves })
+            if of_base == object && (start == 0 || object <= LAST_CONSTANT) =>
         {
             Datum::Reference { object, offset, moves: moves + 1 }
         }

@@ -1,5 +1,6 @@
 ; Addresses that are held as integers stay right across the polls in these loops, each of which stops at byte 40.
 declare ptr addrspace(1) @sidle_alloc_bytes(i64)
+declare void @sidle_poll()
 declare void @sidle_print_i64(i64)
 
 @cell = global ptr addrspace(1) null
@@ -250,6 +251,26 @@ exit:
   ret i64 %result
 }
 
+define i64 @read_at(i64 %address) noinline "gc-leaf-function" {
+  %slot = inttoptr i64 %address to ptr addrspace(1)
+  %word = load i64, ptr addrspace(1) %slot
+  ret i64 %word
+}
+
+; An address goes back and forth twice, is aligned, and is read by a leaf.
+define i64 @twice(ptr addrspace(1) %array) noinline gc "statepoint-example" {
+  %start = ptrtoint ptr addrspace(1) %array to i64
+  %odd = add i64 %start, 51
+  %inside = inttoptr i64 %odd to ptr addrspace(1)
+  %byte = load volatile i8, ptr addrspace(1) %inside
+  %again = ptrtoint ptr addrspace(1) %inside to i64
+  %least = call i64 @llvm.umin.i64(i64 %again, i64 %again)
+  %aligned = and i64 %least, -8
+  call void @sidle_poll()
+  %word = call i64 @read_at(i64 %aligned)
+  ret i64 %word
+}
+
 define i32 @main() gc "statepoint-example" {
   %array = call ptr addrspace(1) @sidle_alloc_bytes(i64 600)
   %mark = getelementptr i8, ptr addrspace(1) %array, i64 40
@@ -282,5 +303,7 @@ define i32 @main() gc "statepoint-example" {
   call void @sidle_print_i64(i64 %integer_cursor)
   %halving = call i64 @halving(ptr addrspace(1) %array)
   call void @sidle_print_i64(i64 %halving)
+  %twice = call i64 @twice(ptr addrspace(1) %array)
+  call void @sidle_print_i64(i64 %twice)
   ret i32 0
 }

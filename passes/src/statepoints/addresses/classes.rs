@@ -14,6 +14,9 @@ use crate::statepoints::provenance::{Provenance, inputs};
 /// Objects are aligned to this, so they move by multiples of it.
 pub const WORD: i64 = 8;
 
+/// What a smaller mask leaves of an address is a tag or an index.
+const LEAST_ADDRESS_MASK: i64 = u32::MAX as i64;
+
 pub type Classes = FxHashMap<Value, Address>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +27,8 @@ pub struct Address {
     pub evidence: Evidence,
     /// What stands for the object, if that is the same on all paths.
     pub object: Option<Value>,
+    /// The `ptrtoint` that it comes from, if that is the same on all paths.
+    pub cast: Option<Value>,
     /// The operand that it has its object from; for a `ptrtoint`, the reference. A phi or select names itself.
     pub source: Value,
 }
@@ -36,6 +41,8 @@ pub enum Offset {
     Untagged,
     /// Wherever a derived pointer pointed.
     Derived,
+    /// Wherever an `inttoptr` pointed, which may be the start.
+    Cast,
     Unknown,
 }
 
@@ -71,6 +78,7 @@ impl Address {
             offset: if self.offset == other.offset { self.offset } else { Offset::Unknown },
             evidence: least.max(most.min(Evidence::Likely)),
             object: self.object.filter(|_| self.object == other.object),
+            cast: self.cast.filter(|_| self.cast == other.cast),
             source: self.source,
         }
     }
@@ -139,16 +147,21 @@ impl Classifier<'_> {
         }
         // A tag hides nothing: the bits are still the address.
         if function[pointer].op == Op::Cast(CastOp::IntToPtr)
+            && !self.uses.is_from_cast(pointer)
             && let Some(tagged) = self.of(function[pointer].operands[0]).filter(Address::is_tagged)
         {
             return Some(tagged);
         }
         let (source, offset) =
             self.provenance.chains.get(pointer).map_or((pointer, 0), |chain| (chain.root, chain.offset));
-        let offset = if self.provenance.is_derived(source) { Offset::Derived } else { Offset::Known(offset) };
+        let offset = match self.provenance.is_derived(source) {
+            true => Offset::Derived,
+            false if self.uses.is_from_cast(source) => Offset::Cast,
+            false => Offset::Known(offset),
+        };
         let object = self.uses.object_of(pointer);
         let evidence = self.uses.evidence(function, object, function[cast].block.unwrap());
-        Some(Address { rate: Some(WORD), offset, evidence, object: Some(object), source })
+        Some(Address { rate: Some(WORD), offset, evidence, object: Some(object), cast: Some(cast), source })
     }
 
     fn merged(&self, value: Value) -> Option<Address> {
@@ -158,7 +171,13 @@ impl Classifier<'_> {
         let earlier = self.of(value).filter(|_| function[value].is_phi());
         let mut class = earlier.into_iter().chain(ready().filter_map(|&input| self.of(input))).reduce(Address::join)?;
         if ready().any(|&input| self.of(input).is_none()) {
-            class = class.join(Address { offset: Offset::Unknown, evidence: Evidence::None, object: None, ..class });
+            class = class.join(Address {
+                offset: Offset::Unknown,
+                evidence: Evidence::None,
+                object: None,
+                cast: None,
+                ..class
+            });
         }
         Some(Address { source: value, ..class })
     }
@@ -178,11 +197,10 @@ impl Classifier<'_> {
                 first.moved(|offset| Some(offset.wrapping_add(constant_step(self.types, function, value)?)))
             }
             Op::Call(_) if picks_extreme(data.intrinsic()) => {
-                let other = data.operands.iter().rev().find_map(|&operand| self.of(operand))?;
-                let is_pair = other.source != first.source && is_whole;
-                first.join(other).at_rate(|rate| is_pair.then_some(rate))
+                let pair = self.of(data.operands[0]).zip(self.of(data.operands[1])).filter(|_| is_whole);
+                pair.map_or(first.at_rate(|_| None), |(left, right)| left.join(right).at_rate(Some))
             }
-            Op::Cast(_) | Op::Gep { .. } | Op::InsertElement | Op::Shuffle { .. } => first.at_rate(|_| None),
+            Op::Cast(_) | Op::InsertElement | Op::Shuffle { .. } => first.at_rate(|_| None),
             _ => return None,
         })
     }
@@ -204,11 +222,11 @@ impl Classifier<'_> {
             (Sub, _) | (Xor, Some(-1)) => address.at_rate(|rate| Some(rate.wrapping_neg())),
             (Mul, Some(factor)) => address.at_rate(|rate| Some(rate.wrapping_mul(factor))),
             (Shl, Some(count @ 0..64)) => address.at_rate(|rate| Some(rate << count)),
+            // This takes the tag off a signed number, and arithmetic on those should cost no more than it must.
+            (AShr, Some(_)) if address.evidence == Evidence::None => return None,
             (LShr | AShr, Some(count @ 0..63)) => divided(1 << count),
             (UDiv | SDiv, Some(divisor @ 1..)) => divided(divisor),
-            (And, Some(0..WORD)) | (URem | SRem, Some(2 | 4 | WORD)) if keeps_low_bits || address.rate.is_none() => {
-                return None;
-            }
+            (And, Some(0..LEAST_ADDRESS_MASK)) | (URem | SRem, _) => return None,
             (And, Some(mask @ -8..0)) if keeps_low_bits => match address.offset {
                 Offset::Known(offset) if offset & mask == 0 => Address { offset: Offset::Untagged, ..address },
                 Offset::Known(offset) => address.moved(|_| Some(offset & mask)),
@@ -227,6 +245,8 @@ pub fn picks_extreme(intrinsic: Option<Intrinsic>) -> bool {
 
 /// Two addresses that cancel are taken to be of one object, since no other difference means anything.
 fn combined(op: BinaryOp, left: Address, right: Address) -> Option<Address> {
+    let cast = left.cast.filter(|_| left.cast == right.cast);
+    let (left, right) = (Address { cast, ..left }, Address { cast, ..right });
     let right = match op {
         BinaryOp::Sub | BinaryOp::FSub | BinaryOp::Xor if left.rate == right.rate => return None,
         BinaryOp::Sub => right.at_rate(|rate| Some(rate.wrapping_neg())),

@@ -21,10 +21,20 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
         return;
     }
     let addresses = Addresses::new(types, function, cfg);
-    if addresses.sinks.is_empty() {
+    // With no safepoint between, a leaf may make a reference of an address again.
+    let is_given_address = |&call: &Value| {
+        let is_untagged =
+            |(_, operand)| addresses.get(operand).is_some_and(|it| it.rate == Some(WORD) && !it.is_tagged());
+        let is_leaf =
+            function[call].call().is_some() && function[call].intrinsic().is_none() && !is_safepoint(&function[call]);
+        is_leaf && addresses.operands(function, call).any(is_untagged)
+    };
+    let sinks = addresses.sinks.iter().map(|&(sink, _)| sink);
+    let needy: Vec<Value> = sinks.chain(function.instructions().filter(is_given_address)).collect();
+    if needy.is_empty() {
         return;
     }
-    let stale = stale_uses(function, &addresses, &Horizons::new(function, is_safepoint));
+    let stale = stale_uses(function, &addresses, needy, &Horizons::new(function, is_safepoint));
     let (insertions, roots, unfilled, remainders) = Default::default();
     let successors = next_instructions(function);
     let mut editor = Editor { function, addresses: &addresses, successors, insertions, roots, unfilled, remainders };
@@ -40,10 +50,14 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
     derived.apply(function);
 }
 
-/// Each read of an address that a sink depends on, after a safepoint: the user, the position and the address.
-fn stale_uses(function: &Function, addresses: &Addresses, horizons: &Horizons) -> Vec<(Value, usize, Value)> {
+/// Each read of an address that the `pending` instructions depend on, after a safepoint: the user, the position and the address.
+fn stale_uses(
+    function: &Function,
+    addresses: &Addresses,
+    mut pending: Vec<Value>,
+    horizons: &Horizons,
+) -> Vec<(Value, usize, Value)> {
     let (mut stale, mut needed) = (Vec::new(), EntitySet::new());
-    let mut pending: Vec<Value> = addresses.sinks.iter().map(|&(sink, _)| sink).collect();
     while let Some(user) = pending.pop() {
         if !needed.insert(user) || !horizons.can_run(user) {
             continue;
@@ -189,7 +203,7 @@ impl Editor<'_> {
         let Some(&class) = self.addresses.get(address) else { return };
         let root = self.root_of(address);
         let offset = match class.offset {
-            Offset::Untagged if self.function[root].op != Op::Cast(CastOp::IntToPtr) => return,
+            Offset::Untagged => return,
             Offset::Known(offset) => self.function.int(Type::I64, offset),
             _ => {
                 let operands = [self.function[cast].operands[0], root].map(|value| self.cast(cast, value, Type::I64));

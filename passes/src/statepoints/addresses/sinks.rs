@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Value};
 
-use super::classes::{Classes, WORD, picks_extreme};
+use super::classes::{Classes, picks_extreme};
 use super::uses::is_accessed;
 use super::{Address, Evidence, Offset, Uses};
 
@@ -41,8 +41,11 @@ pub fn find(function: &Function, cfg: &Cfg, classes: &Classes, uses: &Uses) -> V
         let mut addresses = addresses(user);
         addresses.next().zip(addresses.next()).is_some_and(|(left, right)| {
             let is_frozen = |address: &Address| address.object.is_some_and(|object| frozen.contains(&object));
-            let are_whole = [left, right].iter().all(|address| address.rate.map(i64::wrapping_abs) == Some(WORD));
-            (are_whole || left.evidence.max(right.evidence) > Evidence::None)
+            let have_rates = left.rate.and(right.rate).is_some();
+            // Two hashes of the same bits agree however old those are.
+            let are_in_step = left.cast.is_some() && left.cast == right.cast && !have_rates;
+            !are_in_step
+                && (have_rates || left.evidence.max(right.evidence) > Evidence::None)
                 && (left.object == right.object || !(is_frozen(left) || is_frozen(right)))
         })
     };

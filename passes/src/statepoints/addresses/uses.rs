@@ -1,9 +1,9 @@
 //! What a function does with each reference, which shows whether it is an object or may be an immediate.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::{Cfg, Dominators};
-use sidle_ir::{Block, Function, Intrinsic, Op, Value, ValueData};
+use sidle_ir::{Block, CastOp, Function, Intrinsic, Op, Value, ValueData};
 
 use super::{Evidence, takes_address};
 use crate::statepoints::bases::Bases;
@@ -19,8 +19,9 @@ pub struct Uses {
     /// Stored, passed or returned.
     pub escaping: EntitySet<Value>,
     offset_from: EntitySet<Value>,
+    from_casts: EntitySet<Value>,
     bases: Bases,
-    dominators: Dominators,
+    pub dominators: Dominators,
     accessed_in: FxHashMap<Value, FxHashSet<Block>>,
 }
 
@@ -51,12 +52,27 @@ impl Uses {
         }
         let [dereferenced, compared, escaping, offset_from] =
             [dereferenced, compared, escaping, offset_from].map(|values| with_inputs(function, values));
-        Uses { dereferenced, compared, escaping, offset_from, bases, dominators: Dominators::new(cfg), accessed_in }
+        let from_casts = made_from_casts(function, &dereferenced);
+        Uses {
+            dereferenced,
+            compared,
+            escaping,
+            offset_from,
+            from_casts,
+            bases,
+            dominators: Dominators::new(cfg),
+            accessed_in,
+        }
     }
 
     /// What stands for the object of a reference whose address is taken.
     pub fn object_of(&self, pointer: Value) -> Value {
         self.bases.anchor(pointer)
+    }
+
+    /// Whether the reference may come from an `inttoptr` that points anywhere in an object.
+    pub fn is_from_cast(&self, pointer: Value) -> bool {
+        self.from_casts.contains(pointer)
     }
 
     pub fn evidence(&self, function: &Function, object: Value, at: Block) -> Evidence {
@@ -110,6 +126,21 @@ pub fn is_accessed(data: &ValueData, position: usize) -> bool {
 fn before_offsets(function: &Function, pointer: Value) -> Value {
     let before = |&value: &Value| matches!(function[value].op, Op::Gep { .. }).then(|| function[value].operands[0]);
     std::iter::successors(Some(pointer), before).take(8).last().unwrap_or(pointer)
+}
+
+fn made_from_casts(function: &Function, dereferenced: &EntitySet<Value>) -> EntitySet<Value> {
+    let mut pending: Vec<Value> =
+        dereferenced.iter().filter(|&value| function[value].op == Op::Cast(CastOp::IntToPtr)).collect();
+    let (mut all, mut users) = (EntitySet::new(), SecondaryMap::<Value, Vec<Value>>::new());
+    for user in function.instructions().filter(|&user| !pending.is_empty() && function[user].ty.is_relocatable()) {
+        inputs(&function[user]).iter().for_each(|&input| users[input].push(user));
+    }
+    while let Some(value) = pending.pop() {
+        if all.insert(value) {
+            pending.extend(&users[value]);
+        }
+    }
+    all
 }
 
 fn with_inputs(function: &Function, mut pending: Vec<Value>) -> EntitySet<Value> {

@@ -18,7 +18,7 @@ pub fn answer(types: &Types, function: &mut Function, cfg: &Cfg) {
     if queries.is_empty() {
         return;
     }
-    let provenance = Provenance::new(types, function, cfg);
+    let provenance = Provenance::without_immediates(types, function, cfg);
     let pointers: Vec<Value> = queries.iter().map(|&query| function[query].operands[0]).collect();
     let bases = find_bases(function, cfg, &provenance, &pointers);
     let (mut insertions, mut answers) = (Insertions::default(), Substitution::default());

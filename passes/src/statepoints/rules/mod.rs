@@ -6,6 +6,7 @@ mod derived;
 mod rewritable;
 mod round_trips;
 mod slots;
+mod stored_addresses;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Callee, CastOp, Context, Function, Intrinsic, Module, Op, TextPosition, Type, Value, ValueData};

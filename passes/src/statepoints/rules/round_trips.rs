@@ -9,7 +9,7 @@ use crate::barriers::stored_and_pointer;
 use crate::statepoints::addresses::{Address, Addresses, Evidence, Offset, Sink};
 use crate::statepoints::verifier::Horizons;
 
-const HELP: &str = "keep the reference itself, and do arithmetic on it with `getelementptr`";
+pub const HELP: &str = "keep the reference itself, and do arithmetic on it with `getelementptr`";
 
 /// Whether this is an `inttoptr` that nothing shows to give an object.
 pub fn is_immediate(function: &Function, addresses: &Addresses, value: Value) -> bool {
@@ -26,13 +26,15 @@ impl Checker<'_> {
         // The rewrite carries an address across a poll, whoever placed it.
         let is_safepoint =
             |data: &ValueData| self.callees.is_bare_safepoint(data) && data.intrinsic() != Some(Intrinsic::Poll);
-        let kept = after_stale_reads(body, addresses, &Horizons::new(function, is_safepoint), |_| true);
+        let written = Horizons::new(function, is_safepoint);
+        let kept = after_stale_reads(body, addresses, &written, |_| true);
         let may_be_safepoint = |data: &ValueData| {
             let loops_back = |&to| data.is_terminator() && body.cfg.is_retreating(data.block.unwrap(), to);
             self.callees.is_bare_safepoint(data) || data.blocks.iter().any(loops_back)
         };
         let horizons = Horizons::new(function, may_be_safepoint);
         let lost = after_stale_reads(body, addresses, &horizons, |address| address.rate.is_none());
+        self.check_stored_addresses(body, addresses, &written, &horizons);
 
         for user in body.instructions() {
             if function[user].op == Op::Cast(CastOp::IntToPtr) && function[user].ty.is_relocatable() {
@@ -49,7 +51,8 @@ impl Checker<'_> {
         }
         for &(user, sink) in addresses.sinks.iter().filter(|&&(user, _)| lost.contains(user)) {
             let is_object = |(_, operand)| addresses.get(operand).is_some_and(|it| it.evidence >= Evidence::Accessed);
-            if sink != Sink::Pair && addresses.operands(function, user).any(is_object) {
+            let is_read = addresses.uses.is_surely_accessed(function, user, function[user].block.unwrap());
+            if sink != Sink::Pair && (is_read || addresses.operands(function, user).any(is_object)) {
                 let message = "this needs an address that was changed beyond repair before its object may have moved";
                 let help = "use `ptrtoint` where the integer is needed, after the loop or the call";
                 self.report(&function[user], message, help);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 use sidle_ir::{AggregateData, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Types, Value};
 
 use super::derived::inserted_parts;
@@ -65,7 +65,7 @@ impl Checker<'_> {
         let pointers: Vec<Value> = stores.iter().map(|&(.., pointer)| pointer).chain(copied).collect();
         let places = self.locate(body, &pointers);
         for (user, stored, pointer) in stores {
-            let Some(place) = places.get(&pointer) else { continue };
+            let Some(place) = places[pointer] else { continue };
             if types.reference_offsets(function[stored].ty).any(|offset| place.is_untraced(offset)) {
                 self.report(
                     &function[user],
@@ -75,7 +75,7 @@ impl Checker<'_> {
             }
         }
         for copy in copies {
-            let [to, from] = [0, 1].map(|position| places.get(&function[copy].operands[position]));
+            let [to, from] = [0, 1].map(|position| places[function[copy].operands[position]].as_ref());
             let length = function.as_int(function[copy].operands[2]).and_then(|length| u64::try_from(length).ok());
             // Bytes that are copied out to a variable may be a tag that is being read.
             let is_to_slots = function[function[copy].operands[0]].ty == Type::REF;
@@ -111,28 +111,28 @@ impl Checker<'_> {
     }
 
     /// The places of the wanted pointers, and others, where the function shows them.
-    fn locate(&self, body: &Body, wanted: &[Value]) -> FxHashMap<Value, Place> {
+    fn locate(&self, body: &Body, wanted: &[Value]) -> SecondaryMap<Value, Option<Place>> {
         let (function, types) = (body.function, &self.context.types);
-        let mut places: FxHashMap<Value, Place> = FxHashMap::default();
+        let mut places: SecondaryMap<Value, Option<Place>> = SecondaryMap::new();
         let outside_blocks = function.values.keys().filter(|&value| function[value].block.is_none());
         for value in outside_blocks.chain(body.instructions()).filter(|&value| function[value].ty.is_pointer()) {
             let place = match types.offset_of(function, value) {
-                Some(step) => places.get(&function[value].operands[0]).and_then(|from| {
+                Some(step) => places[function[value].operands[0]].and_then(|from| {
                     let offset = from.offset.wrapping_add(step.constant);
                     let is_by_words = step.scaled.iter().all(|&(_, scale)| scale % WORD as i64 == 0);
-                    is_by_words.then_some(Place { offset, is_exact: from.is_exact && step.scaled.is_empty(), ..*from })
+                    is_by_words.then_some(Place { offset, is_exact: from.is_exact && step.scaled.is_empty(), ..from })
                 }),
                 None => self.start(body, value),
             };
-            places.extend(place.map(|place| (value, place)));
+            places[value] = place;
         }
         // Where a cursor points matters little in an object that is all of a kind.
         let cursors: Vec<Value> =
-            wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && !places.contains_key(it)).collect();
+            wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && places[*it].is_none()).collect();
         let bases = Bases::infer(function, body.provenance, &cursors);
         for cursor in cursors {
-            if let Some(&start @ Place { shape: Shape::Traced(0 | u64::MAX), .. }) = places.get(&bases.anchor(cursor)) {
-                places.insert(cursor, Place { is_exact: false, ..start });
+            if let Some(start @ Place { shape: Shape::Traced(0 | u64::MAX), .. }) = places[bases.anchor(cursor)] {
+                places[cursor] = Some(Place { is_exact: false, ..start });
             }
         }
         places

@@ -87,6 +87,12 @@ impl<'a> Horizons<'a> {
         }
     }
 
+    /// Whether some path from an instruction to one that it dominates passes a safepoint.
+    pub fn separates(&self, earlier: Value, later: Value) -> bool {
+        let horizon = self.within_block[later].or(self.at_start[self.function[later].block.unwrap()]);
+        horizon.is_some_and(|horizon| self.numbers[earlier] < horizon.first_available)
+    }
+
     /// A safepoint on some path from an operand's definition to where it is read. A constant crosses none.
     pub fn crossed(&self, user: Value, position: usize) -> Option<Value> {
         let data = &self.function[user];

@@ -95,3 +95,41 @@ exit:
   %distance = fsub double %stop.real, %start.real ; refused: beyond repair
   ret double %distance
 }
+
+@table = global [16 x ptr addrspace(1)] zeroinitializer
+
+define i1 @hashed() gc "statepoint-example" {
+  %key = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+  %bits = ptrtoint ptr addrspace(1) %key to i64
+  %hash = lshr i64 %bits, 60
+  call void @take(ptr addrspace(1) null)
+  %slot = getelementptr ptr addrspace(1), ptr @table, i64 %hash
+  store ptr addrspace(1) %key, ptr %slot
+  %again = lshr i64 %bits, 60
+  %same = icmp eq i64 %hash, %again
+  ret i1 %same
+}
+
+@saved = global i64 0
+
+define i64 @through_memory(ptr addrspace(1) %array, i1 %c) gc "statepoint-example" {
+entry:
+  %start = ptrtoint ptr addrspace(1) %array to i64
+  store i64 %start, ptr @saved
+  %at_once = load i64, ptr @saved
+  %nothing = sub i64 %start, %at_once
+  br label %loop
+loop:
+  br i1 %c, label %loop, label %exit
+exit:
+  %old = load i64, ptr @saved
+  %now = ptrtoint ptr addrspace(1) %array to i64
+  %distance = sub i64 %now, %old ; refused: waited in memory
+  call void @sidle_gc()
+  %older = load i64, ptr @saved
+  %has_moved = icmp ne i64 %now, %older
+  %second = add i64 %older, 8
+  %back = inttoptr i64 %second to ptr addrspace(1) ; refused: waited in memory
+  %field = load i64, ptr addrspace(1) %back
+  ret i64 %field
+}
