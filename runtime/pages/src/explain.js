@@ -90,7 +90,7 @@ function showChoice(name, meant) {
 }
 
 function followAddress() {
-  const withCode = [byName.get("user.main"), ...(isIr ? [byName.get("main")] : []), ...written].find((each) => each?.compiled);
+  const withCode = [byName.get("user.main"), byName.get("main"), ...written].find((each) => each?.compiled);
   const name = percentDecoded(location.hash.slice(1));
   const meant = location.hash === "" ? [withCode ?? written[0] ?? page.functions[0]] : meantBy(name);
   if (meant.length !== 1) return showChoice(name, meant);
@@ -193,7 +193,7 @@ function start() {
   const title = [element("h1", "", fileName), element("code", "faint", page.options.join(" "))];
   const hint = element("span", "hint faint", "Click a line, a value or a pass.");
   const help = element("details", "keys", element("summary", "", "Keys"), element("dl", "panel", meanings));
-  document.body.append(element("header", "", title, menu, element("div", "finder", filter, notice), hint, help), passBar, board);
+  document.body.append(element("header", "", title, menu, filter, notice, hint, help), passBar, board);
   if (page.functions.length === 0) return board.append(element("p", "", "This file defines no function."));
 
   // A click that ends a drag is the user selecting text.

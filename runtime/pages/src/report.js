@@ -34,14 +34,15 @@ function totals() {
     return element("section", "panel faint", "The fault struck inside the runtime, so the totals of the run are lost.");
   }
   const number = (/** @type {string} */ key) => stats[key].toLocaleString("en");
-  const peak = highest && highest.peak >= report.finalBytes ? ["with the copies of ", collectionLink(highest)] : ["at the end of the run"];
+  const peak = highest && highest.peak >= report.finalBytes ? ["during ", collectionLink(highest)] : ["at the end of the run"];
   const spread = `median ${duration(report.medianPause)}, p99 ${duration(report.p99Pause)}`;
+  const moved = element("div", "", `${compact(stats.objects_moved)} objects moved`);
   return element("div", "tiles", [
     tile("Run", duration(stats.run_seconds), `${percent(stats.gc_seconds / stats.run_seconds)} collecting`),
-    tile("Allocated", bytes(stats.bytes_allocated), `${bytes(stats.bytes_promoted)} promoted, ${compact(stats.objects_moved)} objects moved`),
+    tile("Allocated", bytes(stats.bytes_allocated), `${bytes(stats.bytes_promoted)} promoted`, moved),
     tile("Peak heap", bytes(stats.peak_heap_bytes), ...peak),
     tile("Collections", number("collections"), `${number("minor_collections")} minor, ${number("full_collections")} full`),
-    longest ? tile("Longest pause", duration(longest.pause[0]), collectionLink(longest), `; ${spread}`) : tile("Longest pause", "none"),
+    longest ? tile("Longest pause", duration(longest.pause[0]), collectionLink(longest), element("div", "", spread)) : tile("Longest pause", "none"),
   ]);
 }
 

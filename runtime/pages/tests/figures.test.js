@@ -52,7 +52,7 @@ test("the peak is the top of the plot", async (t) => {
 }`;
   const [keeping, threaded] = [save("keeping.sid", KEEPING), save("threads.sid", threads)];
   for (const [run, expected, when] of [
-    [[keeping, "--gc", "semispace"], 1_600_000, /with the copies of collection \d/],
+    [[keeping, "--gc", "semispace"], 1_600_000, /during collection \d/],
     [[keeping, "--gc", "semispace", "1", "200000"], 2_400_000, /at the end of the run/],
     [[keeping, "--gc-stress=3", "--nursery", "16K"]],
     [[threaded]],
