@@ -97,13 +97,16 @@ fn explain_does_not_take_the_stack_check_for_a_safepoint() {
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 define void @collect() gc "statepoint-example" {
   %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
-      i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+      i64 0, i32 0, ptr elementtype(void ()) @other, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}
+define void @other() gc "statepoint-example" {
   ret void
 }"#;
     let data = explain(&Sandbox::with(&[("given.ll", ir)]), &["given.ll"]);
     let compiled = &data["functions"][0]["compiled"];
     let mapped: Vec<&Value> = items(&compiled["code"]).filter(|row| row["map"].is_string()).collect();
-    assert_eq!((mapped.len(), &mapped[0]["text"]), (2, &json!("call @collect")));
+    assert_eq!(Vec::from_iter(mapped.iter().map(|row| &row["text"])), ["call @other", "call <StackOverflow>"]);
     assert_eq!(compiled["safepoints"][0]["offset"], mapped[0]["offset"]);
 }
 
