@@ -14,7 +14,9 @@ mod text;
 use sidle_ir::Type;
 
 pub use monitors::{CallBack, Ending};
-pub use reader::{Listener, Reader};
+#[cfg(feature = "cli")]
+pub use reader::Listener;
+pub use reader::Reader;
 pub use system::System;
 
 use crate::stop::Stop;

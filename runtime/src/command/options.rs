@@ -95,7 +95,7 @@ impl RuntimeOptions {
                 verify: self.gc_verify,
                 threads: self.gc_threads.map(usize::from),
             },
-            stack_bytes: self.stack_size.unwrap_or(Settings::DEFAULT_STACK_BYTES),
+            stack_bytes: self.stack_size,
             on_sample: None,
             on_collection: self
                 .gc_log

@@ -18,11 +18,13 @@ use crate::stop::Stop;
 /// How long an interrupted program is waited for, unless it is writing a file.
 const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
 
+#[expect(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Executable {
     Code(Code),
     Ir(Module),
 }
 
+#[expect(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Program {
     Compiled(Runtime),
     Interpreted(Module, System, Settings),

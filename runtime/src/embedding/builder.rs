@@ -26,7 +26,7 @@ use crate::pipeline::Level;
 #[must_use]
 pub struct Builder {
     heap: sidle_gc::Config,
-    stack_bytes: usize,
+    stack_bytes: Option<usize>,
     level: Level,
     functions: Functions,
 }
@@ -49,7 +49,7 @@ pub enum Collector {
 impl Builder {
     pub(super) fn new() -> Builder {
         let (heap, functions) = Default::default();
-        Builder { heap, stack_bytes: Settings::DEFAULT_STACK_BYTES, level: Level::O2, functions }
+        Builder { heap, stack_bytes: None, level: Level::O2, functions }
     }
 
     /// Chooses the collector.
@@ -93,7 +93,7 @@ impl Builder {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn stack_size(self, bytes: usize) -> Builder {
-        Builder { stack_bytes: bytes, ..self }
+        Builder { stack_bytes: Some(bytes), ..self }
     }
 
     /// Whether to run the optimiser, as by default. Without it, compiling is faster and the code slower.
@@ -210,7 +210,7 @@ impl Builder {
     }
 
     fn load(&self, input: Input) -> Result<Runtime, Error> {
-        let mut sizes = self.heap.heap_limit.into_iter().chain([self.stack_bytes]);
+        let mut sizes = self.heap.heap_limit.into_iter().chain(self.stack_bytes);
         if let Some(size) = sizes.find(|size| !Settings::SIZES.contains(size)) {
             let message = format!("a heap limit or a stack size must be between 4 KiB and 16 TiB, not {size} bytes");
             return Err(Error::new(ErrorKind::Resources, message));

@@ -38,7 +38,8 @@ type Profiler = Box<dyn Fn(Sample, &Code, &mut dyn Iterator<Item = usize>) + Sen
 
 pub struct Settings {
     pub heap: sidle_gc::Config,
-    pub stack_bytes: usize,
+    /// Only the default gives way to a limit on address space.
+    pub stack_bytes: Option<usize>,
     pub on_collection: Option<Listener>,
     pub on_sample: Option<Profiler>,
 }
@@ -65,7 +66,7 @@ pub struct Runtime {
     static_objects: StaticObjects,
     system: System,
     host_functions: Option<Arc<dyn HostFunctions>>,
-    stack_bytes: usize,
+    stack_bytes: Option<usize>,
     under_stress: bool,
 }
 

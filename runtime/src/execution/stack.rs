@@ -36,9 +36,9 @@ const SIGNAL_STACK_BYTES: usize = 64 << 10;
 pub struct Stack(MmapMut);
 
 impl Stack {
-    pub fn for_first_thread(bytes: usize) -> io::Result<Stack> {
+    pub fn for_first_thread(bytes: Option<usize>) -> io::Result<Stack> {
         let share = sidle_gc::largest_default_stack();
-        let stack = Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })?;
+        let stack = Stack::new(bytes.unwrap_or(DEFAULT_BYTES.min(share)))?;
         stack.map_guard()?;
         // Only advice: a kernel without huge pages refuses it.
         _ = stack.0.advise_range(Advice::HugePage, 0, stack.0.len().saturating_sub(SHALLOW_BYTES));
@@ -46,10 +46,10 @@ impl Stack {
     }
 
     /// Also gives the most threads that there may be with such stacks.
-    pub fn for_further_thread(bytes: usize) -> io::Result<(Stack, usize)> {
+    pub fn for_further_thread(bytes: Option<usize>) -> io::Result<(Stack, usize)> {
         let _headroom = Stack::new(HEADROOM_BYTES.min(sidle_gc::largest_default_stack() / 2))?;
         let share = sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE;
-        let stack = Stack::new(if bytes == DEFAULT_BYTES { bytes.min(share) } else { bytes })?;
+        let stack = Stack::new(bytes.unwrap_or(DEFAULT_BYTES.min(share)))?;
         // SAFETY: the page is the stack's own, and holds nothing.
         match unsafe { libc::madvise(stack.0.as_ptr() as *mut _, GUARD_BYTES, MADV_GUARD_INSTALL) } {
             0 => Ok((stack, MAX_THREADS)),
@@ -166,7 +166,9 @@ mod tests {
 
     #[test]
     fn each_kind_of_stack_has_a_guard_page_that_stays() {
-        for mut stack in [Stack::for_first_thread(8192).unwrap(), Stack::for_further_thread(8192).unwrap().0] {
+        for mut stack in
+            [Stack::for_first_thread(Some(8192)).unwrap(), Stack::for_further_thread(Some(8192)).unwrap().0]
+        {
             assert_guarded(stack.addresses());
             stack.release();
             assert_guarded(stack.addresses());

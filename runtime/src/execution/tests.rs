@@ -31,7 +31,7 @@ pub(super) fn start(heap: Config, damage: impl FnOnce(&mut [StackMap]) -> Option
     let mut code = pipeline::generate(lowered, heap.collector, heap.verify).unwrap();
     damage(code.stack_maps_mut())?;
     let system = System::new(Vec::new(), crate::builtins::Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
-    let settings = Settings { heap, stack_bytes: 1 << 20, on_collection: None, on_sample: None };
+    let settings = Settings { heap, stack_bytes: Some(1 << 20), on_collection: None, on_sample: None };
     Some(Runtime::new(code, system, settings).unwrap())
 }
 

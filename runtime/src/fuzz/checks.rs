@@ -97,7 +97,7 @@ impl HeapMode {
             verify: true,
             threads: None,
         };
-        Settings { heap, stack_bytes: STACK_BYTES, on_collection: None, on_sample: None }
+        Settings { heap, stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None }
     }
 }
 

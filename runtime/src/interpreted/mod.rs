@@ -48,7 +48,9 @@ pub fn options() -> Options {
 /// Runs a program as compiled code would. The error says what in it the interpreter cannot run.
 pub fn run_main(module: &Module, system: &System, settings: &Settings) -> Result<Outcome, String> {
     let program = Program::new(module, Stage::BeforeRewrite);
-    let mut options = Options { stack_limit: settings.stack_bytes as u64 * STACK_FACTOR, ..options() };
+    let stack_bytes =
+        settings.stack_bytes.unwrap_or(Settings::DEFAULT_STACK_BYTES.min(sidle_gc::largest_default_stack()));
+    let mut options = Options { stack_limit: stack_bytes as u64 * STACK_FACTOR, ..options() };
     options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
     let Run { result, counters } =
         run(&program, module.context.lookup("main").expect("a program has a main"), options, system);

@@ -12,7 +12,7 @@ pub fn of_compiler(level: Level, collector: Collector) -> Vec<String> {
 /// Those that differ from the defaults, apart from the collector.
 pub fn of_runtime(settings: &Settings) -> Vec<String> {
     let Config { collector: _, heap_limit, nursery, stress, verify, threads } = settings.heap;
-    let stack = Some(settings.stack_bytes).filter(|&bytes| bytes != Settings::DEFAULT_STACK_BYTES);
+    let stack = settings.stack_bytes;
     let valued = [
         ("--heap-limit", heap_limit.map(size)),
         ("--nursery", nursery.map(size)),

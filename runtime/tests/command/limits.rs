@@ -22,6 +22,7 @@ fn a_program_runs_within_the_limit_on_data_and_traps_beyond_it() {
         limited(&format!("run --gc {collector} a.sid 300")).expect(70, "", &["trap: out of memory"]);
     }
     limited("run --heap-limit 1G a.sid 300").expect(70, "", &["leaves the heap less than --heap-limit"]);
+    limited("run --stack-size 256M a.sid").expect(2, "", &["address space for the stack"]);
     limited("test a.sid").expect(0, "", &["1 passed"]);
 }
 
