@@ -175,9 +175,13 @@ impl Tally {
         let rate = cases as f64 / self.time.as_secs_f64();
         let [instructions, safepoints] =
             [self.passed.instructions, self.passed.safepoints].map(|sum| sum / self.passed.cases.max(1));
+        let parallel = match self.passed.parallel_collections {
+            0 => String::new(),
+            count => format!("  with {count} parallel collections\n"),
+        };
         format!(
             "{name}: {cases} cases, {rate:.0} a second in each job; \
-             on average {instructions} instructions and {safepoints} executed safepoints\n"
+             on average {instructions} instructions and {safepoints} executed safepoints\n{parallel}"
         )
     }
 }

@@ -10,8 +10,8 @@ use sidle_ir::interpret::{self, Counters, Stage};
 use sidle_jit::Code;
 use sidle_passes::Pass;
 
-use super::Program;
 use super::finding::{Check, Finding, Verdict};
+use super::{Program, threads};
 use crate::execution::{Outcome, Runtime, Settings, Stopped};
 use crate::interpreted;
 use crate::pipeline::{self, CompileError, Level, Lowered};
@@ -25,6 +25,10 @@ const FUEL_MARGIN: u64 = 100;
 /// Small, because setting up a heap and a stack is much of what a case costs.
 const HEAP_BYTES: usize = 16 << 20;
 const NURSERY_BYTES: usize = 16 << 10;
+/// Room for the large graph of a program with threads, and enough in the nursery to share.
+const PARALLEL_HEAP_BYTES: usize = 128 << 20;
+const PARALLEL_NURSERY_BYTES: usize = 3 << 20;
+const PARALLEL_THREADS: usize = 3;
 const STACK_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -42,6 +46,8 @@ pub struct Measures {
     pub instructions: u64,
     /// Executed by the code of `-O0`.
     pub safepoints: u64,
+    /// The collections that several threads shared.
+    pub parallel_collections: u64,
 }
 
 impl AddAssign for Measures {
@@ -49,6 +55,7 @@ impl AddAssign for Measures {
         self.cases += other.cases;
         self.instructions += other.instructions;
         self.safepoints += other.safepoints;
+        self.parallel_collections += other.parallel_collections;
     }
 }
 
@@ -58,21 +65,30 @@ enum Build<'a> {
     Passes(&'a [&'static Pass]),
 }
 
-/// A collector, and how many safepoints it takes for stress to collect.
-#[derive(Clone, Copy)]
-struct HeapMode(Collector, Option<u64>);
+#[derive(Clone, Copy, PartialEq)]
+enum HeapMode {
+    /// A collector, and how many safepoints it takes for stress to collect.
+    Small(Collector, Option<u64>),
+    /// The program gets an argument, which makes its heap large.
+    Parallel,
+}
 
 impl Build<'_> {
     /// Stress sends every allocation down the slow path, so the fast one needs a run without it.
-    fn heap_modes(self) -> &'static [HeapMode] {
+    fn heap_modes(self, has_threads: bool) -> impl Iterator<Item = HeapMode> {
         use Collector::{Generational, Semispace};
-        match self {
-            Build::Level(Level::O0) => &[HeapMode(Generational, Some(1)), HeapMode(Semispace, Some(1))],
+        use HeapMode::Small;
+        let small: &[HeapMode] = match self {
+            Build::Level(Level::O0) => &[Small(Generational, Some(1)), Small(Semispace, Some(1))],
             Build::Level(Level::O2) => {
-                &[HeapMode(Generational, Some(1)), HeapMode(Semispace, Some(1)), HeapMode(Generational, None)]
+                &[Small(Generational, Some(1)), Small(Semispace, Some(1)), Small(Generational, None)]
             }
-            Build::Passes(_) => &[HeapMode(Generational, Some(3))],
-        }
+            Build::Passes(_) => &[Small(Generational, Some(3))],
+        };
+        small
+            .iter()
+            .copied()
+            .chain((has_threads && matches!(self, Build::Level(Level::O2))).then_some(HeapMode::Parallel))
     }
 }
 
@@ -87,25 +103,32 @@ impl fmt::Display for Build<'_> {
 }
 
 impl HeapMode {
-    fn settings(self) -> Settings {
-        let (collector, stress) = (self.0, self.1.map(|every| Stress { every, from: 0 }));
-        let heap = Config {
-            collector,
-            heap_limit: Some(HEAP_BYTES),
-            nursery: Some(NURSERY_BYTES),
-            stress,
-            verify: true,
-            threads: None,
-        };
-        Settings { heap, stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None }
+    fn config(self) -> Config {
+        let verified = Config { verify: true, ..Config::default() };
+        match self {
+            HeapMode::Small(collector, every) => {
+                let stress = every.map(|every| Stress { every, from: 0 });
+                Config { collector, stress, heap_limit: Some(HEAP_BYTES), nursery: Some(NURSERY_BYTES), ..verified }
+            }
+            HeapMode::Parallel => {
+                let (heap_limit, nursery) = (Some(PARALLEL_HEAP_BYTES), Some(PARALLEL_NURSERY_BYTES));
+                Config { heap_limit, nursery, threads: Some(PARALLEL_THREADS), ..verified }
+            }
+        }
     }
 }
 
 impl fmt::Display for HeapMode {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let collector = if self.0 == Collector::Semispace { "semispace" } else { "generational" };
+        let HeapMode::Small(collector, every) = *self else {
+            return write!(
+                out,
+                "--gc-threads {PARALLEL_THREADS} --gc-verify --nursery {PARALLEL_NURSERY_BYTES}, with an argument"
+            );
+        };
+        let collector = if collector == Collector::Semispace { "semispace" } else { "generational" };
         write!(out, "--gc {collector} --gc-verify --nursery {NURSERY_BYTES}")?;
-        self.1.map_or(Ok(()), |every| write!(out, " --gc-stress={every}"))
+        every.map_or(Ok(()), |every| write!(out, " --gc-stress={every}"))
     }
 }
 
@@ -144,7 +167,10 @@ impl Behaviour {
 impl Checks {
     pub fn judge(&self, program: Program, passes: &[&'static Pass]) -> Verdict {
         let module = match program {
-            Program::Built(module) => module,
+            Program::Built(mut module) => match sidle_passes::make_explicit(&mut module, &|_| true).first() {
+                Some(refusal) => return Err(Check::Input.found("", &refusal.message)),
+                None => module,
+            },
             Program::Text(input) => input.program().map_err(|errors| {
                 let line = 1 + input.text[..errors[0].span.start].matches('\n').count();
                 Check::Input.found("", format_args!("line {line}: {}", errors[0].message))
@@ -154,16 +180,16 @@ impl Checks {
             interpret(&module, Stage::BeforeRewrite, FUEL).map_err(|message| Check::Input.found("", message))?;
         let fuel = counters.instructions * FUEL_MARGIN;
         let instructions = module.functions.iter().map(|function| function.instructions().count() as u64).sum();
-        let safepoints = self.check_build(module.clone(), Build::Level(Level::O0), &expected, fuel)?;
+        let unoptimised = self.check_build(module.clone(), Build::Level(Level::O0), &expected, fuel)?;
         if !passes.is_empty() {
             self.check_build(module.clone(), Build::Passes(passes), &expected, fuel)?;
         }
-        self.check_build(module, Build::Level(Level::O2), &expected, fuel)?;
-        Ok(Measures { cases: 1, instructions, safepoints })
+        let optimised = self.check_build(module, Build::Level(Level::O2), &expected, fuel)?;
+        Ok(Measures { cases: 1, instructions, safepoints: unoptimised.safepoints, ..optimised })
     }
 
-    /// Returns how many safepoints the compiled code executes.
-    fn check_build(&self, module: Module, build: Build, expected: &Behaviour, fuel: u64) -> Result<u64, Finding> {
+    /// Measures the runs of the compiled code.
+    fn check_build(&self, module: Module, build: Build, expected: &Behaviour, fuel: u64) -> Verdict {
         let lowered = lower(module, build)?;
         #[cfg(feature = "planted-faults")]
         let lowered = self.planted.damage_rewrite(lowered).map_err(|message| Check::Verifier.found(build, message))?;
@@ -171,22 +197,31 @@ impl Checks {
         self.require(Check::Interpreter, build, interpreted.and_then(|(behaviour, _)| behaviour.matches(expected)))?;
         #[cfg(feature = "planted-faults")]
         if !self.planted.needs_code() {
-            return Ok(0);
+            return Ok(Measures::default());
         }
         // Barriers do nothing on a heap without generations, so the same code serves both collectors.
         let options = lowered.jit_options(Collector::Generational, true);
         #[cfg(feature = "planted-faults")]
         let options = self.planted.damage_code(options);
+        let heaps = build.heap_modes(threads::starts_threads(&lowered.module));
         let code = lowered.generate(&options).map_err(|error| Check::MapChecker.found(build, describe(error)))?;
-        self.check_code(code, build, expected)
+        self.check_code(code, build, heaps, expected)
     }
 
-    fn check_code(&self, mut code: Code, build: Build, expected: &Behaviour) -> Result<u64, Finding> {
-        let mut safepoints = 0;
-        for &heap in build.heap_modes() {
+    fn check_code(
+        &self,
+        mut code: Code,
+        build: Build,
+        heaps: impl Iterator<Item = HeapMode>,
+        expected: &Behaviour,
+    ) -> Verdict {
+        let mut measures = Measures::default();
+        for heap in heaps {
             let output = Captured::default();
-            let runtime =
-                Runtime::new(code, output.system(Vec::new()), heap.settings()).expect("a small heap can be had");
+            let settings =
+                Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None };
+            let arguments = Vec::from_iter((heap == HeapMode::Parallel).then(|| b"large".to_vec()));
+            let runtime = Runtime::new(code, output.system(arguments), settings).expect("a small heap can be had");
             #[cfg(feature = "planted-faults")]
             self.planted.damage_collector(runtime.heap());
             let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
@@ -195,10 +230,11 @@ impl Checks {
                 Ok(behaviour) => self.require(Check::Comparison, mode, behaviour.matches(expected))?,
                 Err(fault) => self.require(Check::Stress, mode, Err(fault))?,
             }
-            safepoints = safepoints.max(stats.safepoints);
+            measures.safepoints = measures.safepoints.max(stats.safepoints);
+            measures.parallel_collections += stats.parallel_collections;
             code = runtime.into_code();
         }
-        Ok(safepoints)
+        Ok(measures)
     }
 
     #[cfg(not(feature = "planted-faults"))]
@@ -231,6 +267,8 @@ fn lower(mut module: Module, build: Build) -> Result<Lowered, Finding> {
 
 /// Runs `main` on a heap that moves. The error says why the interpreter stopped it.
 fn interpret(module: &Module, stage: Stage, fuel: u64) -> Result<(Behaviour, Counters), String> {
+    let serial = threads::serialised(module);
+    let module = serial.as_ref().unwrap_or(module);
     let (program, output) = (interpret::Program::new(module, stage), Captured::default());
     let main = module.context.lookup("main").expect("a program has a main");
     let run =

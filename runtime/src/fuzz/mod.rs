@@ -1,6 +1,6 @@
 //! Generates programs, runs each in the interpreter and in the JIT in several modes, and shrinks what differs.
 //!
-//! `ir` and `source` are the generators, and `checks` judges a program. Programs run in `worker` processes, so that
+//! `ir`, `threads` and `source` are the generators, and `checks` judges a program. Programs run in `worker` processes, so that
 //! one which crashes or hangs is only a finding. `campaign` keeps the workers busy. `docs/fuzzing.md` is the manual.
 
 mod campaign;
@@ -12,6 +12,7 @@ mod ir;
 pub mod planted;
 mod shrink;
 mod source;
+mod threads;
 mod worker;
 
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,9 @@ const PASS_ORDER_PERIOD: usize = 8;
 /// One IR case in this many is printed and read back, which also holds the generator to the rules for input.
 const TEXT_PERIOD: usize = 32;
 
+/// One IR case in this many has threads.
+const THREADS_PERIOD: usize = 200;
+
 const TIDYING: [&str; 3] = ["simplify", "dce", "simplify-cfg"];
 
 impl Case {
@@ -70,6 +74,7 @@ impl Case {
         let choices = &mut Choices::new(self.seed, &self.omitted);
         let passes = if choices.one_in(PASS_ORDER_PERIOD) { pass_order(choices) } else { Vec::new() };
         let program = match self.generator {
+            Generator::Ir if choices.one_in(THREADS_PERIOD) => self.text(threads::generate(choices), Language::Ir),
             Generator::Ir if choices.one_in(TEXT_PERIOD) => self.text(text::print(&self.module(choices)), Language::Ir),
             Generator::Ir => Program::Built(self.module(choices)),
             Generator::Source => self.text(source::generate(choices), Language::Source),
@@ -80,6 +85,7 @@ impl Case {
     fn module(&self, choices: &mut Choices) -> Module {
         let mut module = ir::generate(choices);
         if self.tidied {
+            sidle_passes::make_explicit(&mut module, &|_| true);
             run_passes(&mut module, &TIDYING.map(|name| find_pass(name).expect("it is in the table")));
         }
         module

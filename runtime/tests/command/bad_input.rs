@@ -52,7 +52,9 @@ fn ir_that_cannot_run_is_refused_by_name_and_line() {
         ("br label %turn turn: %cell = alloca ptr\nstore ptr %cell, ptr %cell\nbr label %turn\nend:", "in a loop"),
         ("call void @missing()", "@missing"),
         ("call void @sidle_print_i64(i32 %count)", "wrong types"),
-        ("%old = atomicrmw add ptr null, i32 1 seq_cst", "atomicrmw"),
+        ("%old = atomicrmw fadd ptr null, <2 x float> zeroinitializer seq_cst", "atomic operation"),
+        (r#"call void asm "nop", ""()"#, "assembly"),
+        (r#"%stack = call i64 asm "", "={rsp}"()"#, "assembly"),
     ];
     for (instruction, words) in cases {
         let ir = format!(
@@ -64,9 +66,28 @@ fn ir_that_cannot_run_is_refused_by_name_and_line() {
 }
 
 #[test]
-fn constructors_are_refused_rather_than_skipped() {
-    let ir =
-        "@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @main, ptr null}]
-              define i32 @main() { ret i32 0 }";
-    run_ir(ir, &[]).expect(2, "", &["main.ll:1:1", "@llvm.global_ctors cannot run"]);
+fn globals_that_cannot_run_are_refused_rather_than_skipped() {
+    let cases = [
+        (
+            "@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @main, ptr null}]",
+            "cannot run",
+        ),
+        (r#"@at_exit = constant ptr @main, section ".fini_array""#, "cannot run"),
+        (r#"@at_start = constant ptr null, section ".init_array""#, "only functions of this module"),
+        ("@shared = global ptr @own\n@own = thread_local global i64 0", "is `thread_local`"),
+        ("@object = thread_local addrspace(1) global i64 0", "static object"),
+    ];
+    for (global, words) in cases {
+        run_ir(&format!("{global}\ndefine i32 @main() {{ ret i32 0 }}"), &[]).expect(2, "", &["main.ll:1:1", words]);
+    }
+}
+
+#[test]
+fn a_reference_among_the_numbers_of_a_global_is_refused() {
+    let ir = "@numbers = global [2 x i64] [i64 1, i64 2]
+              define void @keep(ptr addrspace(1) %object) {
+                store ptr addrspace(1) %object, ptr @numbers
+                ret void
+              }";
+    Sandbox::with(&[("a.ll", ir)]).sidle(&["check", "a.ll"]).expect(2, "", &["a.ll:3:", "@numbers"]);
 }

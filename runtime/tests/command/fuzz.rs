@@ -28,6 +28,7 @@ fn generated_ir_runs_alike_everywhere() {
     ran.expect(0, "", &["IR: 600 cases", "no findings"]);
     assert!(number_before(" instructions", &ran.err) >= 100, "{}", ran.err);
     assert!(number_before(" executed safepoints", &ran.err) >= 10, "{}", ran.err);
+    assert!(number_before(" parallel collections", &ran.err) >= 1, "{}", ran.err);
 }
 
 #[test]

@@ -50,25 +50,24 @@ impl Machine<'_> {
         self.move_heap();
     }
 
-    /// Gives `holder` a weak reference. Returns false unless it is a heap object with no references, whose first word
-    /// is zero.
+    /// Gives `holder` a weak reference. Returns false unless its first word is untraced and writable.
     pub fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
         let (object, id) = (self.base_object(holder, None)?, ObjectId(holder.origin));
-        let can_hold = object.kind == ObjectKind::Heap && object.size >= 8 && !object.cells[0].traced;
-        if !can_hold || self.number(object.read(0, 8))? != 0 || self.memory.weak.contains_key(&id) {
+        let is_writable = matches!(object.kind, ObjectKind::Heap | ObjectKind::Global);
+        if !is_writable || object.size < 8 || object.cells[0].traced {
             return Ok(false);
         }
-        if self.number(target)? != 0 {
-            self.memory.weak.insert(id, target);
-        }
+        let bits = self.number(target)?;
+        self.memory.object_mut(id).write(0, 8, Word::plain(bits));
+        self.memory.weak.insert(id, target);
         Ok(true)
     }
 
-    /// What `holder` refers to weakly, unless that has been collected.
+    /// What `holder` refers to weakly, unless that has been collected or the program has zeroed the word.
     pub fn get_weak(&self, holder: Word) -> Result<Option<Word>, Stop> {
-        self.base_object(holder, None)?;
-        let current = |word: &Word| word.target().map_or(*word, |(target, _)| self.memory.pointer_to(target));
-        Ok(self.memory.weak.get(&ObjectId(holder.origin)).map(current))
+        let object = self.base_object(holder, None)?;
+        let target = self.memory.weak.get(&ObjectId(holder.origin)).filter(|_| object.read(0, 8) != Word::ZERO);
+        Ok(target.map(|word| word.target().map_or(*word, |(target, _)| self.memory.pointer_to(target))))
     }
 
     /// Makes one of the [`MADE_UP_OBJECTS`], whose cells [`crate::interpret::Host::make_up`] decides. `header` is both

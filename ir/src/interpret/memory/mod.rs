@@ -189,9 +189,15 @@ impl Memory {
                 pending.extend(self.object(id).packed.iter().filter_map(|&at| Some(self.read(id, at, 8).target()?.0)));
             }
         }
-        let is_marked = |id: ObjectId| self.objects[id.0 as usize].marked;
-        self.weak
-            .retain(|&holder, word| is_marked(holder) && word.target().is_none_or(|(target, _)| is_marked(target)));
+        let objects = &mut self.objects;
+        self.weak.retain(|holder, word| {
+            let is_alive = word.target().is_none_or(|(target, _)| objects[target.0 as usize].marked);
+            let holder = &mut objects[holder.0 as usize];
+            if !is_alive {
+                holder.write(0, 8, Word::ZERO);
+            }
+            is_alive && holder.marked
+        });
         self.free.clear();
         self.flattened.take();
         (self.heap_bytes, self.recent_bytes) = (0, 0);

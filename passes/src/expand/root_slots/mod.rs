@@ -96,7 +96,7 @@ fn shape(types: &mut Types, slots: &Slots, bytes: i64) -> Type {
         end = run[run.len() - 1] + WORD;
     }
     fields.extend((bytes > end).then(|| types.array(Type::I8, (bytes - end) as u64)));
-    types.intern(AggregateData::Struct { fields: fields.into(), packed: true })
+    types.intern(AggregateData::Struct { fields, packed: true })
 }
 
 fn unrooted_store(

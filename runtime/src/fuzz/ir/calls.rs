@@ -1,12 +1,13 @@
-//! Calls: direct, indirect, invoked, and with `deopt` bundles.
+//! Calls: direct, indirect, invoked, in tail position, and with `deopt` bundles.
 
 use sidle_ir::{
-    BinaryOp, Bundle, BundleTag, Call, Callee, Context, IntPredicate, Linkage, Op, Signature, Symbol, SymbolKind, Type,
-    Value, ValueData,
+    BinaryOp, Bundle, BundleTag, Call, Callee, Context, IntPredicate, Linkage, Op, Signature, Symbol, SymbolKind,
+    TailCall, Type, Value, ValueData,
 };
 
 use super::Body;
-use super::plan::{Plan, Role};
+use super::kinds::Kind;
+use super::plan::{Outline, Plan, Role};
 use crate::fuzz::choices::Chooser;
 
 pub fn name(index: usize) -> String {
@@ -30,7 +31,7 @@ pub fn declare(context: &mut Context, plan: &Plan, index: usize) -> Symbol {
 }
 
 impl Body<'_> {
-    fn external(&mut self, name: &str, parameters: &[Type], result: Type) -> Symbol {
+    pub(super) fn external(&mut self, name: &str, parameters: &[Type], result: Type) -> Symbol {
         let declare = |context: &mut Context| {
             context.declare(name, Linkage::External, SymbolKind::Function(Signature::new(parameters, result)))
         };
@@ -83,6 +84,28 @@ impl Body<'_> {
         let data = ValueData::new(Op::Call(Box::new(call)), result, &operands);
         let value = if self.one_in(8) && self.keeps() { self.invoke(data) } else { self.builder.push(data) };
         outline.result.iter().for_each(|kind| self.keep(value, kind));
+    }
+
+    /// Returns what the next function does, if it has the same signature. Gives whether it did.
+    pub(super) fn leave_by_tail_call(&mut self) -> bool {
+        let (own, callee) = (&self.plan.functions[self.index], self.index + 1);
+        let is_twin =
+            |next: &Outline| (&next.parameters, &next.result, next.role) == (&own.parameters, &own.result, Role::Plain);
+        let has_twin = own.role == Role::Plain && self.plan.functions.get(callee).is_some_and(is_twin);
+        if !has_twin || !own.parameters.iter().all(Kind::can_outlive_frame) {
+            return false;
+        }
+        let symbol = declare(self.context, self.plan, callee);
+        let mut operands: Vec<Value> = own.parameters.iter().map(|kind| self.value(kind, 0)).collect();
+        let mut call = Call { tail: Some(TailCall::Must), ..Call::new(Callee::Direct(symbol), operands.len()) };
+        if self.one_in(3) {
+            call.callee = Callee::Indirect;
+            operands.push(self.either_twin(callee));
+        }
+        let ty = self.context.signature(symbol).expect("it is a function").result;
+        let result = self.push(Op::Call(Box::new(call)), ty, &operands);
+        self.builder.ret((ty != Type::Void).then_some(result));
+        true
     }
 
     /// The address of `callee`, or that of a later function with the same signature.

@@ -18,7 +18,7 @@ impl Body<'_> {
         self.builder.binary(BinaryOp::Add, scaled, word)
     }
 
-    fn mix(&mut self, integer: Value) {
+    pub(super) fn mix(&mut self, integer: Value) {
         let (word, digest) = (self.cast_to(integer, Type::I64), self.builder.read(self.digest));
         let digest = self.mixed(digest, word);
         self.builder.write(self.digest, digest);
@@ -43,11 +43,20 @@ impl Body<'_> {
             }),
             Kind::Number(_) => self.mix(value),
             Kind::Node => self.observe_node(value),
+            Kind::Link if self.plan.immediates && self.one_in(2) => {
+                let ((bits, is_untagged), zero) = (self.bits_and_tag_test(value), self.word(0));
+                let immediate = self.builder.select(is_untagged, zero, bits);
+                self.mix(immediate);
+            }
             Kind::Link => {
                 let node = self.node_or_other(value);
                 self.observe_node(node);
             }
             Kind::Object => _ = self.builder.intrinsic(Intrinsic::KeepAlive, Type::Void, &[value]),
+            Kind::Array(_) if self.one_in(12) => {
+                let tag = self.builder.intrinsic(Intrinsic::Tag, Type::I64, &[value]);
+                self.mix(tag);
+            }
             Kind::Array(_) if self.one_in(4) => {
                 let length = self.length(value);
                 self.mix(length);
@@ -118,6 +127,8 @@ impl Body<'_> {
             }
             _ => {}
         }
-        self.builder.ret(result);
+        if self.part(Body::leave_by_tail_call) != Some(true) {
+            self.builder.ret(result);
+        }
     }
 }

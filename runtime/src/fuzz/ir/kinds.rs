@@ -30,7 +30,7 @@ pub enum Kind {
     Number(Type),
     /// The base of an object with the layout of [`node`].
     Node,
-    /// A node, null or [`SMALL_CONSTANT`].
+    /// A node, null, [`SMALL_CONSTANT`] or an immediate with a tag.
     Link,
     Array(Element),
     /// The base of an object of any shape, perhaps an empty one.

@@ -55,7 +55,7 @@ impl Body<'_> {
             return self.constant(&Kind::Address(target));
         }
         let ty = if target == Target::Slot { Type::REF } else { vector(Type::I64, 2) };
-        let (alloca, zero) = (self.alloca(ty), self.builder.constant(ty, Constant::zero(ty)));
+        let (alloca, zero) = (self.room_for(ty), self.builder.constant(ty, Constant::zero(ty)));
         self.builder.store(zero, alloca, Access::default());
         alloca
     }

@@ -5,7 +5,9 @@
 
 mod calls;
 mod control;
+mod copies;
 mod digest;
+mod immediates;
 mod kinds;
 mod memory;
 mod numbers;
@@ -13,6 +15,7 @@ mod plan;
 mod references;
 mod statements;
 mod values;
+mod weak;
 
 use sidle_ir::edit::Variable;
 use sidle_ir::{Access, Builder, Constant, Context, Function, Module, Op, Symbol, Type, Value, ValueData};
@@ -127,7 +130,7 @@ impl<'a> Body<'a> {
         let ty = self.builder.function[value].ty;
         let home = match self.below(16) {
             // The rewrite accepts a derived pointer in an alloca that holds nothing else.
-            0 | 1 if kind.can_be_passed() || ty == Type::REF => self.part(|body| body.alloca(ty)),
+            0 | 1 if kind.can_be_passed() || ty == Type::REF => self.part(|body| body.room_for(ty)),
             2 if kind.can_outlive_frame() => self.part(|body| body.global_of(&kind)),
             _ => None,
         };
@@ -153,6 +156,10 @@ impl<'a> Body<'a> {
 
     fn address_of(&mut self, symbol: Symbol) -> Value {
         self.builder.constant(Type::PTR, Constant::address_of(symbol))
+    }
+
+    fn room_for(&mut self, ty: Type) -> Value {
+        if self.one_in(3) && self.keeps() { self.in_bytes(ty) } else { self.alloca(ty) }
     }
 
     fn alloca(&mut self, element: Type) -> Value {

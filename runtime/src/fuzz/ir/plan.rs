@@ -22,6 +22,8 @@ pub struct Plan {
     pub immutable_fields: bool,
     /// Whether every node has a tag.
     pub tags: bool,
+    /// Whether a link may be a tagged integer.
+    pub immediates: bool,
 }
 
 #[derive(Clone)]
@@ -64,8 +66,8 @@ impl Plan {
             let outline = twin.unwrap_or_else(|| outline(choices, &kinds));
             functions.push(Outline { seed: choices.bits(), ..outline });
         }
-        let [alias_classes, immutable_fields, tags] = [2, 3, 3].map(|times| choices.one_in(times));
-        Plan { kinds, statements, functions, alias_classes, immutable_fields, tags }
+        let [alias_classes, immutable_fields, tags, immediates] = [2, 3, 3, 3].map(|times| choices.one_in(times));
+        Plan { kinds, statements, functions, alias_classes, immutable_fields, tags, immediates }
     }
 }
 

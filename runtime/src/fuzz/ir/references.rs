@@ -31,7 +31,12 @@ impl Body<'_> {
 
     pub(super) fn is_node(&mut self, link: Value) -> Value {
         let small = self.builder.constant(Type::REF, SMALL_CONSTANT);
-        self.builder.compare(IntPredicate::Ugt, link, small)
+        let is_large = self.builder.compare(IntPredicate::Ugt, link, small);
+        if !self.plan.immediates {
+            return is_large;
+        }
+        let (_, is_untagged) = self.bits_and_tag_test(link);
+        self.builder.binary(BinaryOp::And, is_large, is_untagged)
     }
 
     fn existing_node(&mut self) -> Value {
@@ -117,6 +122,7 @@ impl Body<'_> {
 
     pub(super) fn link(&mut self, depth: usize) -> Value {
         match self.below(8) {
+            0 | 6 if self.plan.immediates && !self.one_in(4) => self.immediate(),
             0 => {
                 let nothing = self.pick(&[Constant::NULL, Constant::NULL, SMALL_CONSTANT]);
                 self.builder.constant(Type::REF, nothing)

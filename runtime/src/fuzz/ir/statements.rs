@@ -17,7 +17,7 @@ pub enum Statement {
 }
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 21] = {
+pub const STATEMENTS: [(usize, Statement); 26] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -30,6 +30,8 @@ pub const STATEMENTS: [(usize, Statement); 21] = {
         (1, Simple(|body| body.store_back())),
         (1, Simple(|body| body.store_pair())),
         (2, Simple(|body| body.memory_intrinsic())),
+        (3, Simple(|body| body.copy_links())),
+        (1, Simple(|body| body.exchange_link())),
         (6, Simple(|body| body.call())),
         (10, Simple(|body| body.safepoint())),
         (1, Simple(|body| body.return_early())),
@@ -37,6 +39,9 @@ pub const STATEMENTS: [(usize, Statement); 21] = {
         (4, Branching(|body, size| body.diamond(size))),
         (2, Branching(|body, size| body.switch(size))),
         (1, Branching(|body, size| body.follow_link(size))),
+        (1, Branching(|body, size| body.links_in_bytes(size))),
+        (1, Branching(|body, size| body.weak_holder(size))),
+        (1, Branching(|body, size| body.immediate_like_an_address(size))),
         (5, Looping(|body, size| body.counted_loop(size))),
         (2, Looping(|body, size| body.cursor_loop(size))),
         (2, Looping(|body, size| body.indexed_loop(size))),
