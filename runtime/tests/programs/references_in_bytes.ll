@@ -84,6 +84,19 @@ define void @as_union() noinline gc "statepoint-example" {
   ret void
 }
 
+@stack = internal global [1024 x i8] zeroinitializer, align 8
+@top = internal global ptr @stack
+
+; Only the pointer that is kept in a global leads to the bytes.
+define void @push(i64 %value) noinline gc "statepoint-example" {
+  %object = call ptr addrspace(1) @box(i64 %value)
+  %top = load ptr, ptr @top
+  store ptr addrspace(1) %object, ptr %top
+  %above = getelementptr i8, ptr %top, i64 800
+  store ptr %above, ptr @top
+  ret void
+}
+
 define i32 @main() gc "statepoint-example" {
   %filled = alloca [16 x i8], align 8
   %copy = alloca i64, i32 2
@@ -106,5 +119,13 @@ define i32 @main() gc "statepoint-example" {
 
   call void @by_cursor()
   call void @as_union()
+
+  call void @push(i64 70)
+  call void @push(i64 71)
+  call void @sidle_gc()
+  %top = load ptr, ptr @top
+  %below = getelementptr i8, ptr %top, i64 -800
+  %pushed = load ptr addrspace(1), ptr %below
+  call void @show(ptr addrspace(1) %pushed)
   ret i32 0
 }

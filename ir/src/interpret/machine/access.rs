@@ -69,7 +69,9 @@ impl Machine<'_> {
         scalar: Scalar,
         host: &mut dyn Host,
     ) -> Result<(ObjectId, u64), Stop> {
-        let pointer = self.usable(address)?.offset_by(offset.into());
+        let pointer = self.usable(address)?;
+        let pointer =
+            if pointer.origin == 0 { self.number_as_address(pointer) } else { pointer }.offset_by(offset.into());
         let (object, at) = self.memory.locate(pointer, bytes).map_err(|misuse| self.bad_address(misuse, address))?;
         if self.memory.object(object).is_made_up {
             (at / 8..(at + bytes).div_ceil(8)).try_for_each(|cell| self.decide(object, cell, scalar, host))?;

@@ -88,6 +88,10 @@ impl Machine<'_> {
             self.check_stale_comparison(left, right)?;
             self.check_stale_comparison(right, left)?;
         }
+        if first.origin != second.origin {
+            [first, second] =
+                [first, second].map(|side| if side.origin == 0 { self.number_as_address(side) } else { side });
+        }
         if !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) && first.origin != second.origin {
             (first, second) = (self.address_as_number(first), self.address_as_number(second));
         }
@@ -130,20 +134,24 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn number_as_pointer(&self, number: Word, scalar: Scalar) -> Word {
         match number {
-            Word { origin: 0, bits: 1.., .. } if scalar == Scalar::REF => self.number_as_reference(number),
+            Word { origin: 0, bits: 1.., .. } if scalar == Scalar::REF => match number.bits % 8 {
+                0 => self.number_as_address(number),
+                _ => number,
+            },
             Word { origin: 0, bits: 1.., .. } => self.memory.recover(number.bits),
             _ => number,
         }
         .restamped(self.fresh)
     }
 
-    /// An immediate, unless it is an aligned address, in an object whose address the program has taken as a number.
-    fn number_as_reference(&self, number: Word) -> Word {
+    /// The pointer with this address, if that is in an object whose address the program has taken as a number. An
+    /// unaligned one is an immediate until it is used as an address.
+    pub(super) fn number_as_address(&self, number: Word) -> Word {
         let has_moved = self.options.heap == Heap::Moves && number.bits >= ObjectId(ObjectId::LIMIT).address();
         let (scramble, shift) = if has_moved { self.displacement() } else { (0, 0) };
         let moved = ObjectId::nearest(number.bits);
         let offset = number.bits.wrapping_sub(moved.address() + shift);
-        let pointer = self.memory.exposed(ObjectId(moved.0 ^ scramble), offset).filter(|_| offset.is_multiple_of(8));
+        let pointer = self.memory.exposed(ObjectId(moved.0 ^ scramble), offset);
         pointer.filter(|pointer| has_moved == (pointer.moves() && self.options.heap == Heap::Moves)).unwrap_or(number)
     }
 }

@@ -1,8 +1,8 @@
 //! Finds where references lie in memory, from how the module uses it.
 //!
-//! A load or store of a reference is a fact about an offset from its pointer. Facts flow from a phi, select or parameter
-//! to the pointers that it stands for, and both ways across a copy. They also flow from an argument to its parameter,
-//! but not from there to other callers.
+//! A load or store of a reference is a fact about an offset from its pointer. Facts flow from a phi, select, parameter
+//! or loaded pointer to the pointers that it stands for, and both ways across a copy. They also flow from an argument
+//! to its parameter, but not from there to other callers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::{
@@ -12,8 +12,8 @@ use sidle_ir::{
 use crate::barriers::stored_and_pointer;
 
 pub const WORD: i64 = 8;
-/// Ends the flow round a cycle that adds an offset each time.
-const MAX_STEPS: u8 = 32;
+/// A fact that has come further is taken to hold for every word, which ends its flow round a cycle that adds an offset.
+const MAX_EXACT_STEPS: usize = 32;
 /// A longer copy passes on a repeating fact whole, and not just the part that it covers.
 const MAX_CUT_BYTES: i64 = 64 << 10;
 
@@ -94,7 +94,7 @@ fn copied(context: &Context, data: &ValueData) -> Option<[Value; 3]> {
 enum Flow {
     /// From a pointer that merges others to one of those.
     Up,
-    /// From an argument to its parameter.
+    /// The other way, to a parameter or a loaded pointer.
     Down,
     /// Across a copy of this many bytes.
     Copy(i64),
@@ -114,6 +114,8 @@ struct Graph<'a> {
     follows_objects: bool,
     edges: FxHashMap<Origin, Vec<Edge>>,
     facts: Vec<Place>,
+    /// For each place where a plain pointer is kept, a name for all that it may hold.
+    contents: FxHashMap<Place, Place>,
 }
 
 /// The places where a reference may lie.
@@ -124,7 +126,8 @@ pub fn references(module: &Module) -> Vec<Place> {
     };
     let follows_objects = module.functions.iter().any(|it| it.instructions().any(|value| crosses(it, &it[value])));
     let parameters = module.functions.iter().map(|function| (function.symbol, &function.parameters[..])).collect();
-    let mut graph = Graph { context, parameters, follows_objects, edges: FxHashMap::default(), facts: Vec::new() };
+    let (edges, facts, contents) = Default::default();
+    let mut graph = Graph { context, parameters, follows_objects, edges, facts, contents };
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_instruction(function, value));
     }
@@ -152,6 +155,10 @@ impl Graph<'_> {
         if let Some((content, pointer)) = accessed {
             if context.types.holds_references(function[content].ty) && self.is_followed(function[pointer].ty) {
                 self.add_facts(place(pointer), function[content].ty);
+            } else if function[content].ty == Type::PTR {
+                let name = Place { origin: Origin::Local(function.symbol, value), offset: 0, stride: 0 };
+                let kept = *self.contents.entry(place(pointer)).or_insert(name);
+                if content == value { self.stands_for(name, kept) } else { self.stands_for(kept, place(content)) }
             }
         } else if let Some([to, from, length]) = copied(context, data) {
             let flow =
@@ -172,8 +179,7 @@ impl Graph<'_> {
                     && let Some(&parameter) = self.parameters.get(&callee).and_then(|all| all.get(position))
                 {
                     let parameter = Place { origin: Origin::Local(callee, parameter), offset: 0, stride: 0 };
-                    self.add_edge(parameter, place(argument), Flow::Up);
-                    self.add_edge(place(argument), parameter, Flow::Down);
+                    self.stands_for(parameter, place(argument));
                 }
             }
         }
@@ -217,6 +223,11 @@ impl Graph<'_> {
         self.facts.extend(self.context.types.reference_offsets(ty).map(|offset| place.plus(offset as i64, 0)));
     }
 
+    fn stands_for(&mut self, merged: Place, input: Place) {
+        self.add_edge(merged, input, Flow::Up);
+        self.add_edge(input, merged, Flow::Down);
+    }
+
     fn add_edge(&mut self, from: Place, mut to: Place, flow: Flow) {
         // A cursor that advances from itself reaches every multiple of its step.
         if from.origin == to.origin && !matches!(flow, Flow::Copy(_)) {
@@ -232,8 +243,14 @@ impl Graph<'_> {
     fn spread(self) -> Vec<Place> {
         let mut known: FxHashSet<(Place, bool)> = FxHashSet::default();
         let mut latest: Vec<(Place, bool)> = self.facts.into_iter().map(|fact| (fact, false)).collect();
-        for _ in 0..MAX_STEPS {
+        for step in 0.. {
+            if step > MAX_EXACT_STEPS {
+                latest.iter_mut().for_each(|(fact, _)| *fact = fact.plus(0, WORD));
+            }
             latest.retain(|&fact| known.insert(fact));
+            if latest.is_empty() {
+                break;
+            }
             for (fact, is_inherited) in std::mem::take(&mut latest) {
                 for edge in self.edges.get(&fact.origin).into_iter().flatten() {
                     let moved = |offset: i64, stride| edge.to.plus(offset.wrapping_sub(edge.from), stride);
