@@ -59,7 +59,10 @@ fn section_fault(symbol: &SymbolData) -> Option<String> {
     // COFF orders the parts of a section after `$`, and Mach-O lists a section's flags after its second comma.
     let name = symbol.carried.section()?.split('$').next()?.split(',').take(2).map(str::trim).collect::<Vec<_>>();
     let name = name.join(",");
-    is_listed(Kind::Section, &name).then(|| format!("what a loader calls in the section `{name}` cannot run"))
+    let without_priority =
+        name.rsplit_once('.').filter(|(_, last)| last.parse::<u32>().is_ok()).map(|(first, _)| first);
+    is_listed(Kind::Section, without_priority.unwrap_or(&name))
+        .then(|| format!("what a loader calls in the section `{name}` cannot run"))
 }
 
 fn definition_fault(context: &Context, function: &Function) -> Option<String> {

@@ -6,9 +6,9 @@ pub struct ObjectId(pub(super) u32);
 
 impl ObjectId {
     /// Each object has a range of addresses to itself, so an address that went through an integer still tells it.
-    const ADDRESS_BITS: u32 = 36;
-    /// The addresses of all objects stay below the top bit, which marks one that has moved.
-    pub(super) const LIMIT: u32 = 1 << (63 - Self::ADDRESS_BITS);
+    const ADDRESS_BITS: u32 = 34;
+    /// The addresses of all objects stay below bit 61, which marks one that has moved. A sum of two does not overflow.
+    pub(super) const LIMIT: u32 = 1 << (61 - Self::ADDRESS_BITS);
     pub(super) const MAX_BYTES: u64 = 1 << (Self::ADDRESS_BITS - 1);
 
     /// Where the object starts, on a heap that stays.

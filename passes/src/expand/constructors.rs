@@ -12,8 +12,6 @@ use crate::statepoints::Violation;
 pub const CONSTRUCTOR: &str = "sidle.construct";
 
 const DEFAULT_PRIORITY: i64 = 65535;
-/// What else a linker or loader runs.
-const OTHER_SECTIONS: [&str; 5] = [".fini_array", ".ctors", ".dtors", ".init", ".fini"];
 
 pub fn call_from_main(module: &mut Module) -> Vec<Violation> {
     let (mut constructors, mut refused, defined) = (Vec::new(), Vec::new(), module.defined());
@@ -24,8 +22,9 @@ pub fn call_from_main(module: &mut Module) -> Vec<Violation> {
             let (message, help) = (format!("`@{}` {message}", data.name), "call the functions from `@main`".into());
             refused.push(Violation { position: data.position, message, help });
         };
-        if is_other_list(context, data) {
-            refuse("lists code for a linker's start-up or exit, which cannot run");
+        let is_filled = context.global(symbol).is_some_and(|global| context.types.size(global.ty) > 0);
+        if data.name == "llvm.global_dtors" && is_filled {
+            refuse("cannot run");
         } else if let Some(entries) = entries(context, data) {
             let callable = |(priority, entry): (i64, Constant)| match entry {
                 Constant::Address { symbol: Some(function), offset: 0 } if defined.contains(function) => {
@@ -53,16 +52,6 @@ pub fn call_from_main(module: &mut Module) -> Vec<Violation> {
         }
     }
     refused
-}
-
-fn is_other_list(context: &Context, data: &SymbolData) -> bool {
-    let is_other = |section: &str| {
-        OTHER_SECTIONS
-            .iter()
-            .any(|name| section.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-    };
-    let is_filled = matches!(&data.kind, SymbolKind::Global(global) if context.types.size(global.ty) > 0);
-    data.carried.section().is_some_and(is_other) || data.name == "llvm.global_dtors" && is_filled
 }
 
 /// The pointers in a list of constructors, each with its priority.

@@ -169,7 +169,7 @@ impl Checks {
         let module = match program {
             Program::Built(mut module) => match sidle_passes::make_explicit(&mut module, &|_| true).first() {
                 Some(refusal) => return Err(Check::Input.found("", &refusal.message)),
-                None => module,
+                None => *module,
             },
             Program::Text(input) => input.program().map_err(|errors| {
                 let line = 1 + input.text[..errors[0].span.start].matches('\n').count();

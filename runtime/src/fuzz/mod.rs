@@ -51,7 +51,7 @@ pub struct Generated {
 }
 
 pub enum Program {
-    Built(Module),
+    Built(Box<Module>),
     Text(Input),
 }
 
@@ -76,7 +76,7 @@ impl Case {
         let program = match self.generator {
             Generator::Ir if choices.one_in(THREADS_PERIOD) => self.text(threads::generate(choices), Language::Ir),
             Generator::Ir if choices.one_in(TEXT_PERIOD) => self.text(text::print(&self.module(choices)), Language::Ir),
-            Generator::Ir => Program::Built(self.module(choices)),
+            Generator::Ir => Program::Built(Box::new(self.module(choices))),
             Generator::Source => self.text(source::generate(choices), Language::Source),
         };
         Generated { program, passes, parts: std::mem::take(&mut choices.parts) }

@@ -43,10 +43,9 @@ vocabulary! {
         Refused "": "prefix" "prologue";
     }
     Section "Sections", otherwise "Carried: a section only places a symbol" {
-        Understood "Lists of functions to call at the start and at the end":
-            ".preinit_array" ".init_array" ".fini_array" ".ctors" ".dtors";
-        Unrunnable "Code that a loader calls in some other way":
-            ".init" ".fini" ".CRT" "__DATA,__mod_init_func" "__DATA,__mod_term_func";
+        Understood "Lists of functions to call at the start": ".preinit_array" ".init_array";
+        Unrunnable "What else a loader calls, with or without a priority":
+            ".fini_array" ".ctors" ".dtors" ".init" ".fini" ".CRT" "__DATA,__mod_init_func" "__DATA,__mod_term_func";
     }
     Strategy "Strategies after `gc`", otherwise "Carried: the function gets no statepoints from `opt`" {
         Understood "": "statepoint-example" "coreclr";

@@ -6,7 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::{
-    AggregateData, Callee, CastOp, Constant, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData,
+    AggregateData, Callee, CastOp, Constant, Context, Function, Global, Intrinsic, Module, Op, Symbol, Type, Value,
+    ValueData,
 };
 
 use crate::barriers::stored_and_pointer;
@@ -135,6 +136,11 @@ pub fn references(module: &Module) -> Vec<Place> {
         function.instructions().for_each(|value| graph.add_shape(function, value));
     }
     for symbol in context.symbols.keys() {
+        if let Some(Global { ty, initializer: Some(value), .. }) = context.global(symbol) {
+            graph.add_initial(Place { origin: Origin::Global(symbol), offset: 0, stride: 0 }, *ty, value);
+        }
+    }
+    for symbol in context.symbols.keys() {
         context.global(symbol).into_iter().for_each(|global| graph.add_declared(Origin::Global(symbol), global.ty, 0));
     }
     graph.spread()
@@ -205,6 +211,26 @@ impl Graph<'_> {
         };
         if self.edges.contains_key(&origin) {
             self.facts.extend((0..references).map(|slot| Place { origin, offset: slot * WORD, stride: 0 }));
+        }
+    }
+
+    /// The pointers that a global starts with.
+    fn add_initial(&mut self, place: Place, ty: Type, value: &Constant) {
+        match (value, self.contents.get(&place)) {
+            (&Constant::Address { symbol: Some(symbol), offset }, Some(&kept)) => {
+                self.stands_for(kept, Place { origin: Origin::Global(symbol), offset, stride: 0 });
+            }
+            (Constant::Members(members), _) => {
+                for (index, member) in (0..).zip(members.iter()) {
+                    let Some(member_type) = self.context.types.member(ty, index) else { continue };
+                    self.add_initial(
+                        place.plus(self.context.types.member_offset(ty, index) as i64, 0),
+                        member_type,
+                        member,
+                    );
+                }
+            }
+            _ => {}
         }
     }
 
