@@ -1,5 +1,6 @@
 //! The heap that threads share: its spaces, its accounts, and the frame around every collection.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
@@ -92,6 +93,11 @@ impl Heap {
     #[inline]
     pub fn contains(&self, address: usize) -> bool {
         self.reservation.contains(address)
+    }
+
+    /// The addresses of the heap that can always be read and written. Under stress there are none.
+    pub fn always_mapped(&self) -> Range<usize> {
+        if self.stress.is_some() { 0..0 } else { self.reservation.start..self.reservation.end }
     }
 
     /// Whether `value` is a reference into the heap: neither an immediate nor that of a static object.

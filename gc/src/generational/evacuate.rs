@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::regions::Regions;
 use crate::abi::WORD;
 use crate::error::corrupt;
-use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store};
+use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store, word_index};
 use crate::object;
 use crate::sharing::{share, wait_for};
 
@@ -126,7 +126,7 @@ impl<'a> Forwarding<'a> {
     #[inline(always)]
     pub fn destination(&self, reference: usize) -> usize {
         let start = reference.wrapping_sub(WORD);
-        match self.moves.get(Span::at(self.start, 0).word_index(start) >> (self.region_shift - WORD.ilog2())) {
+        match self.moves.get(word_index(start.wrapping_sub(self.start)) >> (self.region_shift - WORD.ilog2())) {
             Some(Some(planned)) => planned.bases[usize::from(start >= planned.split)] + self.offset(start) + WORD,
             _ => reference,
         }

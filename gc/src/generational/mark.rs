@@ -8,9 +8,9 @@
 //!
 //! Two threads that meet at an object may both scan it, which does no harm, so no mark has to be claimed.
 
-use crate::abi::WORD;
+use crate::abi::{Shape, WORD};
 use crate::error::corrupt;
-use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, SharedBits, Span, load, prefetch};
+use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, References, SharedBits, Span, load, prefetch};
 use crate::object;
 use crate::roots::{Roots, Task};
 use crate::sharing::{share, split_off_bottom};
@@ -27,6 +27,7 @@ const OBJECTS_BETWEEN_OFFERS: usize = 1024;
 ///
 /// # Safety
 /// The world is stopped, the roots are old, all objects are sound, and `promote` leaves an old reference in its slot.
+#[inline(never)]
 pub(super) unsafe fn alone(
     roots: &Roots<'_>,
     marks: &mut Bitmap,
@@ -36,7 +37,7 @@ pub(super) unsafe fn alone(
 ) -> usize {
     let old = marks.covered();
     let (work, frames) = Work::of(roots, old);
-    let mut marker = Marker { old, large, young, promote, work };
+    let mut marker = Marker { old: References::to(old), large, young: References::to(young), promote, work };
     // SAFETY: the caller's promise.
     unsafe { marker.run(marks, |_| ()) };
     frames
@@ -49,12 +50,12 @@ pub(super) unsafe fn alone(
 pub(super) unsafe fn together(roots: &Roots<'_>, marks: &Bitmap, large: Span, workers: usize) -> (usize, usize) {
     let old = marks.covered();
     let (work, frames) = Work::of(roots, old);
+    let (old, young) = (References::to(old), References::to(Span::default()));
     // SAFETY: the caller's promise, and nothing else uses the marks until all workers are done.
     let parts = share(workers, [work], |tasks| unsafe {
         let mut marks = SharedBits::new(marks);
         while let Some(work) = tasks.next() {
-            let (mut marker, mut marked) =
-                (Marker { old, large, young: Span::default(), promote: drop, work }, 0_usize);
+            let (mut marker, mut marked) = (Marker { old, large, young, promote: drop, work }, 0_usize);
             marker.run(&mut marks, |work| {
                 marked += 1;
                 if marked.is_multiple_of(OBJECTS_BETWEEN_OFFERS) {
@@ -114,9 +115,10 @@ impl Work {
 }
 
 struct Marker<F> {
-    old: Span,
+    old: References,
+    /// The last part of the old generation.
     large: Span,
-    young: Span,
+    young: References,
     promote: F,
     work: Work,
 }
@@ -148,8 +150,10 @@ impl<F: FnMut(usize)> Marker<F> {
                 if !marks.get(start) {
                     last = reference;
                     prefetch(reference + PREFETCH_AHEAD);
-                    let (bytes, references) = object::measure(object::header(reference));
-                    if bytes > self.old.end - start {
+                    let header = object::header(reference);
+                    let (bytes, references) = object::measure(header);
+                    // A record is too short to reach unmapped memory.
+                    if header.shape() != Shape::Record && start + bytes > self.large.end {
                         corrupt();
                     }
                     marks.set_span(Span::at(start, if start < self.large.start { bytes } else { WORD }));
@@ -175,8 +179,8 @@ impl<F: FnMut(usize)> Marker<F> {
             slots.end -= WORD;
             // SAFETY: the caller's promise.
             let mut child = unsafe { load(slots.end) };
-            if !self.old.holds(child) {
-                if !self.young.holds(child) {
+            if !self.old.include(child) {
+                if !self.young.include(child) {
                     continue;
                 }
                 (self.promote)(slots.end);

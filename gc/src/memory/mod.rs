@@ -52,17 +52,10 @@ impl Span {
         address.wrapping_sub(self.start) < self.bytes()
     }
 
-    /// Whether `value` is a reference into this span, which starts at a word. An immediate is none, wherever it points:
-    /// the rotation takes its low bits to the top, so one compare tests both.
+    /// Whether `value` is a reference into this span, which starts at a word. An immediate is none, wherever it points.
     #[inline(always)]
     pub fn holds(self, value: usize) -> bool {
-        self.word_index(value) < self.bytes() / WORD
-    }
-
-    /// Which word from the start `value` points at. For an immediate, one that is beyond any span.
-    #[inline(always)]
-    pub fn word_index(self, value: usize) -> usize {
-        value.wrapping_sub(self.start).rotate_right(WORD.ilog2())
+        References::to(self).include(value)
     }
 
     /// The address of each word.
@@ -70,6 +63,31 @@ impl Span {
     pub fn words(self) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.bytes() / WORD).map(move |index| self.start + index * WORD)
     }
+}
+
+/// The references into a span, in the form that is quickest to test for.
+#[derive(Clone, Copy)]
+pub(crate) struct References {
+    start: usize,
+    words: usize,
+}
+
+impl References {
+    #[inline(always)]
+    pub fn to(span: Span) -> References {
+        References { start: span.start, words: span.bytes() / WORD }
+    }
+
+    #[inline(always)]
+    pub fn include(self, value: usize) -> bool {
+        word_index(value.wrapping_sub(self.start)) < self.words
+    }
+}
+
+/// An offset in words. Low bits go to the top, so one compare with a bound also rules out an offset that is not aligned.
+#[inline(always)]
+pub(crate) fn word_index(offset: usize) -> usize {
+    offset.rotate_right(WORD.ilog2())
 }
 
 /// # Safety

@@ -43,6 +43,12 @@ pub fn parse_float(machine: &mut dyn Machine, string: Word) -> Result<Option<f64
 }
 
 pub fn compare_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+    let (left, right) = (machine.bytes(words[0])?, machine.bytes(words[1])?);
+    if left.len() <= STEP_BYTES { Ok(left.cmp(right) as Word) } else { compare_in_steps(machine, words) }
+}
+
+#[cold]
+fn compare_in_steps(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let (mut strings, mut from) = ([words[0], words[1]], 0);
     loop {
         let (left, right) = (machine.bytes(strings[0])?, machine.bytes(strings[1])?);
@@ -57,9 +63,9 @@ pub fn compare_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, 
 
 /// The first place of a needle at or after an index, or -1.
 pub fn find_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (mut strings, mut from) = ([words[0], words[1]], words[2] as usize);
+    let (mut searched, mut sought, mut from) = (words[0], words[1], words[2] as usize);
     loop {
-        let (haystack, needle) = (machine.bytes(strings[0])?, machine.bytes(strings[1])?);
+        let (haystack, needle) = (machine.bytes(searched)?, machine.bytes(sought)?);
         if from.checked_add(needle.len()).is_none_or(|end| end > haystack.len()) {
             return Ok(Word::MAX);
         }
@@ -70,6 +76,8 @@ pub fn find_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Sto
             None if from + step + needle.len() >= haystack.len() => return Ok(Word::MAX),
             None => from += step,
         }
+        let mut strings = [searched, sought];
         machine.give_way(&mut strings)?;
+        [searched, sought] = strings;
     }
 }

@@ -13,11 +13,7 @@ impl Machine for Thread<'_, '_> {
     }
 
     fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
-        match self.object(string)?.filter(|object| object.is_byte_array) {
-            // SAFETY: the bytes are readable, and the object does not move while `self` is borrowed.
-            Some(object) => Ok(unsafe { std::slice::from_raw_parts(object.address as *const u8, object.bytes) }),
-            None => Err(Stop::Trap("a built-in was given something other than a byte array".into())),
-        }
+        self.byte_array(string)
     }
 
     fn new_string(&mut self, bytes: &[u8]) -> Result<Word, Stop> {

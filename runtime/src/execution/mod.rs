@@ -13,7 +13,7 @@ mod stack;
 mod thread;
 
 use std::io;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use sidle_gc::{Collection, Heap, Sample, Stats};
@@ -63,6 +63,7 @@ impl Settings {
 pub struct Runtime {
     roots: Arc<Roots>,
     heap: Arc<Heap>,
+    always_mapped: Range<usize>,
     static_objects: StaticObjects,
     system: System,
     host_functions: Option<Arc<dyn HostFunctions>>,
@@ -106,6 +107,7 @@ impl Runtime {
         let heap = Heap::new(settings.heap, roots.clone())?;
         Ok(Runtime {
             roots,
+            always_mapped: heap.always_mapped(),
             heap,
             static_objects,
             system,

@@ -43,20 +43,60 @@ impl StaticObjects {
     }
 }
 
+/// Another thread may be adding an identity hash to it.
+///
+/// # Safety
+/// The word before `address` is readable and aligned.
+#[inline(always)]
+unsafe fn header_of(address: usize) -> Header {
+    // SAFETY: the caller's promise.
+    Header(unsafe { AtomicU64::from_ptr((address - WORD) as *mut u64) }.load(Relaxed))
+}
+
 impl Thread<'_, '_> {
-    /// `None` for an immediate.
+    /// The contents of a byte array, which stay in place while `self` is borrowed.
     #[inline]
+    pub(super) fn byte_array(&self, reference: Word) -> Result<&[u8], Stop> {
+        let address = reference as usize;
+        if address.is_multiple_of(WORD) && self.is_always_mapped(address.wrapping_sub(WORD), WORD) {
+            // SAFETY: the word is readable.
+            let header = unsafe { header_of(address) };
+            if header.shape() == Shape::Bytes && self.is_always_mapped(address, header.length()) {
+                // SAFETY: so are these bytes.
+                return Ok(unsafe { std::slice::from_raw_parts(address as *const u8, header.length()) });
+            }
+        }
+        self.any_byte_array(reference)
+    }
+
+    #[inline(never)]
+    fn any_byte_array(&self, reference: Word) -> Result<&[u8], Stop> {
+        match self.object(reference)?.filter(|object| object.is_byte_array) {
+            // SAFETY: the bytes are readable.
+            Some(object) => Ok(unsafe { std::slice::from_raw_parts(object.address as *const u8, object.bytes) }),
+            None => Err(Stop::Trap("a built-in was given something other than a byte array".into())),
+        }
+    }
+
+    #[inline(always)]
+    fn is_always_mapped(&self, start: usize, bytes: usize) -> bool {
+        let mapped = &self.runtime.always_mapped;
+        mapped.contains(&start) && bytes <= mapped.end - start
+    }
+
+    /// `None` for an immediate.
+    #[inline(always)]
     pub(super) fn object(&self, reference: Word) -> Result<Option<Object>, Stop> {
-        let (address, heap) = (reference as usize, &self.runtime.heap);
-        if !heap.holds(address) {
+        let address = reference as usize;
+        if !self.runtime.heap.holds(address) {
             return Ok(self.runtime.static_objects.0.get(&address).copied());
         }
-        if self.runtime.under_stress && heap.is_vacated(address) {
+        if self.runtime.under_stress && self.runtime.heap.is_vacated(address) {
             return Err(self.stale_pointer(address));
         }
         self.check_access(address - WORD, WORD, Access::Read)?;
-        // SAFETY: the word is readable. Another thread may be adding an identity hash to it.
-        let header = Header(unsafe { AtomicU64::from_ptr((address - WORD) as *mut u64) }.load(Relaxed));
+        // SAFETY: the word is readable.
+        let header = unsafe { header_of(address) };
         let is_byte_array = header.shape() == Shape::Bytes;
         let bytes = if is_byte_array { header.length() } else { header.payload_words() * WORD };
         self.check_access(address, bytes, Access::Read)?;
@@ -64,18 +104,22 @@ impl Thread<'_, '_> {
     }
 
     /// Fails as compiled code would if it touched these bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_access(&self, start: usize, bytes: usize, access: Access) -> Result<(), Stop> {
-        let (heap, Some(last)) = (&self.runtime.heap, bytes.checked_sub(1)) else { return Ok(()) };
-        let Some(last) =
-            start.checked_add(last).filter(|&last| last < usize::MAX && heap.contains(start) == heap.contains(last))
-        else {
-            return Err(self.invalid_access(start.wrapping_add(last)));
-        };
-        // Only stress takes pages of the heap away.
-        if heap.contains(start) && !self.runtime.under_stress {
+        if self.is_always_mapped(start, bytes) {
             return Ok(());
         }
-        signals::first_inaccessible(start..last + 1, access).map_or(Ok(()), |address| Err(self.invalid_access(address)))
+        self.probe(start, bytes, access).map_or(Ok(()), |address| Err(self.invalid_access(address)))
+    }
+
+    /// An address among these that is not to be touched.
+    #[inline(never)]
+    fn probe(&self, start: usize, bytes: usize, access: Access) -> Option<usize> {
+        let (heap, last) = (&self.runtime.heap, start.wrapping_add(bytes.checked_sub(1)?));
+        // A range that runs into the heap or out of it is wrong, and probing would back all of the heap with memory.
+        match start.checked_add(bytes).filter(|_| heap.contains(start) == heap.contains(last)) {
+            Some(end) => signals::first_inaccessible(start..end, access),
+            None => Some(last),
+        }
     }
 }

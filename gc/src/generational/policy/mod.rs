@@ -283,7 +283,7 @@ impl Policy {
         }
         let largest_nursery = self.largest_nursery(request.active_threads);
         let may_adapt = !self.stress && request.cause != Cause::Requested;
-        let largest = if may_adapt { largest_nursery / LARGE_OBJECTS_PER_NURSERY } else { 0 };
+        let largest = if may_adapt { largest_nursery / (2 * LARGE_OBJECTS_PER_NURSERY) } else { 0 };
         if let Some(size) = self.pretenuring.after_full(large, traced + frames * FRAME_COST, largest) {
             let fitting = (2 * LARGE_OBJECTS_PER_NURSERY * size).next_power_of_two();
             self.nursery = self.nursery.max(fitting.min(largest_nursery));

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::{Machine, Word, blocking};
 use crate::stop::Stop;
 use sleeper::{Owner, Sleeper, Verdict};
-use table::{Shard, Table};
+use table::Table;
 
 /// A thread that has been woken this often, only to find the lock taken again, is handed it.
 const MOST_TIMES_OVERTAKEN: usize = 8;
@@ -93,7 +93,7 @@ impl Monitors {
         let has_others = census.alive > 0;
         drop(census);
         for mut shard in self.table.shards_in_use() {
-            shard.take_sleepers().for_each(|sleeper| sleeper.wake(Verdict::Woken, &self.awake));
+            self.wake(shard.take_sleepers());
         }
         has_others
     }
@@ -118,7 +118,7 @@ impl Monitors {
             let is_left = |owner: &Owner| owner.thread == this.thread && owner.call_back >= call_back;
             let left: Vec<Word> =
                 shard.owners.iter().filter(|(_, owner)| is_left(owner)).map(|(&key, _)| key).collect();
-            left.into_iter().for_each(|key| self.release(&mut shard, key));
+            self.wake(left.into_iter().filter_map(|key| shard.release(key)));
         }
     }
 
@@ -168,16 +168,8 @@ impl Monitors {
         }
     }
 
-    /// The woken thread competes with any that come meanwhile, unless it is starving. Always handing it the lock would
-    /// make them all wait for the scheduler in turn.
-    fn release(&self, shard: &mut Shard, key: Word) {
-        shard.owners.remove(&key);
-        if let Some(next) = shard.contenders.pop(key) {
-            if next.is_starving {
-                shard.owners.insert(key, next.owner);
-            }
-            next.wake(Verdict::Woken, &self.awake);
-        }
+    fn wake(&self, sleepers: impl IntoIterator<Item = Arc<Sleeper>>) {
+        sleepers.into_iter().for_each(|sleeper| sleeper.wake(Verdict::Woken, &self.awake));
     }
 
     fn unlock(&self, key: Word) -> Result<(), Stop> {
@@ -185,7 +177,10 @@ impl Monitors {
         if shard.owners.get(&key).is_none_or(|owner| !owner.is_this_thread()) {
             return Err(Stop::Trap("released a lock that this thread does not hold".into()));
         }
-        self.release(&mut shard, key);
+        let next = shard.release(key);
+        // It may run at once, and in this thread's place.
+        drop(shard);
+        self.wake(next);
         Ok(())
     }
 }
@@ -247,8 +242,9 @@ pub fn wait(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
 pub fn wake(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     let (monitors, queue) = (&machine.system().monitors, words[0]);
     let mut shard = monitors.table.shard(queue);
-    let sleepers = std::iter::from_fn(|| shard.queues.pop(queue)).take(words[1] as usize);
-    sleepers.for_each(|sleeper| sleeper.wake(Verdict::Woken, &monitors.awake));
+    let sleepers: Vec<_> = std::iter::from_fn(|| shard.queues.pop(queue)).take(words[1] as usize).collect();
+    drop(shard);
+    monitors.wake(sleepers);
     Ok(0)
 }
 

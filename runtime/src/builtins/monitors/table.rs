@@ -86,6 +86,17 @@ fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Shard {
+    /// Frees a lock, and returns whom to wake. That thread competes with any that come meanwhile, unless it is starving.
+    /// Always handing it the lock would make them all wait for the scheduler in turn.
+    pub fn release(&mut self, key: Word) -> Option<Arc<Sleeper>> {
+        self.owners.remove(&key);
+        let next = self.contenders.pop(key)?;
+        if next.is_starving {
+            self.owners.insert(key, next.owner);
+        }
+        Some(next)
+    }
+
     pub fn sleepers(&self) -> impl Iterator<Item = &Arc<Sleeper>> {
         self.contenders.0.values().chain(self.queues.0.values()).flatten()
     }
