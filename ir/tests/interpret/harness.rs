@@ -10,6 +10,7 @@ const DECLARATIONS: &str = r#"
     declare i64 @sidle_length(ref)
     declare i64 @sidle_tag(ref)
     declare void @collect()
+    declare void @sidle_vacate(ptr, i64)
     declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
     declare void @llvm.memset.p1.i64(ref, i8, i64, i1)
     declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)

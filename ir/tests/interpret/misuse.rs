@@ -24,7 +24,7 @@ fn each_kind_is_told() {
         ("%v = call ref @same(ref %bytes)", Misuse::DerivedEscapes),
         ("store ref %o, ref %bytes", Misuse::UntracedReference),
         ("store ref %o, ptr %slot", Misuse::UntracedReference),
-        ("store i64 12344, ref %o", Misuse::TracedSlot),
+        ("store i64 4294967304, ref %o", Misuse::TracedSlot),
         ("call void @llvm.memset.p1.i64(ref %o, i8 8, i64 16, i1 false)", Misuse::TracedSlot),
         ("%v = call i64 @sidle_length(ref %o)", Misuse::WrongShape),
         ("%v = sdiv i8 -128, -1", Misuse::Division),

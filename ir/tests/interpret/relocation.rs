@@ -132,3 +132,34 @@ fn an_address_changes_when_the_heap_moves() {
     assert_eq!(ran.counters.unspecified_results, 2);
     run_with(Options { heap: Heap::Stays, ..Options::default() }, &function(body)).expect(1);
 }
+
+#[test]
+fn an_address_in_a_traced_slot_is_a_reference() {
+    for write in ["store i64 %word, ref %to", "%old = cmpxchg ref %to, i64 0, i64 %word seq_cst seq_cst"] {
+        let ran = run(&format!(
+            "%to = call ref @sidle_alloc(i64 1, i64 0)
+             %box = call ref @sidle_alloc_tagged(i64 5, i64 0, i64 0)
+             %word = ptrtoint ref %box to i64
+             {write}
+             call void @collect()
+             %kept = load ref, ref %to
+             %tag = call i64 @sidle_tag(ref %kept)
+             ret i64 %tag"
+        ));
+        ran.expect(5);
+    }
+}
+
+#[test]
+fn a_narrow_write_ends_the_reference_in_a_root() {
+    let ran = run("%union = alloca ref
+         %box = call ref @sidle_alloc(i64 0, i64 0)
+         store ref %box, ptr %union
+         call void @sidle_vacate(ptr %union, i64 1)
+         store i8 9, ptr %union
+         %byte = load i8, ptr %union
+         %wide = zext i8 %byte to i64
+         ret i64 %wide");
+    ran.expect(9);
+    assert_eq!(ran.counters.safepoints, 1);
+}

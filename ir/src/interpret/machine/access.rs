@@ -53,7 +53,10 @@ impl Machine<'_> {
         if word.is_derived() && (object.kind != ObjectKind::Alloca || is_rewritten()) {
             return Err(self.fault(Misuse::DerivedEscapes, Some(value)));
         }
-        let checked = object.check_write(at, bytes, word, matches!(scalar, Scalar::Pointer { .. }));
+        let is_pointer = matches!(scalar, Scalar::Pointer { .. });
+        let reference = if !is_pointer && object.is_traced(at, bytes) { self.number_as_reference(word) } else { None };
+        let word = reference.unwrap_or(word);
+        let checked = object.check_write(at, bytes, word, is_pointer || reference.is_some());
         checked.map_err(|misuse| self.fault(misuse, Some(value)))?;
         self.memory.object_mut(id).write(at, bytes, word);
         Ok(())

@@ -144,6 +144,16 @@ impl Machine<'_> {
         .restamped(self.fresh)
     }
 
+    /// What a number is in a traced slot, where LLVM copies and swaps references as integers. `None` if the collector
+    /// would follow it to no object.
+    pub(super) fn number_as_reference(&self, number: Word) -> Option<Word> {
+        let pointer = if number.origin == 0 { self.number_as_address(number) } else { number };
+        match pointer.target() {
+            Some((_, offset)) => (offset == 0).then_some(pointer),
+            None => (!(1 << 32..1 << 47).contains(&number.bits)).then_some(number),
+        }
+    }
+
     /// The pointer with this address, if that is in an object whose address the program has taken as a number. An
     /// unaligned one is an immediate until it is used as an address.
     pub(super) fn number_as_address(&self, number: Word) -> Word {

@@ -95,6 +95,13 @@ impl Object {
         }
     }
 
+    /// Whether the access is to the whole of a traced slot.
+    #[inline(always)]
+    pub fn is_traced(&self, offset: u64, bytes: u32) -> bool {
+        let is_word = bytes == 8 && offset.is_multiple_of(WORD);
+        if is_word { self.cells[(offset / WORD) as usize].traced } else { self.is_packed(offset, bytes) }
+    }
+
     #[inline(always)]
     fn is_packed(&self, offset: u64, bytes: u32) -> bool {
         !offset.is_multiple_of(WORD) && bytes == 8 && self.packed.binary_search(&offset).is_ok()

@@ -70,7 +70,7 @@ impl Cell {
         let is_blank = || word.bits == 0 || !word.is_defined();
         let is_harmless = || match count {
             8 => is_union || is_blank() || !word.bits.is_multiple_of(8),
-            _ => !self.moves && (is_union || is_blank()),
+            _ => is_union || (!self.moves && is_blank()),
         };
         match self.traced {
             false if word.moves() => Err(Misuse::UntracedReference),
