@@ -67,6 +67,10 @@ impl Header {
     pub const TAG_OFFSET: i32 = -5;
     /// The bits of the header's first byte that are zero in a record.
     pub const SHAPE_MASK: u8 = 3 << 1;
+    /// The bit among those that is set in an array of words or bytes.
+    pub const UNTRACED_ARRAY_MASK: u8 = 2 << 1;
+    /// Where a record's 8-bit count of references is, from its reference.
+    pub const REFERENCES_OFFSET: i32 = -7;
     /// Where an array's 32-bit length is, from its reference.
     pub const LENGTH_OFFSET: i32 = -4;
 

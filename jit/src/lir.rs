@@ -135,6 +135,8 @@ pub enum Op {
     Prefetch(Address),
     /// Remembers the address if the stored value, the first use, is young and the address is not.
     Barrier(Address),
+    /// The same, if the address is a traced slot of the second use.
+    BarrierIfTraced(Address),
     /// Sets the address's card, if it has one.
     MarkCard(Address),
     /// Address, value. Atomically stores the value, or adds it, and gives what was there.

@@ -211,7 +211,8 @@ impl Checker<'_> {
     }
 }
 
-/// These attributes ask for a copy of the memory behind a pointer. Only a function of the module makes one, for `byval`.
+/// These attributes ask for a copy of the memory behind a pointer. Only a function of the module makes one, for a `byval`
+/// `ptr`.
 fn passed_plainly(attributes: &Attributes) -> Verdict {
     let mut names =
         attributes.carried.iter().flat_map(|carried| &carried.parameters).map(|(_, attribute)| attribute.name);

@@ -22,6 +22,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function, max_inlin
                 (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
                     Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(function, stored))
                 }
+                (Some((stored, pointer)), _) if may_be_disguised(function, value, stored) => Some(pointer),
                 (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove)) => Some(operands[0]),
                 _ => None,
             };
@@ -41,6 +42,27 @@ pub fn stores_needing_barriers(context: &Context, function: &Function, max_inlin
         }
     }
     stores
+}
+
+/// Whether a word that is written as an integer may be a reference. LLVM makes a copy of eight bytes a load and a store of
+/// an `i64`, and clang exchanges pointers as integers. A front end that gives alias classes knows its types.
+fn may_be_disguised(function: &Function, write: Value, stored: Value) -> bool {
+    let is_copied = |value: Value| match function[value].op {
+        Op::Load(access) => access.class.is_none(),
+        Op::Cast(CastOp::PtrToInt) => function[function[value].operands[0]].ty.is_relocatable(),
+        Op::AtomicUpdate { .. } | Op::ExtractValue { .. } | Op::ExtractElement | Op::Shuffle { .. } => true,
+        _ => false,
+    };
+    let is_merged = matches!(function[stored].op, Op::Phi | Op::Select)
+        && function[stored].operands.iter().any(|&it| is_copied(it));
+    function[stored].ty.lane() == Type::I64.lane()
+        && match function[write].op {
+            Op::Store(access) if access.ordering.is_none() => {
+                access.class.is_none() && (is_copied(stored) || is_merged)
+            }
+            Op::AtomicUpdate { operation, .. } if operation != "xchg" => false,
+            _ => function.as_constant(stored).is_none(),
+        }
 }
 
 /// Whether the reference is plainly an immediate: made from a number with a tag in its low bits.

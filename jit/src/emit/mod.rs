@@ -193,7 +193,8 @@ impl Emitter<'_> {
                 let memory = self.memory(address, uses);
                 self.ops.prefetch(memory);
             }
-            Op::Barrier(address) => self.barrier(uses[0], address, &uses[1..]),
+            Op::Barrier(address) => self.barrier(uses[0], None, address, &uses[1..]),
+            Op::BarrierIfTraced(address) => self.barrier(uses[0], Some(uses[1]), address, &uses[2..]),
             Op::MarkCard(address) => self.mark_card(address, uses),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),

@@ -32,7 +32,7 @@ enum Work {
     Poll(StackMap),
     Reserve { bytes: u32, map: StackMap },
     AllocateArray { to: Register, length: Register, shape: Shape, map: StackMap },
-    Remember { value: Register },
+    Remember { value: Register, object: Option<Register> },
     Saturate { to: Register, from: Register, precision: Precision },
 }
 
@@ -151,8 +151,14 @@ impl Emitter<'_> {
         asm!(self.ops; =>resume);
     }
 
-    pub(super) fn barrier(&mut self, value: Register, address: Address, registers: &[Register]) {
-        let (slow, done) = self.defer(Work::Remember { value });
+    pub(super) fn barrier(
+        &mut self,
+        value: Register,
+        object: Option<Register>,
+        address: Address,
+        registers: &[Register],
+    ) {
+        let (slow, done) = self.defer(Work::Remember { value, object });
         asm!(self.ops; cmp Rq(value), [BYTE r15 + context!(young_start) as i8]; jb BYTE =>done);
         let slot = self.memory(address, registers);
         self.ops.address_of(SCRATCH, slot);
@@ -208,12 +214,34 @@ impl Emitter<'_> {
                 self.call_stub(Stub::array_of(shape), map);
                 self.ops.copy(to, SCRATCH);
             }
-            Work::Remember { value } => {
+            Work::Remember { value, object } => {
                 asm!(self.ops; cmp Rq(value), [BYTE r15 + context!(young_end) as i8]; jae =>resume);
+                object.into_iter().for_each(|object| self.require_traced(object, resume));
                 self.call(Target::Stub(Stub::Remember));
             }
             Work::Saturate { to, from, precision } => self.saturate(to, from, precision),
         }
+    }
+
+    /// Leaves for `otherwise` unless the scratch register has the address of a traced slot of `object`.
+    fn require_traced(&mut self, object: Register, otherwise: DynamicLabel) {
+        let (array, compared) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
+        let header = -(WORD as i32);
+        asm!(self.ops
+            ; test BYTE [Rq(object) + header], Header::UNTRACED_ARRAY_MASK as i8
+            ; jnz =>otherwise
+            ; sub rcx, Rq(object)
+            ; shr rcx, 3
+            ; test BYTE [Rq(object) + header], Header::SHAPE_MASK as i8
+            ; jnz BYTE =>array
+            ; cmp cl, [Rq(object) + Header::REFERENCES_OFFSET]
+            ; jmp BYTE =>compared
+            ; =>array
+            ; cmp ecx, [Rq(object) + Header::LENGTH_OFFSET]
+            ; =>compared
+            ; jae =>otherwise
+            ; lea rcx, [Rq(object) + rcx * 8]
+        );
     }
 
     fn call_stub(&mut self, stub: Stub, map: StackMap) {

@@ -1,4 +1,4 @@
-//! Finds the object that a copy writes to, since only its header says which of the words are references.
+//! Finds the object that a copy or an integer is written to, since only its header says which of the words are references.
 //!
 //! In verified statepoint form, no safepoint lies between a pointer's use and the relocates, loads or calls that it is
 //! computed from. So its base is the same computation without the offsets, and crosses no safepoint either.
@@ -7,12 +7,26 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::{BundleTag, CastOp, Constant, Function, Op, Scalar, Type, Types, Value, ValueData};
 
-/// Adds the instructions that compute the base of the destination of each call among `barriers`.
-pub fn of_copy_targets(types: &Types, function: &mut Function, barriers: &EntitySet<Value>) -> FxHashMap<Value, Value> {
-    let is_copy = |&value: &Value| function[value].call().is_some() && function[value].block.is_some();
-    let copies: Vec<Value> = barriers.iter().filter(is_copy).collect();
+/// Adds the instructions that compute the base of the destination, for each of `barriers` that does not write references
+/// by their type.
+pub fn of_untyped_writes(
+    types: &Types,
+    function: &mut Function,
+    barriers: &EntitySet<Value>,
+) -> FxHashMap<Value, Value> {
+    let destination = |write: Value| {
+        let (data, is_untyped) = (&function[write], |stored: Value| !types.holds_references(function[stored].ty));
+        let pointer = match (&data.op, &data.operands[..]) {
+            (Op::Store(_), &[stored, pointer]) => is_untyped(stored).then_some(pointer),
+            (Op::Call(_), &[pointer, ..]) => Some(pointer),
+            (_, &[pointer, stored, ..]) => is_untyped(stored).then_some(pointer),
+            _ => None,
+        };
+        Some((write, pointer.filter(|_| data.block.is_some())?))
+    };
+    let writes: Vec<(Value, Value)> = barriers.iter().filter_map(destination).collect();
     let mut finder = Finder { function, added: FxHashMap::default(), unfinished: Vec::new() };
-    let targets = copies.into_iter().map(|copy| (copy, finder.base(finder.function[copy].operands[0]))).collect();
+    let targets = writes.into_iter().map(|(write, pointer)| (write, finder.base(pointer))).collect();
     while let Some(merge) = finder.unfinished.pop() {
         for position in 0..finder.function[merge].operands.len() {
             let input = finder.function[merge].operands[position];

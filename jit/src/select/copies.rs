@@ -18,7 +18,7 @@ impl Selector<'_> {
         let length = self.known(words[2]);
         let is_text =
             length.is_some_and(|length| (0..WORD as i64).contains(&length)) || self.is_text(to) || self.is_text(from);
-        let (target, object) = (self.place(to), self.copy_targets.get(&self.current).copied());
+        let (target, object) = (self.place(to), self.written_objects.get(&self.current).copied());
         let is_recorded = !is_text && (object.is_some() || self.may_have_card(to, &target));
         match length {
             Some(length @ 0..=MAX_INLINE_BYTES) if !is_recorded => {

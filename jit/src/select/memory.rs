@@ -168,10 +168,13 @@ impl Selector<'_> {
 
     /// Tells the collector of a store, if it must know.
     pub(super) fn after_store(&mut self, pointer: Value, place: &Place, ty: Type, stored: Virtual) {
-        if ty != Type::REF || self.body.is_constant(stored) {
+        if !matches!(ty, Type::REF | Type::I64) || self.body.is_constant(stored) {
             return;
         }
-        if self.barriers.contains(self.current) {
+        if let Some(&object) = self.written_objects.get(&self.current) {
+            let uses = [&[stored, self.scalar(object)], &place.registers[..]].concat();
+            self.effect(lir::Op::BarrierIfTraced(place.address), &uses);
+        } else if ty == Type::REF && self.barriers.contains(self.current) {
             self.effect(lir::Op::Barrier(place.address), &[&[stored], &place.registers[..]].concat());
         }
         if self.may_have_card(pointer, place) {

@@ -40,8 +40,8 @@ struct Selector<'a> {
     linkable: &'a Linkable<'a>,
     options: &'a Options<'a>,
     barriers: EntitySet<Value>,
-    /// The object that each copy among those writes to.
-    copy_targets: FxHashMap<Value, Value>,
+    /// The object that each of those writes to, if only its header can say whether a reference was written.
+    written_objects: FxHashMap<Value, Value>,
     relocates: Relocates,
     /// Relocates, and the phis that only merge them, stand for the value that they relocate.
     aliases: Substitution,
@@ -65,7 +65,7 @@ struct Selector<'a> {
 pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options<'_>) -> Body {
     let barriers = options.barriers.map_or_else(EntitySet::new, |find| find(context, function));
     shape::drop_unwind_edges(function);
-    let copy_targets = bases::of_copy_targets(&context.types, function, &barriers);
+    let written_objects = bases::of_untyped_writes(&context.types, function, &barriers);
     shape::split_critical_edges(function);
     let function = &*function;
     let cfg = Cfg::new(function);
@@ -78,7 +78,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
         linkable,
         options,
         barriers,
-        copy_targets,
+        written_objects,
         relocates,
         aliases,
         block_indices: indices,

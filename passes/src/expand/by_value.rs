@@ -2,41 +2,52 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{
     Attributes, Callee, CarriedAlloca, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op,
-    SymbolKind, Type, Value,
+    Signature, Symbol, SymbolKind, Type, Value,
 };
 
 use super::{Sequence, add_zeroed_global, expand_each};
 
+/// The `thread_local` that tail calls pass for each position and type of argument.
+type Buffers = FxHashMap<(usize, Type), Symbol>;
+
 /// A call of a function that is only declared keeps its attribute.
 pub fn copy_in_callees(module: &mut Module) {
-    let (defined, context) = (module.defined(), &mut module.context);
+    let (defined, context, mut buffers) = (module.defined(), &mut module.context, Buffers::default());
     for function in &mut module.functions {
-        let passes_copy = |context: &Context, function: &Function, call: Value| {
-            function[call].call().is_some_and(|call| match call.callee {
+        let passes_copy = |context: &Context, function: &Function, value: Value| {
+            let types = function[value].arguments().iter().map(|&argument| function[argument].ty);
+            function[value].call().is_some_and(|call| match call.callee {
                 Callee::Direct(symbol) if !defined.contains(symbol) => false,
-                _ => context.call_has(call, has_copies),
+                _ => context.call_has(call, has_copies) && are_plain(&call.attributes, types),
             })
         };
         if function.instructions().any(|value| passes_copy(context, function, value)) {
             expand_each(function, |sequence| {
                 if passes_copy(context, sequence.function, sequence.current) {
-                    sequence.pass_plainly(context);
+                    sequence.pass_plainly(context, &mut buffers);
                 }
                 None
             });
         }
     }
     for function in &mut module.functions {
-        if let Some(signature) = context.signature(function.symbol).filter(|it| has_copies(&it.attributes)) {
-            copy_parameters(context, &signature.attributes, function);
-        }
+        let has_plain_copies =
+            |it: &&Signature| has_copies(&it.attributes) && are_plain(&it.attributes, it.parameters.iter().copied());
+        let Some(signature) = context.signature(function.symbol).filter(has_plain_copies) else { continue };
+        copy_parameters(context, &signature.attributes, function, &buffers);
         if let SymbolKind::Function(signature) = &mut context.symbols[function.symbol].kind {
             forget_copies(&mut signature.attributes);
         }
     }
+}
+
+/// A reference cannot point at the copy.
+fn are_plain(attributes: &Attributes, types: impl Iterator<Item = Type>) -> bool {
+    types.enumerate().all(|(position, ty)| ty == Type::PTR || attributes.by_value(position).is_none())
 }
 
 fn has_copies(attributes: &Attributes) -> bool {
@@ -57,7 +68,7 @@ fn forget_copies(attributes: &mut Attributes) {
     attributes.speculatable = false;
 }
 
-fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Function) {
+fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Function, buffers: &Buffers) {
     let entry = function.entry();
     let body = std::mem::take(&mut function[entry].instructions);
     let mut sequence = Sequence { function, current: body[0], block: entry };
@@ -72,6 +83,14 @@ fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Fu
         sequence.function.carried_allocas.insert(copy, CarriedAlloca { align_log2, ..CarriedAlloca::default() });
         sources.push((sequence.copy_whole(context, copy, parameter, element), parameter));
         copies.replace(parameter, copy);
+        // The buffer is a root, and must keep nothing alive.
+        if let Some(&buffer) = buffers.get(&(position, element)) {
+            let buffer = sequence.function.constant(Type::PTR, Constant::address_of(buffer));
+            let [zero, bytes, volatile] =
+                [(Type::I8, 0), (Type::I64, context.types.size(element) as i64), (Type::I1, 0)]
+                    .map(|(ty, number)| sequence.function.int(ty, number));
+            sequence.intrinsic(Intrinsic::Memset, Type::Void, &[buffer, zero, bytes, volatile]);
+        }
     }
     function[entry].instructions.extend(body);
     copies.apply(function);
@@ -80,7 +99,7 @@ fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Fu
 
 impl Sequence<'_> {
     /// A tail call gives up the frame that the argument may lie in, so it passes a copy in a `thread_local`.
-    fn pass_plainly(&mut self, context: &mut Context) {
+    fn pass_plainly(&mut self, context: &mut Context, buffers: &mut Buffers) {
         let call = self.function[self.current].call().expect("it is a call").clone();
         for position in (0..call.argument_count as usize).filter(|_| call.tail.is_some()) {
             let declared = match call.callee {
@@ -88,8 +107,11 @@ impl Sequence<'_> {
                 _ => None,
             };
             let Some(ty) = call.attributes.by_value(position).or(declared) else { continue };
-            let buffer = add_zeroed_global(context, "sidle.byval", ty);
-            context.symbols[buffer].carried.qualifiers.push("thread_local".into());
+            let buffer = *buffers.entry((position, ty)).or_insert_with(|| {
+                let buffer = add_zeroed_global(context, "sidle.byval", ty);
+                context.symbols[buffer].carried.qualifiers.push("thread_local".into());
+                buffer
+            });
             let buffer = self.function.constant(Type::PTR, Constant::address_of(buffer));
             let source = std::mem::replace(&mut self.function[self.current].operands[position], buffer);
             self.copy_whole(context, buffer, source, ty);

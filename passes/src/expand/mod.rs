@@ -22,6 +22,7 @@ use sidle_ir::{
 
 pub use constructors::CONSTRUCTOR;
 pub(crate) use long_copies::split_long_copies;
+pub use root_slots::VACATE;
 
 use crate::statepoints::Violation;
 use sequence::{Sequence, expand_each};

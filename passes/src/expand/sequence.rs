@@ -1,9 +1,7 @@
 //! Writes the instructions that stand in for one, or go before it.
 
 use sidle_ir::edit::{Substitution, rename_predecessor};
-use sidle_ir::{
-    Access, BinaryOp, Block, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData,
-};
+use sidle_ir::{BinaryOp, Block, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
 
 /// Appends to a block that so far holds only what comes before the current instruction.
 pub struct Sequence<'a> {
@@ -59,14 +57,6 @@ impl Sequence<'_> {
         self.function[phi].operands.push(next);
         self.function[phi].blocks.push(self.block);
         self.block = exit;
-    }
-
-    pub fn load(&mut self, ty: Type, pointer: Value) -> Value {
-        self.push(Op::Load(Access::default()), ty, &[pointer])
-    }
-
-    pub fn store(&mut self, value: Value, pointer: Value) {
-        self.push(Op::Store(Access::default()), Type::Void, &[value, pointer]);
     }
 
     pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {

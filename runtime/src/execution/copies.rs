@@ -1,4 +1,4 @@
-//! Copies of memory that may hold references.
+//! Copies and partial writes of memory that may hold references.
 
 use sidle_gc::abi::{Header, Shape, WORD};
 
@@ -38,6 +38,24 @@ impl Thread<'_, '_> {
             match is_in_heap {
                 true => self.mutator.copied_to(object, to..to + bytes),
                 false => self.runtime.code().global_roots().mark(to..to + bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// Zeroes each word that the range covers only partly, if it refers to an object.
+    ///
+    /// # Safety
+    /// The program may write the range, unless that would fault.
+    pub(super) unsafe fn vacate(&mut self, start: usize, bytes: usize) -> Result<(), Stop> {
+        for end in [start, start.wrapping_add(bytes)].into_iter().filter(|end| bytes > 0 && !end.is_multiple_of(WORD)) {
+            let word = (end / WORD * WORD) as *mut usize;
+            self.check_access(word as usize, WORD, Access::Read)?;
+            // SAFETY: the word can be read, and only writable memory refers to objects.
+            unsafe {
+                if self.runtime.heap.holds(word.read_volatile()) {
+                    word.write_volatile(0);
+                }
             }
         }
         Ok(())

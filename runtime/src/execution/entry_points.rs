@@ -31,7 +31,9 @@ pub fn host() -> Host {
         move_words,
         undefined_function,
     };
-    Host { slow_paths, functions: functions.collect(), imports: None }
+    let (name, address) = (sidle_passes::VACATE, vacate as *const () as usize);
+    let vacate = HostFunction { name, parameters: &[Type::PTR, Type::I64], result: Type::Void, address };
+    Host { slow_paths, functions: functions.chain([vacate]).collect(), imports: None }
 }
 
 /// The same, with an embedder's functions.
@@ -83,6 +85,11 @@ extern "C" fn flush_remembered(context: &ThreadContext) {
 extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes: usize, object: usize) {
     // SAFETY: `llvm.memmove` asks the same of its caller, and compiled code passes the destination's own object.
     on_thread(context, |thread| unsafe { thread.move_words(to, from, bytes, object) });
+}
+
+extern "C" fn vacate(context: &ThreadContext, start: usize, bytes: usize) {
+    // SAFETY: the program is about to write the range.
+    on_thread(context, |thread| unsafe { thread.vacate(start, bytes) });
 }
 
 extern "C" fn undefined_function(context: &ThreadContext) {

@@ -97,6 +97,46 @@ define void @push(i64 %value) noinline gc "statepoint-example" {
   ret void
 }
 
+@numbers = internal global [3 x i64] [i64 5, i64 7, i64 9]
+
+define ptr @second_word(ptr %memory) noinline {
+  %slot = getelementptr i8, ptr %memory, i64 8
+  ret ptr %slot
+}
+
+define void @put({ ptr, i64 } %slice) noinline gc "statepoint-example" {
+  %slot = extractvalue { ptr, i64 } %slice, 0
+  %value = extractvalue { ptr, i64 } %slice, 1
+  %object = call ptr addrspace(1) @box(i64 %value)
+  store ptr addrspace(1) %object, ptr %slot
+  ret void
+}
+
+define void @set_low_byte(ptr %slot) noinline {
+  call void @llvm.memset.p0.i64(ptr %slot, i8 8, i64 1, i1 false)
+  ret void
+}
+
+; The way from the global to the store leads through a result, an aggregate and an indirect call.
+define void @roundabout(ptr %putter) noinline gc "statepoint-example" {
+  %slot = call ptr @second_word(ptr @numbers)
+  %slice = insertvalue { ptr, i64 } { ptr null, i64 80 }, ptr %slot, 0
+  call void %putter({ ptr, i64 } %slice)
+  call void @sidle_gc()
+  %first = call ptr addrspace(1) @sidle_alloc(i64 1, i64 0)
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %first, ptr %slot, i64 8, i1 false)
+  call void @set_low_byte(ptr %slot)
+  call void @sidle_gc()
+  %byte = load i8, ptr %slot
+  %last = load i8, ptr getelementptr (i8, ptr @numbers, i64 16)
+  %sum = add i8 %byte, %last
+  %number = zext i8 %sum to i64
+  call void @sidle_print_i64(i64 %number)
+  %object = load ptr addrspace(1), ptr addrspace(1) %first
+  call void @show(ptr addrspace(1) %object)
+  ret void
+}
+
 define i32 @main() gc "statepoint-example" {
   %filled = alloca [16 x i8], align 8
   %copy = alloca i64, i32 2
@@ -127,5 +167,6 @@ define i32 @main() gc "statepoint-example" {
   %below = getelementptr i8, ptr %top, i64 -800
   %pushed = load ptr addrspace(1), ptr %below
   call void @show(ptr addrspace(1) %pushed)
+  call void @roundabout(ptr @put)
   ret i32 0
 }

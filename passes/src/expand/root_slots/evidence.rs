@@ -1,101 +1,26 @@
 //! Finds where references lie in memory, from how the module uses it.
 //!
-//! A load or store of a reference is a fact about an offset from its pointer. Facts flow from a phi, select, parameter
-//! or loaded pointer to the pointers that it stands for, and both ways across a copy. They also flow from an argument
-//! to its parameter, but not from there to other callers.
+//! A load or store of a reference is a fact about an offset from its pointer. Facts flow *up* from a pointer that merges
+//! others, such as a phi or a parameter, to those that it stands for, and both ways across a copy. They also flow *down*
+//! from an argument to its parameter, but from there to other callers only across a copy.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::{
-    AggregateData, Callee, CastOp, Constant, Context, Function, Global, Intrinsic, Module, Op, Symbol, Type, Value,
-    ValueData,
+    AggregateData, Call, Callee, Constant, Context, Function, Global, Intrinsic, Module, Op, Symbol, Type, Value,
 };
 
+use super::place::{Origin, Place, WORD, common_stride, copied};
 use crate::barriers::stored_and_pointer;
 
-pub const WORD: i64 = 8;
-/// A fact that has come further is taken to hold for every word, which ends its flow round a cycle that adds an offset.
-const MAX_EXACT_STEPS: usize = 32;
+/// If more facts than this flow to one origin, each of its words is taken for a reference. That also ends the flow round
+/// a cycle that adds an offset.
+const MAX_EXACT_FACTS: usize = 64;
 /// A longer copy passes on a repeating fact whole, and not just the part that it covers.
-const MAX_CUT_BYTES: i64 = 64 << 10;
-
-/// What a pointer is an offset from.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Origin {
-    Local(Symbol, Value),
-    Global(Symbol),
-}
-
-/// `offset`, plus any multiple of `stride`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
-    pub origin: Origin,
-    pub offset: i64,
-    pub stride: i64,
-}
-
-impl Place {
-    pub fn of(context: &Context, function: &Function, mut pointer: Value) -> Place {
-        let (mut offset, mut stride) = (0i64, 0);
-        // Code that cannot run may offset a pointer from itself.
-        for _ in 0..function.values.len() {
-            let data = &function[pointer];
-            if let Op::Constant(Constant::Address { symbol: Some(symbol), offset: more }) = data.op {
-                return Place { origin: Origin::Global(symbol), offset: offset.wrapping_add(more), stride };
-            } else if let Some(step) = context.types.offset_of(function, pointer) {
-                offset = offset.wrapping_add(step.constant);
-                stride = step.scaled.iter().fold(stride, |stride, &(_, scale)| common_stride(stride, scale));
-            } else if data.op != Op::Cast(CastOp::Bitcast) && !is_thread_local_address(context, data) {
-                break;
-            }
-            pointer = data.operands[0];
-        }
-        Place { origin: Origin::Local(function.symbol, pointer), offset, stride }
-    }
-
-    /// Where a reference at this place may start, wholly between `start` and `end`.
-    pub fn offsets_within(self, start: i64, end: i64) -> impl Iterator<Item = i64> {
-        let (first, step) = match self.stride {
-            0 => (self.offset, usize::MAX),
-            // References that are indexed by the byte are taken to be aligned.
-            1..WORD => (start.saturating_add(start.wrapping_neg().rem_euclid(WORD)), WORD as usize),
-            stride => (start.saturating_add(self.offset.wrapping_sub(start).rem_euclid(stride)), stride as usize),
-        };
-        (first..end.saturating_sub(WORD - 1)).step_by(step).filter(move |&offset| offset >= start)
-    }
-
-    fn plus(self, bytes: i64, stride: i64) -> Place {
-        let (offset, stride) = (self.offset.wrapping_add(bytes), common_stride(self.stride, stride));
-        Place { offset: offset.checked_rem_euclid(stride).unwrap_or(offset), stride, ..self }
-    }
-}
-
-fn common_stride(first: i64, second: i64) -> i64 {
-    if second == 0 { first.checked_abs().unwrap_or(1) } else { common_stride(second, first.wrapping_rem(second)) }
-}
-
-fn callee_name<'a>(context: &'a Context, data: &ValueData) -> &'a str {
-    match data.call().map(|call| call.callee) {
-        Some(Callee::Direct(symbol)) => &context.symbols[symbol].name,
-        Some(Callee::Intrinsic(intrinsic)) => intrinsic.name(),
-        _ => "",
-    }
-}
-
-fn is_thread_local_address(context: &Context, data: &ValueData) -> bool {
-    callee_name(context, data).starts_with("llvm.threadlocal.address") && !data.operands.is_empty()
-}
-
-/// The destination, source and length of any kind of `memcpy` or `memmove`.
-fn copied(context: &Context, data: &ValueData) -> Option<[Value; 3]> {
-    let is_copy = ["llvm.memcpy", "llvm.memmove"].iter().any(|stem| callee_name(context, data).starts_with(stem));
-    data.arguments().first_chunk().copied().filter(|_| is_copy)
-}
+const MAX_CUT_BYTES: i64 = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Flow {
-    /// From a pointer that merges others to one of those.
     Up,
-    /// The other way, to a parameter or a loaded pointer.
     Down,
     /// Across a copy of this many bytes.
     Copy(i64),
@@ -108,47 +33,109 @@ struct Edge {
     flow: Flow,
 }
 
+/// A way that plain pointers go. Whatever comes out of one may be anything that went in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Channel {
+    /// An alloca or a global of one pointer, which is only loaded and stored.
+    Variable(Origin),
+    /// Any other memory, at this offset from the pointer to it.
+    Field(i64),
+    /// Any aggregate value.
+    Member,
+    Result(Symbol),
+    IndirectResult,
+    IndirectArgument(usize),
+}
+
 struct Graph<'a> {
     context: &'a Context,
     parameters: FxHashMap<Symbol, &'a [Value]>,
+    /// What is used other than as the address of a load or store, or as a callee.
+    escaped: FxHashSet<Origin>,
     /// Whether objects matter, because something is copied between one and plain memory.
     follows_objects: bool,
     edges: FxHashMap<Origin, Vec<Edge>>,
     facts: Vec<Place>,
-    /// For each place where a plain pointer is kept, a name for all that it may hold.
-    contents: FxHashMap<Place, Place>,
+    channels: FxHashMap<Channel, usize>,
 }
 
-/// The places where a reference may lie.
-pub fn references(module: &Module) -> Vec<Place> {
+/// The places where a reference may lie, by their origins.
+pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
     let context = &module.context;
-    let crosses = |function: &Function, data| {
-        copied(context, data).is_some_and(|[to, from, _]| function[to].ty != function[from].ty)
-    };
-    let follows_objects = module.functions.iter().any(|it| it.instructions().any(|value| crosses(it, &it[value])));
     let parameters = module.functions.iter().map(|function| (function.symbol, &function.parameters[..])).collect();
-    let (edges, facts, contents) = Default::default();
-    let mut graph = Graph { context, parameters, follows_objects, edges, facts, contents };
+    let (escaped, edges, facts, channels) = Default::default();
+    let mut graph = Graph { context, parameters, escaped, follows_objects: false, edges, facts, channels };
+    let globals = || context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?)));
+    module.functions.iter().for_each(|function| graph.survey(function));
+    for (symbol, global) in globals() {
+        if let Global { ty, initializer: Some(value), .. } = global {
+            graph.add_initial(Place::start_of(Origin::Global(symbol)), *ty, value);
+        }
+    }
     for function in &module.functions {
+        graph.add_entry(function);
         function.instructions().for_each(|value| graph.add_instruction(function, value));
     }
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_shape(function, value));
     }
-    for symbol in context.symbols.keys() {
-        if let Some(Global { ty, initializer: Some(value), .. }) = context.global(symbol) {
-            graph.add_initial(Place { origin: Origin::Global(symbol), offset: 0, stride: 0 }, *ty, value);
-        }
-    }
-    for symbol in context.symbols.keys() {
-        context.global(symbol).into_iter().for_each(|global| graph.add_declared(Origin::Global(symbol), global.ty, 0));
-    }
+    globals().for_each(|(symbol, global)| graph.add_declared(Origin::Global(symbol), global.ty, 0));
     graph.spread()
 }
 
 impl Graph<'_> {
+    /// Finds what escapes and whether objects matter. What goes from an object to plain memory and from there to an object
+    /// again may be references, though nothing says so.
+    fn survey(&mut self, function: &Function) {
+        let (mut filled, mut emptied) = (Vec::new(), FxHashSet::default());
+        for data in function.instructions().map(|value| &function[value]) {
+            let addresses = usize::from(matches!(data.op, Op::Load(_) | Op::Store(_)));
+            let pointers =
+                data.operands[..data.operands.len() - addresses].iter().filter(|&&it| function[it].ty == Type::PTR);
+            self.escaped.extend(pointers.map(|&pointer| Place::of(self.context, function, pointer).origin));
+            let Some([to, from, _]) = copied(self.context, data) else { continue };
+            let [target, source] = [to, from].map(|pointer| Place::of(self.context, function, pointer));
+            match (function[to].ty, function[from].ty) {
+                (Type::PTR, Type::REF) if !is_untraced(function, source) => filled.push(target),
+                (Type::REF, Type::PTR) if !is_untraced(function, target) => _ = emptied.insert(source.origin),
+                _ => {}
+            }
+            self.follows_objects |= function[to].ty != function[from].ty;
+        }
+        self.facts.extend(filled.into_iter().filter(|it| emptied.contains(&it.origin)).map(|it| it.plus(0, WORD)));
+    }
+
     fn is_followed(&self, ty: Type) -> bool {
         ty == Type::PTR || ty == Type::REF && self.follows_objects
+    }
+
+    fn channel(&mut self, channel: Channel) -> Place {
+        let next = self.channels.len();
+        Place::start_of(Origin::Channel(*self.channels.entry(channel).or_insert(next)))
+    }
+
+    /// The channel of the pointers that are kept at a place.
+    fn kept_at(&mut self, place: Place, is_storage: bool) -> Place {
+        let is_variable = is_storage && !self.escaped.contains(&place.origin) && (place.offset, place.stride) == (0, 0);
+        self.channel(if is_variable {
+            Channel::Variable(place.origin)
+        } else {
+            Channel::Field(place.plus(0, 0).offset)
+        })
+    }
+
+    /// Connects a function whose address is taken to the indirect calls.
+    fn add_entry(&mut self, function: &Function) {
+        if self.escaped.contains(&Origin::Global(function.symbol)) {
+            let [any, own] = [Channel::IndirectResult, Channel::Result(function.symbol)].map(|it| self.channel(it));
+            self.stands_for(any, own);
+            for (position, &parameter) in
+                function.parameters.iter().enumerate().filter(|it| function[*it.1].ty == Type::PTR)
+            {
+                let passed = self.channel(Channel::IndirectArgument(position));
+                self.stands_for(Place::start_of(Origin::Local(function.symbol, parameter)), passed);
+            }
+        }
     }
 
     fn add_instruction(&mut self, function: &Function, value: Value) {
@@ -162,33 +149,80 @@ impl Graph<'_> {
             if context.types.holds_references(function[content].ty) && self.is_followed(function[pointer].ty) {
                 self.add_facts(place(pointer), function[content].ty);
             } else if function[content].ty == Type::PTR {
-                let name = Place { origin: Origin::Local(function.symbol, value), offset: 0, stride: 0 };
-                let kept = *self.contents.entry(place(pointer)).or_insert(name);
-                if content == value { self.stands_for(name, kept) } else { self.stands_for(kept, place(content)) }
-            }
-        } else if let Some([to, from, length]) = copied(context, data) {
-            let flow =
-                Flow::Copy(function.as_unsigned(length).and_then(|bytes| bytes.try_into().ok()).unwrap_or(i64::MAX));
-            self.add_edge(place(to), place(from), flow);
-            self.add_edge(place(from), place(to), flow);
-        } else if matches!(data.op, Op::Phi | Op::Select) && self.is_followed(data.ty) {
-            for &input in data.operands.iter().filter(|&&input| function[input].ty == data.ty) {
-                self.add_edge(place(value), place(input), Flow::Up);
-            }
-        } else if let Some(call) = data.call() {
-            for (position, &argument) in data.arguments().iter().enumerate() {
-                if !self.is_followed(function[argument].ty) {
-                    continue;
-                }
-                call.attributes.struct_return(position).into_iter().for_each(|ty| self.add_facts(place(argument), ty));
-                if let Callee::Direct(callee) = call.callee
-                    && let Some(&parameter) = self.parameters.get(&callee).and_then(|all| all.get(position))
-                {
-                    let parameter = Place { origin: Origin::Local(callee, parameter), offset: 0, stride: 0 };
-                    self.stands_for(parameter, place(argument));
+                let is_storage = match place(pointer).origin {
+                    Origin::Local(_, start) => matches!(function[start].op, Op::Alloca { .. }),
+                    _ => true,
+                };
+                let kept = self.kept_at(place(pointer), is_storage);
+                if content == value {
+                    self.stands_for(place(value), kept)
+                } else {
+                    self.stands_for(kept, place(content))
                 }
             }
+            return;
         }
+        match (&data.op, &data.operands[..], copied(context, data)) {
+            (.., Some([to, from, length])) => {
+                let bytes = function.as_unsigned(length).and_then(|bytes| bytes.try_into().ok());
+                self.add_edge(place(to), place(from), Flow::Copy(bytes.unwrap_or(i64::MAX)));
+                self.add_edge(place(from), place(to), Flow::Copy(bytes.unwrap_or(i64::MAX)));
+            }
+            (Op::Phi | Op::Select | Op::Freeze, inputs, _) if self.is_followed(data.ty) => {
+                for &input in inputs.iter().filter(|&&input| function[input].ty == data.ty) {
+                    self.stands_for(place(value), place(input));
+                }
+            }
+            (Op::ExtractValue { .. }, ..) if data.ty == Type::PTR => {
+                let member = self.channel(Channel::Member);
+                self.stands_for(place(value), member);
+            }
+            (Op::InsertValue { .. }, &[_, given], _) | (Op::Return, &[given], _) if function[given].ty == Type::PTR => {
+                let channel =
+                    self.channel(if data.is_terminator() { Channel::Result(function.symbol) } else { Channel::Member });
+                self.stands_for(channel, place(given));
+            }
+            (Op::Call(call), ..) => {
+                self.add_arguments(function, value, call);
+                self.add_result(function, value, call);
+            }
+            (Op::StatepointResult, &[token], _) => {
+                function[token].call().into_iter().for_each(|call| self.add_result(function, value, call));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_arguments(&mut self, function: &Function, value: Value, call: &Call) {
+        let context = self.context;
+        let place = |pointer| Place::of(context, function, pointer);
+        for (position, &argument) in function[value].arguments().iter().enumerate() {
+            if !self.is_followed(function[argument].ty) {
+                continue;
+            }
+            call.attributes.struct_return(position).into_iter().for_each(|ty| self.add_facts(place(argument), ty));
+            let parameter = match call.callee {
+                Callee::Direct(callee) => {
+                    let parameter = self.parameters.get(&callee).and_then(|all| all.get(position));
+                    parameter.map(|&parameter| Place::start_of(Origin::Local(callee, parameter)))
+                }
+                Callee::Indirect if function[argument].ty == Type::PTR => {
+                    Some(self.channel(Channel::IndirectArgument(position)))
+                }
+                Callee::Indirect | Callee::Intrinsic(_) => None,
+            };
+            parameter.into_iter().for_each(|parameter| self.stands_for(parameter, place(argument)));
+        }
+    }
+
+    fn add_result(&mut self, function: &Function, value: Value, call: &Call) {
+        let result = match call.callee {
+            _ if function[value].ty != Type::PTR => return,
+            Callee::Direct(callee) if self.parameters.contains_key(&callee) => self.channel(Channel::Result(callee)),
+            Callee::Indirect => self.channel(Channel::IndirectResult),
+            Callee::Direct(_) | Callee::Intrinsic(_) => return,
+        };
+        self.stands_for(Place::of(self.context, function, value), result);
     }
 
     /// What an alloca's type or an allocation's arguments say.
@@ -204,30 +238,32 @@ impl Graph<'_> {
                 );
             }
             (_, Some(Intrinsic::Alloc), &[count, _]) | (_, Some(Intrinsic::AllocTagged), &[_, count, _]) => {
-                function.as_int(count).map_or(0, |count| count.min(MAX_CUT_BYTES / WORD))
+                function.as_int(count).unwrap_or(0)
             }
-            (_, Some(Intrinsic::AllocRefs), _) => return self.add_declared(origin, Type::REF, WORD as u64),
+            (_, Some(Intrinsic::AllocRefs), _) => i64::MAX,
             _ => return,
         };
-        if self.edges.contains_key(&origin) {
+        if references > MAX_EXACT_FACTS as i64 {
+            self.add_declared(origin, Type::REF, WORD as u64);
+        } else if self.edges.contains_key(&origin) {
             self.facts.extend((0..references).map(|slot| Place { origin, offset: slot * WORD, stride: 0 }));
         }
     }
 
     /// The pointers that a global starts with.
     fn add_initial(&mut self, place: Place, ty: Type, value: &Constant) {
-        match (value, self.contents.get(&place)) {
-            (&Constant::Address { symbol: Some(symbol), offset }, Some(&kept)) => {
-                self.stands_for(kept, Place { origin: Origin::Global(symbol), offset, stride: 0 });
+        match *value {
+            Constant::Address { symbol: Some(symbol), offset } if ty == Type::PTR => {
+                let (origin, kept) = (Origin::Global(symbol), self.kept_at(place, true));
+                self.escaped.insert(origin);
+                self.stands_for(kept, Place { origin, offset, stride: 0 });
             }
-            (Constant::Members(members), _) => {
+            Constant::Members(ref members) => {
                 for (index, member) in (0..).zip(members.iter()) {
-                    let Some(member_type) = self.context.types.member(ty, index) else { continue };
-                    self.add_initial(
-                        place.plus(self.context.types.member_offset(ty, index) as i64, 0),
-                        member_type,
-                        member,
-                    );
+                    let (types, Some(member_type)) = (&self.context.types, self.context.types.member(ty, index)) else {
+                        continue;
+                    };
+                    self.add_initial(place.plus(types.member_offset(ty, index) as i64, 0), member_type, member);
                 }
             }
             _ => {}
@@ -266,31 +302,46 @@ impl Graph<'_> {
         self.edges.entry(from.origin).or_default().push(Edge { from: from.offset, to, flow });
     }
 
-    fn spread(self) -> Vec<Place> {
-        let mut known: FxHashSet<(Place, bool)> = FxHashSet::default();
-        let mut latest: Vec<(Place, bool)> = self.facts.into_iter().map(|fact| (fact, false)).collect();
-        for step in 0.. {
-            if step > MAX_EXACT_STEPS {
-                latest.iter_mut().for_each(|(fact, _)| *fact = fact.plus(0, WORD));
-            }
-            latest.retain(|&fact| known.insert(fact));
-            if latest.is_empty() {
-                break;
-            }
-            for (fact, is_inherited) in std::mem::take(&mut latest) {
-                for edge in self.edges.get(&fact.origin).into_iter().flatten() {
-                    let moved = |offset: i64, stride| edge.to.plus(offset.wrapping_sub(edge.from), stride);
-                    match edge.flow {
-                        Flow::Up if is_inherited => {}
-                        Flow::Copy(bytes) if bytes <= MAX_CUT_BYTES || fact.stride == 0 => {
-                            let covered = fact.offsets_within(edge.from, edge.from.saturating_add(bytes));
-                            latest.extend(covered.map(|offset| (moved(offset, 0), is_inherited)));
-                        }
-                        flow => latest.push((moved(fact.offset, fact.stride), is_inherited || flow == Flow::Down)),
+    fn spread(self) -> FxHashMap<Origin, Vec<Place>> {
+        let mut arrivals: FxHashMap<Origin, usize> = FxHashMap::default();
+        let mut known: FxHashSet<(Place, bool)> = self.facts.into_iter().map(|fact| (fact, false)).collect();
+        let mut pending = Vec::from_iter(known.iter().copied());
+        while let Some((fact, is_inherited)) = pending.pop() {
+            for edge in self.edges.get(&fact.origin).into_iter().flatten() {
+                let mut pass_on = |offset: i64, stride, is_inherited| {
+                    let count = arrivals.entry(edge.to.origin).or_default();
+                    let moved = edge.to.plus(offset.wrapping_sub(edge.from), stride);
+                    let moved = if *count < MAX_EXACT_FACTS { moved } else { moved.plus(0, WORD) };
+                    if known.insert((moved, is_inherited)) {
+                        *count += 1;
+                        pending.push((moved, is_inherited));
                     }
+                };
+                match edge.flow {
+                    Flow::Up if is_inherited => {}
+                    Flow::Copy(bytes) if bytes <= MAX_CUT_BYTES || fact.stride == 0 => {
+                        let covered = fact.offsets_within(edge.from, edge.from.saturating_add(bytes));
+                        covered.for_each(|offset| pass_on(offset, 0, false));
+                    }
+                    flow => pass_on(fact.offset, fact.stride, flow == Flow::Down),
                 }
             }
         }
-        known.into_iter().map(|(fact, _)| fact).collect()
+        let mut places: FxHashMap<Origin, Vec<Place>> = FxHashMap::default();
+        known.into_iter().for_each(|(fact, _)| places.entry(fact.origin).or_default().push(fact));
+        places
+    }
+}
+
+/// Whether the place is plainly in an object with no references.
+fn is_untraced(function: &Function, place: Place) -> bool {
+    let Origin::Local(_, object) = place.origin else { return true };
+    match (function[object].intrinsic(), function[object].arguments()) {
+        (Some(Intrinsic::Alloc), &[count, _]) | (Some(Intrinsic::AllocTagged), &[_, count, _]) => {
+            function.as_int(count) == Some(0)
+        }
+        (intrinsic, _) => {
+            matches!(intrinsic, Some(Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed))
+        }
     }
 }

@@ -4,67 +4,68 @@
 //! harm: what else it holds is an immediate to the collector.
 
 mod evidence;
+mod place;
 mod unions;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{AggregateData, Constant, Context, Function, Module, Op, SymbolKind, Type, Types, Value};
+use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, SymbolKind, Type, Types, Value};
+
+pub use unions::VACATE;
 
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::Violation;
-use evidence::{Origin, Place, WORD};
+use place::{Origin, Place, WORD};
 
 /// More is refused later, in any case.
 const MAX_BYTES: u64 = 1 << 30;
+/// With more slots than this to add, each word becomes one, which is a smaller type.
+const MAX_LISTED_SLOTS: usize = 4096;
 
-type Slots = BTreeSet<i64>;
+/// The bytes of a global or an alloca, in order: so many references, or so many bytes of anything else.
+#[derive(Clone, Copy)]
+enum Run {
+    References(i64),
+    Bytes(i64),
+}
 
 pub fn declare(module: &mut Module) -> Vec<Violation> {
-    let mut places: BTreeMap<Origin, Vec<Place>> = BTreeMap::new();
-    evidence::references(module).into_iter().for_each(|place| places.entry(place.origin).or_default().push(place));
+    let places = evidence::references(module);
     let (context, mut unrooted) = (&mut module.context, FxHashMap::default());
-    for (origin, places) in &places {
-        let &Origin::Global(symbol) = origin else { continue };
-        let SymbolKind::Global(global) = &mut context.symbols[symbol].kind else { continue };
-        let Some((slots, bytes)) = with_missing_slots(&context.types, global.ty, 1, places) else { continue };
-        let is_blank =
-            matches!(global.initializer, Some(Constant::Zero | Constant::Int(0) | Constant::NULL | Constant::Undef));
-        if is_blank && global.space == 0 {
-            (global.ty, global.initializer) = (shape(&mut context.types, &slots, bytes), Some(Constant::Zero));
-        } else {
-            let declared: Slots = context.types.reference_offsets(global.ty).map(|offset| offset as i64).collect();
-            unrooted.insert(*origin, &slots - &declared);
+    for (symbol, data) in &mut context.symbols {
+        let origin = Origin::Global(symbol);
+        if let SymbolKind::Global(global) = &mut data.kind
+            && let Some(places) = places.get(&origin).filter(|_| !global.constant)
+            && let Some(runs) = with_missing_slots(&context.types, global.ty, 1, places)
+            && retype_global(&mut context.types, global, &runs).is_none()
+        {
+            unrooted.insert(origin, context.types.reference_offsets(global.ty).collect());
         }
     }
     let mut refused = Vec::new();
     for function in &mut module.functions {
-        let mut retyped = FxHashMap::default();
         for alloca in function.instructions().collect::<Vec<_>>() {
-            let origin = Origin::Local(function.symbol, alloca);
             if let Op::Alloca { element } = function[alloca].op
-                && let Some((places, count)) =
-                    places.get(&origin).zip(function.as_unsigned(function[alloca].operands[0]))
-                && let Some((slots, bytes)) = with_missing_slots(&context.types, element, count, places)
+                && let Some(places) = places.get(&Origin::Local(function.symbol, alloca))
+                && let Some(count) = function.as_unsigned(function[alloca].operands[0])
+                && let Some(runs) = with_missing_slots(&context.types, element, count, places)
             {
                 let alignment = function.stated_alignment(alloca).max(context.types.align(element)).max(WORD as u64);
                 function.carried_allocas.entry(alloca).or_default().align_log2 = Some(alignment.ilog2() as u8);
-                function[alloca].op = Op::Alloca { element: shape(&mut context.types, &slots, bytes) };
+                function[alloca].op = Op::Alloca { element: shape(&mut context.types, &runs) };
                 function[alloca].operands[0] = function.int(Type::I32, 1);
-                retyped.insert(origin, slots);
             }
         }
-        if !retyped.is_empty() {
-            unions::guard(context, function, &retyped);
-        }
+        unions::guard(context, function, &places);
         refused.extend(function.instructions().filter_map(|value| unrooted_store(context, function, value, &unrooted)));
     }
     refused
 }
 
-/// All the slots of `count` elements and their size, if the type does not name them all. Of slots that overlap, those
-/// that the type names are kept, and then the lowest.
-fn with_missing_slots(types: &Types, element: Type, count: u64, places: &[Place]) -> Option<(Slots, i64)> {
+/// The layout of `count` elements, if their type does not name all of their slots. Of slots that overlap, those that the
+/// type names are kept, and then the lowest.
+fn with_missing_slots(types: &Types, element: Type, count: u64, places: &[Place]) -> Option<Vec<Run>> {
     let stride = types.size(element);
     let bytes = Some(stride.saturating_mul(count)).filter(|&bytes| bytes <= MAX_BYTES)? as i64;
     let within: Vec<u64> = types.reference_offsets(element).collect();
@@ -72,45 +73,94 @@ fn with_missing_slots(types: &Types, element: Type, count: u64, places: &[Place]
         return None;
     }
     let elements = 0..if within.is_empty() { 0 } else { count };
-    let mut slots: Slots =
-        elements.flat_map(|index| within.iter().map(move |at| (index * stride + at) as i64)).collect();
+    let mut slots =
+        BTreeSet::from_iter(elements.flat_map(|index| within.iter().map(move |at| (index * stride + at) as i64)));
     let declared = slots.len();
-    for offset in places.iter().flat_map(|place| place.offsets_within(0, bytes)).collect::<Slots>() {
-        if overlapping(&slots, offset, WORD).next().is_none() {
+    let found = || places.iter().flat_map(|place| place.offsets_within(0, bytes));
+    let is_aligned =
+        places.iter().all(|place| place.stride < WORD && place.stride > 0 || (place.offset | place.stride) % WORD == 0);
+    let is_many = found().filter(|offset| !slots.contains(offset)).nth(MAX_LISTED_SLOTS).is_some();
+    if is_many && is_aligned && slots.iter().all(|slot| slot % WORD == 0) {
+        return Some(vec![Run::References(bytes / WORD), Run::Bytes(bytes % WORD)]);
+    }
+    for offset in BTreeSet::from_iter(found()) {
+        if slots.range(offset - (WORD - 1)..offset + WORD).next().is_none() {
             slots.insert(offset);
         }
     }
-    (slots.len() > declared).then_some((slots, bytes))
-}
-
-fn overlapping(slots: &Slots, offset: i64, bytes: i64) -> impl Iterator<Item = i64> {
-    slots.range(offset.saturating_sub(WORD - 1)..offset.saturating_add(bytes)).copied()
-}
-
-/// A packed struct of `bytes` bytes with references in the slots.
-fn shape(types: &mut Types, slots: &Slots, bytes: i64) -> Type {
-    let (mut fields, mut end) = (Vec::new(), 0);
-    for run in Vec::from_iter(slots.iter().copied()).chunk_by(|low, high| low + WORD == *high) {
-        fields.extend((run[0] > end).then(|| types.array(Type::I8, (run[0] - end) as u64)));
-        fields.push(types.array(Type::REF, run.len() as u64));
+    if slots.len() == declared {
+        return None;
+    }
+    let (mut runs, mut end) = (Vec::new(), 0);
+    for run in Vec::from_iter(slots).chunk_by(|low, high| low + WORD == *high) {
+        runs.extend([Run::Bytes(run[0] - end), Run::References(run.len() as i64)]);
         end = run[run.len() - 1] + WORD;
     }
-    fields.extend((bytes > end).then(|| types.array(Type::I8, (bytes - end) as u64)));
+    runs.push(Run::Bytes(bytes - end));
+    Some(runs)
+}
+
+fn shape(types: &mut Types, runs: &[Run]) -> Type {
+    let field = |run: &Run| match *run {
+        Run::References(count) => types.array(Type::REF, count as u64),
+        Run::Bytes(count) => types.array(Type::I8, count as u64),
+    };
+    let fields = runs.iter().map(field).collect();
     types.intern(AggregateData::Struct { fields, packed: true })
 }
 
+/// Fails for a static object, whose header comes from its type, and for a global that starts with more than integers.
+fn retype_global(types: &mut Types, global: &mut Global, runs: &[Run]) -> Option<()> {
+    let initializer = match global.initializer.as_ref().filter(|_| global.space == 0)? {
+        Constant::Zero | Constant::Undef | Constant::Poison => Constant::Zero,
+        constant => {
+            let mut image = vec![0; types.size(global.ty) as usize];
+            write_image(types, global.ty, constant, &mut image)?;
+            let mut rest = &image[..];
+            let immediate = |word: &[u8; 8]| Constant::Address { symbol: None, offset: i64::from_le_bytes(*word) };
+            let field = |run: &Run| match *run {
+                Run::References(count) => {
+                    let (words, _) = rest.split_off(..(count * WORD) as usize)?.as_chunks();
+                    Some(Constant::Members(words.iter().map(immediate).collect()))
+                }
+                Run::Bytes(count) => Some(Constant::Bytes(rest.split_off(..count as usize)?.into())),
+            };
+            Constant::Members(runs.iter().map(field).collect::<Option<_>>()?)
+        }
+    };
+    (global.ty, global.initializer) = (shape(types, runs), Some(initializer));
+    Some(())
+}
+
+fn write_image(types: &Types, ty: Type, constant: &Constant, image: &mut [u8]) -> Option<()> {
+    match constant {
+        Constant::Zero | Constant::Undef | Constant::Poison | Constant::Float(0) => {}
+        Constant::Bytes(bytes) => image[..bytes.len()].copy_from_slice(bytes),
+        Constant::Int(bits) | Constant::Address { symbol: None, offset: bits } => {
+            let bytes = Some(ty.lane()?.bits() as usize).filter(|bits| bits % 8 == 0 && *bits <= 64)? / 8;
+            image[..bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
+        }
+        Constant::Members(members) => (0..).zip(members.iter()).try_for_each(|(index, member)| {
+            write_image(types, types.member(ty, index)?, member, &mut image[types.member_offset(ty, index) as usize..])
+        })?,
+        Constant::Float(_) | Constant::Address { .. } | Constant::Expression(_) | Constant::Opaque(_) => return None,
+    }
+    Some(())
+}
+
+/// `unrooted` has the slots that the type of each such global does name.
 fn unrooted_store(
     context: &Context,
     function: &Function,
     store: Value,
-    unrooted: &FxHashMap<Origin, Slots>,
+    unrooted: &FxHashMap<Origin, BTreeSet<u64>>,
 ) -> Option<Violation> {
     let (stored, pointer) = stored_and_pointer(function, store).filter(|_| !unrooted.is_empty())?;
     let place = Place::of(context, function, pointer);
     let (slots, Origin::Global(symbol)) = (unrooted.get(&place.origin)?, place.origin) else { return None };
     let mut offsets = context.types.reference_offsets(function[stored].ty);
-    let is_lost = offsets.any(|offset| slots.contains(&place.offset.wrapping_add(offset as i64)));
-    (is_lost && function.as_constant(stored).is_none()).then(|| Violation {
+    let is_lost = offsets.any(|offset| !slots.contains(&offset.wrapping_add_signed(place.offset)));
+    (is_lost && place.stride == 0 && function.as_constant(stored).is_none()).then(|| Violation {
         position: function[store].position,
         message: format!("a reference is stored where the type of `@{}` has none", context.symbols[symbol].name),
         help: "give the global a type with a `ptr addrspace(1)` there, so that the collector sees it".into(),

@@ -1,81 +1,83 @@
-//! Lets a slot of an alloca hold a reference at one time and narrower numbers at another.
+//! Lets a root hold a reference at one time and narrower numbers at another.
 //!
-//! A narrow store would leave half of the reference, which the collector might follow. So a *twin* of the slot keeps the
-//! last reference that was stored, and the slot is cleared first if it still holds that.
-
-use std::collections::BTreeSet;
+//! A narrow write would leave part of the reference, which the collector might follow. So a write that may cover only a
+//! part of a root comes after a call that clears the word if it holds a reference.
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{Constant, Context, Function, IntPredicate, Op, Type, Value};
+use sidle_ir::{
+    Attributes, Call, Callee, CastOp, Context, Function, Intrinsic, Linkage, MemoryReach, Op, Signature, SymbolKind,
+    Type, Value,
+};
 
-use super::evidence::{Origin, Place, WORD};
-use super::{Slots, overlapping};
-use crate::expand::{Sequence, expand_each};
+use super::place::{Origin, Place, WORD, common_stride, copied};
+use crate::barriers::stored_and_pointer;
+use crate::expand::expand_each;
 
-/// An alloca and an offset.
-type Slot = (Value, i64);
+/// `void (ptr, i64 bytes)`: zeroes each word that the range covers only partly, if it refers to an object.
+pub const VACATE: &str = "sidle_vacate";
 
-pub fn guard(context: &Context, function: &mut Function, retyped: &FxHashMap<Origin, Slots>) {
-    // What each store does: the slots that it fills with a reference, and those that it writes a part of.
-    let mut writes: FxHashMap<Value, [Vec<Slot>; 2]> = FxHashMap::default();
-    for store in function.instructions().filter(|&value| matches!(function[value].op, Op::Store(_))) {
-        let place = Place::of(context, function, function[store].operands[1]);
-        let (Some(slots), Origin::Local(_, alloca), 0) = (retyped.get(&place.origin), place.origin, place.stride)
-        else {
+pub fn guard(context: &mut Context, function: &mut Function, references: &FxHashMap<Origin, Vec<Place>>) {
+    let mut tearing = FxHashMap::default();
+    for value in function.instructions() {
+        let Some(write) = Write::of(context, function, value).filter(|it| function[it.pointer].ty == Type::PTR) else {
             continue;
         };
-        for (within, part) in context.types.stored_parts(function[function[store].operands[0]].ty) {
-            let (offset, bytes) = (place.offset.wrapping_add(within as i64), context.types.store_size(part) as i64);
-            for slot in overlapping(slots, offset, bytes) {
-                let is_partial = (slot, WORD) != (offset, bytes);
-                if is_partial || part == Type::REF {
-                    writes.entry(store).or_default()[usize::from(is_partial)].push((alloca, slot));
-                }
-            }
+        let place = Place::of(context, function, write.pointer);
+        if references
+            .get(&place.origin)
+            .is_some_and(|slots| slots.iter().any(|&slot| may_tear(slot, place, write.bytes)))
+        {
+            tearing.insert(value, write);
         }
     }
-    let [filled, torn] = [0, 1].map(|kind| BTreeSet::from_iter(writes.values().flat_map(|slots| slots[kind].clone())));
-    let twins = add_twins(function, &(&filled & &torn));
-    let mut just_filled: &[Slot] = &[];
+    if tearing.is_empty() {
+        return;
+    }
+    let vacate = context.lookup(VACATE).unwrap_or_else(|| {
+        let (gc_leaf, no_unwind, will_return, reach) = (true, true, true, MemoryReach::Arguments);
+        let attributes = Attributes { gc_leaf, no_unwind, will_return, reach, ..Attributes::default() };
+        let signature = Signature { attributes, ..Signature::new(&[Type::PTR, Type::I64], Type::Void) };
+        context.declare(VACATE, Linkage::External, SymbolKind::Function(signature))
+    });
     expand_each(function, |sequence| {
-        for (slot, twin) in just_filled.iter().filter_map(|slot| twins.get(slot)) {
-            let stored = sequence.load(Type::REF, *slot);
-            sequence.store(stored, *twin);
-        }
-        just_filled = writes.get(&sequence.current).map_or(&[], |[filled, _]| filled);
-        for &(slot, twin) in writes.get(&sequence.current)?[1].iter().filter_map(|slot| twins.get(slot)) {
-            sequence.clear_if_twin(slot, twin);
-        }
+        let write = tearing.get(&sequence.current)?;
+        let bytes = match write.bytes {
+            Ok(bytes) => sequence.function.int(Type::I64, bytes),
+            Err(length) => sequence.cast(CastOp::ZExt, length, Type::I64),
+        };
+        sequence.push(Op::Call(Box::new(Call::new(Callee::Direct(vacate), 2))), Type::Void, &[write.pointer, bytes]);
         None
     });
 }
 
-/// Gives the address of each slot and of its twin. Both start as null, directly after the slot's alloca.
-fn add_twins(function: &mut Function, slots: &BTreeSet<Slot>) -> FxHashMap<Slot, (Value, Value)> {
-    let (mut twins, mut previous) = (FxHashMap::default(), None);
-    expand_each(function, |sequence| {
-        let alloca = previous.replace(sequence.current)?;
-        for &(_, offset) in slots.range((alloca, i64::MIN)..=(alloca, i64::MAX)) {
-            let [one, bytes] = [1, offset].map(|number| sequence.function.int(Type::I64, number));
-            let (slot, twin) =
-                (sequence.offset(alloca, bytes), sequence.push(Op::Alloca { element: Type::REF }, Type::PTR, &[one]));
-            let null = sequence.function.constant(Type::REF, Constant::NULL);
-            sequence.store(null, slot);
-            sequence.store(null, twin);
-            twins.insert((alloca, offset), (slot, twin));
-        }
-        None
-    });
-    twins
+struct Write {
+    pointer: Value,
+    /// How many, or else the value that says so.
+    bytes: Result<i64, Value>,
 }
 
-impl Sequence<'_> {
-    fn clear_if_twin(&mut self, slot: Value, twin: Value) {
-        let (held, recorded) = (self.load(Type::REF, slot), self.load(Type::REF, twin));
-        let (is_same, null) =
-            (self.compare(IntPredicate::Eq, held, recorded), self.function.constant(Type::REF, Constant::NULL));
-        let kept = self.select(is_same, null, held);
-        self.store(kept, slot);
-        self.store(null, twin);
+impl Write {
+    /// What an instruction writes, unless that is references, which are whole.
+    fn of(context: &Context, function: &Function, value: Value) -> Option<Write> {
+        let data = &function[value];
+        if let Some((stored, pointer)) = stored_and_pointer(function, value) {
+            let ty = function[stored].ty;
+            return (!ty.is_relocatable()).then(|| Write { pointer, bytes: Ok(context.types.store_size(ty) as i64) });
+        }
+        let filled = data.arguments().first_chunk().copied().filter(|_| data.intrinsic() == Some(Intrinsic::Memset));
+        let [pointer, _, length] = copied(context, data).or(filled)?;
+        function[length].ty.int_bits().filter(|&bits| bits <= 64)?;
+        Some(Write { pointer, bytes: function.as_unsigned(length).map(|bytes| bytes as i64).ok_or(length) })
     }
+}
+
+/// Whether a write at `place` may start or end inside a reference at `slot`. An index is taken to count upwards.
+fn may_tear(slot: Place, place: Place, bytes: Result<i64, Value>) -> bool {
+    let slot = if (1..WORD).contains(&slot.stride) { Place { offset: 0, stride: WORD, ..slot } } else { slot };
+    let (start, stride) = (place.offset.wrapping_sub(slot.offset), common_stride(slot.stride, place.stride));
+    let is_inside = |at: i64| {
+        (1..WORD).any(|inner| at.wrapping_sub(inner).checked_rem(stride).unwrap_or(at.wrapping_sub(inner)) == 0)
+    };
+    let is_beyond = slot.stride == 0 && start >= WORD;
+    !is_beyond && (is_inside(start) || bytes.ok().is_none_or(|bytes| is_inside(start.wrapping_add(bytes))))
 }
