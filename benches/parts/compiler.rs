@@ -59,6 +59,7 @@ fn absent_runtime() -> Host {
         poll: never_called!(=> ()),
         stack_overflow: never_called!(=> ()),
         flush_remembered: never_called!(=> ()),
+        move_words: never_called!(usize, usize, usize, usize => ()),
         undefined_function: never_called!(=> ()),
     };
     Host { slow_paths, functions: Vec::new(), imports: None }
