@@ -188,9 +188,10 @@ pub struct ThreadContext {
     pub owner: Cell<usize>,
     /// Where this thread's copies of the `thread_local` globals start.
     pub thread_locals: Cell<usize>,
-    /// The globals that have cards: where they start, how many bytes they take, and where the first card is.
-    pub carded_start: Cell<usize>,
-    pub carded_bytes: Cell<usize>,
+    /// Where the shared globals lie, static objects among them.
+    pub globals_start: Cell<usize>,
+    pub globals_end: Cell<usize>,
+    /// The first of the cards that stand for roots outside the heap, if the module has any.
     pub cards: Cell<usize>,
     /// What a slow path saved, by hardware register number. Stack maps may name these.
     pub saved_registers: [Cell<usize>; 16],

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use sidle_gc::abi::{ThreadContext, WORD};
 use sidle_ir::{Context, Signature, Symbol, Type};
 
+use crate::cards::Cards;
 use crate::detours::Detours;
 use crate::emit::Target;
-use crate::global_roots::{GlobalRoots, ThreadLocals};
 use crate::link::Stub;
 use crate::link::data::{DataLayout, Extent, Segment};
 use crate::link::memory::{OpenMemory, SealedMemory};
@@ -28,8 +28,19 @@ pub struct Code {
     pub(crate) maps: StackMaps,
     pub(crate) detours: Detours,
     pub(crate) layout: DataLayout,
-    pub(crate) global_roots: GlobalRoots,
+    pub(crate) globals: Range<usize>,
+    pub(crate) global_roots: Vec<usize>,
+    pub(crate) cards: Option<Cards>,
     pub(crate) memory: SealedMemory,
+}
+
+/// One thread's copies of the `thread_local` globals.
+pub struct ThreadLocals {
+    _memory: OpenMemory,
+    /// For the thread's context.
+    pub start: usize,
+    /// The address of every root among them, in ascending order.
+    pub roots: Vec<usize>,
 }
 
 pub(crate) struct FunctionCode {
@@ -64,7 +75,9 @@ impl Code {
     ) -> Option<Vec<u64>> {
         let signature = self.signature(function);
         self.write_words(thread, Convention::arguments(), &signature.parameters, arguments);
-        self.global_roots.show_to(thread);
+        thread.globals_start.set(self.globals.start);
+        thread.globals_end.set(self.globals.end);
+        thread.cards.set(self.cards.as_ref().map_or(0, Cards::address));
         // SAFETY: the stub has this signature, and the caller vouches for the rest.
         unsafe {
             let enter: extern "C" fn(&ThreadContext, usize, usize) =
@@ -147,8 +160,13 @@ impl Code {
         unsafe { *((frame.stack_pointer - WORD) as *mut usize) = detour };
     }
 
-    pub fn global_roots(&self) -> &GlobalRoots {
+    /// The addresses of the references in the shared globals, in ascending order.
+    pub fn global_roots(&self) -> &[usize] {
         &self.global_roots
+    }
+
+    pub fn cards(&self) -> Option<&Cards> {
+        self.cards.as_ref()
     }
 
     /// New copies of the `thread_local` globals, if the module has any.

@@ -6,12 +6,12 @@
 //! pass: polls, statepoints and the choice of barriers are made before it.
 
 mod allocate;
+mod cards;
 mod checker;
 mod code;
 mod constants;
 mod detours;
 mod emit;
-mod global_roots;
 mod helpers;
 mod host;
 mod link;
@@ -36,8 +36,8 @@ use sidle_ir::{Context, Function, Module, Symbol, Value};
 use emit::Emitted;
 use link::data::DataLayout;
 
-pub use code::Code;
-pub use global_roots::{GlobalRoots, ThreadLocals};
+pub use cards::{Cards, SetCards};
+pub use code::{Code, ThreadLocals};
 pub use host::{Host, HostFunction, Imports, SlowPaths};
 pub use listing::{Listed, Listing};
 #[cfg(feature = "planted-faults")]
@@ -119,7 +119,7 @@ struct Linkable<'a> {
 
 impl Linkable<'_> {
     fn new<'a>(module: &Module, host: &'a Host) -> Linkable<'a> {
-        Linkable { host, defined: module.defined(), layout: DataLayout::new(&module.context) }
+        Linkable { host, defined: module.defined(), layout: DataLayout::new(module) }
     }
 
     fn is_defined(&self, symbol: Symbol) -> bool {

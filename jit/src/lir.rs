@@ -137,8 +137,11 @@ pub enum Op {
     Barrier(Address),
     /// The same, if the address is a traced slot of the second use.
     BarrierIfTraced(Address),
-    /// Sets the address's card, if it has one.
-    MarkCard(Address),
+    /// Sets the address's card. One that may be in the heap is tested for being in a static object.
+    MarkCard {
+        address: Address,
+        may_be_in_heap: bool,
+    },
     /// Address, value. Atomically stores the value, or adds it, and gives what was there.
     Exchange {
         bytes: u8,

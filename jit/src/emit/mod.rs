@@ -195,7 +195,7 @@ impl Emitter<'_> {
             }
             Op::Barrier(address) => self.barrier(uses[0], None, address, &uses[1..]),
             Op::BarrierIfTraced(address) => self.barrier(uses[0], Some(uses[1]), address, &uses[2..]),
-            Op::MarkCard(address) => self.mark_card(address, uses),
+            Op::MarkCard { address, may_be_in_heap } => self.mark_card(address, uses, may_be_in_heap),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {

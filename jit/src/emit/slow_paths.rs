@@ -10,7 +10,7 @@ use sidle_ir::Value;
 use super::assembler::{Memory, Transfers, asm, context};
 use super::{Emitter, Target};
 use crate::allocate::Place;
-use crate::global_roots::CARD_BYTES;
+use crate::cards::{CARD_BYTES, CARDS};
 use crate::link::Stub;
 use crate::lir::{Address, Pointer, Precision};
 use crate::registers::{CURSOR, Register, SCRATCH, STACK};
@@ -165,14 +165,20 @@ impl Emitter<'_> {
         asm!(self.ops; cmp rcx, [BYTE r15 + context!(young_start) as i8]; jb =>slow; =>done);
     }
 
-    pub(super) fn mark_card(&mut self, address: Address, registers: &[Register]) {
+    pub(super) fn mark_card(&mut self, address: Address, registers: &[Register], may_be_in_heap: bool) {
         let (slot, done) = (self.memory(address, registers), self.ops.new_dynamic_label());
         self.ops.address_of(SCRATCH, slot);
+        if may_be_in_heap {
+            asm!(self.ops
+                ; cmp rcx, [r15 + context!(globals_start)]
+                ; jb BYTE =>done
+                ; cmp rcx, [r15 + context!(globals_end)]
+                ; jae BYTE =>done
+            );
+        }
         asm!(self.ops
-            ; sub rcx, [r15 + context!(carded_start)]
-            ; cmp rcx, [r15 + context!(carded_bytes)]
-            ; jae BYTE =>done
             ; shr rcx, CARD_BYTES.ilog2() as i8
+            ; and ecx, CARDS as i32 - 1
             ; add rcx, [r15 + context!(cards)]
             ; mov BYTE [rcx], 1
             ; =>done

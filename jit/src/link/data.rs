@@ -2,11 +2,11 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_gc::abi::{Header, Shape, WORD};
-use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
+use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, Scalar, Symbol, Type, ValueData};
 
 use crate::constants::for_each_scalar;
 
-/// Globals that may hold more bytes of references than this get [cards](crate::GlobalRoots).
+/// A module gets [cards](crate::Cards) if its globals with roots, or one such alloca, take more than this.
 const MAX_UNCARDED_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +28,7 @@ pub struct DataLayout {
     pub offsets: SecondaryMap<Symbol, usize>,
     thread_locals: EntitySet<Symbol>,
     extents: [Extent; 2],
-    /// The size of the shared globals that hold roots.
-    root_bytes: u64,
+    pub has_cards: bool,
     /// A store through a reference may reach a root, because a static object has one.
     pub has_roots_in_objects: bool,
 }
@@ -40,15 +39,16 @@ fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
 
 impl DataLayout {
     /// Each global gets whole words and room for a header, so that no two share an address.
-    pub fn new(context: &Context) -> DataLayout {
-        let mut layout = DataLayout::default();
+    pub fn new(module: &Module) -> DataLayout {
+        let (context, mut layout, mut root_bytes) = (&module.context, DataLayout::default(), 0u64);
         for (symbol, global) in globals(context) {
             let carried = &context.symbols[symbol].carried;
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
             if carried.is_thread_local() {
                 layout.thread_locals.insert(symbol);
-            } else if !global.constant && context.types.holds_references(global.ty) {
-                layout.root_bytes = layout.root_bytes.saturating_add(size);
+            }
+            if !global.constant && context.types.holds_references(global.ty) {
+                root_bytes = root_bytes.saturating_add(size);
                 layout.has_roots_in_objects |= global.space == Scalar::HEAP_SPACE;
             }
             let alignment = carried.stated_alignment().max(context.types.align(global.ty)) as usize;
@@ -57,7 +57,19 @@ impl DataLayout {
             *extent = Extent { bytes: start.saturating_add(size as usize), alignment: extent.alignment.max(alignment) };
             layout.offsets[symbol] = start;
         }
-        layout
+        let is_large_table = |function: &Function, data: &ValueData| match data.op {
+            Op::Alloca { element } if context.types.holds_references(element) => {
+                let count = function.as_unsigned(data.operands[0]).unwrap_or(0);
+                context.types.size(element).saturating_mul(count) > MAX_UNCARDED_BYTES
+            }
+            _ => false,
+        };
+        let has_large_table =
+            |function: &Function| function.instructions().any(|it| is_large_table(function, &function[it]));
+        DataLayout {
+            has_cards: root_bytes > MAX_UNCARDED_BYTES || module.functions.iter().any(has_large_table),
+            ..layout
+        }
     }
 
     pub fn segment(&self, symbol: Symbol) -> Segment {
@@ -66,10 +78,6 @@ impl DataLayout {
 
     pub fn extent(&self, segment: Segment) -> Extent {
         self.extents[segment as usize]
-    }
-
-    pub fn has_cards(&self) -> bool {
-        self.root_bytes > MAX_UNCARDED_BYTES
     }
 
     /// Fills a segment's zeroed `data`, and returns the addresses of the references in it that may change, which are

@@ -13,10 +13,10 @@ use sidle_ir::Module;
 pub use stubs::Stub;
 
 use crate::Linkable;
+use crate::cards::Cards;
 use crate::code::{Code, FunctionCode};
 use crate::detours::Detours;
 use crate::emit::{Emitted, Target};
-use crate::global_roots::GlobalRoots;
 use crate::map_table::MapTable;
 use crate::positions::Positions;
 use data::{Extent, Segment};
@@ -75,8 +75,6 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         }
     }
     let detours = Detours::place(return_addresses, &mut code[stub_code.len()..]);
-    let carded_bytes = if layout.has_cards() { shared.bytes } else { 0 };
-    let global_roots = GlobalRoots::new(roots, data_start..data_start + carded_bytes);
     Ok(Code {
         context: context.clone(),
         functions,
@@ -84,7 +82,9 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         maps: maps.finish(),
         detours,
         layout: layout.clone(),
-        global_roots,
+        global_roots: roots,
+        globals: data_start..data_start + shared.bytes,
+        cards: layout.has_cards.then(Cards::new),
         memory: memory.seal()?,
     })
 }

@@ -178,18 +178,19 @@ impl Selector<'_> {
             self.effect(lir::Op::Barrier(place.address), &[&[stored], &place.registers[..]].concat());
         }
         if self.may_have_card(pointer, place) {
-            self.effect(lir::Op::MarkCard(place.address), &place.registers);
+            let may_be_in_heap = self.function[pointer].ty == Type::REF;
+            self.effect(lir::Op::MarkCard { address: place.address, may_be_in_heap }, &place.registers);
         }
     }
 
-    /// Whether a write to the place may be to globals that have cards.
+    /// Whether a write to the place may be to roots that have cards.
     pub(super) fn may_have_card(&self, pointer: Value, place: &Place) -> bool {
         let layout = &self.linkable.layout;
-        let may_be_global = match self.function[pointer].ty {
+        let may_be_root = match self.function[pointer].ty {
             Type::REF => layout.has_roots_in_objects && self.barriers.contains(self.current),
-            _ => place.address.base != Base::Frame,
+            _ => place.address.base != Base::Frame || !self.body.root_tables.is_empty(),
         };
-        may_be_global && layout.has_cards() && self.options.barriers.is_some()
+        may_be_root && layout.has_cards && self.options.barriers.is_some()
     }
 
     pub(super) fn load_word(&mut self, place: &Place, bytes: u8, class: Class, volatile: bool) -> Virtual {

@@ -37,7 +37,7 @@ impl Thread<'_, '_> {
             }
             match is_in_heap {
                 true => self.mutator.copied_to(object, to..to + bytes),
-                false => self.runtime.code().global_roots().mark(to..to + bytes),
+                false => self.runtime.code().cards().into_iter().for_each(|cards| cards.mark(to..to + bytes)),
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use sidle_gc::abi::ThreadContext;
 use sidle_gc::{Collection, Host, RootVisitor, Sample};
-use sidle_jit::{Code, Frame, ThreadLocals};
+use sidle_jit::{Code, Frame, SetCards, ThreadLocals};
 
 use super::{HandleTable, Listener, Profiler};
 
@@ -22,6 +22,8 @@ pub struct Roots {
     pub code: Code,
     pub handles: Arc<HandleTable>,
     thread_locals: Mutex<Vec<Weak<ThreadLocals>>>,
+    /// The cards that were set when this pass over the roots began, if it may skip the others.
+    set_cards: Mutex<Option<SetCards>>,
     on_collection: Option<Listener>,
     on_sample: Option<Profiler>,
     frames_per_mark: usize,
@@ -36,6 +38,7 @@ impl Roots {
             code,
             handles: Arc::default(),
             thread_locals: Mutex::default(),
+            set_cards: Mutex::default(),
             on_collection,
             on_sample,
             frames_per_mark,
@@ -50,6 +53,26 @@ impl Roots {
             all.retain(|each| each.strong_count() > 0);
             all.push(Arc::downgrade(new));
         }))
+    }
+
+    /// Visits a table of roots, or just the parts whose cards are set. Those stay set while they refer to young objects.
+    ///
+    /// # Safety
+    /// As for [`visit_slots`]. The addresses ascend.
+    unsafe fn visit_table<T>(&self, visitor: &mut RootVisitor<'_>, slots: &[T], address: impl Fn(&T) -> usize) {
+        let (set_cards, Some((first, last))) = (self.set_cards.lock(), slots.first().zip(slots.last())) else { return };
+        let Some((cards, set_cards)) = self.code.cards().zip(set_cards.as_ref()) else {
+            // SAFETY: the slots are as that function asks.
+            unsafe { visit_slots(visitor, slots, address) };
+            return;
+        };
+        for card in set_cards.within(address(first)..address(last) + 1) {
+            let [start, end] = [card.start, card.end].map(|bound| slots.partition_point(|slot| address(slot) < bound));
+            // SAFETY: the same.
+            if unsafe { visit_slots(visitor, &slots[start..end], &address) } {
+                cards.mark(card);
+            }
+        }
     }
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
@@ -72,17 +95,16 @@ unsafe fn visit_slots<T>(visitor: &mut RootVisitor<'_>, slots: &[T], address: im
 impl Host for Roots {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = None;
-        let globals = self.code.global_roots();
-        if visitor.young_only() && globals.has_cards() {
+        *self.set_cards.lock() = self.code.cards().filter(|_| visitor.young_only()).map(|cards| cards.take());
+        match self.code.cards() {
             // SAFETY: the slots are in the module's data.
-            globals.retain_cards(|slots| unsafe { visit_slots(visitor, slots, |&slot| slot) });
-        } else {
+            Some(_) => unsafe { self.visit_table(visitor, self.code.global_roots(), |&slot| slot) },
             // SAFETY: the same.
-            globals.slots().iter().for_each(|&slot| unsafe { visitor.base(slot as *mut usize) });
+            None => self.code.global_roots().iter().for_each(|&slot| unsafe { visitor.base(slot as *mut usize) }),
         }
         for locals in self.thread_locals.lock().iter().filter_map(Weak::upgrade) {
             // SAFETY: the slots are in memory that `locals` keeps.
-            unsafe { visit_slots(visitor, &locals.roots, |&slot| slot) };
+            unsafe { self.visit_table(visitor, &locals.roots, |&slot| slot) };
         }
         self.handles.visit(visitor);
     }
@@ -101,7 +123,7 @@ impl Host for Roots {
             for table in &frame.map.tables {
                 let start = frame.start_of(table);
                 // SAFETY: a table lists distinct places of one alloca.
-                unsafe { visit_slots(visitor, &table.offsets, |&offset| start + offset as usize) };
+                unsafe { self.visit_table(visitor, &table.offsets, |&offset| start + offset as usize) };
             }
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 to_mark.clear();
@@ -121,7 +143,7 @@ impl Host for Roots {
     }
 
     fn describe_root(&self, slot: *const usize) -> Option<String> {
-        if self.code.global_roots().slots().contains(&(slot as usize)) {
+        if self.code.global_roots().contains(&(slot as usize)) {
             return Some("a global".into());
         }
         // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.

@@ -15,6 +15,7 @@ define void @show(ptr addrspace(1) %box) noinline gc "statepoint-example" {
 }
 
 @table = global [5000 x ptr addrspace(1)] zeroinitializer
+@own = thread_local global [4000 x ptr addrspace(1)] zeroinitializer
 @object = addrspace(1) global [3000 x ptr addrspace(1)] zeroinitializer
 
 define void @through_pointer(ptr %slot, i64 %value) noinline gc "statepoint-example" {
@@ -53,6 +54,7 @@ define void @show_at(ptr %slot) noinline gc "statepoint-example" {
 
 define i32 @main() gc "statepoint-example" {
   %local = alloca [300 x ptr addrspace(1)], align 32
+  %large = alloca [3000 x ptr addrspace(1)]
   %last_local = getelementptr ptr addrspace(1), ptr %local, i64 299
   call void @through_pointer(ptr %last_local, i64 1)
   call void @through_pointer(ptr getelementptr (ptr addrspace(1), ptr @table, i64 4999), i64 2)
@@ -65,5 +67,11 @@ define i32 @main() gc "statepoint-example" {
   call void @show_at(ptr getelementptr (ptr addrspace(1), ptr @table, i64 2047))
   %in_object = load ptr addrspace(1), ptr addrspace(1) getelementptr (ptr addrspace(1), ptr addrspace(1) @object, i64 2500)
   call void @show(ptr addrspace(1) %in_object)
+  %direct = call ptr addrspace(1) @box(i64 6)
+  %in_frame = getelementptr ptr addrspace(1), ptr %large, i64 2999
+  store volatile ptr addrspace(1) %direct, ptr %in_frame
+  call void @show_at(ptr %in_frame)
+  call void @through_pointer(ptr getelementptr (ptr addrspace(1), ptr @own, i64 3000), i64 7)
+  call void @show_at(ptr getelementptr (ptr addrspace(1), ptr @own, i64 3000))
   ret i32 0
 }
