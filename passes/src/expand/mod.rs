@@ -24,7 +24,7 @@ pub use constructors::CONSTRUCTOR;
 pub(crate) use long_copies::split_long_copies;
 pub use root_slots::VACATE;
 
-use crate::statepoints::Violation;
+use crate::statepoints::{Violation, cast_words_early};
 use sequence::{Sequence, expand_each};
 
 /// Spells out what linking and the calling convention would do, and gives each reference in an alloca or a global its
@@ -34,6 +34,7 @@ pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) ->
     module.bind_names();
     weak_symbols::make_missing_null(module, is_provided);
     by_value::copy_in_callees(module);
+    module.functions.iter_mut().for_each(|function| cast_words_early(&module.context.types, function));
     [constructors::call_from_main(module), root_slots::declare(module)].concat()
 }
 

@@ -21,8 +21,13 @@ impl Sequence<'_> {
         }
     }
 
-    /// An offset, so that the result is derived from the same base.
+    /// An offset, so that the result is derived from the same base. But clearing only a tag leaves a base a base.
     fn masked(&mut self, pointer: Value, mask: Value) -> Value {
+        if self.type_of(pointer) == Type::REF && matches!(self.function.as_int(mask), Some(-8..0)) {
+            let address = self.cast(CastOp::PtrToInt, pointer, Type::I64);
+            let untagged = self.binary(BinaryOp::And, address, mask);
+            return self.cast(CastOp::IntToPtr, untagged, Type::REF);
+        }
         let (address, cleared) =
             (self.cast(CastOp::PtrToInt, pointer, Type::I64), self.with_constant(BinaryOp::Xor, mask, -1));
         let (excess, zero) = (self.binary(BinaryOp::And, address, cleared), self.int_like(mask, 0));

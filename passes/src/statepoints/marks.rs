@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sidle_ir::{Callee, Constant, Function, Module, Op, Signature, Symbol, SymbolKind, Type, Value};
+use sidle_ir::{Callee, Constant, Function, Module, Op, Signature, Symbol, SymbolKind, Value};
 
 use super::callees::Callees;
 use super::foreign::reopen;
@@ -13,11 +13,11 @@ use super::polls::has_cycle;
 use super::verifier::verify;
 
 /// What a call may enter.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Target {
     Function(Symbol),
-    /// Any function with these parameters whose address is taken.
-    AnyTaking(Vec<Type>),
+    /// Any function whose address is taken, since a call's type need not be that of the function that it reaches.
+    Any,
 }
 
 /// `may_collect` says whether a function that the module only declares allocates or waits.
@@ -73,13 +73,11 @@ fn broken_promises(module: &Module, callees: &Callees, may_collect: &dyn Fn(&str
     let called = module.functions.iter().filter(|function| relying.contains_key(&Target::Function(function.symbol)));
     let stopping = called.filter(|function| !is_marked(function.symbol) && will_stop(callees, function));
     pending.extend(stopping.map(|function| Target::Function(function.symbol)));
-    if relying.keys().any(|target| matches!(target, Target::AnyTaking(_))) {
+    if relying.contains_key(&Target::Any) {
         for symbol in address_taken(module).iter() {
-            let Some(signature) = context.signature(symbol) else { continue };
-            let any = Target::AnyTaking(signature.parameters.clone());
             // Later passes know nothing of this call, and may give an unmarked function a safepoint.
-            pending.extend((defined.contains(symbol) && !is_marked(symbol)).then(|| any.clone()));
-            relying.entry(Target::Function(symbol)).or_default().push(any);
+            pending.extend((defined.contains(symbol) && !is_marked(symbol)).then_some(Target::Any));
+            relying.entry(Target::Function(symbol)).or_default().push(Target::Any);
         }
     }
     let mut broken = FxHashSet::default();
@@ -99,7 +97,7 @@ fn leaf_target(callees: &Callees, function: &Function, value: Value) -> Option<T
         Callee::Direct(symbol) => Some(Target::Function(symbol)),
         Callee::Indirect if function.assembly(value).is_none() => match function.as_constant(*data.operands.last()?) {
             Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) => Some(Target::Function(symbol)),
-            _ => Some(Target::AnyTaking(data.arguments().iter().map(|&argument| function[argument].ty).collect())),
+            _ => Some(Target::Any),
         },
         Callee::Indirect | Callee::Intrinsic(_) => None,
     }

@@ -22,6 +22,7 @@ mod shelve;
 mod verifier;
 
 pub use marks::correct_marks;
+pub(crate) use normalise::cast_words_early;
 pub(crate) use polls::{place_polls, place_polls_everywhere};
 pub(crate) use rewrite::{rewrite_all, rewrite_unless_in_statepoint_form};
 pub use rules::{Violation, check_rewritable, check_rules};

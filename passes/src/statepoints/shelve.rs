@@ -8,9 +8,9 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
-use sidle_ir::{Access, Call, Callee, CastOp, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
+use sidle_ir::{Access, Call, Callee, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
 
-use super::addresses::{Addresses, takes_addresses};
+use super::addresses::{keep_current, takes_addresses};
 use super::callees::{Callees, is_collected};
 use super::insertions::Insertions;
 use super::normalise::{hides_references, normalise};
@@ -52,27 +52,31 @@ pub fn shelve_crowds(module: &mut Module) {
         } else {
             Cfg::new(function)
         };
-        let uses = distant_uses(&context.types, function, &cfg);
-        let mut sources: Vec<(Value, bool)> = uses.iter().map(|used| (used.source, used.is_derived)).collect();
-        sources.sort_unstable();
-        sources.dedup();
-        if sources.len() >= CROWD {
-            shelve(&context.types, function, &sources, &uses);
+        let mut uses = distant_uses(&context.types, function, &cfg);
+        if sources(&uses).len() >= CROWD {
+            // An address cannot be followed through memory. So each use that needs one gets it anew, from its root.
+            if takes_addresses(function) {
+                let is_no_leaf = |data: &ValueData| data.call().is_none() || callees.is_bare_safepoint(data);
+                keep_current(&context.types, function, &cfg, is_no_leaf);
+                uses = distant_uses(&context.types, function, &cfg);
+            }
+            shelve(&context.types, function, &sources(&uses), &uses);
         }
     });
 }
 
+/// The values to store, each with whether it is derived.
+fn sources(uses: &[DistantUse]) -> Vec<(Value, bool)> {
+    let mut sources: Vec<(Value, bool)> = uses.iter().map(|used| (used.source, used.is_derived)).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    sources
+}
+
 fn distant_uses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<DistantUse> {
     let (depths, provenance) = (depths(function, cfg), Provenance::new(types, function, cfg));
-    let addresses = takes_addresses(function).then(|| Addresses::new(types, function, cfg));
-    // The rewrite could not follow an address through memory, nor see what is done with a reference made from one.
-    let is_address = |value: Value| {
-        let integer =
-            if function[value].op == Op::Cast(CastOp::IntToPtr) { function[value].operands[0] } else { value };
-        addresses.as_ref().is_some_and(|all| !all.sinks.is_empty() && all.get(integer).is_some())
-    };
     let is_storable = |value: Value| match function[value].ty {
-        _ if matches!(function[value].op, Op::Constant(_) | Op::Alloca { .. }) || is_address(value) => false,
+        _ if matches!(function[value].op, Op::Constant(_) | Op::Alloca { .. }) => false,
         Type::Void | Type::Token => false,
         ty if types.fixed_size(ty).is_none() => false,
         Type::REF => true,

@@ -12,10 +12,23 @@ fn expect_under_stress(ir: &str, out: &str) {
 
 #[test]
 fn each_program_is_right_when_everything_moves() {
-    for name in ["addresses", "marks", "unproven_base"] {
+    for name in ["addresses", "integers", "marks", "unproven_base"] {
         let read =
             |extension| fs::read_to_string(project_path(&format!("runtime/tests/references/{name}.{extension}")));
         expect_under_stress(&read("ll").unwrap(), &read("out").unwrap());
+    }
+}
+
+#[test]
+fn what_the_rewrite_prints_runs_again() {
+    let read = |extension| fs::read_to_string(project_path(&format!("runtime/tests/references/integers.{extension}")));
+    let sandbox = Sandbox::with(&[("a.ll", &read("ll").unwrap())]);
+    for command in [["opt", "--passes", "rs4gc", "a.ll"], ["emit", "--stage", "statepoints", "a.ll"]] {
+        run_ir(&sandbox.sidle(&command).out, &["--gc", "semispace", "--gc-stress"]).expect(
+            0,
+            &read("out").unwrap(),
+            &[],
+        );
     }
 }
 
@@ -111,6 +124,12 @@ fn a_crowd_of_any_kind_needs_few_relocates() {
     let kinds = [
         ("%box# = invoke REF @box(i64 #) to label %made# unwind label %pad\nmade#:".to_owned(), field.to_owned()),
         (format!("{boxed}{field}"), String::new()),
+        (
+            format!("{boxed}%at# = getelementptr i8, REF %box#, i64 8\n%address# = ptrtoint REF %at# to i64"),
+            "%base# = ptrtoint REF %box# to i64\n%bytes# = sub i64 %address#, %base#
+             %field# = getelementptr i8, REF %box#, i64 %bytes#"
+                .to_owned(),
+        ),
         (
             format!("{boxed}%pair# = insertvalue {{ i8, REF }} zeroinitializer, REF %box#, 1"),
             "%part# = extractvalue { i8, REF } %pair#, 1\n%field# = getelementptr i8, REF %part#, i64 8".to_owned(),

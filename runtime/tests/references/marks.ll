@@ -55,6 +55,7 @@ define i32 @main() {
   %indirect = call ptr addrspace(1) %target(i64 2) "gc-leaf-function"
   call void @show(ptr addrspace(1) %direct)
   call void @counts(i64 3) "gc-leaf-function"
+  %mismatched = call ptr addrspace(1) %target(i64 3, i64 4) "gc-leaf-function"
   call void @already_rewritten(ptr addrspace(1) %indirect)
   ret i32 0
 }

@@ -49,6 +49,8 @@ pub enum Offset {
 /// How plainly the input shows that the reference is an object, and no immediate.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
+    /// It is shifted as a signed number is to lose its tag, and is not used as a pointer.
+    Number,
     None,
     /// It is used as a pointer on some path.
     Likely,
@@ -71,10 +73,22 @@ impl Address {
         Address { offset: to(offset).map_or(Offset::Unknown, Offset::Known), ..self }
     }
 
+    /// Whether this is taken for a plain number when it meets `other`, as an index is when it meets an array.
+    fn yields_to(&self, other: &Address) -> bool {
+        self.evidence == Evidence::Number
+            && other.evidence > Evidence::Number
+            && (self.rate != other.rate || other.rate == Some(WORD))
+    }
+
     fn join(self, other: Address) -> Address {
+        let rate = match (self.yields_to(&other), other.yields_to(&self)) {
+            (true, _) => other.rate,
+            (_, true) => self.rate,
+            _ => self.rate.filter(|_| self.rate == other.rate),
+        };
         let (least, most) = (self.evidence.min(other.evidence), self.evidence.max(other.evidence));
         Address {
-            rate: self.rate.filter(|_| self.rate == other.rate),
+            rate,
             offset: if self.offset == other.offset { self.offset } else { Offset::Unknown },
             evidence: least.max(most.min(Evidence::Likely)),
             object: self.object.filter(|_| self.object == other.object),
@@ -173,7 +187,7 @@ impl Classifier<'_> {
         if ready().any(|&input| self.of(input).is_none()) {
             class = class.join(Address {
                 offset: Offset::Unknown,
-                evidence: Evidence::None,
+                evidence: class.evidence.min(Evidence::None),
                 object: None,
                 cast: None,
                 ..class
@@ -208,6 +222,8 @@ impl Classifier<'_> {
     fn binary(&self, op: BinaryOp, left: Value, right: Value) -> Option<Address> {
         use BinaryOp::*;
         let (address, other, is_left) = match (self.of(left), self.of(right)) {
+            (Some(number), Some(address)) if number.yields_to(&address) => (address, left, false),
+            (Some(address), Some(number)) if number.yields_to(&address) => (address, right, true),
             (Some(left), Some(right)) => return combined(op, left, right),
             (Some(address), None) => (address, right, true),
             (None, address) => (address?, left, false),
@@ -222,8 +238,9 @@ impl Classifier<'_> {
             (Sub, _) | (Xor, Some(-1)) => address.at_rate(|rate| Some(rate.wrapping_neg())),
             (Mul, Some(factor)) => address.at_rate(|rate| Some(rate.wrapping_mul(factor))),
             (Shl, Some(count @ 0..64)) => address.at_rate(|rate| Some(rate << count)),
-            // This takes the tag off a signed number, and arithmetic on those should cost no more than it must.
-            (AShr, Some(_)) if address.evidence == Evidence::None => return None,
+            (AShr, Some(count @ 0..63)) if address.evidence == Evidence::None => {
+                Address { evidence: Evidence::Number, ..divided(1 << count) }
+            }
             (LShr | AShr, Some(count @ 0..63)) => divided(1 << count),
             (UDiv | SDiv, Some(divisor @ 1..)) => divided(divisor),
             (And, Some(0..LEAST_ADDRESS_MASK)) | (URem | SRem, _) => return None,

@@ -5,6 +5,7 @@
 //! and `refresh` works it out again there, from a reference that is relocated like any other.
 
 mod classes;
+mod hashes;
 mod refresh;
 mod sinks;
 mod uses;

@@ -6,11 +6,10 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::Substitution;
 use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
 
 use super::classes::WORD;
-use super::{Address, Addresses, Offset, Sink, takes_addresses};
+use super::{Address, Addresses, Offset, Sink, Uses, hashes, takes_addresses};
 use crate::statepoints::insertions::{Insertions, name_after};
 use crate::statepoints::provenance::input_positions;
 use crate::statepoints::verifier::Horizons;
@@ -20,7 +19,10 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
     if !takes_addresses(function) {
         return;
     }
-    let addresses = Addresses::new(types, function, cfg);
+    let mut addresses = Addresses::new(types, function, cfg);
+    if hashes::repeat_where_compared(function, &addresses, &is_safepoint) {
+        addresses = Addresses::new(types, function, cfg);
+    }
     // With no safepoint between, a leaf may make a reference of an address again.
     let is_given_address = |&call: &Value| {
         let is_untagged =
@@ -43,11 +45,26 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
     let references = addresses.sinks.iter().filter(|&&(_, sink)| sink == Sink::Reference);
     let references: Vec<_> = references.map(|&(cast, _)| (cast, editor.function[cast].operands[0])).collect();
     stale.iter().for_each(|&(user, position, address)| editor.refresh(user, position, address));
-    let mut derived = Substitution::default();
-    references.into_iter().for_each(|(cast, address)| editor.derive(cast, address, &mut derived));
+    let derived = references.into_iter().filter_map(|(cast, address)| Some((cast, editor.derive(cast, address)?)));
+    let derived: FxHashMap<Value, Value> = derived.collect();
     editor.fill_merges();
     editor.insertions.apply(function);
-    derived.apply(function);
+    replace_casts(function, &addresses.uses, &derived);
+}
+
+/// Where a cast's result is stored, passed or returned, it is a base or an immediate, and must still look like one.
+fn replace_casts(function: &mut Function, uses: &Uses, derived: &FxHashMap<Value, Value>) {
+    for user in function.instructions().collect::<Vec<_>>() {
+        for position in 0..function[user].operands.len() {
+            let cast = function[user].operands[position];
+            if let Some(&pointer) = derived.get(&cast)
+                && !(uses.escaping.contains(cast) && uses.needs_base(function, user, position))
+            {
+                function[user].operands[position] = pointer;
+            }
+        }
+    }
+    function.retain_instructions(|value, _| !derived.contains_key(&value) || uses.escaping.contains(value));
 }
 
 /// Each read of an address that the `pending` instructions depend on, after a safepoint: the user, the position and the address.
@@ -198,12 +215,15 @@ impl Editor<'_> {
         self.roots.insert(current, root);
     }
 
-    /// Makes the result of an `inttoptr` a pointer derived from the root, unless it is a base in its own right.
-    fn derive(&mut self, cast: Value, address: Value, derived: &mut Substitution) {
-        let Some(&class) = self.addresses.get(address) else { return };
+    /// The result of an `inttoptr` as a pointer derived from the root, unless it is a base in its own right.
+    fn derive(&mut self, cast: Value, address: Value) -> Option<Value> {
+        let (class, uses) = (*self.addresses.get(address)?, &self.addresses.uses);
+        if uses.escaping.contains(cast) && !uses.dereferenced.contains(cast) {
+            return None;
+        }
         let root = self.root_of(address);
         let offset = match class.offset {
-            Offset::Untagged => return,
+            Offset::Untagged => return None,
             Offset::Known(offset) => self.function.int(Type::I64, offset),
             _ => {
                 let operands = [self.function[cast].operands[0], root].map(|value| self.cast(cast, value, Type::I64));
@@ -212,6 +232,6 @@ impl Editor<'_> {
         };
         let pointer = self.add(cast, Op::Gep { element: Type::I8 }, Type::REF, &[root, offset]);
         self.function.names[pointer] = self.function.names[cast].take();
-        derived.replace(cast, pointer);
+        Some(pointer)
     }
 }

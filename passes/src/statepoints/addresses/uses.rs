@@ -7,7 +7,7 @@ use sidle_ir::{Block, CastOp, Function, Intrinsic, Op, Value, ValueData};
 
 use super::{Evidence, takes_address};
 use crate::statepoints::bases::Bases;
-use crate::statepoints::provenance::{Provenance, inputs};
+use crate::statepoints::provenance::{Provenance, input_positions, inputs};
 
 /// How far to look for an access that is sure to happen.
 const MOST_BLOCKS_SEARCHED: usize = 64;
@@ -32,13 +32,14 @@ impl Uses {
         for &user in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
             let data = &function[user];
             for (position, &operand) in data.operands.iter().enumerate() {
+                escaping
+                    .extend((function[operand].ty.is_relocatable() && hands_over(data, position)).then_some(operand));
                 match data.op {
                     _ if !function[operand].ty.is_relocatable() => {}
                     _ if is_accessed(data, position) => accesses.push((operand, data.block.unwrap())),
                     _ if takes_address(function, user) => cast.push(operand),
                     Op::IntCompare(_) => compared.push(operand),
                     Op::Gep { .. } => offset_from.push(operand),
-                    _ if inputs(data).is_empty() => escaping.push(operand),
                     _ => {}
                 }
             }
@@ -63,6 +64,12 @@ impl Uses {
             dominators: Dominators::new(cfg),
             accessed_in,
         }
+    }
+
+    /// Whether only a base will do for this operand.
+    pub fn needs_base(&self, function: &Function, user: Value, position: usize) -> bool {
+        let data = &function[user];
+        hands_over(data, position) || (input_positions(data).contains(&position) && self.escaping.contains(user))
     }
 
     /// What stands for the object of a reference whose address is taken.
@@ -119,6 +126,15 @@ pub fn is_accessed(data: &ValueData, position: usize) -> bool {
         Op::Load(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => position == 0,
         Op::Store(_) => position == 1,
         _ => matches!(data.intrinsic(), Some(Length | Memcpy | Memmove | Memset)) && position < 2,
+    }
+}
+
+/// Whether a reference in this operand goes where the collector could not find its base.
+fn hands_over(data: &ValueData, position: usize) -> bool {
+    match (data.intrinsic(), &data.op) {
+        (Some(intrinsic), _) => matches!(intrinsic, Intrinsic::Length | Intrinsic::Tag),
+        (_, Op::IntCompare(_) | Op::Cast(CastOp::PtrToInt)) => false,
+        _ => inputs(data).is_empty() && !is_accessed(data, position),
     }
 }
 

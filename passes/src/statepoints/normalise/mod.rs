@@ -4,12 +4,14 @@ mod aggregates;
 mod allocas;
 mod forwarding;
 mod invokes;
+mod words;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, trivial_phis};
 use sidle_ir::{Context, Function};
 
 pub use allocas::promote_all;
+pub use words::cast_words_early;
 
 use crate::optimise::drop_dead_edges;
 
@@ -29,6 +31,7 @@ pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     }
     aggregates::split(&context.types, function, &cfg);
     allocas::promote_where_needed(context, function, &cfg);
+    cast_words_early(&context.types, function);
     cfg
 }
 

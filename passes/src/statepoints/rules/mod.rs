@@ -7,6 +7,7 @@ mod rewritable;
 mod round_trips;
 mod slots;
 mod stored_addresses;
+mod stores_in_callees;
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Callee, CastOp, Context, Function, Intrinsic, Module, Op, TextPosition, Type, Value, ValueData};
@@ -31,7 +32,13 @@ pub struct Violation {
 pub fn check_rules(module: &Module) -> Vec<Violation> {
     let context = &module.context;
     let slots_are_aligned = slots::static_objects_are_aligned(context);
-    let mut checker = Checker { context, callees: Callees::new(module), slots_are_aligned, found: Vec::new() };
+    let mut checker = Checker {
+        context,
+        callees: Callees::new(module),
+        slots_are_aligned,
+        in_callees: Default::default(),
+        found: Vec::new(),
+    };
     for function in &module.functions {
         for value in function.instructions() {
             checker.check_forgery(function, &function[value]);
@@ -43,6 +50,7 @@ pub fn check_rules(module: &Module) -> Vec<Violation> {
         }
         checker.check_references(function);
     }
+    checker.check_stores_in_callees();
     checker.check_initializers();
     in_order(checker.found)
 }
@@ -58,6 +66,7 @@ struct Checker<'a> {
     callees: Callees,
     /// Whether no object, not even a static one, has a traced slot that starts within a word.
     slots_are_aligned: bool,
+    in_callees: stores_in_callees::StoresInCallees,
     found: Vec<Violation>,
 }
 
@@ -140,6 +149,8 @@ impl Checker<'_> {
         let body = Body { function, cfg: &cfg, provenance: &provenance, addresses: addresses.as_ref() };
         self.check_derived_pointers(&body);
         self.check_slots(&body);
+        self.note_stores_in_parameters(&body);
+        self.note_new_objects(&body);
         self.check_round_trips(&body);
     }
 

@@ -52,7 +52,14 @@ impl Checker<'_> {
         for &(user, sink) in addresses.sinks.iter().filter(|&&(user, _)| lost.contains(user)) {
             let is_object = |(_, operand)| addresses.get(operand).is_some_and(|it| it.evidence >= Evidence::Accessed);
             let is_read = addresses.uses.is_surely_accessed(function, user, function[user].block.unwrap());
-            if sink != Sink::Pair && (is_read || addresses.operands(function, user).any(is_object)) {
+            let classes = || addresses.operands(function, user).filter_map(|(_, operand)| addresses.get(operand));
+            let is_needed = match sink {
+                Sink::Pair => false,
+                // A hash of another object's address is just a number.
+                Sink::Difference => classes().zip(classes().skip(1)).all(|(left, right)| left.object == right.object),
+                _ => classes().any(|address| address.evidence > Evidence::Number),
+            };
+            if is_needed && (is_read || addresses.operands(function, user).any(is_object)) {
                 let message = "this needs an address that was changed beyond repair before its object may have moved";
                 let help = "use `ptrtoint` where the integer is needed, after the loop or the call";
                 self.report(&function[user], message, help);
@@ -63,6 +70,7 @@ impl Checker<'_> {
     fn check_cast_back(&mut self, function: &Function, addresses: &Addresses, cast: Value, was_kept: bool) {
         let Some(address) = addresses.get(function[cast].operands[0]) else { return };
         let is_object = match address.evidence {
+            Evidence::Number => false,
             _ if addresses.uses.is_surely_accessed(function, cast, function[cast].block.unwrap()) => true,
             _ if address.is_tagged() => false,
             Evidence::Accessed => address.offset != Offset::Unknown,

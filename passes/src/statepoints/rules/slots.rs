@@ -11,7 +11,7 @@ use crate::barriers::stored_and_pointer;
 use crate::statepoints::bases::Bases;
 
 const WORD: u64 = 8;
-const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
+pub const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
                              `@sidle_alloc`, or use `@sidle_alloc_refs`";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ enum Shape {
 
 /// Where a pointer points.
 #[derive(Clone, Copy)]
-struct Place {
+pub struct Place {
     shape: Shape,
     offset: i64,
     /// If not, whole words of unknown number are added to the offset.
@@ -138,7 +138,7 @@ impl Checker<'_> {
         places
     }
 
-    fn start(&self, body: &Body, value: Value) -> Option<Place> {
+    pub(super) fn start(&self, body: &Body, value: Value) -> Option<Place> {
         let (function, data) = (body.function, &body.function[value]);
         let words =
             |position: usize| function.as_int(data.operands[position]).map(|count| (count as u64).saturating_mul(WORD));
@@ -168,7 +168,7 @@ impl Checker<'_> {
 
 impl Place {
     /// Whether a reference that starts so many bytes on would surely be hidden. A type gains slots where it needs them.
-    fn is_untraced(&self, bytes: u64) -> bool {
+    pub fn is_untraced(&self, bytes: u64) -> bool {
         let offset = (self.offset as u64).wrapping_add(bytes);
         match self.shape {
             Shape::Typed(_) => false,

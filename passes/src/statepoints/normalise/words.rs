@@ -1,0 +1,114 @@
+//! References that are read from an object as `i64`, as LLVM does for an 8-byte copy or an atomic.
+//!
+//! Such a word becomes a reference as soon as it is sure to be one, so that it crosses safepoints as one. Any other
+//! stays a number, since the collector must not be given one that only looks like an address.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidle_ir::analysis::Dominators;
+use sidle_ir::edit::Substitution;
+use sidle_ir::{Block, CastOp, Function, Intrinsic, Op, Type, Types, Value, ValueData};
+
+use crate::barriers::stored_and_pointer;
+use crate::statepoints::insertions::Insertions;
+use crate::statepoints::verifier::Horizons;
+
+const WORD: i64 = 8;
+/// How far to look for a use that is sure to happen, and for the start of an object.
+const MOST_STEPS: usize = 32;
+
+pub fn cast_words_early(types: &Types, function: &mut Function) {
+    let found = function.instructions().filter_map(|user| Some((user, needed_word(types, function, user)?)));
+    let mut uses: Vec<(Value, (Value, bool))> = found.collect();
+    if uses.is_empty() || function.has_statepoints() {
+        return;
+    }
+    let horizons = Horizons::new(function, |data| data.call().is_some() || data.is_terminator());
+    uses.retain(|&(user, (word, _))| horizons.can_run(user) && horizons.separates(word, user));
+    let dominators = Dominators::new(&horizons.cfg);
+    let following: FxHashMap<Value, Value> = function.instructions().zip(function.instructions().skip(1)).collect();
+    let (mut insertions, mut replaced, mut casts) =
+        (Insertions::default(), Substitution::default(), FxHashMap::default());
+    for (user, (word, is_from_slot)) in uses {
+        let home = function[word].block.unwrap();
+        let block =
+            if is_from_slot { home } else { earliest(function, &dominators, home, function[user].block.unwrap()) };
+        let is_ordinary = |&value: &Value| !matches!(function[value].op, Op::Phi | Op::LandingPad { .. });
+        let first = function[block].instructions.iter().copied().find(is_ordinary).unwrap();
+        let before = if block == home { following[&word] } else { first };
+        if before == user {
+            continue;
+        }
+        let reference = *casts.entry((word, block)).or_insert_with(|| {
+            insertions.add(function, before, user, ValueData::new(Op::Cast(CastOp::IntToPtr), Type::REF, &[word]))
+        });
+        if function[user].op == Op::Cast(CastOp::IntToPtr) {
+            replaced.replace(user, reference);
+        } else {
+            let bits = ValueData::new(Op::Cast(CastOp::PtrToInt), Type::I64, &[reference]);
+            let bits = insertions.add(function, user, user, bits);
+            function[user].operands.iter_mut().filter(|operand| **operand == word).for_each(|operand| *operand = bits);
+        }
+    }
+    insertions.apply(function);
+    replaced.apply(function);
+}
+
+/// The word from an object that `user` takes for a reference, and whether it is known to come from a traced slot.
+fn needed_word(types: &Types, function: &Function, user: Value) -> Option<(Value, bool)> {
+    let data = &function[user];
+    let (word, target) = match data.op {
+        Op::Cast(CastOp::IntToPtr) if data.ty == Type::REF => (data.operands[0], None),
+        _ => stored_and_pointer(function, user).map(|(word, target)| (word, Some(target)))?,
+    };
+    let is_from_slot = is_traced(types, function, read_through(function, word)?) == Some(true);
+    let is_reference = target.is_none_or(|target| {
+        function[target].ty == Type::REF && is_traced(types, function, target).unwrap_or(is_from_slot)
+    });
+    is_reference.then_some((word, is_from_slot))
+}
+
+/// The reference through which an `i64` was read.
+fn read_through(function: &Function, word: Value) -> Option<Value> {
+    let data = &function[word];
+    let access = if matches!(data.op, Op::ExtractValue { .. }) { &function[data.operands[0]] } else { data };
+    let reads = matches!(access.op, Op::Load(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. });
+    (reads && data.ty == Type::I64).then(|| access.operands[0]).filter(|&pointer| function[pointer].ty == Type::REF)
+}
+
+/// Whether a pointer is to a traced slot, if the function shows that.
+fn is_traced(types: &Types, function: &Function, mut pointer: Value) -> Option<bool> {
+    let (mut offset, mut is_exact) = (0i64, true);
+    for _ in 0..MOST_STEPS {
+        let Some(step) = types.offset_of(function, pointer) else { break };
+        step.scaled.iter().all(|&(_, scale)| scale % WORD == 0).then_some(())?;
+        (offset, is_exact) = (offset.wrapping_add(step.constant), is_exact && step.scaled.is_empty());
+        pointer = function[pointer].operands[0];
+    }
+    let slots = match function[pointer].intrinsic()? {
+        Intrinsic::AllocRefs => return Some(offset % WORD == 0),
+        Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed => return Some(false),
+        Intrinsic::Alloc => function.as_int(function[pointer].operands[0])?,
+        Intrinsic::AllocTagged => function.as_int(function[pointer].operands[1])?,
+        _ => return None,
+    };
+    is_exact.then_some(offset % WORD == 0 && (0..slots).contains(&(offset / WORD)))
+}
+
+/// The highest block, from `home` down, from which every run goes on to `target` with the same word.
+fn earliest(function: &Function, dominators: &Dominators, home: Block, target: Block) -> Block {
+    let (mut seen, mut best) = (FxHashSet::from_iter([target]), target);
+    while let Some(parent) = dominators.parent(best).filter(|_| best != home) {
+        let mut pending = vec![parent];
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                let onward = function.successors(block);
+                if onward.is_empty() || onward.contains(&home) || seen.len() > MOST_STEPS {
+                    return best;
+                }
+                pending.extend(onward);
+            }
+        }
+        best = parent;
+    }
+    best
+}
