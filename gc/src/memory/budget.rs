@@ -1,11 +1,15 @@
 //! How much memory and address space a heap may take.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::{MIB, PAGE, control_groups};
 
 /// Left for stacks, code and the C heap when address space is limited.
 const OTHER_ADDRESS_SPACE: usize = 1536 * MIB;
+
+/// Left for native stacks and the C heap to grow when data is limited.
+const OTHER_DATA: usize = 32 * MIB;
 
 /// A small share of the 128 TiB that a process has, so that many heaps fit.
 const MAX_ADDRESS_SPACE: usize = 1 << 42;
@@ -22,7 +26,7 @@ impl Budget {
         let (whole, data) = (resource_limit(libc::RLIMIT_AS), resource_limit(libc::RLIMIT_DATA));
         let address_space = whole.saturating_sub(OTHER_ADDRESS_SPACE).max(whole / 2);
         // A heap maps about three quarters of its address space, and only that counts as data.
-        let address_space = address_space.min(data / 4 * 3).min(MAX_ADDRESS_SPACE);
+        let address_space = address_space.min(data / 4 * 3).min(data_left(data)).min(MAX_ADDRESS_SPACE);
         let limit = heap_limit.unwrap_or_else(|| available_memory() / 4 * 3);
         Budget { limit: limit.min(address_space / 3), address_space }
     }
@@ -36,6 +40,18 @@ pub fn address_space_limit() -> usize {
 /// The most that one stack should take of what a heap leaves.
 pub fn largest_default_stack() -> usize {
     (resource_limit(libc::RLIMIT_AS) / 4).min(resource_limit(libc::RLIMIT_DATA) / 8)
+}
+
+/// What a limit on data leaves beside the stacks and what is mapped. That is read once, so that all answers agree.
+fn data_left(limit: usize) -> usize {
+    static MAPPED: LazyLock<Option<usize>> = LazyLock::new(|| {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmData:"))?.split_whitespace().next()?;
+        Some(kibibytes.parse::<usize>().ok()? << 10)
+    });
+    let left = if limit == libc::RLIM_INFINITY as usize { limit } else { limit.saturating_sub(MAPPED.unwrap_or(0)) };
+    // An eighth is for the first stack, and a sixteenth must be free for another thread to start.
+    left.saturating_sub(limit / 8 + limit / 16 + OTHER_DATA).max(left / 4)
 }
 
 fn resource_limit(resource: impl Into<i64>) -> usize {

@@ -21,6 +21,7 @@ pub enum Stage {
 /// A well-formed module, ready for any number of runs.
 pub struct Program<'m> {
     pub module: &'m Module,
+    pub(super) choices: super::Choices,
     pub(super) functions: Vec<Code<'m>>,
     pub(super) definitions: SecondaryMap<Symbol, Option<u32>>,
     pub(super) constants: Vec<Word>,
@@ -31,8 +32,12 @@ pub struct Program<'m> {
 impl<'m> Program<'m> {
     /// What the interpreter cannot run stops a run only if it is reached.
     pub fn new(module: &'m Module, stage: Stage) -> Program<'m> {
+        Program::choosing(module, stage, super::Choices::default())
+    }
+
+    pub fn choosing(module: &'m Module, stage: Stage, choices: super::Choices) -> Program<'m> {
         let (functions, definitions, constants, points) = Default::default();
-        let mut program = Program { module, functions, definitions, constants, points };
+        let mut program = Program { module, choices, functions, definitions, constants, points };
         for (index, function) in (0..).zip(&module.functions) {
             program.definitions[function.symbol] = Some(index);
         }
@@ -215,6 +220,7 @@ pub enum Step {
         if_false: Operand,
     },
     Freeze {
+        width: u8,
         to: Operand,
         from: Operand,
     },

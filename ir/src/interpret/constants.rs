@@ -1,30 +1,31 @@
 //! Turns constants into words.
 
 use super::word::FIXED;
-use super::{ObjectId, Word, arithmetic};
+use super::{Choices, ObjectId, Word, arithmetic};
 use crate::{CastOp, Constant, ConstantExpression, Op, Scalar, Type, Types};
 
 /// Visits each scalar of a constant with its offset in memory, in bits. `None` if some part has no known value.
 pub fn for_each_word(
     types: &Types,
+    choices: Choices,
     ty: Type,
     constant: &Constant,
     start: u64,
     visit: &mut impl FnMut(Scalar, u64, Word),
 ) -> Option<()> {
     if let Type::Scalar(scalar) = ty {
-        visit(scalar, start, word(scalar, constant)?);
+        visit(scalar, start, word(choices, scalar, constant)?);
         return Some(());
     }
     for index in 0..if types.leaf_count(ty) == 0 { 0 } else { types.member_count(ty) } {
         let member_type = types.member(ty, index)?;
         let member = constant.member(index as usize, member_type)?;
-        for_each_word(types, member_type, &member, start + types.member_bit_offset(ty, index), visit)?;
+        for_each_word(types, choices, member_type, &member, start + types.member_bit_offset(ty, index), visit)?;
     }
     Some(())
 }
 
-fn word(scalar: Scalar, constant: &Constant) -> Option<Word> {
+fn word(choices: Choices, scalar: Scalar, constant: &Constant) -> Option<Word> {
     match constant {
         _ if scalar.bits() > 64 => None,
         Constant::Undef | Constant::Poison => Some(Word::POISON),
@@ -35,20 +36,23 @@ fn word(scalar: Scalar, constant: &Constant) -> Option<Word> {
         Constant::Address { symbol, offset } => {
             Some(symbol.map_or(Word::ZERO, |symbol| Word::pointer(ObjectId::of(symbol), FIXED)).offset_by(*offset))
         }
-        Constant::Expression(expression) => evaluate(scalar, expression),
+        Constant::Expression(expression) => evaluate(choices, scalar, expression),
         Constant::Bytes(_) | Constant::Members(_) | Constant::Opaque(_) => None,
     }
 }
 
-fn evaluate(scalar: Scalar, expression: &ConstantExpression) -> Option<Word> {
+fn evaluate(choices: Choices, scalar: Scalar, expression: &ConstantExpression) -> Option<Word> {
     let operand = |index: usize| match expression.operands.get(index)? {
-        (Type::Scalar(scalar), constant) => Some((word(*scalar, constant)?, scalar.bits())),
+        (Type::Scalar(scalar), constant) => Some((word(choices, *scalar, constant)?, scalar.bits())),
         _ => None,
     };
     let (first, width) = operand(0)?;
     match expression.op {
         Op::Cast(CastOp::AddrSpaceCast) => Some(first),
-        Op::Cast(op) if first.is_defined() => arithmetic::cast(op, width, scalar.bits(), first.bits).map(Word::plain),
+        Op::Cast(op) if first.is_defined() => {
+            let address = first.target().map(|(id, offset)| choices.address(id.0.into()).wrapping_add(offset as u64));
+            arithmetic::cast(op, width, scalar.bits(), address.unwrap_or(first.bits)).map(Word::plain)
+        }
         Op::Binary(op) => {
             let (second, _) = operand(1)?;
             Some(Word::computed(first, second, arithmetic::binary(op, width, first.bits, second.bits).ok()?))

@@ -7,6 +7,7 @@
 //! It shares no logic with the JIT, the rewrite or the constant folder, so that one mistake cannot hide in both.
 
 mod arithmetic;
+mod choices;
 mod code;
 mod constants;
 mod decode;
@@ -18,6 +19,7 @@ mod word;
 
 use std::sync::atomic::AtomicBool;
 
+pub use choices::Choices;
 pub use code::{Program, Stage};
 pub use machine::{Counters, Machine};
 pub use memory::{Cell, MADE_UP_OBJECTS, ObjectKind};
@@ -34,20 +36,20 @@ pub enum Heap {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Options {
+pub struct Options<'a> {
     pub heap: Heap,
     /// The most instructions to execute.
     pub fuel: u64,
     /// Once this is set, the fuel is gone.
-    pub interrupted: &'static AtomicBool,
+    pub interrupted: &'a AtomicBool,
     /// The most bytes of live objects, counted as the real heap counts them.
     pub heap_limit: u64,
     /// The most bytes of the interpreter's own frames, which take 16 for each value, and of allocas.
     pub stack_limit: u64,
 }
 
-impl Default for Options {
-    fn default() -> Options {
+impl Default for Options<'_> {
+    fn default() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
         Options { heap: Heap::Moves, fuel: u64::MAX, interrupted: &NEVER, heap_limit: 1 << 30, stack_limit: 1 << 30 }
     }

@@ -5,14 +5,14 @@
 pub struct ObjectId(pub(super) u32);
 
 impl ObjectId {
-    /// Each object has a range of addresses to itself, so an address that went through an integer still tells it.
+    /// The pointers to each object have a range of bits to themselves, so the bits alone still tell the object.
     const ADDRESS_BITS: u32 = 34;
-    /// The addresses of all objects stay below bit 61, which marks one that has moved. A sum of two does not overflow.
+    /// The bits of all pointers stay below bit 61.
     pub(super) const LIMIT: u32 = 1 << (61 - Self::ADDRESS_BITS);
     pub(super) const MAX_BYTES: u64 = 1 << (Self::ADDRESS_BITS - 1);
 
-    /// Where the object starts, on a heap that stays.
-    pub fn address(self) -> u64 {
+    /// The bits of a pointer to its start. A program sees another number.
+    pub(super) fn address(self) -> u64 {
         u64::from(self.0) << Self::ADDRESS_BITS
     }
 

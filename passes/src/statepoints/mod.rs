@@ -24,6 +24,7 @@ mod verifier;
 pub use marks::correct_marks;
 pub(crate) use normalise::cast_words_early;
 pub(crate) use polls::{place_polls, place_polls_everywhere};
+pub use rewrite::keep_addresses_current;
 pub(crate) use rewrite::{rewrite_all, rewrite_unless_in_statepoint_form};
 pub use rules::{Violation, check_rewritable, check_rules};
 pub(crate) use shelve::shelve_crowds;

@@ -44,8 +44,11 @@ pub fn read_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop
 fn contents_of(machine: &mut dyn Machine, path: &Path) -> Access<Vec<u8>> {
     let open = |_: &System| match descriptor_named(path) {
         Some(STDIN_FILENO) => Ok(None),
-        _ => {
-            let file = File::options().read(true).custom_flags(O_NONBLOCK).open(path)?;
+        descriptor => {
+            let file = match descriptor.filter(|&descriptor| descriptor > STDERR_FILENO) {
+                Some(descriptor) => inherited(descriptor)?,
+                None => File::options().read(true).custom_flags(O_NONBLOCK).open(path)?,
+            };
             Ok(Some((file.metadata()?, file)))
         }
     };
@@ -65,7 +68,7 @@ pub fn write_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Sto
     string = machine.blocking_with(string, &mut |_| descriptor = descriptor_named(&path));
     match descriptor {
         Some(STDOUT_FILENO) => return output::print_at_once(machine, string, b"").map(|_| 1),
-        Some(STDERR_FILENO) => return output::print_error(machine, &[string]).map(|_| 1),
+        Some(STDERR_FILENO) => return output::print_error(machine, string, b""),
         _ => {}
     }
     let replayed = match machine.system().journal() {

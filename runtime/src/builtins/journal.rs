@@ -47,7 +47,7 @@ struct Access {
 #[derive(Clone, Default)]
 #[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
 pub struct Departures {
-    /// How many bytes it had printed when it first saw something that cannot be repeated, such as an address.
+    /// How many bytes it had printed when it first saw something that cannot be repeated.
     pub varied_at: Option<u64>,
     /// The first thing that it did otherwise to the outside world.
     pub difference: Option<String>,
@@ -59,6 +59,7 @@ pub struct Journal {
     record: Record,
     departures: Departures,
     numbers_of_contents: FxHashMap<Arc<[u8]>, usize>,
+    bytes_of_contents: usize,
     /// An object keeps the hash that it was given, when the record has run out.
     hashes: FxHashMap<Word, Word>,
     /// Nor does a clock or a count then go back.
@@ -80,6 +81,13 @@ impl Journal {
 
     pub fn is_replaying(&self) -> bool {
         self.is_replaying
+    }
+
+    /// About how much memory this run has added to the record.
+    pub fn bytes_recorded(&self) -> usize {
+        let answers: usize = self.record.answers.iter().map(VecDeque::len).sum();
+        let entries = answers * size_of::<Word>() + self.record.accesses.len() * size_of::<Access>();
+        if self.is_replaying { 0 } else { entries + self.bytes_of_contents }
     }
 
     pub fn finish(mut self) -> (Record, Departures) {
@@ -120,6 +128,7 @@ impl Journal {
     pub fn record_read(&mut self, path: &Path, contents: Option<&[u8]>) {
         let result = contents.map_or(0, |contents| {
             self.numbers_of_contents.get(contents).copied().unwrap_or_else(|| {
+                self.bytes_of_contents += contents.len();
                 let contents = Arc::from(contents);
                 self.record.contents.push(Arc::clone(&contents));
                 self.numbers_of_contents.insert(contents, self.record.contents.len());

@@ -94,11 +94,12 @@ const fn builtin(
     Builtin { name, parameters, result, run }
 }
 
-pub const BUILTINS: [Builtin; 31] = [
+pub const BUILTINS: [Builtin; 32] = [
     builtin("sidle_print", &[REF], VOID, |machine, words| output::print(machine, words[0], b"")),
     builtin("sidle_println", &[REF], VOID, |machine, words| output::print(machine, words[0], b"\n")),
     builtin("sidle_print_i64", &[INT], VOID, output::print_integer),
-    builtin("sidle_eprint", &[REF], VOID, output::print_error),
+    builtin("sidle_eprint", &[REF], VOID, |machine, words| output::print_error(machine, words[0], b"").map(|_| 0)),
+    builtin("sidle_eprintln", &[REF], VOID, |machine, words| output::print_error(machine, words[0], b"\n").map(|_| 0)),
     builtin("sidle_arg_count", &[], INT, |machine, _| Ok(machine.system().arguments.len() as Word)),
     builtin("sidle_arg", &[INT], REF, system::argument),
     builtin("sidle_read_line", &[], REF, reader::read_line),

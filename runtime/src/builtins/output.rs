@@ -100,11 +100,19 @@ pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Res
     })
 }
 
-pub fn print_error(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+/// Gives whether all of it was written.
+pub fn print_error(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
     if let Some(mut journal) = machine.system().journal() {
-        journal.begin_write(Path::new("standard error"), machine.bytes(words[0])?)?;
+        journal.begin_write(Path::new("standard error"), machine.bytes(string)?)?;
     }
-    write_through(machine, words[0], |streams, piece, _| streams.errors.write_all(piece))
+    let mut is_written = true;
+    write_through(machine, string, |streams, piece, is_last| {
+        // One write keeps a line whole among those of other processes too.
+        streams.errors.write_all(&[piece, if is_last { end } else { b"" }].concat())?;
+        is_written &= streams.errors.flush().is_ok();
+        Ok(())
+    })?;
+    Ok(is_written.into())
 }
 
 /// Writes what is pending and then a string, so that the two streams stay in order where they meet. Nothing of another
@@ -112,7 +120,7 @@ pub fn print_error(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, St
 fn write_through(
     machine: &mut dyn Machine,
     string: Word,
-    write: impl Fn(&mut Streams, &[u8], bool) -> io::Result<()>,
+    mut write: impl FnMut(&mut Streams, &[u8], bool) -> io::Result<()>,
 ) -> Result<Word, Stop> {
     let streams = Arc::clone(&machine.system().output.streams);
     let mut turn = None;

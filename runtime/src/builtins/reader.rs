@@ -153,6 +153,18 @@ impl SharedInput {
                 ended => return Ok(ended.map(|_| 0)),
             }
         }
+        // Nothing can be put back, so the start of a line stays where the host can read it until more has come.
+        let is_unfinished = |at_hand: &[u8]| !at_hand.is_empty() && (until == Until::End || !at_hand.contains(&b'\n'));
+        if may_end_meanwhile {
+            let peeked = Blocking(io::stdin().lock())
+                .retry(POLLIN, |input| input.fill_buf().map(|at_hand| (at_hand.is_empty(), is_unfinished(at_hand))));
+            match peeked {
+                Ok((true, _)) => return Ok(Ok(0)),
+                Ok((_, true)) => system.wait_until(|patience| is_ready(io::stdin(), POLLIN, Some(patience)))?,
+                Ok(_) => {}
+                Err(error) => return Ok(Err(error)),
+            }
+        }
         Ok(Blocking(io::stdin().lock()).retry(POLLIN, |input| {
             let at_hand = input.fill_buf()?;
             let line_end = memchr::memchr(b'\n', at_hand).filter(|_| until == Until::LineEnd);

@@ -58,8 +58,11 @@ impl<S: AsFd + Write> Write for Blocking<S> {
 }
 
 /// Results are not lost because nobody reads the messages. So this fails only if it is the pipe of standard output too,
-/// as after `2>&1`, and that is closed.
-pub struct StandardError;
+/// as after `2>&1`, and that is closed. Only a flush tells of any other failure of the last write.
+#[derive(Default)]
+pub struct StandardError {
+    last_failure: Option<io::Error>,
+}
 
 impl Write for StandardError {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -67,12 +70,15 @@ impl Write for StandardError {
             Err(error) if error.kind() == ErrorKind::BrokenPipe && inode(STDERR_FILENO) == inode(STDOUT_FILENO) => {
                 Err(error)
             }
-            _ => Ok(bytes.len()),
+            written => {
+                self.last_failure = written.err();
+                Ok(bytes.len())
+            }
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.last_failure.take().map_or(Ok(()), Err)
     }
 }
 

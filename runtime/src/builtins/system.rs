@@ -43,7 +43,7 @@ impl System {
 
     /// Prints on the process's own streams.
     pub fn standard(arguments: Vec<Vec<u8>>, input: Reader) -> System {
-        System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError))
+        System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError::default()))
     }
 
     /// Has everything written out as soon as it is printed.

@@ -89,7 +89,7 @@ impl Failure {
 
 /// Writes to standard error.
 pub fn tell(text: &str) {
-    if StandardError.write_all(text.as_bytes()).is_err() {
+    if !text.is_empty() && StandardError::default().write_all(text.as_bytes()).is_err() {
         interrupts::pipe_is_closed();
     }
 }

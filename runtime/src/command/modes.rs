@@ -21,7 +21,7 @@ use crate::validate::Captured;
 pub struct Limits {
     /// Stop a run that takes longer
     #[arg(long, value_name = "SECONDS", default_value = "120")]
-    timeout: u32,
+    pub timeout: u32,
     /// The most memory for the heap of each run [default: 1G, or less if the process may not use that]
     #[arg(long, value_name = "SIZE", value_parser = super::options::parse_size)]
     pub heap_limit: Option<usize>,

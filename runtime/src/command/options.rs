@@ -105,9 +105,10 @@ impl RuntimeOptions {
             && let sizes = settings.heap.nursery_sizes()
             && !sizes.contains(&nursery)
         {
-            let [least, most, limit] = [*sizes.start(), *sizes.end(), settings.heap.limit()].map(|bytes| bytes >> 10);
+            let [least, most, limit] = [*sizes.start(), *sizes.end(), settings.heap.limit()]
+                .map(|bytes| if bytes < 10 << 20 { format!("{}K", bytes >> 10) } else { format!("{}M", bytes >> 20) });
             return Err(Failure::usage(format!(
-                "--nursery must be at least {least}K, and at most {most}K with a heap limit of {limit}K"
+                "--nursery must be at least {least}, and at most {most} with a heap limit of {limit}"
             )));
         }
         Ok(settings)

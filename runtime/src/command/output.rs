@@ -31,7 +31,12 @@ impl Output<'_> {
         if identity(fs::metadata(path)).is_some_and(|output| identity(fs::metadata(program)) == Some(output)) {
             return Err(cannot_write(path, io::Error::other("it is the program")));
         }
-        let open = || match descriptor_named(path) {
+        let is_same_file = |&stream: &i32| {
+            let stream = identity(inherited(stream).and_then(|file| file.metadata()));
+            stream.is_some() && stream == identity(fs::metadata(path))
+        };
+        let redirected = || [libc::STDOUT_FILENO, libc::STDERR_FILENO].into_iter().find(is_same_file);
+        let open = || match descriptor_named(path).or_else(redirected) {
             Some(descriptor) => Ok((inherited(descriptor)?, Kind::Stream)),
             None => {
                 let is_new = path.symlink_metadata().is_err();

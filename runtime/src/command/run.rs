@@ -118,13 +118,10 @@ impl Run {
         }
         let ending = explain_limit(result, &heap);
         let failure = ending.as_ref().err().map(Failure::describe);
-        let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
 
-        if self.stats {
-            tell(&report.to_string());
-        }
+        // The files come first, since standard error may be stalled.
         let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
-        if let Some((page, recorder)) = page {
+        let page = page.map_or(Ok(()), |(page, recorder)| {
             let flags = [("--gc-log", self.runtime.logs()), ("--perf-map", self.perf_map)];
             page.write(&recorder.page(Summary {
                 input: &input,
@@ -135,9 +132,13 @@ impl Run {
                 stats: report.to_json(),
                 heap_bytes: report.stats.heap_bytes,
                 failure,
-            }))?;
+            }))
+        });
+        let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
+        if self.stats {
+            tell(&report.to_string());
         }
-        json.map(|()| Ended { status, was_stopped, report })
+        page.and(json).map(|()| Ended { status, was_stopped, report })
     }
 
     /// A terminal sees each line as it is printed.
@@ -152,7 +153,9 @@ impl Run {
 
     fn executable(&self, input: &Input, heap: &Config) -> Result<Executable, CompileError> {
         if self.interpret {
-            return Ok(Executable::Ir(input.program()?));
+            let mut module = input.program()?;
+            sidle_passes::statepoints::keep_addresses_current(&mut module);
+            return Ok(Executable::Ir(module));
         }
         let lowered = pipeline::lower(input.program()?, self.compile.level())?;
         let mut options = lowered.jit_options(heap.collector, heap.verify);

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use sidle_passes::Pass;
@@ -12,12 +13,11 @@ use super::failure::{FOUND_FAULT, UNFINISHED, tell};
 use super::modes::{Limits, Purpose, Runner};
 use super::replay::Replay;
 use super::{Failure, files};
-use crate::builtins::journal::Record;
 use crate::input::Input;
 use crate::interpreted;
 use crate::process::children::Scratch;
 use crate::process::interrupts;
-use crate::validate::{Behaviour, Entry, Report, validate_passes, validate_relocation};
+use crate::validate::{Entry, Expected, Report, validate_passes, validate_relocation};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -31,7 +31,6 @@ pub struct Validate {
     arguments: Vec<OsString>,
     /// Compare each function before and after these passes instead
     #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = super::opt::named_passes)]
-    #[arg(conflicts_with = "timeout")]
     passes: Vec<Vec<&'static Pass>>,
     /// The most instructions of `main` to interpret
     #[arg(long, value_name = "N", default_value = "100000000")]
@@ -50,6 +49,7 @@ impl Validate {
         let entry = Entry {
             arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(),
             fuel: self.fuel,
+            timeout: Duration::from_secs(self.limits.timeout.into()),
             heap_limit: self.limits.heap_limit.unwrap_or_else(|| interpreted::options().heap_limit as usize),
         };
         interrupts::defer();
@@ -58,8 +58,8 @@ impl Validate {
             passes => validate_passes(&module, passes, &entry),
         };
         let wants_jit = self.passes.is_empty() && !report.has_faults() && !interrupts::has_come();
-        if let Some((expected, record)) = report.expected.take().filter(|_| wants_jit) {
-            match input.program().map(|_| self.compare_with_jit(&input, &expected, &record, &mut report)) {
+        if let Some(expected) = report.expected.take().filter(|_| wants_jit) {
+            match input.program().map(|_| self.compare_with_jit(&input, &expected, &mut report)) {
                 Err(errors) => report.add_unfinished(&format!("the JIT refuses it: {}", errors[0].message)),
                 Ok(Err(error)) if !interrupts::has_come() => {
                     report.add_unfinished(&format!("cannot run the JIT: {error}"))
@@ -78,20 +78,14 @@ impl Validate {
         })
     }
 
-    fn compare_with_jit(
-        &self,
-        input: &Input,
-        expected: &Behaviour,
-        record: &Record,
-        report: &mut Report,
-    ) -> io::Result<()> {
-        let (text, replay) = (Scratch::holding(input.text.as_bytes())?, Replay::new(record)?);
+    fn compare_with_jit(&self, input: &Input, expected: &Expected, report: &mut Report) -> io::Result<()> {
+        let (text, replay) = (Scratch::holding(input.text.as_bytes())?, Replay::new(&expected.record)?);
         let runner =
             Runner::new(&self.limits, &self.file, Purpose::Replay { text, arguments: &self.arguments, replay })?;
         let mut modes = 0;
         runner.each_compiled_mode(|ran| {
             let mode = format!("in the JIT, with {}", ran.mode);
-            let ends_alike = match &expected.ending {
+            let ends_alike = match &expected.behaviour.ending {
                 Ok(status) => ran.status == Ok(*status) && !ran.was_refused,
                 Err(message) => ran.trap().is_some_and(|report| report.contains(message)),
             };

@@ -14,7 +14,7 @@ pub fn host() -> Host {
         ($($index:literal)*) => { [$(call_builtin::<$index> as *const () as usize),*] };
     }
     let addresses: [usize; BUILTINS.len()] =
-        addresses!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30);
+        addresses!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
     let functions = BUILTINS.iter().zip(addresses).map(|(builtin, address)| HostFunction {
         name: builtin.name,
         parameters: builtin.parameters,

@@ -15,6 +15,8 @@ pub struct Builtins<'a> {
     system: &'a System,
     linked: SecondaryMap<Symbol, Option<&'static Builtin>>,
     pub stop: Option<Stop>,
+    /// The program chose the words of its trap.
+    pub has_panicked: bool,
     heap_limit: usize,
 }
 
@@ -24,7 +26,7 @@ const REPLAYED: [&str; 5] =
 
 impl<'a> Builtins<'a> {
     pub fn new(context: &'a Context, system: &'a System, heap_limit: usize) -> Builtins<'a> {
-        Builtins { context, system, linked: SecondaryMap::new(), stop: None, heap_limit }
+        Builtins { context, system, linked: SecondaryMap::new(), stop: None, has_panicked: false, heap_limit }
     }
 
     fn link(&mut self, symbol: Symbol) -> Result<&'static Builtin, interpret::Stop> {
@@ -56,9 +58,7 @@ impl Host for Builtins<'_> {
         // The optimiser may merge or drop calls that claim to have no effect.
         let details = call.caller[call.instruction].call();
         let is_pure = |details| self.context.call_has(details, |attributes| attributes.memory < MemoryUse::ReadWrite);
-        if machine.counters().unspecified_results > 0
-            || (details.is_some_and(is_pure) && REPLAYED.contains(&builtin.name))
-        {
+        if details.is_some_and(is_pure) && REPLAYED.contains(&builtin.name) {
             self.system.vary();
         }
         let mut served = Served {
@@ -77,12 +77,15 @@ impl Host for Builtins<'_> {
         if let Some(failure) = served.failure.take() {
             return Err(failure);
         }
+        if self.system.journal().is_some_and(|journal| journal.bytes_recorded() > self.heap_limit) {
+            return Err(interpret::Stop::OutOfMemory);
+        }
         match (result, builtin.result) {
             (Ok(_), Type::Void) => {}
             (Ok(handle @ 1..), Type::REF) => results.push(served.reference(handle).0),
             (Ok(bits), _) => results.push(interpret::Word::plain(bits)),
             (Err(stop), _) => {
-                self.stop = Some(stop);
+                (self.stop, self.has_panicked) = (Some(stop), builtin.name == "sidle_trap");
                 return Err(interpret::Stop::Host);
             }
         }

@@ -18,6 +18,8 @@ use host::Builtins;
 
 pub struct Run {
     pub result: Result<Word, Halt>,
+    /// The program chose the words of its trap.
+    pub has_panicked: bool,
     pub counters: Counters,
 }
 
@@ -39,7 +41,7 @@ const STACK_FACTOR: u64 = 4;
 const HEAP_FACTOR: u64 = 4;
 
 /// The defaults, within the memory that the process may use. An interrupt ends the run.
-pub fn options() -> Options {
+pub fn options() -> Options<'static> {
     let (options, memory) = (Options::default(), Config::default().limit() as u64);
     let (heap_limit, stack_limit) = (options.heap_limit.min(memory / HEAP_FACTOR), options.stack_limit.min(memory));
     Options { heap_limit, stack_limit, interrupted: &interrupts::NOTICED, ..options }
@@ -52,7 +54,7 @@ pub fn run_main(module: &Module, system: &System, settings: &Settings) -> Result
         settings.stack_bytes.unwrap_or(Settings::DEFAULT_STACK_BYTES.min(sidle_gc::largest_default_stack()));
     let mut options = Options { stack_limit: stack_bytes as u64 * STACK_FACTOR, ..options() };
     options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
-    let Run { result, counters } =
+    let Run { result, counters, .. } =
         run(&program, module.context.lookup("main").expect("a program has a main"), options, system);
     let Counters { collections, bytes_allocated, peak_heap_bytes, live_bytes, .. } = counters;
     let stats = Stats {
@@ -81,10 +83,7 @@ pub fn run(program: &Program, entry: Symbol, options: Options, system: &System) 
         (status, _) => status,
     };
     let result = result.map_err(|cause| Halt { cause, backtrace: backtrace(&machine) });
-    if machine.counters().unspecified_results > 0 {
-        system.vary();
-    }
-    Run { result, counters: machine.counters().clone() }
+    Run { result, has_panicked: builtins.has_panicked, counters: machine.counters().clone() }
 }
 
 pub fn backtrace(machine: &Machine) -> Backtrace {

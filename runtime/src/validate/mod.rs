@@ -23,7 +23,7 @@ pub use captured::{Captured, first_difference};
 pub use passes::validate_passes;
 pub use relocation::validate_relocation;
 pub use report::Report;
-pub use whole::{Behaviour, Entry};
+pub use whole::{Entry, Expected};
 
 /// A module at some stage of compilation.
 struct Version<'m> {

@@ -44,8 +44,15 @@ pub(super) fn validate_versions(
         rewritten("after the rewrite at -O2", optimised, true),
     ];
     let modes = versions.iter().flat_map(|version| [Heap::Stays, Heap::Moves].map(|heap| Mode { version, heap }));
-    let modes: Vec<Mode> = modes.collect();
+    let mut modes: Vec<Mode> = modes.collect();
+    let mut refreshed = module.clone();
+    statepoints::keep_addresses_current(&mut refreshed);
+    let refreshed = Version::given(&refreshed);
+    modes[1].version = &refreshed;
     let (mut report, mut coverage) = (Report::default(), Coverage::new(&versions[1]));
+    if whole::main_of(&versions[0].program).is_some_and(|main| !whole::is_runnable(&module.context, main)) {
+        report.add_unfinished("it must take nothing and return an `i32`");
+    }
     whole::compare(entry, &modes, &mut report, |mode, counters| coverage.add(mode, counters));
     let trials = Trials::new(&modes);
     let mut reasons = SecondaryMap::new();

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Behaviour;
-use crate::builtins::journal::Record;
+use super::Expected;
 
 /// Longer lists are only counted.
 const MAX_LISTED: usize = 20;
@@ -17,8 +16,8 @@ pub struct Report {
     pub gaps: Vec<String>,
     /// Lines that say what was checked.
     pub coverage: Vec<String>,
-    /// What `main` did, if it ran to its end, and what the other runs replay.
-    pub expected: Option<(Behaviour, Record)>,
+    /// What `main` did, if it ran to its end.
+    pub expected: Option<Expected>,
     /// Why runs of `main` did not get to their end.
     unfinished: Vec<String>,
 }

@@ -7,7 +7,8 @@ use sidle_passes::{Pass, Run};
 use super::relocation::validate_versions;
 use super::{Entry, validate_passes, validate_relocation};
 
-const ENTRY: Entry = Entry { arguments: Vec::new(), fuel: 1000, heap_limit: 1 << 20 };
+const ENTRY: Entry =
+    Entry { arguments: Vec::new(), fuel: 1000, timeout: std::time::Duration::MAX, heap_limit: 1 << 20 };
 
 fn after_pass(pass: fn(&Context, &mut Function), ir: &str) -> String {
     let pass = Pass { name: "planted", aliases: &[], run: Run::Function(pass) };

@@ -2,11 +2,19 @@
 //!
 //! Only the first run meets the outside world. The others replay what it found there.
 
-use sidle_ir::interpret::{self, Counters, Options};
-use sidle_ir::{Symbol, Type};
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use sidle_ir::interpret::{self, Choices, Counters, Heap, Options, Program, Stage};
+use sidle_ir::{Context, Module, Symbol, Type};
 
 use super::captured::{Captured, KEPT_BYTES, first_difference};
 use super::{Mode, Report};
+use crate::backtrace::Backtrace;
+use crate::builtins::System;
 use crate::builtins::journal::{Departures, Journal, Record};
 use crate::interpreted::{self, Cause, Halt, describe_fault};
 use crate::process::interrupts;
@@ -18,6 +26,8 @@ pub struct Entry {
     pub arguments: Vec<Vec<u8>>,
     /// The most instructions in the first run.
     pub fuel: u64,
+    /// For each run.
+    pub timeout: Duration,
     pub heap_limit: usize,
 }
 
@@ -29,6 +39,16 @@ pub struct Behaviour {
     departures: Departures,
 }
 
+/// The first run, with which all others are compared.
+pub struct Expected {
+    pub behaviour: Behaviour,
+    pub record: Record,
+    /// The module and the bounds with which to run it again.
+    module: Module,
+    entry: Entry,
+    open_from: OnceCell<Option<u64>>,
+}
+
 pub struct Difference {
     text: String,
     /// It comes after the program saw something, such as an address, that may rightly differ in another run.
@@ -36,111 +56,194 @@ pub struct Difference {
 }
 
 struct Ran {
-    behaviour: Result<Behaviour, interpret::Stop>,
+    ending: Result<Result<u8, String>, interpret::Stop>,
+    output: Vec<u8>,
+    departures: Departures,
     record: Record,
     counters: Counters,
+    /// Where it met a fault.
+    backtrace: Backtrace,
+    is_late: bool,
 }
+
+/// How many other [`Choices`] are tried before a difference counts as a fault.
+const PROBES: u32 = 11;
+
+/// How often a run is checked for its time and for an interrupt.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
 
 /// Rewriting adds instructions, so later runs get this many times the fuel of one that finished.
 const FUEL_MARGIN: u64 = 50;
 
 /// Compares the other modes with the first. `reached` is told what each run covered.
 pub fn compare(entry: &Entry, modes: &[Mode], report: &mut Report, mut reached: impl FnMut(Mode, &Counters)) {
-    let Some(main) = find_main(modes[0]) else { return };
-    let Ran { behaviour: first, record, counters } =
-        run(entry, modes[0], main, entry.fuel, Journal::recording(), report);
-    reached(modes[0], &counters);
-    match &first {
-        // The next runs would only misuse memory in the same way, or fill as much of it.
-        Err(interpret::Stop::Fault(_)) => return,
-        Err(stop @ (interpret::Stop::StackOverflow | interpret::Stop::OutOfMemory)) => {
-            return report.add_unfinished(&reason(stop));
-        }
-        Err(stop) => report.add_unfinished(&reason(stop)),
-        Ok(_) => {}
+    let given = &modes[0].version.program;
+    if !main_of(given).is_some_and(|main| is_runnable(&given.module.context, main)) {
+        return;
     }
-    let fuel = if first.is_ok() { entry.fuel.saturating_mul(FUEL_MARGIN) } else { entry.fuel };
-    for &mode in modes[1..].iter().take_while(|_| !interrupts::has_come()) {
-        let Ran { behaviour, counters, .. } = run(entry, mode, main, fuel, Journal::replaying(record.clone()), report);
-        reached(mode, &counters);
-        match (&first, behaviour) {
-            (Err(_), _) | (_, Err(interpret::Stop::Fault(_))) => {}
-            (Ok(expected), Ok(actual)) => {
-                let wrong_ending = (actual.ending != expected.ending).then(|| actual.describe_ending());
-                if let Some(difference) = expected.compare(wrong_ending, &actual.output, actual.departures) {
+    let mut run_in = |mode: Mode, entry: &Entry, journal, report: &mut Report| {
+        let program = &mode.version.program;
+        let ran = run(entry, program, mode.heap, journal);
+        reached(mode, &ran.counters);
+        if let Err(interpret::Stop::Fault(fault)) = &ran.ending {
+            report.add_fault(&program.module.context.symbols[fault.function].name, || {
+                format!("{}\n  when running `main` {mode}\n{}", describe_fault(program, fault), ran.backtrace)
+            });
+        }
+        ran
+    };
+    let first = run_in(modes[0], entry, Journal::recording(), report);
+    let later_modes = modes[1..].iter().take_while(|_| !interrupts::has_come());
+    let ending = match first.ending {
+        Ok(ending) => ending,
+        Err(interpret::Stop::Fault(_)) => return,
+        Err(stop) => {
+            report.add_unfinished(&reason(&stop, first.is_late));
+            // After the other limits, the next runs would only take as much again.
+            if matches!(stop, interpret::Stop::OutOfFuel | interpret::Stop::Unsupported(_)) && !first.is_late {
+                later_modes.for_each(|&mode| _ = run_in(mode, entry, Journal::replaying(first.record.clone()), report));
+            }
+            return;
+        }
+    };
+    let expected = Expected {
+        behaviour: Behaviour { output: first.output, ending, departures: first.departures },
+        record: first.record,
+        module: given.module.clone(),
+        entry: Entry { fuel: entry.fuel.saturating_mul(FUEL_MARGIN), ..entry.clone() },
+        open_from: OnceCell::new(),
+    };
+    for &mode in later_modes {
+        let ran = run_in(mode, &expected.entry, Journal::replaying(expected.record.clone()), report);
+        match ran.ending {
+            Err(interpret::Stop::Fault(_)) => {}
+            Err(stop) => report.add_unfinished(&format!("{}, {mode}", reason(&stop, ran.is_late))),
+            Ok(ending) => {
+                let wrong_ending = (ending != expected.behaviour.ending).then(|| describe_ending(&ending));
+                if let Some(difference) = expected.compare(wrong_ending, &ran.output, ran.departures) {
                     report.add_difference(difference, &mode.to_string());
                 }
             }
-            (Ok(_), Err(stop)) => report.add_unfinished(&format!("{}, {mode}", reason(&stop))),
         }
     }
-    report.expected = first.ok().map(|first| (first, record));
+    report.expected = Some(expected);
 }
 
-fn reason(stop: &interpret::Stop) -> String {
+fn reason(stop: &interpret::Stop, is_late: bool) -> String {
     match stop {
         interpret::Stop::OutOfFuel if interrupts::has_come() => "it was interrupted".into(),
+        interpret::Stop::OutOfFuel if is_late => "it ran out of time (see --timeout)".into(),
         interpret::Stop::OutOfFuel => format!("{stop} (see --fuel)"),
         interpret::Stop::OutOfMemory => format!("{stop} (see --heap-limit)"),
         _ => stop.to_string(),
     }
 }
 
-fn find_main(mode: Mode) -> Option<Symbol> {
-    let program = &mode.version.program;
-    let main = program.module.context.lookup("main").filter(|&main| program.function(main).is_some())?;
-    let signature = program.module.context.signature(main)?;
-    (signature.parameters.is_empty() && signature.result == Type::I32).then_some(main)
+pub fn main_of(program: &Program) -> Option<Symbol> {
+    program.module.context.lookup("main").filter(|&main| program.function(main).is_some())
 }
 
-/// Reports the fault that the run meets, if any.
-fn run(entry: &Entry, mode: Mode, main: Symbol, fuel: u64, journal: Journal, report: &mut Report) -> Ran {
-    let (program, output) = (&mode.version.program, Captured::default());
+pub fn is_runnable(context: &Context, main: Symbol) -> bool {
+    context.signature(main).is_some_and(|signature| signature.parameters.is_empty() && signature.result == Type::I32)
+}
+
+fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
+    let (main, output) = (main_of(program).expect("no pass removes `main`"), Captured::default());
     let system = output.system(entry.arguments.clone()).with_journal(journal);
-    let options = Options { heap: mode.heap, fuel, heap_limit: entry.heap_limit as u64, ..interpreted::options() };
-    let interpreted::Run { result, counters } = interpreted::run(program, main, options, &system);
+    let must_stop = AtomicBool::new(false);
+    let options = Options {
+        heap,
+        fuel: entry.fuel,
+        heap_limit: entry.heap_limit as u64,
+        interrupted: &must_stop,
+        ..interpreted::options()
+    };
+    let interpreted::Run { result, has_panicked, counters } =
+        watched(entry.timeout, &must_stop, &system, || interpreted::run(program, main, options, &system));
     let (record, departures) = system.take_journal().expect("it was given one").finish();
-    let ending = match result {
-        Ok(status) => Ok(Ok(status as u8)),
-        Err(Halt { cause: Cause::Builtin(stop), .. }) => match stop {
-            Stop::Exit(status) => Ok(Ok(status as u8)),
-            Stop::Trap(message) if message.starts_with("out of memory: ") => Err(interpret::Stop::OutOfMemory),
-            Stop::Trap(message) | Stop::Fault(message) => Ok(Err(message)),
-            Stop::Ended | Stop::Host(_) => unreachable!("the interpreter has no threads and no host functions"),
-            Stop::Output(error) => Ok(Err(error.to_string())),
-        },
-        Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => {
-            if let interpret::Stop::Fault(fault) = &stop {
-                report.add_fault(&program.module.context.symbols[fault.function].name, || {
-                    format!("{}\n  when running `main` {mode}\n{backtrace}", describe_fault(program, fault))
-                });
-            }
-            Err(stop)
+    let (ending, backtrace) = match result {
+        Ok(status) => (Ok(Ok(status as u8)), Backtrace::default()),
+        Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => (Err(stop), backtrace),
+        Err(Halt { cause: Cause::Builtin(stop), backtrace }) => {
+            let ending = match stop {
+                Stop::Exit(status) => Ok(Ok(status as u8)),
+                Stop::Trap(message) if !has_panicked && message.starts_with("out of memory: ") => {
+                    Err(interpret::Stop::OutOfMemory)
+                }
+                Stop::Trap(message) | Stop::Fault(message) => Ok(Err(message)),
+                Stop::Ended => Err(interpret::Stop::OutOfFuel),
+                Stop::Host(_) => unreachable!("the interpreter has no host functions"),
+                Stop::Output(error) => Ok(Err(error.to_string())),
+            };
+            (ending, backtrace)
         }
     };
-    Ran { behaviour: ending.map(|ending| Behaviour { output: output.take(), ending, departures }), record, counters }
+    Ran { ending, output: output.take(), departures, record, counters, backtrace, is_late: must_stop.load(SeqCst) }
 }
 
-impl Behaviour {
+/// Stops `work` after its time or an interrupt, even while it waits for the outside world.
+fn watched<T>(timeout: Duration, must_stop: &AtomicBool, system: &System, work: impl FnOnce() -> T) -> T {
+    let (started, monitors) = (Instant::now(), &system.monitors);
+    thread::scope(|scope| {
+        let (_is_running, has_ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while has_ended.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                if started.elapsed() > timeout || interrupts::has_come() {
+                    must_stop.store(true, SeqCst);
+                    monitors.end();
+                }
+            }
+        });
+        work()
+    })
+}
+
+impl Expected {
     /// How a replay differs, given how it ended if that is not as expected.
     pub fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
-        let varied_at = self.departures.varied_at.into_iter().chain(replay.varied_at).min();
-        if let Some(certain) = varied_at.map(|bytes| KEPT_BYTES.min(bytes as usize)) {
-            let [expected, actual] = [&self.output[..], output].map(|text| &text[..text.len().min(certain)]);
-            if let Some(text) = first_difference(expected, actual) {
-                return Some(Difference { text, may_be_right: false });
-            }
-        }
-        let wrong_ending = wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", self.describe_ending()));
-        let text = wrong_ending.or_else(|| first_difference(&self.output, output)).or(replay.difference)?;
-        Some(Difference { text, may_be_right: varied_at.is_some() })
+        let first = &self.behaviour;
+        let wrong_ending =
+            wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&first.ending)));
+        let text = wrong_ending.or_else(|| first_difference(&first.output, output)).or(replay.difference)?;
+        let open_from = *self.open_from.get_or_init(|| self.probe());
+        let Some(varied_at) = [first.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
+        else {
+            return Some(Difference { text, may_be_right: false });
+        };
+        let certain = KEPT_BYTES.min(varied_at as usize);
+        let [expected, actual] = [&first.output[..], output].map(|text| &text[..text.len().min(certain)]);
+        let earlier = first_difference(expected, actual);
+        Some(Difference { may_be_right: earlier.is_none(), text: earlier.unwrap_or(text) })
     }
 
-    fn describe_ending(&self) -> String {
-        match &self.ending {
-            Ok(status) => format!("exits with status {status}"),
-            Err(message) => format!("traps with {message:?}"),
+    /// Runs `main` again with other addresses, frozen values and NaNs. If any run departs from the first, gives the
+    /// bytes in the whole lines that all of them print alike.
+    fn probe(&self) -> Option<u64> {
+        let (first, mut module) = (&self.behaviour, self.module.clone());
+        sidle_passes::statepoints::keep_addresses_current(&mut module);
+        let mut open_from = None;
+        for number in 1..=PROBES {
+            let program = Program::choosing(&module, Stage::BeforeRewrite, Choices(number));
+            let heap = if number / 2 % 2 == 0 { Heap::Moves } else { Heap::Stays };
+            let ran = run(&self.entry, &program, heap, Journal::replaying(self.record.clone()));
+            let ends_alike = ran.ending.as_ref() == Ok(&first.ending) && ran.departures.difference.is_none();
+            if !ends_alike || ran.output != first.output {
+                let alike = first.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
+                let lines = memchr::memrchr(b'\n', &first.output[..alike]).map_or(0, |end| end as u64 + 1);
+                open_from = Some(lines.min(open_from.unwrap_or(lines)));
+            }
+            if open_from == Some(0) || ran.is_late {
+                break;
+            }
         }
+        open_from
+    }
+}
+
+fn describe_ending(ending: &Result<u8, String>) -> String {
+    match ending {
+        Ok(status) => format!("exits with status {status}"),
+        Err(message) => format!("traps with {message:?}"),
     }
 }
 

@@ -86,6 +86,15 @@ fn a_run_keeps_its_output_and_its_reports_whatever_it_is_doing() {
 }
 
 #[test]
+fn so_does_one_whose_messages_nobody_reads() {
+    let sandbox = program(r#"loop { eprintln("more than the reader takes".repeat(10_000)); }"#);
+    let job = start(&sandbox, "run --stats-json stats a.sid", None);
+    await_progress(&sandbox);
+    end(job, SIGTERM);
+    assert!(json(&sandbox.read("stats"))["collections"].as_u64() > Some(0));
+}
+
+#[test]
 fn so_does_an_interpreted_run() {
     let sandbox = program("loop {}");
     let job = start(&sandbox, "run --interpret --stats-json stats a.sid", None);

@@ -24,6 +24,9 @@ fn a_program_runs_within_the_limit_on_data_and_traps_beyond_it() {
     limited("run --heap-limit 1G a.sid 300").expect(70, "", &["leaves the heap less than --heap-limit"]);
     limited("run --stack-size 256M a.sid").expect(2, "", &["address space for the stack"]);
     limited("test a.sid").expect(0, "", &["1 passed"]);
+    for limit in [100_000, 150_000] {
+        sandbox.shell(&format!("ulimit -d {limit}; sidle run a.sid 1")).expect(0, "1\n", &[]);
+    }
 }
 
 #[test]
@@ -112,7 +115,6 @@ fn an_option_or_argument_that_could_have_no_effect_is_refused() {
         ("run --interpret --nursery 1M a.sid", "--nursery"),
         ("run --interpret --gc-threads 2 a.sid", "--gc-threads"),
         ("run --interpret --gc-log a.sid", "--gc-log"),
-        ("validate --passes dce --timeout 5 a.sid", "--timeout"),
         ("validate library.sid 5", "no `main` to take arguments"),
         ("fuzz --replay a.sid --jobs 2", "--jobs"),
     ] {

@@ -143,3 +143,67 @@ fn it_runs_the_intrinsics_that_run_does() {
     validate("a.ll", ir, &[]).expect(0, "", &["in 8 modes\nclean\n"]);
     validate("a.ll", ir, &["--passes", "O2"]).expect(0, "", &["\nclean\n"]);
 }
+
+#[test]
+fn an_open_value_excuses_nothing_that_it_does_not_reach() {
+    let address = "%address = ptrtoint ptr addrspace(1) %object to i64";
+    let print = "call void @sidle_print_i64(i64 %n)";
+    for before in [
+        format!("{address}\n%n = and i64 %address, 7\n{print}"),
+        format!("{address}\n%n = lshr i64 %address, 47\n{print}"),
+        format!("{address}\n{DIFFERENCE}\n{print}"),
+        "%nan = fdiv double 0.0, 0.0\n%n = bitcast double %nan to i64".into(),
+        "%n = freeze i64 poison".into(),
+    ] {
+        validate("a.ll", &miscompiled(&before, PRINT), &[]).expect(1, "", &[r#"prints "1\n" on line"#]);
+    }
+}
+
+/// `%n` is 8, across a safepoint.
+const DIFFERENCE: &str = "%end = getelementptr i8, ptr addrspace(1) %object, i64 8
+    %other = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+    %later = ptrtoint ptr addrspace(1) %end to i64
+    %n = sub i64 %later, %address";
+
+#[test]
+fn the_interpreter_gives_what_is_specified_of_addresses_and_bit_fields() {
+    let address = "%address = ptrtoint ptr addrspace(1) %object to i64";
+    let field = "%unit = alloca i64\n%old = load i64, ptr %unit\n%rest = and i64 %old, -8\n%new = or i64 %rest, 5
+        store i64 %new, ptr %unit\n%read = load i64, ptr %unit\n%n = and i64 %read, 7";
+    for (before, out) in [
+        (format!("{address}\n%n = lshr i64 %address, 47"), "0\n"),
+        (format!("{address}\n{DIFFERENCE}"), "8\n"),
+        (field.into(), "5\n"),
+    ] {
+        crate::sandbox::run_ir(&miscompiled(&before, "call void @sidle_print_i64(i64 %n)"), &["--interpret"]).expect(
+            0,
+            out,
+            &[],
+        );
+    }
+}
+
+#[test]
+fn the_address_of_a_function_is_no_fault_however_it_is_taken() {
+    for before in [
+        "%n = ptrtoint ptr @main to i64",
+        "%n = add i64 ptrtoint (ptr @main to i64), 1",
+        "%cell = alloca ptr\nstore ptr @main, ptr %cell\n%n = load i64, ptr %cell",
+        "%cell = alloca ptr\nstore ptr @main, ptr %cell\n%half = load i32, ptr %cell\n%n = zext i32 %half to i64",
+    ] {
+        let ir = miscompiled(before, "call void @sidle_print_i64(i64 %n)");
+        validate("a.ll", &ir, &[]).expect(0, "", &["after it saw an address"]);
+    }
+}
+
+#[test]
+fn the_limits_bound_the_first_run_and_its_record() {
+    let search = r#"fn main() { let s = "x".repeat(1 << 20); loop { s.contains("y"); } }"#;
+    validate("a.sid", search, &["--timeout", "0"]).expect(3, "", &["out of time (see --timeout)"]);
+    let clock = "fn main() { loop { clock_ns(); } }";
+    validate("a.sid", clock, &["--heap-limit", "1M"]).expect(3, "", &["(see --heap-limit)"]);
+    let waits = Sandbox::with(&[("a.sid", r#"fn main() { read_file("pipe"); }"#)]);
+    waits.shell("mkfifo pipe; sidle validate --timeout 0 a.sid").expect(3, "", &["(see --timeout)"]);
+    validate("a.ll", "define void @main() {\nret void\n}", &[]).expect(3, "", &["return an `i32`"]);
+    expect_no_difference(validate("a.sid", r#"fn main() { panic("out of memory: no pool"); }"#, &[]));
+}

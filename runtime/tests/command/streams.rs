@@ -170,3 +170,35 @@ fn long_prints_of_two_threads_do_not_mix() {
     let ran = Sandbox::with(&[("a.sid", source)]).sidle(&["run", "a.sid"]);
     assert_eq!(ran.out.lines().filter(|&line| line == line[..1].repeat(300_000)).count(), 16);
 }
+
+#[test]
+fn a_long_message_is_not_torn_between_threads() {
+    let source = r#"fn main() {
+        let threads = array_from(4, |i| spawn(|| { let s = "{i}".repeat(70000); for _ in 0..50 { eprintln(s); } }));
+        for thread in threads { thread.join(); }
+    }"#;
+    let ran = crate::sandbox::run(source, &[]);
+    assert!(ran.err.lines().map(str::len).eq([70000; 200]));
+}
+
+#[test]
+fn a_write_to_standard_error_tells_whether_it_failed() {
+    let sandbox =
+        Sandbox::with(&[("a.sid", r#"fn main() { let done = write_file(args()[0], "x"); println("{done}"); }"#)]);
+    expect_quiet(sandbox.shell("sidle run a.sid /dev/stderr 2>/dev/full"), 0, "false\n");
+    expect_quiet(sandbox.shell("sidle run a.sid /dev/stderr 2>/dev/null"), 0, "true\n");
+}
+
+#[test]
+fn a_descriptor_is_read_from_where_it_stands() {
+    let source = r#"fn main() { print(read_file("/dev/fd/3").unwrap()); }"#;
+    let sandbox = Sandbox::with(&[("a.sid", source), ("lines", "one\ntwo\n")]);
+    expect_quiet(sandbox.shell("{ read -u 3 first; sidle run a.sid; } 3<lines"), 0, "two\n");
+}
+
+#[test]
+fn figures_follow_the_output_in_the_file_that_has_both() {
+    let sandbox = Sandbox::with(&[("a.sid", COUNT)]);
+    expect_quiet(sandbox.shell("sidle run --stats-json both a.sid >both"), 0, "");
+    assert!(sandbox.read("both").starts_with("0\n1\n2\n{\n"));
+}

@@ -29,6 +29,8 @@ fn read_after_abandoned_waits() {
     abandon(&mut second);
     drop(second);
     assert_eq!(io::stdin().lines().next().unwrap().unwrap(), "three");
+    abandon(&mut first);
+    assert_eq!(io::stdin().lines().next().unwrap().unwrap(), "half a line");
 }
 
 #[test]
@@ -41,7 +43,7 @@ fn a_call_that_ends_while_a_thread_waits_for_input_loses_no_line() {
     again.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).env(MARKER, "1");
     let mut child = again.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut input, mut messages) = (child.stdin.take().unwrap(), BufReader::new(child.stderr.take().unwrap()).lines());
-    for line in ["one\n", "two\n", "three\n"] {
+    for line in ["one\n", "two\n", "three\nhalf", " a line\n"] {
         assert_eq!(messages.next().unwrap().unwrap(), "ready");
         input.write_all(line.as_bytes()).unwrap();
     }

@@ -96,8 +96,10 @@ impl Decoder<'_, '_> {
             && !self.code.spans[operand].first.is_constant()
         {
             let (first, pool) = (self.next_constant(), &mut self.program.constants);
-            constants::for_each_word(self.types, data.ty, constant, 0, &mut |_, _, word| pool.push(word))
-                .ok_or("this constant")?;
+            constants::for_each_word(self.types, self.program.choices, data.ty, constant, 0, &mut |_, _, word| {
+                pool.push(word)
+            })
+            .ok_or("this constant")?;
             self.code.spans[operand] = Span { first, count: self.next_constant().0 - first.0 };
         }
         Ok(())

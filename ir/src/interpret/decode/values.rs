@@ -42,7 +42,14 @@ impl Decoder<'_, '_> {
                     Step::Select { to, condition, if_true, if_false }
                 });
             }
-            Op::Freeze => self.each_lane(result, |lane, to| Step::Freeze { to, from: first.lane(lane) }),
+            Op::Freeze => {
+                let widths: Vec<u32> = self.types.leaves(data.ty).iter().map(|leaf| leaf.scalar.bits()).collect();
+                self.each_lane(result, |lane, to| Step::Freeze {
+                    to,
+                    from: first.lane(lane),
+                    width: widths[lane as usize] as u8,
+                });
+            }
             Op::Gep { element } => self.address(element)?,
             _ => self.rearrangement(),
         }

@@ -28,12 +28,33 @@ impl Machine<'_> {
         let mut word = self.memory.read(object, at, bytes);
         if let Scalar::Pointer { .. } = scalar {
             word = self.number_as_pointer(word, scalar);
+            if word.origin == 0 && scalar != Scalar::REF {
+                word = self.memory.recover(word.bits).restamped(self.fresh);
+            }
+        } else if bytes < 8 || !at.is_multiple_of(8) {
+            word = if word.origin == 0 { self.part_of_addresses(object, at, bytes, word) } else { word };
+            word = self.address_as_number(word);
+            word.bits = arithmetic::truncate(word.bits, scalar.bits());
         } else {
             word = if word.origin == 0 { word } else { self.address_as_number(word) };
             word.bits = arithmetic::truncate(word.bits, scalar.bits());
         }
         self.set(to, word);
         Ok(())
+    }
+
+    /// The bytes `read`, with those of a pointer as its address has them.
+    #[inline(always)]
+    fn part_of_addresses(&mut self, object: ObjectId, at: u64, bytes: u32, mut read: Word) -> Word {
+        for cell in at / 8..(at + u64::from(bytes)).div_ceil(8) {
+            if let Some(pointer) = self.memory.object(object).cells[cell as usize].content()
+                && pointer.origin != 0
+            {
+                let change = pointer.bits ^ self.address_as_number(pointer).bits;
+                read.bits ^= if cell == at / 8 { change >> (at % 8 * 8) } else { change << (64 - at % 8 * 8) };
+            }
+        }
+        read
     }
 
     #[inline(always)]

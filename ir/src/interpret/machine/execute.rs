@@ -3,8 +3,9 @@
 use super::Machine;
 use crate::interpret::arithmetic::{self, signed};
 use crate::interpret::code::{Operand, Span, Step};
+use crate::interpret::word::special;
 use crate::interpret::{Host, Misuse, Stop, Word};
-use crate::{BinaryOp, CastOp, Scalar};
+use crate::{BinaryOp, CastOp, Intrinsic, Scalar};
 
 impl Machine<'_> {
     /// Runs until the outermost frame returns, and leaves its result in `scratch`.
@@ -62,6 +63,12 @@ impl Machine<'_> {
         if self.counters.instructions > self.options.fuel || is_interrupted { Err(Stop::OutOfFuel) } else { Ok(()) }
     }
 
+    /// Work on a range of memory costs fuel by its size, or a few instructions could take any time.
+    pub(super) fn spend_on_bytes(&mut self, bytes: u64) -> Result<(), Stop> {
+        const BYTES_PER_INSTRUCTION: u64 = 64;
+        self.spend((bytes / BYTES_PER_INSTRUCTION) as u32)
+    }
+
     /// Executes a step that goes on to the next.
     #[inline(always)]
     fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<(), Stop> {
@@ -69,7 +76,10 @@ impl Machine<'_> {
             Step::Copy { to, from } => {
                 (0..from.count).for_each(|index| self.set(to.plus(index), self.get(from.first.plus(index))));
             }
-            Step::Binary { op, width, to, left, right } => self.set(to, self.binary(op, width.into(), left, right)?),
+            Step::Binary { op, width, to, left, right } => {
+                let result = self.binary(op, width.into(), left, right)?;
+                self.set(to, result);
+            }
             Step::CompareInts { predicate, width, to, left, right } => self.compute(to, left, right, |left, right| {
                 Some(arithmetic::compare_ints(predicate, width.into(), left, right).into())
             }),
@@ -79,8 +89,12 @@ impl Machine<'_> {
                 })
             }
             Step::Math { intrinsic, from_width, to_width, to, first, second } => {
+                use Intrinsic::{Cos, Exp, Log, Pow, Sin, Sqrt};
+                let (choices, makes_nans) =
+                    (self.program.choices, matches!(intrinsic, Sqrt | Sin | Cos | Exp | Log | Pow));
                 self.compute(to, first, second, |first, second| {
-                    arithmetic::intrinsic(intrinsic, from_width.into(), to_width.into(), first, second)
+                    let bits = arithmetic::intrinsic(intrinsic, from_width.into(), to_width.into(), first, second)?;
+                    Some(if makes_nans { choices.float(bits, to_width.into()) } else { bits })
                 });
             }
             Step::ComparePointers { predicate, to, left, right } => {
@@ -94,10 +108,13 @@ impl Machine<'_> {
                 let chosen = self.get(if condition.bits != 0 { if_true } else { if_false });
                 self.set(to, if condition.is_defined() { chosen } else { condition });
             }
-            Step::Freeze { to, from } => {
+            Step::Freeze { to, from, width } => {
                 let word = self.get(from);
                 self.counters.unspecified_results += u64::from(!word.is_defined());
-                self.set(to, if word.is_defined() { word } else { Word::ZERO });
+                self.set(
+                    to,
+                    if word.is_defined() { word } else { Word::plain(self.program.choices.frozen(width.into())) },
+                );
             }
             Step::Offset { to, pointer, bytes } => self.set(to, self.get(pointer).offset_by(bytes)),
             Step::Index { to, pointer, index, width, scale } => {
@@ -137,10 +154,21 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn binary(&self, op: BinaryOp, width: u32, left: Operand, right: Operand) -> Result<Word, Stop> {
+    fn binary(&mut self, op: BinaryOp, width: u32, left: Operand, right: Operand) -> Result<Word, Stop> {
+        use BinaryOp::{And, FAdd, FDiv, FMul, FRem, FSub, Or};
         let (first, second) = (self.get(left), if op.is_division() { self.defined(right)? } else { self.get(right) });
         let bits = arithmetic::binary(op, width, first.bits, second.bits);
-        Ok(Word::computed(first, second, bits.map_err(|misuse| self.fault(misuse, Some(right)))?))
+        let bits = bits.map_err(|misuse| self.fault(misuse, Some(right)))?;
+        let result = Word::computed(first, second, bits);
+        Ok(match op {
+            FAdd | FSub | FMul | FDiv | FRem => Word { bits: self.program.choices.float(result.bits, width), ..result },
+            // A bit field is first set by masking its neighbours, which may never have been written.
+            And | Or if result.origin == special::UNWRITTEN && right.is_constant() && second.is_defined() => {
+                self.counters.unspecified_results += 1;
+                Word::plain(result.bits)
+            }
+            _ => result,
+        })
     }
 
     fn cast(&mut self, op: CastOp, from_width: u8, to_width: u8, to: Operand, from: Operand) -> Result<(), Stop> {

@@ -23,6 +23,7 @@ impl Machine<'_> {
         let of_words = matches!(intrinsic, Intrinsic::AllocRefs | Intrinsic::AllocWords);
         let size = if of_words { length * 8 } else { length.next_multiple_of(8) };
         self.make_room(size)?;
+        self.spend_on_bytes(size)?;
         let mut object = Object::new(ObjectKind::Heap, size, Cell::default()).ok_or(Stop::OutOfMemory)?;
         (object.header, object.is_array) = (header, true);
         match intrinsic {

@@ -81,6 +81,7 @@ impl Machine<'_> {
             return arguments.iter().try_for_each(|&argument| self.usable(argument).map(drop));
         }
         let to = self.locate(arguments[0], 0, bytes, BYTE, host)?;
+        self.spend_on_bytes(bytes)?;
         let written = if intrinsic == Intrinsic::Memset {
             let byte = self.get(arguments[1]);
             self.memory.object_mut(to.0).fill(to.1, bytes, byte)

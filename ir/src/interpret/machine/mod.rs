@@ -47,7 +47,7 @@ struct Frame<'p> {
 
 pub struct Machine<'p> {
     program: &'p Program<'p>,
-    options: Options,
+    options: Options<'p>,
     counters: Counters,
     memory: Memory,
     slots: Vec<Word>,
@@ -73,12 +73,12 @@ pub struct Machine<'p> {
 impl<'p> Machine<'p> {
     /// # Panics
     /// If the module defines no function.
-    pub fn new(program: &'p Program<'p>, options: Options) -> Machine<'p> {
+    pub fn new(program: &'p Program<'p>, options: Options<'p>) -> Machine<'p> {
         Machine {
             program,
             options,
             counters: Counters { reached: vec![false; program.points.len()], ..Counters::default() },
-            memory: Memory::new(&program.module.context, options.heap_limit),
+            memory: Memory::new(&program.module.context, program.choices, options.heap_limit),
             slots: Vec::new(),
             frame: Frame { code: &program.functions[0], base: 0, step: 0, outer_allocas: 0 },
             callers: Vec::new(),

@@ -4,9 +4,10 @@
 //! legal on a stale one; whatever looks at its address checks the stamp first.
 
 use super::Machine;
+use crate::interpret::choices::HEAP_RANGE;
 use crate::interpret::code::Operand;
 use crate::interpret::word::{FOLLOWING, special};
-use crate::interpret::{Heap, Misuse, ObjectId, Relocation, Stop, Word, arithmetic};
+use crate::interpret::{Heap, Misuse, Relocation, Stop, Word, arithmetic};
 use crate::{IntPredicate, Scalar};
 
 impl Machine<'_> {
@@ -117,18 +118,7 @@ impl Machine<'_> {
     pub(super) fn address_as_number(&mut self, pointer: Word) -> Word {
         let Some((object, offset)) = pointer.target() else { return pointer };
         self.counters.unspecified_results += u64::from(pointer.moves() || !self.memory.is_permanent(object));
-        self.memory.expose(object);
-        if !pointer.moves() || self.options.heap == Heap::Stays {
-            return Word::plain(pointer.bits);
-        }
-        let (scramble, shift) = self.displacement();
-        Word::plain((ObjectId(object.0 ^ scramble).address() + shift).wrapping_add(offset as u64))
-    }
-
-    /// What changes an object's number in this epoch, and what is added to the address of that.
-    fn displacement(&self) -> (u32, u64) {
-        let scramble = self.epoch.wrapping_mul(0x9e37_79b9) % ObjectId::LIMIT;
-        (scramble | ObjectId::LIMIT, u64::from(scramble % 512) * 8)
+        Word::plain(self.memory.address_of(object, self.epoch).wrapping_add(offset as u64))
     }
 
     #[inline(always)]
@@ -138,7 +128,7 @@ impl Machine<'_> {
                 0 => self.number_as_address(number),
                 _ => number,
             },
-            Word { origin: 0, bits: 1.., .. } => self.memory.recover(number.bits),
+            Word { origin: 0, bits: 1.., .. } => self.memory.pointer_near(number.bits, self.epoch).unwrap_or(number),
             _ => number,
         }
         .restamped(self.fresh)
@@ -150,18 +140,14 @@ impl Machine<'_> {
         let pointer = if number.origin == 0 { self.number_as_address(number) } else { number };
         match pointer.target() {
             Some((_, offset)) => (offset == 0).then_some(pointer),
-            None => (!(1 << 32..1 << 47).contains(&number.bits)).then_some(number),
+            None => (!HEAP_RANGE.contains(&number.bits)).then_some(number),
         }
     }
 
     /// The pointer with this address, if that is in an object whose address the program has taken as a number. An
     /// unaligned one is an immediate until it is used as an address.
     pub(super) fn number_as_address(&self, number: Word) -> Word {
-        let has_moved = self.options.heap == Heap::Moves && number.bits >= ObjectId(ObjectId::LIMIT).address();
-        let (scramble, shift) = if has_moved { self.displacement() } else { (0, 0) };
-        let moved = ObjectId::nearest(number.bits);
-        let offset = number.bits.wrapping_sub(moved.address() + shift);
-        let pointer = self.memory.exposed(ObjectId(moved.0 ^ scramble), offset);
-        pointer.filter(|pointer| has_moved == (pointer.moves() && self.options.heap == Heap::Moves)).unwrap_or(number)
+        let pointer = HEAP_RANGE.contains(&number.bits).then(|| self.memory.pointer_at(number.bits, self.epoch));
+        pointer.flatten().unwrap_or(number)
     }
 }

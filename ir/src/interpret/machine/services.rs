@@ -57,8 +57,9 @@ impl Machine<'_> {
         if !is_writable || object.size < 8 || object.cells[0].traced {
             return Ok(false);
         }
-        let bits = self.number(target)?;
-        self.memory.object_mut(id).write(0, 8, Word::plain(bits));
+        self.number(target)?;
+        let address = self.address_as_number(target);
+        self.memory.object_mut(id).write(0, 8, address);
         self.memory.weak.insert(id, target);
         Ok(true)
     }

@@ -45,12 +45,13 @@ impl Cell {
     #[inline]
     pub(super) fn read(self, first: u32, count: u32) -> Word {
         let mask = byte_mask(first, count);
+        let bits = self.bits >> (first * 8) & (u64::MAX >> (64 - count * 8));
         if (self.unwritten | self.poisoned) & mask != 0 {
-            return if self.poisoned & mask != 0 { Word::POISON } else { Word::UNWRITTEN };
+            return if self.poisoned & mask != 0 { Word::POISON } else { Word { bits, ..Word::UNWRITTEN } };
         }
         match count {
-            8 => Word { bits: self.bits, origin: self.origin, stamp: if self.moves { FOLLOWING } else { FIXED } },
-            _ => Word::plain(self.bits >> (first * 8) & (u64::MAX >> (64 - count * 8))),
+            8 => Word { bits, origin: self.origin, stamp: if self.moves { FOLLOWING } else { FIXED } },
+            _ => Word::plain(bits),
         }
     }
 

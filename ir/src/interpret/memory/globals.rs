@@ -1,18 +1,21 @@
 //! Builds the objects that exist before a run: globals, static objects and functions.
 
+use super::addresses::Addresses;
 use super::{Cell, MADE_UP_OBJECTS, Memory, Object, ObjectKind, WORD};
-use crate::interpret::Word;
 use crate::interpret::constants::for_each_word;
+use crate::interpret::{Choices, Word};
 use crate::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
 
 impl Memory {
     /// A global of more than `size_limit` bytes cannot be accessed.
-    pub fn new(context: &Context, size_limit: u64) -> Memory {
+    pub fn new(context: &Context, choices: Choices, size_limit: u64) -> Memory {
         let mut objects = Vec::with_capacity(context.symbols.len() + 2 * MADE_UP_OBJECTS as usize);
         objects.resize_with(1 + MADE_UP_OBJECTS as usize, Object::default);
         let empty = |kind| Object { kind, ..Object::default() };
         objects.extend(context.symbols.keys().map(|symbol| match context.global(symbol) {
-            Some(global) => initialised(&context.types, global, size_limit).unwrap_or(empty(ObjectKind::Unsupported)),
+            Some(global) => {
+                initialised(&context.types, choices, global, size_limit).unwrap_or(empty(ObjectKind::Unsupported))
+            }
             None => empty(ObjectKind::Function),
         }));
         Memory {
@@ -21,6 +24,7 @@ impl Memory {
             free: Vec::new(),
             heap_bytes: 0,
             recent_bytes: 0,
+            addresses: Addresses::new(choices),
             weak: Default::default(),
             flattened: None.into(),
         }
@@ -30,7 +34,7 @@ impl Memory {
 /// What a global that is only declared is taken to hold at least, since its type may be a stub.
 const DECLARED_BYTES: u64 = 256;
 
-fn initialised(types: &Types, global: &Global, size_limit: u64) -> Option<Object> {
+fn initialised(types: &Types, choices: Choices, global: &Global, size_limit: u64) -> Option<Object> {
     let size = Some(types.size(global.ty)).filter(|&size| size <= size_limit)?;
     let size = match global.initializer {
         None => size.max(DECLARED_BYTES),
@@ -49,7 +53,7 @@ fn initialised(types: &Types, global: &Global, size_limit: u64) -> Option<Object
         None => object.undecide(),
         Some(Constant::Zero) => {}
         Some(Constant::Bytes(bytes)) => object.fill_with(bytes),
-        Some(constant) => for_each_word(types, global.ty, constant, 0, &mut |scalar, offset, word| {
+        Some(constant) => for_each_word(types, choices, global.ty, constant, 0, &mut |scalar, offset, word| {
             if scalar.bits() % 8 == 0 || !word.is_defined() {
                 return object.write(offset / 8, scalar.bits().div_ceil(8), word);
             }

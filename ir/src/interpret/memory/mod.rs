@@ -1,6 +1,7 @@
 //! The interpreter's memory: a table of objects, each apart from the others, with a mark-and-sweep collector.
 
 mod access;
+mod addresses;
 mod cell;
 mod globals;
 
@@ -61,8 +62,8 @@ pub struct Object {
     pub is_made_up: bool,
     /// The offsets of the references that do not start on a word, in ascending order. They are kept as their bits.
     packed: Box<[u64]>,
-    /// The program has taken its address as a number.
-    is_exposed: bool,
+    /// Where the program last saw it, or zero.
+    address: u64,
     marked: bool,
 }
 
@@ -113,6 +114,7 @@ pub struct Memory {
     /// The objects below this are never freed.
     permanent: usize,
     free: Vec<u32>,
+    addresses: addresses::Addresses,
     /// The footprint of the heap objects, live or not.
     pub heap_bytes: u64,
     /// The footprint of all that was allocated since the last collection, allocas included.
@@ -142,23 +144,13 @@ impl Memory {
         Word::pointer(id, if self.object(id).kind == ObjectKind::Heap { FOLLOWING } else { FIXED })
     }
 
-    /// The pointer with this address, for one that has lost its object by being an integer.
+    /// The pointer with these bits, for one that has lost its object by being split between cells.
     pub fn recover(&self, address: u64) -> Word {
         let id = ObjectId::nearest(address);
         match self.objects.get(id.0 as usize) {
             Some(object) if object.kind != ObjectKind::Free => Word { bits: address, ..self.pointer_to(id) },
             _ => Word::plain(address),
         }
-    }
-
-    pub fn expose(&mut self, id: ObjectId) {
-        self.objects[id.0 as usize].is_exposed = true;
-    }
-
-    /// The pointer `offset` bytes into an object, if a number can lead there. A constant may hold a global's address.
-    pub fn exposed(&self, id: ObjectId, offset: u64) -> Option<Word> {
-        let object = self.objects.get(id.0 as usize).filter(|it| it.kind != ObjectKind::Free && offset <= it.size)?;
-        (object.is_exposed || self.is_permanent(id)).then(|| self.pointer_to(id).offset_by(offset as i64))
     }
 
     /// `None` if there are too many objects.
@@ -209,5 +201,6 @@ impl Memory {
                 self.heap_bytes += footprint(object.size);
             }
         }
+        self.forget_addresses_of_the_dead();
     }
 }

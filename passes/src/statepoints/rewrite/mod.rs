@@ -56,6 +56,19 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
     }
 }
 
+/// Only the step of the rewrite that keeps addresses right across safepoints, for an interpreter whose references
+/// follow their objects by themselves.
+pub fn keep_addresses_current(module: &mut Module) {
+    let callees = Callees::new(module);
+    for_each_function(module, |context, function| {
+        if is_collected(context, function) && !function.has_statepoints() && addresses::takes_addresses(function) {
+            prune::cut_paths_that_cannot_run(context, function);
+            let cfg = normalise(context, function);
+            addresses::keep_current(&context.types, function, &cfg, |data| callees.is_bare_safepoint(data));
+        }
+    });
+}
+
 /// Leaves the types of the landing pads as they are.
 pub fn rewrite(context: &Context, callees: &Callees, function: &mut Function) {
     let types = &context.types;
