@@ -24,11 +24,19 @@ impl Choices {
         if self.0 % 2 == 1 { !bits } else { bits }
     }
 
-    /// The address that a program sees for the `index`th object.
-    pub(super) fn address(self, index: u64) -> u64 {
+    /// The address that a program sees for a global or a function.
+    pub(super) fn address(self, id: ObjectId) -> u64 {
+        match u64::from(id.0) * ObjectId::MAX_BYTES {
+            spaced if self.0 == 0 && spaced < HEAP_RANGE.end => spaced,
+            _ => self.place(id.0.into(), 1 << 16),
+        }
+    }
+
+    /// The `index`th address to try for an object. Only the default heeds `alignment`.
+    pub(super) fn place(self, index: u64, alignment: u64) -> u64 {
         let places = HEAP_RANGE.end - HEAP_RANGE.start - ObjectId::MAX_BYTES;
         let place = ((u128::from(self.bits(index)) * u128::from(places)) >> 64) as u64;
-        HEAP_RANGE.start + (place & if self.0 == 0 { !0xffff } else { !7 })
+        HEAP_RANGE.start + (place & if self.0 == 0 { !(alignment - 1) } else { !7 })
     }
 
     pub(super) fn frozen(self, width: u32) -> u64 {

@@ -50,7 +50,7 @@ fn evaluate(choices: Choices, scalar: Scalar, expression: &ConstantExpression) -
     match expression.op {
         Op::Cast(CastOp::AddrSpaceCast) => Some(first),
         Op::Cast(op) if first.is_defined() => {
-            let address = first.target().map(|(id, offset)| choices.address(id.0.into()).wrapping_add(offset as u64));
+            let address = first.target().map(|(id, offset)| choices.address(id).wrapping_add(offset as u64));
             arithmetic::cast(op, width, scalar.bits(), address.unwrap_or(first.bits)).map(Word::plain)
         }
         Op::Binary(op) => {

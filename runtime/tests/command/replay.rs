@@ -174,6 +174,7 @@ fn the_interpreter_gives_what_is_specified_of_addresses_and_bit_fields() {
         (format!("{address}\n%n = lshr i64 %address, 47"), "0\n"),
         (format!("{address}\n{DIFFERENCE}"), "8\n"),
         (field.into(), "5\n"),
+        ("%wide = alloca i8, align 1048576\n%at = ptrtoint ptr %wide to i64\n%n = urem i64 %at, 1048576".into(), "0\n"),
     ] {
         crate::sandbox::run_ir(&miscompiled(&before, "call void @sidle_print_i64(i64 %n)"), &["--interpret"]).expect(
             0,

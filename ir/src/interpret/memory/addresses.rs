@@ -30,16 +30,19 @@ impl Memory {
     pub fn address_of(&mut self, id: ObjectId, epoch: u32) -> u64 {
         let (object, choices) = (self.object(id), self.addresses.choices);
         if self.is_fixed(id) {
-            return choices.address(id.0.into());
+            return choices.address(id);
         }
         let (old, size) = (object.address, object.size);
         if self.addresses.given.get(&old).is_some_and(|&entry| self.is_current(old, entry, epoch)) {
             return old;
         }
+        // An alloca may ask for any alignment, so it gets the most that there is room for.
+        let mut alignment = if object.kind == ObjectKind::Heap { 8 } else { 1 << 32 };
         self.addresses.given.remove(&old);
         let address = loop {
             self.addresses.count += 1;
-            let address = choices.address(u64::from(ObjectId::LIMIT) + self.addresses.count);
+            let address = choices.place(u64::from(ObjectId::LIMIT) + self.addresses.count, alignment);
+            alignment = (alignment / 2).max(8);
             let last_before = |(start, id): (u64, ObjectId)| start + self.object(id).size < address;
             let given = self.addresses.given.range(..=address + size).next_back().map(|(&at, &(id, _))| (at, id));
             let fixed = self.fixed().range(..=address + size).next_back().map(|(&at, &id)| (at, id));
@@ -89,7 +92,7 @@ impl Memory {
     fn fixed(&self) -> &BTreeMap<u64, ObjectId> {
         self.addresses.fixed.get_or_init(|| {
             let objects = (1..self.permanent as u32).map(ObjectId).filter(|&id| self.is_fixed(id));
-            objects.map(|id| (self.addresses.choices.address(id.0.into()), id)).collect()
+            objects.map(|id| (self.addresses.choices.address(id), id)).collect()
         })
     }
 }
