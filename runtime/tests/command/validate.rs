@@ -52,7 +52,13 @@ fn run_refuses_a_stale_use_and_stress_catches_one_that_the_verifier_cannot_see()
                   ret i32 %status
                 }
                 @word = global i64 0
-                define ptr @place() { ret ptr @word }"#;
+                define ptr @place() {
+                  %bits = ptrtoint ptr @word to i64
+                  %hidden = mul i64 %bits, 3
+                  %found = udiv i64 %hidden, 3
+                  %place = inttoptr i64 %found to ptr
+                  ret ptr %place
+                }"#;
     run_ir(ir, &["-O0", "--gc", "semispace", "--gc-stress"]).expect(71, "", &["vacated memory", "main.ll:9:"]);
 }
 
