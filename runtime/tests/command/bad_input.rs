@@ -83,8 +83,8 @@ fn globals_that_cannot_run_are_refused_rather_than_skipped() {
 }
 
 #[test]
-fn a_reference_among_the_numbers_of_a_global_is_refused() {
-    let ir = "@numbers = global [2 x i64] [i64 1, i64 2]
+fn a_reference_among_the_floats_of_a_global_is_refused() {
+    let ir = "@numbers = global [2 x double] [double 1.0, double 2.0]
               define void @keep(ptr addrspace(1) %object) {
                 store ptr addrspace(1) %object, ptr @numbers
                 ret void
