@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Constant, Type};
 
-/// It indexes [`Metadata::nodes`].
+/// It indexes the nodes of [`Metadata`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(u32);
 entity_impl!(Node, "node");

@@ -1,4 +1,4 @@
-//! Every word of LLVM 22's language, and what Sidle does with it. The reader takes no word that is not in [`table`], and
+//! Every word of LLVM 22's language, and what Sidle does with it. The reader takes no word that is not in `table`, and
 //! the tables of `docs/ir.md` are made from it.
 
 mod table;
