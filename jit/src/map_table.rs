@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::stack_map::StackMap;
 
-/// Finds a map from a return address with no search. Calls are at least three bytes long, so each pair of code bytes
-/// holds the end of at most one.
+const STEP: usize = 4;
+
+/// Finds a map from a return address with no search. A direct call has five bytes, and an indirect one loads its
+/// target first, so each [`STEP`] bytes of code hold the end of at most one.
 pub(crate) struct StackMaps {
     code_start: usize,
     indices: Vec<u32>,
@@ -21,13 +23,13 @@ pub(crate) struct MapTable {
 
 impl MapTable {
     pub fn new(code_start: usize, code_bytes: usize) -> MapTable {
-        let built = StackMaps { code_start, indices: vec![0; code_bytes / 2 + 1], maps: vec![StackMap::default()] };
+        let built = StackMaps { code_start, indices: vec![0; code_bytes / STEP + 1], maps: vec![StackMap::default()] };
         MapTable { built, known: FxHashMap::default() }
     }
 
     pub fn insert(&mut self, return_address: usize, map: StackMap) {
         let StackMaps { code_start, indices, maps } = &mut self.built;
-        indices[(return_address - *code_start) / 2] = *self.known.entry(map).or_insert_with_key(|map| {
+        indices[(return_address - *code_start) / STEP] = *self.known.entry(map).or_insert_with_key(|map| {
             maps.push(map.clone());
             maps.len() as u32 - 1
         });
@@ -41,7 +43,7 @@ impl MapTable {
 impl StackMaps {
     #[inline]
     pub fn at(&self, return_address: usize) -> Option<&StackMap> {
-        match *self.indices.get(return_address.wrapping_sub(self.code_start) / 2)? {
+        match *self.indices.get(return_address.wrapping_sub(self.code_start) / STEP)? {
             0 => None,
             index => self.maps.get(index as usize),
         }

@@ -126,9 +126,7 @@ export function plots(report, longest, highest) {
   const points = kinds.flatMap((kind) => report[kind].map((bucket) => ({ ...bucket, kind })));
   points.sort((a, b) => a.number[0] - b.number[0]);
 
-  const seconds = report.stats.run_seconds;
-  // Where a fault has lost the final size, the last that is known stands for it.
-  const finalBytes = report.finalBytes || points[points.length - 1].after[0];
+  const [seconds, finalBytes] = [report.stats.run_seconds, report.finalBytes];
   const [peakTime, peak] = finalBytes > highest.peak ? [seconds, finalBytes] : [highest.time[0], highest.peak];
   const [time, size, pause] = [timeAxis(seconds), sizeAxis(peak), pauseAxis(points.flatMap((point) => point.pause))];
   const share = { at: heightAt, ticks: multiples(0.25, 1), label: percent };

@@ -30,9 +30,6 @@ const tile = (name, amount, ...note) =>
   element("div", "tile panel", element("span", "faint", name), element("strong", "", amount), element("span", "faint", note));
 
 function totals() {
-  if (stats.bytes_allocated === 0 && stats.collections === 0 && (plotted || report.sampledBytes > 0)) {
-    return element("section", "panel faint", "The fault struck inside the runtime, so the totals of the run are lost.");
-  }
   const number = (/** @type {string} */ key) => stats[key].toLocaleString("en");
   const peak = highest && highest.peak >= report.finalBytes ? ["during ", collectionLink(highest)] : ["at the end of the run"];
   const spread = `median ${duration(report.medianPause)}, p99 ${duration(report.p99Pause)}`;

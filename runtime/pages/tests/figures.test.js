@@ -141,7 +141,7 @@ test("the parts of a crowded line add up to it", async (t) => {
   assert.equal(routes[8][6], "↳ the rest of the line");
 });
 
-test("totals that a fault has lost are not shown as zeros", async (t) => {
+test("a run that ends in a bad pointer keeps its totals", async (t) => {
   const page = await report(t, [save("lost.ll", `declare void @sidle_gc()
 declare void @sidle_print(ptr addrspace(1))
 @wild = global ptr addrspace(1) inttoptr (i64 4096 to ptr addrspace(1))
@@ -150,8 +150,7 @@ define i32 @main() gc "statepoint-example" {
   %text = load volatile ptr addrspace(1), ptr @wild
   call void @sidle_print(ptr addrspace(1) %text)
   ret i32 0
-}`)], { status: 71 });
-  assert.equal(await page.getByText("the totals of the run are lost").count(), 1);
-  assert.equal(await page.locator(".tile").count(), 0);
+}`)], { status: 70 });
+  assert.equal(await page.locator(".tile", { hasText: "0 minor, 1 full" }).count(), 1);
   assert.equal(await page.locator(".longest").count(), 1);
 });

@@ -90,7 +90,7 @@ pub fn main() -> ExitCode {
         Ok(Arguments { command }) => command,
         Err(answer) => return explain_usage(&answer).unwrap_or_else(Failure::report).into(),
     };
-    out_of_memory::share_arenas_if_limited();
+    out_of_memory::tune_allocator();
     // These give the compiler's stack back before the program runs.
     let runs_a_program = matches!(command, Command::Run(_) | Command::Bench(_));
     let worker =

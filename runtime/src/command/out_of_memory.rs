@@ -4,22 +4,33 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::failure::{TRAPPED, tell};
 
-/// The C library reserves 64 MiB for each thread's arena, which a limited address space cannot spare.
-pub fn share_arenas_if_limited() {
-    #[cfg(target_env = "gnu")]
-    if sidle_gc::address_space_limit() != usize::MAX {
-        // SAFETY: it has no requirements.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
-    }
-}
-
-/// The C library would keep it for later.
-pub fn give_back_freed_memory() {
+/// Sets the C library's allocator up for compiling.
+///
+/// `malloc_trim` leaves the free top of a thread's arena alone, so that has to shrink as it is freed: with a fixed
+/// threshold, and no small chunks held back in fast bins.
+pub fn tune_allocator() {
     #[cfg(target_env = "gnu")]
     // SAFETY: it has no requirements.
     unsafe {
-        libc::malloc_trim(0)
-    };
+        libc::mallopt(libc::M_MXFAST, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
+        // Setting that stops this one from rising by itself, to the same value.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        // Each arena reserves 64 MiB, which a limited address space cannot spare.
+        if sidle_gc::address_space_limit() != usize::MAX {
+            libc::mallopt(libc::M_ARENA_MAX, 2);
+        }
+    }
+}
+
+/// Returns what the compiler has freed. What a collection frees is then kept for the next one.
+pub fn give_back_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: they have no requirements.
+    unsafe {
+        libc::malloc_trim(0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
 }
 
 /// The system's allocator, but it never fails.
