@@ -22,6 +22,8 @@ enum Shape {
     Aligned,
     /// An alloca or a global.
     Typed(Type),
+    /// A static object. Its header comes from its type, so it cannot gain slots.
+    Static(Type),
 }
 
 /// Where a pointer points.
@@ -66,11 +68,11 @@ impl Checker<'_> {
         let places = self.locate(body, &pointers);
         for (user, stored, pointer) in stores {
             let Some(place) = places[pointer] else { continue };
-            if types.reference_offsets(function[stored].ty).any(|offset| place.is_untraced(offset)) {
+            if types.reference_offsets(function[stored].ty).any(|offset| place.hides(types, offset)) {
                 self.report(
                     &function[user],
                     "a reference is stored where the collector does not trace it",
-                    UNTRACED_HELP,
+                    place.help(),
                 );
             }
         }
@@ -87,11 +89,13 @@ impl Checker<'_> {
             if to.iter().chain(from.iter().filter(|_| is_to_slots)).any(tears) {
                 let help = "start and end a copy of traced slots on a multiple of 8 bytes";
                 self.report(&function[copy], "this copy takes only part of a reference", help);
-            } else if to.zip(from).is_some_and(|(to, from)| loses_reference(types, to, from, length.unwrap_or(1))) {
+            } else if let Some((to, from)) = to.zip(from)
+                && loses_reference(types, to, from, length.unwrap_or(1))
+            {
                 self.report(
                     &function[copy],
                     "a reference is copied to where the collector does not trace it",
-                    UNTRACED_HELP,
+                    to.help(),
                 );
             }
         }
@@ -151,7 +155,10 @@ impl Checker<'_> {
             }
             (&Op::Alloca { element }, _) => Shape::Typed(element),
             (&Op::Constant(Constant::Address { symbol, offset }), _) => {
-                return Some(Place { shape: Shape::Typed(self.context.global(symbol?)?.ty), offset, is_exact: true });
+                let global = self.context.global(symbol?)?;
+                let is_static = data.ty == Type::REF && global.initializer.is_some();
+                let shape = if is_static { Shape::Static(global.ty) } else { Shape::Typed(global.ty) };
+                return Some(Place { shape, offset, is_exact: true });
             }
             (Op::Cast(CastOp::IntToPtr), _) => return None,
             _ if self.slots_are_aligned
@@ -171,10 +178,19 @@ impl Place {
     pub fn is_untraced(&self, bytes: u64) -> bool {
         let offset = (self.offset as u64).wrapping_add(bytes);
         match self.shape {
-            Shape::Typed(_) => false,
+            Shape::Typed(_) | Shape::Static(_) => false,
             _ if !offset.is_multiple_of(WORD) => true,
             Shape::Traced(traced) => traced == 0 || (self.is_exact && offset >= traced),
             Shape::Aligned => false,
+        }
+    }
+
+    /// The same for a store in this function. A callee may test for a static object, such as `Nil`, before it stores.
+    fn hides(&self, types: &Types, bytes: u64) -> bool {
+        match self.shape {
+            Shape::Static(ty) if !self.is_exact => !types.holds_references(ty),
+            Shape::Static(_) => self.first_slot(types, bytes..bytes + 1) != Some(bytes as i64),
+            _ => self.is_untraced(bytes),
         }
     }
 
@@ -186,10 +202,17 @@ impl Place {
         let (start, end) = (origin.saturating_add(bytes.start), origin.saturating_add(bytes.end));
         let slot = match self.shape {
             Shape::Traced(traced) => (start < traced).then_some(start - start % WORD),
-            Shape::Typed(ty) => first_reference(types, ty, start..end),
+            Shape::Typed(ty) | Shape::Static(ty) => first_reference(types, ty, start..end),
             Shape::Aligned => None,
         };
         slot.map(|slot| slot.wrapping_sub(origin) as i64)
+    }
+
+    fn help(&self) -> &'static str {
+        match self.shape {
+            Shape::Static(_) => "give the static object a type with a `ptr addrspace(1)` there",
+            _ => UNTRACED_HELP,
+        }
     }
 
     fn is_within_slot(&self, types: &Types, bytes: u64) -> bool {
@@ -205,7 +228,7 @@ fn loses_reference(types: &Types, to: &Place, from: &Place, length: u64) -> bool
     [0, traced_bytes]
         .into_iter()
         .filter_map(|start| from.first_slot(types, start..length))
-        .any(|slot| to.is_untraced(slot as u64))
+        .any(|slot| to.hides(types, slot as u64))
 }
 
 /// The offset of the first reference in a value that overlaps these bytes of it.

@@ -71,3 +71,19 @@ define void @copies(ptr addrspace(1) %a, i64 %n) gc "statepoint-example" {
   call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) %a, ptr addrspace(1) %astride, i64 8, i1 false) ; refused: only part
   ret void
 }
+
+@pair = addrspace(1) global { i64, ptr addrspace(1) } zeroinitializer
+@buffer = addrspace(1) global [16 x i8] zeroinitializer
+
+define void @statics(ptr addrspace(1) %a, i64 %i) gc "statepoint-example" {
+  %variable = alloca ptr addrspace(1)
+  %slot = getelementptr i8, ptr addrspace(1) @pair, i64 8
+  %word = getelementptr i64, ptr addrspace(1) @buffer, i64 %i
+  store ptr addrspace(1) %a, ptr addrspace(1) %slot
+  store ptr addrspace(1) null, ptr addrspace(1) @pair
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %slot, ptr %variable, i64 8, i1 false)
+  store ptr addrspace(1) %a, ptr addrspace(1) @pair ; refused: does not trace
+  store ptr addrspace(1) %a, ptr addrspace(1) %word ; refused: does not trace
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) @buffer, ptr %variable, i64 8, i1 false) ; refused: is copied to where
+  ret void
+}
