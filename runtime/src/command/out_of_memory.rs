@@ -14,8 +14,8 @@ pub fn tune_allocator() {
     unsafe {
         libc::mallopt(libc::M_MXFAST, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
-        // Setting that stops this one from rising by itself, to the same value.
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        // Setting that stops this one from rising by itself. Above it a buffer grows without being copied.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
         // Each arena reserves 64 MiB, which a limited address space cannot spare.
         if sidle_gc::address_space_limit() != usize::MAX {
             libc::mallopt(libc::M_ARENA_MAX, 2);
