@@ -228,7 +228,7 @@ fn loses_reference(types: &Types, to: &Place, from: &Place, length: u64) -> bool
     [0, traced_bytes]
         .into_iter()
         .filter_map(|start| from.first_slot(types, start..length))
-        .any(|slot| to.hides(types, slot as u64))
+        .any(|slot| to.is_untraced(slot as u64))
 }
 
 /// The offset of the first reference in a value that overlaps these bytes of it.

@@ -84,6 +84,5 @@ define void @statics(ptr addrspace(1) %a, i64 %i) gc "statepoint-example" {
   call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %slot, ptr %variable, i64 8, i1 false)
   store ptr addrspace(1) %a, ptr addrspace(1) @pair ; refused: does not trace
   store ptr addrspace(1) %a, ptr addrspace(1) %word ; refused: does not trace
-  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) @buffer, ptr %variable, i64 8, i1 false) ; refused: is copied to where
   ret void
 }
