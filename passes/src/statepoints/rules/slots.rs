@@ -89,13 +89,11 @@ impl Checker<'_> {
             if to.iter().chain(from.iter().filter(|_| is_to_slots)).any(tears) {
                 let help = "start and end a copy of traced slots on a multiple of 8 bytes";
                 self.report(&function[copy], "this copy takes only part of a reference", help);
-            } else if let Some((to, from)) = to.zip(from)
-                && loses_reference(types, to, from, length.unwrap_or(1))
-            {
+            } else if to.zip(from).is_some_and(|(to, from)| loses_reference(types, to, from, length.unwrap_or(1))) {
                 self.report(
                     &function[copy],
                     "a reference is copied to where the collector does not trace it",
-                    to.help(),
+                    UNTRACED_HELP,
                 );
             }
         }
