@@ -3,8 +3,8 @@
 use std::fs;
 
 use criterion::{BatchSize, BenchmarkId, Criterion};
+use sidle_abi::MAX_INLINE_BYTES;
 use sidle_benches::path;
-use sidle_gc::abi::MAX_INLINE_BYTES;
 use sidle_ir::{Context, Function, Module};
 use sidle_jit::{Host, Options};
 use sidle_passes::barriers::stores_needing_barriers;
@@ -46,7 +46,7 @@ fn generate_code(module: Module) -> sidle_jit::Code {
 fn absent_runtime() -> Host {
     macro_rules! never_called {
         ($($parameter:ty),* => $result:ty) => {{
-            extern "C" fn slow_path(_: &sidle_gc::abi::ThreadContext, $(_: $parameter),*) -> $result {
+            extern "C" fn slow_path(_: &sidle_abi::ThreadContext, $(_: $parameter),*) -> $result {
                 std::process::abort()
             }
             slow_path

@@ -8,9 +8,9 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 
-use crate::abi::{HEAP_ADDRESSES, Header, Shape, WORD};
 use crate::memory::{load, store};
 use crate::object::header_cell;
+use sidle_abi::{HEAP_ADDRESSES, Header, Shape, WORD};
 
 /// The serial number is in the last word of the tail.
 const HASH_IN_TAIL: u64 = 1 << 4;

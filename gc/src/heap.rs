@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::abi::{MAX_INLINE_BYTES, WORD};
 use crate::config::{Collector, Config, Stress};
 use crate::error::{Error, Fault};
 use crate::generational::Generational;
@@ -20,6 +19,7 @@ use crate::thread::Thread;
 use crate::verify::Verifier;
 use crate::weak::WeakReferences;
 use crate::world::{Guard, Shared, World};
+use sidle_abi::{MAX_INLINE_BYTES, WORD};
 
 const MAX_BUFFER_BYTES: usize = MIB;
 

@@ -2,11 +2,10 @@
 //!
 //! This crate knows no IR, no machine code and no stack frames. An embedder creates a [`Heap`], attaches a [`Mutator`]
 //! for each thread, and reports its roots through [`Host`]. Compiled code allocates, polls and runs the write barrier
-//! as [`abi`] describes.
+//! as [`sidle_abi`] describes.
 //!
 //! Addresses are plain `usize`. Whoever may move objects or read another thread's state has stopped the world first.
 
-pub mod abi;
 mod config;
 mod error;
 mod generational;

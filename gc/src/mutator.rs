@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
 use crate::error::Error;
 use crate::hash::without_hash;
 use crate::heap::{Heap, State};
@@ -17,6 +16,7 @@ use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
 use crate::weak;
 use crate::world::Guard;
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
 
 /// Zeroing this much takes some tens of microseconds, which is as long as a collection should wait.
 const ZEROED_AT_ONCE: usize = 256 * KIB;

@@ -4,9 +4,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::abi::{Header, Shape, WORD};
 use crate::memory::{Span, load, store};
 use crate::sync::contested_word;
+use sidle_abi::{Header, Shape, WORD};
 
 /// Set in a header that was replaced by the reference of a copy. Between collections it marks a filler instead, and
 /// the rest of the word is the filler's size in bytes.

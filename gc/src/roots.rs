@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::abi::ThreadContext;
 use crate::generational::Forwarding;
 use crate::memory::Span;
 use crate::sampler::Sample;
 use crate::semispace::Cheney;
 use crate::stats::Collection;
 use crate::thread::Thread;
+use sidle_abi::ThreadContext;
 
 /// What the collector needs from its embedder.
 ///

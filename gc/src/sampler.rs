@@ -3,7 +3,7 @@
 //! The bytes that a thread allocates are cut into consecutive strata. One byte of each is drawn at random, and its
 //! object stands for the whole stratum. So every byte counts the same on average, whatever rhythm the program has.
 
-use crate::abi::WORD;
+use sidle_abi::WORD;
 
 /// A stratum is this many times shorter than all before it together, which makes a small program's profile exact.
 const GROWTH: usize = 4096;

@@ -5,7 +5,6 @@
 
 use std::io;
 
-use crate::abi::WORD;
 use crate::config::Config;
 use crate::error::corrupt;
 use crate::memory::{Access, Budget, Bump, MIB, PAGE, ROTATION_BYTES, Reservation, Span, load, protect, store};
@@ -14,6 +13,7 @@ use crate::roots::{Roots, Task};
 use crate::spaces::{Outcome, Request, Spaces, least_free};
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
+use sidle_abi::WORD;
 
 /// The least that may be allocated between collections, unless a nursery size is given.
 const DEFAULT_ROOM: usize = 4 * MIB;

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::abi::{ThreadContext, WORD};
 use crate::memory::Span;
+use sidle_abi::{ThreadContext, WORD};
 
 const BARRIER_BUFFER_SLOTS: usize = 1024;
 

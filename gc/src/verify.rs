@@ -5,7 +5,6 @@
 
 use std::io;
 
-use crate::abi::WORD;
 use crate::error::Problem;
 use crate::memory::{Bitmap, Span, load};
 use crate::object;
@@ -13,6 +12,7 @@ use crate::roots::{Roots, Task};
 use crate::spaces::Spaces;
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
+use sidle_abi::WORD;
 
 pub(crate) struct Finding {
     pub place: String,

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::{ThreadContext, WORD};
+use sidle_abi::{ThreadContext, WORD};
 use sidle_ir::{Context, Signature, Symbol, Type};
 
 use crate::cards::Cards;

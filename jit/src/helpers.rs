@@ -2,7 +2,7 @@
 
 use std::arch::naked_asm;
 
-use sidle_gc::abi::ThreadContext;
+use sidle_abi::ThreadContext;
 
 use crate::host::SlowPaths;
 

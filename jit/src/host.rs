@@ -4,7 +4,7 @@
 //! returns at most one of either. It runs on the native stack, and traps by setting the context's `unwinding`.
 
 use rustc_hash::FxHashSet;
-use sidle_gc::abi::ThreadContext;
+use sidle_abi::ThreadContext;
 use sidle_ir::Type;
 
 /// The slow paths of inline code. The reference in each result is a new object's.

@@ -2,7 +2,7 @@
 //!
 //! Each function goes through selection, register allocation and emission on its own, and then all are linked.
 //!
-//! This crate knows the collector only through `sidle_gc::abi`, and the runtime only through [`Host`]. It runs no
+//! This crate knows the collector only through `sidle_abi`, and the runtime only through [`Host`]. It runs no
 //! pass: polls, statepoints and the choice of barriers are made before it.
 
 mod allocate;

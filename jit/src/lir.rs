@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::{Header, Shape};
+use sidle_abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 

@@ -1,6 +1,6 @@
 //! Faults that tests plant in the allocator's and the emitter's results, to show that they are caught.
 
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 
 use crate::allocate::Allocation;
 use crate::emit::Emitted;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use sidle_gc::abi::ThreadContext;
+use sidle_abi::ThreadContext;
 
 use crate::registers::Register;
 

@@ -1,6 +1,6 @@
 //! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
 
-use sidle_gc::abi::{Header, MAX_EXTRA_WORDS, WORD};
+use sidle_abi::{Header, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
     Attributes, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, Linkage, Module, Op, Scalar,

@@ -22,27 +22,22 @@
 #![deny(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "some of what is shared serves only the command"))]
 
-mod backtrace;
-mod builtins;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod command;
-mod diagnostics;
+#[cfg(test)]
+mod damaged_maps;
 mod embedding;
-mod execution;
 #[cfg(feature = "cli")]
 mod fuzz;
-mod input;
 #[cfg(feature = "cli")]
 mod interpreted;
 #[cfg(feature = "cli")]
 mod pages;
 #[cfg(feature = "cli")]
 mod pauses;
-mod pipeline;
 #[cfg(feature = "cli")]
 mod process;
-mod stop;
 #[cfg(feature = "cli")]
 mod validate;
 

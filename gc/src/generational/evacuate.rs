@@ -10,11 +10,11 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::regions::Regions;
-use crate::abi::WORD;
 use crate::error::corrupt;
 use crate::memory::{BLOCK_BYTES, Bitmap, Span, load, store, word_index};
 use crate::object;
 use crate::sharing::{share, wait_for};
+use sidle_abi::WORD;
 
 /// Where one region's objects go. They may be split over two destinations.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::abi::WORD;
 use crate::memory::{Access, Bitmap, MIB, PAGE, Span, protect, release};
 use crate::object;
 use crate::spaces::Room;
+use sidle_abi::WORD;
 
 /// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
 const MOST_DIRTY_BYTES: usize = 32 * MIB;

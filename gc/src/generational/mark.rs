@@ -8,12 +8,12 @@
 //!
 //! Two threads that meet at an object may both scan it, which does no harm, so no mark has to be claimed.
 
-use crate::abi::{Shape, WORD};
 use crate::error::corrupt;
 use crate::memory::{Bitmap, KIB, PREFETCH_AHEAD, References, SharedBits, Span, load, prefetch};
 use crate::object;
 use crate::roots::{Roots, Task};
 use crate::sharing::{share, split_off_bottom};
+use sidle_abi::{Shape, WORD};
 
 /// A longer array is scanned this many bytes at a time, which keeps the stack short.
 const SLICE_BYTES: usize = 512 * WORD;

@@ -5,12 +5,12 @@ use std::io;
 use super::evacuate::Forwarding;
 use super::large::LargeObjects;
 use super::regions::Regions;
-use crate::abi::WORD;
 use crate::memory::{Bitmap, Span, fill};
 use crate::roots::{Roots, Task};
 use crate::spaces::Outcome;
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
+use sidle_abi::WORD;
 
 /// Which regions a full collection evacuates.
 #[derive(Clone, Copy, PartialEq, Eq)]

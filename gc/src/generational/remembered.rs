@@ -5,8 +5,8 @@
 
 use std::io;
 
-use crate::abi::WORD;
 use crate::memory::{BLOCK_BYTES, Bitmap, Span};
+use sidle_abi::WORD;
 
 pub(super) struct RememberedSet {
     slots: Bitmap,

@@ -2,8 +2,8 @@
 //!
 //! With the nursery in the middle, what a minor collection vacates is one span, whichever survivor space is in use.
 
-use crate::abi::WORD;
 use crate::memory::{Bump, Span, fill};
+use sidle_abi::WORD;
 
 pub(super) struct Young {
     pub nursery: Bump,

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{PAGE, Reservation, Span, release};
-use crate::abi::WORD;
+use sidle_abi::WORD;
 
 const BITS: usize = u64::BITS as usize;
 

@@ -14,7 +14,7 @@ pub(crate) use bump::{Bump, ROTATION_BYTES};
 pub(crate) use prefault::Prefaulter;
 pub(crate) use reservation::{Access, Reservation, protect, release};
 
-use crate::abi::WORD;
+use sidle_abi::WORD;
 
 pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;

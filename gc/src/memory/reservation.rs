@@ -5,7 +5,7 @@ use std::io;
 use memmap2::{Advice, MmapOptions, MmapRaw};
 
 use super::{KIB, MIB, PAGE, Span};
-use crate::abi::HEAP_ADDRESSES;
+use sidle_abi::HEAP_ADDRESSES;
 
 const HUGE_PAGE: usize = 2 * MIB;
 

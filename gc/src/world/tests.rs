@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use shuttle::scheduler::{DfsScheduler, PctScheduler, RandomScheduler};
 use shuttle::thread::{self, JoinHandle};
 
-use crate::abi::{Header, ThreadContext};
 use crate::memory::{KIB, MIB, load, store};
 use crate::sync::model::check;
 use crate::{Collection, Config, Error, Heap, Host, Mutator, RootVisitor};
+use sidle_abi::{Header, ThreadContext};
 
 /// One thread's root, and whether it holds addresses that no collection would update.
 #[derive(Default)]

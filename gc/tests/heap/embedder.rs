@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use sidle_gc::abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
+use sidle_abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
 use sidle_gc::{Collection, Collector, Config, Error, Heap, Host, Mutator, RootVisitor, Stress};
 
 pub const KIB: usize = 1 << 10;

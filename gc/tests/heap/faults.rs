@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_abi::{Header, Shape, WORD};
 use sidle_gc::{Collector, Config, Error, Fault, Problem};
 
 use crate::embedder::{ALWAYS, COLLECTORS, NODE, Program, nodes, read, write};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sidle_gc::abi::{Header, Shape};
+use sidle_abi::{Header, Shape};
 use sidle_gc::{Collector, Config};
 
 use crate::embedder::{ALWAYS, KIB, NODE, Program, header_of, read};

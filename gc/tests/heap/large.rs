@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fastrand::Rng;
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_abi::{Header, Shape, WORD};
 use sidle_gc::{Config, Stats};
 
 use crate::embedder::{COLLECTORS, Embedder, KIB, MIB, NODE, Program, check_list, read, write};

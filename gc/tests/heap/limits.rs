@@ -1,6 +1,6 @@
 //! Running out of memory is an error that comes soon and leaves the heap whole.
 
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_abi::{Header, Shape, WORD};
 use sidle_gc::{Collector, Config, Error};
 
 use crate::embedder::{ALWAYS, COLLECTORS, KIB, MIB, NODE, Program, check_list, nodes, read, write};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
-use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 
 use crate::embedder::{Program, header_of, read, write};
 

@@ -1,8 +1,8 @@
 //! Several threads collect a heap that is large enough to be worth it, and keep its shape.
 
 use fastrand::Rng;
+use sidle_abi::{Header, Shape};
 use sidle_gc::Config;
-use sidle_gc::abi::{Header, Shape};
 
 use crate::embedder::{MIB, NODE, Program, check_list, read, write};
 

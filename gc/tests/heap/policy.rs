@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use sidle_gc::abi::{Header, Shape};
+use sidle_abi::{Header, Shape};
 use sidle_gc::{Config, Kind};
 
 use crate::embedder::{KIB, MIB, NODE, Program, check_list, nodes, read, write};

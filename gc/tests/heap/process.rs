@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
+use sidle_abi::{HEAP_ADDRESSES, Header};
 use sidle_gc::Config;
-use sidle_gc::abi::{HEAP_ADDRESSES, Header};
 
 use crate::embedder::{ALWAYS, COLLECTORS, KIB, MIB, Program, check_list};
 

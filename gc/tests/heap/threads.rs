@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Barrier, mpsc};
 use std::thread;
 
-use sidle_gc::abi::Header;
+use sidle_abi::Header;
 use sidle_gc::{Config, Stress};
 
 use crate::embedder::{ALWAYS, COLLECTORS, KIB, MIB, NODE, Program, check_list, nodes, read};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use fastrand::Rng;
-use sidle_gc::abi::{Header, Shape};
+use sidle_abi::{Header, Shape};
 use sidle_gc::{Config, Stress};
 
 use crate::embedder::{COLLECTORS, KIB, MIB, Program, read, write};

@@ -10,7 +10,7 @@ mod provenance;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::{Function, Value};
 use smallvec::SmallVec;
 

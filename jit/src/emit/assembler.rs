@@ -36,7 +36,7 @@ macro_rules! asm_at {
 /// The offset of a field of the thread context, which is at `r15`.
 macro_rules! context {
     ($field:ident) => {
-        std::mem::offset_of!(sidle_gc::abi::ThreadContext, $field) as i32
+        std::mem::offset_of!(sidle_abi::ThreadContext, $field) as i32
     };
 }
 

@@ -12,7 +12,7 @@ mod moves;
 mod slow_paths;
 
 use dynasmrt::{DynamicLabel, DynasmApi};
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};

@@ -1,10 +1,10 @@
-//! The inline sequences of `sidle_gc::abi` (allocation, polls, barriers, the stack check) and their cold halves.
+//! The inline sequences of `sidle_abi` (allocation, polls, barriers, the stack check) and their cold halves.
 //!
 //! A slow path calls a stub that saves and restores every register but the scratch ones, so the fast path spills
 //! nothing for it.
 
 use dynasmrt::DynamicLabel;
-use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::Value;
 
 use super::assembler::{Memory, Transfers, asm, context};

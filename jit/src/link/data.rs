@@ -1,7 +1,7 @@
 //! Lays out a module's globals and static objects, and writes their initial values.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_abi::{Header, Shape, WORD};
 use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, Scalar, Symbol, Type, ValueData};
 
 use crate::constants::for_each_scalar;

@@ -7,7 +7,7 @@ mod stubs;
 use std::io;
 
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::Module;
 
 pub use stubs::Stub;

@@ -4,7 +4,7 @@
 //! alignment, and their stack only a little room below its limit.
 
 use dynasmrt::{DynamicLabel, DynasmApi};
-use sidle_gc::abi::{Shape, WORD};
+use sidle_abi::{Shape, WORD};
 
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
 use crate::host::SlowPaths;

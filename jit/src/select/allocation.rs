@@ -1,7 +1,7 @@
 //! Inline allocation: which form serves, which words need zeroing, and which tests for room can be shared.
 
 use rustc_hash::FxHashMap;
-use sidle_gc::abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::{IntPredicate, Intrinsic, Op, Value};
 
 use super::Selector;

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use sidle_gc::abi::{ThreadContext, WORD};
+use sidle_abi::{ThreadContext, WORD};
 use sidle_ir::{Call, Callee, Value};
 
 use super::memory::Place;

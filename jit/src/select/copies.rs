@@ -1,6 +1,6 @@
 //! `memcpy` and `memmove`. One that may hold references moves whole words, and tells the collector.
 
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::{Constant, Intrinsic, Op, Value};
 
 use super::Selector;

@@ -1,6 +1,6 @@
 //! Calls that become inline code.
 
-use sidle_gc::abi::{Header, WORD};
+use sidle_abi::{Header, WORD};
 use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use smallvec::smallvec;
 

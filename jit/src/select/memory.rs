@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::{Constant, Scalar, Type, Value};
 use smallvec::smallvec;
 

@@ -8,8 +8,8 @@ use sidle_ir::text;
 use super::options::CompileOptions;
 use super::output::print_listing;
 use super::{Failure, files};
-use crate::input::Input;
-use crate::pipeline::{self, CompileError};
+use sidle_driver::input::Input;
+use sidle_driver::pipeline::{self, CompileError};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -7,8 +7,8 @@ use std::path::Path;
 use sidle_ir::Diagnostic;
 
 use super::Failure;
-use crate::builtins::streams::{Blocking, descriptor_named};
-use crate::input::{Input, Language};
+use sidle_driver::input::{Input, Language};
+use sidle_vm::builtins::streams::{Blocking, descriptor_named};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

@@ -13,8 +13,8 @@ use super::failure::{FOUND_FAULT, tell};
 use super::progress::progress_bar;
 use super::{Failure, files};
 use crate::fuzz::{self, Campaign, Case, Checks, Event, Finding, Generator, Measures, Request, Worker};
-use crate::input::Input;
 use crate::process::interrupts;
+use sidle_driver::input::Input;
 
 const DEFAULT_SECONDS: u64 = 60;
 

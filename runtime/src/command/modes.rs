@@ -12,10 +12,10 @@ use sidle_gc::Config;
 
 use super::failure::{BAD_INPUT, RUNTIME_FAULT, TRAPPED};
 use super::replay::Replay;
-use crate::builtins::journal::Departures;
 use crate::process::children::{self, Killed, Scratch};
 use crate::process::interrupts;
 use crate::validate::Captured;
+use sidle_vm::builtins::journal::Departures;
 
 #[derive(Args)]
 pub struct Limits {

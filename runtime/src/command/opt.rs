@@ -11,8 +11,8 @@ use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked, stat
 use super::failure::tell;
 use super::output::print_listing;
 use super::{Failure, files};
-use crate::input::MAX_IR_ERRORS;
-use crate::pipeline::CompileError;
+use sidle_driver::input::MAX_IR_ERRORS;
+use sidle_driver::pipeline::CompileError;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -5,8 +5,8 @@ use sidle_gc::{Collector, Config, Stress};
 
 use super::Failure;
 use super::failure::tell;
-use crate::execution::Settings;
-use crate::pipeline::Level;
+use sidle_driver::pipeline::Level;
+use sidle_vm::Settings;
 
 #[derive(Args)]
 pub struct CompileOptions {

@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Failure;
-use crate::builtins::streams::{Blocking, descriptor_named, inherited};
 use crate::process::interrupts;
+use sidle_vm::builtins::streams::{Blocking, descriptor_named, inherited};
 
 /// A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
 /// keeps what it holds until the new text is ready. If there is never any text, no new file is left.

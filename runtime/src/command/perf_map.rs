@@ -5,7 +5,7 @@ use std::io::Write;
 
 use sidle_jit::Code;
 
-use crate::pipeline::CompileError;
+use sidle_driver::pipeline::CompileError;
 
 /// Writes the names where `perf` looks for them.
 pub fn write(code: &Code) -> Result<(), CompileError> {

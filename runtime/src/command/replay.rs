@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::builtins::journal::{Departures, Journal, Record};
 use crate::process::children::Scratch;
+use sidle_vm::builtins::journal::{Departures, Journal, Record};
 
 /// The parent's side.
 pub struct Replay {

@@ -16,12 +16,12 @@ use super::output::Output;
 use super::running::{Executable, Program};
 use super::stats::Report;
 use super::{Failure, compile, files, perf_map, replay};
-use crate::builtins::{Listener, Reader, System};
-use crate::execution::{Outcome, Stopped};
-use crate::input::Input;
 use crate::pages::report::{Recorder, Summary};
-use crate::pipeline::{self, CompileError};
-use crate::stop::Stop;
+use sidle_driver::input::Input;
+use sidle_driver::pipeline::{self, CompileError};
+use sidle_vm::Stop;
+use sidle_vm::builtins::{Listener, Reader, System};
+use sidle_vm::{Outcome, Stopped};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -9,11 +9,11 @@ use sidle_ir::Module;
 use sidle_jit::Code;
 
 use super::{Failure, ORDINARY_STACK_BYTES, compiler_stack_bytes};
-use crate::builtins::System;
-use crate::execution::{Outcome, Runtime, Settings};
 use crate::interpreted;
 use crate::process::interrupts;
-use crate::stop::Stop;
+use sidle_vm::Stop;
+use sidle_vm::builtins::System;
+use sidle_vm::{Outcome, Runtime, Settings};
 
 /// How long an interrupted program is waited for, unless it is writing a file.
 const TIME_TO_UNWIND: Duration = Duration::from_secs(1);

@@ -13,11 +13,11 @@ use super::failure::{FOUND_FAULT, UNFINISHED, tell};
 use super::modes::{Limits, Purpose, Runner};
 use super::replay::Replay;
 use super::{Failure, files};
-use crate::input::Input;
 use crate::interpreted;
 use crate::process::children::Scratch;
 use crate::process::interrupts;
 use crate::validate::{Entry, Expected, Report, validate_passes, validate_relocation};
+use sidle_driver::input::Input;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -11,9 +11,9 @@ use sidle_passes::statepoints::{IllegalUse, verify};
 use super::failure::{FOUND_FAULT, tell};
 use super::output::print_listing;
 use super::{Failure, files};
-use crate::diagnostics::render;
-use crate::input::{Input, Language, MAX_IR_ERRORS, describe_illegal_use};
-use crate::pipeline::{self, CompileError, Level};
+use sidle_driver::diagnostics::render;
+use sidle_driver::input::{Input, Language, MAX_IR_ERRORS, describe_illegal_use};
+use sidle_driver::pipeline::{self, CompileError, Level};
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -8,9 +8,9 @@ use sidle_gc::Stress;
 use super::compile::{Functions, compile};
 use super::host_function::HostFunction;
 use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
-use crate::execution::Settings;
-use crate::input::{Input, Language};
-use crate::pipeline::Level;
+use sidle_driver::input::{Input, Language};
+use sidle_driver::pipeline::Level;
+use sidle_vm::Settings;
 
 /// Settings and host functions, from which any number of [`Runtime`]s can be made.
 ///

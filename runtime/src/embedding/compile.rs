@@ -12,10 +12,10 @@ use sidle_passes::CONSTRUCTOR;
 use super::host_function::HostFunction;
 use super::program::{Program, Signature};
 use super::{Error, ErrorKind};
-use crate::diagnostics;
-use crate::execution::host_with;
-use crate::input::{Input, Language};
-use crate::pipeline::{self, CompileError, Level};
+use sidle_driver::diagnostics;
+use sidle_driver::input::{Input, Language};
+use sidle_driver::pipeline::{self, CompileError, Level};
+use sidle_vm::host_with;
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::{error, fmt, panic};
 
-use crate::execution::Stopped;
-use crate::stop::Stop;
+use sidle_vm::Stop;
+use sidle_vm::Stopped;
 
 pub type AnyError = Box<dyn error::Error + Send + Sync>;
 

@@ -7,8 +7,8 @@ use sidle_ir::Type;
 use sidle_lang::PassedType;
 
 use super::{Error, ErrorKind};
-use crate::builtins::Word;
-use crate::execution::{HandleTable, Root, Thread};
+use sidle_vm::builtins::Word;
+use sidle_vm::{HandleTable, Root, Thread};
 
 /// Holds a value of the program, of any type but `int`, `float`, `bool` and `()`.
 ///

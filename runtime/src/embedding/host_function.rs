@@ -8,9 +8,9 @@ use super::error::{AnyError, HostFailure};
 use super::program::{Program, failed, from_words, to_words};
 use super::values::{Datum, Form, data_of, forms_of};
 use super::{Error, FromValues, IntoValues};
-use crate::builtins::Word;
-use crate::execution::{Entrance, HostFunctions, Thread};
-use crate::stop::Stop;
+use sidle_vm::Stop;
+use sidle_vm::builtins::Word;
+use sidle_vm::{Entrance, HostFunctions, Thread};
 
 /// A host function's way back into the program that called it.
 ///

@@ -9,9 +9,9 @@ use sidle_lang::PassedType;
 use super::host_function::HostFunction;
 use super::values::{Datum, Form, data_of, forms_of};
 use super::{Error, ErrorKind, FromValues, Handle, IntoValues};
-use crate::builtins::{Machine, Word};
-use crate::execution::{Entrance, Thread};
-use crate::stop::Stop;
+use sidle_vm::Stop;
+use sidle_vm::builtins::{Machine, Word};
+use sidle_vm::{Entrance, Thread};
 
 pub struct Program {
     pub exports: FxHashMap<String, (Symbol, Signature)>,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::compile::Compiled;
 use super::program::Program;
 use super::{Builder, Error, ErrorKind, FromValues, IntoValues};
-use crate::builtins::{Reader, System};
-use crate::execution::{self, CallResult, Entrance, Seat, Settings, Work};
+use sidle_vm::builtins::{Reader, System};
+use sidle_vm::{CallResult, Entrance, Seat, Settings, Work};
 
 /// A compiled program with its own heap and statics.
 ///
@@ -29,7 +29,7 @@ pub struct Runtime {
 
 struct Engine {
     seat: Seat,
-    runtime: execution::Runtime,
+    runtime: sidle_vm::Runtime,
 }
 
 impl Runtime {
@@ -69,10 +69,10 @@ impl Runtime {
 
     pub(super) fn start(compiled: Compiled, settings: Settings) -> Result<Runtime, Error> {
         let Compiled { code, program, initialiser } = compiled;
-        let refused = |error: execution::StartError| Error::new(ErrorKind::Resources, error);
+        let refused = |error: sidle_vm::StartError| Error::new(ErrorKind::Resources, error);
         let program = Arc::new(program);
         let system = System::standard(Vec::new(), Reader::shared());
-        let runtime = execution::Runtime::new(code, system, settings).map_err(refused)?;
+        let runtime = sidle_vm::Runtime::new(code, system, settings).map_err(refused)?;
         let seat = Seat::new(&runtime).map_err(|error| refused(error.into()))?;
         let mut engine = Engine { seat, runtime: runtime.with_host_functions(program.clone()) };
         if let Some(initialiser) = initialiser {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use sidle_lang::PassedKind;
 
 use super::{Error, ErrorKind, Handle};
-use crate::builtins::Word;
+use sidle_vm::builtins::Word;
 
 /// What can be passed to a program: the arguments of a call, or the result of a host function.
 ///

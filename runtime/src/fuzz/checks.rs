@@ -12,11 +12,11 @@ use sidle_passes::Pass;
 
 use super::finding::{Check, Finding, Verdict};
 use super::{Program, threads};
-use crate::execution::{Outcome, Runtime, Settings, Stopped};
 use crate::interpreted;
-use crate::pipeline::{self, CompileError, Level, Lowered};
-use crate::stop::Stop;
 use crate::validate::{Captured, first_difference};
+use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
+use sidle_vm::Stop;
+use sidle_vm::{Outcome, Runtime, Settings, Stopped};
 
 /// No generated program comes near this many instructions.
 const FUEL: u64 = 100_000_000;

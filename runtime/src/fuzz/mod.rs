@@ -24,8 +24,8 @@ pub use checks::{Checks, Measures};
 pub use finding::Finding;
 pub use worker::{Request, Worker, serve};
 
-use crate::input::{Input, Language};
 use choices::{Choices, Chooser, Part};
+use sidle_driver::input::{Input, Language};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Generator {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Check, Verdict};
 use super::{Case, Checks, Measures, Program};
-use crate::input::Input;
 use crate::process::{children, interrupts};
+use sidle_driver::input::Input;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {

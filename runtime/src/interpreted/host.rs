@@ -7,8 +7,8 @@ use cranelift_entity::SecondaryMap;
 use sidle_ir::interpret::{self, Host, HostCall};
 use sidle_ir::{Context, MemoryUse, Symbol, Type};
 
-use crate::builtins::{BUILTINS, Builtin, Machine, System, Word};
-use crate::stop::Stop;
+use sidle_vm::Stop;
+use sidle_vm::builtins::{BUILTINS, Builtin, Machine, System, Word};
 
 pub struct Builtins<'a> {
     context: &'a Context,

@@ -9,12 +9,12 @@ use sidle_ir::{Module, Symbol, Value};
 
 pub use describe::{describe_fault, describe_values};
 
-use crate::backtrace::Backtrace;
-use crate::builtins::{System, Word};
-use crate::execution::{Outcome, Settings, Stopped};
 use crate::process::interrupts;
-use crate::stop::Stop;
 use host::Builtins;
+use sidle_vm::Backtrace;
+use sidle_vm::Stop;
+use sidle_vm::builtins::{System, Word};
+use sidle_vm::{Outcome, Settings, Stopped};
 
 pub struct Run {
     pub result: Result<Word, Halt>,

@@ -2,8 +2,8 @@
 
 use sidle_gc::{Collector, Config, Stress};
 
-use crate::execution::Settings;
-use crate::pipeline::Level;
+use sidle_driver::pipeline::Level;
+use sidle_vm::Settings;
 
 pub fn of_compiler(level: Level, collector: Collector) -> Vec<String> {
     vec![format!("-{level:?}"), "--gc".into(), format!("{collector:?}").to_lowercase()]

@@ -15,7 +15,7 @@ use std::{process, ptr, thread};
 
 use libc::{c_int, sigset_t};
 
-use crate::builtins::streams::is_ready;
+use sidle_vm::builtins::streams::is_ready;
 
 const SIGNALS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 

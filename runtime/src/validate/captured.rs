@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::builtins::{Reader, System};
+use sidle_vm::builtins::{Reader, System};
 
 /// Of any more output, only the length and a digest are kept.
 pub const KEPT_BYTES: usize = 16 << 20;

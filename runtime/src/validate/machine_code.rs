@@ -5,8 +5,8 @@ use sidle_ir::{Builder, Constant, Module, SymbolKind};
 use sidle_passes::statepoints::Violation;
 
 use super::Report;
-use crate::execution::host;
-use crate::pipeline::{self, CompileError, Level};
+use sidle_driver::pipeline::{self, CompileError, Level};
+use sidle_vm::host;
 
 pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
     let place = |position: sidle_ir::TextPosition| {

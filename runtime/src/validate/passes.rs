@@ -7,9 +7,9 @@ use sidle_passes::Pass;
 
 use super::trial::{Depth, Trials};
 use super::{Entry, Mode, Report, Version, whole};
-use crate::execution::host;
-use crate::input;
 use crate::process::interrupts;
+use sidle_driver::input;
+use sidle_vm::host;
 
 /// A function gets trials until this many have run to their end,
 const WHOLE_TRIALS: usize = 64;

@@ -7,11 +7,11 @@ use sidle_passes::statepoints::{self, Violation};
 
 use super::trial::{Depth, Trials};
 use super::{Entry, Mode, Report, Version, machine_code, whole};
-use crate::execution::host;
-use crate::input;
 use crate::interpreted::describe_values;
-use crate::pipeline::{self, Level};
 use crate::process::interrupts;
+use sidle_driver::input;
+use sidle_driver::pipeline::{self, Level};
+use sidle_vm::host;
 
 /// The trials of a function go on until all its safepoints are reached, or this many in a row reach no new one.
 const PATIENCE: u32 = 24;

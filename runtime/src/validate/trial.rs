@@ -7,8 +7,8 @@ use super::observation::{Event, Seen, Shown, difference};
 use super::stand_ins::{Record, StandIns, Surroundings};
 use super::world::World;
 use super::{Mode, Report};
-use crate::backtrace::Backtrace;
 use crate::interpreted::{backtrace, describe_fault};
+use sidle_vm::Backtrace;
 
 /// The instructions that the first run of a trial may take.
 const FUEL: u64 = 20_000;

@@ -13,12 +13,12 @@ use sidle_ir::{Context, Module, Symbol, Type};
 
 use super::captured::{Captured, KEPT_BYTES, first_difference};
 use super::{Mode, Report};
-use crate::backtrace::Backtrace;
-use crate::builtins::System;
-use crate::builtins::journal::{Departures, Journal, Record};
 use crate::interpreted::{self, Cause, Halt, describe_fault};
 use crate::process::interrupts;
-use crate::stop::Stop;
+use sidle_vm::Backtrace;
+use sidle_vm::Stop;
+use sidle_vm::builtins::System;
+use sidle_vm::builtins::journal::{Departures, Journal, Record};
 
 /// How to run `main`. Its standard input is empty.
 #[derive(Clone)]

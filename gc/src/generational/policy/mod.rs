@@ -7,7 +7,6 @@ mod pretenuring;
 
 use super::old::Evacuation;
 use super::regions::MIN_OBJECTS_PER_REGION;
-use crate::abi::WORD;
 use crate::config::{Config, SMALLEST_NURSERY};
 use crate::memory::{KIB, MIB};
 use crate::spaces::{Request, least_free};
@@ -15,6 +14,7 @@ use crate::stats::{Cause, Kind};
 use crate::sync::Cores;
 use backoff::Backoff;
 use pretenuring::Pretenuring;
+use sidle_abi::WORD;
 
 /// Where an adaptive nursery starts and stays while little survives.
 const CACHED_NURSERY: usize = 512 * KIB;

@@ -7,11 +7,11 @@
 //! taken up in batches, so that their misses overlap. What was built together is near, and stays together.
 
 use super::supply::{Destination, Supply};
-use crate::abi::{Header, WORD};
 use crate::error::corrupt;
 use crate::memory::{PREFETCH_AHEAD, Span, load, prefetch, store};
 use crate::object;
 use crate::sharing::split_off_bottom;
+use sidle_abi::{Header, WORD};
 
 /// How many remembered slots, and then their objects, are fetched into the cache together.
 pub(super) const BATCH_SLOTS: usize = 32;

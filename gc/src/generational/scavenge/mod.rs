@@ -14,11 +14,11 @@ use super::large::LargeObjects;
 use super::regions::Regions;
 use super::remembered::RememberedSet;
 use super::young::Young;
-use crate::abi::WORD;
 use crate::memory::{KIB, Span};
 use crate::sharing::{Tasks, share};
 use crate::sync::Mutex;
 use copier::{BATCH_SLOTS, Bounds, Copier, Tally};
+use sidle_abi::WORD;
 use supply::Supply;
 
 /// Copying this much takes a few times as long as starting a helper.

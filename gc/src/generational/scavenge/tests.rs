@@ -7,11 +7,11 @@ use shuttle::scheduler::{DfsScheduler, PctScheduler, RandomScheduler};
 use super::copier::{Bounds, Copier};
 use super::supply::Supply;
 use super::{LargeObjects, Regions, Scavenger, Young};
-use crate::abi::{Header, WORD};
 use crate::memory::{KIB, Reservation, load, store};
 use crate::object;
 use crate::sync::Mutex;
 use crate::sync::model::{RACY, check, contest};
+use sidle_abi::{Header, WORD};
 
 const REGION_BYTES: usize = 32 * KIB;
 

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{Sample, proc_field};
 use super::runner::cannot_measure;
-use crate::builtins::Listener;
 use crate::command::Failure;
 use crate::command::run::{Ended, Run};
 use crate::command::stats::Report;
 use crate::pauses::Pauses;
+use sidle_vm::builtins::Listener;
 
 #[derive(Serialize, Deserialize)]
 pub struct Measured {

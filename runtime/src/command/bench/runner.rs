@@ -9,9 +9,9 @@ use super::one_run::Measured;
 use crate::command::Failure;
 use crate::command::failure::TRAPPED;
 use crate::command::run::Reports;
-use crate::input::Input;
 use crate::process::children::{self, Scratch};
 use crate::process::interrupts;
+use sidle_driver::input::Input;
 
 /// How much of the end of a run's standard error can be shown.
 const MAX_ERROR_BYTES: usize = 256 << 10;

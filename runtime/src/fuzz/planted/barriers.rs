@@ -1,7 +1,7 @@
 //! Wrong choices of the stores that need a write barrier.
 
 use cranelift_entity::EntitySet;
-use sidle_gc::abi::MAX_INLINE_BYTES;
+use sidle_abi::MAX_INLINE_BYTES;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{Context, Function, Intrinsic, Op, Value};
 use sidle_passes::barriers::stores_needing_barriers;

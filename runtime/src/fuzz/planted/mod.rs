@@ -10,7 +10,7 @@ use sidle_jit::{Barriers, Options, PlantedFault as InCode};
 
 use super::checks::describe;
 use super::finding::Check;
-use crate::pipeline::Lowered;
+use sidle_driver::pipeline::Lowered;
 
 #[derive(Clone, Copy, Default, Args)]
 pub struct Planted {

@@ -15,11 +15,11 @@ use sidle_ir::{Function, Module, Symbol};
 use sidle_jit::Listing;
 use sidle_passes::Pass;
 
-use crate::input::{Input, Language};
-use crate::pipeline::{self, CompileError, Level};
 use history::{History, Stage};
 use rows::{Describer, Row, Sources};
 use safepoints::Safepoint;
+use sidle_driver::input::{Input, Language};
+use sidle_driver::pipeline::{self, CompileError, Level};
 
 #[derive(Serialize)]
 struct Page<'a> {

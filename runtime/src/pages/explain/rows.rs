@@ -4,7 +4,7 @@ use serde::Serialize;
 use sidle_ir::text::{FunctionText, type_name};
 use sidle_ir::{BundleTag, Call, Context, Function, LocationData, Op, Value, ValueData};
 
-use crate::input::Language;
+use sidle_driver::input::Language;
 
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {

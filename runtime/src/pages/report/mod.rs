@@ -13,10 +13,10 @@ use serde::Serialize;
 use sidle_gc::{Collection, Collector, Kind};
 
 use super::options;
-use crate::execution::Settings;
-use crate::input::Input;
 use crate::pauses::Pauses;
-use crate::pipeline::Level;
+use sidle_driver::input::Input;
+use sidle_driver::pipeline::Level;
+use sidle_vm::Settings;
 use sites::{Site, Sites};
 use timeline::{Bucket, Timeline};
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sidle_gc::Sample;
 use sidle_jit::{Code, SourceFrame};
 
-use crate::input::Input;
+use sidle_driver::input::Input;
 
 const MAX_SITES: usize = 50;
 const MAX_ROUTES: usize = 8;

@@ -49,7 +49,7 @@ fn statistics() {
 
 #[test]
 fn built_ins() {
-    expect_listed("docs/ir.md", "@", found(r#"builtin\(\s*"(\w+)""#, &read("runtime/src/builtins/mod.rs")), r"\(");
+    expect_listed("docs/ir.md", "@", found(r#"builtin\(\s*"(\w+)""#, &read("vm/src/builtins/mod.rs")), r"\(");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The functions that compiled code calls: the slow paths of its inline sequences, and the built-ins.
 
-use sidle_gc::abi::{Header, Shape, ThreadContext};
+use sidle_abi::{Header, Shape, ThreadContext};
 use sidle_ir::{Symbol, Type};
 use sidle_jit::{Host, HostFunction, Imports, SlowPaths};
 

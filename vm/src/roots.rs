@@ -5,7 +5,7 @@ use std::iter;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use sidle_gc::abi::ThreadContext;
+use sidle_abi::ThreadContext;
 use sidle_gc::{Collection, Host, RootVisitor, Sample};
 use sidle_jit::{Code, Frame, SetCards, ThreadLocals};
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::ptr;
 
 use libc::{c_int, c_void, siginfo_t};
-use sidle_gc::abi::{ThreadContext, WORD};
+use sidle_abi::{ThreadContext, WORD};
 use sidle_jit::Code;
 
 use super::stack;

@@ -21,19 +21,19 @@ pub enum Question {
 }
 
 #[derive(Clone, Default)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Record {
     /// For each [`Question`], in order.
     answers: [VecDeque<Word>; 5],
     accesses: VecDeque<Access>,
     /// What was read from files, each only once.
-    #[cfg_attr(feature = "cli", serde(skip))]
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub contents: Vec<Arc<[u8]>>,
 }
 
 /// A read or a write of a file, or a message on standard error.
 #[derive(Clone, Copy)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Access {
     /// A digest of the verb and the path.
     action: u64,
@@ -45,7 +45,7 @@ struct Access {
 
 /// How a run departed from the record.
 #[derive(Clone, Default)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Departures {
     /// How many bytes it had printed when it first saw something that cannot be repeated.
     pub varied_at: Option<u64>,

@@ -78,7 +78,7 @@ impl Header {
     const TAIL_MANTISSA_BITS: u32 = 11;
 
     /// The header holds an identity hash. In an array it has taken the place of the tail, which was empty.
-    pub(crate) const HOLDS_HASH: u64 = 1 << 3;
+    pub const HOLDS_HASH: u64 = 1 << 3;
 
     /// A record of `refs` references among `words` payload words.
     pub const fn record(tag: u16, refs: u8, words: u8) -> Header {
@@ -198,4 +198,12 @@ pub struct ThreadContext {
     pub saved_floats: [Cell<u64>; 16],
     /// Arguments and results that do not fit in registers. No safepoint falls between their store and their load.
     pub extra_words: [Cell<u64>; MAX_EXTRA_WORDS],
+}
+
+/// What a plan needs compiled code to do when it stores a reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierSpec {
+    None,
+    /// Remembers each slot of an old object that gets a young reference.
+    Generational,
 }

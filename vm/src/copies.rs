@@ -1,6 +1,6 @@
 //! Copies and partial writes of memory that may hold references.
 
-use sidle_gc::abi::{Header, Shape, WORD};
+use sidle_abi::{Header, Shape, WORD};
 
 use super::signals::Access;
 use super::thread::Thread;

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_ir::Symbol;
 
 use super::crew::{CallResult, Crew};

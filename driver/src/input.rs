@@ -6,11 +6,11 @@ use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, 
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
-use crate::builtins;
-use crate::execution::{host, host_with};
+use sidle_vm::builtins;
+use sidle_vm::{host, host_with};
 
 #[derive(Clone)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Input {
     pub name: String,
     pub text: String,
@@ -18,7 +18,7 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Language {
     Source,
     Ir,

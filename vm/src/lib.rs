@@ -1,5 +1,7 @@
 //! Runs compiled code on a collected heap.
 
+mod backtrace;
+pub mod builtins;
 mod copies;
 mod crew;
 mod entry_points;
@@ -10,6 +12,7 @@ mod objects;
 mod roots;
 mod signals;
 mod stack;
+mod stop;
 mod thread;
 
 use std::io;
@@ -20,15 +23,15 @@ use sidle_gc::{Collection, Heap, Sample, Stats};
 use sidle_ir::Symbol;
 use sidle_jit::Code;
 
+pub use backtrace::Backtrace;
 pub use crew::{CallResult, Seat};
 pub use entry_points::{host, host_with};
 pub use handles::{HandleTable, Root};
 pub use host_calls::{Entrance, HostFunctions, Work};
+pub use stop::Stop;
 pub use thread::Thread;
 
-use crate::backtrace::Backtrace;
 use crate::builtins::{System, Word};
-use crate::stop::Stop;
 use objects::StaticObjects;
 use roots::Roots;
 
@@ -183,6 +186,3 @@ impl Runtime {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -5,11 +5,11 @@ use std::io;
 use sidle_gc::{Collector, Config, Stress};
 use sidle_jit::StackMap;
 
-use super::{Runtime, Settings};
-use crate::builtins::System;
 use crate::command::exit_status;
-use crate::input::{Input, Language};
-use crate::pipeline::{self, Level};
+use sidle_driver::input::{Input, Language};
+use sidle_driver::pipeline::{self, Level};
+use sidle_vm::builtins::System;
+use sidle_vm::{Runtime, Settings};
 
 const RIGHT_ANSWER: u8 = 33;
 const PROGRAM: &str = "
@@ -30,7 +30,8 @@ pub(super) fn start(heap: Config, damage: impl FnOnce(&mut [StackMap]) -> Option
     let lowered = pipeline::lower(input.program().unwrap(), Level::O0).unwrap();
     let mut code = pipeline::generate(lowered, heap.collector, heap.verify).unwrap();
     damage(code.stack_maps_mut())?;
-    let system = System::new(Vec::new(), crate::builtins::Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
+    let system =
+        System::new(Vec::new(), sidle_vm::builtins::Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
     let settings = Settings { heap, stack_bytes: Some(1 << 20), on_collection: None, on_sample: None };
     Some(Runtime::new(code, system, settings).unwrap())
 }

@@ -11,7 +11,7 @@ use std::{mem, thread};
 
 use libc::POLLIN;
 use parking_lot::Mutex;
-use sidle_gc::abi::MAX_LENGTH;
+use sidle_abi::MAX_LENGTH;
 
 use super::streams::{Blocking, is_ready, must_retry};
 use super::{Machine, PIECE_BYTES, System, Word, blocking};

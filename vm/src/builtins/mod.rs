@@ -14,7 +14,6 @@ mod text;
 use sidle_ir::Type;
 
 pub use monitors::{CallBack, Ending};
-#[cfg(feature = "cli")]
 pub use reader::Listener;
 pub use reader::Reader;
 pub use system::System;

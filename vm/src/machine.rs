@@ -1,6 +1,6 @@
 //! What built-ins may do to the heap, on a thread of compiled code.
 
-use sidle_gc::abi::{Shape, WORD};
+use sidle_abi::{Shape, WORD};
 
 use super::Root;
 use super::thread::Thread;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use sidle_abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_gc::Mutator;
-use sidle_gc::abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_ir::Symbol;
 use sidle_jit::ThreadLocals;
 

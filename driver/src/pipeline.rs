@@ -1,14 +1,14 @@
 //! The compiler after its front ends, stage by stage: IR, optimised IR, statepoints, machine code.
 
+use sidle_abi::MAX_INLINE_BYTES;
 use sidle_gc::Collector;
-use sidle_gc::abi::MAX_INLINE_BYTES;
 use sidle_ir::{Context, Diagnostic, Function, Module};
 use sidle_jit::{Code, Host};
 use sidle_passes::Pass;
 use sidle_passes::barriers::stores_needing_barriers;
 use sidle_passes::statepoints;
 
-use crate::execution::host;
+use sidle_vm::host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {

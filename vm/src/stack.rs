@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use memmap2::{Advice, MmapMut, MmapOptions, UncheckedAdvice};
-use sidle_gc::abi::WORD;
+use sidle_abi::WORD;
 use sidle_jit::Code;
 
 /// Room for a million frames of 256 bytes. Only the pages that are touched cost memory.
@@ -155,7 +155,7 @@ fn lowest_native_address() -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::execution::signals::{self, Access, first_inaccessible};
+    use crate::signals::{self, Access, first_inaccessible};
 
     #[track_caller]
     fn assert_guarded(stack: Range<usize>) {
