@@ -16,6 +16,8 @@
 //! The young space lies above the rest of the heap, so one compare sorts most stores. A slot above it belongs to a
 //! static object, whose references are roots anyway.
 
+pub mod builtins;
+
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;

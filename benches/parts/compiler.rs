@@ -62,5 +62,5 @@ fn absent_runtime() -> Host {
         move_words: never_called!(usize, usize, usize, usize => ()),
         undefined_function: never_called!(=> ()),
     };
-    Host { slow_paths, functions: Vec::new(), imports: None }
+    Host { slow_paths, builtins: vec![0; sidle_abi::builtins::BUILTINS.len()], imports: None }
 }

@@ -6,7 +6,7 @@ use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, 
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
-use sidle_vm::builtins;
+use sidle_abi::builtins::{self, Effect};
 use sidle_vm::{host, host_with};
 
 #[derive(Clone)]
@@ -118,7 +118,9 @@ impl Input {
 pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
     let broken = [sidle_passes::make_explicit(module, &is_provided), statepoints::check_rules(module)].concat();
-    statepoints::correct_marks(module, &builtins::may_collect);
+    statepoints::correct_marks(module, &|name| {
+        builtins::find(name).is_some_and(|(_, it)| it.effect == Effect::Safepoint)
+    });
     sidle_passes::expand_library_calls(module);
     broken
 }

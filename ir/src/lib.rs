@@ -11,6 +11,7 @@ pub mod analysis;
 mod attributes;
 mod binding;
 mod builder;
+mod builtin;
 mod call;
 mod carried;
 mod constant;

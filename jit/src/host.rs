@@ -4,8 +4,7 @@
 //! returns at most one of either. It runs on the native stack, and traps by setting the context's `unwinding`.
 
 use rustc_hash::FxHashSet;
-use sidle_abi::ThreadContext;
-use sidle_ir::Type;
+use sidle_abi::{ThreadContext, builtins};
 
 /// The slow paths of inline code. The reference in each result is a new object's.
 #[derive(Clone, Copy)]
@@ -26,19 +25,11 @@ pub struct SlowPaths {
     pub undefined_function: extern "C" fn(&ThreadContext),
 }
 
-/// A function that IR may declare and call.
-#[derive(Clone, Copy)]
-pub struct HostFunction {
-    pub name: &'static str,
-    pub parameters: &'static [Type],
-    pub result: Type,
-    pub address: usize,
-}
-
 /// Everything that a module is linked against.
 pub struct Host {
     pub slow_paths: SlowPaths,
-    pub functions: Vec<HostFunction>,
+    /// The address for each row of [`BUILTINS`](builtins::BUILTINS).
+    pub builtins: Vec<usize>,
     pub imports: Option<Imports>,
 }
 
@@ -52,14 +43,10 @@ pub struct Imports {
 
 impl Host {
     pub fn provides(&self, name: &str) -> bool {
-        self.import(name).is_some() || self.function(name).is_some()
+        self.import(name).is_some() || builtins::find(name).is_some()
     }
 
     pub(crate) fn import(&self, name: &str) -> Option<&Imports> {
         self.imports.as_ref().filter(|imports| imports.names.contains(name))
-    }
-
-    pub(crate) fn function(&self, name: &str) -> Option<&HostFunction> {
-        self.functions.iter().find(|function| function.name == name)
     }
 }

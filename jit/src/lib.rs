@@ -38,7 +38,7 @@ use link::data::DataLayout;
 
 pub use cards::{Cards, SetCards};
 pub use code::{Code, ThreadLocals};
-pub use host::{Host, HostFunction, Imports, SlowPaths};
+pub use host::{Host, Imports, SlowPaths};
 pub use listing::{Listed, Listing};
 #[cfg(feature = "planted-faults")]
 pub use planted::PlantedFault;

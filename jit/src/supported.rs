@@ -189,14 +189,15 @@ impl Checker<'_> {
             }
             Callee::Direct(symbol) => {
                 let name = &self.context.symbols[symbol].name;
-                let (parameters, returned) = match (self.context.signature(symbol), self.linkable.host.function(name)) {
+                let built_in = sidle_abi::builtins::find(name).map(|(_, builtin)| sidle_ir::Signature::from(builtin));
+                let (parameters, returned) = match (self.context.signature(symbol), &built_in) {
                     _ if Hint::named(name).is_some_and(|hint| hint.suits(&types, result)) => return Ok(()),
                     (Some(signature), _)
                         if self.linkable.is_defined(symbol) || self.linkable.host.import(name).is_some() =>
                     {
                         (&signature.parameters[..], signature.result)
                     }
-                    (Some(_), Some(built_in)) => (built_in.parameters, built_in.result),
+                    (Some(_), Some(built_in)) => (&built_in.parameters[..], built_in.result),
                     // The call traps, as one through its null address would.
                     _ if self.context.symbols[symbol].linkage == Linkage::Other("extern_weak") => return Ok(()),
                     _ if name.starts_with("llvm.") => return Err(format!("the intrinsic @{name} cannot run")),

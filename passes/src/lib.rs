@@ -14,7 +14,7 @@ mod table;
 
 use sidle_ir::Module;
 
-pub use expand::{CONSTRUCTOR, VACATE, expand_library_calls, make_explicit};
+pub use expand::{CONSTRUCTOR, expand_library_calls, make_explicit};
 pub use runner::{for_each_function, run_passes, run_passes_checked, run_passes_observed};
 pub use table::{PASSES, Pass, Run, find_pass};
 

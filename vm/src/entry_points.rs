@@ -1,26 +1,28 @@
 //! The functions that compiled code calls: the slow paths of its inline sequences, and the built-ins.
 
+use sidle_abi::builtins::Kind;
 use sidle_abi::{Header, Shape, ThreadContext};
-use sidle_ir::{Symbol, Type};
-use sidle_jit::{Host, HostFunction, Imports, SlowPaths};
+use sidle_ir::Symbol;
+use sidle_jit::{Host, Imports, SlowPaths};
 
 use super::thread::Thread;
-use crate::builtins::{BUILTINS, Word};
+use crate::builtins::{Machine, functions, kinds};
 use crate::stop::Stop;
+
+/// The address of a C function for each built-in.
+macro_rules! entry_points {
+    ($($effect:ident $name:ident($($parameter:ident: $kind:ident),*) -> $result:ident, $meaning:literal;)*) => {
+        [$({
+            extern "C" fn $name(context: &ThreadContext, $($parameter: kinds::$kind),*) -> kinds::$result {
+                call_builtin(context, Kind::$result, |machine| functions::$name(machine, $($parameter),*))
+            }
+            $name as *const () as usize
+        }),*]
+    };
+}
 
 /// What a module is linked against to run in a [`super::Runtime`].
 pub fn host() -> Host {
-    macro_rules! addresses {
-        ($($index:literal)*) => { [$(call_builtin::<$index> as *const () as usize),*] };
-    }
-    let addresses: [usize; BUILTINS.len()] =
-        addresses!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
-    let functions = BUILTINS.iter().zip(addresses).map(|(builtin, address)| HostFunction {
-        name: builtin.name,
-        parameters: builtin.parameters,
-        result: builtin.result,
-        address,
-    });
     let slow_paths = SlowPaths {
         reserve,
         allocate_array,
@@ -31,9 +33,7 @@ pub fn host() -> Host {
         move_words,
         undefined_function,
     };
-    let (name, address) = (sidle_passes::VACATE, vacate as *const () as usize);
-    let vacate = HostFunction { name, parameters: &[Type::PTR, Type::I64], result: Type::Void, address };
-    Host { slow_paths, functions: functions.chain([vacate]).collect(), imports: None }
+    Host { slow_paths, builtins: sidle_abi::with_builtins!(entry_points).into(), imports: None }
 }
 
 /// The same, with an embedder's functions.
@@ -87,11 +87,6 @@ extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes:
     on_thread(context, |thread| unsafe { thread.move_words(to, from, bytes, object) });
 }
 
-extern "C" fn vacate(context: &ThreadContext, start: usize, bytes: usize) {
-    // SAFETY: the program is about to write the range.
-    on_thread(context, |thread| unsafe { thread.vacate(start, bytes) });
-}
-
 extern "C" fn undefined_function(context: &ThreadContext) {
     on_thread(context, |_| Err(Stop::Trap("called a function that is declared but never defined".into())))
 }
@@ -100,29 +95,18 @@ extern "C" fn call_import(context: &ThreadContext, _: usize, symbol: u32) {
     on_thread(context, |thread| thread.call_host(Symbol::from_u32(symbol)))
 }
 
-/// C returns this in both result registers, so one signature serves every built-in.
-#[repr(C)]
-struct Either(Word, f64);
-
-extern "C" fn call_builtin<const INDEX: usize>(
+#[inline(always)]
+fn call_builtin<T: Default>(
     context: &ThreadContext,
-    first: Word,
-    second: Word,
-    third: Word,
-    float: f64,
-) -> Either {
-    let builtin = &BUILTINS[INDEX];
-    let (mut ints, mut words) = ([first, second, third].into_iter(), [0; 3]);
-    for (word, &ty) in words.iter_mut().zip(builtin.parameters) {
-        *word = if ty == Type::F64 { float.to_bits() } else { ints.next().unwrap_or(0) };
-    }
-    let result = on_thread(context, |thread| {
-        let result = (builtin.run)(thread, &words)?;
-        // No map holds the arguments or the result, so this comes last, and only where nothing was allocated.
-        if builtin.result != Type::REF && thread.mutator.is_wanted() && thread.is_at_statepoint() {
+    result: Kind,
+    builtin: impl FnOnce(&mut dyn Machine) -> Result<T, Stop>,
+) -> T {
+    on_thread(context, |thread| {
+        let value = builtin(thread)?;
+        // No map holds the arguments or the result, so this comes last, and only where the result is no reference.
+        if result != Kind::Ref && thread.mutator.is_wanted() && thread.is_at_statepoint() {
             thread.mutator.poll()?;
         }
-        Ok(result)
-    });
-    Either(result, f64::from_bits(result))
+        Ok(value)
+    })
 }

@@ -85,6 +85,11 @@ impl Machine for Thread<'_, '_> {
         self.crew.spawn(self, entry, closure)
     }
 
+    fn vacate(&mut self, start: Word, bytes: Word) -> Result<(), Stop> {
+        // SAFETY: the compiler calls this built-in only just before the program writes the range.
+        unsafe { Thread::vacate(self, start as usize, bytes as usize) }
+    }
+
     fn call_back(&self) -> CallBack {
         self.call_back
     }

@@ -101,7 +101,7 @@ fn stubs_and_thunks(
         stubs.offsets.iter().map(|&(stub, at)| (Target::Stub(stub), at)).collect();
     for (symbol, data) in &module.context.symbols {
         if module.context.signature(symbol).is_some() && !linkable.is_defined(symbol) {
-            let found = linkable.host.function(&data.name).map(|function| function.address);
+            let found = sidle_abi::builtins::find(&data.name).map(|(row, _)| linkable.host.builtins[row]);
             let offset = match linkable.host.import(&data.name) {
                 Some(imports) => stubs.import(imports.call as usize, symbol.as_u32()),
                 None => stubs.thunk(found.unwrap_or(slow_paths.undefined_function as usize)),

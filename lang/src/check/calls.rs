@@ -1,11 +1,13 @@
 //! Checks calls of functions, methods, variants and function values.
 
+use sidle_abi::builtins::Effect;
+
 use super::{Checked, Checker};
 use crate::hir::{Code, Expr, ExprKind, Pattern};
 use crate::program::{FunctionId, Item};
 use crate::report::{Reported, counted};
 use crate::source::Span;
-use crate::syntax::ast::{self, Linkage, Name, Path};
+use crate::syntax::ast::{self, Name, Path};
 use crate::types::{Head, Ty, TypeList};
 
 /// A function or a variant, with unknowns for its type arguments.
@@ -50,7 +52,8 @@ impl<'s> Checker<'s, '_> {
     fn instantiate_function(&mut self, id: FunctionId, owner: Option<Ty>, span: Span) -> Callee {
         let function = &self.program.functions[id];
         let (ty, self_type) = (function.ty, function.scope.self_type);
-        let diverges = matches!(function.syntax.body, ast::Body::External(Linkage::NoReturn, _));
+        let diverges =
+            matches!(function.syntax.body, ast::Body::Runtime(builtin) if builtin.effect == Effect::NoReturn);
         let arguments = self.fresh_arguments(function.scope.generics.len(), span);
         if let Some(self_type) = self_type.filter(|_| owner.is_some()) {
             let instance = self.program.types.substitute(self_type, &arguments);

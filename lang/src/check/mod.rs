@@ -81,7 +81,7 @@ pub fn body_of(program: &mut Program, id: FunctionId) -> Option<Rc<Body>> {
                 parsed = parse_deferred_body(program.sources.file(span), span, &mut program.errors).ok()?;
                 &parsed
             }
-            ast::Body::External(..) | ast::Body::Host | ast::Body::Broken => return None,
+            ast::Body::Builtin(_) | ast::Body::Runtime(_) | ast::Body::Host | ast::Body::Broken => return None,
         };
         program.functions[id].body = check_body(program, scope, &syntax.parameters, ty, value);
     }

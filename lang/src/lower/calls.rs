@@ -1,11 +1,12 @@
 //! The calling convention, and calls of functions, closures and the runtime.
 
-use sidle_ir::{Intrinsic, Signature, Symbol, SymbolKind, Type, Value};
+use sidle_abi::builtins::{Builtin, Effect};
+use sidle_ir::{Intrinsic, Linkage, Symbol, SymbolKind, Type, Value};
 use smallvec::smallvec;
 
 use super::emitter::{CLOSURE_CODE, Emitter, Values};
 use crate::program::FunctionId;
-use crate::syntax::ast::{Body, Linkage};
+use crate::syntax::ast::Body;
 use crate::types::Ty;
 
 impl Emitter<'_, '_, '_> {
@@ -45,14 +46,14 @@ impl Emitter<'_, '_, '_> {
     pub fn call(&mut self, function: FunctionId, types: &[Ty], scalars: &[Value]) -> Option<Values> {
         let (parameters, result) = self.unit.signature(function, types);
         let symbol = match self.unit.program.functions[function].syntax.body {
-            Body::External(Linkage::Builtin, name) => return Some(self.builtin(name, types, scalars, result)),
-            Body::External(Linkage::NoReturn, name) => {
-                let symbol = self.runtime_symbol(Linkage::NoReturn, name, scalars, Ty::UNIT);
+            Body::Builtin(name) => return Some(self.builtin(name, types, scalars, result)),
+            Body::Runtime(builtin) if builtin.effect == Effect::NoReturn => {
+                let symbol = self.runtime_symbol(builtin);
                 self.ir.call(symbol, Type::Void, scalars);
                 self.ir.unreachable();
                 return None;
             }
-            Body::External(linkage, name) => self.runtime_symbol(linkage, name, scalars, result),
+            Body::Runtime(builtin) => self.runtime_symbol(builtin),
             Body::Host => self.unit.import(function),
             _ => self.unit.function_symbol(function, types),
         };
@@ -65,14 +66,11 @@ impl Emitter<'_, '_, '_> {
         self.results(result, call)
     }
 
-    fn runtime_symbol(&mut self, linkage: Linkage, name: &str, arguments: &[Value], result: Ty) -> Symbol {
-        self.unit.module.context.lookup(name).unwrap_or_else(|| {
-            let parameters: Vec<_> = arguments.iter().map(|&argument| self.ir.function[argument].ty).collect();
-            let mut signature = Signature::new(&parameters, self.unit.result_type(result));
-            signature.attributes.gc_leaf = linkage != Linkage::Runtime;
-            signature.attributes.no_return = linkage == Linkage::NoReturn;
-            self.unit.module.context.declare(name, sidle_ir::Linkage::External, SymbolKind::Function(signature))
-        })
+    fn runtime_symbol(&mut self, builtin: &Builtin) -> Symbol {
+        let context = &mut self.unit.module.context;
+        context
+            .lookup(builtin.name)
+            .unwrap_or_else(|| context.declare(builtin.name, Linkage::External, SymbolKind::Function(builtin.into())))
     }
 
     /// Calls a function of the prelude. If it has a type parameter, that can be any reference.

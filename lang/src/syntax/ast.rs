@@ -57,25 +57,14 @@ pub enum Body<'s> {
     Parsed(Expr<'s>),
     /// A block of the prelude, parsed if it is reached.
     Deferred(Span),
-    /// `= linkage "symbol";`, in the prelude.
-    External(Linkage, &'s str),
+    /// `= builtin "name";`, in the prelude: the compiler expands it.
+    Builtin(&'s str),
+    /// `= runtime "symbol";`, in the prelude.
+    Runtime(&'static sidle_abi::builtins::Builtin),
     /// `extern fn`: the program's host supplies it.
     Host,
     /// It has a syntax error.
     Broken,
-}
-
-/// Who implements a prelude function that has no body.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Linkage {
-    /// The compiler.
-    Builtin,
-    /// The runtime, which may collect.
-    Runtime,
-    /// The runtime, which will not collect.
-    Leaf,
-    /// The runtime, which will not return.
-    NoReturn,
 }
 
 pub struct TypeDefinition<'s> {

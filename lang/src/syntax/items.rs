@@ -205,16 +205,13 @@ impl<'s> Parser<'s, '_> {
             self.skip_tree();
             return Ok(Body::Deferred(self.since(start)));
         }
-        let linkage = match self.advance().text {
-            "builtin" => Linkage::Builtin,
-            "runtime" => Linkage::Runtime,
-            "leaf" => Linkage::Leaf,
-            "noreturn" => Linkage::NoReturn,
-            _ => return Err(self.expected("a linkage before this")),
+        let body = match (self.advance().text, self.advance().text.trim_matches('"')) {
+            ("builtin", name) => Some(Body::Builtin(name)),
+            ("runtime", symbol) => sidle_abi::builtins::find(symbol).map(|(_, builtin)| Body::Runtime(builtin)),
+            _ => None,
         };
-        let symbol = self.advance().text.trim_matches('"');
         self.expect(Kind::Semicolon, "`;`")?;
-        Ok(Body::External(linkage, symbol))
+        body.ok_or_else(|| self.expected("a built-in before this"))
     }
 
     fn body(&mut self, parse: fn(&mut Self) -> Parsed<Expr<'s>>) -> Parsed<Body<'s>> {

@@ -22,7 +22,6 @@ use sidle_ir::{
 
 pub use constructors::CONSTRUCTOR;
 pub(crate) use long_copies::split_long_copies;
-pub use root_slots::VACATE;
 
 use crate::statepoints::{Violation, cast_words_early};
 use sequence::{Sequence, expand_each};

@@ -4,43 +4,37 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
+use sidle_abi::builtins::{self, BUILTINS, Effect, Kind};
 use sidle_ir::interpret::{self, Host, HostCall};
-use sidle_ir::{Context, MemoryUse, Symbol, Type};
+use sidle_ir::{Context, MemoryUse, Signature, Symbol};
 
 use sidle_vm::Stop;
-use sidle_vm::builtins::{BUILTINS, Builtin, Machine, System, Word};
+use sidle_vm::builtins::{Machine, ON_WORDS, System, Word};
 
 pub struct Builtins<'a> {
     context: &'a Context,
     system: &'a System,
-    linked: SecondaryMap<Symbol, Option<&'static Builtin>>,
+    linked: SecondaryMap<Symbol, Option<usize>>,
     pub stop: Option<Stop>,
     /// The program chose the words of its trap.
     pub has_panicked: bool,
     heap_limit: usize,
 }
 
-/// The built-ins whose results are replayed in the order of their calls.
-const REPLAYED: [&str; 5] =
-    ["sidle_weak_get", "sidle_clock_ns", "sidle_identity_hash", "sidle_gc_count", "sidle_gc_live_bytes"];
-
 impl<'a> Builtins<'a> {
     pub fn new(context: &'a Context, system: &'a System, heap_limit: usize) -> Builtins<'a> {
         Builtins { context, system, linked: SecondaryMap::new(), stop: None, has_panicked: false, heap_limit }
     }
 
-    fn link(&mut self, symbol: Symbol) -> Result<&'static Builtin, interpret::Stop> {
-        if let Some(builtin) = self.linked[symbol] {
-            return Ok(builtin);
-        }
+    /// The index of the symbol's row.
+    fn link(&mut self, symbol: Symbol) -> Result<usize, interpret::Stop> {
         let name = &self.context.symbols[symbol].name;
-        let fits = |builtin: &&Builtin| {
-            let signature = self.context.signature(symbol).filter(|signature| !signature.variadic);
-            builtin.name == name
-                && signature.is_some_and(|it| it.parameters == builtin.parameters && it.result == builtin.result)
+        let fits = |own: Signature| {
+            let declared = self.context.signature(symbol).filter(|signature| !signature.variadic);
+            declared.is_some_and(|it| it.parameters == own.parameters && it.result == own.result)
         };
-        let all: &'static [Builtin] = &BUILTINS;
-        self.linked[symbol] = all.iter().find(fits);
+        let find = || builtins::find(name).filter(|&(_, builtin)| fits(builtin.into())).map(|(row, _)| row);
+        self.linked[symbol] = self.linked[symbol].or_else(find);
         self.linked[symbol]
             .ok_or_else(|| interpret::Stop::Unsupported(format!("@{name}, which is only declared").into()))
     }
@@ -53,12 +47,12 @@ impl Host for Builtins<'_> {
         call: &HostCall,
         results: &mut Vec<interpret::Word>,
     ) -> Result<(), interpret::Stop> {
-        let builtin =
-            self.link(call.callee.ok_or_else(|| interpret::Stop::Unsupported("a call into a global".into()))?)?;
+        let row = self.link(call.callee.ok_or_else(|| interpret::Stop::Unsupported("a call into a global".into()))?)?;
+        let builtin = &BUILTINS[row];
         // The optimiser may merge or drop calls that claim to have no effect.
         let details = call.caller[call.instruction].call();
         let is_pure = |details| self.context.call_has(details, |attributes| attributes.memory < MemoryUse::ReadWrite);
-        if details.is_some_and(is_pure) && REPLAYED.contains(&builtin.name) {
+        if details.is_some_and(is_pure) && builtin.effect == Effect::Varies {
             self.system.vary();
         }
         let mut served = Served {
@@ -69,11 +63,11 @@ impl Host for Builtins<'_> {
             failure: OnceCell::new(),
         };
         let mut words = Vec::with_capacity(call.arguments.len());
-        for (&argument, &ty) in call.arguments.iter().zip(builtin.parameters) {
+        for (&argument, &(_, kind)) in call.arguments.iter().zip(builtin.parameters) {
             let bits = served.machine.number(argument)?;
-            words.push(if ty == Type::REF { served.handle(argument) } else { bits });
+            words.push(if kind == Kind::Ref { served.handle(argument) } else { bits });
         }
-        let result = (builtin.run)(&mut served, &words);
+        let result = ON_WORDS[row](&mut served, &words);
         if let Some(failure) = served.failure.take() {
             return Err(failure);
         }
@@ -81,8 +75,8 @@ impl Host for Builtins<'_> {
             return Err(interpret::Stop::OutOfMemory);
         }
         match (result, builtin.result) {
-            (Ok(_), Type::Void) => {}
-            (Ok(handle @ 1..), Type::REF) => results.push(served.reference(handle).0),
+            (Ok(_), Kind::Void) => {}
+            (Ok(handle @ 1..), Kind::Ref) => results.push(served.reference(handle).0),
             (Ok(bits), _) => results.push(interpret::Word::plain(bits)),
             (Err(stop), _) => {
                 (self.stop, self.has_panicked) = (Some(stop), builtin.name == "sidle_trap");

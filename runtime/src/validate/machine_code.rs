@@ -35,10 +35,10 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
 
 /// Defines what the module only declares. The code is never run, so a function just calls nothing and ends.
 fn with_stubs(module: &Module) -> Module {
-    let (mut module, builtins) = (module.clone(), host().functions);
+    let mut module = module.clone();
     let defined = module.defined();
     for (symbol, data) in module.context.symbols.iter_mut().filter(|&(symbol, _)| !defined.contains(symbol)) {
-        let is_provided = data.name.starts_with("llvm.") || builtins.iter().any(|builtin| builtin.name == data.name);
+        let is_provided = data.name.starts_with("llvm.") || sidle_abi::builtins::find(&data.name).is_some();
         match &mut data.kind {
             SymbolKind::Global(global) => _ = global.initializer.get_or_insert(Constant::zero(global.ty)),
             SymbolKind::Function(signature) if !is_provided && !signature.variadic => {

@@ -26,8 +26,8 @@ fn path_in(machine: &dyn Machine, string: Word) -> Result<PathBuf, Stop> {
     Ok(OsStr::from_bytes(&bytes[..bytes.len().min(libc::PATH_MAX as usize)]).into())
 }
 
-pub fn read_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let path = path_in(machine, words[0])?;
+pub fn read_file(machine: &mut dyn Machine, path: Word) -> Result<Word, Stop> {
+    let path = path_in(machine, path)?;
     let replaying = machine.system().journal().filter(|journal| journal.is_replaying());
     let replayed = replaying.map(|mut journal| journal.replay_read(&path));
     let contents = match replayed {
@@ -61,8 +61,8 @@ fn contents_of(machine: &mut dyn Machine, path: &Path) -> Access<Vec<u8>> {
     }
 }
 
-pub fn write_file(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (path, mut string) = (path_in(machine, words[0])?, words[1]);
+pub fn write_file(machine: &mut dyn Machine, path: Word, mut string: Word) -> Result<Word, Stop> {
+    let path = path_in(machine, path)?;
     let mut descriptor = None;
     machine.bytes(string)?;
     string = machine.blocking_with(string, &mut |_| descriptor = descriptor_named(&path));

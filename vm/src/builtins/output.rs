@@ -76,11 +76,27 @@ impl Output {
     }
 }
 
-fn flush_if(machine: &mut dyn Machine, is_due: bool) -> Result<Word, Stop> {
-    if is_due { blocking(machine, |system| system.flush()).map(|()| 0) } else { Ok(0) }
+fn flush_if(machine: &mut dyn Machine, is_due: bool) -> Result<(), Stop> {
+    if is_due { blocking(machine, |system| system.flush()) } else { Ok(()) }
 }
 
-pub fn print(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
+pub fn print(machine: &mut dyn Machine, string: Word) -> Result<(), Stop> {
+    print_buffered(machine, string, b"")
+}
+
+pub fn println(machine: &mut dyn Machine, string: Word) -> Result<(), Stop> {
+    print_buffered(machine, string, b"\n")
+}
+
+pub fn eprint(machine: &mut dyn Machine, string: Word) -> Result<(), Stop> {
+    print_error(machine, string, b"").map(drop)
+}
+
+pub fn eprintln(machine: &mut dyn Machine, string: Word) -> Result<(), Stop> {
+    print_error(machine, string, b"\n").map(drop)
+}
+
+fn print_buffered(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<(), Stop> {
     let text = machine.bytes(string)?;
     if text.len() > PIECE_BYTES {
         return print_at_once(machine, string, end);
@@ -89,12 +105,12 @@ pub fn print(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word
     flush_if(machine, is_due)
 }
 
-pub fn print_integer(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let is_due = machine.system().output.append((words[0] as i64).to_string().as_bytes(), b"\n");
+pub fn print_i64(machine: &mut dyn Machine, number: Word) -> Result<(), Stop> {
+    let is_due = machine.system().output.append((number as i64).to_string().as_bytes(), b"\n");
     flush_if(machine, is_due)
 }
 
-pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
+pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<(), Stop> {
     write_through(machine, string, |streams, piece, is_last| {
         streams.print(piece).and_then(|()| streams.print(if is_last { end } else { b"" }))
     })
@@ -121,24 +137,24 @@ fn write_through(
     machine: &mut dyn Machine,
     string: Word,
     mut write: impl FnMut(&mut Streams, &[u8], bool) -> io::Result<()>,
-) -> Result<Word, Stop> {
+) -> Result<(), Stop> {
     let streams = Arc::clone(&machine.system().output.streams);
-    let mut turn = None;
+    let mut kept = None;
     in_pieces(machine, string, |system, piece, is_last| {
-        let is_first = turn.is_none();
-        let mut held = turn.take().unwrap_or_else(|| streams.lock());
+        let is_first = kept.is_none();
+        let mut held = kept.take().unwrap_or_else(|| streams.lock());
         if is_first {
             system.output.flush_to(&mut held)?;
         }
         write(&mut held, piece, is_last).map_err(Stop::Output)?;
-        turn = Some(held).filter(|_| !is_last);
+        kept = Some(held).filter(|_| !is_last);
         Ok(true)
     })?;
-    Ok(0)
+    Ok(())
 }
 
-pub fn trap(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let message = machine.bytes(words[0])?;
+pub fn trap(machine: &mut dyn Machine, message: Word) -> Result<(), Stop> {
+    let message = machine.bytes(message)?;
     let (shown, rest) = message.split_at(message.len().min(MAX_MESSAGE_BYTES));
     let rest = if rest.is_empty() { String::new() } else { format!("... and {} more bytes", rest.len()) };
     Err(Stop::Trap(String::from_utf8_lossy(shown).into_owned() + &rest))

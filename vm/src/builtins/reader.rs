@@ -227,7 +227,7 @@ pub fn gather(machine: &mut dyn Machine, own: Option<&Mutex<Reader>>, until: Unt
     next(machine, room)?.transpose().ok_or_else(|| too_long(what, room))
 }
 
-pub fn read_line(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
+pub fn read_line(machine: &mut dyn Machine) -> Result<Word, Stop> {
     let at_hand = machine.system().input.try_lock().and_then(|mut input| input.line_at_hand());
     let mut line = match at_hand {
         Some(line) => line,

@@ -11,7 +11,7 @@ use super::monitors::Monitors;
 use super::output::Output;
 use super::reader::Reader;
 use super::streams::{Blocking, StandardError};
-use super::{Machine, Word, out_of_bounds};
+use super::{Machine, Word};
 use crate::stop::Stop;
 
 /// A thread that waits for the outside world sees that the program has ended after an eighth of its wait so far, within
@@ -85,8 +85,8 @@ impl System {
 
     /// What the program is told: `actual`, unless this run is a replay.
     #[inline]
-    pub(super) fn answer(&self, question: Question, actual: Word) -> Result<Word, Stop> {
-        Ok(self.journal().map_or(actual, |mut journal| journal.answer(question, actual)))
+    pub(super) fn answer(&self, question: Question, actual: Word) -> Word {
+        self.journal().map_or(actual, |mut journal| journal.answer(question, actual))
     }
 
     /// Waits for the outside world, unless the program ends first. `is_ready` may wait for as long as it is told.
@@ -102,27 +102,32 @@ impl System {
     }
 }
 
-pub fn argument(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
+pub fn arg_count(machine: &mut dyn Machine) -> Result<Word, Stop> {
+    Ok(machine.system().arguments.len() as Word)
+}
+
+pub fn arg(machine: &mut dyn Machine, index: Word) -> Result<Word, Stop> {
     let arguments = &machine.system().arguments;
-    let argument = arguments.get(words[0] as usize).ok_or_else(|| out_of_bounds(words[0], arguments.len() as Word))?;
+    let argument = arguments.get(index as usize).ok_or_else(|| out_of_bounds(index, arguments.len() as Word))?;
     machine.string_from(argument.clone())
 }
 
-pub fn clock_ns(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
-    machine.system().answer(Question::Clock, machine.system().started.elapsed().as_nanos() as Word)
+pub fn clock_ns(machine: &mut dyn Machine) -> Result<Word, Stop> {
+    Ok(machine.system().answer(Question::Clock, machine.system().started.elapsed().as_nanos() as Word))
 }
 
-pub fn identity_hash(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let hash = machine.identity_hash(words[0])?;
-    machine.system().answer(Question::Hash, hash)
+pub fn exit(_: &mut dyn Machine, status: Word) -> Result<(), Stop> {
+    Err(Stop::Exit(status as i64))
 }
 
-/// A replay can hide a target that is still there, but cannot bring back one that is gone.
-pub fn weak_target(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let target = machine.get_weak(words[0])?;
-    let is_alive = machine.system().answer(Question::IsWeakTargetAlive, (target != 0).into())? != 0;
-    if is_alive && target == 0 {
-        machine.system().vary();
-    }
-    Ok(if is_alive { target } else { 0 })
+pub fn trap_bounds(_: &mut dyn Machine, index: Word, length: Word) -> Result<(), Stop> {
+    Err(out_of_bounds(index, length))
+}
+
+pub fn trap_slice(_: &mut dyn Machine, from: Word, to: Word, length: Word) -> Result<(), Stop> {
+    Err(Stop::Trap(format!("slice {}..{} is out of bounds for length {length}", from as i64, to as i64)))
+}
+
+fn out_of_bounds(index: Word, length: Word) -> Stop {
+    Stop::Trap(format!("index {} is out of bounds for length {length}", index as i64))
 }

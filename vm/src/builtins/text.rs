@@ -8,13 +8,11 @@ use crate::stop::Stop;
 
 const STEP_BYTES: usize = 256 << 10;
 
-/// A negative precision gives the shortest text that reads back exactly.
-pub fn format_float(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let value = f64::from_bits(words[0]);
-    let text = match u16::try_from(words[1]) {
-        Ok(precision) => format!("{value:.*}", precision.into()),
-        Err(_) if (words[1] as i64) < 0 => format!("{value:?}"),
-        Err(_) => return Err(Stop::Trap(format!("a precision of {} is above the limit of {}", words[1], u16::MAX))),
+pub fn format_float(machine: &mut dyn Machine, number: f64, precision: Word) -> Result<Word, Stop> {
+    let text = match u16::try_from(precision) {
+        Ok(precision) => format!("{number:.*}", precision.into()),
+        Err(_) if (precision as i64) < 0 => format!("{number:?}"),
+        Err(_) => return Err(Stop::Trap(format!("a precision of {precision} is above the limit of {}", u16::MAX))),
     };
     machine.new_string(text.as_bytes())
 }
@@ -25,7 +23,15 @@ fn part(text: &[u8], from: usize, count: usize) -> &[u8] {
     &rest[..count.min(rest.len())]
 }
 
-pub fn parse_float(machine: &mut dyn Machine, string: Word) -> Result<Option<f64>, Stop> {
+pub fn is_float(machine: &mut dyn Machine, string: Word) -> Result<Word, Stop> {
+    Ok(float_in(machine, string)?.is_some().into())
+}
+
+pub fn parse_float(machine: &mut dyn Machine, string: Word) -> Result<f64, Stop> {
+    Ok(float_in(machine, string)?.unwrap_or(f64::NAN))
+}
+
+fn float_in(machine: &mut dyn Machine, string: Word) -> Result<Option<f64>, Stop> {
     let parse = |text: &[u8]| str::from_utf8(text).ok()?.parse().ok();
     let text = machine.bytes(string)?;
     if text.len() <= STEP_BYTES {
@@ -42,14 +48,14 @@ pub fn parse_float(machine: &mut dyn Machine, string: Word) -> Result<Option<f64
     Ok(blocking(machine, |_| parse(&copy)))
 }
 
-pub fn compare_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (left, right) = (machine.bytes(words[0])?, machine.bytes(words[1])?);
-    if left.len() <= STEP_BYTES { Ok(left.cmp(right) as Word) } else { compare_in_steps(machine, words) }
+pub fn compare_bytes(machine: &mut dyn Machine, first: Word, second: Word) -> Result<Word, Stop> {
+    let (left, right) = (machine.bytes(first)?, machine.bytes(second)?);
+    if left.len() <= STEP_BYTES { Ok(left.cmp(right) as Word) } else { compare_in_steps(machine, [first, second]) }
 }
 
 #[cold]
-fn compare_in_steps(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (mut strings, mut from) = ([words[0], words[1]], 0);
+fn compare_in_steps(machine: &mut dyn Machine, mut strings: [Word; 2]) -> Result<Word, Stop> {
+    let mut from = 0;
     loop {
         let (left, right) = (machine.bytes(strings[0])?, machine.bytes(strings[1])?);
         let (left, right) = (part(left, from, STEP_BYTES), part(right, from, STEP_BYTES));
@@ -61,9 +67,8 @@ fn compare_in_steps(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, S
     }
 }
 
-/// The first place of a needle at or after an index, or -1.
-pub fn find_bytes(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (mut searched, mut sought, mut from) = (words[0], words[1], words[2] as usize);
+pub fn find_bytes(machine: &mut dyn Machine, mut searched: Word, mut sought: Word, from: Word) -> Result<Word, Stop> {
+    let mut from = from as usize;
     loop {
         let (haystack, needle) = (machine.bytes(searched)?, machine.bytes(sought)?);
         if from.checked_add(needle.len()).is_none_or(|end| end > haystack.len()) {

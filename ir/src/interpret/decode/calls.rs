@@ -1,11 +1,10 @@
 //! Decodes calls, statepoints, and what is read from a statepoint's token.
 
+use sidle_abi::builtins::VACATE;
+
 use super::{Decoded, Decoder, lane_width};
 use crate::interpret::code::{CallSite, Span, Step, Target};
 use crate::{Call, Callee, Intrinsic, Op, Symbol, Type, Value};
-
-/// Compiled code calls this before a narrow write over a root. Here the write itself ends the reference.
-const VACATE: &str = "sidle_vacate";
 
 impl Decoder<'_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Decoded {
@@ -18,6 +17,7 @@ impl Decoder<'_, '_> {
         let target = match call.callee {
             Callee::Indirect if self.function.assembly(self.current).is_some() => Target::Nothing,
             Callee::Indirect => Target::Indirect(self.operand(data.operands.len() - 1).first),
+            // Here a narrow write over a root ends the reference by itself.
             Callee::Direct(symbol) if self.program.module.context.symbols[symbol].name == VACATE => Target::Nothing,
             Callee::Direct(symbol) => self.direct(symbol, result, result_type),
             Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, result, result_type)?,

@@ -12,8 +12,6 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, SymbolKind, Type, Types, Value};
 
-pub use unions::VACATE;
-
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::Violation;
 use place::{Origin, Place, WORD};

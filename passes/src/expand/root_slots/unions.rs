@@ -4,6 +4,7 @@
 //! part of a root comes after a call that clears the word if it holds a reference.
 
 use rustc_hash::FxHashMap;
+use sidle_abi::builtins::VACATE;
 use sidle_ir::{
     Attributes, Call, Callee, CastOp, Context, Function, Intrinsic, Linkage, MemoryReach, Op, Signature, SymbolKind,
     Type, Value,
@@ -12,9 +13,6 @@ use sidle_ir::{
 use super::place::{Origin, Place, WORD, common_stride, copied};
 use crate::barriers::stored_and_pointer;
 use crate::expand::expand_each;
-
-/// `void (ptr, i64 bytes)`: zeroes each word that the range covers only partly, if it refers to an object.
-pub const VACATE: &str = "sidle_vacate";
 
 pub fn guard(context: &mut Context, function: &mut Function, references: &FxHashMap<Origin, Vec<Place>>) {
     let mut tearing = FxHashMap::default();

@@ -1,9 +1,10 @@
 //! The reference pages list all that there is.
 
 use regex_lite::Regex;
+use sidle_abi::builtins::{BUILTINS, Builtin, Effect, Kind};
 
 use super::{expect_none, files, help, options_in, read};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, project_path};
 
 /// What the first group of `pattern` matches in `text`. There must be some.
 fn found(pattern: &str, text: &str) -> Vec<String> {
@@ -47,9 +48,33 @@ fn statistics() {
     expect_listed("docs/command.md", "`", found(r#""(\w+)":"#, &sandbox.read("stats.json")), "`");
 }
 
+/// `SIDLE_BLESS=1` rewrites the manual's table.
 #[test]
 fn built_ins() {
-    expect_listed("docs/ir.md", "@", found(r#"builtin\(\s*"(\w+)""#, &read("vm/src/builtins/mod.rs")), r"\(");
+    let spelt = |kind| match kind {
+        Kind::Int => "i64",
+        Kind::Float => "double",
+        Kind::Ref => "ref",
+        Kind::Ptr => "ptr",
+        Kind::Void => "void",
+    };
+    let head = "| Declaration | May be a leaf | Meaning |\n|---|---|---|\n";
+    let rows = String::from_iter(BUILTINS.iter().map(|Builtin { name, parameters, result, effect, meaning }| {
+        let parameters = Vec::from_iter(parameters.iter().map(|&(name, kind)| format!("{} {name}", spelt(kind))));
+        let leaf = match effect {
+            Effect::Safepoint => "No",
+            Effect::Lengthy => "Yes, but may take long",
+            Effect::Leaf | Effect::Varies | Effect::NoReturn => "Yes",
+        };
+        format!("| `{} @{name}({})` | {leaf} | {meaning} |\n", spelt(*result), parameters.join(", "))
+    }));
+    let manual = read("docs/ir.md");
+    let (before, rest) = manual.split_once(head).unwrap();
+    let (listed, after) = rest.split_at(rest.find("\n\n").unwrap() + 1);
+    if std::env::var_os("SIDLE_BLESS").is_some() {
+        std::fs::write(project_path("docs/ir.md"), [before, head, &rows, after].concat()).unwrap();
+    }
+    assert_eq!(listed, rows, "run this test with SIDLE_BLESS=1");
 }
 
 #[test]

@@ -195,12 +195,16 @@ fn sleep(machine: &mut dyn Machine, sleeper: &Sleeper) -> Result<(), Stop> {
     }
 }
 
-pub fn new_key(machine: &mut dyn Machine, _: &[Word]) -> Result<Word, Stop> {
+pub fn spawn(machine: &mut dyn Machine, closure: Word) -> Result<(), Stop> {
+    machine.spawn(closure)
+}
+
+pub fn new_key(machine: &mut dyn Machine) -> Result<Word, Stop> {
     Ok(machine.system().monitors.keys_issued.fetch_add(1, Relaxed) + 1)
 }
 
-pub fn lock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (key, this) = (words[0], Owner::current(machine.call_back()));
+pub fn lock(machine: &mut dyn Machine, key: Word) -> Result<(), Stop> {
+    let this = Owner::current(machine.call_back());
     let mut times_woken = 0;
     loop {
         let monitors = &machine.system().monitors;
@@ -208,9 +212,9 @@ pub fn lock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
         match shard.owners.get(&key).map(|owner| owner.thread == this.thread) {
             None => {
                 shard.owners.insert(key, this);
-                return Ok(0);
+                return Ok(());
             }
-            Some(true) if times_woken > 0 => return Ok(0),
+            Some(true) if times_woken > 0 => return Ok(()),
             Some(true) => return Err(Stop::Trap("deadlock: re-entered a `Mutex` that this thread holds".into())),
             Some(false) => monitors.check_ending()?,
         }
@@ -222,30 +226,30 @@ pub fn lock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
     }
 }
 
-pub fn unlock(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    machine.system().monitors.unlock(words[0]).map(|()| 0)
+pub fn unlock(machine: &mut dyn Machine, key: Word) -> Result<(), Stop> {
+    machine.system().monitors.unlock(key)
 }
 
 /// Joins a queue before it releases the lock, so that no call to wake is missed, and takes the lock again when woken.
-pub fn wait(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (monitors, queue) = (&machine.system().monitors, words[1]);
+pub fn wait(machine: &mut dyn Machine, key: Word, queue: Word) -> Result<(), Stop> {
+    let monitors = &machine.system().monitors;
     let sleeper = Sleeper::new(Owner::current(machine.call_back()), false);
     monitors.table.shard(queue).queues.push(queue, sleeper.clone());
-    if let Err(stop) = monitors.unlock(words[0]).and_then(|()| monitors.check_ending()) {
+    if let Err(stop) = monitors.unlock(key).and_then(|()| monitors.check_ending()) {
         monitors.table.shard(queue).take_sleeper(|other| Arc::ptr_eq(other, &sleeper));
         return Err(stop);
     }
     sleep(machine, &sleeper)?;
-    lock(machine, words)
+    lock(machine, key)
 }
 
-pub fn wake(machine: &mut dyn Machine, words: &[Word]) -> Result<Word, Stop> {
-    let (monitors, queue) = (&machine.system().monitors, words[0]);
+pub fn wake(machine: &mut dyn Machine, queue: Word, most: Word) -> Result<(), Stop> {
+    let monitors = &machine.system().monitors;
     let mut shard = monitors.table.shard(queue);
-    let sleepers: Vec<_> = std::iter::from_fn(|| shard.queues.pop(queue)).take(words[1] as usize).collect();
+    let sleepers: Vec<_> = std::iter::from_fn(|| shard.queues.pop(queue)).take(most as usize).collect();
     drop(shard);
     monitors.wake(sleepers);
-    Ok(0)
+    Ok(())
 }
 
 #[cfg(test)]
