@@ -86,7 +86,7 @@ impl Lowered {
         let barriers: &'static sidle_jit::Barriers =
             &|context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
         sidle_jit::Options {
-            barriers: collector.needs_barriers().then_some(barriers),
+            barriers: (collector.barrier_spec() != sidle_abi::BarrierSpec::None).then_some(barriers),
             traced: false,
             merge_allocations: self.level == Level::O2,
             foreign_statepoints: self.foreign_statepoints,

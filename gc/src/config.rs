@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use sidle_abi::BarrierSpec;
+
 use crate::memory::{Budget, KIB, PAGE};
 
 pub(crate) const SMALLEST_NURSERY: usize = 16 * KIB;
@@ -16,8 +18,12 @@ pub enum Collector {
 }
 
 impl Collector {
-    pub fn needs_barriers(self) -> bool {
-        self == Collector::Generational
+    /// The write barrier that code for this collector needs.
+    pub fn barrier_spec(self) -> BarrierSpec {
+        match self {
+            Collector::Generational => BarrierSpec::Generational,
+            Collector::Semispace => BarrierSpec::None,
+        }
     }
 }
 

@@ -134,7 +134,7 @@ fn statistics_are_exact() {
         drop(mutator);
         let (stats, live) = (heap.stats(), (420 * KIB + WORD) as u64);
         assert_eq!((stats.live_bytes, stats.bytes_allocated), (live, live + 1025 * KIB as u64));
-        assert_eq!(stats.bytes_promoted, if collector.needs_barriers() { 320 << 10 } else { 0 });
+        assert_eq!(stats.bytes_promoted, if collector == Collector::Generational { 320 << 10 } else { 0 });
         assert!(host.log.lock().iter().map(|event| event.number).eq(1..=stats.collections));
     }
 }
