@@ -28,6 +28,13 @@ pub const WORD: usize = 8;
 /// Every heap lies within these addresses.
 pub const HEAP_ADDRESSES: Range<usize> = 1 << 32..1 << 47;
 
+/// No object or global lies below this address. A reference below it is null or a *small constant*, which a front end
+/// may use for a variant without fields, and an access below it went through one of those.
+pub const FIRST_OBJECT_ADDRESS: usize = 4096;
+
+/// The most payload words in a record, which is the only kind of object that has a tag.
+pub const MAX_RECORD_WORDS: usize = u8::MAX as usize;
+
 /// The largest object, header included, that compiled code allocates inline. Such an object is always young.
 pub const MAX_INLINE_BYTES: usize = 4096;
 

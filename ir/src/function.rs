@@ -44,6 +44,10 @@ impl ValueData {
         ValueData { op, ty, operands: operands.into(), blocks: Blocks::new(), block, location, position }
     }
 
+    pub fn jump(target: Block) -> ValueData {
+        ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target])
+    }
+
     pub fn with_blocks(self, blocks: &[Block]) -> ValueData {
         ValueData { blocks: blocks.into(), ..self }
     }
@@ -134,6 +138,8 @@ pub struct Function {
     pub carried_notes: FxHashMap<Value, CarriedNote>,
     /// The optimiser gives it only some passes. This is not printed.
     pub is_huge: bool,
+    /// It came in statepoint form and runs as it stands, so the rewrite leaves it. This is not printed.
+    pub keeps_statepoints: bool,
     constants: FxHashMap<(Type, Constant), Value>,
 }
 
@@ -156,6 +162,7 @@ impl Function {
             carried_allocas,
             carried_notes: FxHashMap::default(),
             is_huge: false,
+            keeps_statepoints: false,
             constants,
         };
         function.add_block();

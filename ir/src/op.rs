@@ -184,6 +184,20 @@ impl IntPredicate {
         }
     }
 
+    /// Compares two constants of one width. They are sign-extended, which keeps the unsigned order too.
+    pub fn holds(self, left: i64, right: i64) -> bool {
+        use IntPredicate::*;
+        let order = if self.is_signed() { left.cmp(&right) } else { (left as u64).cmp(&(right as u64)) };
+        match self {
+            Eq => order.is_eq(),
+            Ne => order.is_ne(),
+            Slt | Ult => order.is_lt(),
+            Sle | Ule => order.is_le(),
+            Sgt | Ugt => order.is_gt(),
+            Sge | Uge => order.is_ge(),
+        }
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, IntPredicate::Slt | IntPredicate::Sle | IntPredicate::Sgt | IntPredicate::Sge)
     }

@@ -1,7 +1,8 @@
 //! What happens to a module between the front end and the machine: the optimiser, polls, the statepoint rewrite and
 //! its verifier, and the choice of write barriers. Every pass is a row of [`PASSES`].
 //!
-//! This crate knows no source language, no machine and no object headers.
+//! `optimise` and the rest (`expand`, `statepoints`, `barriers`) import nothing from each other. This crate knows no
+//! source language and no machine.
 
 #![forbid(unsafe_code)]
 
@@ -11,16 +12,26 @@ mod optimise;
 mod runner;
 pub mod statepoints;
 mod table;
+mod word;
 
 use sidle_ir::Module;
 
-pub use expand::{CONSTRUCTOR, expand_library_calls, make_explicit};
-pub use runner::{for_each_function, run_passes, run_passes_checked, run_passes_observed};
-pub use table::{PASSES, Pass, Run, find_pass};
+pub use expand::{CONSTRUCTOR, expand_library_calls};
+pub use runner::{Observer, Pass, Run, run_passes, run_passes_checked, run_passes_observed};
+pub use table::{PASSES, find_pass};
+
+/// Spells out what linking and the calling convention would do, and gives each reference in an alloca or a global its
+/// place in the type. This comes before the reference rules are checked. `is_provided` says whether the runtime defines a
+/// name; the step that asks it is no row, since a row is given only the module.
+pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) -> Vec<statepoints::Violation> {
+    module.bind_names();
+    expand::make_missing_null(module, is_provided);
+    run_passes(module, &table::schedule(&["expand-byval", "cast-words", "call-constructors", "declare-roots"]))
+}
 
 /// The passes of `-O2`, in order.
 pub fn optimiser_passes() -> Vec<&'static Pass> {
-    table::schedule(optimise::SCHEDULE)
+    table::schedule(table::OPTIMISER)
 }
 
 /// Runs `-O2`. A function that is already in statepoint form stays as it is.
@@ -30,14 +41,10 @@ pub fn optimise(module: &mut Module) {
 
 /// The passes that follow the optimiser, at every level.
 pub fn lowering_passes() -> Vec<&'static Pass> {
-    static REWRITE: Pass =
-        Pass { name: "rs4gc", aliases: &[], run: Run::Module(statepoints::rewrite_unless_in_statepoint_form) };
-    static POLL: Pass =
-        Pass { name: "place-safepoints", aliases: &[], run: Run::Module(statepoints::place_polls_everywhere) };
-    [table::schedule(&["split-copies", "shelve"]), vec![&POLL, &REWRITE]].concat()
+    table::schedule(table::LOWERING)
 }
 
-/// Places polls and rewrites safepoints as statepoints, in the functions that are not yet in statepoint form.
+/// Places polls and rewrites safepoints as statepoints, in the functions that cannot run as they stand.
 pub fn lower_to_statepoints(module: &mut Module) {
     run_passes(module, &lowering_passes());
 }

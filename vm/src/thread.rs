@@ -16,9 +16,6 @@ use crate::backtrace::Backtrace;
 use crate::builtins::{CallBack, Machine, Word};
 use crate::stop::Stop;
 
-/// An access below this comes from a null pointer, not from a stale one.
-const FIRST_OBJECT_ADDRESS: usize = 4096;
-
 pub struct Thread<'scope, 'env> {
     pub runtime: &'env Runtime,
     pub(super) crew: Crew<'scope, 'env>,
@@ -143,7 +140,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     #[cold]
     pub(super) fn invalid_access(&self, address: usize) -> Stop {
         // A derived pointer that missed one move is shifted by the later ones, perhaps right out of the heap.
-        match self.runtime.under_stress && address >= FIRST_OBJECT_ADDRESS {
+        match self.runtime.under_stress && address >= sidle_abi::FIRST_OBJECT_ADDRESS {
             true => self.stale_pointer(address),
             false => Stop::Trap(format!("invalid memory access at {address:#x}")),
         }

@@ -1,14 +1,12 @@
 //! The rules of calls, intrinsics, statepoints and their projections.
 
+use sidle_abi::MAX_RECORD_WORDS;
 use smallvec::SmallVec;
 
 use super::control::Predecessors;
 use super::operations::{has_float_lanes, has_int_lanes, has_pointer_lanes, same_shape};
 use super::{Checker, Verdict, is_data, require, require_type};
 use crate::{BundleTag, Call, Callee, Intrinsic, Op, Symbol, Type, Value, ValueData};
-
-/// The most words that `sidle_alloc_tagged` allocates.
-const MOST_TAGGED_WORDS: u64 = 255;
 
 impl Checker<'_> {
     pub(super) fn check_call(&self, data: &ValueData, call: &Call) -> Verdict {
@@ -82,7 +80,7 @@ impl Checker<'_> {
                 };
                 require!(u16::try_from(tag).is_ok(), "a tag must fit in 16 bits");
                 let words = references.saturating_add(bytes.div_ceil(8));
-                require!(words <= MOST_TAGGED_WORDS, "a tagged object has at most {MOST_TAGGED_WORDS} words");
+                require!(words <= MAX_RECORD_WORDS as u64, "a tagged object has at most {MAX_RECORD_WORDS} words");
             }
             Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset | Intrinsic::Abs => {
                 require!(constant(arguments.len() - 1).is_some(), "the last argument of @{name} must be a constant");

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use sidle_abi::{FIRST_OBJECT_ADDRESS, MAX_RECORD_WORDS};
 use sidle_ir::{Access, Type};
 use smallvec::{SmallVec, smallvec};
 
@@ -15,12 +16,8 @@ const WIDEST_UNBOXED: usize = 8;
 const WIDEST_UNION: usize = 3;
 /// The most payload-free variants in an enum that tells them apart by comparing with each.
 const MOST_EMPTY_VARIANTS: usize = 3;
-/// Addresses below this are never objects.
-const NICHES: i64 = 4096;
 /// What nests deeper is boxed, which bounds the recursion.
 const DEEPEST_UNBOXED: usize = 64;
-/// The most words in an object with a tag.
-const WIDEST_TAGGED: usize = 255;
 
 /// A type to stand for a reference whose own type does not matter.
 pub const ANY_REFERENCE: Ty = Ty::STRING;
@@ -153,7 +150,7 @@ fn transparent(parts: &[Parts], payload: usize) -> Option<Layout> {
     }
     let (mut dispatch, mut first_code) = (Dispatch::Trivial, 0);
     if parts.len() > 1 {
-        let niche = niche.as_mut().filter(|niche| niche.next + (parts.len() as i64) < NICHES)?;
+        let niche = niche.as_mut().filter(|niche| niche.next + (parts.len() as i64) < FIRST_OBJECT_ADDRESS as i64)?;
         (dispatch, first_code) = (Dispatch::Niche { scalar: niche.scalar, payload }, niche.next);
         niche.next += parts.len() as i64 - 1;
     }
@@ -273,7 +270,7 @@ impl Unit<'_, '_> {
         let Variant { fields, code, storage: Storage::Boxed(record) } = &layout.variants[variant] else { return None };
         let record = record.get_or_init(|| {
             let width: usize = fields.iter().map(|&ty| self.layout(ty).scalars.len()).sum();
-            let kind = if width > WIDEST_TAGGED { FieldKind::ImmutableCell } else { FieldKind::Immutable };
+            let kind = if width > MAX_RECORD_WORDS { FieldKind::ImmutableCell } else { FieldKind::Immutable };
             let record = self.lay_out(0, fields.iter().map(|&ty| (ty, kind)));
             Rc::new(Record { tag: (layout.dispatch == Dispatch::Header).then_some(*code as u16), ..record })
         });

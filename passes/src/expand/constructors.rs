@@ -13,7 +13,7 @@ pub const CONSTRUCTOR: &str = "sidle.construct";
 
 const DEFAULT_PRIORITY: i64 = 65535;
 
-pub fn call_from_main(module: &mut Module) -> Vec<Violation> {
+pub fn call_constructors(module: &mut Module) -> Vec<Violation> {
     let (mut constructors, mut refused, defined) = (Vec::new(), Vec::new(), module.defined());
     for symbol in module.context.symbols.keys() {
         let context = &module.context;

@@ -8,7 +8,7 @@ use super::{Sequence, expand_each};
 
 /// About a tenth of a millisecond's work, if every page is new.
 const PART_BYTES: i64 = 256 << 10;
-const WORD: u64 = 8;
+const WORD: u64 = sidle_abi::WORD as u64;
 
 pub fn split_long_copies(module: &mut Module) {
     let has_any = |function: &Function| function.instructions().any(|value| may_be_long(function, value));
@@ -17,7 +17,7 @@ pub fn split_long_copies(module: &mut Module) {
     }
     // A part must not end inside a reference. Only in globals and allocas can one be unaligned.
     let may_split_plain = !has_unaligned_roots(module);
-    crate::for_each_function(module, |context: &Context, function| {
+    module.map_functions(|context: &Context, function| {
         let gets_polls =
             context.signature(function.symbol).is_some_and(|it| it.uses_statepoints() && !it.attributes.gc_leaf);
         if gets_polls && has_any(function) && !function.has_statepoints() {

@@ -20,22 +20,13 @@ use sidle_ir::{
     Attributes, Callee, Constant, Context, Function, Global, Linkage, Module, Op, Symbol, SymbolKind, Type, Value,
 };
 
-pub use constructors::CONSTRUCTOR;
-pub(crate) use long_copies::split_long_copies;
+pub use by_value::copy_in_callees;
+pub use constructors::{CONSTRUCTOR, call_constructors};
+pub use long_copies::split_long_copies;
+pub use root_slots::declare_roots;
+pub use weak_symbols::make_missing_null;
 
-use crate::statepoints::{Violation, cast_words_early};
 use sequence::{Sequence, expand_each};
-
-/// Spells out what linking and the calling convention would do, and gives each reference in an alloca or a global its
-/// place in the type. This comes before the reference rules are checked. `is_provided` says whether the runtime defines a
-/// name.
-pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) -> Vec<Violation> {
-    module.bind_names();
-    weak_symbols::make_missing_null(module, is_provided);
-    by_value::copy_in_callees(module);
-    module.functions.iter_mut().for_each(|function| cast_words_early(&module.context.types, function));
-    [constructors::call_from_main(module), root_slots::declare(module)].concat()
-}
 
 /// Replaces calls of LLVM's intrinsics and C's mathematics, empty assembly, and most kinds of `atomicrmw`.
 pub fn expand_library_calls(module: &mut Module) {

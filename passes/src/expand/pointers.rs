@@ -3,6 +3,7 @@
 use sidle_ir::{BinaryOp, CastOp, Type, Value};
 
 use super::Sequence;
+use crate::word::clears_only_tag;
 
 /// A function never changes threads, so the address of a `thread_local` is the same throughout it.
 const IDENTITIES: [&str; 4] =
@@ -23,7 +24,7 @@ impl Sequence<'_> {
 
     /// An offset, so that the result is derived from the same base. But clearing only a tag leaves a base a base.
     fn masked(&mut self, pointer: Value, mask: Value) -> Value {
-        if self.type_of(pointer) == Type::REF && matches!(self.function.as_int(mask), Some(-8..0)) {
+        if self.type_of(pointer) == Type::REF && self.function.as_int(mask).is_some_and(clears_only_tag) {
             let address = self.cast(CastOp::PtrToInt, pointer, Type::I64);
             let untagged = self.binary(BinaryOp::And, address, mask);
             return self.cast(CastOp::IntToPtr, untagged, Type::REF);

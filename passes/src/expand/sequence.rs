@@ -1,6 +1,6 @@
 //! Writes the instructions that stand in for one, or go before it.
 
-use sidle_ir::edit::{Substitution, rename_predecessor};
+use sidle_ir::edit::{Substitution, hand_over_successors};
 use sidle_ir::{BinaryOp, Block, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
 
 /// Appends to a block that so far holds only what comes before the current instruction.
@@ -23,13 +23,8 @@ pub fn expand_each(function: &mut Function, mut expand: impl FnMut(&mut Sequence
             function[current].block = last.into();
             function[last].instructions.push(current);
         }
-        if last != first {
-            for successor in function.successors(last).to_vec() {
-                rename_predecessor(function, successor, first, last);
-            }
-        }
+        hand_over_successors(function, first, last);
     }
-    function.retain_instructions(|value, _| !results.is_replaced(value));
     results.apply(function);
 }
 

@@ -5,10 +5,9 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{Contents, MemoryAccess, MemorySsa, Place, Walker};
-use sidle_ir::edit::Substitution;
+use sidle_ir::edit::{Substitution, drop_dead_edges, follow_constant};
 use sidle_ir::{Block, Context, Function, IntPredicate, Op, Type, Value};
 
-use super::control::{case_target, drop_dead_edges, jump_to};
 use super::equivalence::{Conditions, Key, Role, decide, is_exact_constant};
 use super::fold::fold;
 
@@ -29,11 +28,7 @@ pub fn early_cse(context: &Context, function: &mut Function, memory: &mut Memory
 
     let mut edges_died = false;
     for block in blocks {
-        let exit = function.terminator(block);
-        if let Some(target) = function[exit].operands.first().and_then(|&tested| case_target(function, exit, tested)) {
-            jump_to(function, block, target);
-            edges_died = true;
-        }
+        edges_died |= follow_constant(function, block);
     }
     if edges_died {
         drop_dead_edges(function);

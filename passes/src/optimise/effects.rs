@@ -59,7 +59,7 @@ pub fn is_removable(function: &Function, value: Value) -> bool {
 /// The payload size of an allocation that is constant and too small to be the reason for running out of memory.
 pub fn small_object_bytes(function: &Function, value: Value) -> Option<u64> {
     const MAX_COUNT: i64 = 256;
-    const WORD: u64 = 8;
+    const WORD: u64 = sidle_abi::WORD as u64;
     let data = &function[value];
     let count = |argument| function.as_int(argument).filter(|count| (0..=MAX_COUNT).contains(count)).map(|n| n as u64);
     if data.is_terminator() || data.is_statepoint() || data.is_tail_call() {

@@ -5,8 +5,7 @@
 use sidle_ir::{BinaryOp, CastOp, Constant, Function, Intrinsic, Op, Type, Value};
 
 use super::patterns::origins;
-
-pub const TAG_MASK: i64 = 7;
+use crate::word::TAG_MASK;
 
 /// How many definitions are followed, which keeps the cost of a question constant.
 const MAX_DEPTH: u8 = 4;

@@ -2,8 +2,6 @@
 
 use sidle_ir::{BinaryOp, Constant, Context, Function, Op, Signature, Value};
 
-use super::fold::unsigned;
-
 /// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
 pub fn with_constant(function: &Function, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
     match (&function[value].op, &function[value].operands[..]) {
@@ -37,13 +35,11 @@ pub fn fits(function: &Function, call: Value, signature: &Signature) -> bool {
     !signature.variadic && function[call].ty == signature.result && passed.eq(&signature.parameters)
 }
 
-/// The number of a reference that is null or in the first page, where no object lies. A front end may use these for the
+/// The number of a reference that is null or a small constant, where no object lies. A front end may use these for the
 /// variants that have no fields.
-pub fn as_marker(function: &Function, value: Value) -> Option<i64> {
-    match function.as_constant(value)? {
-        &Constant::Address { symbol: None, offset: offset @ 0..4096 } => Some(offset),
-        _ => None,
-    }
+pub fn as_small_constant(function: &Function, value: Value) -> Option<i64> {
+    let &Constant::Address { symbol: None, offset } = function.as_constant(value)? else { return None };
+    (0..sidle_abi::FIRST_OBJECT_ADDRESS as i64).contains(&offset).then_some(offset)
 }
 
 /// The size of an `alloca`, if its count is a constant. That count is unsigned.
@@ -51,6 +47,5 @@ pub fn alloca_bytes(context: &Context, function: &Function, alloca: Value) -> Op
     let (&Op::Alloca { element }, &[count]) = (&function[alloca].op, &function[alloca].operands[..]) else {
         return None;
     };
-    let count = unsigned(function.as_int(count)?, function[count].ty.int_bits()?.min(64));
-    Some(context.types.fixed_size(element)?.saturating_mul(count))
+    Some(context.types.fixed_size(element)?.saturating_mul(function.as_unsigned(count)?))
 }

@@ -3,8 +3,8 @@
 //! A tail call never uses its caller's allocas, so all turns share one set.
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, rename_predecessor, trivial_phis};
-use sidle_ir::{Block, Callee, Context, Function, Op, Type, Value, ValueData};
+use sidle_ir::edit::{Substitution, hand_over_successors, trivial_phis};
+use sidle_ir::{Block, Callee, Context, Function, Op, Value, ValueData};
 
 use super::frame::{ByValue, append_clearing, is_root};
 use super::inline::{has_portable_body, is_plain_call};
@@ -45,7 +45,7 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
             it.append_copy(function, block, [parameter, spare], &site);
         }
         append_clearing(context, function, block, &roots, &site);
-        function.append(block, jump(header).with_origin(&site));
+        function.append(block, ValueData::jump(header).with_origin(&site));
         for &(position, phi) in &phis {
             function[phi].operands.push(site.operands[position]);
             function[phi].blocks.push(block);
@@ -54,10 +54,6 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
     let mut unchanged = Substitution::default();
     trivial_phis(function, &Cfg::new(function), &mut unchanged);
     unchanged.apply(function);
-}
-
-fn jump(target: Block) -> ValueData {
-    ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target])
 }
 
 /// Moves all but the entry block's allocas to a new block, and returns that.
@@ -69,10 +65,8 @@ fn split_entry(function: &mut Function) -> Block {
         function[entry].instructions.iter().partition(|value| is_alloca(value));
     rest.iter().for_each(|&value| function[value].block = header.into());
     (function[entry].instructions, function[header].instructions) = (allocas, rest);
-    for successor in function.successors(header).to_vec() {
-        rename_predecessor(function, successor, entry, header);
-    }
-    function.append(entry, jump(header));
+    hand_over_successors(function, entry, header);
+    function.append(entry, ValueData::jump(header));
     header
 }
 

@@ -12,7 +12,7 @@ fn optimised(name: &str, input: &str) -> String {
     let names = input.lines().next().and_then(|line| line.strip_prefix("; passes: ")).expect("a line of passes");
     let mut module = text::read(name, input).expect("the input is well formed");
     let passes: Vec<_> = names.split(',').map(|pass| find_pass(pass).expect("the pass exists")).collect();
-    assert_eq!(run_passes_checked(&mut module, &passes), Ok(()), "{name}");
+    assert_eq!(run_passes_checked(&mut module, &passes), Ok(Vec::new()), "{name}");
     text::print(&module)
 }
 

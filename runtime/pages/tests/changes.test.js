@@ -11,16 +11,16 @@ const pass = (page, name) => page.locator(".pass", { hasText: name });
 const FOLDS = `define i64 @folds(i64 %n, ptr %out) {
   %sum = add i64 1, 2
   store volatile i64 %n, ptr %out
-  %unused = mul i64 %n, %n
+  %unused = mul i64 %n, 1
   store volatile i64 7, ptr %out
   ret i64 %sum
 }`;
 
 test("removed rows are shown where they stood, and n and p go from change to change", async (t) => {
   const page = await explain(t, save("folds.ll", FOLDS));
-  const after = column(page, "IR after inline");
+  const after = column(page, "IR after simplify");
   await page.getByLabel("Removed rows").check();
-  assert.deepEqual(await texts(after, ".removed"), ["%sum = add i64 1, 2", "%unused = mul i64 %n, %n", "ret i64 %sum"]);
+  assert.deepEqual(await texts(after, ".removed"), ["%sum = add i64 1, 2", "%unused = mul i64 %n, 1", "ret i64 %sum"]);
   assert.deepEqual((await texts(after, "")).slice(-3), ["store volatile i64 7, ptr %out", "ret i64 %sum", "ret i64 3"]);
   await page.getByLabel("Removed rows").uncheck();
   assert.deepEqual(await texts(after, ".removed"), []);

@@ -39,11 +39,11 @@ test("a highlight that is out of sight is scrolled to", async (t) => {
 
 test("passes that changed nothing are folded, and the others open and close", async (t) => {
   const page = await explain(t, save("sum.ll", "define i64 @sum() {\n  %sum = add i64 1, 2\n  ret i64 %sum\n}\n"));
-  assert.deepEqual(await page.locator(".pass").allTextContents(), ["front end", "inline+1−2"]);
+  assert.deepEqual(await page.locator(".pass").allTextContents(), ["front end", "simplify+1−2"]);
   assert.match(await page.locator(".idle").last().getAttribute("title"), /newgvn.*rs4gc$/);
-  assert.match(await column(page, "IR after inline").locator(".row.added").textContent(), /ret i64 3/);
-  await page.getByRole("button", { name: "inline" }).click();
-  assert.equal(await column(page, "IR after inline").count(), 0);
+  assert.match(await column(page, "IR after simplify").locator(".row.added").textContent(), /ret i64 3/);
+  await page.getByRole("button", { name: "simplify" }).click();
+  assert.equal(await column(page, "IR after simplify").count(), 0);
 });
 
 test("functions are reached from the menu, the source, a call and the history", async (t) => {

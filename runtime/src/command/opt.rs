@@ -48,12 +48,13 @@ impl Opt {
         let mut run = |passes: &[&Pass]| {
             for passes in passes.chunk_by(|_, next| next.name != REWRITE) {
                 if passes[0].name == REWRITE {
-                    check_rewritable(module, source)?;
+                    refuse(statepoints::check_rewritable(module), source)?;
                 }
-                match self.verify_each {
+                let refused = match self.verify_each {
                     true => run_passes_checked(module, passes).map_err(CompileError::Miscompiled)?,
                     false => run_passes(module, passes),
-                }
+                };
+                refuse(refused, source)?;
             }
             Ok(())
         };
@@ -73,8 +74,8 @@ impl Opt {
 
 const REWRITE: &str = "rs4gc";
 
-fn check_rewritable(module: &Module, source: &str) -> Result<(), Vec<Diagnostic>> {
-    let lost = statepoints::check_rewritable(module).into_iter().take(MAX_IR_ERRORS);
+fn refuse(violations: Vec<statepoints::Violation>, source: &str) -> Result<(), Vec<Diagnostic>> {
+    let lost = violations.into_iter().take(MAX_IR_ERRORS);
     let errors: Vec<_> =
         lost.map(|it| Diagnostic::new(text::span_at(source, it.position), it.message).with_help(it.help)).collect();
     if errors.is_empty() { Ok(()) } else { Err(errors) }

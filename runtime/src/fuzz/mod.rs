@@ -97,8 +97,9 @@ impl Case {
 }
 
 fn pass_order(choices: &mut Choices) -> Vec<&'static Pass> {
-    // Nothing runs after the rewrite, so it would only cut the order short.
-    let passes: Vec<&'static Pass> = PASSES.iter().filter(|pass| pass.name != "rs4gc").collect();
+    // Nothing runs after the rewrite, so it would only cut the order short. The expansions have run already.
+    let is_useful = |pass: &&Pass| pass.name != "rs4gc" && !matches!(pass.run, sidle_passes::Run::Expansion(_));
+    let passes: Vec<&'static Pass> = PASSES.iter().filter(is_useful).collect();
     choices.several(1..=10, |choices| choices.part(|choices| choices.pick(&passes))).into_iter().flatten().collect()
 }
 

@@ -9,8 +9,9 @@ use sidle_ir::{
     AggregateData, Call, Callee, Constant, Context, Function, Global, Intrinsic, Module, Op, Symbol, Type, Value,
 };
 
-use super::place::{Origin, Place, WORD, common_stride, copied};
+use super::place::{Origin, Place, common_stride, copied};
 use crate::barriers::stored_and_pointer;
+use crate::word::WORD;
 
 /// If more facts than this flow to one origin, each of its words is taken for a reference. That also ends the flow round
 /// a cycle that adds an offset.

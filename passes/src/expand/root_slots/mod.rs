@@ -14,7 +14,8 @@ use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, S
 
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::Violation;
-use place::{Origin, Place, WORD};
+use crate::word::WORD;
+use place::{Origin, Place};
 
 /// More is refused later, in any case.
 const MAX_BYTES: u64 = 1 << 30;
@@ -28,7 +29,7 @@ enum Run {
     Bytes(i64),
 }
 
-pub fn declare(module: &mut Module) -> Vec<Violation> {
+pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
     let places = evidence::references(module);
     let (context, mut unrooted) = (&mut module.context, FxHashMap::default());
     for (symbol, data) in &mut context.symbols {

@@ -1,8 +1,7 @@
 //! Where a pointer points, as far as its own instructions say.
 
+use crate::word::WORD;
 use sidle_ir::{Callee, CastOp, Constant, Context, Function, Op, Symbol, Value, ValueData};
-
-pub const WORD: i64 = 8;
 
 /// What a pointer is an offset from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,9 +10,10 @@ use sidle_ir::{
     Type, Value,
 };
 
-use super::place::{Origin, Place, WORD, common_stride, copied};
+use super::place::{Origin, Place, common_stride, copied};
 use crate::barriers::stored_and_pointer;
 use crate::expand::expand_each;
+use crate::word::WORD;
 
 pub fn guard(context: &mut Context, function: &mut Function, references: &FxHashMap<Origin, Vec<Place>>) {
     let mut tearing = FxHashMap::default();

@@ -3,10 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, Variable, Variables, remove_unreachable_blocks};
+use sidle_ir::edit::{Substitution, Variable, Variables, jump_to, redirect, remove_unreachable_blocks};
 use sidle_ir::{Block, Blocks, Function, Type, Value};
-
-use super::{jump_to, redirect};
 
 /// Until [`Self::finish`], a use of a copied value outside its region means whichever version ran last.
 pub struct Duplicator<'a> {

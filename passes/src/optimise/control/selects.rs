@@ -1,9 +1,10 @@
 //! Turns a branch that only picks between cheap integers into selects, which cannot be mispredicted.
 
 use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::jump_to;
 use sidle_ir::{BinaryOp, Block, CastOp, Context, Function, Op, Type, Value, ValueData};
 
-use super::{jump_to, tidy};
+use super::tidy;
 
 /// The selects, and the instructions of both arms, that may replace one branch.
 const MAX_INSTRUCTIONS: usize = 3;

@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, rename_predecessor};
+use sidle_ir::edit::{Substitution, drop_dead_edges, hand_over_successors};
 use sidle_ir::{Block, Function, Op, Value};
 
-use super::{drop_dead_edges, fold_terminator};
+use super::fold_terminator;
 
 /// Bypassing a block searches its target's phis, which must not be long for that to stay linear.
 const MAX_PHI_INPUTS: usize = 128;
@@ -109,11 +109,7 @@ fn join_straight_lines(function: &mut Function, cfg: &Cfg) {
             append_block(function, block, next, &mut substitution);
             last = next;
         }
-        if last != block {
-            for successor in function[function.terminator(block)].blocks.clone() {
-                rename_predecessor(function, successor, last, block);
-            }
-        }
+        hand_over_successors(function, last, block);
     }
     substitution.apply(function);
 }

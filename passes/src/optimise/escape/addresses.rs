@@ -4,8 +4,8 @@ use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{BinaryOp, Block, CastOp, Function, Op, Value};
 
-use crate::optimise::immediates::TAG_MASK;
 use crate::optimise::patterns::with_constant;
+use crate::word::TAG_MASK;
 
 /// The blocks that lie, in reverse postorder, after such an integer's definition and no later than its last use.
 pub fn blocks_entered_with_address(function: &Function, cfg: &Cfg) -> EntitySet<Block> {

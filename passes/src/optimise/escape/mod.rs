@@ -13,6 +13,7 @@ mod webs;
 mod wide_joins;
 
 use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::drop_dead_edges;
 use sidle_ir::{Context, Function};
 
 /// An object stored in another escapes until that other is gone, so each round unpacks one level.
@@ -29,7 +30,7 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     }
     let mut cfg = Cfg::new(function);
     if cfg.reverse_postorder().len() < function.layout.len() {
-        cfg = super::control::drop_dead_edges(function);
+        cfg = drop_dead_edges(function);
     }
     let mut objects = objects::Objects::find(context, function, &cfg);
     wide_joins::keep_within_bound(function, &cfg, &mut objects);

@@ -7,7 +7,7 @@ use sidle_ir::{Access, Block, Context, Function, IntPredicate, Intrinsic, Op, Ty
 use super::webs::{Web, find_webs, is_null};
 use crate::optimise::effects::{is_lifetime_marker, is_plain};
 use crate::optimise::fold::{Folded, fold};
-use crate::optimise::patterns::{as_marker, constant_offset};
+use crate::optimise::patterns::{as_small_constant, constant_offset};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ObjectId(u32);
@@ -95,7 +95,7 @@ impl Objects {
                         && self.note_access(context, id, offset, function[data.operands[0]].ty, Some(access))
                 }
                 (Op::IntCompare(IntPredicate::Eq | IntPredicate::Ne), 0) => {
-                    offset == 0 && as_marker(function, data.operands[1]).is_some()
+                    offset == 0 && as_small_constant(function, data.operands[1]).is_some()
                 }
                 _ if is_lifetime_marker(context, data) => true,
                 _ => offset == 0 && self.answer(context, function, id, user).is_some(),

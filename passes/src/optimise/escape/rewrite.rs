@@ -9,7 +9,7 @@ use sidle_ir::{Block, Constant, Context, Function, Op, Type, Value, ValueData};
 use super::objects::{Birth, ObjectId, Objects};
 use super::webs::Web;
 use crate::optimise::effects::is_lifetime_marker;
-use crate::optimise::patterns::as_marker;
+use crate::optimise::patterns::as_small_constant;
 
 const NO_MARKER: i64 = -1;
 
@@ -229,7 +229,7 @@ impl<'a> Rewriter<'a> {
 
     /// A poison reference counts as null.
     fn marker(&mut self, constant: Value) -> Value {
-        self.function.int(Type::I64, as_marker(self.function, constant).unwrap_or(0))
+        self.function.int(Type::I64, as_small_constant(self.function, constant).unwrap_or(0))
     }
 
     fn fill_part(&mut self, phi: Value, merged: ObjectId, part: usize) {

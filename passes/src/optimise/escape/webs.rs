@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::{Access, Constant, Context, Function, Op, Type, Types, Value};
 
 use crate::optimise::effects::small_object_bytes;
-use crate::optimise::patterns::{alloca_bytes, as_marker};
+use crate::optimise::patterns::{alloca_bytes, as_small_constant};
 
 /// More fields than registers would only move the object to the stack, one spill at a time.
 const MAX_OBJECT_BYTES: u64 = 128;
@@ -21,7 +21,7 @@ pub fn capacity(context: &Context, function: &Function, value: Value) -> Option<
 
 /// An input of a phi that stands for no object.
 pub fn is_null(function: &Function, value: Value) -> bool {
-    as_marker(function, value).is_some() || function.as_constant(value) == Some(&Constant::Poison)
+    as_small_constant(function, value).is_some() || function.as_constant(value) == Some(&Constant::Poison)
 }
 
 pub struct Field {

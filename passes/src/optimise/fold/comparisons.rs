@@ -4,29 +4,15 @@ use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolData, Symbo
 
 use super::{Folded, Folder};
 use crate::optimise::immediates::Tag;
-use crate::optimise::patterns::as_marker;
-
-/// Compares two constants of one width. They are sign-extended, which keeps the unsigned order too.
-pub fn holds(predicate: IntPredicate, left: i64, right: i64) -> bool {
-    use IntPredicate::*;
-    let order = if predicate.is_signed() { left.cmp(&right) } else { (left as u64).cmp(&(right as u64)) };
-    match predicate {
-        Eq => order.is_eq(),
-        Ne => order.is_ne(),
-        Slt | Ult => order.is_lt(),
-        Sle | Ule => order.is_le(),
-        Sgt | Ugt => order.is_gt(),
-        Sge | Uge => order.is_ge(),
-    }
-}
+use crate::optimise::patterns::as_small_constant;
 
 impl Folder<'_> {
     pub(super) fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Option<Folded> {
         if left == right {
-            return self.int(holds(predicate, 0, 0).into());
+            return self.int(predicate.holds(0, 0).into());
         }
         match (self.function.as_int(left), self.function.as_int(right)) {
-            (Some(left), Some(right)) => self.int(holds(predicate, left, right).into()),
+            (Some(left), Some(right)) => self.int(predicate.holds(left, right).into()),
             (None, Some(constant)) => self.compare_with_constant(predicate, left, constant),
             (Some(constant), None) => self.compare_with_constant(predicate.swapped(), right, constant),
             (None, None) if matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) => {
@@ -56,7 +42,7 @@ impl Folder<'_> {
     /// Whether `pointer` is a marker, or the start of something, that the different value `other` cannot be.
     fn is_apart_from(&self, pointer: Value, other: Value) -> bool {
         let is_unique = |value: Value| self.is_new(value) || self.defined_symbol(value).is_some_and(has_own_address);
-        let is_marker = |value: Value| as_marker(self.function, value).is_some();
+        let is_marker = |value: Value| as_small_constant(self.function, value).is_some();
         match self.function[other].op {
             _ if is_marker(other) => {
                 is_marker(pointer)
@@ -77,7 +63,7 @@ impl Folder<'_> {
         match self.function[marker].ty {
             Type::REF => true,
             Type::PTR => {
-                as_marker(self.function, marker) == Some(0)
+                as_small_constant(self.function, marker) == Some(0)
                     && !self.function_has(|has| has.has_word("null_pointer_is_valid"))
             }
             _ => false,

@@ -12,10 +12,9 @@ use sidle_ir::{
     Attributes, BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData,
 };
 
-pub use comparisons::holds;
 #[cfg(test)]
 pub(super) use integers::evaluate;
-pub use integers::unsigned;
+use integers::unsigned;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Folded {

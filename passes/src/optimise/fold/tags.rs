@@ -3,7 +3,8 @@
 use sidle_ir::{CastOp, Constant, Op, Type, Value};
 
 use super::{Folded, Folder};
-use crate::optimise::immediates::{TAG_MASK, Tag};
+use crate::optimise::immediates::Tag;
+use crate::word::TAG_MASK;
 
 impl Folder<'_> {
     pub(super) fn reference_cast(&self, op: CastOp, operand: Value) -> Option<Folded> {

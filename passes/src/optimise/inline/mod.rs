@@ -15,21 +15,43 @@ use cranelift_entity::SecondaryMap;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 
-use super::clean_up;
 use super::effects::is_left_alone;
 use cost::{Chooser, Summary};
 pub(super) use legality::{has_portable_body, is_plain_call};
 use locations::TextScopes;
+pub use unused::remove_unused_functions;
 
 /// A round inlines a function, the next the closure that it was given, and the next what that closure was given.
-const MAX_ROUNDS: u8 = 4;
+pub const MAX_ROUNDS: u8 = 4;
 
 /// Each copy of an instruction carries all its inlined frames, so without this a long chain of calls would be quadratic.
 const MAX_DEPTH: u8 = 16;
 
-pub fn inline(module: &mut Module) {
+/// What has just been inlined into a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    Calls,
+    Recursion,
+}
+
+/// Runs on a function after each round. An error stops the walk, and leaves the module without its functions.
+type CleanUp<'a> = dyn FnMut(Round, &Context, &mut Function) -> Result<(), String> + 'a;
+
+/// Inlines calls of other functions, and cleans up nothing.
+pub fn inline_calls(module: &mut Module) {
+    inline_bottom_up(module, false, &mut |_, _, _| Ok(())).expect("only a clean-up stops the walk");
+}
+
+/// Inlines small recursive functions into themselves, and cleans up nothing.
+pub fn inline_recursion(module: &mut Module) {
     let scopes = TextScopes::declare(module);
-    let mut inliner = Inliner { context: &module.context, scopes, nodes: SecondaryMap::new(), inlined: Vec::new() };
+    module.map_functions(|context, it| !it.is_huge && recursion::inline_into_itself(context, &scopes, it));
+}
+
+pub fn inline_bottom_up(module: &mut Module, with_recursion: bool, clean_up: &mut CleanUp) -> Result<(), String> {
+    let scopes = TextScopes::declare(module);
+    let (nodes, inlined) = Default::default();
+    let mut inliner = Inliner { context: &module.context, scopes, nodes, inlined, with_recursion, clean_up };
     let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     for function in module.functions.drain(..) {
         unused::each_mention(&function, |symbol| inliner.nodes[symbol].mentions += 1);
@@ -41,11 +63,11 @@ pub fn inline(module: &mut Module) {
         inliner.mark_run_once(main);
     }
     for &symbol in &symbols {
-        inliner.walk_from(symbol);
+        inliner.walk_from(symbol)?;
     }
     module.functions = symbols.iter().filter_map(|&symbol| inliner.nodes[symbol].body.take()).collect();
     module.context.inlined = inliner.inlined;
-    unused::remove_unused_functions(module);
+    Ok(())
 }
 
 #[derive(Clone, Default)]
@@ -61,11 +83,13 @@ struct Node {
     summary: Option<Summary>,
 }
 
-struct Inliner<'a> {
+struct Inliner<'a, 'b> {
     context: &'a Context,
     scopes: TextScopes,
     nodes: SecondaryMap<Symbol, Node>,
     inlined: Vec<(Symbol, Symbol)>,
+    with_recursion: bool,
+    clean_up: &'a mut CleanUp<'b>,
 }
 
 /// A function on the walk's path.
@@ -93,7 +117,7 @@ fn direct_calls(function: &Function, among: impl Iterator<Item = Value>) -> Vec<
     among.filter_map(|value| Some((value, direct_callee(&function[value])?))).collect()
 }
 
-impl Inliner<'_> {
+impl Inliner<'_, '_> {
     /// Marks `main`, and each function whose only call is outside the loops of a marked one.
     fn mark_run_once(&mut self, main: Symbol) {
         let mut pending = vec![(main, 0)];
@@ -109,7 +133,7 @@ impl Inliner<'_> {
         }
     }
 
-    fn walk_from(&mut self, root: Symbol) {
+    fn walk_from(&mut self, root: Symbol) -> Result<(), String> {
         let mut path: Vec<Visit> = self.start(root).into_iter().collect();
         while let Some(visit) = path.last_mut() {
             if let Some(&(_, callee)) = visit.calls.get(visit.started) {
@@ -118,16 +142,19 @@ impl Inliner<'_> {
                 continue;
             }
             let mut function = self.nodes[visit.symbol].body.take().expect("only functions with a body are started");
-            self.run_round(&mut function, visit);
+            self.run_round(&mut function, visit)?;
             let symbol = visit.symbol;
             if visit.calls.is_empty() || visit.rounds == MAX_ROUNDS {
-                recursion::inline_into_itself(self.context, &self.scopes, &mut function);
+                if self.with_recursion && recursion::inline_into_itself(self.context, &self.scopes, &mut function) {
+                    (self.clean_up)(Round::Recursion, self.context, &mut function)?;
+                }
                 let node = &mut self.nodes[symbol];
                 node.summary = Summary::of(self.context, &function).filter(|_| node.depth < MAX_DEPTH);
                 path.pop();
             }
             self.nodes[symbol].body = Some(function);
         }
+        Ok(())
     }
 
     fn start(&mut self, symbol: Symbol) -> Option<Visit> {
@@ -137,11 +164,11 @@ impl Inliner<'_> {
     }
 
     /// Inlines the visit's calls that are worth it, cleans up, and leaves in the visit the calls that became direct.
-    fn run_round(&mut self, function: &mut Function, visit: &mut Visit) {
+    fn run_round(&mut self, function: &mut Function, visit: &mut Visit) -> Result<(), String> {
         let chosen = self.choose(function, &std::mem::take(&mut visit.calls));
         (visit.rounds, visit.started) = (visit.rounds + 1, 0);
         if chosen.is_empty() && visit.rounds > 1 {
-            return;
+            return Ok(());
         }
         let depths = chosen.iter().map(|&(_, callee)| self.nodes[callee].depth + 1);
         self.nodes[visit.symbol].depth = depths.fold(self.nodes[visit.symbol].depth, u8::max);
@@ -151,12 +178,13 @@ impl Inliner<'_> {
         let indirect: Vec<Value> =
             function.instructions().filter(|&value| is_indirect_call(&function[value])).collect();
         let first_copy = function.values.len();
-        clean_up(self.context, function);
+        (self.clean_up)(Round::Calls, self.context, function)?;
         if !indirect.is_empty() {
             let is_new = |value: &Value| value.as_u32() as usize >= first_copy;
             let survivors = indirect.into_iter().filter(|&call| function[call].block.is_some());
             visit.calls = direct_calls(function, survivors.chain(function.instructions().filter(is_new)));
         }
+        Ok(())
     }
 
     fn choose(&mut self, function: &Function, calls: &[(Value, Symbol)]) -> Vec<(Value, Symbol)> {

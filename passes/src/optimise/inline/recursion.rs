@@ -2,6 +2,7 @@
 //! for its base case before each call, since most calls of a tree walk reach a leaf.
 
 use sidle_ir::analysis::{Cfg, cold_blocks};
+use sidle_ir::edit::drop_dead_edges;
 use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
 
 use super::cost::{Size, frame_bytes};
@@ -9,8 +10,6 @@ use super::direct_callee;
 use super::legality::{allows_inlining, can_be_copied};
 use super::locations::TextScopes;
 use super::splice::inline_calls;
-use crate::optimise::clean_up;
-use crate::optimise::control::drop_dead_edges;
 use crate::optimise::effects::is_removable;
 
 /// How much all the copies may add.
@@ -18,11 +17,12 @@ const MAX_GROWTH: u32 = 130;
 /// The most instructions on the way through a base case.
 const MAX_BASE_CASE: usize = 10;
 
-pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut Function) {
+/// Returns whether it changed the function.
+pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut Function) -> bool {
     let calls = own_calls(context, function);
     // Each copy would bring its allocas, of which a frame then uses only one set at a time.
     if calls.is_empty() || !can_be_copied(context, function) || frame_bytes(context, function) > 0 {
-        return;
+        return false;
     }
     let size = Size::of(function, &cold_blocks(context, function, &Cfg::new(function)));
     let is_small = size.is_within(MAX_GROWTH / calls.len() as u32);
@@ -33,9 +33,7 @@ pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut
     if let Some(base_case) = &base_case {
         inline_at_own_calls(context, scopes, function, base_case);
     }
-    if is_small || base_case.is_some() {
-        clean_up(context, function);
-    }
+    is_small || base_case.is_some()
 }
 
 fn own_calls(context: &Context, function: &Function) -> Vec<Value> {

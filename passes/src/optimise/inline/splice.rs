@@ -3,12 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
-use sidle_ir::edit::rename_predecessor;
+use sidle_ir::edit::{drop_dead_edges, hand_over_successors};
 use sidle_ir::{Block, Call, Context, Function, Op, TailCall, Type, Value, ValueData};
 
 use super::locations::{Frames, TextScopes};
 use super::unwinding::unwind_to;
-use crate::optimise::control::drop_dead_edges;
 use crate::optimise::frame::{ByValue, append_clearing};
 
 pub fn inline_calls(
@@ -38,14 +37,12 @@ pub fn inline_calls(
             let site = function[value].clone();
             current = splicer.splice(function, current, value, &site, callee);
             if let [normal, pad] = site.blocks[..] {
-                function.append(current, jump(normal, &site));
+                function.append(current, ValueData::jump(normal).with_origin(&site));
                 invoked.push((callee.layout.iter().map(|&own| splicer.blocks[own].unwrap()).collect(), block, pad));
                 splicer.edges_died = true;
             }
         }
-        for successor in function[function.terminator(current)].blocks.clone() {
-            rename_predecessor(function, successor, block, current);
-        }
+        hand_over_successors(function, block, current);
     }
     for (copies, block, pad) in invoked {
         unwind_to(context, function, copies, block, pad);
@@ -55,10 +52,6 @@ pub fn inline_calls(
     if splicer.edges_died {
         drop_dead_edges(function);
     }
-}
-
-fn jump(target: Block, origin: &ValueData) -> ValueData {
-    ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target]).with_origin(origin)
 }
 
 /// The maps are from the current callee to the caller. Each entry is written before it is read, so none is cleared.
@@ -87,7 +80,7 @@ impl Splicer<'_> {
         self.pass_arguments(function, current, site, callee);
         callee.layout.iter().for_each(|&block| self.blocks[block] = function.add_block().into());
         let after = function.add_block();
-        function.append(current, jump(self.blocks[callee.entry()].unwrap(), site));
+        function.append(current, ValueData::jump(self.blocks[callee.entry()].unwrap()).with_origin(site));
 
         let mut frames = Frames::new(self.scopes, function, site, callee);
         for &block in &callee.layout {
@@ -116,7 +109,7 @@ impl Splicer<'_> {
                     let block = function[copy].block;
                     result.blocks.extend(block.expand());
                     result.operands.extend(function[copy].operands.first().copied());
-                    function[copy] = ValueData { block, ..jump(after, site) };
+                    function[copy] = ValueData { block, ..ValueData::jump(after).with_origin(site) };
                 }
                 Op::Call(ref mut inner) => inner.tail = tail_within(site, inner.tail),
                 Op::LandingPad { .. } | Op::Resume => function.personality = callee.personality,

@@ -1,6 +1,6 @@
 //! Sends what unwinds from the code that has replaced an `invoke` to that invoke's landing pad.
 
-use sidle_ir::edit::rename_predecessor;
+use sidle_ir::edit::hand_over_successors;
 use sidle_ir::{Block, Callee, Constant, Context, Function, Value};
 
 /// Makes an invoke of each call in `blocks` that may unwind. The pad's phis get from each what they got from `site`.
@@ -21,9 +21,7 @@ pub fn unwind_to(context: &Context, function: &mut Function, blocks: Vec<Block>,
                 function[value].blocks.extend([current, pad]);
             }
         }
-        for successor in function.successors(current).to_vec() {
-            rename_predecessor(function, successor, block, current);
-        }
+        hand_over_successors(function, block, current);
     }
 }
 

@@ -10,8 +10,8 @@ mod unroll;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
-use sidle_ir::edit::remove_unreachable_blocks;
-use sidle_ir::{Block, Blocks, Context, Function, Op, Type, Value, ValueData};
+use sidle_ir::edit::{redirect, remove_unreachable_blocks};
+use sidle_ir::{Block, Blocks, Context, Function, Op, Value, ValueData};
 
 pub use cursors::introduce_cursors;
 pub use hoist::hoist_invariants;
@@ -19,7 +19,7 @@ pub use peel::peel_loops;
 pub use rotate::rotate_loops;
 pub use unroll::unroll_loops;
 
-use super::control::{can_redirect, redirect};
+use super::control::can_redirect;
 
 struct Nest {
     cfg: Cfg,
@@ -111,7 +111,7 @@ impl Nest {
             let round = data.incoming().filter(|(from, _)| !entries.contains(from));
             (function[phi].blocks, function[phi].operands) = [(preheader, first)].into_iter().chain(round).unzip();
         }
-        function.append(preheader, ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[header]));
+        function.append(preheader, ValueData::jump(header));
         entries.iter().for_each(|&entry| redirect(function, entry, header, preheader));
         preheader
     }

@@ -4,11 +4,12 @@
 //! first, and nothing runs that did not run before.
 
 use sidle_ir::analysis::Loop;
+use sidle_ir::edit::jump_to;
 use sidle_ir::{Block, Context, Function, Value};
 
 use super::Nest;
 use super::invariance::{Effects, invariants, is_worth_keeping};
-use crate::optimise::control::{Duplicator, jump_to, tidy};
+use crate::optimise::control::{Duplicator, tidy};
 use crate::optimise::effects::{can_duplicate, is_real_call};
 
 /// The most instructions copied for each one that leaves the loop, and in all.

@@ -3,13 +3,12 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use sidle_ir::analysis::memory::MemorySsa;
-use sidle_ir::edit::Substitution;
+use sidle_ir::edit::{Substitution, drop_dead_edges, jump_to};
 use sidle_ir::{Block, Context, Function, Value};
 
 use super::classes::{Class, Identity};
 use super::nodes::{Job, Member};
 use super::{Exits, Solver};
-use crate::optimise::control::{drop_dead_edges, jump_to};
 use crate::optimise::equivalence::{Role, is_exact_constant};
 
 #[derive(Default)]

@@ -17,9 +17,9 @@ mod worklist;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{MemoryAccess, MemorySsa, Walker};
+use sidle_ir::edit::case_target;
 use sidle_ir::{Block, Context, Function, Value};
 
-use super::control::case_target;
 use super::equivalence::{Conditions, Key, Role};
 use classes::{Classes, Identity};
 use nodes::{Job, Member, Node, Nodes};

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::nodes::Node;
 
-const WORD: usize = u64::BITS as usize;
+const BITS: usize = u64::BITS as usize;
 
 pub struct Worklist {
     words: Vec<u64>,
@@ -17,11 +17,11 @@ pub struct Worklist {
 
 impl Worklist {
     pub fn new(nodes: usize) -> Worklist {
-        Worklist { words: vec![0; nodes.div_ceil(WORD)], earliest_missed: None, passed: Node::FIRST }
+        Worklist { words: vec![0; nodes.div_ceil(BITS)], earliest_missed: None, passed: Node::FIRST }
     }
 
     pub fn add(&mut self, node: Node) {
-        self.words[node.index() / WORD] |= 1 << (node.index() % WORD);
+        self.words[node.index() / BITS] |= 1 << (node.index() % BITS);
         if node < self.passed {
             self.earliest_missed = Some(self.earliest_missed.map_or(node, |earliest| earliest.min(node)));
         }
@@ -30,11 +30,11 @@ impl Worklist {
     pub fn take_first(&mut self, among: Range<Node>) -> Option<Node> {
         let mut at = among.start.index();
         while at < among.end.index() {
-            match self.words[at / WORD] >> (at % WORD) {
-                0 => at += WORD - at % WORD,
+            match self.words[at / BITS] >> (at % BITS) {
+                0 => at += BITS - at % BITS,
                 bits if bits & 1 == 0 => at += bits.trailing_zeros() as usize,
                 _ => {
-                    self.words[at / WORD] ^= 1 << (at % WORD);
+                    self.words[at / BITS] ^= 1 << (at % BITS);
                     self.passed = Node::new(at);
                     return Some(self.passed);
                 }

@@ -1,9 +1,10 @@
 //! Comparisons, selects and branches: each tests the plainest condition that decides it.
 
+use sidle_ir::edit::case_target;
 use sidle_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
-use crate::optimise::control::{case_target, is_impossible};
+use crate::optimise::control::is_impossible;
 use crate::optimise::patterns::exact_log2;
 
 fn compare(predicate: IntPredicate, left: Value, right: Value) -> Option<Rewrite> {

@@ -8,10 +8,10 @@ mod conditions;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, trivial_phis};
+use sidle_ir::edit::{Substitution, drop_dead_edges, trivial_phis};
 use sidle_ir::{BinaryOp, Block, Constant, Context, Function, Op, Type, Value, ValueData};
 
-use super::control::{drop_dead_edges, fold_terminator};
+use super::control::fold_terminator;
 use super::fold::{Folded, fold};
 
 /// Each rewrite makes an instruction simpler, so this is only a backstop.

@@ -10,9 +10,7 @@ use sidle_ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Type, Types, Value};
 use super::{Uses, takes_address};
 use crate::statepoints::offsets::constant_step;
 use crate::statepoints::provenance::{Provenance, inputs};
-
-/// Objects are aligned to this, so they move by multiples of it.
-pub const WORD: i64 = 8;
+use crate::word::{WORD, clears_only_tag};
 
 /// What a smaller mask leaves of an address is a tag or an index.
 const LEAST_ADDRESS_MASK: i64 = u32::MAX as i64;
@@ -244,7 +242,7 @@ impl Classifier<'_> {
             (LShr | AShr, Some(count @ 0..63)) => divided(1 << count),
             (UDiv | SDiv, Some(divisor @ 1..)) => divided(divisor),
             (And, Some(0..LEAST_ADDRESS_MASK)) | (URem | SRem, _) => return None,
-            (And, Some(mask @ -8..0)) if keeps_low_bits => match address.offset {
+            (And, Some(mask)) if keeps_low_bits && clears_only_tag(mask) => match address.offset {
                 Offset::Known(offset) if offset & mask == 0 => Address { offset: Offset::Untagged, ..address },
                 Offset::Known(offset) => address.moved(|_| Some(offset & mask)),
                 _ => address,

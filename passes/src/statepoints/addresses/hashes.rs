@@ -4,7 +4,7 @@ use sidle_ir::{Function, Op, Value, ValueData};
 
 use super::{Addresses, Sink};
 use crate::statepoints::insertions::Insertions;
-use crate::statepoints::verifier::Horizons;
+use crate::statepoints::verifier::Availability;
 
 /// The most instructions that are copied for one hash.
 const MOST_STEPS: usize = 32;
@@ -25,8 +25,8 @@ pub fn repeat_where_compared(
     if compared.is_empty() {
         return false;
     }
-    let horizons = Horizons::new(function, is_safepoint);
-    compared.retain(|(user, _, steps)| steps.iter().any(|&step| horizons.separates(step, *user)));
+    let availability = Availability::new(function, is_safepoint);
+    compared.retain(|(user, _, steps)| steps.iter().any(|&step| availability.separates(step, *user)));
     let mut insertions = Insertions::default();
     for (user, position, steps) in &compared {
         let mut copies = Vec::new();

@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
 
-use super::classes::WORD;
 use super::{Address, Addresses, Offset, Sink, Uses, hashes, takes_addresses};
 use crate::statepoints::insertions::{Insertions, name_after};
 use crate::statepoints::provenance::input_positions;
-use crate::statepoints::verifier::Horizons;
+use crate::statepoints::verifier::Availability;
+use crate::word::WORD;
 
 /// The function must be normalised, and have all its safepoints.
 pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepoint: impl Fn(&ValueData) -> bool) {
@@ -36,7 +36,7 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
     if needy.is_empty() {
         return;
     }
-    let stale = stale_uses(function, &addresses, needy, &Horizons::new(function, is_safepoint));
+    let stale = stale_uses(function, &addresses, needy, &Availability::new(function, is_safepoint));
     let (insertions, roots, unfilled, remainders) = Default::default();
     let successors = next_instructions(function);
     let mut editor = Editor { function, addresses: &addresses, successors, insertions, roots, unfilled, remainders };
@@ -72,16 +72,16 @@ fn stale_uses(
     function: &Function,
     addresses: &Addresses,
     mut pending: Vec<Value>,
-    horizons: &Horizons,
+    availability: &Availability,
 ) -> Vec<(Value, usize, Value)> {
     let (mut stale, mut needed) = (Vec::new(), EntitySet::new());
     while let Some(user) = pending.pop() {
-        if !needed.insert(user) || !horizons.can_run(user) {
+        if !needed.insert(user) || !availability.can_run(user) {
             continue;
         }
         for (position, address) in addresses.operands(function, user) {
             pending.push(address);
-            let is_stale = horizons.crossed(user, position).is_some() || addresses.reads_tagged(function, address);
+            let is_stale = availability.crossed(user, position).is_some() || addresses.reads_tagged(function, address);
             let is_tagging = function[user].ty == Type::REF && addresses.get(address).is_some_and(Address::is_tagged);
             if is_stale && !is_tagging && addresses.get(address).is_some_and(|class| class.rate.is_some()) {
                 stale.push((user, position, address));

@@ -6,6 +6,7 @@ use sidle_ir::edit::Substitution;
 use sidle_ir::{BinaryOp, Callee, CastOp, Context, Function, Op, Type, Value, ValueData};
 
 use crate::statepoints::insertions::Insertions;
+use crate::word::clears_only_tag;
 
 /// Each returns its first argument.
 const COPIES: [&str; 5] = [
@@ -62,7 +63,7 @@ pub fn expand_intrinsics(context: &Context, function: &mut Function) {
 fn expand_mask(function: &mut Function, call: Value, insertions: &mut Insertions) {
     let (pointer, mask) = (function[call].operands[0], function[call].operands[1]);
     let ty = function[mask].ty;
-    let clears_tag = ty == Type::I64 && matches!(function.as_int(mask), Some(-8..0));
+    let clears_tag = ty == Type::I64 && function.as_int(mask).is_some_and(clears_only_tag);
     let mut add = |op, operands: &[Value]| insertions.add(function, call, call, ValueData::new(op, ty, operands));
     let bits = add(Op::Cast(CastOp::PtrToInt), &[pointer]);
     let masked = add(Op::Binary(BinaryOp::And), &[bits, mask]);

@@ -7,13 +7,11 @@ mod invokes;
 mod words;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, trivial_phis};
+use sidle_ir::edit::{Substitution, drop_dead_edges, trivial_phis};
 use sidle_ir::{Context, Function};
 
 pub use allocas::promote_all;
-pub use words::cast_words_early;
-
-use crate::optimise::drop_dead_edges;
+pub use words::cast_all_words_early;
 
 /// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
 /// predecessor, and an aggregate that holds references lives only next to the instruction that makes or takes it whole.
@@ -31,7 +29,7 @@ pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     }
     aggregates::split(&context.types, function, &cfg);
     allocas::promote_where_needed(context, function, &cfg);
-    cast_words_early(&context.types, function);
+    words::cast_words_early(&context.types, function);
     cfg
 }
 

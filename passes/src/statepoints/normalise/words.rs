@@ -6,15 +6,19 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::Dominators;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Block, CastOp, Function, Intrinsic, Op, Type, Types, Value, ValueData};
+use sidle_ir::{Block, CastOp, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
 
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::insertions::Insertions;
-use crate::statepoints::verifier::Horizons;
+use crate::statepoints::verifier::Availability;
+use crate::word::WORD;
 
-const WORD: i64 = 8;
 /// How far to look for a use that is sure to happen, and for the start of an object.
 const MOST_STEPS: usize = 32;
+
+pub fn cast_all_words_early(module: &mut Module) {
+    module.functions.iter_mut().for_each(|function| cast_words_early(&module.context.types, function));
+}
 
 pub fn cast_words_early(types: &Types, function: &mut Function) {
     let found = function.instructions().filter_map(|user| Some((user, needed_word(types, function, user)?)));
@@ -22,9 +26,9 @@ pub fn cast_words_early(types: &Types, function: &mut Function) {
     if uses.is_empty() || function.has_statepoints() {
         return;
     }
-    let horizons = Horizons::new(function, |data| data.call().is_some() || data.is_terminator());
-    uses.retain(|&(user, (word, _))| horizons.can_run(user) && horizons.separates(word, user));
-    let dominators = Dominators::new(&horizons.cfg);
+    let availability = Availability::new(function, |data| data.call().is_some() || data.is_terminator());
+    uses.retain(|&(user, (word, _))| availability.can_run(user) && availability.separates(word, user));
+    let dominators = Dominators::new(&availability.cfg);
     let following: FxHashMap<Value, Value> = function.instructions().zip(function.instructions().skip(1)).collect();
     let (mut insertions, mut replaced, mut casts) =
         (Insertions::default(), Substitution::default(), FxHashMap::default());

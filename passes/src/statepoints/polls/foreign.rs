@@ -1,4 +1,5 @@
-//! Finds the functions in statepoint form that cannot run as they stand, and reopens them.
+//! Finds the functions in statepoint form that cannot run as they stand, and reopens them: their statepoints become
+//! plain calls again. The others are flagged, so that the rewrite leaves them.
 //!
 //! LLVM's rewrite places no polls, and knows nothing of an object that goes through an integer.
 
@@ -6,7 +7,6 @@ use rustc_hash::FxHashMap;
 use sidle_ir::{Callee, Function, Module, Symbol, Types, ValueData};
 
 use super::{Graph, Summaries, cycles, is_limit_check, reaches_before};
-use crate::for_each_function;
 use crate::statepoints::addresses::{Addresses, takes_addresses};
 use crate::statepoints::callees::{Callees, is_collected};
 use crate::statepoints::components::components;
@@ -20,7 +20,7 @@ pub fn reopen_where_needed(module: &mut Module) {
     }
     let callees = Callees::new(module);
     let (summaries, groups) = (Summaries::new(module, &callees), recursion_groups(module));
-    for_each_function(module, |context, function| {
+    module.map_functions(|context, function| {
         if !function.has_statepoints() || !is_collected(context, function) {
             return;
         }
@@ -38,6 +38,8 @@ pub fn reopen_where_needed(module: &mut Module) {
         // Reopening one that uses a stale pointer would hide that from the verifier.
         if is_needed && verify(context, function).is_empty() {
             reopen(function);
+        } else {
+            function.keeps_statepoints = true;
         }
     });
 }

@@ -13,25 +13,20 @@ use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Block, Call, Callee, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData};
 
+pub use foreign::reopen_where_needed;
+
 use super::callees::{Callees, is_collected};
-use crate::for_each_function;
 
 pub fn place_polls(module: &mut Module) {
     let callees = Callees::new(module);
     let summaries = Summaries::new(module, &callees);
-    for_each_function(module, |context, function| {
+    module.map_functions(|context, function| {
         if gets_polls(context, &callees, function) {
             let graph = Graph::new(function, &callees, &summaries);
             cycles::poll_unchecked_cycles(function, &graph);
             stack::poll_above_calls(function, &graph);
         }
     });
-}
-
-/// Also gives polls to the functions in statepoint form that lack them, which must then be rewritten again.
-pub fn place_polls_everywhere(module: &mut Module) {
-    foreign::reopen_where_needed(module);
-    place_polls(module);
 }
 
 fn gets_polls(context: &Context, callees: &Callees, function: &Function) -> bool {

@@ -4,7 +4,6 @@ use sidle_ir::analysis::Loop;
 use sidle_ir::{BinaryOp, Block, Function, Op, Value};
 
 use super::Graph;
-use crate::optimise::holds;
 
 /// How often the loop's header runs at most, if that is no more than `limit`.
 pub fn trip_count(function: &Function, graph: &Graph, id: Loop, limit: u32) -> Option<u32> {
@@ -24,7 +23,7 @@ pub fn trip_count(function: &Function, graph: &Graph, id: Loop, limit: u32) -> O
         };
         [(left, stays, right), (right, stays.swapped(), left)].into_iter().find_map(|(tested, stays, bound)| {
             let (counter, bound) = (Counter::recognise(function, tested, header, latch)?, function.as_int(bound)?);
-            (0..limit).find(|&turn| !holds(stays, counter.at(turn), bound)).map(|last| last + 1)
+            (0..limit).find(|&turn| !stays.holds(counter.at(turn), bound)).map(|last| last + 1)
         })
     })
 }

@@ -4,7 +4,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Type, Types, Value, ValueData};
 
-use super::shadows::find_bases;
+use super::base_phis::find_bases;
 use super::tidy::simplify_references;
 use crate::statepoints::insertions::Insertions;
 use crate::statepoints::provenance::Provenance;

@@ -3,6 +3,7 @@
 //! Each step leaves ordinary SSA in which nothing has moved yet, and only the last adds relocates. So whatever an
 //! earlier step made, a base phi or a recomputed offset, is relocated like any other use and cannot go stale.
 
+mod base_phis;
 mod base_queries;
 mod calls;
 mod landing_pads;
@@ -11,7 +12,6 @@ mod relocate;
 mod rematerialise;
 mod rename;
 mod runtime_calls;
-mod shadows;
 mod sites;
 mod tidy;
 
@@ -24,23 +24,15 @@ use super::addresses;
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
 use super::provenance::Provenance;
-use crate::for_each_function;
 
-/// Rewrites every function with a bare safepoint. One that has statepoints as well gets all its relocates anew.
-pub fn rewrite_all(module: &mut Module) {
-    rewrite_chosen(module, |_| true);
-}
-
-pub fn rewrite_unless_in_statepoint_form(module: &mut Module) {
-    rewrite_chosen(module, |function| !function.has_statepoints());
-}
-
-fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
+/// Rewrites every function with a bare safepoint. One that has statepoints as well gets all its relocates anew,
+/// unless `reopen-statepoints` has found that it runs as it stands.
+pub fn rewrite_module(module: &mut Module) {
     runtime_calls::lower(module);
     let callees = Callees::new(module);
-    for_each_function(module, |context, function| {
+    module.map_functions(|context, function| {
         let has_work = |value| callees.needs_statepoint(&function[value]) || base_queries::is_query(&function[value]);
-        if is_collected(context, function) && chosen(function) && function.instructions().any(has_work) {
+        if is_collected(context, function) && !function.keeps_statepoints && function.instructions().any(has_work) {
             rewrite(context, &callees, function);
             landing_pads::make_tokens_if_relocated(function);
         }
@@ -60,7 +52,7 @@ fn rewrite_chosen(module: &mut Module, chosen: fn(&Function) -> bool) {
 /// follow their objects by themselves.
 pub fn keep_addresses_current(module: &mut Module) {
     let callees = Callees::new(module);
-    for_each_function(module, |context, function| {
+    module.map_functions(|context, function| {
         if is_collected(context, function) && !function.has_statepoints() && addresses::takes_addresses(function) {
             prune::cut_paths_that_cannot_run(context, function);
             let cfg = normalise(context, function);

@@ -1,8 +1,7 @@
 //! Removes the code that plainly cannot run, so that it gets no statepoints and keeps nothing alive. LLVM does too.
 
+use sidle_ir::edit::follow_constant;
 use sidle_ir::{Block, Callee, Constant, Context, Function, Op, Type, Value, ValueData};
-
-use crate::optimise::{case_target, jump_to};
 
 /// The blocks and phi inputs that this cuts off are left for `normalise` to remove.
 pub fn cut_paths_that_cannot_run(context: &Context, function: &mut Function) {
@@ -22,8 +21,7 @@ fn drop_needless_unwinding(context: &Context, function: &mut Function, block: Bl
         return;
     }
     let normal = std::mem::take(&mut function[invoke].blocks)[0];
-    function
-        .append(block, ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[normal]).with_origin(&function[invoke]));
+    function.append(block, ValueData::jump(normal).with_origin(&function[invoke]));
 }
 
 fn truncate(context: &Context, function: &mut Function, block: Block) {
@@ -71,14 +69,5 @@ fn is_undefined(context: &Context, function: &Function, data: &ValueData) -> boo
             _ => false,
         },
         _ => false,
-    }
-}
-
-fn follow_constant(function: &mut Function, block: Block) {
-    let terminator = function.terminator(block);
-    if let Some(&tested) = function[terminator].operands.first()
-        && let Some(target) = case_target(function, terminator, tested)
-    {
-        jump_to(function, block, target);
     }
 }

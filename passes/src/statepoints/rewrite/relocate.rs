@@ -5,9 +5,9 @@ use cranelift_entity::packed_option::PackedOption;
 use sidle_ir::analysis::{Cfg, Dominators, LiveRange};
 use sidle_ir::{Block, Blocks, Function, Op, Value, ValueData};
 
+use super::base_phis::find_bases;
 use super::calls::set_live;
 use super::rename::{Originals, rename};
-use super::shadows::find_bases;
 use super::sites::{Site, Sites};
 use crate::statepoints::insertions::{Insertions, name_after};
 use crate::statepoints::provenance::Provenance;

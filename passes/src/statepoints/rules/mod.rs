@@ -19,7 +19,7 @@ use super::callees::Callees;
 use super::foreign::{BaseFault, base_faults, reopen};
 use super::normalise::{hides_references, normalise, promote_all};
 use super::provenance::Provenance;
-use super::verifier::{Horizons, illegal_uses};
+use super::verifier::{Availability, illegal_uses};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
@@ -189,8 +189,8 @@ impl Checker<'_> {
     /// In statepoint form, nothing relocates a reference across a plain call.
     fn check_bare_safepoints(&mut self, function: &Function) {
         let help = "this function is in statepoint form: make the call a statepoint, or mark it as a leaf";
-        let horizons = Horizons::new(function, |data| self.callees.is_bare_safepoint(data));
-        for illegal in illegal_uses(self.context, function, &horizons) {
+        let availability = Availability::new(function, |data| self.callees.is_bare_safepoint(data));
+        for illegal in illegal_uses(self.context, function, &availability) {
             let safepoint = &function[illegal.safepoint];
             let message = format!("a reference is live across {}, and nothing relocates it", self.describe(safepoint));
             self.report(safepoint, message, help);
@@ -199,12 +199,13 @@ impl Checker<'_> {
 
     /// A relocate or result that waits behind a second safepoint is in no stack map there.
     fn check_late_relocates(&mut self, function: &Function) {
-        let horizons = Horizons::new(function, |data| data.is_statepoint() || self.callees.is_bare_safepoint(data));
-        for value in function.instructions().filter(|&value| horizons.can_run(value)) {
+        let availability =
+            Availability::new(function, |data| data.is_statepoint() || self.callees.is_bare_safepoint(data));
+        for value in function.instructions().filter(|&value| availability.can_run(value)) {
             let data = &function[value];
             if matches!(data.op, Op::Relocate { .. } | Op::StatepointResult)
                 && self.context.types.holds_references(data.ty)
-                && horizons.crossed(value, 0).is_some()
+                && availability.crossed(value, 0).is_some()
             {
                 let message = "another safepoint lies between this reference and the statepoint that it comes from";
                 self.report(data, message, "move it directly after its statepoint, and list it as live at the next");

@@ -7,7 +7,7 @@ use super::derived::DERIVED_HELP;
 use super::{Body, Checker};
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::addresses::{Address, Addresses, Evidence, Offset, Sink};
-use crate::statepoints::verifier::Horizons;
+use crate::statepoints::verifier::Availability;
 
 pub const HELP: &str = "keep the reference itself, and do arithmetic on it with `getelementptr`";
 
@@ -26,15 +26,15 @@ impl Checker<'_> {
         // The rewrite carries an address across a poll, whoever placed it.
         let is_safepoint =
             |data: &ValueData| self.callees.is_bare_safepoint(data) && data.intrinsic() != Some(Intrinsic::Poll);
-        let written = Horizons::new(function, is_safepoint);
+        let written = Availability::new(function, is_safepoint);
         let kept = after_stale_reads(body, addresses, &written, |_| true);
         let may_be_safepoint = |data: &ValueData| {
             let loops_back = |&to| data.is_terminator() && body.cfg.is_retreating(data.block.unwrap(), to);
             self.callees.is_bare_safepoint(data) || data.blocks.iter().any(loops_back)
         };
-        let horizons = Horizons::new(function, may_be_safepoint);
-        let lost = after_stale_reads(body, addresses, &horizons, |address| address.rate.is_none());
-        self.check_stored_addresses(body, addresses, &written, &horizons);
+        let availability = Availability::new(function, may_be_safepoint);
+        let lost = after_stale_reads(body, addresses, &availability, |address| address.rate.is_none());
+        self.check_stored_addresses(body, addresses, &written, &availability);
 
         for user in body.instructions() {
             if function[user].op == Op::Cast(CastOp::IntToPtr) && function[user].ty.is_relocatable() {
@@ -95,16 +95,16 @@ impl Checker<'_> {
 fn after_stale_reads(
     body: &Body,
     addresses: &Addresses,
-    horizons: &Horizons,
+    availability: &Availability,
     is_chosen: fn(&Address) -> bool,
 ) -> EntitySet<Value> {
     let (mut users, mut pending) = (SecondaryMap::<Value, Vec<Value>>::new(), Vec::new());
-    for user in body.instructions().filter(|&user| horizons.can_run(user)) {
+    for user in body.instructions().filter(|&user| availability.can_run(user)) {
         for (position, operand) in addresses.operands(body.function, user) {
             users[operand].push(user);
             pending.extend(
                 (addresses.get(operand).or(addresses.get(user)).is_some_and(is_chosen)
-                    && horizons.crossed(user, position).is_some())
+                    && availability.crossed(user, position).is_some())
                 .then_some(user),
             );
         }

@@ -10,7 +10,7 @@ use super::{Body, Checker};
 use crate::barriers::stored_and_pointer;
 use crate::statepoints::bases::Bases;
 
-const WORD: u64 = 8;
+const WORD: u64 = sidle_abi::WORD as u64;
 pub const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
                              `@sidle_alloc`, or use `@sidle_alloc_refs`";
 

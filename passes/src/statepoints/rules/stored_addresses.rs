@@ -7,7 +7,7 @@ use sidle_ir::{BinaryOp, CastOp, Op, Value};
 use super::round_trips::HELP;
 use super::{Body, Checker};
 use crate::statepoints::addresses::{Address, Addresses};
-use crate::statepoints::verifier::Horizons;
+use crate::statepoints::verifier::Availability;
 
 impl Checker<'_> {
     /// Follows an address from the only store to some place to the loads of it. `written` has the input's safepoints,
@@ -16,8 +16,8 @@ impl Checker<'_> {
         &mut self,
         body: &Body,
         addresses: &Addresses,
-        written: &Horizons,
-        possible: &Horizons,
+        written: &Availability,
+        possible: &Availability,
     ) {
         let function = body.function;
         let mut only_stores: FxHashMap<Value, Option<(Value, &Address)>> = FxHashMap::default();

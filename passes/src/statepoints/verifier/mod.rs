@@ -2,12 +2,12 @@
 //!
 //! It uses none of the analyses that place relocates, so that one mistake cannot hide in both. Its rules are LLVM's.
 
-mod horizons;
+mod availability;
 mod taint;
 
 use sidle_ir::{Context, Function, Op, Value, ValueData};
 
-pub(super) use horizons::Horizons;
+pub(super) use availability::Availability;
 use taint::{Origin, Taint, only_derives};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,20 +21,20 @@ pub struct IllegalUse {
 
 /// The illegal uses in a function in statepoint form, in the order of its blocks.
 pub fn verify(context: &Context, function: &Function) -> Vec<IllegalUse> {
-    illegal_uses(context, function, &Horizons::new(function, ValueData::is_statepoint))
+    illegal_uses(context, function, &Availability::new(function, ValueData::is_statepoint))
 }
 
-pub(super) fn illegal_uses(context: &Context, function: &Function, horizons: &Horizons) -> Vec<IllegalUse> {
+pub(super) fn illegal_uses(context: &Context, function: &Function, availability: &Availability) -> Vec<IllegalUse> {
     let is_reference = |value: Value| context.types.holds_references(function[value].ty);
-    let users = || function.instructions().filter(|&user| horizons.can_run(user));
+    let users = || function.instructions().filter(|&user| availability.can_run(user));
     let reads_across_safepoint = |user: Value| {
         let mut operands = function[user].operands.iter().enumerate();
-        operands.any(|(position, &operand)| is_reference(operand) && horizons.crossed(user, position).is_some())
+        operands.any(|(position, &operand)| is_reference(operand) && availability.crossed(user, position).is_some())
     };
     if !users().any(reads_across_safepoint) {
         return Vec::new();
     }
-    let taint = Taint::new(function, horizons, users().filter(|&value| is_reference(value)).collect());
+    let taint = Taint::new(function, availability, users().filter(|&value| is_reference(value)).collect());
     let mut found = Vec::new();
     for user in users().filter(|&user| !only_derives(&function[user])) {
         let operands = &function[user].operands;

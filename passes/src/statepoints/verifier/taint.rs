@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::{CastOp, Constant, Function, Op, Value, ValueData};
 
-use super::Horizons;
+use super::Availability;
 
 /// Whether the instruction only passes its operands' staleness on to its result. As in LLVM, a `select` does not.
 pub fn only_derives(data: &ValueData) -> bool {
@@ -25,7 +25,7 @@ pub enum Origin {
 
 pub struct Taint<'a> {
     function: &'a Function,
-    horizons: &'a Horizons<'a>,
+    availability: &'a Availability<'a>,
     origins: SecondaryMap<Value, Origin>,
     /// For a value made from a stale one, the safepoint to blame.
     born_stale: SecondaryMap<Value, PackedOption<Value>>,
@@ -35,9 +35,9 @@ pub struct Taint<'a> {
 
 impl<'a> Taint<'a> {
     /// `references` are the runnable instructions whose results hold references.
-    pub fn new(function: &'a Function, horizons: &'a Horizons, references: Vec<Value>) -> Taint<'a> {
+    pub fn new(function: &'a Function, availability: &'a Availability, references: Vec<Value>) -> Taint<'a> {
         let (origins, born_stale, mixed) = Default::default();
-        let mut taint = Taint { function, horizons, origins, born_stale, mixed };
+        let mut taint = Taint { function, availability, origins, born_stale, mixed };
         let mut users: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
         for &user in &references {
             taint.sources(user).into_iter().flatten().for_each(|source| users.entry(source).or_default().push(user));
@@ -63,7 +63,7 @@ impl<'a> Taint<'a> {
             Op::Phi => Some(data.operands.to_vec()),
             Op::Select => Some(data.operands[1..].to_vec()),
             Op::Gep { .. } | Op::Freeze | Op::Cast(CastOp::Bitcast) => Some(vec![data.operands[0]]),
-            _ => self.function.relocated(&self.horizons.cfg, value).map(|original| vec![original]),
+            _ => self.function.relocated(&self.availability.cfg, value).map(|original| vec![original]),
         }
     }
 
@@ -113,14 +113,14 @@ impl<'a> Taint<'a> {
     fn heap_inputs(&self, value: Value) -> impl Iterator<Item = usize> {
         let data = &self.function[value];
         (0..if data.is_phi() { data.operands.len() } else { 1 }).filter(move |&position| {
-            self.origin(data.operands[position]) == Origin::Heap && self.horizons.can_read(value, position)
+            self.origin(data.operands[position]) == Origin::Heap && self.availability.can_read(value, position)
         })
     }
 
     /// The safepoint that has made an operand stale, if one has.
     pub fn staled_by(&self, user: Value, position: usize) -> Option<Value> {
         let operand = self.function[user].operands[position];
-        let safepoint = self.born_stale[operand].expand().or_else(|| self.horizons.crossed(user, position));
+        let safepoint = self.born_stale[operand].expand().or_else(|| self.availability.crossed(user, position));
         safepoint.filter(|_| self.origin(operand) == Origin::Heap)
     }
 
@@ -129,7 +129,7 @@ impl<'a> Taint<'a> {
         let operand = self.function[user].operands[position];
         self.function.as_constant(operand).is_some()
             || self.born_stale[operand].is_some()
-            || self.horizons.crossed(user, position).is_some()
+            || self.availability.crossed(user, position).is_some()
     }
 
     pub fn is_mixed(&self, value: Value) -> bool {

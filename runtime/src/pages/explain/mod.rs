@@ -66,7 +66,7 @@ pub fn page(input: &Input, level: Level, collector: Collector) -> Result<String,
     let prelude = if input.language == Language::Source { sidle_lang::PRELUDE } else { &[] };
     let files = [&[(input.name.as_str(), input.text.as_str())], prelude].concat();
     let sources = Sources { files: &files, language: input.language };
-    let passes = pipeline::passes_of(level);
+    let passes: Vec<&Pass> = pipeline::passes_of(level).into_iter().flat_map(Pass::steps).collect();
     let mut histories: FxHashMap<Symbol, History> = FxHashMap::default();
     for function in &mut module.functions {
         histories.entry(function.symbol).or_default().record(0, sources, &module.context, function);

@@ -1,22 +1,43 @@
-//! Jump threading: an edge that decides the test at the end of a small block gets a copy of the block without the test.
+//! Tidies the control-flow graph and threads jumps: an edge that decides the test at the end of a small block gets a
+//! copy of the block without the test (Mueller and Whalley, "Avoiding Conditional Branches by Code Replication", 1995).
 //!
 //! This is what removes the `Option` or the `bool` that an inlined function returns and its caller takes apart.
 
 use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::case_target;
 use sidle_ir::{Block, Blocks, Context, Function, Op, Operands, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Duplicator, can_redirect, case_target};
-use crate::optimise::effects::can_duplicate;
-use crate::optimise::fold::fold;
+use super::control::{Duplicator, can_redirect, tidy};
+use super::dce::remove_dead_code;
+use super::effects::can_duplicate;
+use super::fold::fold;
+use super::simplify::simplify;
 
+/// Threading one test may show the outcome of the next, as for an `Option` inside a `Result`.
+const MAX_THREADING_ROUNDS: usize = 4;
 const MAX_COPIED_INSTRUCTIONS: usize = 12;
 const MAX_PREDECESSORS: usize = 128;
 /// How many blocks back a branch is looked for that tested the same thing.
 const MAX_LOOK_BACK: usize = 4;
 
+pub fn simplify_cfg(context: &Context, function: &mut Function) {
+    tidy(function);
+    if function.layout.len() == 1 {
+        return;
+    }
+    for _ in 0..MAX_THREADING_ROUNDS {
+        if !thread_jumps(context, function) {
+            return;
+        }
+        simplify(context, function);
+        remove_dead_code(context, function);
+        tidy(function);
+    }
+}
+
 /// Returns whether anything changed.
-pub fn thread_jumps(context: &Context, function: &mut Function) -> bool {
+fn thread_jumps(context: &Context, function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut duplicator = Duplicator::new(&cfg);
     for &block in cfg.reverse_postorder() {

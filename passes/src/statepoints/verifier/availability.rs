@@ -17,7 +17,7 @@ struct Horizon {
     safepoint: Value,
 }
 
-pub struct Horizons<'a> {
+pub struct Availability<'a> {
     function: &'a Function,
     pub cfg: Cfg,
     runnable: EntitySet<Block>,
@@ -29,14 +29,14 @@ pub struct Horizons<'a> {
     at_end: SecondaryMap<Block, Option<Horizon>>,
 }
 
-impl<'a> Horizons<'a> {
-    pub fn new(function: &'a Function, is_safepoint: impl Fn(&ValueData) -> bool) -> Horizons<'a> {
+impl<'a> Availability<'a> {
+    pub fn new(function: &'a Function, is_safepoint: impl Fn(&ValueData) -> bool) -> Availability<'a> {
         let (numbers, within_block, at_start, at_end) = Default::default();
         let (cfg, runnable) = (Cfg::new(function), runnable_blocks(function));
-        let mut horizons = Horizons { function, cfg, runnable, numbers, within_block, at_start, at_end };
-        horizons.scan_blocks(is_safepoint);
-        horizons.spread();
-        horizons
+        let mut availability = Availability { function, cfg, runnable, numbers, within_block, at_start, at_end };
+        availability.scan_blocks(is_safepoint);
+        availability.spread();
+        availability
     }
 
     fn scan_blocks(&mut self, is_safepoint: impl Fn(&ValueData) -> bool) {

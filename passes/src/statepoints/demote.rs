@@ -15,13 +15,12 @@ use super::callees::{Callees, is_collected};
 use super::insertions::Insertions;
 use super::normalise::{hides_references, normalise};
 use super::provenance::Provenance;
-use crate::for_each_function;
 
 /// Instructions between a definition and a use, counting only those that dominate the use.
 const DISTANT: u32 = 400;
 /// Fewer values with a distant use stay as they are.
 const CROWD: usize = 400;
-const WORD: u64 = 8;
+const WORD: u64 = sidle_abi::WORD as u64;
 
 struct DistantUse {
     user: Value,
@@ -34,13 +33,13 @@ struct DistantUse {
     is_derived: bool,
 }
 
-pub fn shelve_crowds(module: &mut Module) {
+pub fn demote_long_lived_values(module: &mut Module) {
     let may_be_crowded = |function: &Function| function.values.len() > CROWD + DISTANT as usize;
     if !module.functions.iter().any(may_be_crowded) {
         return;
     }
     let callees = Callees::new(module);
-    for_each_function(module, |context, function| {
+    module.map_functions(|context, function| {
         let may_allocate = is_collected(context, function) && !callees.must_be_leaf(function.symbol);
         if !may_be_crowded(function) || !may_allocate || function.has_statepoints() {
             return;
