@@ -10,7 +10,6 @@ use sidle_abi::builtins::{self, Effect};
 use sidle_vm::{host, host_with};
 
 #[derive(Clone)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Input {
     pub name: String,
     pub text: String,
@@ -18,7 +17,6 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Language {
     Source,
     Ir,

@@ -19,7 +19,6 @@ mod data_layout;
 mod diagnostic;
 pub mod edit;
 mod function;
-pub mod interpret;
 mod intrinsic;
 mod layout;
 mod location;

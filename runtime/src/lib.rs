@@ -16,30 +16,13 @@
 //! ```
 //!
 //! The default feature `cli` builds the `sidle` command, which an embedder does not need.
-//!
-//! This crate joins the others. It alone knows both compiled frames and the heap, and only its command prints.
 
 #![deny(missing_docs)]
-#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "some of what is shared serves only the command"))]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod command;
-#[cfg(test)]
-mod damaged_maps;
 mod embedding;
-#[cfg(feature = "cli")]
-mod fuzz;
-#[cfg(feature = "cli")]
-mod interpreted;
-#[cfg(feature = "cli")]
-mod pages;
-#[cfg(feature = "cli")]
-mod pauses;
-#[cfg(feature = "cli")]
-mod process;
-#[cfg(feature = "cli")]
-mod validate;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use sidle_driver::input::Input;
+use sidle_driver::pipeline::{self, CompileError};
 use sidle_ir::text;
 
 use super::options::CompileOptions;
 use super::output::print_listing;
 use super::{Failure, files};
-use sidle_driver::input::Input;
-use sidle_driver::pipeline::{self, CompileError};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -47,7 +47,7 @@ impl Emit {
 
     fn listing(&self, input: &Input) -> Result<String, CompileError> {
         let (mut module, host) = input.for_listing()?;
-        let level = self.compile.level();
+        let level = self.compile.level;
         match self.stage {
             Stage::Ir => Ok(text::print(&module)),
             Stage::Optimized => {
@@ -57,7 +57,7 @@ impl Emit {
             Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
             Stage::Asm | Stage::Stackmaps => {
                 let lowered = pipeline::lower(module, level)?;
-                let options = lowered.jit_options(self.compile.collector(), false);
+                let options = lowered.jit_options(self.compile.collector, false);
                 let code = lowered.generate_for(&host, &options)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {

@@ -6,8 +6,7 @@ use clap::Args;
 
 use super::options::CompileOptions;
 use super::output::Output;
-use super::{Failure, files};
-use crate::pages;
+use super::{Failure, files, spelling};
 
 #[derive(Args)]
 pub struct Explain {
@@ -23,7 +22,8 @@ pub struct Explain {
 impl Explain {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read(&self.file)?;
-        let page = pages::explain::page(&input, self.compile.level(), self.compile.collector());
+        let (level, collector) = (self.compile.level, self.compile.collector);
+        let page = sidle_pages::explain::page(&input, level, collector, spelling::of_compiler(level, collector));
         let page = page.map_err(|error| Failure::compiling(&input, error))?;
         Output::open(&self.output, &self.file)?.write(&page).map(|()| 0)
     }

@@ -3,13 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::process::interrupts::{self, CLOSED_PIPE};
 use sidle_driver::diagnostics::render;
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::CompileError;
 use sidle_vm::Stop;
 use sidle_vm::Stopped;
 use sidle_vm::builtins::streams::StandardError;
+
+use super::process::interrupts::{self, CLOSED_PIPE};
 
 pub const FOUND_FAULT: u8 = 1;
 pub const BAD_INPUT: u8 = 2;

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use sidle_driver::input::{Input, Language};
 use sidle_ir::Diagnostic;
+use sidle_vm::builtins::streams::{Blocking, descriptor_named};
 
 use super::Failure;
-use sidle_driver::input::{Input, Language};
-use sidle_vm::builtins::streams::{Blocking, descriptor_named};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

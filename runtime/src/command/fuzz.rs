@@ -1,20 +1,22 @@
 //! `sidle fuzz`.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 use std::{fs, io, thread};
 
 use clap::Args;
-use parking_lot::Mutex;
+use sidle_driver::input::Input;
+use sidle_validate::fuzz::{
+    self, Build, Campaign, Case, Finding, Generator, HeapMode, Request, Spawner, Tally, Worker,
+};
 
 use super::failure::{FOUND_FAULT, tell};
+use super::options::one_of;
+use super::process::{children, interrupts};
 use super::progress::progress_bar;
-use super::{Failure, files};
-use crate::fuzz::{self, Campaign, Case, Checks, Event, Finding, Generator, Measures, Request, Worker};
-use crate::process::interrupts;
-use sidle_driver::input::Input;
+use super::{Failure, files, spelling};
 
 const DEFAULT_SECONDS: u64 = 60;
 
@@ -32,7 +34,7 @@ pub struct Fuzz {
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<Duration>,
     /// Use only this generator [default: 20 IR cases to one of source]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = one_of(&[("ir", Generator::Ir), ("source", Generator::Source)]))]
     generator: Option<Generator>,
     /// How many cases to run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -53,19 +55,9 @@ pub struct Fuzz {
     /// With --replay, also try this order of passes
     #[arg(long, value_name = "a,b", value_delimiter = ',', requires = "replay", value_parser = parse_pass)]
     passes: Vec<String>,
-    #[command(flatten)]
-    checks: Checks,
+    /// Be one of the workers
     #[arg(long, hide = true)]
     worker: bool,
-}
-
-/// What the cases of one generator came to.
-#[derive(Default)]
-struct Tally {
-    passed: Measures,
-    findings: u64,
-    /// Summed over the jobs.
-    time: Duration,
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -80,7 +72,7 @@ fn parse_pass(name: &str) -> Result<String, &'static str> {
 impl Fuzz {
     pub fn execute(self) -> Result<u8, Failure> {
         let is_clean = match &self.replay {
-            _ if self.worker => fuzz::serve(&self.checks, io::stdin().lock(), io::stdout().lock()).map(|()| true),
+            _ if self.worker => fuzz::serve(&fuzz::Standard).map(|()| true),
             Some(file) => {
                 let input = files::read(file)?;
                 input.program().map_err(|errors| Failure::compiling(&input, errors.into()))?;
@@ -91,59 +83,50 @@ impl Fuzz {
         is_clean.map(|is_clean| if is_clean { 0 } else { FOUND_FAULT }).map_err(Failure::usage)
     }
 
-    fn replay(&self, input: Input) -> io::Result<bool> {
-        let verdict = Worker::new(self.timeout).judge_one(Request::Replay { input, passes: self.passes.clone() })?;
+    fn spawner(&self) -> Spawner<'static> {
+        Spawner { command: &worker_command, timeout: self.timeout, is_interrupted: interrupts::has_come }
+    }
+
+    fn replay(&self, Input { name, text, .. }: Input) -> io::Result<bool> {
+        let request = Request::Replay { name, text, passes: self.passes.clone() };
+        let verdict = Worker::new(self.spawner()).judge_one(request)?;
         if interrupts::has_come() {
             return Ok(false);
         }
-        tell(&verdict.as_ref().map_or_else(|finding| format!("finding: {finding}\n"), |_| "no findings\n".to_owned()));
+        tell(&verdict.as_ref().map_or_else(describe, |_| "no findings\n".to_owned()));
         Ok(verdict.is_ok())
     }
 
-    fn campaign(&self) -> Campaign {
-        let unless_told = if self.cases.is_some() { Duration::MAX } else { Duration::from_secs(DEFAULT_SECONDS) };
+    fn search(&self) -> io::Result<bool> {
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        interrupts::defer();
+        tell(&format!("fuzzing with --seed {seed}\n"));
+        let (template, unless_told) = match self.cases {
+            Some(_) => ("{wide_bar} {pos}/{len} cases, {msg}, {eta} left", Duration::MAX),
+            None => ("{spinner} {pos} cases in {elapsed}, {msg}", Duration::from_secs(DEFAULT_SECONDS)),
+        };
+        let bar = progress_bar(self.cases, template);
         let jobs = self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into()));
-        Campaign {
-            seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
+        let campaign = Campaign {
+            seed,
             generator: self.generator,
             cases: self.cases.unwrap_or(u64::MAX),
             duration: self.seconds.unwrap_or(unless_told),
             jobs: jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
-            timeout: self.timeout,
             fail_fast: self.fail_fast,
-            checks: self.checks,
-        }
-    }
-
-    fn search(&self) -> io::Result<bool> {
-        let campaign = self.campaign();
-        interrupts::defer();
-        tell(&format!("fuzzing with --seed {}\n", campaign.seed));
-        let template = match self.cases {
-            Some(_) => "{wide_bar} {pos}/{len} cases, {msg}, {eta} left",
-            None => "{spinner} {pos} cases in {elapsed}, {msg}",
+            spawner: self.spawner(),
+            on_batch: &|cases, findings| {
+                bar.set_message(count_of_findings(findings));
+                bar.inc(cases);
+            },
+            on_shrunk: &|case, finding| self.save(&case, &finding).map(|report| bar.suspend(|| tell(&report))),
         };
-        let bar = progress_bar(self.cases, template);
-        let tallies: Mutex<BTreeMap<Generator, Tally>> = Mutex::default();
-        let findings = |tallies: &BTreeMap<Generator, Tally>| tallies.values().map(|tally| tally.findings).sum::<u64>();
-        campaign.run(|event| match event {
-            Event::Shrunk(case, finding) => self.save(&case, &finding).map(|report| bar.suspend(|| tell(&report))),
-            Event::Ran { generator, passed, findings: failed, time } => {
-                let mut tallies = tallies.lock();
-                let tally = tallies.entry(generator).or_default();
-                tally.passed += passed;
-                tally.findings += failed;
-                tally.time += time;
-                bar.set_message(count_of_findings(findings(&tallies)));
-                bar.inc(passed.cases + failed);
-                Ok(())
-            }
-        })?;
+        let tallies = campaign.run()?;
         bar.finish_and_clear();
-        let tallies = tallies.into_inner();
-        tallies.iter().for_each(|(&generator, tally)| tell(&tally.summary(generator)));
-        tell(&format!("{} in {:.1} s\n", count_of_findings(findings(&tallies)), bar.elapsed().as_secs_f64()));
-        Ok(findings(&tallies) == 0)
+        tallies.iter().for_each(|(&generator, tally)| tell(&summary(generator, tally)));
+        let findings = tallies.values().map(|tally| tally.findings).sum();
+        tell(&format!("{} in {:.1} s\n", count_of_findings(findings), bar.elapsed().as_secs_f64()));
+        Ok(findings == 0)
     }
 
     /// Writes the program, and returns what to say about it.
@@ -156,8 +139,28 @@ impl Fuzz {
         let passes: Vec<&str> = generated.passes.iter().map(|pass| pass.name).collect();
         let passes = if passes.is_empty() { String::new() } else { format!(" --passes {}", passes.join(",")) };
         let (lines, path) = (text.lines().count(), path.display());
-        Ok(format!("finding: {finding}\n  shrunk to {lines} lines; repeat with: sidle fuzz --replay {path}{passes}\n"))
+        Ok(describe(finding) + &format!("  shrunk to {lines} lines; repeat with: sidle fuzz --replay {path}{passes}\n"))
     }
+}
+
+fn worker_command() -> Command {
+    let mut command = children::own_command();
+    command.args(["fuzz", "--worker"]);
+    command
+}
+
+/// Whole lines, with the mode in the words of the command line.
+fn describe(Finding { check, mode, message }: &Finding) -> String {
+    let mode = mode.map_or(String::new(), |mode| {
+        let build = match mode.build {
+            Build::O0 => "-O0",
+            Build::O2 => "-O2",
+            Build::Passes => "--passes",
+        };
+        let heap = mode.heap.map_or(String::new(), |heap| spelling::of_mode(&heap.config()));
+        format!(" ({build}{heap}{})", if mode.heap == Some(HeapMode::Parallel) { ", with an argument" } else { "" })
+    });
+    message.lines().fold(format!("finding: {check}{mode}\n"), |text, line| format!("{text}  {line}\n"))
 }
 
 fn count_of_findings(count: u64) -> String {
@@ -168,20 +171,17 @@ fn count_of_findings(count: u64) -> String {
     }
 }
 
-impl Tally {
-    fn summary(&self, generator: Generator) -> String {
-        let name = if generator == Generator::Ir { "IR" } else { "source" };
-        let cases = self.passed.cases + self.findings;
-        let rate = cases as f64 / self.time.as_secs_f64();
-        let [instructions, safepoints] =
-            [self.passed.instructions, self.passed.safepoints].map(|sum| sum / self.passed.cases.max(1));
-        let parallel = match self.passed.parallel_collections {
-            0 => String::new(),
-            count => format!("  with {count} parallel collections\n"),
-        };
-        format!(
-            "{name}: {cases} cases, {rate:.0} a second in each job; \
+fn summary(generator: Generator, Tally { passed, findings, time }: &Tally) -> String {
+    let name = if generator == Generator::Ir { "IR" } else { "source" };
+    let cases = passed.cases + findings;
+    let rate = cases as f64 / time.as_secs_f64();
+    let [instructions, safepoints] = [passed.instructions, passed.safepoints].map(|sum| sum / passed.cases.max(1));
+    let parallel = match passed.parallel_collections {
+        0 => String::new(),
+        count => format!("  with {count} parallel collections\n"),
+    };
+    format!(
+        "{name}: {cases} cases, {rate:.0} a second in each job; \
              on average {instructions} instructions and {safepoints} executed safepoints\n{parallel}"
-        )
-    }
+    )
 }

@@ -6,18 +6,21 @@ mod explain;
 mod failure;
 mod files;
 mod fuzz;
-mod modes;
+mod launcher;
 mod opt;
 mod options;
 mod out_of_memory;
 mod output;
 mod perf_map;
+mod process;
 mod progress;
 mod replay;
 mod run;
 mod running;
-mod stats;
+mod spelling;
 mod test;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod verify;
 
@@ -28,12 +31,10 @@ use std::thread;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::process::interrupts;
 use failure::{BAD_INPUT, Failure, tell};
 pub use out_of_memory::ExitWhenFull;
 use output::print_listing;
-#[cfg(test)]
-pub(crate) use run::exit_status;
+use process::interrupts;
 
 /// Enough for any thread that does not compile.
 const ORDINARY_STACK_BYTES: usize = 8 << 20;

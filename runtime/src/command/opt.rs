@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use sidle_driver::input::MAX_IR_ERRORS;
+use sidle_driver::pipeline::CompileError;
 use sidle_ir::{Diagnostic, Module, text};
 use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked, statepoints};
 
 use super::failure::tell;
 use super::output::print_listing;
 use super::{Failure, files};
-use sidle_driver::input::MAX_IR_ERRORS;
-use sidle_driver::pipeline::CompileError;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

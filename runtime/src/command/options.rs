@@ -1,35 +1,24 @@
 //! The options that several subcommands share.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sidle_driver::pipeline::Level;
 use sidle_gc::{Collector, Config, Stress};
+use sidle_vm::Settings;
 
 use super::Failure;
 use super::failure::tell;
-use sidle_driver::pipeline::Level;
-use sidle_vm::Settings;
 
 #[derive(Args)]
 pub struct CompileOptions {
     /// Without (-O0) or with (-O2) the optimiser
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
-    level: LevelName,
+    #[arg(value_parser = one_of(&[("0", Level::O0), ("2", Level::O2)]))]
+    pub level: Level,
     /// The collector
     #[arg(long = "gc", value_name = "NAME", default_value = "generational")]
-    collector: CollectorName,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LevelName {
-    #[value(name = "0")]
-    Zero,
-    #[value(name = "2")]
-    Two,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum CollectorName {
-    Generational,
-    Semispace,
+    #[arg(value_parser = one_of(&[("generational", Collector::Generational), ("semispace", Collector::Semispace)]))]
+    pub collector: Collector,
 }
 
 #[derive(Args)]
@@ -46,7 +35,7 @@ pub struct RuntimeOptions {
     gc_verify: bool,
     /// Print a line for each collection
     #[arg(long)]
-    gc_log: bool,
+    pub gc_log: bool,
     /// The most threads that work on one collection [default: the cores that the process may use]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     gc_threads: Option<u16>,
@@ -61,27 +50,7 @@ pub struct RuntimeOptions {
     stack_size: Option<usize>,
 }
 
-impl CompileOptions {
-    pub fn level(&self) -> Level {
-        match self.level {
-            LevelName::Zero => Level::O0,
-            LevelName::Two => Level::O2,
-        }
-    }
-
-    pub fn collector(&self) -> Collector {
-        match self.collector {
-            CollectorName::Generational => Collector::Generational,
-            CollectorName::Semispace => Collector::Semispace,
-        }
-    }
-}
-
 impl RuntimeOptions {
-    pub fn logs(&self) -> bool {
-        self.gc_log
-    }
-
     pub fn settings(&self, collector: Collector) -> Result<Settings, Failure> {
         let stressed = self.gc_stress.is_some() || self.gc_stress_from.is_some();
         let stress =
@@ -113,6 +82,12 @@ impl RuntimeOptions {
         }
         Ok(settings)
     }
+}
+
+/// Parses one of these names, which the help and the completions then list.
+pub fn one_of<T: Copy + Send + Sync>(named: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    let value_of = |given: String| named.iter().find(|(name, _)| *name == given).expect("the name was checked").1;
+    PossibleValuesParser::new(named.iter().map(|&(name, _)| name)).map(value_of)
 }
 
 /// Every unit is a power of 1024.

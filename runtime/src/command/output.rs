@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::Failure;
-use crate::process::interrupts;
 use sidle_vm::builtins::streams::{Blocking, descriptor_named, inherited};
+
+use super::Failure;
+use super::process::interrupts;
 
 /// A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
 /// keeps what it holds until the new text is ready. If there is never any text, no new file is left.

@@ -3,9 +3,8 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use sidle_jit::Code;
-
 use sidle_driver::pipeline::CompileError;
+use sidle_jit::Code;
 
 /// Writes the names where `perf` looks for them.
 pub fn write(code: &Code) -> Result<(), CompileError> {

@@ -8,20 +8,20 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use sidle_driver::input::Input;
+use sidle_driver::pipeline::{self, CompileError};
 use sidle_gc::{Collection, Config};
+use sidle_measure::RunStats;
+use sidle_pages::report::{Recorder, Summary};
+use sidle_vm::Stop;
+use sidle_vm::builtins::{Listener, Reader, System};
+use sidle_vm::{Outcome, Settings, Stopped};
 
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::output::Output;
 use super::running::{Executable, Program};
-use super::stats::Report;
-use super::{Failure, compile, files, perf_map, replay};
-use crate::pages::report::{Recorder, Summary};
-use sidle_driver::input::Input;
-use sidle_driver::pipeline::{self, CompileError};
-use sidle_vm::Stop;
-use sidle_vm::builtins::{Listener, Reader, System};
-use sidle_vm::{Outcome, Stopped};
+use super::{Failure, compile, files, perf_map, replay, spelling};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -71,7 +71,7 @@ pub struct Ended {
     pub status: u8,
     /// The status is Sidle's, as after a trap, and not the program's.
     pub was_stopped: bool,
-    pub report: Report,
+    pub report: RunStats,
 }
 
 impl Run {
@@ -80,7 +80,7 @@ impl Run {
     }
 
     pub fn reports_on_standard_error(&self) -> bool {
-        self.stats || self.runtime.logs()
+        self.stats || self.runtime.gc_log
     }
 
     pub fn open_reports(&self) -> Result<Reports<'_>, Failure> {
@@ -101,7 +101,7 @@ impl Run {
         on_collection: impl Fn(&Collection) + Send + Sync + 'static,
     ) -> Result<Ended, Failure> {
         let started = Instant::now();
-        let mut settings = self.runtime.settings(self.compile.collector())?;
+        let mut settings = self.runtime.settings(self.compile.collector)?;
         let heap = settings.heap.clone();
         let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
         let executable = compile(|| self.executable(&input, &heap).map_err(|error| Failure::compiling(&input, error)))?;
@@ -109,10 +109,10 @@ impl Run {
         let Reports { json, page } = self.open_reports()?;
 
         settings.listen(on_collection);
-        let page = page.map(|page| (page, Recorder::attach(&mut settings)));
+        let page = page.map(|page| (page, self.spelt(&settings), Recorder::attach(&mut settings)));
         let program = Program::new(executable, self.system(on_input).map_err(Failure::cannot_start)?, settings)?;
         let Outcome { result, stats } = program.run()?;
-        let report = Report { stats, compile_time, run_time: started.elapsed() - compile_time };
+        let report = RunStats { stats, compile_time, run_time: started.elapsed() - compile_time };
         if let Some(journal) = program.system().take_journal() {
             replay::end(journal, &self.replay[1]).map_err(Failure::usage)?;
         }
@@ -121,24 +121,23 @@ impl Run {
 
         // The files come first, since standard error may be stalled.
         let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
-        let page = page.map_or(Ok(()), |(page, recorder)| {
-            let flags = [("--gc-log", self.runtime.logs()), ("--perf-map", self.perf_map)];
-            page.write(&recorder.page(Summary {
-                input: &input,
-                level: self.compile.level(),
-                collector: self.compile.collector(),
-                flags: flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect(),
-                arguments: &self.arguments,
-                stats: report.to_json(),
-                heap_bytes: report.stats.heap_bytes,
-                failure,
-            }))
+        let page = page.map_or(Ok(()), |(page, options, recorder)| {
+            let (arguments, figures) = (&self.arguments[..], &report);
+            page.write(&recorder.page(Summary { input: &input, options, arguments, figures, failure }))
         });
         let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
         if self.stats {
             tell(&report.to_string());
         }
         page.and(json).map(|()| Ended { status, was_stopped, report })
+    }
+
+    /// The options that shape the run, for its page.
+    fn spelt(&self, settings: &Settings) -> Vec<String> {
+        let flags = [("--gc-log", self.runtime.gc_log), ("--perf-map", self.perf_map)];
+        let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned()).collect();
+        let compiler = spelling::of_compiler(self.compile.level, self.compile.collector);
+        [compiler, spelling::of_runtime(settings), flags].concat()
     }
 
     /// A terminal sees each line as it is printed.
@@ -157,7 +156,7 @@ impl Run {
             sidle_passes::statepoints::keep_addresses_current(&mut module);
             return Ok(Executable::Ir(module));
         }
-        let lowered = pipeline::lower(input.program()?, self.compile.level())?;
+        let lowered = pipeline::lower(input.program()?, self.compile.level)?;
         let mut options = lowered.jit_options(heap.collector, heap.verify);
         options.frame_pointers = self.perf_map;
         // The first of several merged allocations would be charged with them all.

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use sidle_ir::Module;
 use sidle_jit::Code;
-
-use super::{Failure, ORDINARY_STACK_BYTES, compiler_stack_bytes};
-use crate::interpreted;
-use crate::process::interrupts;
+use sidle_validate::linked;
 use sidle_vm::Stop;
 use sidle_vm::builtins::System;
 use sidle_vm::{Outcome, Runtime, Settings};
+
+use super::process::interrupts;
+use super::{Failure, ORDINARY_STACK_BYTES, compiler_stack_bytes};
 
 /// How long an interrupted program is waited for, unless it is writing a file.
 const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
@@ -76,7 +76,7 @@ impl Program {
         match self {
             Program::Compiled(runtime) => runtime.run_main().map_err(Failure::usage),
             Program::Interpreted(module, system, settings) => {
-                interpreted::run_main(module, system, settings).map_err(Failure::usage)
+                linked::run_main(module, system, settings, &interrupts::NOTICED).map_err(Failure::usage)
             }
         }
     }

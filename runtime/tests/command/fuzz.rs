@@ -1,17 +1,8 @@
-//! `sidle fuzz` finds nothing in a sound build, and every fault that is planted.
+//! `sidle fuzz` finds nothing in a sound build, and reports and saves what it does find.
 
 use std::fs;
 
-use crate::sandbox::{Ran, Sandbox, project_path};
-
-/// The columns of the manual's table of planted faults, and how the finding of each starts.
-const CHECKS: [(&str, &str); 5] = [
-    ("verifier", "the safepoint verifier"),
-    ("interpreter", "the interpreter"),
-    ("map-checker", "the stack-map checker"),
-    ("stress", "a stress run"),
-    ("comparison", "compiled code differs"),
-];
+use crate::sandbox::{Ran, Sandbox, wait_until};
 
 fn fuzz(sandbox: &Sandbox, options: &str) -> Ran {
     sandbox.sidle(&["fuzz"].into_iter().chain(options.split_whitespace()).collect::<Vec<_>>())
@@ -50,71 +41,54 @@ fn a_seed_gives_the_same_cases_with_any_number_of_jobs() {
     assert_eq!((alone.len(), &alone), (2, &averages("3")));
 }
 
-/// The table is read from the manual, so that it says only what is tested.
-#[test]
-fn each_planted_fault_is_caught_by_the_checks_that_the_manual_names() {
-    let manual = fs::read_to_string(project_path("docs/fuzzing.md")).unwrap();
-    let rows = manual.lines().map(|line| line.split('|').map(str::trim).collect::<Vec<_>>());
-    let faults: Vec<_> = rows.filter(|cells| cells.contains(&"✓")).collect();
-    assert!(faults.len() >= 15);
-    let sandbox = Sandbox::with(&[]);
-    for cells in faults {
-        let fault = cells[1].trim_matches('`');
-        for ((check, headline), _) in CHECKS.into_iter().zip(&cells[3..]).filter(|&(_, &cell)| cell == "✓") {
-            let options =
-                format!("--seed 1 --cases 2000 --generator ir --jobs 1 --fail-fast --plant {fault} --only {check}");
-            // A case that the fault sends into an endless loop, or that is slow, is passed over.
-            let options = options + " --timeout 0.5";
-            let ran = fuzz(&sandbox, &options);
-            assert!(
-                ran.status == Some(1) && ran.err.contains(&format!("finding: {headline}")),
-                "{options}: {}",
-                ran.err
-            );
-        }
-    }
+/// A search whose first worker is killed, which to the fuzzer is a crash.
+fn search_with_a_crash(sandbox: &Sandbox, output: &str) -> Ran {
+    let options = ["fuzz", "--seed=1", "--seconds=600", "--generator=ir", "-j1", "--fail-fast", "--output", output];
+    let (fuzzer, mut worker) = (sandbox.command(&options).spawn().unwrap(), None);
+    wait_until(|| {
+        let threads = fs::read_dir(format!("/proc/{}/task", fuzzer.id())).unwrap();
+        let mut children = threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok());
+        worker = children.find_map(|child| child.trim().parse().ok());
+        worker.is_some()
+    });
+    // SAFETY: the fuzzer keeps its worker until a finding, so the number is still the worker's.
+    unsafe { libc::kill(worker.unwrap(), libc::SIGKILL) };
+    fuzzer.wait_with_output().unwrap().into()
 }
 
 #[test]
-fn a_finding_is_shrunk_to_a_small_file_that_repeats_it() {
-    for (generator, most_lines) in [("ir", 60), ("source", 25)] {
-        let sandbox = Sandbox::with(&[]);
-        let ran = fuzz(
-            &sandbox,
-            &format!("--seed 1 --cases 100 -j1 --generator {generator} --fail-fast --plant missing-slot"),
-        );
-        ran.expect(1, "", &["finding: the stack-map checker", "repeat with: sidle fuzz --replay fuzz-findings/"]);
-        let options = ran.err.lines().find_map(|line| line.split_once("repeat with: sidle fuzz ")).unwrap().1;
-        let program = sandbox.read(options.split(' ').nth(1).unwrap());
-        assert!(program.lines().count() <= most_lines, "{program}");
-        fuzz(&sandbox, &format!("{options} --plant missing-slot")).expect(1, "", &["finding: the stack-map checker"]);
-        fuzz(&sandbox, options).expect(0, "", &["no findings"]);
-    }
+fn a_finding_is_saved_with_the_command_that_repeats_it() {
+    let sandbox = Sandbox::with(&[("taken", "")]);
+    let ran = search_with_a_crash(&sandbox, "saved");
+    ran.expect(
+        1,
+        "",
+        &["finding: Sidle crashed", "SIGKILL", "repeat with: sidle fuzz --replay saved/", "1 finding in"],
+    );
+    let options = ran.err.lines().find_map(|line| line.split_once("repeat with: sidle fuzz ")).unwrap().1;
+    fuzz(&sandbox, options).expect(0, "", &["no findings"]);
+    search_with_a_crash(&sandbox, "taken").expect(2, "", &["cannot write"]);
 }
 
 #[test]
-fn a_crash_is_a_finding_and_the_run_goes_on() {
-    let ran = fuzz(&Sandbox::with(&[]), "--seed 1 --cases 60 --generator ir --plant panic");
-    ran.expect(1, "", &["finding: Sidle crashed", "panicked at", "shrunk to", "IR: 60 cases"]);
-    assert!((2..60).contains(&number_before(" findings in", &ran.err)), "{}", ran.err);
-}
-
-#[test]
-fn a_hang_is_a_finding() {
-    let sandbox = Sandbox::with(&[("call.sid", "fn main() { println(\"called\"); }")]);
-    fuzz(&sandbox, "--replay call.sid --plant hang --timeout 0.2").expect(1, "", &["finding: Sidle hung"]);
+fn a_replay_reports_its_finding() {
+    let sandbox = Sandbox::with(&[
+        ("wrong.ll", "define i32 @main() {\n unreachable\n}"),
+        ("waits.sid", r#"fn main() { read_file("pipe"); }"#),
+    ]);
+    fuzz(&sandbox, "--replay wrong.ll").expect(1, "", &["finding: the program is not valid\n  `unreachable`"]);
+    sandbox.shell("mkfifo pipe; sidle fuzz --replay waits.sid --timeout 0.2").expect(1, "", &["finding: Sidle hung"]);
 }
 
 #[test]
 fn bad_usage_is_refused() {
-    let sandbox = Sandbox::with(&[("bad.sid", "fn main() { x }"), ("taken", "")]);
+    let sandbox = Sandbox::with(&[("bad.sid", "fn main() { x }")]);
     for (options, words) in [
         ("--seconds 0", "positive"),
         ("--cases 0", "--cases"),
         ("--replay missing.ll", "cannot read"),
         ("--replay bad.sid", "bad.sid:1:13"),
         ("--replay bad.sid --passes nothing", "no such pass"),
-        ("--seed 1 --cases 20 --plant missing-slot --output taken", "cannot write"),
     ] {
         fuzz(&sandbox, options).expect(2, "", &[words]);
     }

@@ -21,31 +21,27 @@ pub enum Question {
 }
 
 #[derive(Clone, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Record {
     /// For each [`Question`], in order.
-    answers: [VecDeque<Word>; 5],
-    accesses: VecDeque<Access>,
+    pub answers: [VecDeque<Word>; 5],
+    pub accesses: VecDeque<Access>,
     /// What was read from files, each only once.
-    #[cfg_attr(feature = "serde", serde(skip))]
     pub contents: Vec<Arc<[u8]>>,
 }
 
 /// A read or a write of a file, or a message on standard error.
 #[derive(Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Access {
+pub struct Access {
     /// A digest of the verb and the path.
-    action: u64,
+    pub action: u64,
     /// A digest of what was written.
-    written: u64,
+    pub written: u64,
     /// 0 for a failure. A read gives the number of its contents, from 1.
-    result: usize,
+    pub result: usize,
 }
 
 /// How a run departed from the record.
 #[derive(Clone, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Departures {
     /// How many bytes it had printed when it first saw something that cannot be repeated.
     pub varied_at: Option<u64>,

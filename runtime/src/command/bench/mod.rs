@@ -1,31 +1,25 @@
 //! `sidle bench`.
 
-mod comparison;
+mod conditions;
 mod one_run;
-mod record;
 mod runner;
-mod statistics;
-mod summary;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::HumanDuration;
 use serde::Serialize;
+use sidle_measure::{Comparison, FEWEST_RUNS, MAX_RUNS, Pauses, ReadError, Record, Summary, VERSION};
 
 use super::failure::tell;
 use super::output::print_listing;
+use super::process::interrupts;
 use super::progress::progress_bar;
 use super::run::Run;
 use super::{Failure, files};
-use crate::pauses::Pauses;
-use crate::process::interrupts;
-use comparison::{Comparison, FEWEST_RUNS};
-use one_run::Measured;
-use record::{MAX_RUNS, Record};
-use runner::{Runner, cannot_measure};
-use summary::Summary;
+use one_run::{Measured, cannot_measure};
+use runner::Runner;
 
 /// What the runs should take together, unless the user gives their number.
 const TARGET_TIME: Duration = Duration::from_secs(5);
@@ -72,7 +66,7 @@ impl Bench {
             return one_run::execute(self.run, paths, self.copy_input.as_deref());
         }
         // Read first, so that a wrong path costs no runs.
-        let baseline = self.baseline.as_deref().map(Record::read).transpose()?;
+        let baseline = self.baseline.as_deref().map(read_baseline).transpose()?;
         let mut runner = Runner::new(&files::read(&self.run.file)?).map_err(cannot_measure)?;
         let reports = self.run.open_reports()?;
         interrupts::defer();
@@ -110,7 +104,7 @@ impl Bench {
         let (wall_time, read_input) = (started.elapsed(), runner.has_input()?);
         let run_time = if read_input { first.sample.total_time() } else { wall_time };
         let count = self.runs.unwrap_or_else(|| runs_for(run_time));
-        let mut record = Record::of_this_command(first.exit_status);
+        let mut record = conditions::record_of_this_command(first.exit_status);
         let mut pauses = Pauses::default();
         let mut keep = |measured: Measured| {
             pauses.merge(measured.pauses);
@@ -146,6 +140,18 @@ impl Bench {
         }
         Ok((record, pauses))
     }
+}
+
+fn read_baseline(path: &Path) -> Result<Record, Failure> {
+    let name = path.display();
+    Record::read(path).map_err(|error| match error {
+        ReadError::Io(error) => Failure::usage(format!("cannot read {name}: {error}")),
+        ReadError::Foreign(why) => Failure::usage(format!("{name} is not from `sidle bench --json`: {why}")),
+        ReadError::Later(version) => Failure::usage(format!(
+            "{name} is in version {version} of the format, and this Sidle reads up to version {VERSION}; \
+             use a later Sidle, or save the baseline again"
+        )),
+    })
 }
 
 fn nothing_measured() -> Failure {

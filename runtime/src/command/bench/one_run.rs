@@ -7,14 +7,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use sidle_measure::{Pauses, Sample};
+use sidle_vm::builtins::Listener;
 
-use super::record::{Sample, proc_field};
-use super::runner::cannot_measure;
 use crate::command::Failure;
 use crate::command::run::{Ended, Run};
-use crate::command::stats::Report;
-use crate::pauses::Pauses;
-use sidle_vm::builtins::Listener;
 
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
@@ -33,27 +30,11 @@ pub fn execute(mut run: Run, [figures, stats, page]: [PathBuf; 3], copy_input: O
     let listener = Arc::clone(&pauses);
     let Ended { status, was_stopped, report } = run.observe(input, move |event| listener.lock().add(event.pause))?;
     if !was_stopped {
-        let sample = sample_of(&report).map_err(cannot_measure)?;
+        let sample = Sample::of_this_process(&report).map_err(cannot_measure)?;
         let measured = Measured { exit_status: status, sample, pauses: std::mem::take(&mut pauses.lock()) };
         fs::write(figures, serde_json::to_vec(&measured).expect("the keys are numbers")).map_err(cannot_measure)?;
     }
     Ok(status)
-}
-
-fn sample_of(Report { stats, compile_time, run_time }: &Report) -> io::Result<Sample> {
-    // `getrusage` would include the parent's peak.
-    let kibibytes = proc_field("/proc/self/status", "VmHWM").and_then(|peak| peak.strip_suffix(" kB")?.parse().ok());
-    let kibibytes: u64 = kibibytes.ok_or_else(|| io::Error::other("/proc/self/status has no VmHWM"))?;
-    Ok(Sample {
-        compile_seconds: compile_time.as_secs_f64(),
-        run_seconds: run_time.as_secs_f64(),
-        gc_seconds: stats.gc_time.as_secs_f64(),
-        max_pause_seconds: stats.max_pause.as_secs_f64(),
-        collections: stats.collections,
-        bytes_allocated: stats.bytes_allocated,
-        peak_heap_bytes: stats.peak_heap_bytes,
-        peak_resident_bytes: kibibytes << 10,
-    })
 }
 
 fn copy_to(mut file: File) -> Listener {
@@ -63,4 +44,8 @@ fn copy_to(mut file: File) -> Listener {
             std::process::exit(cannot_measure(error).report().into());
         }
     })
+}
+
+pub fn cannot_measure(error: io::Error) -> Failure {
+    Failure::usage(format!("cannot measure a run: {error}"))
 }

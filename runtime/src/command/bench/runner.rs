@@ -5,13 +5,14 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, io};
 
-use super::one_run::Measured;
+use sidle_driver::input::Input;
+
+use super::one_run::{Measured, cannot_measure};
 use crate::command::Failure;
 use crate::command::failure::TRAPPED;
+use crate::command::process::children::{self, Scratch};
+use crate::command::process::interrupts;
 use crate::command::run::Reports;
-use crate::process::children::{self, Scratch};
-use crate::process::interrupts;
-use sidle_driver::input::Input;
 
 /// How much of the end of a run's standard error can be shown.
 const MAX_ERROR_BYTES: usize = 256 << 10;
@@ -87,8 +88,4 @@ impl Runner {
             }),
         }
     }
-}
-
-pub fn cannot_measure(error: io::Error) -> Failure {
-    Failure::usage(format!("cannot measure a run: {error}"))
 }

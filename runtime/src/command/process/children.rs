@@ -1,0 +1,128 @@
+//! Starts Sidle again as a child. However the command ends, it leaves no child and no scratch file behind.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::{CommandExt, parent_id};
+use std::path::PathBuf;
+use std::process::{self, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::interrupts;
+
+/// How often a wait for a child looks for an interrupt.
+const TICK: Duration = Duration::from_millis(50);
+
+/// The child is killed when the thread that starts it ends.
+pub fn own_command() -> Command {
+    // Unlike its path, this stays the same program if `sidle` is rebuilt meanwhile.
+    let (mut command, parent) = (Command::new("/proc/self/exe"), process::id());
+    let tie_to_parent = move || {
+        // SAFETY: it has no requirements.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+        if parent_id() == parent { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
+    };
+    // SAFETY: it makes only system calls, which are allowed after `fork`.
+    unsafe { command.arg0("sidle").pre_exec(tie_to_parent) };
+    command
+}
+
+/// A file with no name in any folder.
+pub struct Scratch(File);
+
+impl Scratch {
+    pub fn new() -> io::Result<Scratch> {
+        tempfile::tempfile().map(Scratch)
+    }
+
+    pub fn holding(bytes: &[u8]) -> io::Result<Scratch> {
+        let scratch = Scratch::new()?;
+        fs::write(scratch.path(), bytes).map(|()| scratch)
+    }
+
+    /// A path by which a child can open it.
+    pub fn path(&self) -> PathBuf {
+        format!("/proc/{}/fd/{}", process::id(), self.0.as_raw_fd()).into()
+    }
+
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        fs::read(self.path())
+    }
+
+    pub fn is_empty(&self) -> io::Result<bool> {
+        Ok(self.0.metadata()?.len() == 0)
+    }
+
+    pub fn clear(&self) -> io::Result<()> {
+        self.0.set_len(0)
+    }
+}
+
+/// Takes a child's standard output, and returns whether the child may go on.
+pub type OutputReader<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
+
+pub struct Ended {
+    pub status: ExitStatus,
+    pub killed: Option<Killed>,
+    /// The end of what it wrote to standard error.
+    pub errors: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Killed {
+    ForItsTime,
+    ForItsOutput,
+}
+
+/// Runs a child to its end, and passes any interrupt on to it. With no reader, its output is dropped.
+pub fn run(
+    command: &mut Command,
+    timeout: Duration,
+    mut reader: Option<OutputReader<'_>>,
+    kept_error_bytes: usize,
+) -> io::Result<Ended> {
+    let output = if reader.is_some() { Stdio::piped() } else { Stdio::null() };
+    let mut child = command.stdout(output).stderr(Stdio::piped()).spawn()?;
+    let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+    let mut pipes = pipes.map(|pipe| pipe.map(File::from));
+    let (started, mut buffer, mut errors) = (Instant::now(), vec![0; 64 << 10], VecDeque::new());
+    let (mut killed, mut is_told) = (None, false);
+    while killed.is_none() && pipes.iter().any(Option::is_some) {
+        let (is_ready, is_errors) = (wait_for_any(&pipes), [false, true]);
+        for ((pipe, is_errors), _) in pipes.iter_mut().zip(is_errors).zip(is_ready).filter(|&(_, is_ready)| is_ready) {
+            let count = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))?;
+            pipe.take_if(|_| count == 0);
+            if is_errors {
+                errors.extend(&buffer[..count]);
+                errors.drain(..errors.len().saturating_sub(kept_error_bytes));
+            } else if reader.as_mut().is_some_and(|reader| !reader(&buffer[..count])) {
+                killed = Some(Killed::ForItsOutput);
+            }
+        }
+        if started.elapsed() > timeout {
+            killed = killed.or(Some(Killed::ForItsTime));
+        }
+        if let Some(signal) = interrupts::signal().filter(|_| !is_told) {
+            // SAFETY: the child has not been waited for, so the number is still its own.
+            is_told = unsafe { libc::kill(child.id() as libc::pid_t, signal) } == 0;
+        }
+    }
+    if killed.is_some() {
+        child.kill()?;
+    }
+    Ok(Ended { status: child.wait()?, killed, errors: String::from_utf8_lossy(errors.make_contiguous()).into_owned() })
+}
+
+/// Which of the pipes can be read, after at most a tick.
+fn wait_for_any(pipes: &[Option<File>; 2]) -> [bool; 2] {
+    let entry = |pipe: &Option<File>| libc::pollfd {
+        fd: pipe.as_ref().map_or(-1, File::as_raw_fd),
+        events: libc::POLLIN,
+        revents: 0,
+    };
+    let mut entries = pipes.each_ref().map(entry);
+    // SAFETY: the count is that of the entries.
+    unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as libc::nfds_t, TICK.as_millis() as libc::c_int) };
+    entries.map(|entry| entry.revents != 0)
+}

@@ -1,0 +1,185 @@
+//! Puts one program through every check. What it does in the interpreter, before any pass, is taken to be right.
+
+use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
+use sidle_gc::Collector;
+use sidle_ir::Module;
+use sidle_jit::Code;
+use sidle_passes::Pass;
+use sidle_vm::builtins::System;
+use sidle_vm::{Outcome, Runtime, Settings, StartError, Stop, Stopped};
+
+use super::finding::{Check, Finding, Measures, Verdict};
+use super::mode::{Build, Mode};
+use super::{Program, threads};
+use crate::captured::{Captured, first_difference};
+use crate::interpreter::{self, Counters, Stage};
+use crate::linked;
+
+/// No generated program comes near this many instructions.
+const FUEL: u64 = 100_000_000;
+/// The passes and the rewrite make no program run this many times as many instructions.
+const FUEL_MARGIN: u64 = 100;
+/// Small, because setting up a stack is much of what a case costs.
+const STACK_BYTES: usize = 256 << 10;
+
+/// The stages that a case is compiled and run with. Each is Sidle's own unless it is replaced.
+pub trait Stages {
+    /// Optimises and rewrites. An error is a finding of the safepoint verifier.
+    fn lower(&self, module: Module, level: Level) -> Result<Lowered, CompileError> {
+        pipeline::lower(module, level)
+    }
+
+    /// Makes machine code. An error is a finding of the stack-map checker.
+    fn generate(&self, lowered: Lowered) -> Result<Code, CompileError> {
+        // Barriers do nothing on a heap without generations, so the same code serves both collectors.
+        pipeline::generate(lowered, Collector::Generational, true)
+    }
+
+    /// Gives the code a heap.
+    fn start(&self, code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
+        Runtime::new(code, system, settings)
+    }
+
+    /// Whether a run that fails this check is a finding. If not, the case goes on to the later checks.
+    fn heeds(&self, _: Check) -> bool {
+        true
+    }
+}
+
+/// Sidle's own stages, with every check.
+pub struct Standard;
+
+impl Stages for Standard {}
+
+struct Behaviour {
+    output: Vec<u8>,
+    /// The exit status, or the message of the trap.
+    ending: Result<u8, String>,
+}
+
+impl Behaviour {
+    /// The error is a fault that the runtime caught.
+    fn new(result: Result<u64, Stopped>, output: &Captured) -> Result<Behaviour, String> {
+        let ending = match result {
+            Ok(status) => Ok(status as u8),
+            Err(Stopped { stop: Stop::Exit(status), .. }) => Ok(status as u8),
+            Err(Stopped { stop: Stop::Trap(message), .. }) => Err(message),
+            Err(Stopped { stop: Stop::Ended | Stop::Host(_), .. }) => unreachable!("a generated program has no host"),
+            Err(Stopped { stop: Stop::Output(error), .. }) => Err(error.to_string()),
+            Err(Stopped { stop: Stop::Fault(message), backtrace }) => return Err(format!("{message}\n{backtrace}")),
+        };
+        Ok(Behaviour { output: output.take(), ending })
+    }
+
+    fn matches(&self, expected: &Behaviour) -> Result<(), String> {
+        let describe = |ending: &Result<u8, String>| match ending {
+            Ok(status) => format!("status {status}"),
+            Err(message) => format!("the trap {message:?}"),
+        };
+        if self.ending != expected.ending {
+            return Err(format!("it ends with {}, instead of {}", describe(&self.ending), describe(&expected.ending)));
+        }
+        first_difference(&expected.output, &self.output).map_or(Ok(()), |difference| Err(format!("it {difference}")))
+    }
+}
+
+pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) -> Verdict {
+    let module = runnable(program).map_err(|message| Check::Input.found(None, message))?;
+    let (expected, counters) =
+        interpret(&module, Stage::BeforeRewrite, FUEL).map_err(|message| Check::Input.found(None, message))?;
+    let checks = Checks { stages, expected, fuel: counters.instructions * FUEL_MARGIN };
+    let instructions = module.functions.iter().map(|function| function.instructions().count() as u64).sum();
+    let unoptimised = checks.check_build(module.clone(), Build::O0)?;
+    if !passes.is_empty() {
+        let mut module = module.clone();
+        sidle_passes::run_passes_checked(&mut module, passes)
+            .map_err(|message| Check::Passes.found(Some(Build::Passes.into()), message))?;
+        checks.check_build(module, Build::Passes)?;
+    }
+    let optimised = checks.check_build(module, Build::O2)?;
+    Ok(Measures { cases: 1, instructions, safepoints: unoptimised.safepoints, ..optimised })
+}
+
+fn runnable(program: Program) -> Result<Module, String> {
+    match program {
+        Program::Built(mut module) => match sidle_passes::make_explicit(&mut module, &|_| true).first() {
+            Some(refusal) => Err(refusal.message.clone()),
+            None => Ok(*module),
+        },
+        Program::Text(input) => input.program().map_err(|errors| {
+            let line = 1 + input.text[..errors[0].span.start].matches('\n').count();
+            format!("line {line}: {}", errors[0].message)
+        }),
+    }
+}
+
+/// What every build of one case is held to.
+struct Checks<'a> {
+    stages: &'a dyn Stages,
+    expected: Behaviour,
+    fuel: u64,
+}
+
+impl Checks<'_> {
+    /// Measures the runs of the compiled code.
+    fn check_build(&self, module: Module, build: Build) -> Verdict {
+        let failed = |check: Check, error| check.found(Some(build.into()), describe(error));
+        let lowered = self.stages.lower(module, build.level()).map_err(|error| failed(Check::Verifier, error))?;
+        let interpreted = interpret(&lowered.module, Stage::AfterRewrite, self.fuel);
+        self.require(Check::Interpreter, build.into(), interpreted.and_then(|(seen, _)| seen.matches(&self.expected)))?;
+        if ![Check::MapChecker, Check::Stress, Check::Comparison].into_iter().any(|check| self.stages.heeds(check)) {
+            return Ok(Measures::default());
+        }
+        let heaps = build.heap_modes(threads::starts_threads(&lowered.module));
+        let mut code = self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?;
+        let mut measures = Measures::default();
+        for heap in heaps {
+            let (mode, output) = (Mode { build, heap: Some(heap) }, Captured::default());
+            let settings =
+                Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None };
+            let system = output.system(heap.arguments());
+            let runtime = self.stages.start(code, system, settings).expect("a small heap can be had");
+            let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
+            match Behaviour::new(result.map(|results| results[0]), &output) {
+                Ok(behaviour) => self.require(Check::Comparison, mode, behaviour.matches(&self.expected))?,
+                Err(fault) => self.require(Check::Stress, mode, Err(fault))?,
+            }
+            measures.safepoints = measures.safepoints.max(stats.safepoints);
+            measures.parallel_collections += stats.parallel_collections;
+            code = runtime.into_code();
+        }
+        Ok(measures)
+    }
+
+    fn require(&self, check: Check, mode: Mode, held: Result<(), String>) -> Result<(), Finding> {
+        held.or_else(|message| if self.stages.heeds(check) { Err(check.found(Some(mode), message)) } else { Ok(()) })
+    }
+}
+
+/// Runs `main` on a heap that moves. The error says why the interpreter stopped it.
+fn interpret(module: &Module, stage: Stage, fuel: u64) -> Result<(Behaviour, Counters), String> {
+    let serial = threads::serialised(module);
+    let module = serial.as_ref().unwrap_or(module);
+    let (program, output) = (interpreter::Program::new(module, stage), Captured::default());
+    let main = module.context.lookup("main").expect("a program has a main");
+    let run =
+        linked::run(&program, main, interpreter::Options { fuel, ..Default::default() }, &output.system(Vec::new()));
+    let result = match run.result {
+        Ok(status) => Ok(status),
+        Err(linked::Halt { cause: linked::Cause::Builtin(stop), backtrace }) => Err(Stopped { stop, backtrace }),
+        Err(linked::Halt { cause: linked::Cause::Interpreter(stop), .. }) => {
+            return Err(match stop {
+                interpreter::Stop::Fault(fault) => linked::describe_fault(&program, &fault),
+                other => other.to_string(),
+            });
+        }
+    };
+    Ok((Behaviour::new(result, &output)?, run.counters))
+}
+
+fn describe(error: CompileError) -> String {
+    match error {
+        CompileError::Miscompiled(message) | CompileError::Resources(message) => message,
+        CompileError::Rejected(errors) => errors[0].message.clone(),
+    }
+}

@@ -1,0 +1,84 @@
+//! The ways in which a case is built, and the heaps that each build runs on.
+
+use serde::{Deserialize, Serialize};
+use sidle_driver::pipeline::Level;
+use sidle_gc::{Collector, Config, Stress};
+
+/// Small, because setting up a heap is much of what a case costs.
+const HEAP_BYTES: usize = 16 << 20;
+const NURSERY_BYTES: usize = 16 << 10;
+/// Room for the large graph of a program with threads, and enough in the nursery to share.
+const PARALLEL_HEAP_BYTES: usize = 128 << 20;
+const PARALLEL_NURSERY_BYTES: usize = 3 << 20;
+const PARALLEL_THREADS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mode {
+    pub build: Build,
+    /// `None` until there is code to run.
+    pub heap: Option<HeapMode>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Build {
+    O0,
+    O2,
+    /// The case's own order of passes, and then no optimiser.
+    Passes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum HeapMode {
+    /// With the period of stress, in safepoints.
+    Generational(Option<u64>),
+    /// Collects at every safepoint.
+    Semispace,
+    /// Large, and collected by several threads.
+    Parallel,
+}
+
+impl From<Build> for Mode {
+    fn from(build: Build) -> Mode {
+        Mode { build, heap: None }
+    }
+}
+
+impl Build {
+    pub(super) fn level(self) -> Level {
+        if self == Build::O2 { Level::O2 } else { Level::O0 }
+    }
+
+    /// Stress sends every allocation down the slow path, so the fast one needs a run without it.
+    pub(super) fn heap_modes(self, has_threads: bool) -> Vec<HeapMode> {
+        use HeapMode::{Generational, Parallel, Semispace};
+        match self {
+            Build::O0 => vec![Generational(Some(1)), Semispace],
+            Build::O2 if has_threads => vec![Generational(Some(1)), Semispace, Generational(None), Parallel],
+            Build::O2 => vec![Generational(Some(1)), Semispace, Generational(None)],
+            Build::Passes => vec![Generational(Some(3))],
+        }
+    }
+}
+
+impl HeapMode {
+    pub fn config(self) -> Config {
+        let small = |collector, period: Option<u64>| {
+            let (heap_limit, nursery) = (Some(HEAP_BYTES), Some(NURSERY_BYTES));
+            let stress = period.map(|every| Stress { every, from: 0 });
+            Config { collector, heap_limit, nursery, stress, verify: true, ..Config::default() }
+        };
+        match self {
+            HeapMode::Generational(period) => small(Collector::Generational, period),
+            HeapMode::Semispace => small(Collector::Semispace, Some(1)),
+            HeapMode::Parallel => {
+                let (heap_limit, nursery) = (Some(PARALLEL_HEAP_BYTES), Some(PARALLEL_NURSERY_BYTES));
+                Config { heap_limit, nursery, threads: Some(PARALLEL_THREADS), verify: true, ..Config::default() }
+            }
+        }
+    }
+
+    /// A program with threads makes its heap large if it is given an argument.
+    pub(super) fn arguments(self) -> Vec<Vec<u8>> {
+        Vec::from_iter((self == HeapMode::Parallel).then(|| b"large".to_vec()))
+    }
+}

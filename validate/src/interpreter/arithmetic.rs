@@ -1,0 +1,138 @@
+//! Operations on the bits of numbers. A result of `None` is poison.
+
+use std::cmp::Ordering;
+
+use sidle_ir::{BinaryOp, CastOp, FloatKind, FloatPredicate, IntPredicate, Intrinsic, Scalar};
+
+use super::Misuse;
+
+pub fn truncate(value: u64, width: u32) -> u64 {
+    value & (u64::MAX >> (64 - width))
+}
+
+pub fn signed(value: u64, width: u32) -> i64 {
+    (value as i64) << (64 - width) >> (64 - width)
+}
+
+/// Whether arithmetic on this type is implemented.
+pub fn is_computable(scalar: Scalar) -> bool {
+    match scalar {
+        Scalar::Float(kind) => matches!(kind, FloatKind::Float | FloatKind::Double),
+        Scalar::Int { .. } | Scalar::Pointer { .. } => scalar.bits() <= 64,
+    }
+}
+
+pub fn read_float(bits: u64, width: u32) -> f64 {
+    if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+}
+
+pub fn write_float(value: f64, width: u32) -> u64 {
+    if width == 32 { (value as f32).to_bits().into() } else { value.to_bits() }
+}
+
+#[inline(always)]
+pub fn binary(op: BinaryOp, width: u32, left: u64, right: u64) -> Result<Option<u64>, Misuse> {
+    // A double holds enough digits that rounding its result again gives the correctly rounded float.
+    let float =
+        |apply: fn(f64, f64) -> f64| write_float(apply(read_float(left, width), read_float(right, width)), width);
+    let overflows = || signed(right, width) == -1 && left == 1 << (width - 1);
+    let result = match op {
+        BinaryOp::Add => left.wrapping_add(right),
+        BinaryOp::Sub => left.wrapping_sub(right),
+        BinaryOp::Mul => left.wrapping_mul(right),
+        BinaryOp::And => left & right,
+        BinaryOp::Or => left | right,
+        BinaryOp::Xor => left ^ right,
+        BinaryOp::UDiv => left.checked_div(right).ok_or(Misuse::Division)?,
+        BinaryOp::URem => left.checked_rem(right).ok_or(Misuse::Division)?,
+        BinaryOp::SDiv | BinaryOp::SRem if right == 0 || overflows() => return Err(Misuse::Division),
+        BinaryOp::SDiv => (signed(left, width) / signed(right, width)) as u64,
+        BinaryOp::SRem => (signed(left, width) % signed(right, width)) as u64,
+        BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr if right >= width.into() => return Ok(None),
+        BinaryOp::Shl => left << right,
+        BinaryOp::LShr => left >> right,
+        BinaryOp::AShr => (signed(left, width) >> right) as u64,
+        BinaryOp::FAdd => float(|x, y| x + y),
+        BinaryOp::FSub => float(|x, y| x - y),
+        BinaryOp::FMul => float(|x, y| x * y),
+        BinaryOp::FDiv => float(|x, y| x / y),
+        BinaryOp::FRem => float(|x, y| x % y),
+    };
+    Ok(Some(truncate(result, width)))
+}
+
+#[inline(always)]
+pub fn compare_ints(predicate: IntPredicate, width: u32, left: u64, right: u64) -> bool {
+    match predicate {
+        IntPredicate::Eq => left == right,
+        IntPredicate::Ne => left != right,
+        IntPredicate::Ult => left < right,
+        IntPredicate::Ule => left <= right,
+        IntPredicate::Ugt => left > right,
+        IntPredicate::Uge => left >= right,
+        IntPredicate::Slt => signed(left, width) < signed(right, width),
+        IntPredicate::Sle => signed(left, width) <= signed(right, width),
+        IntPredicate::Sgt => signed(left, width) > signed(right, width),
+        IntPredicate::Sge => signed(left, width) >= signed(right, width),
+    }
+}
+
+pub fn compare_floats(predicate: FloatPredicate, width: u32, left: u64, right: u64) -> bool {
+    use FloatPredicate::*;
+    match read_float(left, width).partial_cmp(&read_float(right, width)) {
+        Some(Ordering::Less) => matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True),
+        Some(Ordering::Equal) => matches!(predicate, Oeq | Ole | Oge | Ord | Ueq | Ule | Uge | True),
+        Some(Ordering::Greater) => matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True),
+        None => matches!(predicate, Uno | Ueq | Ugt | Uge | Ult | Ule | Une | True),
+    }
+}
+
+/// A cast between widths. Those that keep the bits, and those of pointers, only truncate.
+pub fn cast(op: CastOp, from: u32, into: u32, value: u64) -> Option<u64> {
+    let whole = |range: std::ops::Range<i128>| {
+        let float = read_float(value, from);
+        (!float.is_nan() && range.contains(&(float as i128))).then_some(float as i128 as u64)
+    };
+    // Rounding to a double first would round twice.
+    let nearest = |int: i128| if into == 32 { (int as f32).to_bits().into() } else { (int as f64).to_bits() };
+    let result = match op {
+        CastOp::SExt => signed(value, from) as u64,
+        CastOp::FpTrunc | CastOp::FpExt => write_float(read_float(value, from), into),
+        CastOp::FpToUi => whole(0..1 << into)?,
+        CastOp::FpToSi => whole(-1 << (into - 1)..1 << (into - 1))?,
+        CastOp::UiToFp => nearest(value.into()),
+        CastOp::SiToFp => nearest(signed(value, from).into()),
+        _ => value,
+    };
+    Some(truncate(result, into))
+}
+
+/// One lane of an arithmetic intrinsic. With one argument, `second` repeats it.
+pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second: u64) -> Option<u64> {
+    let (x, y) = (read_float(first, from), read_float(second, from));
+    let float = |value: f64| write_float(value, into);
+    let result = match intrinsic {
+        Intrinsic::Sqrt => float(x.sqrt()),
+        Intrinsic::Fabs => first & !(1 << (from - 1)),
+        Intrinsic::Floor => float(x.floor()),
+        Intrinsic::Ceil => float(x.ceil()),
+        Intrinsic::Sin => float(x.sin()),
+        Intrinsic::Cos => float(x.cos()),
+        Intrinsic::Exp => float(x.exp()),
+        Intrinsic::Log => float(x.ln()),
+        Intrinsic::Pow => float(x.powf(y)),
+        Intrinsic::MinNum if x == y => float(std::cmp::min_by(x, y, f64::total_cmp)),
+        Intrinsic::MaxNum if x == y => float(std::cmp::max_by(x, y, f64::total_cmp)),
+        Intrinsic::MinNum => float(x.min(y)),
+        Intrinsic::MaxNum => float(x.max(y)),
+        Intrinsic::FpToSiSat => (x as i128).clamp(-1 << (into - 1), (1 << (into - 1)) - 1) as u64,
+        Intrinsic::SMin => signed(first, from).min(signed(second, from)) as u64,
+        Intrinsic::SMax => signed(first, from).max(signed(second, from)) as u64,
+        Intrinsic::UMin => first.min(second),
+        Intrinsic::UMax => first.max(second),
+        Intrinsic::Abs if second != 0 && first == 1 << (from - 1) => return None,
+        Intrinsic::Abs => signed(first, from).unsigned_abs(),
+        _ => unreachable!("@{} is decoded as a call", intrinsic.name()),
+    };
+    Some(truncate(result, into))
+}

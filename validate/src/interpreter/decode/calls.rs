@@ -1,0 +1,130 @@
+//! Decodes calls, statepoints, and what is read from a statepoint's token.
+
+use sidle_abi::builtins::VACATE;
+use sidle_ir::{Call, Callee, Intrinsic, Op, Symbol, Type, Value};
+
+use super::{Decoded, Decoder, lane_width};
+use crate::interpreter::code::{CallSite, Span, Step, Target};
+
+impl Decoder<'_, '_> {
+    pub(super) fn call(&mut self, call: &Call) -> Decoded {
+        let (data, whole) = (&self.function[self.current], self.result());
+        let (result, result_type) = match call.statepoint {
+            Some(statepoint) => (Span { first: whole.first.plus(1), count: whole.count - 1 }, statepoint.result),
+            None => (whole, data.ty),
+        };
+        self.check_type(result_type)?;
+        let target = match call.callee {
+            Callee::Indirect if self.function.assembly(self.current).is_some() => Target::Nothing,
+            Callee::Indirect => Target::Indirect(self.operand(data.operands.len() - 1).first),
+            // Here a narrow write over a root ends the reference by itself.
+            Callee::Direct(symbol) if self.program.module.context.symbols[symbol].name == VACATE => Target::Nothing,
+            Callee::Direct(symbol) => self.direct(symbol, result, result_type),
+            Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, result, result_type)?,
+        };
+        if call.statepoint.is_some() || !matches!(target, Target::Nothing) {
+            self.call_site(call, target, result, result_type);
+        }
+        if data.is_terminator() {
+            let normal = self.edge(0);
+            self.emit(Step::Jump(normal));
+        }
+        Ok(())
+    }
+
+    fn call_site(&mut self, call: &Call, target: Target, result: Span, result_type: Type) {
+        let (instruction, data) = (self.current, &self.function[self.current]);
+        let point = self.is_safepoint(call).then(|| {
+            self.program.points.push((self.function.symbol, Some(instruction)));
+            self.program.points.len() as u32 - 1
+        });
+        let may_move = point.is_some() || !matches!(target, Target::Intrinsic(_));
+        let marker = match call.statepoint {
+            Some(_) => Some(self.result().first),
+            None => (self.code.relocates && may_move).then(|| self.temporary()),
+        };
+        let scalars = |value: &Value| self.code.spans[*value].operands();
+        let bundled = data.operands[data.arguments().len()..].iter();
+        let bundled = bundled.filter(|&&value| self.types.holds_references(self.function[value].ty));
+        let (arguments, bundled) =
+            (data.arguments().iter().flat_map(scalars).collect(), bundled.flat_map(scalars).collect());
+        // The callee copies a `byval` argument, which may lie in this frame.
+        let is_tail =
+            call.tail.is_some() && (0..data.arguments().len()).all(|at| call.attributes.by_value(at).is_none());
+        self.emit(Step::Call(self.code.calls.len() as u32));
+        self.code.calls.push(CallSite {
+            instruction,
+            target,
+            arguments,
+            bundled,
+            result,
+            result_type,
+            marker,
+            point,
+            is_tail,
+        });
+    }
+
+    /// Where relocation is explicit, a plain call moves the heap only if its callee gets to a safepoint.
+    fn is_safepoint(&self, call: &Call) -> bool {
+        let context = &self.program.module.context;
+        match call.callee {
+            _ if call.statepoint.is_some() => true,
+            Callee::Intrinsic(intrinsic) => intrinsic.is_safepoint(),
+            Callee::Direct(symbol) if context.symbols[symbol].name.starts_with("llvm.") => false,
+            _ => !self.code.relocates && !context.call_has(call, |attributes| attributes.gc_leaf),
+        }
+    }
+
+    fn direct(&mut self, symbol: Symbol, result: Span, result_type: Type) -> Target {
+        let context = &self.program.module.context;
+        let family = context.symbols[symbol].name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+        let has_arguments = !self.function[self.current].arguments().is_empty();
+        match family {
+            Some("dbg" | "donothing" | "prefetch" | "sideeffect") => {}
+            Some("debugtrap" | "trap" | "ubsantrap") => self.emit(Step::Unreachable),
+            Some("lifetime") if has_arguments => return Target::Lifetime,
+            Some("assume") if has_arguments => self.emit(Step::Assume(self.operand(0).first)),
+            Some("expect") if has_arguments && self.operand_type(0) == result_type => {
+                self.emit(Step::Copy { to: result.first, from: self.operand(0) });
+            }
+            _ => return Target::Symbol(symbol),
+        }
+        Target::Nothing
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, result: Span, result_type: Type) -> Decoded<Target> {
+        use Intrinsic::{Length, PointerBase, PointerOffset, Tag};
+        if !intrinsic.is_pure() || matches!(intrinsic, Length | Tag | PointerBase | PointerOffset) {
+            return if result.count > 1 { Err("this intrinsic on a vector") } else { Ok(Target::Intrinsic(intrinsic)) };
+        }
+        let (from_width, to_width) = (lane_width(self.operand_type(0))?, lane_width(result_type)?);
+        let (first, last) = (self.operand(0), self.operand(self.function[self.current].arguments().len() - 1));
+        self.each_lane(result, |lane, to| {
+            let (first, second) = (first.lane(lane), last.lane(lane));
+            Step::Math { intrinsic, from_width, to_width, to, first, second }
+        });
+        Ok(Target::Nothing)
+    }
+
+    /// A relocate, or a statepoint's result.
+    pub(super) fn projection(&mut self) -> Decoded {
+        let (data, result, marker) = (&self.function[self.current], self.result(), self.operand(0).first);
+        if !self.function[data.operands[0]].is_statepoint() {
+            return Err("a token of no statepoint");
+        }
+        if data.op == Op::StatepointResult {
+            self.emit(Step::Copy { to: result.first, from: Span { first: marker.plus(1), count: result.count } });
+            return Ok(());
+        }
+        let (base, derived) = self.function.relocated_pair(self.current).ok_or("a relocate outside `gc-live`")?;
+        let (base, derived) = (self.code.spans[base], self.code.spans[derived]);
+        self.each_lane(result, |lane, to| Step::Relocate {
+            to,
+            marker,
+            base: base.lane(lane),
+            derived: derived.lane(lane),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! The loop that executes steps.
+
+use sidle_ir::{BinaryOp, CastOp, Intrinsic, Scalar};
+
+use super::Machine;
+use crate::interpreter::arithmetic::{self, signed};
+use crate::interpreter::code::{Operand, Span, Step};
+use crate::interpreter::word::special;
+use crate::interpreter::{Host, Misuse, Stop, Word};
+
+impl Machine<'_> {
+    /// Runs until the outermost frame returns, and leaves its result in `scratch`.
+    pub(super) fn execute(&mut self, host: &mut dyn Host) -> Result<(), Stop> {
+        let (mut steps, mut next) = (&self.frame.code.steps[..], 0);
+        loop {
+            self.frame.step = next;
+            next += 1;
+            match steps[next as usize - 1] {
+                Step::Jump(edge) => next = self.follow(edge)?,
+                Step::Branch { condition, if_true, if_false } => {
+                    next = self.follow(if self.defined(condition)?.bits != 0 { if_true } else { if_false })?;
+                }
+                Step::Switch { scrutinee, default, first_case, case_count } => {
+                    let cases = &self.frame.code.cases[first_case as usize..][..case_count as usize];
+                    let found = cases.binary_search_by_key(&self.defined(scrutinee)?.bits, |&(case, _)| case);
+                    next = self.follow(found.map_or(default, |index| cases[index].1))?;
+                }
+                Step::Call(site) => {
+                    if self.begin_call(&self.frame.code.calls[site as usize], host)? {
+                        (steps, next) = (&self.frame.code.steps, 0);
+                    }
+                }
+                Step::Return(result) => match self.leave(result)? {
+                    true => (steps, next) = (&self.frame.code.steps, self.frame.step + 1),
+                    false => return Ok(()),
+                },
+                ref step => self.perform(step, host)?,
+            }
+        }
+    }
+
+    /// Makes an edge's copies, all at once, and gives the step that it leads to.
+    #[inline(always)]
+    fn follow(&mut self, edge: u32) -> Result<u32, Stop> {
+        let code = self.frame.code;
+        let edge = &code.edges[edge as usize];
+        self.spend(edge.cost)?;
+        match code.moves[edge.moves.start as usize..edge.moves.end as usize] {
+            [] => {}
+            [(to, from)] => self.set(to, self.get(from)),
+            ref moves => {
+                self.scratch.clear();
+                moves.iter().for_each(|&(_, from)| self.scratch.push(self.get(from)));
+                moves.iter().enumerate().for_each(|(index, &(to, _))| self.set(to, self.scratch[index]));
+            }
+        }
+        Ok(edge.target)
+    }
+
+    #[inline(always)]
+    pub(super) fn spend(&mut self, instructions: u32) -> Result<(), Stop> {
+        self.counters.instructions += u64::from(instructions);
+        let is_interrupted = self.options.interrupted.load(std::sync::atomic::Ordering::Relaxed);
+        if self.counters.instructions > self.options.fuel || is_interrupted { Err(Stop::OutOfFuel) } else { Ok(()) }
+    }
+
+    /// Work on a range of memory costs fuel by its size, or a few instructions could take any time.
+    pub(super) fn spend_on_bytes(&mut self, bytes: u64) -> Result<(), Stop> {
+        const BYTES_PER_INSTRUCTION: u64 = 64;
+        self.spend((bytes / BYTES_PER_INSTRUCTION) as u32)
+    }
+
+    /// Executes a step that goes on to the next.
+    #[inline(always)]
+    fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<(), Stop> {
+        match *step {
+            Step::Copy { to, from } => {
+                (0..from.count).for_each(|index| self.set(to.plus(index), self.get(from.first.plus(index))));
+            }
+            Step::Binary { op, width, to, left, right } => {
+                let result = self.binary(op, width.into(), left, right)?;
+                self.set(to, result);
+            }
+            Step::CompareInts { predicate, width, to, left, right } => self.compute(to, left, right, |left, right| {
+                Some(arithmetic::compare_ints(predicate, width.into(), left, right).into())
+            }),
+            Step::CompareFloats { predicate, width, to, left, right } => {
+                self.compute(to, left, right, |left, right| {
+                    Some(arithmetic::compare_floats(predicate, width.into(), left, right).into())
+                })
+            }
+            Step::Math { intrinsic, from_width, to_width, to, first, second } => {
+                use Intrinsic::{Cos, Exp, Log, Pow, Sin, Sqrt};
+                let (choices, makes_nans) =
+                    (self.program.choices, matches!(intrinsic, Sqrt | Sin | Cos | Exp | Log | Pow));
+                self.compute(to, first, second, |first, second| {
+                    let bits = arithmetic::intrinsic(intrinsic, from_width.into(), to_width.into(), first, second)?;
+                    Some(if makes_nans { choices.float(bits, to_width.into()) } else { bits })
+                });
+            }
+            Step::ComparePointers { predicate, to, left, right } => {
+                self.compare_pointers(predicate, to, left, right)?
+            }
+            Step::Cast { op, from_width, to_width, to, from } => self.cast(op, from_width, to_width, to, from)?,
+            Step::ToPointer { to, from, scalar } => self.set(to, self.number_as_pointer(self.get(from), scalar)),
+            Step::Repack { to, to_width, from, scalar } => self.repack(to, to_width.into(), from, scalar),
+            Step::Select { to, condition, if_true, if_false } => {
+                let condition = self.get(condition);
+                let chosen = self.get(if condition.bits != 0 { if_true } else { if_false });
+                self.set(to, if condition.is_defined() { chosen } else { condition });
+            }
+            Step::Freeze { to, from, width } => {
+                let word = self.get(from);
+                self.counters.unspecified_results += u64::from(!word.is_defined());
+                self.set(
+                    to,
+                    if word.is_defined() { word } else { Word::plain(self.program.choices.frozen(width.into())) },
+                );
+            }
+            Step::Offset { to, pointer, bytes } => self.set(to, self.get(pointer).offset_by(bytes)),
+            Step::Index { to, pointer, index, width, scale } => {
+                let index = self.get(index);
+                let moved = self.get(pointer).offset_by(signed(index.bits, width.into()).wrapping_mul(scale));
+                self.set(to, if index.is_defined() { moved } else { index });
+            }
+            Step::ExtractLane { to, vector, index } => {
+                self.set(to, self.lane(vector, index).map_or(Word::POISON, |lane| self.get(lane)));
+            }
+            Step::InsertLane { vector, element, index } => match self.lane(vector, index) {
+                Some(lane) => self.set(lane, self.get(element)),
+                None => vector.operands().for_each(|lane| self.set(lane, Word::POISON)),
+            },
+            Step::Alloca { to, count, element } => {
+                let pointer = self.alloca(self.defined(count)?.bits, element)?;
+                self.set(to, pointer);
+            }
+            Step::CopyArgument { parameter, ty } => self.copy_argument(parameter, ty, host)?,
+            Step::Load { to, address, offset, scalar } => self.load(to, address, offset, scalar, host)?,
+            Step::Store { value, address, offset, scalar } => self.store(value, address, offset, scalar, host)?,
+            Step::Relocate { to, marker, base, derived } => self.relocate(to, marker, base, derived)?,
+            Step::Assume(condition) if self.defined(condition)?.bits != 0 => {}
+            Step::Assume(_) | Step::Unreachable => return Err(self.fault(Misuse::Unreachable, None)),
+            Step::Unsupported(what) => return Err(Stop::Unsupported(what.into())),
+            Step::Jump(_) | Step::Branch { .. } | Step::Switch { .. } | Step::Call(_) | Step::Return(_) => {
+                unreachable!("`execute` transfers control")
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, to: Operand, left: Operand, right: Operand, apply: impl FnOnce(u64, u64) -> Option<u64>) {
+        let (left, right) = (self.get(left), self.get(right));
+        self.set(to, Word::computed(left, right, apply(left.bits, right.bits)));
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, op: BinaryOp, width: u32, left: Operand, right: Operand) -> Result<Word, Stop> {
+        use BinaryOp::{And, FAdd, FDiv, FMul, FRem, FSub, Or};
+        let (first, second) = (self.get(left), if op.is_division() { self.defined(right)? } else { self.get(right) });
+        let bits = arithmetic::binary(op, width, first.bits, second.bits);
+        let bits = bits.map_err(|misuse| self.fault(misuse, Some(right)))?;
+        let result = Word::computed(first, second, bits);
+        Ok(match op {
+            FAdd | FSub | FMul | FDiv | FRem => Word { bits: self.program.choices.float(result.bits, width), ..result },
+            // A bit field is first set by masking its neighbours, which may never have been written.
+            And | Or if result.origin == special::UNWRITTEN && right.is_constant() && second.is_defined() => {
+                self.counters.unspecified_results += 1;
+                Word::plain(result.bits)
+            }
+            _ => result,
+        })
+    }
+
+    fn cast(&mut self, op: CastOp, from_width: u8, to_width: u8, to: Operand, from: Operand) -> Result<(), Stop> {
+        let word = if op == CastOp::PtrToInt { self.address_as_number(self.usable(from)?) } else { self.get(from) };
+        self.set(to, Word::computed(word, word, arithmetic::cast(op, from_width.into(), to_width.into(), word.bits)));
+        Ok(())
+    }
+
+    /// Cuts the bits of consecutive `scalar`s into the lanes of `to`.
+    fn repack(&mut self, to: Span, to_width: u32, from: Operand, scalar: Scalar) {
+        let (width, is_float) =
+            (scalar.bits(), matches!(scalar, Scalar::Float(_)) && arithmetic::is_computable(scalar));
+        for (lane, slot) in (0..).zip(to.operands()) {
+            let (mut result, mut filled) = (Word::ZERO, 0);
+            while filled < to_width {
+                let position = lane * to_width + filled;
+                let (source, skipped) = (self.get(from.plus(position / width)), position % width);
+                self.counters.unspecified_results +=
+                    u64::from(is_float && arithmetic::read_float(source.bits, width).is_nan());
+                let bits = arithmetic::truncate(result.bits | source.bits >> skipped << filled, to_width);
+                result = Word::computed(result, source, Some(bits));
+                filled += width - skipped;
+            }
+            self.set(slot, result);
+        }
+    }
+
+    fn lane(&self, vector: Span, index: Operand) -> Option<Operand> {
+        let index = self.get(index);
+        (index.is_defined() && index.bits < vector.count.into()).then(|| vector.first.plus(index.bits as u32))
+    }
+}

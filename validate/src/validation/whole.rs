@@ -1,0 +1,281 @@
+//! Runs a whole program in several modes, and compares what it prints and writes, and how it ends.
+//!
+//! Only the first run meets the outside world. The others replay what it found there.
+
+use std::cell::OnceCell;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use sidle_ir::{Context, Module, Symbol, Type};
+use sidle_vm::Backtrace;
+use sidle_vm::Stop;
+use sidle_vm::builtins::System;
+use sidle_vm::builtins::journal::{Departures, Journal, Record};
+
+use super::{Entry, Mode, Report};
+use crate::captured::{Captured, KEPT_BYTES, first_difference};
+use crate::interpreter::{self, Choices, Counters, Heap, Options, Program, Stage};
+use crate::linked::{self, Cause, Halt, describe_fault};
+use crate::modes::{Launcher, each_compiled_mode};
+
+/// What a run of `main` did.
+struct Behaviour {
+    output: Vec<u8>,
+    /// The exit status, or the message of the trap.
+    ending: Result<u8, String>,
+    departures: Departures,
+}
+
+/// The first run, with which all others are compared.
+pub struct Expected {
+    behaviour: Behaviour,
+    pub record: Record,
+    /// The module and the bounds with which to run it again.
+    module: Module,
+    entry: Entry,
+    open_from: OnceCell<Option<u64>>,
+}
+
+struct Difference {
+    text: String,
+    /// It comes after the program saw something, such as an address, that may rightly differ in another run.
+    may_be_right: bool,
+}
+
+struct Ran {
+    ending: Result<Result<u8, String>, interpreter::Stop>,
+    output: Vec<u8>,
+    departures: Departures,
+    record: Record,
+    counters: Counters,
+    /// Where it met a fault.
+    backtrace: Backtrace,
+    is_late: bool,
+}
+
+/// How many other [`Choices`] are tried before a difference counts as a fault.
+const PROBES: u32 = 11;
+
+/// How often a run is checked for its time and for an interrupt.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
+
+/// Rewriting adds instructions, so later runs get this many times the fuel of one that finished.
+const FUEL_MARGIN: u64 = 50;
+
+/// Compares the other modes with the first. `reached` is told what each run covered. Gives what the first
+/// did, if it ran to its end.
+pub fn compare(
+    entry: &Entry,
+    modes: &[Mode],
+    report: &mut Report,
+    mut reached: impl FnMut(Mode, &Counters),
+) -> Option<Expected> {
+    let given = &modes[0].version.program;
+    main_of(given).filter(|&main| is_runnable(&given.module.context, main))?;
+    let mut run_in = |mode: Mode, entry: &Entry, journal, report: &mut Report| {
+        let program = &mode.version.program;
+        let ran = run(entry, program, mode.heap, journal);
+        reached(mode, &ran.counters);
+        if let Err(interpreter::Stop::Fault(fault)) = &ran.ending {
+            report.add_fault(&program.module.context.symbols[fault.function].name, || {
+                format!("{}\n  when running `main` {mode}\n{}", describe_fault(program, fault), ran.backtrace)
+            });
+        }
+        ran
+    };
+    let first = run_in(modes[0], entry, Journal::recording(), report);
+    let later_modes = modes[1..].iter().take_while(|_| !(entry.is_interrupted)());
+    let ending = match first.ending {
+        Ok(ending) => ending,
+        Err(interpreter::Stop::Fault(_)) => return None,
+        Err(stop) => {
+            report.add_unfinished(&reason(entry, &stop, first.is_late));
+            // After the other limits, the next runs would only take as much again.
+            if matches!(stop, interpreter::Stop::OutOfFuel | interpreter::Stop::Unsupported(_)) && !first.is_late {
+                later_modes.for_each(|&mode| _ = run_in(mode, entry, Journal::replaying(first.record.clone()), report));
+            }
+            return None;
+        }
+    };
+    let expected = Expected {
+        behaviour: Behaviour { output: first.output, ending, departures: first.departures },
+        record: first.record,
+        module: given.module.clone(),
+        entry: Entry { fuel: entry.fuel.saturating_mul(FUEL_MARGIN), ..entry.clone() },
+        open_from: OnceCell::new(),
+    };
+    for &mode in later_modes {
+        let ran = run_in(mode, &expected.entry, Journal::replaying(expected.record.clone()), report);
+        match ran.ending {
+            Err(interpreter::Stop::Fault(_)) => {}
+            Err(stop) => report.add_unfinished(&format!("{}, {mode}", reason(entry, &stop, ran.is_late))),
+            Ok(ending) => {
+                let wrong_ending = (ending != expected.behaviour.ending).then(|| describe_ending(&ending));
+                if let Some(difference) = expected.compare(wrong_ending, &ran.output, ran.departures) {
+                    report.add_difference(difference, &mode.to_string());
+                }
+            }
+        }
+    }
+    Some(expected)
+}
+
+fn reason(entry: &Entry, stop: &interpreter::Stop, is_late: bool) -> String {
+    let names = entry.limit_names;
+    match stop {
+        interpreter::Stop::OutOfFuel if (entry.is_interrupted)() => "it was interrupted".into(),
+        interpreter::Stop::OutOfFuel if is_late => format!("it ran out of time (see {})", names.timeout),
+        interpreter::Stop::OutOfFuel => format!("{stop} (see {})", names.fuel),
+        interpreter::Stop::OutOfMemory => format!("{stop} (see {})", names.heap_limit),
+        _ => stop.to_string(),
+    }
+}
+
+pub fn main_of(program: &Program) -> Option<Symbol> {
+    program.module.context.lookup("main").filter(|&main| program.function(main).is_some())
+}
+
+pub fn is_runnable(context: &Context, main: Symbol) -> bool {
+    context.signature(main).is_some_and(|signature| signature.parameters.is_empty() && signature.result == Type::I32)
+}
+
+fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
+    let (main, output) = (main_of(program).expect("no pass removes `main`"), Captured::default());
+    let system = output.system(entry.arguments.clone()).with_journal(journal);
+    let must_stop = AtomicBool::new(false);
+    let options = Options {
+        heap,
+        fuel: entry.fuel,
+        heap_limit: entry.heap_limit as u64,
+        interrupted: &must_stop,
+        ..linked::options()
+    };
+    let linked::Run { result, has_panicked, counters } =
+        watched(entry, &must_stop, &system, || linked::run(program, main, options, &system));
+    let (record, departures) = system.take_journal().expect("it was given one").finish();
+    let (ending, backtrace) = match result {
+        Ok(status) => (Ok(Ok(status as u8)), Backtrace::default()),
+        Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => (Err(stop), backtrace),
+        Err(Halt { cause: Cause::Builtin(stop), backtrace }) => {
+            let ending = match stop {
+                Stop::Exit(status) => Ok(Ok(status as u8)),
+                Stop::Trap(message) if !has_panicked && message.starts_with("out of memory: ") => {
+                    Err(interpreter::Stop::OutOfMemory)
+                }
+                Stop::Trap(message) | Stop::Fault(message) => Ok(Err(message)),
+                Stop::Ended => Err(interpreter::Stop::OutOfFuel),
+                Stop::Host(_) => unreachable!("the interpreter has no host functions"),
+                Stop::Output(error) => Ok(Err(error.to_string())),
+            };
+            (ending, backtrace)
+        }
+    };
+    Ran { ending, output: output.take(), departures, record, counters, backtrace, is_late: must_stop.load(SeqCst) }
+}
+
+/// Stops `work` after its time or an interrupt, even while it waits for the outside world.
+fn watched<T>(entry: &Entry, must_stop: &AtomicBool, system: &System, work: impl FnOnce() -> T) -> T {
+    let (started, monitors) = (Instant::now(), &system.monitors);
+    thread::scope(|scope| {
+        let (_is_running, has_ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while has_ended.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                if started.elapsed() > entry.timeout || (entry.is_interrupted)() {
+                    must_stop.store(true, SeqCst);
+                    monitors.end();
+                }
+            }
+        });
+        work()
+    })
+}
+
+impl Expected {
+    /// Replays `main` in each mode of the JIT.
+    pub fn compare_with_jit(&self, launcher: &dyn Launcher, report: &mut Report) -> io::Result<()> {
+        let mut modes = 0;
+        each_compiled_mode(|mode| {
+            let mut output = Captured::default();
+            let ran = launcher.run(mode, &mut |bytes| output.write_all(bytes).is_ok())?;
+            let mode = format!("in the JIT, with {}", ran.mode);
+            let ends_alike = match &self.behaviour.ending {
+                Ok(status) => ran.status == Ok(*status) && ran.refusal.is_none(),
+                Err(message) => ran.trap.as_ref().is_some_and(|report| report.contains(message)),
+            };
+            if !ends_alike && (ran.met_a_limit || ran.refusal.is_some()) {
+                report.add_unfinished(&format!("{mode}, it {}", ran.describe_ending()));
+                return Ok(None);
+            }
+            let wrong_ending = (!ends_alike).then(|| ran.describe_ending());
+            if let Some(mut difference) = self.compare(wrong_ending, &output.take(), ran.departures.clone()) {
+                difference.may_be_right &= !ran.has_crashed;
+                report.add_difference(difference, &mode);
+            }
+            modes += 1;
+            Ok((!report.has_faults()).then_some(ran))
+        })?;
+        report.coverage.push(format!("compared `main` with the JIT in {modes} modes"));
+        Ok(())
+    }
+
+    /// How a replay differs, given how it ended if that is not as expected.
+    fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
+        let first = &self.behaviour;
+        let wrong_ending =
+            wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&first.ending)));
+        let text = wrong_ending.or_else(|| first_difference(&first.output, output)).or(replay.difference)?;
+        let open_from = *self.open_from.get_or_init(|| self.probe());
+        let Some(varied_at) = [first.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
+        else {
+            return Some(Difference { text, may_be_right: false });
+        };
+        let certain = KEPT_BYTES.min(varied_at as usize);
+        let [expected, actual] = [&first.output[..], output].map(|text| &text[..text.len().min(certain)]);
+        let earlier = first_difference(expected, actual);
+        Some(Difference { may_be_right: earlier.is_none(), text: earlier.unwrap_or(text) })
+    }
+
+    /// Runs `main` again with other addresses, frozen values and NaNs. If any run departs from the first, gives the
+    /// bytes in the whole lines that all of them print alike.
+    fn probe(&self) -> Option<u64> {
+        let (first, mut module) = (&self.behaviour, self.module.clone());
+        sidle_passes::statepoints::keep_addresses_current(&mut module);
+        let mut open_from = None;
+        for number in 1..=PROBES {
+            let program = Program::choosing(&module, Stage::BeforeRewrite, Choices(number));
+            let heap = if number / 2 % 2 == 0 { Heap::Moves } else { Heap::Stays };
+            let ran = run(&self.entry, &program, heap, Journal::replaying(self.record.clone()));
+            let ends_alike = ran.ending.as_ref() == Ok(&first.ending) && ran.departures.difference.is_none();
+            if !ends_alike || ran.output != first.output {
+                let alike = first.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
+                let lines = memchr::memrchr(b'\n', &first.output[..alike]).map_or(0, |end| end as u64 + 1);
+                open_from = Some(lines.min(open_from.unwrap_or(lines)));
+            }
+            if open_from == Some(0) || ran.is_late {
+                break;
+            }
+        }
+        open_from
+    }
+}
+
+fn describe_ending(ending: &Result<u8, String>) -> String {
+    match ending {
+        Ok(status) => format!("exits with status {status}"),
+        Err(message) => format!("traps with {message:?}"),
+    }
+}
+
+impl Report {
+    /// Reports that `main` does something else in the mode named.
+    fn add_difference(&mut self, Difference { text, may_be_right }: Difference, mode: &str) {
+        if may_be_right {
+            self.gaps.push(format!("`main` differs {mode}, but after it saw an address or the like, which may differ"));
+        } else {
+            self.add_fault("main", || format!("`main` {text}\n  when running {mode}"));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The faults, and the stages that have one of them.
+
+use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
+use sidle_gc::{Collector, PlantedFault as InCollector};
+use sidle_ir::{Function, Module};
+use sidle_jit::{Barriers, Code, Options, PlantedFault as InCode};
+use sidle_validate::fuzz::{Check, Stages};
+use sidle_vm::builtins::System;
+use sidle_vm::{Runtime, Settings, StartError};
+
+use crate::{barriers, rewrite};
+
+/// A fault, by the stage that has it.
+pub enum Fault {
+    Rewrite(fn(&mut Function)),
+    Code(InCode),
+    Barriers(&'static Barriers),
+    Collector(InCollector),
+}
+
+impl Fault {
+    /// By its name in the manual.
+    pub fn named(name: &str) -> Option<Fault> {
+        Some(match name {
+            "dropped-relocate" => Fault::Rewrite(rewrite::drop_relocate),
+            "wrong-base" => Fault::Rewrite(rewrite::use_wrong_base),
+            "relocated-as-base" => Fault::Rewrite(rewrite::relocate_derived_as_base),
+            "stale-phi" => Fault::Rewrite(rewrite::recompute_from_stale_phi),
+            "missed-back-edge" => Fault::Rewrite(rewrite::miss_back_edge),
+            "missed-alloca" => Fault::Rewrite(rewrite::miss_allocas),
+            "missing-register" => Fault::Code(InCode::MissingRegister),
+            "missing-slot" => Fault::Code(InCode::MissingSlot),
+            "missing-alloca" => Fault::Code(InCode::MissingAlloca),
+            "derived-as-base" => Fault::Code(InCode::DerivedAsBase),
+            "wrong-pair" => Fault::Code(InCode::WrongPair),
+            "reused-slot" => Fault::Code(InCode::ReusedSlot),
+            "dead-slot" => Fault::Code(InCode::DeadSlot),
+            "missing-barrier" => Fault::Barriers(&barriers::none_through_derived_pointers),
+            "barrier-elided-across-safepoint" => Fault::Barriers(&barriers::elided_across_safepoints),
+            "base-moved-first" => Fault::Collector(InCollector::BaseMovedFirst),
+            "missed-global" => Fault::Collector(InCollector::MissedGlobal),
+            "skipped-frame" => Fault::Collector(InCollector::SkippedFrame),
+            "lost-remembered-slot" => Fault::Collector(InCollector::LostRememberedSlot),
+            "panic" => Fault::Rewrite(rewrite::panic_at_switch),
+            "hang" => Fault::Rewrite(|_| {
+                loop {
+                    std::thread::park()
+                }
+            }),
+            _ => return None,
+        })
+    }
+}
+
+/// Sidle's stages with a fault, wherever it fits.
+pub struct Faulty {
+    pub fault: Fault,
+    /// Lets this check judge alone.
+    pub only: Option<Check>,
+}
+
+impl Stages for Faulty {
+    fn lower(&self, module: Module, level: Level) -> Result<Lowered, CompileError> {
+        let mut lowered = pipeline::lower(module, level)?;
+        let Fault::Rewrite(damage) = self.fault else { return Ok(lowered) };
+        lowered.module.functions.iter_mut().for_each(damage);
+        if self.heeds(Check::Verifier) { lowered.verified() } else { Ok(lowered) }
+    }
+
+    fn generate(&self, lowered: Lowered) -> Result<Code, CompileError> {
+        let options = lowered.jit_options(Collector::Generational, true);
+        let options = Options { check_maps: self.heeds(Check::MapChecker), ..options };
+        lowered.generate(&match self.fault {
+            Fault::Code(fault) => Options { planted: Some(fault), ..options },
+            Fault::Barriers(barriers) => Options { barriers: Some(barriers), ..options },
+            Fault::Rewrite(_) | Fault::Collector(_) => options,
+        })
+    }
+
+    fn start(&self, code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
+        let runtime = Runtime::new(code, system, settings)?;
+        if let Fault::Collector(fault) = self.fault {
+            runtime.heap().plant(fault);
+        }
+        Ok(runtime)
+    }
+
+    fn heeds(&self, check: Check) -> bool {
+        self.only.is_none_or(|only| only == check)
+    }
+}
