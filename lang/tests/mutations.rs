@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const FOLDERS: [&str; 3] = ["tests/errors", "../examples", "../runtime/tests/programs"];
+const FOLDERS: [&str; 3] = ["tests/errors", "../examples", "../runtime/tests/conformance/language"];
 const MUTANTS_PER_FILE: usize = 40;
 
 #[rustfmt::skip]

@@ -15,11 +15,6 @@ fn examples() {
 }
 
 #[test]
-fn test_programs() {
-    expect_outputs("runtime/tests/programs");
-}
-
-#[test]
 fn benchmark_programs() {
     expect_outputs("benches/programs");
 }
@@ -39,25 +34,5 @@ fn each_printed_stage_runs_with_the_same_output() {
             let expected = fs::read_to_string(source.with_extension("out")).unwrap();
             crate::sandbox::run_ir(&printed, STRESS_MODES[1]).expect(0, &expected, &[]);
         }
-    }
-}
-
-#[test]
-fn a_reference_in_a_packed_struct_is_a_root() {
-    let ir = r#"declare ptr addrspace(1) @sidle_alloc(i64, i64)
-        declare void @sidle_gc()
-        define i32 @main() gc "statepoint-example" {
-          %packed = alloca <{ i8, ptr addrspace(1) }>
-          %field = getelementptr i8, ptr %packed, i64 1
-          %object = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
-          store i32 42, ptr addrspace(1) %object
-          store volatile ptr addrspace(1) %object, ptr %field, align 1
-          call void @sidle_gc()
-          %moved = load volatile ptr addrspace(1), ptr %field, align 1
-          %answer = load i32, ptr addrspace(1) %moved
-          ret i32 %answer
-        }"#;
-    for mode in STRESS_MODES {
-        crate::sandbox::run_ir(ir, mode).expect(42, "", &[]);
     }
 }

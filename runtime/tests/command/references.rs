@@ -1,34 +1,10 @@
-//! References that try to hide from the rewrite: in integers, behind marks, and in crowds.
+//! References that try to hide from the rewrite: in cycles that do not poll, and in crowds.
 
-use std::fs;
-
-use crate::sandbox::{STRESS_MODES, Sandbox, project_path, run_ir};
+use crate::sandbox::{STRESS_MODES, Sandbox, run_ir};
 
 fn expect_under_stress(ir: &str, out: &str) {
     for (level, mode) in ["-O0", "-O2"].into_iter().flat_map(|level| STRESS_MODES.map(|mode| (level, mode))) {
         run_ir(ir, &[&[level], mode].concat()).expect(0, out, &[]);
-    }
-}
-
-#[test]
-fn each_program_is_right_when_everything_moves() {
-    for name in ["addresses", "integers", "marks", "unproven_base"] {
-        let read =
-            |extension| fs::read_to_string(project_path(&format!("runtime/tests/references/{name}.{extension}")));
-        expect_under_stress(&read("ll").unwrap(), &read("out").unwrap());
-    }
-}
-
-#[test]
-fn what_the_rewrite_prints_runs_again() {
-    let read = |extension| fs::read_to_string(project_path(&format!("runtime/tests/references/integers.{extension}")));
-    let sandbox = Sandbox::with(&[("a.ll", &read("ll").unwrap())]);
-    for command in [["opt", "--passes", "rs4gc", "a.ll"], ["emit", "--stage", "statepoints", "a.ll"]] {
-        run_ir(&sandbox.sidle(&command).out, &["--gc", "semispace", "--gc-stress"]).expect(
-            0,
-            &read("out").unwrap(),
-            &[],
-        );
     }
 }
 

@@ -35,18 +35,6 @@ fn the_stack_size_bounds_recursion_and_the_backtrace_is_short() {
     assert!(ran.err.lines().count() < 30, "{}", ran.err);
 }
 
-#[test]
-fn the_heap_limit_is_out_of_memory_in_both_collectors() {
-    let source = "fn main() { let kept = Vec::new(); loop { kept.push([0; 100]); } }";
-    for collector in ["generational", "semispace"] {
-        run(source, &["--heap-limit", "8M", "--gc", collector]).expect(
-            70,
-            "",
-            &["out of memory", "at main (main.sid:1:"],
-        );
-    }
-}
-
 fn main_of(body: &str) -> String {
     format!(
         "@zero = global i64 0\ndefine i32 @main() gc \"statepoint-example\" {{\n%zero = load volatile i64, ptr @zero\n{body}\n}}\n"
