@@ -5,6 +5,7 @@
 
 /// Expands `$expand!` over the rows.
 #[macro_export]
+#[rustfmt::skip]
 macro_rules! with_builtins {
     ($expand:ident) => {
         $expand! {
@@ -36,13 +37,13 @@ macro_rules! with_builtins {
             Varies gc_live_bytes() -> Int, "The bytes that survived the last full collection";
             Leaf weak_set(holder: Ref, target: Ref) -> Void,
                 "Makes the holder's first word a weak reference. The holder may be static and may be set again. It \
- traps unless that word is untraced and writable; afterwards the program may only zero the word";
+                 traps unless that word is untraced and writable; afterwards the program may only zero the word";
             Varies weak_get(holder: Ref) -> Ref, "The target, or null once it has been collected";
             Leaf vacate(start: Ptr, bytes: Int) -> Void,
                 "Zeroes each word that the range covers only partly, if it refers to an object";
             Safepoint spawn(closure: Ref) -> Void,
                 "Starts a thread. The closure's first word is the address of a function of one `ref`, which is called \
- with the closure";
+                 with the closure";
             Leaf new_key() -> Int, "A new number, to name a lock or a queue of waiting threads. It needs no freeing";
             Safepoint lock(key: Int) -> Void, "Takes a lock. Taking one twice traps";
             Leaf unlock(key: Int) -> Void, "Releases a lock. It traps unless this thread holds it";

@@ -44,6 +44,10 @@ pub const MAX_LENGTH: usize = u32::MAX as usize;
 /// The most words of arguments or results that one call passes beyond the registers.
 pub const MAX_EXTRA_WORDS: usize = 4096;
 
+/// The card of an address outside the heap is byte `address / CARD_BYTES % CARDS` of the context's `cards`.
+pub const CARD_BYTES: usize = 512;
+pub const CARDS: usize = 16 << 10;
+
 /// How to read the rest of a [`Header`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

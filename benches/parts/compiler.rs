@@ -3,11 +3,9 @@
 use std::fs;
 
 use criterion::{BatchSize, BenchmarkId, Criterion};
-use sidle_abi::MAX_INLINE_BYTES;
 use sidle_benches::path;
-use sidle_ir::{Context, Function, Module};
+use sidle_ir::Module;
 use sidle_jit::{Host, Options};
-use sidle_passes::barriers::stores_needing_barriers;
 use sidle_passes::{find_pass, run_passes};
 
 pub fn stages(criterion: &mut Criterion) {
@@ -35,10 +33,9 @@ fn run_pass(module: &mut Module, name: &str) {
     run_passes(module, &[find_pass(name).unwrap()]);
 }
 
-fn generate_code(module: Module) -> sidle_jit::Code {
-    let barriers =
-        |context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
-    let options = Options { barriers: Some(&barriers), merge_allocations: true, ..Options::default() };
+fn generate_code(mut module: Module) -> sidle_jit::Code {
+    run_pass(&mut module, "barriers");
+    let options = Options { merge_allocations: true, ..Options::default() };
     sidle_jit::compile(module, &absent_runtime(), &options).unwrap()
 }
 

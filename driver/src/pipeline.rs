@@ -1,11 +1,10 @@
 //! The compiler after its front ends, stage by stage: IR, optimised IR, statepoints, machine code.
 
-use sidle_abi::MAX_INLINE_BYTES;
 use sidle_gc::Collector;
 use sidle_ir::{Context, Diagnostic, Function, Module};
 use sidle_jit::{Code, Host};
 use sidle_passes::Pass;
-use sidle_passes::barriers::stores_needing_barriers;
+use sidle_passes::barriers::expand_barriers;
 use sidle_passes::statepoints;
 
 use sidle_vm::host;
@@ -81,12 +80,15 @@ impl Lowered {
         stale_uses.into_iter().flatten().next().map_or(Ok(self), |message| Err(CompileError::Miscompiled(message)))
     }
 
+    /// The last pass. Code without it serves only a plan whose spec is `BarrierSpec::None`.
+    pub fn with_barriers(mut self, collector: Collector) -> Lowered {
+        expand_barriers(&mut self.module, collector.barrier_spec());
+        self
+    }
+
     /// A debug build always checks the stack maps.
-    pub fn jit_options(&self, collector: Collector, check_maps: bool) -> sidle_jit::Options<'static> {
-        let barriers: &'static sidle_jit::Barriers =
-            &|context: &Context, function: &Function| stores_needing_barriers(context, function, MAX_INLINE_BYTES);
+    pub fn jit_options(&self, check_maps: bool) -> sidle_jit::Options {
         sidle_jit::Options {
-            barriers: (collector.barrier_spec() != sidle_abi::BarrierSpec::None).then_some(barriers),
             traced: false,
             merge_allocations: self.level == Level::O2,
             foreign_statepoints: self.foreign_statepoints,
@@ -97,11 +99,11 @@ impl Lowered {
         }
     }
 
-    pub fn generate(self, options: &sidle_jit::Options<'_>) -> Result<Code, CompileError> {
+    pub fn generate(self, options: &sidle_jit::Options) -> Result<Code, CompileError> {
         self.generate_for(&host(), options)
     }
 
-    pub fn generate_for(self, host: &Host, options: &sidle_jit::Options<'_>) -> Result<Code, CompileError> {
+    pub fn generate_for(self, host: &Host, options: &sidle_jit::Options) -> Result<Code, CompileError> {
         sidle_jit::compile(self.module, host, options).map_err(|error| match error {
             sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
             sidle_jit::Error::Memory(_) => CompileError::Resources(error.to_string()),
@@ -110,6 +112,6 @@ impl Lowered {
 }
 
 pub fn generate(lowered: Lowered, collector: Collector, check_maps: bool) -> Result<Code, CompileError> {
-    let options = lowered.jit_options(collector, check_maps);
-    lowered.generate(&options)
+    let options = lowered.jit_options(check_maps);
+    lowered.with_barriers(collector).generate(&options)
 }

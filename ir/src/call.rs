@@ -59,6 +59,8 @@ pub struct Bundle {
 pub enum BundleTag {
     Deopt,
     GcLive,
+    /// On a copy that needs a write barrier: the destination's object, or null if it is outside the heap.
+    Barrier,
     Other(Box<str>),
 }
 

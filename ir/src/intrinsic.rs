@@ -23,6 +23,10 @@ pub enum Intrinsic {
     Poll,
     /// `void (ref)`: a use that no pass removes.
     KeepAlive,
+    /// `i64 (i64 offset)`: a word of the thread context, at a constant offset. For barriers.
+    ContextWord,
+    /// `void (i64 slot)`: appends an address to the thread's buffer of remembered slots. For barriers.
+    Remember,
 
     /// `ref (ref)`: the base of a derived pointer. The statepoint rewrite replaces it.
     PointerBase,
@@ -58,7 +62,7 @@ pub enum Intrinsic {
 
 impl Intrinsic {
     /// Each intrinsic with its name, less the type suffixes that LLVM's carry.
-    pub const NAMES: [(Intrinsic, &str); 32] = [
+    pub const NAMES: [(Intrinsic, &str); 34] = [
         (Intrinsic::Alloc, "sidle_alloc"),
         (Intrinsic::AllocTagged, "sidle_alloc_tagged"),
         (Intrinsic::AllocRefs, "sidle_alloc_refs"),
@@ -69,6 +73,8 @@ impl Intrinsic {
         (Intrinsic::Tag, "sidle_tag"),
         (Intrinsic::Poll, "sidle_poll"),
         (Intrinsic::KeepAlive, "sidle_keep_alive"),
+        (Intrinsic::ContextWord, "sidle.context"),
+        (Intrinsic::Remember, "sidle.remember"),
         (Intrinsic::PointerBase, "llvm.experimental.gc.get.pointer.base"),
         (Intrinsic::PointerOffset, "llvm.experimental.gc.get.pointer.offset"),
         (Intrinsic::Memcpy, "llvm.memcpy"),
@@ -110,7 +116,7 @@ impl Intrinsic {
     /// so they still may not run ahead of the test that guards them.
     pub fn is_pure(self) -> bool {
         use Intrinsic::*;
-        !self.is_safepoint() && !matches!(self, KeepAlive | Memcpy | Memmove | Memset)
+        !self.is_safepoint() && !matches!(self, KeepAlive | ContextWord | Remember | Memcpy | Memmove | Memset)
     }
 }
 

@@ -7,8 +7,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub const CARD_BYTES: usize = 512;
-pub const CARDS: usize = 16 << 10;
+use sidle_abi::{CARD_BYTES, CARDS};
+
 const CARDS_PER_GROUP: usize = size_of::<AtomicU64>();
 
 pub struct Cards(Box<[AtomicU64]>);

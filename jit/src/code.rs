@@ -30,7 +30,7 @@ pub struct Code {
     pub(crate) layout: DataLayout,
     pub(crate) globals: Range<usize>,
     pub(crate) global_roots: Vec<usize>,
-    pub(crate) cards: Option<Cards>,
+    pub(crate) cards: Cards,
     pub(crate) memory: SealedMemory,
 }
 
@@ -77,7 +77,7 @@ impl Code {
         self.write_words(thread, Convention::arguments(), &signature.parameters, arguments);
         thread.globals_start.set(self.globals.start);
         thread.globals_end.set(self.globals.end);
-        thread.cards.set(self.cards.as_ref().map_or(0, Cards::address));
+        thread.cards.set(self.cards.address());
         // SAFETY: the stub has this signature, and the caller vouches for the rest.
         unsafe {
             let enter: extern "C" fn(&ThreadContext, usize, usize) =
@@ -166,7 +166,7 @@ impl Code {
     }
 
     pub fn cards(&self) -> Option<&Cards> {
-        self.cards.as_ref()
+        self.context.marks_cards.then_some(&self.cards)
     }
 
     /// New copies of the `thread_local` globals, if the module has any.

@@ -3,7 +3,7 @@
 //! Each function goes through selection, register allocation and emission on its own, and then all are linked.
 //!
 //! This crate knows the collector only through `sidle_abi`, and the runtime only through [`Host`]. It runs no
-//! pass: polls, statepoints and the choice of barriers are made before it.
+//! pass: polls, statepoints and barriers are made before it.
 
 mod allocate;
 mod cards;
@@ -31,7 +31,7 @@ mod trace;
 mod wrappers;
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{Context, Function, Module, Symbol, Value};
+use sidle_ir::{Context, Function, Module, Symbol};
 
 use emit::Emitted;
 use link::data::DataLayout;
@@ -46,13 +46,8 @@ pub use positions::SourceFrame;
 pub use stack_map::{Frame, Root, RootTable, StackMap};
 pub use supported::{Unsupported, check};
 
-/// Finds the stores and copies of a function that need a write barrier.
-pub type Barriers = dyn Fn(&Context, &Function) -> EntitySet<Value> + Sync;
-
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
-    /// `None` for a collector that needs no barriers.
-    pub barriers: Option<&'a Barriers>,
+pub struct Options {
     /// Keeps which IR value each instruction and each root comes from, for [`Code::listings`].
     pub traced: bool,
     /// Lets allocations with no call between them share one test for room, and so one safepoint.
@@ -76,7 +71,7 @@ pub enum Error {
 }
 
 /// Compiles a module that passed [`check`] before its rewrite, and the safepoint verifier after it.
-pub fn compile(mut module: Module, host: &Host, options: &Options<'_>) -> Result<Code, Error> {
+pub fn compile(mut module: Module, host: &Host, options: &Options) -> Result<Code, Error> {
     wrappers::define_intrinsics(&mut module);
     let linkable = Linkable::new(&module, host);
     let emitted = module.map_functions(|context, function| compile_function(context, function, &linkable, options));
@@ -88,7 +83,7 @@ fn compile_function(
     context: &Context,
     function: &mut Function,
     linkable: &Linkable<'_>,
-    options: &Options<'_>,
+    options: &Options,
 ) -> Result<Emitted, Error> {
     let body = select::select(context, function, linkable, options);
     let allocation = allocate::allocate(&body);

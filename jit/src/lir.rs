@@ -67,7 +67,7 @@ pub struct Block {
     /// Leads only to a trap or a `cold` call.
     pub cold: bool,
     pub innermost_loop: Option<usize>,
-    /// Runs on each turn of its innermost loop.
+    /// Runs on each iteration of its innermost loop.
     pub on_every_turn: bool,
 }
 
@@ -133,15 +133,8 @@ pub enum Op {
         immediate: Option<i32>,
     },
     Prefetch(Address),
-    /// Remembers the address if the stored value, the first use, is young and the address is not.
-    Barrier(Address),
-    /// The same, if the address is a traced slot of the second use.
-    BarrierIfTraced(Address),
-    /// Sets the address's card. One that may be in the heap is tested for being in a static object.
-    MarkCard {
-        address: Address,
-        may_be_in_heap: bool,
-    },
+    /// Appends its use to the thread's buffer of remembered slots. It changes no register.
+    Remember,
     /// Address, value. Atomically stores the value, or adds it, and gives what was there.
     Exchange {
         bytes: u8,
@@ -238,6 +231,8 @@ pub enum Conversion {
 #[derive(Clone, Copy, Debug)]
 pub enum Test {
     Int(IntPredicate, Option<i32>),
+    /// Against the word at this offset in the thread context.
+    Context(IntPredicate, i32),
     /// Never `False` or `True`.
     Float(FloatPredicate, Precision),
 }

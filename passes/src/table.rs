@@ -5,7 +5,7 @@ use sidle_ir::{Context, Function, Module};
 
 use crate::runner::Run::{self, Expansion, Memory};
 use crate::runner::{Observer, Pass, run, run_on};
-use crate::{expand, optimise, statepoints};
+use crate::{barriers, expand, optimise, statepoints};
 
 const fn row(name: &'static str, aliases: &'static [&'static str], run: Run) -> Pass {
     Pass { name, aliases, run }
@@ -49,6 +49,7 @@ pub static PASSES: &[Pass] = &[
     row("reopen-statepoints", &[], Run::Module(statepoints::reopen_where_needed)),
     row("place-safepoints", &[], Run::Module(statepoints::place_polls)),
     row("rs4gc", &["rewrite-statepoints-for-gc"], Run::Module(statepoints::rewrite_module)),
+    row("barriers", &[], Run::Module(|module| barriers::expand_barriers(module, sidle_abi::BarrierSpec::Generational))),
 ];
 
 /// `-O2`. Checks are pruned before rotation, while a loop's test still dominates its body.

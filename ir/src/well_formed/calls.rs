@@ -1,6 +1,6 @@
 //! The rules of calls, intrinsics, statepoints and their projections.
 
-use sidle_abi::MAX_RECORD_WORDS;
+use sidle_abi::{MAX_RECORD_WORDS, ThreadContext, WORD};
 use smallvec::SmallVec;
 
 use super::control::Predecessors;
@@ -82,6 +82,10 @@ impl Checker<'_> {
                 let words = references.saturating_add(bytes.div_ceil(8));
                 require!(words <= MAX_RECORD_WORDS as u64, "a tagged object has at most {MAX_RECORD_WORDS} words");
             }
+            Intrinsic::ContextWord => {
+                let is_inside = |offset: u64| offset <= (size_of::<ThreadContext>() - WORD) as u64;
+                require!(constant(0).is_some_and(is_inside), "@{name} takes a constant offset into the thread context");
+            }
             Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset | Intrinsic::Abs => {
                 require!(constant(arguments.len() - 1).is_some(), "the last argument of @{name} must be a constant");
             }
@@ -148,6 +152,8 @@ fn match_intrinsic(intrinsic: Intrinsic, arguments: &[Type], result: Type) -> (b
         Length | Tag => (is(&[REF], I64), "i64 (ptr addrspace(1))"),
         Poll => (is(&[], Type::Void), "void ()"),
         KeepAlive => (is(&[REF], Type::Void), "void (ptr addrspace(1))"),
+        ContextWord => (is(&[I64], I64), "i64 (i64)"),
+        Remember => (is(&[I64], Type::Void), "void (i64)"),
         PointerBase => (first.is_pointer() && is(&[first], first), "pointer (pointer)"),
         PointerOffset => (first.is_pointer() && is(&[first], I64), "i64 (pointer)"),
         Memcpy | Memmove => (fills(Type::is_pointer), "void (pointer, pointer, integer, i1)"),

@@ -99,6 +99,13 @@ impl Emitter<'_> {
                 }
                 Flags::Compared(predicate)
             }
+            Test::Context(predicate, offset) => {
+                match i8::try_from(offset) {
+                    Ok(near) => asm!(self.ops; cmp Rq(uses[0]), [BYTE r15 + near]),
+                    Err(_) => asm!(self.ops; cmp Rq(uses[0]), [r15 + offset]),
+                }
+                Flags::Compared(predicate)
+            }
             Test::Float(predicate, precision) => self.compare_floats(predicate, precision, uses),
         }
     }

@@ -193,9 +193,7 @@ impl Emitter<'_> {
                 let memory = self.memory(address, uses);
                 self.ops.prefetch(memory);
             }
-            Op::Barrier(address) => self.barrier(uses[0], None, address, &uses[1..]),
-            Op::BarrierIfTraced(address) => self.barrier(uses[0], Some(uses[1]), address, &uses[2..]),
-            Op::MarkCard { address, may_be_in_heap } => self.mark_card(address, uses, may_be_in_heap),
+            Op::Remember => self.remember(uses[0]),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {

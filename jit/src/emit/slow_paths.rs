@@ -1,4 +1,4 @@
-//! The inline sequences of `sidle_abi` (allocation, polls, barriers, the stack check) and their cold halves.
+//! The inline sequences of `sidle_abi` (allocation, polls, the stack check) and their cold halves.
 //!
 //! A slow path calls a stub that saves and restores every register but the scratch ones, so the fast path spills
 //! nothing for it.
@@ -10,9 +10,8 @@ use sidle_ir::Value;
 use super::assembler::{Memory, Transfers, asm, context};
 use super::{Emitter, Target};
 use crate::allocate::Place;
-use crate::cards::{CARD_BYTES, CARDS};
 use crate::link::Stub;
-use crate::lir::{Address, Pointer, Precision};
+use crate::lir::{Pointer, Precision};
 use crate::registers::{CURSOR, Register, SCRATCH, STACK};
 use crate::stack_map::StackMap;
 
@@ -32,7 +31,6 @@ enum Work {
     Poll(StackMap),
     Reserve { bytes: u32, map: StackMap },
     AllocateArray { to: Register, length: Register, shape: Shape, map: StackMap },
-    Remember { value: Register, object: Option<Register> },
     Saturate { to: Register, from: Register, precision: Precision },
 }
 
@@ -151,38 +149,9 @@ impl Emitter<'_> {
         asm!(self.ops; =>resume);
     }
 
-    pub(super) fn barrier(
-        &mut self,
-        value: Register,
-        object: Option<Register>,
-        address: Address,
-        registers: &[Register],
-    ) {
-        let (slow, done) = self.defer(Work::Remember { value, object });
-        asm!(self.ops; cmp Rq(value), [BYTE r15 + context!(young_start) as i8]; jb BYTE =>done);
-        let slot = self.memory(address, registers);
-        self.ops.address_of(SCRATCH, slot);
-        asm!(self.ops; cmp rcx, [BYTE r15 + context!(young_start) as i8]; jb =>slow; =>done);
-    }
-
-    pub(super) fn mark_card(&mut self, address: Address, registers: &[Register], may_be_in_heap: bool) {
-        let (slot, done) = (self.memory(address, registers), self.ops.new_dynamic_label());
-        self.ops.address_of(SCRATCH, slot);
-        if may_be_in_heap {
-            asm!(self.ops
-                ; cmp rcx, [r15 + context!(globals_start)]
-                ; jb BYTE =>done
-                ; cmp rcx, [r15 + context!(globals_end)]
-                ; jae BYTE =>done
-            );
-        }
-        asm!(self.ops
-            ; shr rcx, CARD_BYTES.ilog2() as i8
-            ; and ecx, CARDS as i32 - 1
-            ; add rcx, [r15 + context!(cards)]
-            ; mov BYTE [rcx], 1
-            ; =>done
-        );
+    pub(super) fn remember(&mut self, slot: Register) {
+        self.ops.copy(SCRATCH, slot);
+        self.call(Target::Stub(Stub::Remember));
     }
 
     /// Subtracting 1 overflows only from the least integer.
@@ -196,12 +165,12 @@ impl Emitter<'_> {
             self.current = instruction;
             self.note_origin(origin);
             asm!(self.ops; =>start);
-            self.emit_slow_path(work, resume);
+            self.emit_slow_path(work);
             asm!(self.ops; jmp =>resume);
         }
     }
 
-    fn emit_slow_path(&mut self, work: Work, resume: DynamicLabel) {
+    fn emit_slow_path(&mut self, work: Work) {
         match work {
             // The frame may reach far below the stack, so it is given up before the call.
             Work::Overflow => {
@@ -220,34 +189,8 @@ impl Emitter<'_> {
                 self.call_stub(Stub::array_of(shape), map);
                 self.ops.copy(to, SCRATCH);
             }
-            Work::Remember { value, object } => {
-                asm!(self.ops; cmp Rq(value), [BYTE r15 + context!(young_end) as i8]; jae =>resume);
-                object.into_iter().for_each(|object| self.require_traced(object, resume));
-                self.call(Target::Stub(Stub::Remember));
-            }
             Work::Saturate { to, from, precision } => self.saturate(to, from, precision),
         }
-    }
-
-    /// Leaves for `otherwise` unless the scratch register has the address of a traced slot of `object`.
-    fn require_traced(&mut self, object: Register, otherwise: DynamicLabel) {
-        let (array, compared) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
-        let header = -(WORD as i32);
-        asm!(self.ops
-            ; test BYTE [Rq(object) + header], Header::UNTRACED_ARRAY_MASK as i8
-            ; jnz =>otherwise
-            ; sub rcx, Rq(object)
-            ; shr rcx, 3
-            ; test BYTE [Rq(object) + header], Header::SHAPE_MASK as i8
-            ; jnz BYTE =>array
-            ; cmp cl, [Rq(object) + Header::REFERENCES_OFFSET]
-            ; jmp BYTE =>compared
-            ; =>array
-            ; cmp ecx, [Rq(object) + Header::LENGTH_OFFSET]
-            ; =>compared
-            ; jae =>otherwise
-            ; lea rcx, [Rq(object) + rcx * 8]
-        );
     }
 
     fn call_stub(&mut self, stub: Stub, map: StackMap) {

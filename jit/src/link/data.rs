@@ -2,12 +2,9 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::{Header, Shape, WORD};
-use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, Scalar, Symbol, Type, ValueData};
+use sidle_ir::{AggregateData, Constant, Context, Global, Module, Scalar, Symbol, Type};
 
 use crate::constants::for_each_scalar;
-
-/// A module gets [cards](crate::Cards) if its globals with roots, or one such alloca, take more than this.
-const MAX_UNCARDED_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Segment {
@@ -28,9 +25,6 @@ pub struct DataLayout {
     pub offsets: SecondaryMap<Symbol, usize>,
     thread_locals: EntitySet<Symbol>,
     extents: [Extent; 2],
-    pub has_cards: bool,
-    /// A store through a reference may reach a root, because a static object has one.
-    pub has_roots_in_objects: bool,
 }
 
 fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
@@ -40,16 +34,12 @@ fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
 impl DataLayout {
     /// Each global gets whole words and room for a header, so that no two share an address.
     pub fn new(module: &Module) -> DataLayout {
-        let (context, mut layout, mut root_bytes) = (&module.context, DataLayout::default(), 0u64);
+        let (context, mut layout) = (&module.context, DataLayout::default());
         for (symbol, global) in globals(context) {
             let carried = &context.symbols[symbol].carried;
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
             if carried.is_thread_local() {
                 layout.thread_locals.insert(symbol);
-            }
-            if !global.constant && context.types.holds_references(global.ty) {
-                root_bytes = root_bytes.saturating_add(size);
-                layout.has_roots_in_objects |= global.space == Scalar::HEAP_SPACE;
             }
             let alignment = carried.stated_alignment().max(context.types.align(global.ty)) as usize;
             let extent = &mut layout.extents[layout.segment(symbol) as usize];
@@ -57,19 +47,7 @@ impl DataLayout {
             *extent = Extent { bytes: start.saturating_add(size as usize), alignment: extent.alignment.max(alignment) };
             layout.offsets[symbol] = start;
         }
-        let is_large_table = |function: &Function, data: &ValueData| match data.op {
-            Op::Alloca { element } if context.types.holds_references(element) => {
-                let count = function.as_unsigned(data.operands[0]).unwrap_or(0);
-                context.types.size(element).saturating_mul(count) > MAX_UNCARDED_BYTES
-            }
-            _ => false,
-        };
-        let has_large_table =
-            |function: &Function| function.instructions().any(|it| is_large_table(function, &function[it]));
-        DataLayout {
-            has_cards: root_bytes > MAX_UNCARDED_BYTES || module.functions.iter().any(has_large_table),
-            ..layout
-        }
+        layout
     }
 
     pub fn segment(&self, symbol: Symbol) -> Segment {

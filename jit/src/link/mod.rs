@@ -84,7 +84,7 @@ pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, fra
         layout: layout.clone(),
         global_roots: roots,
         globals: data_start..data_start + shared.bytes,
-        cards: layout.has_cards.then(Cards::new),
+        cards: Cards::new(),
         memory: memory.seal()?,
     })
 }

@@ -3,9 +3,8 @@
 use sidle_ir::{IntPredicate, Ordering, Value};
 use smallvec::smallvec;
 
-use super::memory::Place;
 use super::{Selector, class_of, lane_of};
-use crate::lir::{Base, Op, Virtual, Virtuals};
+use crate::lir::{Op, Virtuals};
 use crate::registers::Class;
 
 impl Selector<'_> {
@@ -19,21 +18,13 @@ impl Selector<'_> {
     pub(super) fn atomic_update(&mut self, operation: &str, pointer: Value, value: Value) -> Virtuals {
         let (scalar, address, given) = (lane_of(self.function[value].ty), self.scalar(pointer), self.scalar(value));
         let op = Op::Exchange { bytes: (scalar.bits() / 8) as u8, adds: operation == "add" };
-        let old = self.compute(op, class_of(scalar), &[address, given]);
-        self.after_update(pointer, address, value);
-        smallvec![old]
+        smallvec![self.compute(op, class_of(scalar), &[address, given])]
     }
 
     pub(super) fn compare_exchange(&mut self, pointer: Value, expected: Value, new: Value) -> Virtuals {
         let (bits, uses) = (lane_of(self.function[new].ty).bits(), [pointer, expected, new].map(|it| self.scalar(it)));
         let old = self.compute(Op::CompareExchange { bytes: (bits / 8) as u8 }, Class::Int, &uses);
-        self.after_update(pointer, uses[0], new);
         let (test, sides) = self.compare_ints(IntPredicate::Eq, bits, old, uses[1]);
         smallvec![old, self.compute(Op::SetIf(test), Class::Int, &sides)]
-    }
-
-    fn after_update(&mut self, pointer: Value, address: Virtual, value: Value) {
-        let stored = self.scalar(value);
-        self.after_store(pointer, &Place::new(Base::Register, &[address]), self.function[value].ty, stored);
     }
 }

@@ -1,6 +1,6 @@
 //! Comparisons, and the branches, selects and phis that decide on them.
 
-use sidle_ir::{Block, FloatPredicate, IntPredicate, Op, Value};
+use sidle_ir::{Block, CastOp, FloatPredicate, IntPredicate, Intrinsic, Op, Value, ValueData};
 use smallvec::smallvec;
 
 use super::floats::precision_of;
@@ -86,17 +86,38 @@ impl Selector<'_> {
         let data = &self.function[value];
         let is_comparison = matches!(data.op, Op::IntCompare(_) | Op::FloatCompare(_));
         if is_comparison && data.block == self.function[self.current].block && !self.may_move_since(value) {
+            if let Some(condition) = self.compare_with_context(data) {
+                return condition;
+            }
             let (left, right) = (self.scalar(data.operands[0]), self.scalar(data.operands[1]));
             return self.comparison(value, left, right);
         }
         is_set(self.scalar(value))
     }
 
+    /// Reads a word of the thread context in the comparison itself, and compares a pointer without a copy.
+    fn compare_with_context(&mut self, comparison: &ValueData) -> Option<Condition> {
+        let (&Op::IntCompare(predicate), &[mut left, right]) = (&comparison.op, &comparison.operands[..]) else {
+            return None;
+        };
+        if self.function[right].intrinsic() != Some(Intrinsic::ContextWord) || !self.is_since_safepoint(right) {
+            return None;
+        }
+        if self.function[left].op == Op::Cast(CastOp::PtrToInt) && self.is_since_safepoint(left) {
+            left = self.function[left].operands[0];
+        }
+        Some((Test::Context(predicate, self.context_offset(right)), smallvec![self.scalar(left)]))
+    }
+
     /// Whether a collection may have come between a comparison of references in this block and here.
     fn may_move_since(&self, comparison: Value) -> bool {
-        let mut recent = self.code.iter().rev().take(FUSION_WINDOW).take_while(|done| !done.op.has_stack_map());
-        self.function[self.function[comparison].operands[0]].ty.is_relocatable()
-            && !recent.any(|done| done.origin == comparison)
+        self.function[self.function[comparison].operands[0]].ty.is_relocatable() && !self.is_since_safepoint(comparison)
+    }
+
+    /// Whether the value was computed a little earlier in this block, with no safepoint since.
+    fn is_since_safepoint(&self, value: Value) -> bool {
+        let recent = self.code.iter().rev().take(FUSION_WINDOW);
+        recent.take_while(|done| !done.op.has_stack_map()).any(|done| done.origin == value)
     }
 
     fn comparison(&mut self, comparison: Value, left: Virtual, right: Virtual) -> Condition {

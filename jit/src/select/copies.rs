@@ -1,7 +1,7 @@
-//! `memcpy` and `memmove`. One that may hold references moves whole words, and tells the collector.
+//! `memcpy` and `memmove`. One that may hold references moves whole words, and the runtime makes one that has a barrier.
 
 use sidle_abi::WORD;
-use sidle_ir::{Constant, Intrinsic, Op, Value};
+use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Value};
 
 use super::Selector;
 use super::memory::Place;
@@ -18,11 +18,10 @@ impl Selector<'_> {
         let length = self.known(words[2]);
         let is_text =
             length.is_some_and(|length| (0..WORD as i64).contains(&length)) || self.is_text(to) || self.is_text(from);
-        let (target, object) = (self.place(to), self.written_objects.get(&self.current).copied());
-        let is_recorded = !is_text && (object.is_some() || self.may_have_card(to, &target));
+        let object = self.function[self.current].bundle(&BundleTag::Barrier).first().copied();
         match length {
-            Some(length @ 0..=MAX_INLINE_BYTES) if !is_recorded => {
-                let source = self.place(from);
+            Some(length @ 0..=MAX_INLINE_BYTES) if is_text || object.is_none() => {
+                let (target, source) = (self.place(to), self.place(from));
                 self.copy_inline(&target, &source, length as i32, is_text);
             }
             _ if is_text => self.call_words(CallTarget::Helper(Helper::MoveBytes), &words[..3], &[]),

@@ -4,9 +4,10 @@ use sidle_abi::{Header, WORD};
 use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use smallvec::smallvec;
 
+use super::memory::Place;
 use super::{Selector, lane_of};
 use crate::helpers::Helper;
-use crate::lir::{AluOp, CallTarget, FloatOp, Op, Virtual, Virtuals};
+use crate::lir::{AluOp, Base, CallTarget, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 
 /// An `llvm.*` declaration that advises an optimiser or a debugger, or stops the program.
@@ -51,6 +52,10 @@ impl Selector<'_> {
         match intrinsic {
             Intrinsic::Length => smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
             Intrinsic::Tag => smallvec![self.tag(arguments[0])],
+            Intrinsic::ContextWord => {
+                let place = Place::new(Base::Context, &[]).plus(self.context_offset(self.current));
+                smallvec![self.load_word(&place, WORD as u8, Class::Int, false)]
+            }
             _ if intrinsic.is_pure() => self.lanewise(arguments, |this, lanes| {
                 this.arithmetic(intrinsic, lanes, this.function[arguments[0]].ty, result)
             }),
@@ -63,6 +68,10 @@ impl Selector<'_> {
                 Virtuals::new()
             }
         }
+    }
+
+    pub(super) fn context_offset(&self, call: Value) -> i32 {
+        self.function.as_int(self.function[call].operands[0]).expect("a well-formed offset is a constant") as i32
     }
 
     fn header_field(&mut self, object: Value, offset: i32, bytes: u8) -> Virtual {
@@ -89,6 +98,7 @@ impl Selector<'_> {
                 self.effect(Op::Poll, &[]);
             }
             Intrinsic::KeepAlive => self.effect(Op::KeepAlive, words),
+            Intrinsic::Remember => self.effect(Op::Remember, words),
             Intrinsic::Memset => self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]),
             _ => self.copy(arguments[0], arguments[1], words),
         }

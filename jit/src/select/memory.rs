@@ -162,35 +162,7 @@ impl Selector<'_> {
                     self.store_word(&place.plus(at), 1, piece);
                 }
             }
-            self.after_store(pointer, &place, part, stored[0]);
         }
-    }
-
-    /// Tells the collector of a store, if it must know.
-    pub(super) fn after_store(&mut self, pointer: Value, place: &Place, ty: Type, stored: Virtual) {
-        if !matches!(ty, Type::REF | Type::I64) || self.body.is_constant(stored) {
-            return;
-        }
-        if let Some(&object) = self.written_objects.get(&self.current) {
-            let uses = [&[stored, self.scalar(object)], &place.registers[..]].concat();
-            self.effect(lir::Op::BarrierIfTraced(place.address), &uses);
-        } else if ty == Type::REF && self.barriers.contains(self.current) {
-            self.effect(lir::Op::Barrier(place.address), &[&[stored], &place.registers[..]].concat());
-        }
-        if self.may_have_card(pointer, place) {
-            let may_be_in_heap = self.function[pointer].ty == Type::REF;
-            self.effect(lir::Op::MarkCard { address: place.address, may_be_in_heap }, &place.registers);
-        }
-    }
-
-    /// Whether a write to the place may be to roots that have cards.
-    pub(super) fn may_have_card(&self, pointer: Value, place: &Place) -> bool {
-        let layout = &self.linkable.layout;
-        let may_be_root = match self.function[pointer].ty {
-            Type::REF => layout.has_roots_in_objects && self.barriers.contains(self.current),
-            _ => place.address.base != Base::Frame || !self.body.root_tables.is_empty(),
-        };
-        may_be_root && layout.has_cards && self.options.barriers.is_some()
     }
 
     pub(super) fn load_word(&mut self, place: &Place, bytes: u8, class: Class, volatile: bool) -> Virtual {

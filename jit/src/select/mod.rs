@@ -5,7 +5,6 @@
 
 mod allocation;
 mod atomics;
-mod bases;
 mod calls;
 mod control;
 mod copies;
@@ -38,10 +37,7 @@ struct Selector<'a> {
     context: &'a Context,
     function: &'a Function,
     linkable: &'a Linkable<'a>,
-    options: &'a Options<'a>,
-    barriers: EntitySet<Value>,
-    /// The object that each of those writes to, if only its header can say whether a reference was written.
-    written_objects: FxHashMap<Value, Value>,
+    options: &'a Options,
     relocates: Relocates,
     /// Relocates, and the phis that only merge them, stand for the value that they relocate.
     aliases: Substitution,
@@ -62,10 +58,8 @@ struct Selector<'a> {
 }
 
 /// Reshapes `function`, which must have passed [`crate::check`], and selects its instructions.
-pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options<'_>) -> Body {
-    let barriers = options.barriers.map_or_else(EntitySet::new, |find| find(context, function));
+pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options) -> Body {
     shape::drop_unwind_edges(function);
-    let written_objects = bases::of_untyped_writes(&context.types, function, &barriers);
     shape::split_critical_edges(function);
     let function = &*function;
     let cfg = Cfg::new(function);
@@ -77,8 +71,6 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
         function,
         linkable,
         options,
-        barriers,
-        written_objects,
         relocates,
         aliases,
         block_indices: indices,

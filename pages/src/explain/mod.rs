@@ -81,7 +81,12 @@ pub fn page(
         let history = histories.entry(function.symbol).or_default();
         history.record(next_step(&passes, history.step, pass), sources, context, function);
     })?;
-    let options = sidle_jit::Options { traced: true, ..lowered.jit_options(collector, false) };
+    let mut lowered = lowered.with_barriers(collector);
+    for function in &mut lowered.module.functions {
+        let history = histories.entry(function.symbol).or_default();
+        history.record(passes.len() + 1, sources, &lowered.module.context, function);
+    }
+    let options = sidle_jit::Options { traced: true, ..lowered.jit_options(false) };
     let code = lowered.clone().generate_for(&host, &options)?;
 
     let Module { context, functions } = &lowered.module;
@@ -105,7 +110,7 @@ pub fn page(
     let page = Page {
         options: shown_options,
         files: &files,
-        passes: ["front end"].into_iter().chain(passes.iter().map(|pass| pass.name)).collect(),
+        passes: ["front end"].into_iter().chain(passes.iter().map(|pass| pass.name)).chain(["barriers"]).collect(),
         functions: histories.into_iter().map(explain).collect(),
     };
     let modules = [

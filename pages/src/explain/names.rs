@@ -62,7 +62,8 @@ impl Names {
 
     /// The rewrite names a recomputed pointer after the one that it replaces.
     fn recomputed(&self, function: &Function, value: Value) -> Option<Value> {
-        self.taken.get(function.names[value].as_ref()?.strip_suffix(".remat")?).copied()
+        let known = self.originals.get(&value).filter(|_| matches!(function[value].op, Op::Gep { .. }));
+        known.or_else(|| self.taken.get(function.names[value].as_ref()?.strip_suffix(".remat")?)).copied()
     }
 
     fn name(&mut self, function: &Function, value: Value) {

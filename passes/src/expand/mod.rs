@@ -26,7 +26,7 @@ pub use long_copies::split_long_copies;
 pub use root_slots::declare_roots;
 pub use weak_symbols::make_missing_null;
 
-use sequence::{Sequence, expand_each};
+pub(crate) use sequence::{Sequence, expand_each};
 
 /// Replaces calls of LLVM's intrinsics and C's mathematics, empty assembly, and most kinds of `atomicrmw`.
 pub fn expand_library_calls(module: &mut Module) {

@@ -47,12 +47,21 @@ fn lines_of(function: &Function, values: impl Iterator<Item = Value>) -> Vec<(u3
 
 #[test]
 fn the_rewrite_prints_as_expected() {
-    for_each_case("rewrite", |name, _, mut module| {
-        run_passes(&mut module, &[find_pass("rs4gc").unwrap()]);
+    expect_printed("rewrite", &["rs4gc"]);
+}
+
+#[test]
+fn barriers_print_as_expected() {
+    expect_printed("expanded_barriers", &["rs4gc", "barriers"]);
+}
+
+fn expect_printed(folder: &str, passes: &[&str]) {
+    for_each_case(folder, |name, _, mut module| {
+        run_passes(&mut module, &Vec::from_iter(passes.iter().map(|name| find_pass(name).unwrap())));
         assert_eq!(well_formed::check(&module), [], "{name}");
         module.functions.iter().for_each(|function| assert_eq!(verify(&module.context, function), [], "{name}"));
         let (printed, expected) =
-            (abridged(&text::print(&module)), folder_path("rewrite").join(format!("{name}.printed")));
+            (abridged(&text::print(&module)), folder_path(folder).join(format!("{name}.printed")));
         if std::env::var_os("SIDLE_BLESS").is_some() {
             fs::write(&expected, &printed).unwrap();
         }
@@ -125,7 +134,7 @@ fn the_marked_stores_get_barriers() {
         let stores = module
             .functions
             .iter()
-            .flat_map(|function| lines_of(function, stores_needing_barriers(&module.context, function, 4096).iter()));
+            .flat_map(|function| lines_of(function, stores_needing_barriers(&module.context, function).iter()));
         stores.collect()
     });
 }

@@ -56,8 +56,8 @@ impl Emit {
             }
             Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
             Stage::Asm | Stage::Stackmaps => {
-                let lowered = pipeline::lower(module, level)?;
-                let options = lowered.jit_options(self.compile.collector, false);
+                let lowered = pipeline::lower(module, level)?.with_barriers(self.compile.collector);
+                let options = lowered.jit_options(false);
                 let code = lowered.generate_for(&host, &options)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {

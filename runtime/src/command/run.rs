@@ -156,8 +156,8 @@ impl Run {
             sidle_passes::statepoints::keep_addresses_current(&mut module);
             return Ok(Executable::Ir(module));
         }
-        let lowered = pipeline::lower(input.program()?, self.compile.level)?;
-        let mut options = lowered.jit_options(heap.collector, heap.verify);
+        let lowered = pipeline::lower(input.program()?, self.compile.level)?.with_barriers(heap.collector);
+        let mut options = lowered.jit_options(heap.verify);
         options.frame_pointers = self.perf_map;
         // The first of several merged allocations would be charged with them all.
         options.merge_allocations &= self.gc_report.is_none();

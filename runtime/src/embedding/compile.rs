@@ -71,8 +71,8 @@ fn compile_here(
     }
 
     let initialiser = initialiser.as_deref().map(symbol);
-    let lowered = pipeline::lower(module, level)?;
-    let options = lowered.jit_options(heap.collector, heap.verify);
+    let lowered = pipeline::lower(module, level)?.with_barriers(heap.collector);
+    let options = lowered.jit_options(heap.verify);
     Ok(Compiled { code: lowered.generate_for(&host, &options)?, program, initialiser })
 }
 

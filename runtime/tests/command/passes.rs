@@ -76,3 +76,24 @@ fn bad_input_is_named() {
     );
     sandbox.sidle_with_input(&["verify", "-"], "define void @f( {").expect(2, "", &["<stdin>:1:"]);
 }
+
+#[test]
+fn expanded_barriers_are_ir_that_runs() {
+    let source = "
+        struct Link { next: Option<Link>, number: int }
+        fn main() {
+            let (head, list) = (Link { next: None, number: 0 }, Vec::new());
+            for number in 1..100 {
+                head.next = Some(Link { next: head.next, number });
+                list.push(head.next.unwrap());
+            }
+            println(\"{head.next.unwrap().next.unwrap().number} {list[40].number}\");
+        }";
+    let plain = Sandbox::with(&[("main.sid", source)]).sidle(&["emit", "--stage", "statepoints", "main.sid"]).out;
+    let expanded = Sandbox::with(&[("plain.ll", &plain)]).sidle(&["opt", "--passes", "barriers", "plain.ll"]).out;
+    assert!(expanded.contains("call void @sidle.remember("), "{expanded}");
+    let sandbox = Sandbox::with(&[("expanded.ll", &expanded)]);
+    for options in [&["--interpret"][..], &["--gc-stress"], &["--gc", "semispace", "--gc-stress"]] {
+        sandbox.sidle(&[&["run", "expanded.ll"], options].concat()).expect(0, "98 41\n", &[]);
+    }
+}

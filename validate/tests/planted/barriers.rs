@@ -1,32 +1,38 @@
 //! Wrong choices of the stores that need a write barrier.
 
-use cranelift_entity::EntitySet;
-use sidle_abi::MAX_INLINE_BYTES;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Context, Function, Intrinsic, Op, Value};
-use sidle_passes::barriers::stores_needing_barriers;
+use sidle_ir::{Callee, CastOp, Function, Intrinsic, Op, Type, Value};
 
-fn all_but(context: &Context, function: &Function, is_left_out: impl Fn(Value) -> bool) -> EntitySet<Value> {
-    let mut stores = EntitySet::new();
-    let needed = stores_needing_barriers(context, function, MAX_INLINE_BYTES);
-    stores.extend(needed.iter().filter(|&store| !is_left_out(function[store].operands[1])));
-    stores
+/// Makes the barriers of some slots remember nothing.
+fn leave_out(function: &mut Function, is_left_out: impl Fn(&Function, Value) -> bool) {
+    for call in Vec::from_iter(function.instructions()) {
+        if function[call].intrinsic() == Some(Intrinsic::Remember)
+            && let address = &function[function[call].operands[0]]
+            && address.op == Op::Cast(CastOp::PtrToInt)
+            && is_left_out(function, address.operands[0])
+        {
+            function[call].operands[0] = function.constant(Type::REF, sidle_ir::Constant::NULL);
+            if let Op::Call(details) = &mut function[call].op {
+                details.callee = Callee::Intrinsic(Intrinsic::KeepAlive);
+            }
+        }
+    }
 }
 
 /// Only a store to an object's first slot keeps its barrier.
-pub fn none_through_derived_pointers(context: &Context, function: &Function) -> EntitySet<Value> {
-    all_but(context, function, |address| matches!(function[address].op, Op::Gep { .. }))
+pub fn none_through_derived_pointers(function: &mut Function) {
+    leave_out(function, |function, slot| matches!(function[slot].op, Op::Gep { .. }));
 }
 
 /// An object that the function allocated is taken to be young still, however many safepoints have passed.
-pub fn elided_across_safepoints(context: &Context, function: &Function) -> EntitySet<Value> {
+pub fn elided_across_safepoints(function: &mut Function) {
     let cfg = Cfg::new(function);
-    let source = |&pointer: &Value| match function[pointer].op {
-        Op::Gep { .. } | Op::StatepointResult => Some(function[pointer].operands[0]),
-        _ => function.relocated(&cfg, pointer),
-    };
-    all_but(context, function, |address| {
-        std::iter::successors(Some(address), source)
+    leave_out(function, |function, slot| {
+        let source = |&pointer: &Value| match function[pointer].op {
+            Op::Gep { .. } | Op::StatepointResult => Some(function[pointer].operands[0]),
+            _ => function.relocated(&cfg, pointer),
+        };
+        std::iter::successors(Some(slot), source)
             .any(|value| function[value].intrinsic().is_some_and(Intrinsic::allocates))
-    })
+    });
 }

@@ -3,7 +3,7 @@
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::{Collector, PlantedFault as InCollector};
 use sidle_ir::{Function, Module};
-use sidle_jit::{Barriers, Code, Options, PlantedFault as InCode};
+use sidle_jit::{Code, Options, PlantedFault as InCode};
 use sidle_validate::fuzz::{Check, Stages};
 use sidle_vm::builtins::System;
 use sidle_vm::{Runtime, Settings, StartError};
@@ -14,7 +14,7 @@ use crate::{barriers, rewrite};
 pub enum Fault {
     Rewrite(fn(&mut Function)),
     Code(InCode),
-    Barriers(&'static Barriers),
+    Barriers(fn(&mut Function)),
     Collector(InCollector),
 }
 
@@ -35,8 +35,8 @@ impl Fault {
             "wrong-pair" => Fault::Code(InCode::WrongPair),
             "reused-slot" => Fault::Code(InCode::ReusedSlot),
             "dead-slot" => Fault::Code(InCode::DeadSlot),
-            "missing-barrier" => Fault::Barriers(&barriers::none_through_derived_pointers),
-            "barrier-elided-across-safepoint" => Fault::Barriers(&barriers::elided_across_safepoints),
+            "missing-barrier" => Fault::Barriers(barriers::none_through_derived_pointers),
+            "barrier-elided-across-safepoint" => Fault::Barriers(barriers::elided_across_safepoints),
             "base-moved-first" => Fault::Collector(InCollector::BaseMovedFirst),
             "missed-global" => Fault::Collector(InCollector::MissedGlobal),
             "skipped-frame" => Fault::Collector(InCollector::SkippedFrame),
@@ -68,12 +68,15 @@ impl Stages for Faulty {
     }
 
     fn generate(&self, lowered: Lowered) -> Result<Code, CompileError> {
-        let options = lowered.jit_options(Collector::Generational, true);
+        let mut lowered = lowered.with_barriers(Collector::Generational);
+        if let Fault::Barriers(damage) = self.fault {
+            lowered.module.functions.iter_mut().for_each(damage);
+        }
+        let options = lowered.jit_options(true);
         let options = Options { check_maps: self.heeds(Check::MapChecker), ..options };
         lowered.generate(&match self.fault {
             Fault::Code(fault) => Options { planted: Some(fault), ..options },
-            Fault::Barriers(barriers) => Options { barriers: Some(barriers), ..options },
-            Fault::Rewrite(_) | Fault::Collector(_) => options,
+            Fault::Rewrite(_) | Fault::Barriers(_) | Fault::Collector(_) => options,
         })
     }
 

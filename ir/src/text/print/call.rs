@@ -154,6 +154,7 @@ impl Writer<'_> {
         self.list(call.bundle_ranges(), |writer, (tag, range)| {
             let name = match tag {
                 BundleTag::Deopt => "deopt",
+                BundleTag::Barrier => "sidle.barrier",
                 BundleTag::GcLive => "gc-live",
                 BundleTag::Other(name) => name,
             };

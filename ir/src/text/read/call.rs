@@ -176,6 +176,7 @@ impl<'a> Reader<'a> {
                 return fail(span, format!("a \"{tag}\" bundle is not supported"));
             }
             "deopt" => BundleTag::Deopt,
+            "sidle.barrier" => BundleTag::Barrier,
             "gc-live" => BundleTag::GcLive,
             other => BundleTag::Other(other.into()),
         };

@@ -37,7 +37,9 @@ impl Machine<'_> {
                 self.write_range(intrinsic, arguments, number(2)?, host)?;
                 Word::ZERO
             }
-            Intrinsic::Poll => Word::ZERO,
+            // No object is young here, so a barrier ends at its first test.
+            Intrinsic::ContextWord => Word::plain(u64::MAX),
+            Intrinsic::Poll | Intrinsic::Remember => Word::ZERO,
             _ => unreachable!("@{} is decoded as arithmetic", intrinsic.name()),
         };
         self.pass_site(site);

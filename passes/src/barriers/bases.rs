@@ -5,7 +5,9 @@
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
-use sidle_ir::{BundleTag, CastOp, Constant, Function, Op, Scalar, Type, Types, Value, ValueData};
+use sidle_ir::analysis::Cfg;
+use sidle_ir::edit::remove_unreachable_blocks;
+use sidle_ir::{CastOp, Constant, Function, Op, Scalar, Type, Types, Value, ValueData};
 
 /// Adds the instructions that compute the base of the destination, for each of `barriers` that does not write references
 /// by their type.
@@ -22,10 +24,15 @@ pub fn of_untyped_writes(
             (_, &[pointer, stored, ..]) => is_untyped(stored).then_some(pointer),
             _ => None,
         };
-        Some((write, pointer.filter(|_| data.block.is_some())?))
+        Some((write, pointer?))
     };
     let writes: Vec<(Value, Value)> = barriers.iter().filter_map(destination).collect();
-    let mut finder = Finder { function, added: FxHashMap::default(), unfinished: Vec::new() };
+    if writes.is_empty() {
+        return FxHashMap::default();
+    }
+    // There an offset may be from itself.
+    remove_unreachable_blocks(function);
+    let mut finder = Finder { cfg: Cfg::new(function), function, added: FxHashMap::default(), unfinished: Vec::new() };
     let targets = writes.into_iter().map(|(write, pointer)| (write, finder.base(pointer))).collect();
     while let Some(merge) = finder.unfinished.pop() {
         for position in 0..finder.function[merge].operands.len() {
@@ -41,6 +48,7 @@ pub fn of_untyped_writes(
 
 struct Finder<'a> {
     function: &'a mut Function,
+    cfg: Cfg,
     /// The instructions that follow a pointer's; the last is its base.
     added: FxHashMap<Value, Vec<Value>>,
     /// Added instructions whose operands are still the pointers, and not their bases.
@@ -61,8 +69,9 @@ impl Finder<'_> {
         let data = self.function[pointer].clone();
         let base = match data.op {
             Op::Relocate { base, derived } if base != derived => {
-                let ty = self.function[self.function[data.operands[0]].bundle(&BundleTag::GcLive)[base as usize]].ty;
-                let moved = self.add(pointer, ValueData { op: Op::Relocate { base, derived: base }, ty, ..data });
+                let moved = self.add(pointer, ValueData { op: Op::Relocate { base, derived: base }, ..data });
+                let ty = self.function[self.function.relocated(&self.cfg, moved).expect("the base is live")].ty;
+                self.function[moved].ty = ty;
                 return if ty == self.function[pointer].ty { moved } else { self.add_splat(pointer, moved) };
             }
             Op::Gep { .. } => self.add_splat(pointer, data.operands[0]),
@@ -90,9 +99,6 @@ impl Finder<'_> {
     }
 
     fn place_added(self) {
-        if self.added.is_empty() {
-            return;
-        }
         for block in self.function.layout.clone() {
             let with_added =
                 |value: &Value| std::iter::once(*value).chain(self.added.get(value).into_iter().flatten().copied());

@@ -1,16 +1,17 @@
-//! Decides which stores need a write barrier. The JIT emits the barriers, so they appear in no printed stage.
+//! Decides which writes need a generational barrier.
 
 use cranelift_entity::EntitySet;
+use sidle_abi::MAX_INLINE_BYTES;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{BinaryOp, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value};
 
-const WORD: u64 = 8;
+const WORD: u64 = sidle_abi::WORD as u64;
 
 /// The stores, atomic updates and copies that may put a young reference into an old object.
 ///
 /// The function must be in its final form and have passed the safepoint verifier. An allocation of at most
-/// `max_inline_bytes`, header included, is taken to be young.
-pub fn stores_needing_barriers(context: &Context, function: &Function, max_inline_bytes: usize) -> EntitySet<Value> {
+/// [`MAX_INLINE_BYTES`], header included, is young.
+pub fn stores_needing_barriers(context: &Context, function: &Function) -> EntitySet<Value> {
     // A pointer is used after a safepoint only through a relocate, which is never in this set. So a store through one
     // of these has no safepoint on any path from the allocation.
     let mut into_young = EntitySet::new();
@@ -34,7 +35,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function, max_inlin
                 Op::StatepointResult => into_young.contains(operands[0]),
                 Op::Phi => operands.iter().all(|&input| into_young.contains(input)),
                 Op::Select => operands[1..].iter().all(|&input| into_young.contains(input)),
-                _ => allocated_bytes(function, value).is_some_and(|bytes| bytes <= max_inline_bytes as u64),
+                _ => allocated_bytes(function, value).is_some_and(|bytes| bytes <= MAX_INLINE_BYTES as u64),
             };
             if young {
                 into_young.insert(value);

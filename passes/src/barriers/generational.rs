@@ -1,0 +1,69 @@
+//! The boundary barrier of [`BarrierSpec::Generational`](sidle_abi::BarrierSpec), which logs slots in a sequential store
+//! buffer (Hosking, Moss and Stefanović, "A Comparative Performance Evaluation of Write Barrier Implementations", 1992).
+
+use std::mem::offset_of;
+
+use sidle_abi::{Header, Shape, ThreadContext, WORD};
+use sidle_ir::BinaryOp::{And, LShr, Sub};
+use sidle_ir::IntPredicate::{Eq, Uge, Ult};
+use sidle_ir::{Access, CastOp, Intrinsic, Op, Type, Value, ValueData};
+
+use crate::expand::Sequence;
+
+impl Sequence<'_> {
+    /// `object` is given if only its header can say whether the slot is traced.
+    pub(super) fn remember_if_old_to_young(&mut self, value: Value, slot: Value, object: Option<Value>) {
+        let exit = self.function.add_block();
+        self.require_bound(value, Uge, offset_of!(ThreadContext, young_start), exit);
+        // The store folds the offset into its address, so only this path has to compute the slot.
+        let slot = match self.function[slot].clone() {
+            step @ ValueData { op: Op::Gep { .. }, .. } => self.push(step.op, step.ty, &step.operands),
+            _ => slot,
+        };
+        self.require_bound(slot, Ult, offset_of!(ThreadContext, young_start), exit);
+        let rare = self.require_bound(value, Ult, offset_of!(ThreadContext, young_end), exit);
+        self.make_cold(rare);
+        if let Some(object) = object {
+            let is_traced = self.is_traced(slot, object);
+            self.require(is_traced, exit);
+        }
+        let slot = self.address(slot);
+        let log = self.intrinsic(Intrinsic::Remember, Type::Void, &[slot]);
+        self.make_cold(log);
+        self.join(exit);
+    }
+
+    /// Whether the slot's index is below [`Header::references`].
+    fn is_traced(&mut self, slot: Value, object: Value) -> Value {
+        let shape = self.header_field(object, -(WORD as i32), Type::I8);
+        let shape = self.with_constant(And, shape, Header::SHAPE_MASK.into());
+        let mut references = self.int_like(shape, 0);
+        let counts = [
+            (Header::record(0, 0, 0), Header::REFERENCES_OFFSET, Type::I8),
+            (Header::array(Shape::References, 0), Header::LENGTH_OFFSET, Type::I32),
+        ];
+        for (empty, offset, ty) in counts {
+            let (count, wanted) = (self.header_field(object, offset, ty), self.int_like(shape, empty.0 as i64));
+            let has_shape = self.compare(Eq, shape, wanted);
+            references = self.select(has_shape, count, references);
+        }
+        let (slot, object) = (self.address(slot), self.address(object));
+        let offset = self.binary(Sub, slot, object);
+        let index = self.with_constant(LShr, offset, WORD.ilog2().into());
+        self.compare(Ult, index, references)
+    }
+
+    fn header_field(&mut self, object: Value, offset: i32, ty: Type) -> Value {
+        let offset = self.function.int(Type::I64, offset.into());
+        let address = self.offset(object, offset);
+        let field = self.push(Op::Load(Access::default()), ty, &[address]);
+        self.cast(CastOp::ZExt, field, Type::I64)
+    }
+
+    /// Moves the call's block out of line.
+    fn make_cold(&mut self, call: Value) {
+        if let Op::Call(call) = &mut self.function[call].op {
+            call.attributes.cold = true;
+        }
+    }
+}
