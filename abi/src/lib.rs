@@ -16,11 +16,17 @@
 //! The young space lies above the rest of the heap, so one compare sorts most stores. A slot above it belongs to a
 //! static object, whose references are roots anyway.
 
+pub mod artifact;
 pub mod builtins;
+pub mod convention;
+pub mod source_map;
+pub mod stack_map;
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
+
+pub use artifact::Artifact;
 
 /// Bytes in a word, a reference and a header.
 pub const WORD: usize = 8;

@@ -33,31 +33,8 @@ fn run_pass(module: &mut Module, name: &str) {
     run_passes(module, &[find_pass(name).unwrap()]);
 }
 
-fn generate_code(mut module: Module) -> sidle_jit::Code {
+fn generate_code(mut module: Module) -> sidle_jit::Compiled {
     run_pass(&mut module, "barriers");
     let options = Options { merge_allocations: true, ..Options::default() };
-    sidle_jit::compile(module, &absent_runtime(), &options).unwrap()
-}
-
-/// The code is linked, but never run.
-fn absent_runtime() -> Host {
-    macro_rules! never_called {
-        ($($parameter:ty),* => $result:ty) => {{
-            extern "C" fn slow_path(_: &sidle_abi::ThreadContext, $(_: $parameter),*) -> $result {
-                std::process::abort()
-            }
-            slow_path
-        }};
-    }
-    let slow_paths = sidle_jit::SlowPaths {
-        reserve: never_called!(usize => ()),
-        allocate_array: never_called!(usize, usize => usize),
-        allocate_object: never_called!(u64, u64 => usize),
-        poll: never_called!(=> ()),
-        stack_overflow: never_called!(=> ()),
-        flush_remembered: never_called!(=> ()),
-        move_words: never_called!(usize, usize, usize, usize => ()),
-        undefined_function: never_called!(=> ()),
-    };
-    Host { slow_paths, builtins: vec![0; sidle_abi::builtins::BUILTINS.len()], imports: None }
+    sidle_jit::compile(module, &Host::default(), &options).unwrap()
 }

@@ -7,7 +7,6 @@ use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
 use sidle_abi::builtins::{self, Effect};
-use sidle_vm::{host, host_with};
 
 #[derive(Clone)]
 pub struct Input {
@@ -79,12 +78,12 @@ impl Input {
         let defined = module.defined();
         let declared = module.context.symbols.iter().filter(|&(symbol, _)| !defined.contains(symbol));
         let is_reserved = |name: &str| name.starts_with("llvm.") || name.starts_with("sidle_");
-        let host = host_with(declared.map(|(_, data)| data.name.clone()).filter(|name| !is_reserved(name)));
+        let host = Host::with(declared.map(|(_, data)| data.name.clone()).filter(|name| !is_reserved(name)));
         Ok((if self.language == Language::Ir { self.made_runnable(module, &host)? } else { module }, host))
     }
 
     fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        let module = self.made_runnable(self.as_written()?, &host())?;
+        let module = self.made_runnable(self.as_written()?, &Host::default())?;
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {

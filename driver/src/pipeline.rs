@@ -1,13 +1,12 @@
 //! The compiler after its front ends, stage by stage: IR, optimised IR, statepoints, machine code.
 
+use sidle_abi::Artifact;
 use sidle_gc::Collector;
 use sidle_ir::{Context, Diagnostic, Function, Module};
-use sidle_jit::{Code, Host};
+use sidle_jit::Host;
 use sidle_passes::Pass;
 use sidle_passes::barriers::expand_barriers;
 use sidle_passes::statepoints;
-
-use sidle_vm::host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -28,6 +27,15 @@ pub enum CompileError {
 impl From<Vec<Diagnostic>> for CompileError {
     fn from(diagnostics: Vec<Diagnostic>) -> CompileError {
         CompileError::Rejected(diagnostics)
+    }
+}
+
+impl From<sidle_jit::Error> for CompileError {
+    fn from(error: sidle_jit::Error) -> CompileError {
+        match error {
+            sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
+            sidle_jit::Error::TooLarge => CompileError::Resources(error.to_string()),
+        }
     }
 }
 
@@ -94,24 +102,19 @@ impl Lowered {
             foreign_statepoints: self.foreign_statepoints,
             check_maps: check_maps || cfg!(debug_assertions),
             frame_pointers: false,
-            #[cfg(feature = "planted-faults")]
-            planted: None,
         }
     }
 
-    pub fn generate(self, options: &sidle_jit::Options) -> Result<Code, CompileError> {
-        self.generate_for(&host(), options)
+    pub fn generate(self, options: &sidle_jit::Options) -> Result<Artifact, CompileError> {
+        self.generate_for(&Host::default(), options)
     }
 
-    pub fn generate_for(self, host: &Host, options: &sidle_jit::Options) -> Result<Code, CompileError> {
-        sidle_jit::compile(self.module, host, options).map_err(|error| match error {
-            sidle_jit::Error::WrongMap { .. } => CompileError::Miscompiled(error.to_string()),
-            sidle_jit::Error::Memory(_) => CompileError::Resources(error.to_string()),
-        })
+    pub fn generate_for(self, host: &Host, options: &sidle_jit::Options) -> Result<Artifact, CompileError> {
+        Ok(sidle_jit::compile(self.module, host, options)?.artifact)
     }
 }
 
-pub fn generate(lowered: Lowered, collector: Collector, check_maps: bool) -> Result<Code, CompileError> {
+pub fn generate(lowered: Lowered, collector: Collector, check_maps: bool) -> Result<Artifact, CompileError> {
     let options = lowered.jit_options(check_maps);
     lowered.with_barriers(collector).generate(&options)
 }

@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
+use sidle_abi::artifact::Helper;
+use sidle_abi::stack_map::RootTable;
 use sidle_abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 
-use crate::helpers::Helper;
 use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
-use crate::stack_map::RootTable;
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

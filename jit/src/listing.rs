@@ -2,17 +2,19 @@
 
 use std::fmt::{self, Write};
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, SymbolResolver, SymbolResult};
+use iced_x86::{
+    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind, SymbolResolver, SymbolResult,
+};
 use rustc_hash::FxHashMap;
-use sidle_ir::{Symbol, Value};
+use sidle_abi::Artifact;
+use sidle_abi::artifact::{Function, Stub};
+use sidle_abi::stack_map::{Root, StackMap};
+use sidle_ir::Value;
 
-use crate::code::{Code, FunctionCode};
-use crate::emit::Target;
-use crate::{Root, StackMap};
+use crate::trace::Trace;
 
 /// One function's machine code, tied to the IR that it came from.
 pub struct Listing<'a> {
-    pub symbol: Symbol,
     pub frame_bytes: u32,
     pub instructions: Vec<Listed<'a>>,
 }
@@ -27,104 +29,106 @@ pub struct Listed<'a> {
     pub holders: &'a [(Value, Root)],
 }
 
-/// Names the targets of calls and the globals.
+/// Each function's instructions, with their source lines and stack maps.
+pub fn write_assembly(artifact: &Artifact, out: &mut impl Write) -> fmt::Result {
+    let mut disassembler = Disassembler::new(artifact);
+    for function in &artifact.functions {
+        writeln!(out, "{}:", function.name)?;
+        let mut last_line = None;
+        for instruction in decode(artifact, function) {
+            let source = artifact.source_frames(instruction.ip32()).into_iter().next();
+            let line = source.map(|frame| (frame.file, frame.line));
+            if let Some((file, line)) = line.as_ref().filter(|_| line != last_line) {
+                writeln!(out, "  ; {file}:{line}")?;
+            }
+            last_line = line;
+            let (offset, text) = (instruction.ip32() - function.code.start, disassembler.text(&instruction));
+            match map_after(artifact, &instruction) {
+                Some(map) => writeln!(out, "  {offset:04x}  {text:<40} ; {map}")?,
+                None => writeln!(out, "  {offset:04x}  {text}")?,
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Each call that the runtime may find on a stack, with its source position and its roots.
+pub fn write_stack_maps(artifact: &Artifact, out: &mut impl Write) -> fmt::Result {
+    let mut disassembler = Disassembler::new(artifact);
+    for function in &artifact.functions {
+        writeln!(out, "{}: frame of {} bytes", function.name, function.frame_bytes)?;
+        for call in decode(artifact, function) {
+            let Some(map) = map_after(artifact, &call) else { continue };
+            write!(out, "  {:04x}  {}", call.next_ip32() - function.code.start, disassembler.text(&call))?;
+            match artifact.source_frames(call.ip32()).first() {
+                Some(source) => writeln!(out, " at {}:{}:{}: {map}", source.file, source.line, source.column)?,
+                None => writeln!(out, ": {map}")?,
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn listings<'a>(artifact: &'a Artifact, traces: &'a [Trace]) -> impl Iterator<Item = Listing<'a>> {
+    let mut disassembler = Disassembler::new(artifact);
+    artifact.functions.iter().zip(traces).map(move |(function, trace)| {
+        let list = |instruction: Instruction| {
+            let (offset, text) = (instruction.ip32() - function.code.start, disassembler.text(&instruction));
+            let holders = trace.holders_at(offset + instruction.len() as u32);
+            Listed { offset, text, origin: trace.origin_at(offset), map: map_after(artifact, &instruction), holders }
+        };
+        Listing { frame_bytes: function.frame_bytes, instructions: decode(artifact, function).map(list).collect() }
+    })
+}
+
+/// An instruction's address is its offset in the code, so the data lies below zero.
+fn decode<'a>(artifact: &'a Artifact, function: &Function) -> impl Iterator<Item = Instruction> + use<'a> {
+    let bytes = &artifact.code[function.code.start as usize..function.code.end as usize];
+    Decoder::with_ip(64, bytes, function.code.start.into(), DecoderOptions::NONE).into_iter()
+}
+
+fn map_after<'a>(artifact: &'a Artifact, instruction: &Instruction) -> Option<&'a StackMap> {
+    let safepoint =
+        artifact.safepoint_at(instruction.next_ip32()).filter(|_| instruction.mnemonic() == Mnemonic::Call)?;
+    Some(&artifact.stack_maps[artifact.safepoints[safepoint].map as usize])
+}
+
+/// The address in the image that an operand names, if it is a branch's target or relative to `rip`.
+fn named_address(instruction: &Instruction, operand: u32) -> Option<u64> {
+    match instruction.op_kind(operand) {
+        OpKind::NearBranch64 => Some(instruction.near_branch_target()),
+        OpKind::Memory => instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address()),
+        _ => None,
+    }
+}
+
+/// The names of functions, stubs, globals, and the places in a function that it refers to.
 struct Names(FxHashMap<u64, String>);
 
 impl SymbolResolver for Names {
-    fn symbol(&mut self, _: &Instruction, _: u32, _: Option<u32>, address: u64, _: u32) -> Option<SymbolResult<'_>> {
+    fn symbol(&mut self, at: &Instruction, _: u32, operand: Option<u32>, _: u64, _: u32) -> Option<SymbolResult<'_>> {
+        let address = named_address(at, operand?)?;
         self.0.get(&address).map(|name| SymbolResult::with_str(address, name))
     }
 }
 
-impl Code {
-    /// Each function's instructions, with their source lines and stack maps.
-    pub fn write_assembly(&self, out: &mut impl Write) -> fmt::Result {
-        let mut formatter = self.formatter();
-        for function in &self.functions {
-            writeln!(out, "{}:", self.context.symbols[function.symbol].name)?;
-            let mut last_line = None;
-            for instruction in self.decode(function) {
-                let source = self.source_frames(instruction.ip() as usize).into_iter().next();
-                let line = source.map(|frame| (frame.file, frame.line));
-                if let Some((file, line)) = line.as_ref().filter(|_| line != last_line) {
-                    writeln!(out, "  ; {file}:{line}")?;
-                }
-                last_line = line;
-                let mut text = String::new();
-                formatter.format(&instruction, &mut text);
-                let offset = instruction.ip() as usize - function.code.start;
-                match self.map_after(&instruction) {
-                    Some(map) => writeln!(out, "  {offset:04x}  {text:<40} ; {map}")?,
-                    None => writeln!(out, "  {offset:04x}  {text}")?,
-                }
-            }
-            writeln!(out)?;
+struct Disassembler(IntelFormatter);
+
+impl Disassembler {
+    fn new(artifact: &Artifact) -> Disassembler {
+        let mut names = FxHashMap::default();
+        for (name, offset) in &artifact.globals {
+            names.insert(u64::from(*offset).wrapping_sub(artifact.code_start.into()), format!("@{name}"));
         }
-        Ok(())
-    }
-
-    /// Each call that the runtime may find on a stack, with its source position and its roots.
-    pub fn write_stack_maps(&self, out: &mut impl Write) -> fmt::Result {
-        let mut formatter = self.formatter();
-        for function in &self.functions {
-            writeln!(out, "{}: frame of {} bytes", self.context.symbols[function.symbol].name, function.frame_bytes)?;
-            for instruction in self.decode(function) {
-                let Some(map) = self.map_after(&instruction) else { continue };
-                write!(out, "  {:04x}  ", instruction.next_ip() as usize - function.code.start)?;
-                let mut call = String::new();
-                formatter.format(&instruction, &mut call);
-                match self.source_frames(instruction.ip() as usize).first() {
-                    Some(source) => {
-                        writeln!(out, "{call} at {}:{}:{}: {map}", source.file, source.line, source.column)?
-                    }
-                    None => writeln!(out, "{call}: {map}")?,
-                }
-            }
+        for Stub { name, start, is_declared } in &artifact.stubs {
+            names.insert((*start).into(), if *is_declared { format!("@{name}") } else { format!("<{name}>") });
         }
-        Ok(())
-    }
-
-    /// Empty unless the code was compiled with [`crate::Options::traced`].
-    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
-        let mut formatter = self.formatter();
-        self.functions.iter().filter_map(move |function| {
-            let trace = function.trace.as_deref()?;
-            let list = |instruction: Instruction| {
-                let (offset, mut text) = ((instruction.ip() as usize - function.code.start) as u32, String::new());
-                formatter.format(&instruction, &mut text);
-                let holders = trace.holders_at(offset + instruction.len() as u32);
-                Listed { offset, text, origin: trace.origin_at(offset), map: self.map_after(&instruction), holders }
-            };
-            let instructions = self.decode(function).into_iter().map(list).collect();
-            Some(Listing { symbol: function.symbol, frame_bytes: function.frame_bytes, instructions })
-        })
-    }
-
-    fn map_after(&self, instruction: &Instruction) -> Option<&StackMap> {
-        self.maps.at(instruction.next_ip() as usize).filter(|_| instruction.mnemonic() == iced_x86::Mnemonic::Call)
-    }
-
-    fn decode<'a>(&'a self, function: &FunctionCode) -> Decoder<'a> {
-        // SAFETY: the function's code is in the mapping that `self` holds, readable and never written again.
-        let bytes = unsafe { std::slice::from_raw_parts(function.code.start as *const u8, function.code.len()) };
-        Decoder::with_ip(64, bytes, function.code.start as u64, DecoderOptions::NONE)
-    }
-
-    fn formatter(&self) -> IntelFormatter {
-        let name = |target: &Target| match *target {
-            Target::Symbol(symbol) => format!("@{}", self.context.symbols[symbol].name),
-            Target::Helper(helper) => format!("<{helper:?}>"),
-            Target::Stub(stub) => format!("<{stub:?}>"),
-        };
-        let mut names: FxHashMap<_, _> = self.addresses.iter().map(|(target, &at)| (at as u64, name(target))).collect();
-        for function in &self.functions {
-            for instruction in self.decode(function) {
-                let jump =
-                    (instruction.mnemonic() != iced_x86::Mnemonic::Call).then(|| instruction.near_branch_target());
-                let literal = instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address());
-                for address in jump.into_iter().chain(literal).filter(|&address| address > function.code.start as u64) {
-                    names.entry(address).or_insert_with(|| format!(".{:04x}", address - function.code.start as u64));
-                }
+        names.extend(artifact.functions.iter().map(|it| (it.code.start.into(), format!("@{}", it.name))));
+        for function in &artifact.functions {
+            let operands = |it: Instruction| (0..it.op_count()).filter_map(move |operand| named_address(&it, operand));
+            for address in decode(artifact, function).flat_map(operands) {
+                names.entry(address).or_insert_with(|| format!(".{:04x}", address - u64::from(function.code.start)));
             }
         }
         let mut formatter = IntelFormatter::with_options(Some(Box::new(Names(names))), None);
@@ -135,6 +139,12 @@ impl Code {
         options.set_space_after_operand_separator(true);
         options.set_show_branch_size(false);
         options.set_signed_immediate_operands(true);
-        formatter
+        Disassembler(formatter)
+    }
+
+    fn text(&mut self, instruction: &Instruction) -> String {
+        let mut text = String::new();
+        self.0.format(instruction, &mut text);
+        text
     }
 }

@@ -1,14 +1,14 @@
 //! Finds the allocas whose one frame slot would not do.
 //!
-//! In LLVM an `alloca` in a loop makes new memory on each turn. Here it has the same slot every time, which shows only
-//! if its address is kept from one turn to the next.
+//! In LLVM an `alloca` in a loop makes new memory on each iteration. Here it has the same slot every time, which shows only
+//! if its address is kept from one iteration to the next.
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops};
 use sidle_ir::{Function, Op, Value};
 
 /// The allocas in a loop whose address is stored, or goes round a cycle in a phi.
-pub fn kept_across_turns(function: &Function, cfg: &Cfg) -> EntitySet<Value> {
+pub fn kept_across_iterations(function: &Function, cfg: &Cfg) -> EntitySet<Value> {
     let (mut pending, mut kept) = (Vec::new(), EntitySet::new());
     let is_late_alloca = |value: Value| {
         matches!(function[value].op, Op::Alloca { .. }) && function[value].block != function.entry().into()

@@ -1,6 +1,6 @@
 //! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
 
-use sidle_abi::{Header, MAX_EXTRA_WORDS, WORD};
+use sidle_abi::{MAX_EXTRA_WORDS, builtins};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
     Attributes, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, Linkage, Module, Op, Scalar,
@@ -8,10 +8,10 @@ use sidle_ir::{
 };
 
 use crate::constants::for_each_scalar;
-use crate::link::data::Segment;
-use crate::reused_allocas::kept_across_turns;
-use crate::select::{Hint, result_type, shape};
-use crate::{Host, Linkable};
+use crate::layout::{Layout, Storage};
+use crate::options::Host;
+use crate::reused_allocas::kept_across_iterations;
+use crate::select::{Hint, result_type, shape, tagged_header};
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 const MAX_STATIC_BYTES: u64 = 1 << 30;
@@ -33,7 +33,7 @@ fn refuse_if(condition: bool, message: impl FnOnce() -> String) -> Verdict {
 
 /// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
-    let checker = Checker { context: &module.context, linkable: Linkable::new(module, host) };
+    let checker = Checker { context: &module.context, layout: Layout::new(module), host };
     let mut found: Vec<_> =
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
@@ -49,7 +49,7 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         shape::drop_unwind_edges(&mut function);
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
-        let kept = kept_across_turns(&function, &cfg);
+        let kept = kept_across_iterations(&function, &cfg);
         for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
             report(function[value].position, refuse_if(kept.contains(value), || KEPT_ALLOCA.into()));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));
@@ -58,23 +58,18 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
     found
 }
 
-/// The header that `sidle_alloc_tagged` makes of these arguments, if they are constants within its limits.
-pub(crate) fn tagged_header(tag: Option<u64>, refs: Option<u64>, bytes: Option<u64>) -> Option<Header> {
-    let words = refs?.checked_add(bytes?.div_ceil(WORD as u64))?;
-    Some(Header::record(tag?.try_into().ok()?, refs?.try_into().ok()?, words.try_into().ok()?))
-}
-
 struct Checker<'a> {
     context: &'a Context,
-    linkable: Linkable<'a>,
+    layout: Layout,
+    host: &'a Host,
 }
 
 impl Checker<'_> {
     fn global(&self, symbol: Symbol, global: &Global) -> Verdict {
-        let (layout, types) = (&self.linkable.layout, &self.context.types);
+        let (layout, types) = (&self.layout, &self.context.types);
         let end = (layout.offsets[symbol] as u64).saturating_add(types.size(global.ty));
         refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into())?;
-        refuse_if(global.space != 0 && layout.segment(symbol) == Segment::ThreadLocal, || {
+        refuse_if(global.space != 0 && layout.storage(symbol) == Storage::ThreadLocal, || {
             "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global".into()
         })?;
         global.initializer.iter().try_for_each(|value| self.constant(global.ty, value, true))
@@ -119,7 +114,7 @@ impl Checker<'_> {
         let name = &self.context.symbols[symbol].name;
         let is_undefined = self.context.global(symbol).is_some_and(|global| global.initializer.is_none());
         refuse_if(is_undefined, || format!("@{name} is used but never defined"))?;
-        refuse_if(is_initializer && self.linkable.layout.segment(symbol) == Segment::ThreadLocal, || {
+        refuse_if(is_initializer && self.layout.storage(symbol) == Storage::ThreadLocal, || {
             format!("@{name} is `thread_local`, so its address is no constant that a global can start with")
         })
     }
@@ -189,12 +184,10 @@ impl Checker<'_> {
             }
             Callee::Direct(symbol) => {
                 let name = &self.context.symbols[symbol].name;
-                let built_in = sidle_abi::builtins::find(name).map(|(_, builtin)| sidle_ir::Signature::from(builtin));
+                let built_in = builtins::find(name).map(|(_, builtin)| sidle_ir::Signature::from(builtin));
                 let (parameters, returned) = match (self.context.signature(symbol), &built_in) {
                     _ if Hint::named(name).is_some_and(|hint| hint.suits(&types, result)) => return Ok(()),
-                    (Some(signature), _)
-                        if self.linkable.is_defined(symbol) || self.linkable.host.import(name).is_some() =>
-                    {
+                    (Some(signature), _) if self.layout.is_defined(symbol) || self.host.supplies(name) => {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (&built_in.parameters[..], built_in.result),

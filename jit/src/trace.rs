@@ -1,9 +1,9 @@
 //! What ties a function's machine code and roots back to IR values. It is kept only for listings.
 
 use rustc_hash::FxHashMap;
+use sidle_abi::stack_map::Root;
 use sidle_ir::Value;
 
-use crate::Root;
 use crate::allocate::{Allocation, Step};
 use crate::emit::{Emitted, root_at};
 use crate::lir::Body;

@@ -36,10 +36,6 @@ use source::{Sources, Span};
 /// A stack on which no input overflows. The deepest input touches about 80 MiB of it in a release build.
 pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 160 << 20 };
 
-/// The name in source locations of the code that initialises the statics and calls `main`. Nobody wrote it, so a
-/// backtrace leaves it out.
-pub const ENTRY_FRAME: &str = "<start>";
-
 /// Compiles a program to a module whose entry is `i32 @main()`.
 pub fn compile(file_name: &str, text: &str) -> Result<Module, Vec<Diagnostic>> {
     let no_main = || error(Span::default(), "this program has no `main`").with_help("add `fn main() { .. }`");

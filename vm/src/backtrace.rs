@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sidle_jit::SourceFrame;
+use sidle_abi::source_map::{ENTRY_FRAME, SourceFrame};
 
 /// Innermost first. Recursion is collapsed, and the middle of what is still too long is left out.
 #[derive(Debug, Default)]
@@ -31,15 +31,16 @@ impl Backtrace {
                 entries.push(Entry::Omitted { calls: calls.len() - OUTERMOST_CALLS });
                 calls = &calls[calls.len() - OUTERMOST_CALLS..];
             }
-            let turns_of = |cycle: usize| calls.chunks(cycle).take_while(|&turn| turn == &calls[..cycle]).count();
-            let cycles = (1..=MAX_CYCLE.min(calls.len())).map(|cycle| (cycle, turns_of(cycle)));
-            let (cycle, turns) = { cycles }.find(|&(_, turns)| turns > 2).unwrap_or((1, 1));
+            let iterations_of =
+                |cycle: usize| calls.chunks(cycle).take_while(|&chunk| chunk == &calls[..cycle]).count();
+            let cycles = (1..=MAX_CYCLE.min(calls.len())).map(|cycle| (cycle, iterations_of(cycle)));
+            let (cycle, iterations) = { cycles }.find(|&(_, iterations)| iterations > 2).unwrap_or((1, 1));
             let frames = calls[..cycle].iter().flat_map(&describe);
             entries.push(Entry::Frames {
-                frames: frames.filter(|frame| frame.function != sidle_lang::ENTRY_FRAME).collect(),
-                repeats: turns - 1,
+                frames: frames.filter(|frame| frame.function != ENTRY_FRAME).collect(),
+                repeats: iterations - 1,
             });
-            calls = &calls[cycle * turns..];
+            calls = &calls[cycle * iterations..];
         }
         Backtrace(entries)
     }

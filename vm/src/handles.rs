@@ -85,16 +85,16 @@ mod tests {
 
     use super::*;
     use crate::builtins::{Machine, Reader, System};
-    use crate::{Runtime, Seat, Settings};
+    use crate::{MainThread, Runtime, Settings};
 
     #[test]
     fn minor_collections_visit_only_the_handles_of_young_objects() {
-        let code = sidle_jit::compile(Default::default(), &crate::host(), &Default::default()).unwrap();
+        let code = crate::load(Default::default()).unwrap();
         let system = System::new(Vec::new(), Reader::empty(), Box::new(std::io::sink()), Box::new(std::io::sink()));
         let heap = Config { nursery: Some(16 << 10), verify: true, ..Config::default() };
         let settings = Settings { heap, stack_bytes: None, on_collection: None, on_sample: None };
         let runtime = Runtime::new(code, system, settings).unwrap();
-        let result = runtime.enter(&mut Seat::new(&runtime).unwrap(), &mut |thread| {
+        let result = runtime.enter(&mut MainThread::new(&runtime).unwrap(), &mut |thread| {
             let mut roots = Vec::new();
             for number in 0..10_000_u32 {
                 let string = thread.new_string(&number.to_le_bytes())?;

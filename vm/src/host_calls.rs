@@ -9,13 +9,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sidle_abi::WORD;
-use sidle_ir::Symbol;
 
-use super::crew::{CallResult, Crew};
-use super::thread::Thread;
-use super::{signals, stack};
 use crate::builtins::Word;
 use crate::stop::Stop;
+use crate::thread::{OuterFrames, Thread, Work};
+use crate::thread_group::{CallResult, ThreadGroup};
+use crate::{signals, stack};
 
 /// Each level holds a mutator, of about 40 KiB.
 const MAX_NESTING: usize = 1000;
@@ -23,38 +22,28 @@ const MAX_NESTING: usize = 1000;
 /// What must be left of the native stack for a call back in: enough for the runtime, and the next host function.
 const NATIVE_RESERVE: usize = 256 << 10;
 
-/// The embedder's functions.
+/// The embedder's functions, each known by its index among the artifact's.
 pub trait HostFunctions: Send + Sync {
     /// The references among the arguments mean nothing after a safepoint. Those among the results must be current.
-    fn call(&self, thread: &mut Thread<'_, '_>, function: Symbol, arguments: &[Word]) -> Result<Vec<Word>, Stop>;
+    fn call(&self, thread: &mut Thread<'_, '_>, function: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop>;
 }
-
-pub type Work<'a> = dyn FnMut(&mut Thread<'_, '_>) -> CallResult + 'a;
 
 /// A way to get a thread that may touch the heap and call compiled code.
-pub trait Entrance {
-    fn enter(&mut self, work: &mut Work<'_>) -> CallResult;
-}
-
-/// Compiled frames that wait for a host function.
-pub(super) struct Waiting {
-    /// Where the innermost one's return address is.
-    pub link: usize,
-    pub outer: Option<Arc<Waiting>>,
-    depth: usize,
+pub trait ThreadProvider {
+    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult;
 }
 
 struct Reentry<'scope, 'env> {
-    crew: Crew<'scope, 'env>,
+    group: ThreadGroup<'scope, 'env>,
     free_stack: Range<usize>,
-    waiting: Arc<Waiting>,
+    outer: Arc<OuterFrames>,
     thread_locals: usize,
     /// Locks belong to the native thread.
     not_send: PhantomData<*const ()>,
 }
 
 impl Thread<'_, '_> {
-    pub(super) fn call_host(&mut self, function: Symbol) -> Result<(), Stop> {
+    pub(super) fn call_host(&mut self, function: usize) -> Result<(), Stop> {
         let (code, host) = (self.runtime.code(), self.runtime.host_functions.as_ref());
         if !self.is_at_statepoint() {
             return Err(Stop::Trap("a host function may collect, so a call of one cannot be a leaf".into()));
@@ -67,14 +56,17 @@ impl Thread<'_, '_> {
     }
 
     /// Runs an embedder's code, which must not unwind. A safepoint.
-    pub fn outside<T>(&mut self, work: impl FnOnce(&mut dyn Entrance) -> Result<T, Stop>) -> Result<T, Stop> {
+    pub fn run_host_code<T>(
+        &mut self,
+        work: impl FnOnce(&mut dyn ThreadProvider) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
         let (link, outer) = (self.mutator.context().exit_stack.get(), self.outer.clone());
         let depth = outer.as_ref().map_or(0, |outer| outer.depth) + 1;
         let mut reentry = Reentry {
-            crew: self.crew,
+            group: self.group,
             // A frame pointer may be saved below the link.
             free_stack: self.stack.start..link - WORD,
-            waiting: Arc::new(Waiting { link, outer, depth }),
+            outer: Arc::new(OuterFrames { link, outer, depth }),
             thread_locals: self.mutator.context().thread_locals.get(),
             not_send: PhantomData,
         };
@@ -87,21 +79,21 @@ impl Thread<'_, '_> {
     }
 }
 
-impl Entrance for Reentry<'_, '_> {
-    fn enter(&mut self, work: &mut Work<'_>) -> CallResult {
-        if self.waiting.depth > MAX_NESTING {
+impl ThreadProvider for Reentry<'_, '_> {
+    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult {
+        if self.outer.depth > MAX_NESTING {
             return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")).into());
         }
         if stack::native_bytes_left() < NATIVE_RESERVE || self.free_stack.end < stack::limit(&self.free_stack) {
             return Err(Stop::Trap("stack overflow: too little is left for a host function to call back".into()).into());
         }
-        let mut thread = Thread::attach(self.crew, self.free_stack.clone());
-        thread.outer = Some(self.waiting.clone());
+        let mut thread = Thread::attach(self.group, self.free_stack.clone());
+        thread.outer = Some(self.outer.clone());
         thread.mutator.context().thread_locals.set(self.thread_locals);
-        let monitors = &self.crew.runtime.system.monitors;
+        let monitors = &self.group.runtime.system.monitors;
         thread.call_back = monitors.call_back_starts();
         let result = work(&mut thread).inspect_err(|_| monitors.call_back_fails(thread.call_back));
         drop(thread);
-        self.crew.runtime.flushed(result)
+        self.group.runtime.flushed(result)
     }
 }

@@ -1,35 +1,41 @@
-//! Runs compiled code on a collected heap.
+//! Loads an artifact, and runs it on a collected heap. This crate knows no compiler.
 
 mod backtrace;
 pub mod builtins;
+mod cards;
+mod code;
 mod copies;
-mod crew;
 mod entry_points;
 mod handles;
+mod helpers;
 mod host_calls;
+mod loader;
 mod machine;
+mod main_thread;
+mod mapping;
 mod objects;
 mod roots;
 mod signals;
 mod stack;
 mod stop;
 mod thread;
+mod thread_group;
 
 use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use sidle_gc::{Collection, Heap, Sample, Stats};
-use sidle_ir::Symbol;
-use sidle_jit::Code;
 
 pub use backtrace::Backtrace;
-pub use crew::{CallResult, Seat};
-pub use entry_points::{host, host_with};
+pub use code::Code;
 pub use handles::{HandleTable, Root};
-pub use host_calls::{Entrance, HostFunctions, Work};
-pub use stop::Stop;
-pub use thread::Thread;
+pub use host_calls::{HostFunctions, ThreadProvider};
+pub use loader::{LoadError, load};
+pub use main_thread::MainThread;
+pub use stop::{Stop, Stopped};
+pub use thread::{Thread, Work};
+pub use thread_group::CallResult;
 
 use crate::builtins::{System, Word};
 use objects::StaticObjects;
@@ -74,18 +80,6 @@ pub struct Runtime {
     under_stress: bool,
 }
 
-/// How a call ended, if it did not return.
-pub struct Stopped {
-    pub stop: Stop,
-    pub backtrace: Backtrace,
-}
-
-impl From<Stop> for Stopped {
-    fn from(stop: Stop) -> Stopped {
-        Stopped { stop, backtrace: Backtrace::default() }
-    }
-}
-
 pub struct Outcome {
     /// One word for each scalar of the result.
     pub result: Result<Vec<Word>, Stopped>,
@@ -101,7 +95,7 @@ pub enum StartError {
 }
 
 impl Runtime {
-    /// `code` must have been linked against [`host`], with barriers if the collector needs them.
+    /// `code` must have barriers if the collector needs them.
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
         let under_stress = settings.heap.stress.is_some();
         signals::install();
@@ -120,7 +114,7 @@ impl Runtime {
         })
     }
 
-    /// For code that was linked against [`host_with`].
+    /// For code that imports an embedder's functions.
     pub fn with_host_functions(self, functions: Arc<dyn HostFunctions>) -> Runtime {
         Runtime { host_functions: Some(functions), ..self }
     }
@@ -129,19 +123,10 @@ impl Runtime {
         &self.roots.handles
     }
 
-    /// Gives up the heap, and leaves the code ready for another.
-    pub fn into_code(self) -> Code {
-        drop(self.heap);
-        let mut code = Arc::into_inner(self.roots).expect("the heap has gone with its last seat").code;
-        code.reset_globals();
-        code
-    }
-
     pub fn code(&self) -> &Code {
         &self.roots.code
     }
 
-    #[cfg(feature = "planted-faults")]
     pub fn heap(&self) -> &Heap {
         &self.heap
     }
@@ -160,23 +145,20 @@ impl Runtime {
         self.heap.interrupt();
     }
 
+    /// Calls `main` on this thread, and flushes what it printed. The threads that it starts end with it.
     pub fn run_main(&self) -> Result<Outcome, StartError> {
-        self.call(self.code().context().lookup("main").expect("a program has a main"), &[])
-    }
-
-    /// Calls a function that takes no references, on this thread, and flushes what it printed. The threads that
-    /// it starts end with it.
-    pub fn call(&self, function: Symbol, arguments: &[Word]) -> Result<Outcome, StartError> {
-        let mut seat = Seat::new(self)?;
-        let result = self.enter(&mut seat, &mut |thread| thread.call(function, arguments));
+        let functions = &self.code().artifact().functions;
+        let main = functions.iter().position(|function| function.name == "main").expect("a program has a main");
+        let mut main_thread = MainThread::new(self)?;
+        let result = self.enter(&mut main_thread, &mut |thread| thread.call(main, &[]));
         // The thread's allocations are counted when it leaves.
-        drop(seat);
+        drop(main_thread);
         Ok(Outcome { result, stats: self.heap.stats() })
     }
 
-    /// Like [`Self::call`], for any work. A runtime has at most one seat at a time.
-    pub fn enter(&self, seat: &mut Seat, work: &mut Work<'_>) -> CallResult {
-        self.flushed(crew::run(self, seat, work))
+    /// Like [`Self::run_main`], for any work.
+    pub fn enter(&self, main_thread: &mut MainThread, work: &mut Work<'_>) -> CallResult {
+        self.flushed(main_thread.run(self, work))
     }
 
     fn flushed(&self, result: CallResult) -> CallResult {

@@ -82,7 +82,7 @@ impl Machine for Thread<'_, '_> {
         // SAFETY: the word is readable.
         let entry =
             closure_with_code.map_or(0, |closure| unsafe { (closure.address as *const usize).read_unaligned() });
-        self.crew.spawn(self, entry, closure)
+        self.start_thread(entry, closure)
     }
 
     fn vacate(&mut self, start: Word, bytes: Word) -> Result<(), Stop> {

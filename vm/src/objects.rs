@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
+use sidle_abi::artifact::StaticObject;
 use sidle_abi::{Header, Shape, WORD};
-use sidle_ir::Scalar;
-use sidle_jit::Code;
 
 use super::signals::{self, Access};
 use super::thread::Thread;
 use crate::builtins::Word;
+use crate::code::Code;
 use crate::stop::Stop;
 
 #[derive(Clone, Copy)]
@@ -27,19 +27,11 @@ pub struct StaticObjects(FxHashMap<usize, Object>);
 
 impl StaticObjects {
     pub fn new(code: &Code) -> StaticObjects {
-        let context = code.context();
-        let describe = |symbol| {
-            let global = context.global(symbol).filter(|global| global.space == Scalar::HEAP_SPACE)?;
-            let (address, bytes) =
-                (code.address_of(symbol).filter(|&address| address != 0)?, context.types.size(global.ty) as usize);
-            // SAFETY: a static object has a header.
-            let is_byte_array = unsafe { *((address - WORD) as *const Header) }.shape() == Shape::Bytes;
-            let starts_untraced =
-                context.types.reference_offsets(global.ty).next().is_none_or(|first| first >= WORD as u64);
-            let can_hold_weakly = !global.constant && bytes >= WORD && address.is_multiple_of(WORD) && starts_untraced;
-            Some((address, Object { address, bytes, is_byte_array, can_hold_weakly }))
+        let place = |&StaticObject { offset, bytes, is_byte_array, can_hold_weakly }: &StaticObject| {
+            let address = code.data_start() + offset as usize;
+            (address, Object { address, bytes: bytes as usize, is_byte_array, can_hold_weakly })
         };
-        StaticObjects(context.symbols.keys().filter_map(describe).collect())
+        StaticObjects(code.artifact().static_objects.iter().map(place).collect())
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use sidle_abi::ThreadContext;
 use sidle_gc::{Collection, Host, RootVisitor, Sample};
-use sidle_jit::{Code, Frame, SetCards, ThreadLocals};
 
 use super::{HandleTable, Listener, Profiler};
+use crate::cards::SetCards;
+use crate::code::{Code, Frame, ThreadLocals};
 
 /// Returning to a marked frame is a mispredicted jump, so most frames get no mark. Stress tries nearly all.
 const FRAMES_PER_MARK: usize = 64;
@@ -96,15 +97,18 @@ impl Host for Roots {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = None;
         *self.set_cards.lock() = self.code.cards().filter(|_| visitor.young_only()).map(|cards| cards.take());
+        let (globals, in_data) = (&self.code.artifact().data.roots, |&at: &u32| self.code.data_start() + at as usize);
         match self.code.cards() {
             // SAFETY: the slots are in the module's data.
-            Some(_) => unsafe { self.visit_table(visitor, self.code.global_roots(), |&slot| slot) },
+            Some(_) => unsafe { self.visit_table(visitor, globals, in_data) },
             // SAFETY: the same.
-            None => self.code.global_roots().iter().for_each(|&slot| unsafe { visitor.base(slot as *mut usize) }),
+            None => globals.iter().map(in_data).for_each(|slot| unsafe { visitor.base(slot as *mut usize) }),
         }
         for locals in self.thread_locals.lock().iter().filter_map(Weak::upgrade) {
             // SAFETY: the slots are in memory that `locals` keeps.
-            unsafe { self.visit_table(visitor, &locals.roots, |&slot| slot) };
+            unsafe {
+                self.visit_table(visitor, &self.code.artifact().thread_locals.roots, |&at| locals.start + at as usize)
+            };
         }
         self.handles.visit(visitor);
     }
@@ -115,7 +119,7 @@ impl Host for Roots {
         let young_only = visitor.young_only();
         let mut to_mark = Vec::new();
         let (mut settled_frames, mut are_all_settled) = (0, true);
-        for frame in self.frames(thread).take_while(|frame| !(young_only && frame.is_marked)) {
+        for frame in self.frames(thread).take_while(|frame| !(young_only && frame.has_watermark)) {
             let at = |root| frame.address_of(root, thread);
             let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
             // SAFETY: a map lists distinct places of its own frame.
@@ -136,14 +140,14 @@ impl Host for Roots {
             }
         }
         // SAFETY: the thread is still stopped.
-        to_mark.iter().for_each(|frame| unsafe { self.code.mark(frame) });
+        to_mark.iter().for_each(|frame| unsafe { self.code.set_watermark(frame) });
         if are_all_settled {
             visitor.settle();
         }
     }
 
     fn describe_root(&self, slot: *const usize) -> Option<String> {
-        if self.code.global_roots().contains(&(slot as usize)) {
+        if self.code.artifact().data.roots.iter().any(|&at| self.code.data_start() + at as usize == slot as usize) {
             return Some("a global".into());
         }
         // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.

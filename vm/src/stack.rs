@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use memmap2::{Advice, MmapMut, MmapOptions, UncheckedAdvice};
 use sidle_abi::WORD;
-use sidle_jit::Code;
+use sidle_abi::convention::STACK_RESERVE;
 
 /// Room for a million frames of 256 bytes. Only the pages that are touched cost memory.
 pub const DEFAULT_BYTES: usize = 256 << 20;
@@ -36,7 +36,7 @@ const SIGNAL_STACK_BYTES: usize = 64 << 10;
 pub struct Stack(MmapMut);
 
 impl Stack {
-    pub fn for_first_thread(bytes: Option<usize>) -> io::Result<Stack> {
+    pub fn for_main_thread(bytes: Option<usize>) -> io::Result<Stack> {
         let share = sidle_gc::largest_default_stack();
         let stack = Stack::new(bytes.unwrap_or(DEFAULT_BYTES.min(share)))?;
         stack.map_guard()?;
@@ -66,7 +66,7 @@ impl Stack {
     }
 
     fn new(bytes: usize) -> io::Result<Stack> {
-        let bytes = bytes.saturating_add(Code::STACK_RESERVE + GUARD_BYTES) / WORD * WORD;
+        let bytes = bytes.saturating_add(STACK_RESERVE + GUARD_BYTES) / WORD * WORD;
         MmapOptions::new().len(bytes).stack().no_reserve_swap().map_anon().map(Stack)
     }
 
@@ -83,7 +83,7 @@ impl Stack {
 
 /// A stack pointer below this is an overflow.
 pub fn limit(stack: &Range<usize>) -> usize {
-    stack.start + Code::STACK_RESERVE
+    stack.start + STACK_RESERVE
 }
 
 /// Sees to it that this thread has a stack for signals, since that of compiled code may be all but used up. Rust's
@@ -166,8 +166,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_stack_has_a_guard_page_that_stays() {
-        for mut stack in
-            [Stack::for_first_thread(Some(8192)).unwrap(), Stack::for_further_thread(Some(8192)).unwrap().0]
+        for mut stack in [Stack::for_main_thread(Some(8192)).unwrap(), Stack::for_further_thread(Some(8192)).unwrap().0]
         {
             assert_guarded(stack.addresses());
             stack.release();

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::io;
 
+use crate::backtrace::Backtrace;
+
 #[derive(Debug)]
 pub enum Stop {
     /// The program called `exit`.
@@ -17,6 +19,18 @@ pub enum Stop {
     Output(io::Error),
     /// A host function failed, with this error or panic.
     Host(Box<dyn Any + Send>),
+}
+
+/// How a call ended, if it did not return.
+pub struct Stopped {
+    pub stop: Stop,
+    pub backtrace: Backtrace,
+}
+
+impl From<Stop> for Stopped {
+    fn from(stop: Stop) -> Stopped {
+        Stopped { stop, backtrace: Backtrace::default() }
+    }
 }
 
 impl Stop {

@@ -3,45 +3,50 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use sidle_abi::artifact::Scalar;
 use sidle_abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_gc::Mutator;
-use sidle_ir::Symbol;
-use sidle_jit::ThreadLocals;
 
-use super::crew::{CallResult, Crew};
-use super::host_calls::Waiting;
-use super::signals::{self, Signal};
-use super::{Runtime, Stopped, stack};
+use crate::Runtime;
 use crate::backtrace::Backtrace;
 use crate::builtins::{CallBack, Machine, Word};
-use crate::stop::Stop;
+use crate::code::ThreadLocals;
+use crate::signals::{self, Signal};
+use crate::stack::{self, Stack};
+use crate::stop::{Stop, Stopped};
+use crate::thread_group::{CallResult, ThreadGroup};
+
+pub type Work<'a> = dyn FnMut(&mut Thread<'_, '_>) -> CallResult + 'a;
 
 pub struct Thread<'scope, 'env> {
     pub runtime: &'env Runtime,
-    pub(super) crew: Crew<'scope, 'env>,
+    pub(super) group: ThreadGroup<'scope, 'env>,
     pub mutator: Mutator,
     /// Whoever made the thread keeps this mapped, and to the thread alone.
     pub(super) stack: Range<usize>,
     /// In a call from a host function, the frames that led to it.
-    pub(super) outer: Option<Arc<Waiting>>,
+    pub(super) outer: Option<Arc<OuterFrames>>,
     pub(super) call_back: CallBack,
     stop: Option<Stop>,
 }
 
+/// Compiled frames that wait for a host function.
+pub(super) struct OuterFrames {
+    /// Where the innermost one's return address is.
+    pub link: usize,
+    pub outer: Option<Arc<OuterFrames>>,
+    pub depth: usize,
+}
+
 impl<'scope, 'env> Thread<'scope, 'env> {
-    pub(super) fn attach(crew: Crew<'scope, 'env>, stack: Range<usize>) -> Self {
-        Thread::new(crew, Mutator::attach(&crew.runtime.heap, stack::limit(&stack)), stack)
+    pub(super) fn attach(group: ThreadGroup<'scope, 'env>, stack: Range<usize>) -> Self {
+        Thread::new(group, Mutator::attach(&group.runtime.heap, stack::limit(&stack)), stack)
     }
 
-    /// No object moves until the new thread reaches a safepoint.
-    pub(super) fn fork(&self, stack: Range<usize>) -> Self {
-        Thread::new(self.crew, self.mutator.fork(stack::limit(&stack)), stack)
-    }
-
-    pub(super) fn new(crew: Crew<'scope, 'env>, mutator: Mutator, stack: Range<usize>) -> Self {
+    pub(super) fn new(group: ThreadGroup<'scope, 'env>, mutator: Mutator, stack: Range<usize>) -> Self {
         let thread = Thread {
-            runtime: crew.runtime,
-            crew,
+            runtime: group.runtime,
+            group,
             mutator,
             stack,
             outer: None,
@@ -52,7 +57,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         thread
     }
 
-    /// The caller keeps them for as long as the thread runs.
+    /// Whoever made the thread keeps them mapped for as long as it runs.
     pub(super) fn use_thread_locals(&self, thread_locals: Option<&ThreadLocals>) {
         self.mutator.context().thread_locals.set(thread_locals.map_or(0, |locals| locals.start));
     }
@@ -63,20 +68,46 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         self.mutator.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
 
-    pub fn call(&mut self, function: Symbol, arguments: &[Word]) -> CallResult {
+    /// `function` is an index into the artifact's functions.
+    pub fn call(&mut self, function: usize, arguments: &[Word]) -> CallResult {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
         let context: *const ThreadContext = self.mutator.context();
         // SAFETY: the context lives as long as the mutator, which outlives this call.
         let context = unsafe { &*context };
         context.unwinding.set(0);
         context.owner.set(std::ptr::from_mut(self) as usize);
-        // SAFETY: the context was made for this stack, and `Runtime::new` asks for the right host. Source programs
-        // have no undefined behaviour; IR is trusted as C is.
+        // SAFETY: the context was made for this stack. Source programs have no undefined behaviour;
+        // IR is trusted as C is.
         let (results, signal) =
             signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, arguments) });
         let result = results.ok_or_else(|| self.stopped(signal));
         self.forget_frames();
         result
+    }
+
+    /// Starts a thread that calls the function at `entry` with `closure`.
+    pub(super) fn start_thread(&self, entry: usize, closure: Word) -> Result<(), Stop> {
+        let (group, code, monitors) = (self.group, self.runtime.code(), &self.runtime.system.monitors);
+        let (stack, most_threads) =
+            Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
+        let takes_closure =
+            |&index: &usize| code.artifact().functions[index].signature.parameters == [Scalar::Reference];
+        let function = code.function_starting_at(entry).filter(takes_closure);
+        let function =
+            function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
+        let thread_locals = self.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
+        let number = monitors.thread_starts(most_threads)?;
+        // No object moves until the forked mutator reaches a safepoint, so `closure` stays valid.
+        let mut child = Thread::new(group, self.mutator.fork(stack::limit(&stack.addresses())), stack.addresses());
+        child.use_thread_locals(thread_locals.as_deref());
+        let started = std::thread::Builder::new().spawn_scoped(group.scope, move || {
+            if let result @ Err(_) = child.call(function, &[closure]) {
+                group.end(number, result);
+            }
+            drop((child, stack, thread_locals));
+            monitors.thread_ends();
+        });
+        started.map(drop).inspect_err(|_| monitors.thread_ends()).map_err(Stop::cannot_start_thread)
     }
 
     /// The thread that compiled code with this context runs on.
@@ -121,8 +152,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> Backtrace {
         let code = self.runtime.code();
-        let outer = std::iter::successors(self.outer.as_deref(), |waiting| waiting.outer.as_deref());
-        let links = link.into_iter().chain(outer.map(|waiting| waiting.link));
+        let outer = std::iter::successors(self.outer.as_deref(), |frames| frames.outer.as_deref());
+        let links = link.into_iter().chain(outer.map(|frames| frames.link));
         // SAFETY: each link is where this thread left compiled code, and nothing has run above it since.
         let frames = links.flat_map(|link| unsafe { code.frames(link) });
         let calls: Vec<usize> = instruction.into_iter().chain(frames.map(|frame| frame.return_address - 1)).collect();

@@ -167,7 +167,7 @@ impl Allocator<'_> {
     pub(super) fn best_of(&self, free: RegisterSet, value: Virtual, convenient: &[Register]) -> Register {
         let own = self.hints[value];
         let phi = own.feeds.map(|phi| self.hints[phi]).unwrap_or_default();
-        // What a loop's header holds must be back there by the end of each turn.
+        // What a loop's header holds must be back there by the end of each iteration.
         let header = self.body.blocks[self.block].innermost_loop.map(|around| self.body.loops[around].blocks.start);
         let claimed =
             header.and_then(|header| self.entries.get(header)).map_or(RegisterSet::EMPTY, |entry| entry.occupied);

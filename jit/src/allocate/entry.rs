@@ -85,7 +85,7 @@ impl Allocator<'_> {
         self.phis(class).map(|phi| self.wanted(phi, sources)).chain(kept).collect()
     }
 
-    /// Loads what the loop uses, and stores beforehand whatever a call or an eviction in it would store on each turn.
+    /// Loads what the loop uses, and stores beforehand whatever a call or an eviction in it would store on each iteration.
     fn wanted_by_loop(&self, own: usize, class: Class, sources: &[usize]) -> Vec<Wanted> {
         let demand = self.next_uses.loops[own];
         let live_in = self.liveness.live_in(self.block).iter().filter(|&&value| self.body.class(value) == class);
@@ -102,7 +102,7 @@ impl Allocator<'_> {
         unused.retain(|each| !demand.has_call && self.is_in_register_from_all(each.value, sources));
         unused.sort_by_key(|each| each.distance);
         unused.truncate(spare.unwrap_or(0));
-        // A phi changes on each turn, so a register saves it a store as well as a load.
+        // A phi changes on each iteration, so a register saves it a store as well as a load.
         let phis = self.phis(class).map(|phi| Wanted { distance: 0, ..self.wanted(phi, sources) });
         phis.chain(used).chain(unused).collect()
     }

@@ -1,4 +1,5 @@
-//! Which values are live into each block, found by walking back from each use to the definition.
+//! Which values are live into each block, found by walking back from each use to the definition: the path
+//! exploration of Brandner et al., "Computing Liveness Sets for SSA-Form Programs", 2011.
 //!
 //! A *position* numbers the instructions through all the blocks in order.
 

@@ -1,4 +1,5 @@
-//! Register allocation: one greedy pass over the blocks that evicts the value whose next use is furthest.
+//! Register allocation: one greedy pass over the blocks that evicts the value whose next use is furthest, after
+//! Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs", 2009.
 //!
 //! A live value is in one register, in its spill slot, or in both; it is *dirty* while only the register has it. It is
 //! stored when a call or an eviction first needs that, and loaded when it is next used. Each merge decides afresh what

@@ -10,13 +10,13 @@ use crate::registers::Class;
 pub const LOOP_EXIT: u64 = 1 << 32;
 pub const NEVER: u64 = u64::MAX;
 
-/// Cold blocks are left out.
+/// What a block or a loop asks of the registers. Cold blocks are left out.
 #[derive(Clone, Copy, Default)]
 pub struct Demand {
     /// The most values live at once, by class.
     pub pressure: [usize; 2],
     pub has_call: bool,
-    /// The position of the first call that runs on every turn of the loop, or in the block.
+    /// The position of the first call that runs on every iteration of the loop, or in the block.
     pub first_certain_call: Option<u32>,
 }
 
@@ -106,9 +106,9 @@ pub fn distance(body: &Body, liveness: &Liveness, value: Virtual, block: usize, 
             break;
         }
         if liveness.defining_block(value) < blocks.start
-            && let Some(next_turn) = first_from(span.start).filter(|&first| first < span.end)
+            && let Some(next_iteration) = first_from(span.start).filter(|&first| first < span.end)
         {
-            return penalty + u64::from(span.end - position + next_turn - span.start);
+            return penalty + u64::from(span.end - position + next_iteration - span.start);
         }
         penalty += LOOP_EXIT;
     }

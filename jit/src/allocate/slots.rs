@@ -1,4 +1,5 @@
-//! Shares spill slots. A value holds its slot from its first store to the last position where it is live.
+//! Shares spill slots by linear scan (Poletto and Sarkar, "Linear Scan Register Allocation", 1999). A value holds its
+//! slot from its first store to the last position where it is live.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,4 +1,5 @@
 //! Checks an allocated function and its finished stack maps, by following what each register and slot holds.
+//! This is translation validation, as in Rideau and Leroy, "Validating Register Allocation and Spilling", 2010.
 //!
 //! At a safepoint each reference that the map does not list goes stale, each listed place must hold a live reference,
 //! and each derived pointer must be paired with its own base. Every read must then find its value.
@@ -11,22 +12,23 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use sidle_abi::WORD;
-use sidle_ir::{Function, Value};
+use sidle_abi::stack_map::{Root, StackMap};
+use sidle_ir::{Context, Function, Value};
 use smallvec::SmallVec;
 
 use crate::allocate::{Allocation, Place, Step};
 use crate::emit::Emitted;
 use crate::lir::{Body, Instruction, Op, Virtual};
+use crate::options::{Error, Options};
 use crate::registers::{REGISTER_COUNT, Register};
-use crate::stack_map::{Root, StackMap};
 use provenance::Provenance;
 
-pub struct Finding {
-    pub message: String,
+struct Finding {
+    message: String,
     /// The instruction that reads the wrong thing, or whose map is wrong.
-    pub at: Value,
+    at: Value,
     /// The safepoint that made it stale.
-    pub safepoint: Option<Value>,
+    safepoint: Option<Value>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -47,30 +49,22 @@ struct Checker<'a> {
     foreign_statepoints: bool,
 }
 
-pub fn check(
+/// `body` must have been selected with [`Options::check_maps`], which keeps the values that are references.
+pub fn check_maps(
+    context: &Context,
     function: &Function,
     body: &Body,
     allocation: &Allocation,
     emitted: &Emitted,
-    foreign_statepoints: bool,
-) -> Result<(), Finding> {
+    options: &Options,
+) -> Result<(), Error> {
     let maps = emitted.safepoints.iter().filter_map(|each| Some((each.instruction?, &each.map))).collect();
-    let mut checker =
-        Checker { body, allocation, maps, provenance: Provenance::new(function, body), foreign_statepoints };
-    let mut entries: Vec<Option<Cells>> = vec![None; body.blocks.len()];
-    entries[0] = Some(vec![Contents::default(); REGISTER_COUNT + allocation.slot_count as usize]);
-    // What is known only shrinks, so a failure on the way to the fixed point is a real one.
-    let mut pending = BTreeSet::from([0]);
-    while let Some(block) = pending.pop_first() {
-        let mut cells = entries[block].clone().expect("a pending block has been reached");
-        checker.run_block(block, &mut cells)?;
-        for &successor in &body.blocks[block].successors {
-            if meet(&mut entries[successor], &cells) {
-                pending.insert(successor);
-            }
-        }
-    }
-    Ok(())
+    let (provenance, foreign_statepoints) = (Provenance::new(function, body), options.foreign_statepoints);
+    Checker { body, allocation, maps, provenance, foreign_statepoints }.run().map_err(|found| {
+        let since = found.safepoint.map(|it| format!(", since the safepoint on line {}", function.line_of(it)));
+        let finding = format!("on line {}, {}{}", function.line_of(found.at), found.message, since.unwrap_or_default());
+        Error::WrongMap { function: context.symbols[function.symbol].name.clone(), finding }
+    })
 }
 
 /// Keeps what holds on both paths. Returns whether that changed anything.
@@ -87,6 +81,23 @@ fn meet(known: &mut Option<Cells>, arriving: &Cells) -> bool {
 }
 
 impl Checker<'_> {
+    fn run(&mut self) -> Result<(), Finding> {
+        let mut entries: Vec<Option<Cells>> = vec![None; self.body.blocks.len()];
+        entries[0] = Some(vec![Contents::default(); REGISTER_COUNT + self.allocation.slot_count as usize]);
+        // What is known only shrinks, so a failure on the way to the fixed point is a real one.
+        let mut pending = BTreeSet::from([0]);
+        while let Some(block) = pending.pop_first() {
+            let mut cells = entries[block].clone().expect("a pending block has been reached");
+            self.run_block(block, &mut cells)?;
+            for &successor in &self.body.blocks[block].successors {
+                if meet(&mut entries[successor], &cells) {
+                    pending.insert(successor);
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<(), Finding> {
         for step in &self.allocation.blocks[block] {
             match step {

@@ -10,29 +10,20 @@ mod floats;
 mod integers;
 mod moves;
 mod slow_paths;
+mod target;
 
 use dynasmrt::{DynamicLabel, DynasmApi};
 use sidle_abi::WORD;
+use sidle_abi::stack_map::{Root, StackMap};
 use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};
-use crate::helpers::Helper;
-use crate::link::Stub;
-use crate::link::data::{DataLayout, Segment};
+use crate::layout::{Layout, Storage};
 use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
-use crate::stack_map::{Root, StackMap};
-use crate::trace::Trace;
 use assembler::{Assembler, Memory, Transfers, asm, context};
-pub(crate) use slow_paths::MAX_UNCHECKED_FRAME;
 use slow_paths::SlowPath;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Target {
-    Symbol(Symbol),
-    Helper(Helper),
-    Stub(Stub),
-}
+pub use target::{Stub, Target};
 
 /// Offsets are from the function's start.
 #[derive(Default)]
@@ -48,7 +39,6 @@ pub struct Emitted {
     pub safepoints: Vec<Safepoint>,
     /// Where the code of each IR instruction starts.
     pub origins: Vec<(u32, Value)>,
-    pub trace: Option<Box<Trace>>,
 }
 
 /// A call that the runtime may find on the stack.
@@ -62,7 +52,7 @@ pub struct Safepoint {
 struct Emitter<'a> {
     body: &'a Body,
     allocation: &'a Allocation,
-    layout: &'a DataLayout,
+    layout: &'a Layout,
     ops: Assembler,
     labels: Vec<DynamicLabel>,
     block_offsets: Vec<u32>,
@@ -78,7 +68,7 @@ struct Emitter<'a> {
     out: Emitted,
 }
 
-pub fn emit(body: &Body, allocation: &Allocation, layout: &DataLayout) -> Emitted {
+pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
     let mut ops = Assembler::new(0);
     let frame_words = allocation.slot_count + u32::from(body.frame_pointers);
     let mut emitter = Emitter {
@@ -281,7 +271,7 @@ impl Emitter<'_> {
     }
 
     fn symbol_address(&mut self, to: Register, symbol: Symbol) {
-        if self.layout.segment(symbol) == Segment::ThreadLocal {
+        if self.layout.storage(symbol) == Storage::ThreadLocal {
             self.ops.load(to, 8, Memory::at(CONTEXT, context!(thread_locals)));
             return self.ops.address_of(to, Memory::at(to, self.layout.offsets[symbol] as i32));
         }

@@ -1,4 +1,5 @@
-//! Orders moves that must seem to happen at once.
+//! Orders parallel moves, which must seem to happen at once: first each whose destination nothing still reads, then the
+//! cycles. See Rideau, Serpette and Leroy, "Tilting at Windmills with Coq", 2008.
 
 use rustc_hash::FxHashMap;
 

@@ -4,19 +4,15 @@
 //! nothing for it.
 
 use dynasmrt::DynamicLabel;
-use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::stack_map::StackMap;
+use sidle_abi::{CARD_BYTES, CARDS, Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::Value;
 
 use super::assembler::{Memory, Transfers, asm, context};
-use super::{Emitter, Target};
+use super::{Emitter, Stub, Target};
 use crate::allocate::Place;
-use crate::link::Stub;
 use crate::lir::{Pointer, Precision};
-use crate::registers::{CURSOR, Register, SCRATCH, STACK};
-use crate::stack_map::StackMap;
-
-/// The largest frame that needs no check of its own. The stack has room for a few of these below its limit.
-pub const MAX_UNCHECKED_FRAME: u32 = 8 << 10;
+use crate::registers::{CURSOR, MAX_UNCHECKED_FRAME, Register, SCRATCH, STACK};
 
 pub(super) struct SlowPath {
     start: DynamicLabel,

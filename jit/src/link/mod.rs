@@ -1,131 +1,154 @@
-//! Puts a module's stubs, functions and data in memory, and fills in the distances between them.
+//! Joins a module's stubs, functions and data into an artifact, and fills in the distances between them.
 
-pub(crate) mod data;
-pub(crate) mod memory;
+mod data;
+mod positions;
 mod stubs;
 
-use std::io;
-
 use rustc_hash::FxHashMap;
-use sidle_abi::WORD;
-use sidle_ir::Module;
+use sidle_abi::artifact::{self, Helper, HostFunction, Import, PAGE, Safepoint, Signature, WATERMARK_STUB_BYTES};
+use sidle_abi::stack_map::StackMap;
+use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD, builtins};
+use sidle_ir::{Context, Module, Scalar, Symbol, Type};
 
-pub use stubs::Stub;
-
-use crate::Linkable;
-use crate::cards::Cards;
-use crate::code::{Code, FunctionCode};
-use crate::detours::Detours;
 use crate::emit::{Emitted, Target};
-use crate::map_table::MapTable;
-use crate::positions::Positions;
-use data::{Extent, Segment};
-use memory::OpenMemory;
+use crate::layout::{Layout, Storage, globals};
+use crate::options::{Error, Host, Options};
 use stubs::Stubs;
 
 const FUNCTION_ALIGNMENT: usize = 32;
+/// `jmp` with a 32-bit distance.
+const JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
 
 /// `emitted` has the code of each of the module's functions.
-pub fn link(module: &Module, emitted: Vec<Emitted>, linkable: &Linkable<'_>, frame_pointers: bool) -> io::Result<Code> {
+pub fn link(
+    module: &Module,
+    emitted: Vec<Emitted>,
+    layout: &Layout,
+    host: &Host,
+    options: &Options,
+) -> Result<Artifact, Error> {
     let context = &module.context;
-    let (stub_code, mut offsets) = stubs_and_thunks(module, &emitted, linkable, frame_pointers);
-    offsets.insert(Target::Stub(Stub::Detours), stub_code.len());
-    let mut code_bytes = stub_code.len() + Detours::bytes_for(emitted.iter().map(|code| code.safepoints.len()).sum());
-    let mut alignment = FUNCTION_ALIGNMENT;
+    let (mut artifact, mut offsets) = stubs_and_thunks(context, &emitted, layout, host, options.frame_pointers);
+    let safepoints: usize = emitted.iter().map(|code| code.safepoints.len()).sum();
+    let mut code_bytes = artifact.code.len() + safepoints * WATERMARK_STUB_BYTES;
+    let mut alignment = PAGE;
     for (function, code) in module.functions.iter().zip(&emitted) {
         let stated = context.symbols[function.symbol].carried.stated_alignment() as usize;
         alignment = alignment.max(stated);
         let start = code_bytes.next_multiple_of(stated.max(FUNCTION_ALIGNMENT));
-        offsets.insert(Target::Symbol(function.symbol), start);
+        offsets.insert(Target::Symbol(function.symbol), start as u32);
         code_bytes = start + code.bytes.len();
     }
-    let (layout, shared) = (&linkable.layout, linkable.layout.extent(Segment::Shared));
-    if i32::try_from(shared.bytes + alignment + code_bytes).is_err() {
-        return Err(io::Error::other("code and globals take more than 2 GiB"));
-    }
-    let mut memory = OpenMemory::new(shared, Extent { bytes: code_bytes, alignment })?;
-    let (data, code) = memory.data_and_code();
-    let (data_start, code_start) = (data.as_ptr() as usize, code.as_ptr() as usize);
-    let mut addresses: FxHashMap<Target, usize> =
-        offsets.into_iter().map(|(target, at)| (target, code_start + at)).collect();
-    let globals = context
-        .symbols
-        .keys()
-        .filter(|&symbol| context.global(symbol).is_some() && layout.segment(symbol) == Segment::Shared);
-    addresses.extend(globals.map(|symbol| (Target::Symbol(symbol), data_start + layout.offsets[symbol])));
+    let code_start = layout.extent(Storage::Shared).bytes.checked_next_multiple_of(alignment);
+    let code_start = code_start.filter(|start| i32::try_from(start.saturating_add(code_bytes)).is_ok());
+    let code_start = code_start.ok_or(Error::TooLarge)? as u32;
+    let in_image = |target: Target| match target {
+        Target::Symbol(symbol) if context.global(symbol).is_some() => layout.offsets[symbol] as u32,
+        code => code_start + offsets[&code],
+    };
 
-    let roots = layout.initialise(context, Segment::Shared, data, |symbol| addresses[&Target::Symbol(symbol)]);
-    code[..stub_code.len()].copy_from_slice(&stub_code);
-    let mut maps = MapTable::new(code_start, code_bytes);
-    let (mut functions, mut return_addresses) = (Vec::new(), Vec::new());
+    let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Symbol(symbol)));
+    let shared = globals(context).filter(|&(symbol, _)| layout.storage(symbol) == Storage::Shared);
+    artifact = Artifact {
+        file_name: context.file_name.clone(),
+        data: segment(Storage::Shared),
+        thread_locals: segment(Storage::ThreadLocal),
+        code_start,
+        globals: shared.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect(),
+        static_objects: data::static_objects(context, layout),
+        marks_cards: context.marks_cards,
+        source_map: positions::empty_map(context),
+        ..artifact
+    };
+    artifact.data.alignment = artifact.data.alignment.max(alignment);
+    artifact.code.resize(code_bytes, 0);
+    let mut known_maps = FxHashMap::default();
     for (function, emitted) in module.functions.iter().zip(emitted) {
-        let start = addresses[&Target::Symbol(function.symbol)];
-        place(&emitted, &mut code[start - code_start..], &addresses);
-        functions.push(FunctionCode {
-            symbol: function.symbol,
-            code: start..start + emitted.code_length as usize,
+        let start = offsets[&Target::Symbol(function.symbol)];
+        place_code(&mut artifact, start, &emitted, in_image);
+        positions::add_function(&mut artifact.source_map, context, function, start, &emitted.origins);
+        artifact.functions.push(artifact::Function {
+            name: context.symbols[function.symbol].name.clone(),
+            signature: signature(context, function.symbol),
+            code: start..start + emitted.code_length,
             frame_bytes: emitted.frame_bytes,
-            positions: Positions::new(function, &emitted.origins),
-            trace: emitted.trace,
         });
         for safepoint in emitted.safepoints {
-            let return_address = start + safepoint.return_offset as usize;
-            maps.insert(return_address, safepoint.map);
-            return_addresses.push(return_address);
+            add_safepoint(&mut artifact, start + safepoint.return_offset, safepoint.map, &mut known_maps);
         }
     }
-    let detours = Detours::place(return_addresses, &mut code[stub_code.len()..]);
-    Ok(Code {
-        context: context.clone(),
-        functions,
-        addresses,
-        maps: maps.finish(),
-        detours,
-        layout: layout.clone(),
-        global_roots: roots,
-        globals: data_start..data_start + shared.bytes,
-        cards: Cards::new(),
-        memory: memory.seal()?,
-    })
+    Ok(artifact)
 }
 
+/// An artifact that has only the code before the watermark stubs, and the offset of each part of that code.
 fn stubs_and_thunks(
-    module: &Module,
+    context: &Context,
     emitted: &[Emitted],
-    linkable: &Linkable<'_>,
+    layout: &Layout,
+    host: &Host,
     frame_pointers: bool,
-) -> (Vec<u8>, FxHashMap<Target, usize>) {
-    let slow_paths = &linkable.host.slow_paths;
-    let mut stubs = Stubs::new(slow_paths, frame_pointers);
-    let mut offsets: FxHashMap<Target, usize> =
-        stubs.offsets.iter().map(|&(stub, at)| (Target::Stub(stub), at)).collect();
-    for (symbol, data) in &module.context.symbols {
-        if module.context.signature(symbol).is_some() && !linkable.is_defined(symbol) {
-            let found = sidle_abi::builtins::find(&data.name).map(|(row, _)| linkable.host.builtins[row]);
-            let offset = match linkable.host.import(&data.name) {
-                Some(imports) => stubs.import(imports.call as usize, symbol.as_u32()),
-                None => stubs.thunk(found.unwrap_or(slow_paths.undefined_function as usize)),
-            };
-            offsets.insert(Target::Symbol(symbol), offset);
+) -> (Artifact, FxHashMap<Target, u32>) {
+    let mut stubs = Stubs::new(frame_pointers);
+    for (symbol, data) in &context.symbols {
+        if context.signature(symbol).is_some() && !layout.is_defined(symbol) {
+            let name = data.name.clone();
+            stubs.label(Target::Symbol(symbol), name.clone());
+            match (host.supplies(&name), builtins::find(&name)) {
+                (true, _) => stubs.host_function(HostFunction { name, signature: signature(context, symbol) }),
+                (false, Some(_)) => stubs.thunk(Import::Builtin(name)),
+                (false, None) => stubs.thunk(Import::Helper(Helper::UndefinedFunction)),
+            }
         }
     }
     for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {
         if let Target::Helper(helper) = target {
-            offsets.entry(target).or_insert_with(|| stubs.thunk(helper.address(slow_paths)));
+            stubs.helper(helper);
         }
     }
-    (stubs.finish(), offsets)
+    stubs.finish()
 }
 
-fn place(emitted: &Emitted, memory: &mut [u8], addresses: &FxHashMap<Target, usize>) {
-    let start = memory.as_ptr() as usize;
-    memory[..emitted.bytes.len()].copy_from_slice(&emitted.bytes);
-    for (end, target) in &emitted.relocations {
-        let distance = addresses[target].wrapping_sub(start + *end as usize) as i32;
-        memory[*end as usize - 4..][..4].copy_from_slice(&distance.to_le_bytes());
+fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: impl Fn(Target) -> u32) {
+    artifact.code[start as usize..][..emitted.bytes.len()].copy_from_slice(&emitted.bytes);
+    for &(end, target) in &emitted.relocations {
+        set_distance(artifact, start + end, in_image(target));
     }
-    for &offset in &emitted.own_addresses {
-        let word = memory[offset as usize..].first_chunk_mut::<WORD>().expect("the word is in the function");
-        *word = (start + usize::from_le_bytes(*word)).to_le_bytes();
+    for offset in emitted.own_addresses.iter().map(|offset| start + offset) {
+        let word = artifact.code[offset as usize..].first_chunk_mut::<WORD>().expect("the word is in the function");
+        *word = (u64::from(artifact.code_start + start) + u64::from_le_bytes(*word)).to_le_bytes();
+        artifact.code_relocations.push(offset);
     }
+}
+
+/// Also writes the safepoint's watermark stub.
+fn add_safepoint(artifact: &mut Artifact, return_offset: u32, map: StackMap, known: &mut FxHashMap<StackMap, u32>) {
+    let stub = artifact.watermark_stubs as usize + artifact.safepoints.len() * WATERMARK_STUB_BYTES;
+    artifact.code[stub..][..JUMP.len()].copy_from_slice(&JUMP);
+    set_distance(artifact, (stub + JUMP.len()) as u32, artifact.code_start + return_offset);
+    let map = *known.entry(map).or_insert_with_key(|map| {
+        artifact.stack_maps.push(map.clone());
+        artifact.stack_maps.len() as u32 - 1
+    });
+    artifact.safepoints.push(Safepoint { return_offset, map });
+}
+
+/// Points the 32-bit distance that ends at `end`, in the code, to `target`, in the image.
+fn set_distance(artifact: &mut Artifact, end: u32, target: u32) {
+    let distance = target.wrapping_sub(artifact.code_start + end);
+    artifact.code[end as usize - 4..][..4].copy_from_slice(&distance.to_le_bytes());
+}
+
+/// Leaves out a value that is too wide to pass, which `check` allows only in a declaration that nothing calls.
+fn signature(context: &Context, function: Symbol) -> Signature {
+    let scalar = |scalar| match scalar {
+        Scalar::REF => artifact::Scalar::Reference,
+        Scalar::Float(_) => artifact::Scalar::Float,
+        _ => artifact::Scalar::Int,
+    };
+    let scalars = |types: &[Type]| {
+        let passed = types.iter().filter(|&&ty| context.types.leaf_count(ty) <= MAX_EXTRA_WORDS as u64);
+        passed.flat_map(|&ty| context.types.leaves(ty)).map(|leaf| scalar(leaf.scalar)).collect()
+    };
+    let declared = context.signature(function).expect("the symbol is a function's");
+    Signature { parameters: scalars(&declared.parameters), results: scalars(&[declared.result]) }
 }

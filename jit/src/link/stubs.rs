@@ -4,95 +4,97 @@
 //! alignment, and their stack only a little room below its limit.
 
 use dynasmrt::{DynamicLabel, DynasmApi};
-use sidle_abi::{Shape, WORD};
+use rustc_hash::FxHashMap;
+use sidle_abi::artifact::{self, Helper, HostFunction, Import};
+use sidle_abi::{Artifact, Shape, WORD};
 
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
-use crate::host::SlowPaths;
-use crate::registers::{CONTEXT, Class, RegisterSet};
+use crate::emit::{Stub, Target};
+use crate::registers::{CONTEXT, Class, Register, RegisterSet};
 
-/// Each from `Poll` to `Remember` is called from a slow path, with its argument and result in the scratch register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stub {
-    /// `extern "C" fn(context, function, stack_top)`. Arguments and results are in the context's saved registers.
-    Enter,
-    /// Returns from `Enter`, from any depth.
-    Unwind,
-    /// Where every thunk leads.
-    CallHost,
-    Poll,
-    StackOverflow,
-    Reserve,
-    AllocateReferences,
-    AllocateWords,
-    AllocateBytes,
-    Remember,
-    /// No stub, but where the [`Detours`](crate::detours::Detours) start.
-    Detours,
-}
-
-impl Stub {
-    pub fn array_of(shape: Shape) -> Stub {
-        match shape {
-            Shape::References => Stub::AllocateReferences,
-            Shape::Bytes => Stub::AllocateBytes,
-            Shape::Words | Shape::Record => Stub::AllocateWords,
-        }
-    }
-}
+/// What a profile calls the watermark stubs.
+const WATERMARK_STUBS: &str = "Detours";
 
 pub struct Stubs {
     ops: Assembler,
     call_host: DynamicLabel,
     unwind: DynamicLabel,
     frame_pointers: bool,
-    pub offsets: Vec<(Stub, usize)>,
+    offsets: FxHashMap<Target, u32>,
+    artifact: Artifact,
 }
 
 impl Stubs {
-    pub fn new(slow_paths: &SlowPaths, frame_pointers: bool) -> Stubs {
+    pub fn new(frame_pointers: bool) -> Stubs {
         let mut ops = Assembler::new(0);
         let (call_host, unwind) = (ops.new_dynamic_label(), ops.new_dynamic_label());
-        let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets: Vec::new() };
+        let (offsets, artifact) = Default::default();
+        let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets, artifact };
         stubs.enter();
         stubs.host_call();
-        stubs.remember(slow_paths.flush_remembered as usize);
+        stubs.remember();
         let plain = [
-            (Stub::Poll, slow_paths.poll as usize),
-            (Stub::StackOverflow, slow_paths.stack_overflow as usize),
-            (Stub::Reserve, slow_paths.reserve as usize),
+            (Stub::Poll, Helper::Poll),
+            (Stub::StackOverflow, Helper::StackOverflow),
+            (Stub::Reserve, Helper::Reserve),
         ];
-        for (stub, function) in plain {
+        for (stub, helper) in plain {
             stubs.start(stub);
-            stubs.slow_path(function, 0);
+            stubs.slow_path(helper, 0);
         }
         for shape in [Shape::References, Shape::Words, Shape::Bytes] {
             stubs.start(Stub::array_of(shape));
-            stubs.slow_path(slow_paths.allocate_array as usize, shape as i32);
+            stubs.slow_path(Helper::AllocateArray, shape as i32);
         }
         stubs
     }
 
-    /// Adds code that lets a host function be called like a compiled one, and returns its offset.
-    pub fn thunk(&mut self, function: usize) -> usize {
-        let offset = self.ops.offset().0;
-        asm!(self.ops; mov rax, QWORD function as i64; jmp =>self.call_host);
-        offset
+    /// Names the code that is added next.
+    pub fn label(&mut self, target: Target, name: String) {
+        let start = self.ops.offset().0 as u32;
+        self.offsets.insert(target, start);
+        self.artifact.stubs.push(artifact::Stub { name, start, is_declared: matches!(target, Target::Symbol(_)) });
     }
 
-    /// The same for a function of any type: its arguments and results pass through the context's saved registers.
-    pub fn import(&mut self, function: usize, symbol: u32) -> usize {
-        let offset = self.ops.offset().0;
-        self.slow_path(function, symbol as i32);
-        offset
+    /// Adds code that lets a function of the runtime be called like a compiled one.
+    pub fn thunk(&mut self, import: Import) {
+        self.load_import(import);
+        asm!(self.ops; jmp =>self.call_host);
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        self.ops.finalize().expect("every label is defined")
+    /// Adds a helper's thunk, unless it has one.
+    pub fn helper(&mut self, helper: Helper) {
+        if !self.offsets.contains_key(&Target::Helper(helper)) {
+            self.label(Target::Helper(helper), format!("{helper:?}"));
+            self.thunk(Import::Helper(helper));
+        }
+    }
+
+    /// Adds a thunk for a function of any type: its arguments and results pass through the context's saved registers.
+    pub fn host_function(&mut self, function: HostFunction) {
+        self.slow_path(Helper::CallHost, self.artifact.host_functions.len() as i32);
+        self.artifact.host_functions.push(function);
+    }
+
+    pub fn finish(self) -> (Artifact, FxHashMap<Target, u32>) {
+        let Stubs { ops, offsets, mut artifact, .. } = self;
+        artifact.code = ops.finalize().expect("every label is defined");
+        [artifact.enter, artifact.unwind] = [Stub::Enter, Stub::Unwind].map(|stub| offsets[&Target::Stub(stub)]);
+        let start = artifact.code.len() as u32;
+        artifact.watermark_stubs = start;
+        artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
+        (artifact, offsets)
     }
 
     fn start(&mut self, stub: Stub) {
         align(&mut self.ops, 16);
-        self.offsets.push((stub, self.ops.offset().0));
+        self.label(Target::Stub(stub), format!("{stub:?}"));
+    }
+
+    /// Puts its address in `rax`, from an immediate that the loader fills in.
+    fn load_import(&mut self, import: Import) {
+        asm!(self.ops; mov rax, QWORD 0);
+        self.artifact.imports.push(((self.ops.offset().0 - WORD) as u32, import));
     }
 
     /// Moves to the stack of compiled code, and leaves the native one's place in `host_stack`.
@@ -132,10 +134,11 @@ impl Stubs {
         asm!(self.ops; ret);
     }
 
-    fn slow_path(&mut self, function: usize, second_argument: i32) {
+    fn slow_path(&mut self, helper: Helper, second_argument: i32) {
         self.open_frame();
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));
-        asm!(self.ops; mov rsi, rcx; mov edx, second_argument; mov rax, QWORD function as i64);
+        asm!(self.ops; mov rsi, rcx; mov edx, second_argument);
+        self.load_import(Import::Helper(helper));
         self.call_on_native_stack();
         asm!(self.ops; mov rcx, rax);
         self.each_saved_register(|ops, register, home| ops.load(register, 8, home));
@@ -163,7 +166,7 @@ impl Stubs {
     }
 
     /// Appends the slot in `rcx` to the thread's remembered set.
-    fn remember(&mut self, flush: usize) {
+    fn remember(&mut self) {
         let full = self.ops.new_dynamic_label();
         self.start(Stub::Remember);
         self.open_frame();
@@ -178,7 +181,7 @@ impl Stubs {
         );
         self.close_frame();
         asm!(self.ops; je =>full; ret; =>full);
-        self.slow_path(flush, 0);
+        self.slow_path(Helper::FlushRemembered, 0);
     }
 
     fn open_frame(&mut self) {
@@ -194,7 +197,7 @@ impl Stubs {
         }
     }
 
-    fn each_saved_register(&mut self, transfer: impl Fn(&mut Assembler, crate::registers::Register, Memory)) {
+    fn each_saved_register(&mut self, transfer: impl Fn(&mut Assembler, Register, Memory)) {
         for (class, area) in [(Class::Int, context!(saved_registers)), (Class::Float, context!(saved_floats))] {
             for register in RegisterSet::allocatable(class, self.frame_pointers).iter() {
                 transfer(

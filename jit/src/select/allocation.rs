@@ -1,13 +1,19 @@
 //! Inline allocation: which form serves, which words need zeroing, and which tests for room can be shared.
 
 use rustc_hash::FxHashMap;
+use sidle_abi::artifact::Helper;
 use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::{IntPredicate, Intrinsic, Op, Value};
 
 use super::Selector;
-use crate::helpers::Helper;
 use crate::lir::{self, AluOp, ShiftOp, Virtual};
 use crate::registers::Class;
+
+/// The header that `sidle_alloc_tagged` makes of these arguments, if they are constants within its limits.
+pub(crate) fn tagged_header(tag: Option<u64>, refs: Option<u64>, bytes: Option<u64>) -> Option<Header> {
+    let words = refs?.checked_add(bytes?.div_ceil(WORD as u64))?;
+    Some(Header::record(tag?.try_into().ok()?, refs?.try_into().ok()?, words.try_into().ok()?))
+}
 
 impl Selector<'_> {
     pub(super) fn allocate(&mut self, intrinsic: Intrinsic, arguments: &[Virtual]) -> Virtual {
@@ -21,7 +27,7 @@ impl Selector<'_> {
         let header = match (intrinsic, shape) {
             (_, Some(shape)) => known(0).and_then(|length| Some(Header::array(shape, length.try_into().ok()?))),
             (Intrinsic::Alloc, _) => known(0).zip(known(1)).and_then(|(refs, bytes)| Header::object(refs, bytes)),
-            _ => crate::supported::tagged_header(known(0), known(1), known(2)),
+            _ => tagged_header(known(0), known(1), known(2)),
         };
         if let Some(header) = header.filter(|header| header.allocation_bytes() <= MAX_INLINE_BYTES) {
             return self.allocate_fixed(header);

@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
+use sidle_abi::artifact::Helper;
 use sidle_abi::{ThreadContext, WORD};
 use sidle_ir::{Call, Callee, Value};
 
 use super::memory::Place;
 use super::{Hint, Selector};
-use crate::helpers::Helper;
 use crate::lir::{Base, CallTarget, Op, Registers, Virtual, Virtuals};
 use crate::registers::{CALLEE, Class, Convention, Passed};
 
@@ -70,7 +70,7 @@ impl Selector<'_> {
                 self.effect(Op::TailCall(target, passed.registers), &passed.values);
                 return Virtuals::new();
             }
-            let leaves_this_stack = matches!(target, CallTarget::Symbol(symbol) if !self.linkable.is_defined(symbol));
+            let leaves_this_stack = matches!(target, CallTarget::Symbol(symbol) if !self.layout.is_defined(symbol));
             self.body.needs_stack_check |= !self.polled && !leaves_this_stack;
             let results = self.fresh_leaves(result_type);
             self.call_words(target, &words, &results);

@@ -1,11 +1,11 @@
 //! `memcpy` and `memmove`. One that may hold references moves whole words, and the runtime makes one that has a barrier.
 
 use sidle_abi::WORD;
+use sidle_abi::artifact::Helper;
 use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Value};
 
 use super::Selector;
 use super::memory::Place;
-use crate::helpers::Helper;
 use crate::lir::{CallTarget, Virtual};
 use crate::registers::Class;
 

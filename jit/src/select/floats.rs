@@ -1,10 +1,10 @@
 //! Floating-point arithmetic and conversions.
 
+use sidle_abi::artifact::Helper;
 use sidle_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Scalar};
 use smallvec::smallvec;
 
 use super::Selector;
-use crate::helpers::Helper;
 use crate::lir::{Conversion, FloatOp, Op, Precision, Test, Virtual, Virtuals};
 use crate::registers::Class;
 

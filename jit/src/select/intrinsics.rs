@@ -1,12 +1,12 @@
 //! Calls that become inline code.
 
+use sidle_abi::artifact::Helper;
 use sidle_abi::{Header, WORD};
 use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use smallvec::smallvec;
 
 use super::memory::Place;
 use super::{Selector, lane_of};
-use crate::helpers::Helper;
 use crate::lir::{AluOp, Base, CallTarget, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 

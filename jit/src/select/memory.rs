@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use sidle_abi::WORD;
+use sidle_abi::stack_map::RootTable;
 use sidle_ir::{Constant, Scalar, Type, Value};
 use smallvec::smallvec;
 
 use super::{Selector, class_of, lane_of};
 use crate::lir::{self, Address, AluOp, Base, Virtual, Virtuals};
 use crate::registers::Class;
-use crate::stack_map::RootTable;
 
 /// An addressing mode and the registers that it reads.
 #[derive(Clone)]

@@ -24,19 +24,21 @@ use sidle_ir::analysis::{Cfg, Dominators};
 use sidle_ir::edit::Substitution;
 use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value, ValueData};
 
+pub(crate) use allocation::tagged_header;
 pub(crate) use intrinsics::Hint;
 
 use crate::constants;
+use crate::layout::Layout;
 use crate::lir::{self, Body, Immediate, Instruction, Virtual, VirtualData, Virtuals};
+use crate::options::Options;
 use crate::registers::Class;
-use crate::{Linkable, Options};
 use roots::Relocates;
 use shape::Order;
 
 struct Selector<'a> {
     context: &'a Context,
     function: &'a Function,
-    linkable: &'a Linkable<'a>,
+    layout: &'a Layout,
     options: &'a Options,
     relocates: Relocates,
     /// Relocates, and the phis that only merge them, stand for the value that they relocate.
@@ -58,7 +60,7 @@ struct Selector<'a> {
 }
 
 /// Reshapes `function`, which must have passed [`crate::check`], and selects its instructions.
-pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_>, options: &Options) -> Body {
+pub fn select(context: &Context, function: &mut Function, layout: &Layout, options: &Options) -> Body {
     shape::drop_unwind_edges(function);
     shape::split_critical_edges(function);
     let function = &*function;
@@ -69,7 +71,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
     let mut selector = Selector {
         context,
         function,
-        linkable,
+        layout,
         options,
         relocates,
         aliases,
@@ -111,7 +113,7 @@ pub fn select(context: &Context, function: &mut Function, linkable: &Linkable<'_
     selector.body
 }
 
-pub(crate) fn class_of(scalar: Scalar) -> Class {
+fn class_of(scalar: Scalar) -> Class {
     if matches!(scalar, Scalar::Float(_)) { Class::Float } else { Class::Int }
 }
 

@@ -35,7 +35,7 @@ pub fn define_entry(unit: &mut Unit, name: &str, main: Option<FunctionId>) {
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
     let symbol = unit.module.context.declare(name, Linkage::External, kind);
     let file = unit.program.sources.files[0].name;
-    let mut out = Emitter::new(unit, symbol, crate::ENTRY_FRAME.into(), file);
+    let mut out = Emitter::new(unit, symbol, sidle_abi::source_map::ENTRY_FRAME.into(), file);
     for variable in out.unit.program.statics.keys() {
         out.initialise(variable);
     }

@@ -87,13 +87,13 @@ pub fn page(
         history.record(passes.len() + 1, sources, &lowered.module.context, function);
     }
     let options = sidle_jit::Options { traced: true, ..lowered.jit_options(false) };
-    let code = lowered.clone().generate_for(&host, &options)?;
+    let code = sidle_jit::compile(lowered.module.clone(), &host, &options)?;
 
     let Module { context, functions } = &lowered.module;
     let mut compiled: FxHashMap<Symbol, Compiled> = FxHashMap::default();
     for (function, listing) in functions.iter().zip(code.listings()) {
         let describer = Describer::new(sources, context, function);
-        compiled.insert(listing.symbol, Compiled::new(function, &describer, &histories[&function.symbol], &listing));
+        compiled.insert(function.symbol, Compiled::new(function, &describer, &histories[&function.symbol], &listing));
     }
     let mut histories = Vec::from_iter(histories);
     histories.sort_by_key(|&(symbol, _)| symbol);

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use sidle_abi::source_map::SourceFrame;
 use sidle_driver::input::Input;
 use sidle_gc::Sample;
-use sidle_jit::{Code, SourceFrame};
+use sidle_vm::Code;
 
 const MAX_SITES: usize = 50;
 const MAX_ROUTES: usize = 8;

@@ -58,12 +58,12 @@ impl Emit {
             Stage::Asm | Stage::Stackmaps => {
                 let lowered = pipeline::lower(module, level)?.with_barriers(self.compile.collector);
                 let options = lowered.jit_options(false);
-                let code = lowered.generate_for(&host, &options)?;
+                let artifact = lowered.generate_for(&host, &options)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {
-                    code.write_assembly(&mut listing)
+                    sidle_jit::write_assembly(&artifact, &mut listing)
                 } else {
-                    code.write_stack_maps(&mut listing)
+                    sidle_jit::write_stack_maps(&artifact, &mut listing)
                 };
                 written.expect("a string takes any text");
                 Ok(listing)

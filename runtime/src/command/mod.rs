@@ -19,8 +19,6 @@ mod run;
 mod running;
 mod spelling;
 mod test;
-#[cfg(test)]
-mod tests;
 mod validate;
 mod verify;
 

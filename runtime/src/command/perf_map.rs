@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use sidle_driver::pipeline::CompileError;
-use sidle_jit::Code;
+use sidle_vm::Code;
 
 /// Writes the names where `perf` looks for them.
 pub fn write(code: &Code) -> Result<(), CompileError> {

@@ -161,7 +161,7 @@ impl Run {
         options.frame_pointers = self.perf_map;
         // The first of several merged allocations would be charged with them all.
         options.merge_allocations &= self.gc_report.is_none();
-        let code = lowered.generate(&options)?;
+        let code = sidle_vm::load(lowered.generate(&options)?).map_err(|it| CompileError::Resources(it.to_string()))?;
         if self.perf_map {
             perf_map::write(&code)?;
         }

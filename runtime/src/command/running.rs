@@ -6,8 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use sidle_ir::Module;
-use sidle_jit::Code;
 use sidle_validate::linked;
+use sidle_vm::Code;
 use sidle_vm::Stop;
 use sidle_vm::builtins::System;
 use sidle_vm::{Outcome, Runtime, Settings};

@@ -205,7 +205,7 @@ impl Builder {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub unsafe fn compile_module(&self, module: &ir::Module) -> Result<Runtime, Error> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the text means what the module does, and the embedder vouches that the module keeps the three rules.
         unsafe { self.compile_ir(&format!("IR of {}", module.file_name()), &module.to_string()) }
     }
 

@@ -1,28 +1,28 @@
-//! From an embedder's text and functions to code, with the types of all that may be called.
+//! From an embedder's text and functions to an artifact, with the types of all that may be called.
 
 use std::sync::Arc;
 use std::{panic, thread};
 
 use rustc_hash::FxHashMap;
+use sidle_abi::Artifact;
 use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, SymbolKind, Type, text};
-use sidle_jit::Code;
+use sidle_jit::Host;
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 use sidle_passes::CONSTRUCTOR;
 
 use super::host_function::HostFunction;
-use super::program::{Program, Signature};
+use super::program::{Import, Program, Signature};
 use super::{Error, ErrorKind};
 use sidle_driver::diagnostics;
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::{self, CompileError, Level};
-use sidle_vm::host_with;
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 
 pub struct Compiled {
-    pub code: Code,
+    pub artifact: Artifact,
     pub program: Program,
-    pub initialiser: Option<Symbol>,
+    pub initialiser: Option<usize>,
 }
 
 /// The front ends recurse, so they get a thread with a stack that no input overflows.
@@ -50,35 +50,33 @@ fn compile_here(
         Language::Source => sidle_lang::compile_library(&input.name, &input.text)?,
         Language::Ir => ir_library(input, runnable_ir(input, functions)?, functions),
     };
-    let host = host_with(imports.iter().map(|import| import.symbol.clone()));
-    let symbol = |name: &str| module.context.lookup(name).expect("a library declares what it lists");
+    let mut supplied = supplied(functions, imports)?;
+    let lowered = pipeline::lower(module, level)?.with_barriers(heap.collector);
+    let options = lowered.jit_options(heap.verify);
+    let artifact = lowered.generate_for(&Host::with(supplied.keys().cloned()), &options)?;
 
-    let mut program = Program { exports: FxHashMap::default(), imports: FxHashMap::default() };
-    for Prototype { name, symbol: linked_as, parameters, results, .. } in exports {
-        program.exports.insert(name, (symbol(&linked_as), Signature::new(parameters, results)));
-    }
-    let mut errors = Vec::new();
-    for Prototype { name, symbol: linked_as, span, parameters, results } in imports {
+    let indices: FxHashMap<&String, usize> = artifact.functions.iter().map(|it| &it.name).zip(0..).collect();
+    let export = |Prototype { name, symbol, parameters, results, .. }| {
+        (name, (indices[&symbol], Signature::new(parameters, results)))
+    };
+    let imports = artifact.host_functions.iter().map(|it| supplied.remove(&it.name).expect("the host named it"));
+    let program = Program { exports: exports.into_iter().map(export).collect(), imports: imports.collect() };
+    Ok(Compiled { initialiser: initialiser.map(|symbol| indices[&symbol]), artifact, program })
+}
+
+/// The embedder's function for each import, by its symbol.
+fn supplied(functions: &Functions, imports: Vec<Prototype>) -> Result<FxHashMap<String, Import>, Vec<Diagnostic>> {
+    let (mut supplied, mut errors) = (FxHashMap::default(), Vec::new());
+    for Prototype { name, symbol, span, parameters, results } in imports {
         let signature = Signature::new(parameters, results);
-        match supplied(functions, &name, &signature) {
-            Ok(function) => _ = program.imports.insert(symbol(&linked_as), (function, signature)),
+        let function = functions.get(&name).ok_or_else(|| format!("the host supplies no function `{name}`"));
+        match function.and_then(|it| signature.check(&name, &it.parameters, &it.results).map(|()| it.clone())) {
+            Ok(function) => _ = supplied.insert(symbol, (function, signature)),
             Err(message) => errors.push(Diagnostic::new(span, message)),
         }
     }
-    if !errors.is_empty() {
-        errors.sort_by_key(|error| error.span.start);
-        return Err(errors.into());
-    }
-
-    let initialiser = initialiser.as_deref().map(symbol);
-    let lowered = pipeline::lower(module, level)?.with_barriers(heap.collector);
-    let options = lowered.jit_options(heap.verify);
-    Ok(Compiled { code: lowered.generate_for(&host, &options)?, program, initialiser })
-}
-
-fn supplied(functions: &Functions, name: &str, signature: &Signature) -> Result<Arc<HostFunction>, String> {
-    let function = functions.get(name).ok_or_else(|| format!("the host supplies no function `{name}`"))?;
-    signature.check(name, &function.parameters, &function.results).map(|()| function.clone())
+    errors.sort_by_key(|error| error.span.start);
+    if errors.is_empty() { Ok(supplied) } else { Err(errors) }
 }
 
 fn runnable_ir(input: &Input, functions: &Functions) -> Result<Module, Vec<Diagnostic>> {
@@ -91,7 +89,7 @@ fn runnable_ir(input: &Input, functions: &Functions) -> Result<Module, Vec<Diagn
             signature.attributes.set_no_builtin();
         }
     }
-    input.made_runnable(module, &host_with(functions.keys().cloned()))
+    input.made_runnable(module, &Host::with(functions.keys().cloned()))
 }
 
 /// The functions that the module defines and does not hide, and those that it leaves to the host.

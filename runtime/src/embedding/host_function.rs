@@ -2,15 +2,13 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use sidle_ir::Symbol;
-
 use super::error::{AnyError, HostFailure};
 use super::program::{Program, failed, from_words, to_words};
 use super::values::{Datum, Form, data_of, forms_of};
 use super::{Error, FromValues, IntoValues};
 use sidle_vm::Stop;
 use sidle_vm::builtins::Word;
-use sidle_vm::{Entrance, HostFunctions, Thread};
+use sidle_vm::{HostFunctions, Thread, ThreadProvider};
 
 /// A host function's way back into the program that called it.
 ///
@@ -30,7 +28,7 @@ use sidle_vm::{Entrance, HostFunctions, Thread};
 /// ```
 pub struct Caller<'a> {
     program: &'a Program,
-    entrance: &'a mut dyn Entrance,
+    threads: &'a mut dyn ThreadProvider,
 }
 
 impl Caller<'_> {
@@ -52,7 +50,7 @@ impl Caller<'_> {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
-        self.program.call(self.entrance, name, arguments)
+        self.program.call(self.threads, name, arguments)
     }
 }
 
@@ -78,11 +76,11 @@ impl HostFunction {
 }
 
 impl HostFunctions for Program {
-    fn call(&self, thread: &mut Thread<'_, '_>, import: Symbol, arguments: &[Word]) -> Result<Vec<Word>, Stop> {
-        let (function, signature) = &self.imports[&import];
+    fn call(&self, thread: &mut Thread<'_, '_>, import: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop> {
+        let (function, signature) = &self.imports[import];
         let arguments = from_words(thread, &signature.parameters, &function.parameters, arguments)?;
-        let results = thread.outside(|entrance| {
-            let run = || (function.run)(&mut Caller { program: self, entrance }, arguments).map_err(Error::from_host);
+        let results = thread.run_host_code(|threads| {
+            let run = || (function.run)(&mut Caller { program: self, threads }, arguments).map_err(Error::from_host);
             panic::catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Stop::Host(Box::new(HostFailure::Panic(panic))))
         })?;
         let mut results = results.map_err(|error| failed(thread, error))?;

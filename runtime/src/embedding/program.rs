@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{Symbol, Type};
+use sidle_ir::Type;
 use sidle_lang::PassedType;
 
 use super::host_function::HostFunction;
@@ -11,12 +11,16 @@ use super::values::{Datum, Form, data_of, forms_of};
 use super::{Error, ErrorKind, FromValues, Handle, IntoValues};
 use sidle_vm::Stop;
 use sidle_vm::builtins::{Machine, Word};
-use sidle_vm::{Entrance, Thread};
+use sidle_vm::{Thread, ThreadProvider};
 
 pub struct Program {
-    pub exports: FxHashMap<String, (Symbol, Signature)>,
-    pub imports: FxHashMap<Symbol, (Arc<HostFunction>, Signature)>,
+    /// Each with its index among the artifact's functions.
+    pub exports: FxHashMap<String, (usize, Signature)>,
+    /// In the order of the artifact's host functions.
+    pub imports: Vec<Import>,
 }
+
+pub type Import = (Arc<HostFunction>, Signature);
 
 pub struct Signature {
     pub parameters: Vec<Arc<PassedType>>,
@@ -26,19 +30,19 @@ pub struct Signature {
 impl Program {
     pub fn call<R: FromValues, A: IntoValues>(
         &self,
-        entrance: &mut dyn Entrance,
+        threads: &mut dyn ThreadProvider,
         name: &str,
         arguments: A,
     ) -> Result<R, Error> {
         let mismatch = |message| Error::new(ErrorKind::Mismatch, message);
         let missing = || mismatch(format!("there is no function `{name}` to call, or it is generic or internal"));
-        let (symbol, signature) = self.exports.get(name).ok_or_else(missing)?;
+        let (function, signature) = self.exports.get(name).ok_or_else(missing)?;
         let result_forms = forms_of::<R>();
         signature.check(name, &forms_of::<A>(), &result_forms).map_err(mismatch)?;
         let (mut arguments, mut results) = (data_of(arguments), Vec::new());
-        let outcome = entrance.enter(&mut |thread| {
+        let outcome = threads.with_thread(&mut |thread| {
             let words = to_words(thread, &signature.parameters, &mut arguments)?;
-            let words = thread.call(*symbol, &words)?;
+            let words = thread.call(*function, &words)?;
             results = from_words(thread, &signature.results, &result_forms, &words)?;
             Ok(words)
         });

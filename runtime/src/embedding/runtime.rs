@@ -7,7 +7,7 @@ use super::compile::Compiled;
 use super::program::Program;
 use super::{Builder, Error, ErrorKind, FromValues, IntoValues};
 use sidle_vm::builtins::{Reader, System};
-use sidle_vm::{CallResult, Entrance, Seat, Settings, Work};
+use sidle_vm::{CallResult, MainThread, Settings, ThreadProvider, Work};
 
 /// A compiled program with its own heap and statics.
 ///
@@ -28,7 +28,7 @@ pub struct Runtime {
 }
 
 struct Engine {
-    seat: Seat,
+    main_thread: MainThread,
     runtime: sidle_vm::Runtime,
 }
 
@@ -68,28 +68,29 @@ impl Runtime {
     }
 
     pub(super) fn start(compiled: Compiled, settings: Settings) -> Result<Runtime, Error> {
-        let Compiled { code, program, initialiser } = compiled;
+        let Compiled { artifact, program, initialiser } = compiled;
         let refused = |error: sidle_vm::StartError| Error::new(ErrorKind::Resources, error);
+        let code = sidle_vm::load(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let program = Arc::new(program);
         let system = System::standard(Vec::new(), Reader::shared());
         let runtime = sidle_vm::Runtime::new(code, system, settings).map_err(refused)?;
-        let seat = Seat::new(&runtime).map_err(|error| refused(error.into()))?;
-        let mut engine = Engine { seat, runtime: runtime.with_host_functions(program.clone()) };
+        let main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
+        let mut engine = Engine { main_thread, runtime: runtime.with_host_functions(program.clone()) };
         if let Some(initialiser) = initialiser {
-            engine.enter(&mut |thread| thread.call(initialiser, &[])).map_err(Error::from_stopped)?;
+            engine.with_thread(&mut |thread| thread.call(initialiser, &[])).map_err(Error::from_stopped)?;
         }
         Ok(Runtime { program, engine })
     }
 }
 
-impl Entrance for Engine {
-    fn enter(&mut self, work: &mut Work<'_>) -> CallResult {
-        self.runtime.enter(&mut self.seat, work)
+impl ThreadProvider for Engine {
+    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult {
+        self.runtime.enter(&mut self.main_thread, work)
     }
 }
 
 impl fmt::Debug for Runtime {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Runtime").field("file", &self.engine.runtime.code().context().file_name).finish()
+        out.debug_struct("Runtime").field("file", &self.engine.runtime.code().artifact().file_name).finish()
     }
 }

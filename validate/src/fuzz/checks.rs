@@ -1,12 +1,12 @@
 //! Puts one program through every check. What it does in the interpreter, before any pass, is taken to be right.
 
+use sidle_abi::Artifact;
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::Collector;
 use sidle_ir::Module;
-use sidle_jit::Code;
 use sidle_passes::Pass;
 use sidle_vm::builtins::System;
-use sidle_vm::{Outcome, Runtime, Settings, StartError, Stop, Stopped};
+use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
 use super::finding::{Check, Finding, Measures, Verdict};
 use super::mode::{Build, Mode};
@@ -30,7 +30,7 @@ pub trait Stages {
     }
 
     /// Makes machine code. An error is a finding of the stack-map checker.
-    fn generate(&self, lowered: Lowered) -> Result<Code, CompileError> {
+    fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
         // Barriers do nothing on a heap without generations, so the same code serves both collectors.
         pipeline::generate(lowered, Collector::Generational, true)
     }
@@ -131,13 +131,14 @@ impl Checks<'_> {
             return Ok(Measures::default());
         }
         let heaps = build.heap_modes(threads::starts_threads(&lowered.module));
-        let mut code = self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?;
+        let artifact = self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?;
         let mut measures = Measures::default();
         for heap in heaps {
             let (mode, output) = (Mode { build, heap: Some(heap) }, Captured::default());
             let settings =
                 Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None };
             let system = output.system(heap.arguments());
+            let code = sidle_vm::load(artifact.clone()).expect("a small program can be mapped");
             let runtime = self.stages.start(code, system, settings).expect("a small heap can be had");
             let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
             match Behaviour::new(result.map(|results| results[0]), &output) {
@@ -146,7 +147,6 @@ impl Checks<'_> {
             }
             measures.safepoints = measures.safepoints.max(stats.safepoints);
             measures.parallel_collections += stats.parallel_collections;
-            code = runtime.into_code();
         }
         Ok(measures)
     }

@@ -1,8 +1,8 @@
 //! Puts the interpreter's faults into words.
 
+use sidle_abi::source_map::SourceFrame;
 use sidle_ir::text::FunctionText;
 use sidle_ir::{Callee, Context, Function, LocationData, Op, TextPosition, Value};
-use sidle_jit::SourceFrame;
 
 use crate::interpreter::{Fault, Program};
 

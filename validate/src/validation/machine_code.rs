@@ -3,8 +3,8 @@
 use sidle_driver::pipeline::{self, CompileError, Level};
 use sidle_gc::Collector;
 use sidle_ir::{Builder, Constant, Module, SymbolKind};
+use sidle_jit::Host;
 use sidle_passes::statepoints::Violation;
-use sidle_vm::host;
 
 use super::Report;
 
@@ -17,7 +17,7 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
             .add_fault("", || format!("{}\n  at {}\n  help: {}", broken.message, place(broken.position), broken.help));
     }
     let module = with_stubs(module);
-    if let Some(refused) = sidle_jit::check(&module, &host()).first() {
+    if let Some(refused) = sidle_jit::check(&module, &Host::default()).first() {
         return report.gaps.push(format!("the machine code, since at {} {}", place(refused.position), refused.message));
     }
     for level in [Level::O0, Level::O2] {

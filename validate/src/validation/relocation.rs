@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use sidle_driver::input;
 use sidle_driver::pipeline::{self, Level};
 use sidle_ir::{Function, Module, Symbol};
+use sidle_jit::Host;
 use sidle_passes::statepoints::{self, Violation};
-use sidle_vm::host;
 
 use super::trial::{Depth, Trials};
 use super::whole::{self, Expected};
@@ -21,7 +21,7 @@ const LEAST_TRIALS: u64 = 12;
 /// Also gives what `main` did, if it ran to its end.
 pub fn validate_relocation(written: &Module, entry: &Entry) -> (Report, Option<Expected>) {
     let mut module = written.clone();
-    let broken = input::prepare(&mut module, &host());
+    let broken = input::prepare(&mut module, &Host::default());
     let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
         let mut lowered = module.clone();
         pipeline::optimise(&mut lowered, level);

@@ -1,13 +1,15 @@
 //! The faults, and the stages that have one of them.
 
+use sidle_abi::Artifact;
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::{Collector, PlantedFault as InCollector};
 use sidle_ir::{Function, Module};
-use sidle_jit::{Code, Options, PlantedFault as InCode};
+use sidle_jit::Options;
 use sidle_validate::fuzz::{Check, Stages};
 use sidle_vm::builtins::System;
-use sidle_vm::{Runtime, Settings, StartError};
+use sidle_vm::{Code, Runtime, Settings, StartError};
 
+use crate::code::InCode;
 use crate::{barriers, rewrite};
 
 /// A fault, by the stage that has it.
@@ -67,17 +69,17 @@ impl Stages for Faulty {
         if self.heeds(Check::Verifier) { lowered.verified() } else { Ok(lowered) }
     }
 
-    fn generate(&self, lowered: Lowered) -> Result<Code, CompileError> {
+    fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
         let mut lowered = lowered.with_barriers(Collector::Generational);
         if let Fault::Barriers(damage) = self.fault {
             lowered.module.functions.iter_mut().for_each(damage);
         }
         let options = lowered.jit_options(true);
         let options = Options { check_maps: self.heeds(Check::MapChecker), ..options };
-        lowered.generate(&match self.fault {
-            Fault::Code(fault) => Options { planted: Some(fault), ..options },
-            Fault::Rewrite(_) | Fault::Barriers(_) | Fault::Collector(_) => options,
-        })
+        match self.fault {
+            Fault::Code(fault) => Ok(fault.compile(lowered.module, &options)?),
+            Fault::Rewrite(_) | Fault::Barriers(_) | Fault::Collector(_) => lowered.generate(&options),
+        }
     }
 
     fn start(&self, code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {

@@ -3,6 +3,7 @@
 //! A fault is made from outside, by stages that change what Sidle's own have made. The workers are this executable again.
 
 mod barriers;
+mod code;
 mod faults;
 mod rewrite;
 

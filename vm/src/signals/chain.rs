@@ -84,7 +84,8 @@ pub unsafe fn pass_on(number: c_int, info: *mut siginfo_t, interrupted: *mut c_v
         }
         (action, process_action(number))
     });
-    // SAFETY: the caller's promise.
+    // SAFETY: `info` and `interrupted` are the kernel's, and valid until the handler returns. The first two arms take
+    // the actions that have no handler to call.
     unsafe {
         match action.sa_sigaction {
             SIG_IGN if (*info).si_code <= 0 => {}
@@ -113,7 +114,7 @@ pub unsafe fn pass_on(number: c_int, info: *mut siginfo_t, interrupted: *mut c_v
 /// # Safety
 /// As for [`pass_on`], and the action has a handler.
 unsafe fn call(action: &sigaction, number: c_int, info: *mut siginfo_t, interrupted: *mut c_void) {
-    // SAFETY: the caller's promise, and the flags say which signature the handler has.
+    // SAFETY: the kernel's `interrupted` is a `ucontext_t`, and the flags say which signature the handler has.
     unsafe {
         let mut mask = action.sa_mask;
         let was_blocked = &raw const (*interrupted.cast::<libc::ucontext_t>()).uc_sigmask;

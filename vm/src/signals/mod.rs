@@ -13,9 +13,9 @@ use std::ptr;
 
 use libc::{c_int, c_void, siginfo_t};
 use sidle_abi::{ThreadContext, WORD};
-use sidle_jit::Code;
 
-use super::stack;
+use crate::code::Code;
+use crate::stack;
 pub use probe::{Access, first_inaccessible};
 
 #[derive(Clone, Copy)]

@@ -1,12 +1,11 @@
-//! What the collector must know about a frame that is stopped at a safepoint.
+//! What the collector must know about a frame that is stopped at a safepoint, derived pointers included. After Diwan,
+//! Moss and Hudson, "Compiler Support for Garbage Collection in a Statically Typed Language", 1992.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use sidle_abi::ThreadContext;
-
-use crate::registers::Register;
+use crate::convention::Register;
 
 /// A place that holds a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,38 +45,6 @@ pub struct StackMap {
     pub tables: Vec<RootTable>,
     /// Each derived pointer, with a place in `bases` that holds its base.
     pub derived: Vec<(Root, Root)>,
-}
-
-/// A frame of compiled code, stopped in a call.
-#[derive(Clone, Copy)]
-pub struct Frame<'a> {
-    pub return_address: usize,
-    pub stack_pointer: usize,
-    pub map: &'a StackMap,
-    /// See [`Code::mark`](crate::Code::mark).
-    pub is_marked: bool,
-}
-
-impl Frame<'_> {
-    /// Where the root is kept while `thread`, which this frame belongs to, is stopped.
-    #[inline]
-    pub fn address_of(&self, root: Root, thread: &ThreadContext) -> *mut usize {
-        match root {
-            Root::Register(number) => thread.saved_registers[usize::from(number & 15)].as_ptr(),
-            Root::Slot(offset) => (self.stack_pointer + offset as usize) as *mut usize,
-        }
-    }
-
-    /// What the table's offsets count from.
-    pub fn start_of(&self, table: &RootTable) -> usize {
-        (self.stack_pointer + table.start as usize).next_multiple_of(table.alignment as usize)
-    }
-
-    /// Where this frame's own return address is.
-    #[inline]
-    pub fn link(&self) -> usize {
-        self.stack_pointer + self.map.frame_bytes as usize
-    }
 }
 
 impl fmt::Display for Root {

@@ -1,0 +1,199 @@
+//! A compiled module as plain data with no address in it, for a loader to map or a writer to save.
+//!
+//! ```text
+//! image   | data, writable | padding | stubs | watermark stubs | functions, executable |
+//!         0                          code_start
+//! ```
+//!
+//! The image may lie at any multiple of its alignment, since its parts reach each other by 32-bit distances that are
+//! already filled in. What is left to a loader is whole words: relocations and imports. An offset counts from the start
+//! of the code, or of the segment, that it lies in.
+
+use std::ops::Range;
+
+use crate::convention::Class;
+use crate::source_map::{SourceFrame, SourceMap};
+use crate::stack_map::StackMap;
+
+/// The code starts at a multiple of this, so that no page is both writable and executable.
+pub const PAGE: usize = 4096;
+
+/// The length of a [watermark stub](Artifact::watermark_stubs).
+pub const WATERMARK_STUB_BYTES: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Artifact {
+    pub file_name: String,
+    /// The globals that threads share. Its alignment is that of the whole image.
+    pub data: Segment,
+    /// The `thread_local` globals, of which each thread has a copy outside the image.
+    pub thread_locals: Segment,
+    /// Where the code is in the image.
+    pub code_start: u32,
+    pub code: Vec<u8>,
+    /// As [`Segment::relocations`], for the code's jump tables.
+    pub code_relocations: Vec<u32>,
+    /// The words of the code that must hold the address of one of the runtime's functions.
+    pub imports: Vec<(u32, Import)>,
+    /// By ascending offset.
+    pub functions: Vec<Function>,
+    /// The embedder's functions, by the index that [`Helper::CallHost`] is given.
+    pub host_functions: Vec<HostFunction>,
+    /// All the code before the first function, by ascending offset.
+    pub stubs: Vec<Stub>,
+    /// The name and offset of each global in `data`.
+    pub globals: Vec<(String, u32)>,
+    pub static_objects: Vec<StaticObject>,
+    /// The stub `extern "C" fn(context, function, stack_top)`, which passes arguments and results in the context.
+    pub enter: u32,
+    /// The stub that returns from `enter` from any depth, given the context in `r15`.
+    pub unwind: u32,
+    /// Each call that the runtime may find on a stack, by ascending offset.
+    pub safepoints: Vec<Safepoint>,
+    /// No two are equal.
+    pub stack_maps: Vec<StackMap>,
+    /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address.
+    pub watermark_stubs: u32,
+    /// Every store of a root outside the heap marks its [card](crate::CARDS).
+    pub marks_cards: bool,
+    pub source_map: SourceMap,
+}
+
+/// Globals and their initial values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Segment {
+    pub bytes: usize,
+    pub alignment: usize,
+    /// Runs of bytes, each at its offset. All else is zero.
+    pub contents: Vec<(u32, Vec<u8>)>,
+    /// The words that hold an offset into the image, to which the loader adds the image's address.
+    pub relocations: Vec<u32>,
+    /// The words that hold a reference and may change, in ascending order.
+    pub roots: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Import {
+    Helper(Helper),
+    /// A [built-in](crate::builtins), by its name.
+    Builtin(String),
+}
+
+/// The runtime's functions that compiled code calls without IR having named them.
+///
+/// Like a built-in, each is `extern "C"`, takes the thread context before the arguments shown here, runs on the native
+/// stack, and traps by setting the context's `unwinding`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Helper {
+    /// `(bytes)`: advances the context's cursor over this many young bytes.
+    Reserve,
+    /// `(length, shape) -> reference`
+    AllocateArray,
+    /// `(references, bytes) -> reference`: `sidle_alloc`, where its sizes are neither constant nor an array's.
+    AllocateObject,
+    Poll,
+    StackOverflow,
+    FlushRemembered,
+    /// `(unused, index)`: calls a [`HostFunction`], whose arguments and results are in the context.
+    CallHost,
+    /// Stands for a declared function that has no definition and is called through its address.
+    UndefinedFunction,
+    /// `(to, from, bytes, object)`: `memmove` of what may be references. `object` is the destination's if it needs a
+    /// write barrier, or else zero.
+    MoveWords,
+    /// `memmove`
+    MoveBytes,
+    /// `memset`
+    FillBytes,
+    // The rest are arithmetic that baseline x86-64 has no instruction for.
+    Floor,
+    Ceil,
+    Sin,
+    Cos,
+    Exp,
+    Log,
+    Pow,
+    Remainder,
+    UnsignedToDouble,
+    UnsignedToSingle,
+    DoubleToUnsigned,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: String,
+    pub signature: Signature,
+    /// Its instructions, without the literals and jump tables that follow them.
+    pub code: Range<u32>,
+    pub frame_bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostFunction {
+    pub name: String,
+    pub signature: Signature,
+}
+
+/// The words that a call passes, with vectors and aggregates taken apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub parameters: Vec<Scalar>,
+    pub results: Vec<Scalar>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    /// An integer or a plain pointer.
+    Int,
+    Float,
+    Reference,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stub {
+    pub name: String,
+    pub start: u32,
+    /// It stands for the function that the module declares under this name.
+    pub is_declared: bool,
+}
+
+/// A global that is an object, and so has a header in the word before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StaticObject {
+    pub offset: u32,
+    pub bytes: u32,
+    pub is_byte_array: bool,
+    /// It starts with an aligned, untraced word that may be written.
+    pub can_hold_weakly: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Safepoint {
+    pub return_offset: u32,
+    /// An index into [`Artifact::stack_maps`].
+    pub map: u32,
+}
+
+impl Scalar {
+    pub fn class(self) -> Class {
+        if self == Scalar::Float { Class::Float } else { Class::Int }
+    }
+}
+
+impl Artifact {
+    /// The index of the function whose instructions hold this offset.
+    pub fn function_at(&self, offset: u32) -> Option<usize> {
+        let index = self.functions.partition_point(|function| function.code.end <= offset);
+        self.functions.get(index)?.code.contains(&offset).then_some(index)
+    }
+
+    /// The index of the safepoint that returns to this offset.
+    pub fn safepoint_at(&self, return_offset: u32) -> Option<usize> {
+        self.safepoints.binary_search_by_key(&return_offset, |safepoint| safepoint.return_offset).ok()
+    }
+
+    /// The source of the instruction that holds this offset: innermost first, inlined calls included.
+    pub fn source_frames(&self, offset: u32) -> Vec<SourceFrame> {
+        self.function_at(offset).map_or_else(Vec::new, |_| self.source_map.frames_at(offset))
+    }
+}

@@ -1,0 +1,63 @@
+//! What every function of a module is compiled against: where each global lies, and which functions are defined.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_abi::WORD;
+use sidle_ir::{Context, Global, Module, Symbol};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Shared,
+    /// Each thread has a copy.
+    ThreadLocal,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub bytes: usize,
+    pub alignment: usize,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    defined: EntitySet<Symbol>,
+    /// From the start of the symbol's segment.
+    pub offsets: SecondaryMap<Symbol, usize>,
+    thread_locals: EntitySet<Symbol>,
+    extents: [Extent; 2],
+}
+
+pub fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
+    context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?)))
+}
+
+impl Layout {
+    /// Each global gets whole words and room for a header, so that no two share an address.
+    pub fn new(module: &Module) -> Layout {
+        let (context, mut layout) = (&module.context, Layout::default());
+        for (symbol, global) in globals(context) {
+            let carried = &context.symbols[symbol].carried;
+            let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
+            if carried.is_thread_local() {
+                layout.thread_locals.insert(symbol);
+            }
+            let alignment = carried.stated_alignment().max(context.types.align(global.ty)) as usize;
+            let extent = &mut layout.extents[layout.storage(symbol) as usize];
+            let start = extent.bytes.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+            *extent = Extent { bytes: start.saturating_add(size as usize), alignment: extent.alignment.max(alignment) };
+            layout.offsets[symbol] = start;
+        }
+        Layout { defined: module.defined(), ..layout }
+    }
+
+    pub fn is_defined(&self, symbol: Symbol) -> bool {
+        self.defined.contains(symbol)
+    }
+
+    pub fn storage(&self, symbol: Symbol) -> Storage {
+        if self.thread_locals.contains(symbol) { Storage::ThreadLocal } else { Storage::Shared }
+    }
+
+    pub fn extent(&self, storage: Storage) -> Extent {
+        self.extents[storage as usize]
+    }
+}

@@ -1,0 +1,67 @@
+//! Calls into compiled code and out to host functions, whose words pass through the thread context.
+
+use sidle_abi::ThreadContext;
+use sidle_abi::artifact::{Function, Scalar};
+use sidle_abi::convention::{Class, Convention, Passed};
+
+use super::Code;
+
+impl Code {
+    /// Runs the function of this index on the stack that ends at `stack_top`. Arguments and results are one word for
+    /// each scalar. Returns `None` if the runtime unwound it.
+    ///
+    /// # Safety
+    /// `thread` must be this thread's, set up for this stack, and with any [`Self::thread_locals`].
+    /// The arguments must suit the function, and the IR must be free of undefined behaviour.
+    pub(crate) unsafe fn call(
+        &self,
+        thread: &ThreadContext,
+        stack_top: usize,
+        function: usize,
+        arguments: &[u64],
+    ) -> Option<Vec<u64>> {
+        let Function { signature, code, .. } = &self.artifact.functions[function];
+        write_words(thread, Convention::arguments(), &signature.parameters, arguments);
+        thread.globals_start.set(self.data_start());
+        thread.globals_end.set(self.data_start() + self.artifact.data.bytes);
+        thread.cards.set(self.cards.address());
+        // SAFETY: `Artifact::enter` gives the stub this signature, and the loader made it executable.
+        let enter: extern "C" fn(&ThreadContext, usize, usize) =
+            unsafe { std::mem::transmute(self.address_of(self.artifact.enter)) };
+        enter(thread, self.address_of(code.start), stack_top);
+        (thread.unwinding.get() == 0).then(|| read_words(thread, Convention::results(), &signature.results))
+    }
+
+    /// The arguments of the host function of this index, which `thread` has just called.
+    pub(crate) fn arguments(&self, thread: &ThreadContext, function: usize) -> Vec<u64> {
+        read_words(thread, Convention::arguments(), &self.artifact.host_functions[function].signature.parameters)
+    }
+
+    /// Sets what that function returns.
+    pub(crate) fn set_results(&self, thread: &ThreadContext, function: usize, results: &[u64]) {
+        write_words(thread, Convention::results(), &self.artifact.host_functions[function].signature.results, results);
+    }
+}
+
+fn read_words(thread: &ThreadContext, mut convention: Convention, scalars: &[Scalar]) -> Vec<u64> {
+    let word = |scalar: &Scalar| match convention.pass(scalar.class()) {
+        Passed::InContext(index) => thread.extra_words[index].get(),
+        Passed::InRegister(float) if float.class() == Class::Float => {
+            thread.saved_floats[usize::from(float.number())].get()
+        }
+        Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
+    };
+    scalars.iter().map(word).collect()
+}
+
+fn write_words(thread: &ThreadContext, mut convention: Convention, scalars: &[Scalar], words: &[u64]) {
+    for (scalar, &word) in scalars.iter().zip(words) {
+        match convention.pass(scalar.class()) {
+            Passed::InContext(index) => thread.extra_words[index].set(word),
+            Passed::InRegister(float) if float.class() == Class::Float => {
+                thread.saved_floats[usize::from(float.number())].set(word)
+            }
+            Passed::InRegister(int) => thread.saved_registers[int.index()].set(word as usize),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The thread that calls into a program, and what it keeps from one call to the next to make a call cheap.
+
+use std::io;
+use std::sync::Arc;
+
+use sidle_gc::Mutator;
+
+use crate::Runtime;
+use crate::code::ThreadLocals;
+use crate::stack::{self, Stack};
+use crate::stop::Stop;
+use crate::thread::{Thread, Work};
+use crate::thread_group::{self, CallResult};
+
+/// The runtime and the collector run on the native stack, where an overflow cannot be caught.
+const NATIVE_RESERVE: usize = 96 << 10;
+
+/// A runtime has at most one at a time.
+pub struct MainThread {
+    /// It counts as running between calls, when no other thread is there to wait for it.
+    mutator: Option<Mutator>,
+    stack: Stack,
+    thread_locals: Option<Arc<ThreadLocals>>,
+    /// Whether a collection has found the heap broken.
+    is_broken: bool,
+}
+
+impl MainThread {
+    pub fn new(runtime: &Runtime) -> io::Result<MainThread> {
+        let stack = Stack::for_main_thread(runtime.stack_bytes)?;
+        Ok(MainThread { mutator: None, stack, thread_locals: runtime.roots.new_thread_locals()?, is_broken: false })
+    }
+
+    /// Runs `work` on this thread, and returns once the threads that it started are gone too.
+    pub(crate) fn run(&mut self, runtime: &Runtime, work: &mut Work<'_>) -> CallResult {
+        if self.is_broken {
+            return Err(Stop::Fault("an earlier fault has left the runtime unusable".into()).into());
+        }
+        if stack::native_bytes_left() < NATIVE_RESERVE {
+            return Err(Stop::Trap("stack overflow: too little of the native stack is left for a call".into()).into());
+        }
+        let result = thread_group::run(runtime, |group| {
+            let mut thread = match self.mutator.take() {
+                Some(mutator) => Thread::new(group, mutator, self.stack.addresses()),
+                None => Thread::attach(group, self.stack.addresses()),
+            };
+            thread.use_thread_locals(self.thread_locals.as_deref());
+            let result = work(&mut thread);
+            let has_returned = result.is_ok();
+            let is_last = !group.end(0, result);
+            if is_last && has_returned {
+                self.mutator = Some(thread.mutator);
+            }
+        });
+        if result.is_err() {
+            self.stack.release();
+            self.is_broken = runtime.heap.is_broken();
+        }
+        result
+    }
+}
