@@ -1,0 +1,31 @@
+; Values that are never live together share a spill slot.
+
+declare void @sidle_gc()
+declare void @sidle_print_i64(i64)
+declare i64 @sidle_new_key()
+
+define void @f() {
+  %first = call i64 @sidle_new_key()
+  call void @sidle_gc()
+  call void @sidle_print_i64(i64 %first)
+  %second = call i64 @sidle_new_key()
+  call void @sidle_gc()
+  call void @sidle_print_i64(i64 %second)
+  ret void
+}
+
+; expect:
+; f:
+;   0000  add rsp, -8
+;   0004  call @sidle_new_key                      ; no safepoint
+;   0009  mov [rsp], rax
+;   000e  call @sidle_gc                           ; no safepoint
+;   0013  mov rdi, [rsp]
+;   0018  call @sidle_print_i64                    ; no safepoint
+;   001d  call @sidle_new_key                      ; no safepoint
+;   0022  mov [rsp], rax
+;   0027  call @sidle_gc                           ; no safepoint
+;   002c  mov rdi, [rsp]
+;   0031  call @sidle_print_i64                    ; no safepoint
+;   0036  add rsp, 8
+;   003a  ret

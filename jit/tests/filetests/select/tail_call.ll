@@ -1,0 +1,15 @@
+; A tail call closes the frame and jumps.
+
+define i64 @f(i64 %n) {
+  %word = alloca i64
+  store volatile i64 %n, ptr %word
+  %result = musttail call i64 @f(i64 %n)
+  ret i64 %result
+}
+
+; expect:
+; f:
+;   0000  add rsp, -8
+;   0004  mov [rsp], rdi
+;   0009  add rsp, 8
+;   000d  jmp @f
