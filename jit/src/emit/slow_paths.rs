@@ -5,7 +5,7 @@
 
 use dynasmrt::DynamicLabel;
 use sidle_abi::stack_map::StackMap;
-use sidle_abi::{CARD_BYTES, CARDS, Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::Value;
 
 use super::assembler::{Memory, Transfers, asm, context};
