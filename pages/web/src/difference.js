@@ -16,7 +16,7 @@ export function difference({ stages, rows }, position) {
   /** @type {ReturnType<typeof difference>} */
   const merged = [];
   let [old, next] = [0, 0];
-  for (const anchor of [...longestAscent(origins), after.length]) {
+  for (const anchor of [...longestIncreasingSubsequence(origins), after.length]) {
     while (old < (origins[anchor] ?? before.length)) merged.push({ row: before[old++], change: "removed" });
     while (next < anchor) merged.push({ row: after[next++], change: "added" });
     if (anchor === after.length) break;
@@ -31,7 +31,7 @@ export function difference({ stages, rows }, position) {
  * The indices of a longest increasing subsequence, by patience sorting.
  * @param {number[]} numbers Negative ones are left out.
  */
-function longestAscent(numbers) {
+function longestIncreasingSubsequence(numbers) {
   /** @type {number[][]} */
   const [tops, previous, found] = [[], [], []];
   for (const [index, number] of numbers.entries()) {

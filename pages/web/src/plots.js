@@ -7,7 +7,7 @@ import { bytes, duration, percent } from "./units.js";
 
 export const FRAME = { width: 1100, height: 160, left: 66, right: 1070, top: 20, bottom: 138 };
 /** With more points than this, marks are drawn thinner. */
-const CROWD = 250;
+const MAX_THICK_MARKS = 250;
 
 /**
  * @param {string} tag
@@ -85,7 +85,7 @@ function heapMarks(points, [seconds, finalBytes], x, y) {
   }
   used.push([seconds, finalBytes]);
   kept.push([seconds, left]);
-  const width = points.length > CROWD ? 0.5 : 1;
+  const width = points.length > MAX_THICK_MARKS ? 0.5 : 1;
   const curves = Object.entries({ used, kept }).flatMap(([kind, corners]) => {
     const line = corners.map(([when, size]) => `${x.at(when)},${y.at(size)}`).join(" ");
     return [
@@ -112,7 +112,7 @@ function rangeMarks(points, field, x, y) {
   return ["minor", "full"].map((kind) => {
     const own = points.filter((point) => point.kind === kind);
     const bars = own.map(({ time, [field]: [low, high] }) => `M${x.at(time[0])},${y.at(low)}V${y.at(high)}`);
-    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > CROWD ? 3 : 5 });
+    return shape("path", { class: `bars ${kind}`, d: bars.join(""), "stroke-width": own.length > MAX_THICK_MARKS ? 3 : 5 });
   });
 }
 

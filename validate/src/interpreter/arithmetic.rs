@@ -102,37 +102,46 @@ pub fn cast(op: CastOp, from: u32, into: u32, value: u64) -> Option<u64> {
         CastOp::FpToSi => whole(-1 << (into - 1)..1 << (into - 1))?,
         CastOp::UiToFp => nearest(value.into()),
         CastOp::SiToFp => nearest(signed(value, from).into()),
-        _ => value,
+        CastOp::Trunc
+        | CastOp::ZExt
+        | CastOp::PtrToInt
+        | CastOp::IntToPtr
+        | CastOp::Bitcast
+        | CastOp::AddrSpaceCast => value,
     };
     Some(truncate(result, into))
 }
 
 /// One lane of an arithmetic intrinsic. With one argument, `second` repeats it.
 pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second: u64) -> Option<u64> {
+    use Intrinsic::*;
     let (x, y) = (read_float(first, from), read_float(second, from));
     let float = |value: f64| write_float(value, into);
     let result = match intrinsic {
-        Intrinsic::Sqrt => float(x.sqrt()),
-        Intrinsic::Fabs => first & !(1 << (from - 1)),
-        Intrinsic::Floor => float(x.floor()),
-        Intrinsic::Ceil => float(x.ceil()),
-        Intrinsic::Sin => float(x.sin()),
-        Intrinsic::Cos => float(x.cos()),
-        Intrinsic::Exp => float(x.exp()),
-        Intrinsic::Log => float(x.ln()),
-        Intrinsic::Pow => float(x.powf(y)),
-        Intrinsic::MinNum if x == y => float(std::cmp::min_by(x, y, f64::total_cmp)),
-        Intrinsic::MaxNum if x == y => float(std::cmp::max_by(x, y, f64::total_cmp)),
-        Intrinsic::MinNum => float(x.min(y)),
-        Intrinsic::MaxNum => float(x.max(y)),
-        Intrinsic::FpToSiSat => (x as i128).clamp(-1 << (into - 1), (1 << (into - 1)) - 1) as u64,
-        Intrinsic::SMin => signed(first, from).min(signed(second, from)) as u64,
-        Intrinsic::SMax => signed(first, from).max(signed(second, from)) as u64,
-        Intrinsic::UMin => first.min(second),
-        Intrinsic::UMax => first.max(second),
-        Intrinsic::Abs if second != 0 && first == 1 << (from - 1) => return None,
-        Intrinsic::Abs => signed(first, from).unsigned_abs(),
-        _ => unreachable!("@{} is decoded as a call", intrinsic.name()),
+        Sqrt => float(x.sqrt()),
+        Fabs => first & !(1 << (from - 1)),
+        Floor => float(x.floor()),
+        Ceil => float(x.ceil()),
+        Sin => float(x.sin()),
+        Cos => float(x.cos()),
+        Exp => float(x.exp()),
+        Log => float(x.ln()),
+        Pow => float(x.powf(y)),
+        MinNum if x == y => float(std::cmp::min_by(x, y, f64::total_cmp)),
+        MaxNum if x == y => float(std::cmp::max_by(x, y, f64::total_cmp)),
+        MinNum => float(x.min(y)),
+        MaxNum => float(x.max(y)),
+        FpToSiSat => (x as i128).clamp(-1 << (into - 1), (1 << (into - 1)) - 1) as u64,
+        SMin => signed(first, from).min(signed(second, from)) as u64,
+        SMax => signed(first, from).max(signed(second, from)) as u64,
+        UMin => first.min(second),
+        UMax => first.max(second),
+        Abs if second != 0 && first == 1 << (from - 1) => return None,
+        Abs => signed(first, from).unsigned_abs(),
+        Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed | Length | Tag | Poll
+        | KeepAlive | PointerBase | PointerOffset | Memcpy | Memmove | Memset | ContextWord | Remember => {
+            unreachable!("@{} is decoded as a call", intrinsic.name())
+        }
     };
     Some(truncate(result, into))
 }

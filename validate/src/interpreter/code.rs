@@ -9,7 +9,7 @@ use sidle_ir::{
 };
 use smallvec::SmallVec;
 
-use super::{Word, decode};
+use super::{Choices, Word};
 
 /// Whether the statepoint rewrite has been over a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum Stage {
 /// A well-formed module, ready for any number of runs.
 pub struct Program<'m> {
     pub module: &'m Module,
-    pub(super) choices: super::Choices,
+    pub(super) choices: Choices,
     pub(super) functions: Vec<Code<'m>>,
     pub(super) definitions: SecondaryMap<Symbol, Option<u32>>,
     pub(super) constants: Vec<Word>,
@@ -32,24 +32,6 @@ pub struct Program<'m> {
 }
 
 impl<'m> Program<'m> {
-    /// What the interpreter cannot run stops a run only if it is reached.
-    pub fn new(module: &'m Module, stage: Stage) -> Program<'m> {
-        Program::choosing(module, stage, super::Choices::default())
-    }
-
-    pub fn choosing(module: &'m Module, stage: Stage, choices: super::Choices) -> Program<'m> {
-        let (functions, definitions, constants, points) = Default::default();
-        let mut program = Program { module, choices, functions, definitions, constants, points };
-        for (index, function) in (0..).zip(&module.functions) {
-            program.definitions[function.symbol] = Some(index);
-        }
-        for function in &module.functions {
-            let code = decode::decode(&mut program, function, stage);
-            program.functions.push(code);
-        }
-        program
-    }
-
     /// Each function's entry, and each of its safepoints. [`super::Counters::reached`] has the same order.
     pub fn points(&self) -> &[(Symbol, Option<Value>)] {
         &self.points
@@ -88,6 +70,10 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn one(first: Operand) -> Span {
+        Span { first, count: 1 }
+    }
+
     pub fn operands(self) -> impl Iterator<Item = Operand> {
         (0..self.count).map(move |index| self.first.plus(index))
     }
@@ -154,89 +140,60 @@ pub struct CallSite {
     pub is_tail: bool,
 }
 
+/// The slots of a step that computes one scalar from two. With one operand, `right` repeats `left`.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    pub to: Operand,
+    pub left: Operand,
+    pub right: Operand,
+}
+
+/// A scalar in memory, `offset` bytes past the pointer in `address`.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: Operand,
+    pub offset: u32,
+    pub scalar: Scalar,
+}
+
+/// The bits in a number.
+pub type Width = u8;
+
 #[derive(Clone, Copy)]
 pub enum Step {
     Copy {
         to: Operand,
         from: Span,
     },
-    Binary {
-        op: BinaryOp,
-        width: u8,
-        to: Operand,
-        left: Operand,
-        right: Operand,
-    },
-    CompareInts {
-        predicate: IntPredicate,
-        width: u8,
-        to: Operand,
-        left: Operand,
-        right: Operand,
-    },
-    CompareFloats {
-        predicate: FloatPredicate,
-        width: u8,
-        to: Operand,
-        left: Operand,
-        right: Operand,
-    },
-    ComparePointers {
-        predicate: IntPredicate,
-        to: Operand,
-        left: Operand,
-        right: Operand,
-    },
-    Cast {
-        op: CastOp,
-        from_width: u8,
-        to_width: u8,
-        to: Operand,
-        from: Operand,
-    },
+    Binary(BinaryOp, Width, Lane),
+    CompareInts(IntPredicate, Width, Lane),
+    CompareFloats(FloatPredicate, Width, Lane),
+    ComparePointers(IntPredicate, Lane),
+    /// With the widths of the operand and of the result.
+    Cast(CastOp, [Width; 2], Lane),
+    /// An arithmetic intrinsic, with the widths of the operands and of the result.
+    Math(Intrinsic, [Width; 2], Lane),
+    /// `inttoptr`.
+    ToPointer(Scalar, Lane),
+    Freeze(Width, Lane),
+    /// Adds these bytes to a pointer.
+    Offset(i64, Lane),
+    /// Adds these bytes to the pointer `left`, as many times as the index `right` says.
+    Index(i64, Width, Lane),
+    Load(Operand, Place),
+    Store(Operand, Place),
     /// A `bitcast` of numbers, which may change the number of lanes.
     Repack {
         to: Span,
-        to_width: u8,
+        to_width: Width,
         from: Operand,
         scalar: Scalar,
-    },
-    /// `inttoptr`.
-    ToPointer {
-        to: Operand,
-        from: Operand,
-        scalar: Scalar,
-    },
-    Math {
-        intrinsic: Intrinsic,
-        from_width: u8,
-        to_width: u8,
-        to: Operand,
-        first: Operand,
-        second: Operand,
     },
     Select {
         to: Operand,
         condition: Operand,
         if_true: Operand,
         if_false: Operand,
-    },
-    Freeze {
-        width: u8,
-        to: Operand,
-        from: Operand,
-    },
-    Offset {
-        to: Operand,
-        pointer: Operand,
-        bytes: i64,
-    },
-    Index {
-        to: Operand,
-        pointer: Operand,
-        index: Operand,
-        width: u8,
-        scale: i64,
     },
     ExtractLane {
         to: Operand,
@@ -258,25 +215,9 @@ pub enum Step {
         parameter: Operand,
         ty: Type,
     },
-    Load {
-        to: Operand,
-        address: Operand,
-        offset: u32,
-        scalar: Scalar,
-    },
-    Store {
-        value: Operand,
-        address: Operand,
-        offset: u32,
-        scalar: Scalar,
-    },
     Call(u32),
-    Relocate {
-        to: Operand,
-        marker: Operand,
-        base: Operand,
-        derived: Operand,
-    },
+    /// With the marker of its statepoint. `left` is the base, and `right` the derived pointer.
+    Relocate(Operand, Lane),
     Assume(Operand),
     Jump(u32),
     Branch {

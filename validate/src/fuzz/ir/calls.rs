@@ -31,17 +31,16 @@ pub fn declare(context: &mut Context, plan: &Plan, index: usize) -> Symbol {
 }
 
 impl Body<'_> {
-    pub(super) fn external(&mut self, name: &str, parameters: &[Type], result: Type) -> Symbol {
-        let declare = |context: &mut Context| {
-            context.declare(name, Linkage::External, SymbolKind::Function(Signature::new(parameters, result)))
-        };
-        self.context.lookup(name).unwrap_or_else(|| declare(self.context))
+    fn external(&mut self, name: &str, signature: Signature) -> Symbol {
+        let known = self.context.lookup(name);
+        known.unwrap_or_else(|| self.context.declare(name, Linkage::External, SymbolKind::Function(signature)))
     }
 
-    /// Calls a built-in that takes words and returns nothing.
-    pub(super) fn call_runtime(&mut self, name: &str, arguments: &[Value]) {
-        let symbol = self.external(name, &vec![Type::I64; arguments.len()], Type::Void);
-        self.builder.call(symbol, Type::Void, arguments);
+    pub(super) fn call_builtin(&mut self, name: &str, arguments: &[Value]) -> Value {
+        let (_, builtin) = sidle_abi::builtins::find(name).expect("it is a built-in");
+        let Signature { parameters, result, .. } = builtin.into();
+        let symbol = self.external(name, Signature::new(&parameters, result));
+        self.builder.call(symbol, result, arguments)
     }
 
     pub(super) fn call(&mut self) {
@@ -122,7 +121,7 @@ impl Body<'_> {
 
     /// Nothing unwinds, but whatever the landing pad uses must still be relocated for it.
     fn invoke(&mut self, call: ValueData) -> Value {
-        self.builder.function.personality = Some(self.external("personality", &[], Type::I32));
+        self.builder.function.personality = Some(self.external("personality", Signature::new(&[], Type::I32)));
         let (normal, pad) = (self.builder.add_block(), self.builder.add_block());
         let result = self.builder.push(call.with_blocks(&[normal, pad]));
         self.builder.switch_to(pad);

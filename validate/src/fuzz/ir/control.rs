@@ -1,4 +1,4 @@
-//! Branches and loops. Every loop counts its turns, so every program ends.
+//! Branches and loops. Every loop counts its iterations, so every program ends.
 
 use sidle_ir::{BinaryOp, Block, Constant, IntPredicate, Intrinsic, Type, Value};
 
@@ -101,13 +101,13 @@ impl Body<'_> {
         self.when(condition, Body::leave);
     }
 
-    /// Runs `turn` on `start` and each value that `step` makes of it, while that stands in `relation` to `end`.
+    /// Runs `iterate` on `start` and each value that `step` makes of it, while that stands in `relation` to `end`.
     fn repeat(
         &mut self,
         [start, end]: [Value; 2],
         relation: IntPredicate,
         step: impl FnOnce(&mut Self, Value) -> Value,
-        turn: impl FnOnce(&mut Self, Value),
+        iterate: impl FnOnce(&mut Self, Value),
     ) {
         let variable = self.builder.declare_variable(self.type_of(start));
         let [test, inside, exit] = [(); 3].map(|()| self.builder.add_block());
@@ -121,7 +121,7 @@ impl Body<'_> {
         self.builder.branch(goes_on, inside, exit);
         self.builder.switch_to(inside);
         let current = self.builder.read(variable);
-        turn(self, current);
+        iterate(self, current);
         if self.one_in(5) {
             let (condition, rest) = (self.condition(), self.builder.add_block());
             self.builder.branch(condition, rest, exit);
@@ -136,13 +136,13 @@ impl Body<'_> {
     pub(super) fn counted_loop(&mut self, size: usize) {
         let Some(inside) = self.inside(size) else { return };
         let ty = self.pick(&[Type::I64, Type::I64, Type::I32, Type::I8]);
-        let (first, step, turns) = (self.within(-3..=9), self.pick(&[1, 1, 1, 3, -1]), self.within(1..=6));
+        let (first, step, iterations) = (self.within(-3..=9), self.pick(&[1, 1, 1, 3, -1]), self.within(1..=6));
         let start = self.builder.int(ty, first);
         let end = if self.one_in(2) {
-            self.builder.int(ty, first + step * turns)
+            self.builder.int(ty, first + step * iterations)
         } else {
             let any = self.value(&Kind::Number(ty), 0);
-            // A small loop gets enough turns to reach its unrolled copy.
+            // A small loop gets enough iterations to reach its unrolled copy.
             [(BinaryOp::And, if size <= 2 { 15 } else { 3 }), (BinaryOp::Mul, step), (BinaryOp::Add, first + step)]
                 .into_iter()
                 .fold(any, |value, (op, constant)| self.with_constant(op, value, constant))
@@ -150,11 +150,11 @@ impl Body<'_> {
         let orders =
             if step > 0 { [IntPredicate::Slt, IntPredicate::Sle] } else { [IntPredicate::Sgt, IntPredicate::Sge] };
         let relation = self.pick(&[orders[0], orders[1], IntPredicate::Ne]);
-        let turn = |body: &mut Self, counter| {
+        let iterate = |body: &mut Self, counter| {
             body.part(|body| body.keep(counter, &Kind::Number(ty)));
             inside(body);
         };
-        self.repeat([start, end], relation, |body, counter| body.with_constant(BinaryOp::Add, counter, step), turn);
+        self.repeat([start, end], relation, |body, counter| body.with_constant(BinaryOp::Add, counter, step), iterate);
     }
 
     fn any_array(&mut self) -> (Value, Element) {
@@ -183,11 +183,11 @@ impl Body<'_> {
             self.pick(&[(0, count, 1, IntPredicate::Ult), (count - 1, -1, -1, IntPredicate::Ugt)]);
         let ends = [from, to].map(|index| self.builder.offset(first, index * element.bytes()));
         let relation = self.pick(&[order, IntPredicate::Ne]);
-        let turn = |body: &mut Self, cursor| {
+        let iterate = |body: &mut Self, cursor| {
             inside(body);
             body.visit_element(cursor, element);
         };
-        self.repeat(ends, relation, |body, cursor| body.builder.offset(cursor, step * element.bytes()), turn);
+        self.repeat(ends, relation, |body, cursor| body.builder.offset(cursor, step * element.bytes()), iterate);
     }
 
     /// A loop as a front end makes it, with a bounds check that may or may not be needed.
@@ -197,7 +197,7 @@ impl Body<'_> {
         let (zero, most, length) = (self.word(0), self.word(4), self.length(array));
         let end =
             if self.one_in(2) { most } else { self.builder.intrinsic(Intrinsic::SMin, Type::I64, &[length, most]) };
-        let turn = |body: &mut Self, counter| {
+        let iterate = |body: &mut Self, counter| {
             let shift = body.pick(&[0, 0, 1, -1]);
             let index = if shift == 0 { counter } else { body.with_constant(BinaryOp::Add, counter, shift) };
             let in_bounds = body.builder.compare(IntPredicate::Ult, index, length);
@@ -207,15 +207,15 @@ impl Body<'_> {
                 body.visit_element(address, element);
             });
         };
-        self.repeat([zero, end], IntPredicate::Slt, |body, index| body.with_constant(BinaryOp::Add, index, 1), turn);
+        self.repeat([zero, end], IntPredicate::Slt, |body, index| body.with_constant(BinaryOp::Add, index, 1), iterate);
     }
 
     /// Blocks that jump to one another at random and are entered at two places, so most are irreducible loops.
     pub(super) fn tangle(&mut self, size: usize) {
         let (blocks, exit) = (self.several(2..=4, |body| body.builder.add_block()), self.builder.add_block());
-        let (fuel, turns) = (self.builder.declare_variable(Type::I64), self.within(3..=8));
-        let (turns, zero, condition) = (self.word(turns), self.word(0), self.condition());
-        self.builder.write(fuel, turns);
+        let (fuel, iterations) = (self.builder.declare_variable(Type::I64), self.within(3..=8));
+        let (iterations, zero, condition) = (self.word(iterations), self.word(0), self.condition());
+        self.builder.write(fuel, iterations);
         self.builder.branch(condition, blocks[0], blocks[1]);
         for (position, &block) in blocks.iter().enumerate() {
             self.builder.switch_to(block);

@@ -7,7 +7,8 @@ use super::kinds::{Element, Kind, Target, node};
 use crate::fuzz::choices::Chooser;
 
 impl Body<'_> {
-    fn copy(&mut self, intrinsic: Intrinsic, to: Value, from: Value, bytes: Value) {
+    /// For `memset`, `from` is the byte.
+    pub(super) fn copy(&mut self, intrinsic: Intrinsic, to: Value, from: Value, bytes: Value) {
         let volatile = self.builder.int(Type::I1, 0);
         self.builder.intrinsic(intrinsic, Type::Void, &[to, from, bytes, volatile]);
     }
@@ -19,20 +20,16 @@ impl Body<'_> {
             1 => return self.copy_between_arrays(),
             _ => {
                 let (to, _) = self.place(Target::Slot);
-                (
-                    to,
-                    if self.one_in(2) { self.node_with_young_link() } else { self.place(Target::Slot).0 },
-                    self.word(8),
-                )
+                let from = if self.one_in(2) { self.node_with_young_link() } else { self.place(Target::Slot).0 };
+                (to, from, self.word(8))
             }
         };
-        match self.one_in(8) {
-            true => {
-                let zero = self.builder.int(Type::I8, 0);
-                self.copy(Intrinsic::Memset, to, zero, bytes);
-            }
-            false => self.copy(Intrinsic::Memmove, to, from, bytes),
-        }
+        let (intrinsic, source) = if self.one_in(8) {
+            (Intrinsic::Memset, self.builder.int(Type::I8, 0))
+        } else {
+            (Intrinsic::Memmove, from)
+        };
+        self.copy(intrinsic, to, source, bytes);
     }
 
     fn node_with_young_link(&mut self) -> Value {
@@ -77,12 +74,8 @@ impl Body<'_> {
     pub(super) fn in_bytes(&mut self, ty: Type) -> Value {
         let (before, after) = (self.pick(&[0, 0, 1, 3]) * self.context.types.align(ty).max(8), self.pick(&[0, 5, 16]));
         let bytes = self.context.types.array(Type::I8, before + self.context.types.size(ty) + after);
-        let alloca = self.alloca(bytes);
-        let (before, function) = (self.word(before as i64), &mut self.builder.function);
-        let entry = function.entry();
-        let place = function.create(entry, ValueData::new(Op::Gep { element: Type::I8 }, Type::PTR, &[alloca, before]));
-        function[entry].instructions.insert(1, place);
-        place
+        let operands = [self.alloca(bytes), self.word(before as i64)];
+        self.insert_at_entry(1, ValueData::new(Op::Gep { element: Type::I8 }, Type::PTR, &operands))
     }
 
     pub(super) fn exchange_link(&mut self) {

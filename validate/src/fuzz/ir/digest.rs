@@ -121,7 +121,7 @@ impl Body<'_> {
                 let shared = self.address_of(shared);
                 let earlier = self.builder.load(Type::I64, shared, Access::default());
                 match (self.mixed(earlier, digest), outline.role) {
-                    (total, Role::Main) => self.call_runtime("sidle_print_i64", &[total]),
+                    (total, Role::Main) => _ = self.call_builtin("sidle_print_i64", &[total]),
                     (total, _) => self.builder.store(total, shared, Access::default()),
                 }
             }

@@ -144,8 +144,8 @@ impl Body<'_> {
     }
 
     pub(super) fn memset(&mut self, to: Value, length: Value) {
-        let (byte, volatile) = (self.value(&Kind::Number(Type::I8), 0), self.builder.int(Type::I1, 0));
-        self.builder.intrinsic(Intrinsic::Memset, Type::Void, &[to, byte, length, volatile]);
+        let byte = self.value(&Kind::Number(Type::I8), 0);
+        self.copy(Intrinsic::Memset, to, byte, length);
     }
 
     pub(super) fn memory_intrinsic(&mut self) {
@@ -156,19 +156,19 @@ impl Body<'_> {
             let any = self.value(&Kind::WORD, 0);
             self.with_constant(BinaryOp::And, any, WINDOW - 1)
         };
-        let ((from, _), volatile) = (self.place(Target::Bytes), self.builder.int(Type::I1, 0));
+        let (from, _) = self.place(Target::Bytes);
         match self.below(3) {
             0 => self.memset(from, length),
             1 => {
                 let (to, _) = self.place(Target::Bytes);
-                self.builder.intrinsic(Intrinsic::Memmove, Type::Void, &[to, from, length, volatile]);
+                self.copy(Intrinsic::Memmove, to, from, length);
             }
             _ => {
                 // Only a new object is sure not to overlap the source.
                 let leaf = self.role() == super::plan::Role::Leaf;
                 let (node, copy) = (self.new_node(), if leaf { Intrinsic::Memmove } else { Intrinsic::Memcpy });
                 let to = self.builder.offset(node, node::RAW);
-                self.builder.intrinsic(copy, Type::Void, &[to, from, length, volatile]);
+                self.copy(copy, to, from, length);
                 self.observe(to, &Kind::Derived { target: Target::Bytes, bias: 0 });
             }
         }

@@ -25,7 +25,7 @@ use kinds::Kind;
 use plan::{Plan, Role};
 
 pub fn generate(choices: &mut Choices) -> Module {
-    let plan = Plan::new(choices);
+    let plan = Plan::new(choices, &statements::STATEMENTS);
     let mut module = Module::default();
     calls::declare(&mut module.context, &plan, 0);
     // A function is declared by its first call, so one that nothing calls is never made.
@@ -115,10 +115,10 @@ impl<'a> Body<'a> {
             kinds.splice(0..0, plan.kinds.iter().cloned());
         }
         if self.one_in(20) {
-            // More values of one class than it has registers.
+            // Register pressure: more values of one class than it has registers.
             let any = self.pick(&plan.kinds);
-            let crowd = self.pick(&[Kind::WORD, Kind::Number(Type::F64), Kind::Node, any]);
-            kinds.extend(vec![crowd; self.within(10..=18) as usize]);
+            let repeated = self.pick(&[Kind::WORD, Kind::Number(Type::F64), Kind::Node, any]);
+            kinds.extend(vec![repeated; self.within(10..=18) as usize]);
         }
         for kind in kinds {
             let value = self.part(|body| body.computed(&kind, 1)).unwrap_or_else(|| self.constant(&kind));
@@ -163,11 +163,15 @@ impl<'a> Body<'a> {
     }
 
     fn alloca(&mut self, element: Type) -> Value {
-        let (count, function) = (self.builder.int(Type::I32, 1), &mut self.builder.function);
-        let entry = function.entry();
-        let alloca = function.create(entry, ValueData::new(Op::Alloca { element }, Type::PTR, &[count]));
-        function[entry].instructions.insert(0, alloca);
-        alloca
+        let count = self.builder.int(Type::I32, 1);
+        self.insert_at_entry(0, ValueData::new(Op::Alloca { element }, Type::PTR, &[count]))
+    }
+
+    fn insert_at_entry(&mut self, position: usize, data: ValueData) -> Value {
+        let (entry, function) = (self.builder.function.entry(), &mut self.builder.function);
+        let value = function.create(entry, data);
+        function[entry].instructions.insert(position, value);
+        value
     }
 
     fn read(&mut self, local: &Local) -> Value {

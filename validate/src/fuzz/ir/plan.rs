@@ -1,14 +1,14 @@
 //! What is decided for a whole module before any code is made.
 //!
-//! Each module uses only a few kinds of values and favours a few kinds of statements. Features then meet each other
-//! far more often than if every module had a little of everything.
+//! This is swarm testing (Groce and others, "Swarm Testing", 2012): each module uses only a few kinds of values and favours
+//! a few kinds of statements, so features meet each other far more often than if every module had a little of everything.
 
 use std::rc::Rc;
 
 use sidle_ir::Type;
 
+use super::Body;
 use super::kinds::{Element, Kind, Target, vector};
-use super::statements::{STATEMENTS, Statement};
 use crate::fuzz::choices::{Choices, Chooser};
 
 pub struct Plan {
@@ -24,6 +24,14 @@ pub struct Plan {
     pub tags: bool,
     /// Whether a link may be a tagged integer.
     pub immediates: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Statement {
+    Simple(fn(&mut Body)),
+    /// Holds about as many statements as it is told.
+    Branching(fn(&mut Body, usize)),
+    Looping(fn(&mut Body, usize)),
 }
 
 #[derive(Clone)]
@@ -47,15 +55,16 @@ pub enum Role {
 }
 
 impl Plan {
-    pub fn new(choices: &mut Choices) -> Plan {
+    /// `all` has each statement with its usual weight.
+    pub fn new(choices: &mut Choices, all: &[(usize, Statement)]) -> Plan {
         let mut kinds = vec![Kind::WORD, Kind::Node];
         for _ in 0..choices.within(1..=4) {
             let kind = any_kind(choices, &kinds);
             kinds.push(kind);
         }
         let emphasise = |&(weight, statement)| (weight * choices.pick(&[0, 1, 1, 4]), statement);
-        let mut statements: Vec<_> = STATEMENTS.iter().map(emphasise).collect();
-        statements.push(STATEMENTS[0]);
+        let mut statements: Vec<_> = all.iter().map(emphasise).collect();
+        statements.push(all[0]);
         let size = choices.weighted(&[(40, 5), (9, 9), (1, 30)]);
         let result = Some(Kind::Number(Type::I32));
         let mut functions =

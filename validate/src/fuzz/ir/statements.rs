@@ -5,16 +5,8 @@ use sidle_ir::{Intrinsic, Type, Value};
 use super::Body;
 use super::kinds::Kind;
 use super::numbers::lane;
-use super::plan::{Role, scalar_type};
+use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
-
-#[derive(Clone, Copy)]
-pub enum Statement {
-    Simple(fn(&mut Body)),
-    /// Holds about as many statements as it is told.
-    Branching(fn(&mut Body, usize)),
-    Looping(fn(&mut Body, usize)),
-}
 
 /// Each statement, with its usual weight. No plan drops the first.
 pub const STATEMENTS: [(usize, Statement); 26] = {
@@ -136,10 +128,10 @@ impl Body<'_> {
     pub(super) fn safepoint(&mut self) {
         match self.below(12) {
             _ if self.role() == Role::Leaf => {}
-            0 => self.call_runtime("sidle_gc", &[]),
+            0 => _ = self.call_builtin("sidle_gc", &[]),
             1..4 => {
                 let digest = self.builder.read(self.digest);
-                self.call_runtime("sidle_print_i64", &[digest]);
+                self.call_builtin("sidle_print_i64", &[digest]);
             }
             4..7 => _ = self.builder.intrinsic(Intrinsic::Poll, Type::Void, &[]),
             _ => {

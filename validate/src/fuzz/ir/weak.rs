@@ -28,7 +28,7 @@ impl Body<'_> {
                 }
                 _ => {
                     let target = if body.one_in(2) { body.new_node() } else { body.value(&Kind::Link, 1) };
-                    body.set_weak(holder, target);
+                    body.call_builtin("sidle_weak_set", &[holder, target]);
                     body.statements((size - 1) / times);
                     body.safepoint();
                     body.expect_target(holder, target);
@@ -40,19 +40,13 @@ impl Body<'_> {
     fn weak_to_dead_object(&mut self, holder: Value) {
         let (length, null) = (self.word(2), self.builder.constant(Type::REF, Constant::NULL));
         let target = self.builder.intrinsic(Intrinsic::AllocWords, Type::REF, &[length]);
-        self.set_weak(holder, target);
-        self.call_runtime("sidle_gc", &[]);
+        self.call_builtin("sidle_weak_set", &[holder, target]);
+        self.call_builtin("sidle_gc", &[]);
         self.expect_target(holder, null);
     }
 
-    fn set_weak(&mut self, holder: Value, target: Value) {
-        let set = self.external("sidle_weak_set", &[Type::REF; 2], Type::Void);
-        self.builder.call(set, Type::Void, &[holder, target]);
-    }
-
     fn expect_target(&mut self, holder: Value, target: Value) {
-        let get = self.external("sidle_weak_get", &[Type::REF], Type::REF);
-        let held = self.builder.call(get, Type::REF, &[holder]);
+        let held = self.call_builtin("sidle_weak_get", &[holder]);
         let is_same = self.builder.compare(IntPredicate::Eq, held, target);
         self.mix(is_same);
         self.builder.intrinsic(Intrinsic::KeepAlive, Type::Void, &[target]);

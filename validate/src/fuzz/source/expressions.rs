@@ -1,7 +1,7 @@
 //! Expressions of any type. Each can stand as an operand or a receiver as it is.
 
-use super::Writer;
 use super::types::{Type, applied, listed};
+use super::{Variable, Writer};
 use crate::fuzz::choices::Chooser;
 
 /// An expression that would leave a type parameter open, with its type spelled out.
@@ -63,9 +63,7 @@ impl Writer<'_> {
         let held = self.variable_where(|variable| matches!(&variable.ty, Type::Function(_, result) if fits(result)));
         let named: Vec<usize> = (0..self.functions.len()).filter(|&index| fits(&self.functions[index].1)).collect();
         let (callee, parameters) = match held.filter(|held| self.may_call(held)) {
-            Some(super::Variable { name, ty: Type::Function(parameters, _), .. })
-                if named.is_empty() || self.one_in(2) =>
-            {
+            Some(Variable { name, ty: Type::Function(parameters, _), .. }) if named.is_empty() || self.one_in(2) => {
                 (name, parameters.to_vec())
             }
             _ if named.is_empty() || self.captured.is_some() => return None,
@@ -87,7 +85,7 @@ impl Writer<'_> {
             Type::Tuple(elements) => elements.contains(ty),
             _ => false,
         };
-        let super::Variable { name, ty: container, .. } = self.variable_where(|variable| holds(&variable.ty))?;
+        let Variable { name, ty: container, .. } = self.variable_where(|variable| holds(&variable.ty))?;
         let optional = match &container {
             Type::Tuple(elements) => {
                 return Some(format!("({name}.{})", elements.iter().rposition(|other| other == ty)?));
@@ -130,18 +128,14 @@ impl Writer<'_> {
         let outer = (self.captured, self.result.replace(result.clone()), std::mem::take(&mut self.loops));
         let hidden = self.hide_uncallable();
         self.captured = Some(self.scope.len());
-        let (list, body) = self.scoped(|writer| {
-            let list = listed(parameters.iter().map(|ty| format!("{}: {ty}", writer.binding(ty))));
-            (list, writer.block(size, |writer| writer.expression(result, size)))
-        });
+        let (list, body) = self.signature_and_body(parameters, result, size, size);
         (self.scope, (self.captured, self.result, self.loops)) = (hidden, outer);
         format!("(|{list}| -> {result} {{\n{body}\n}})")
     }
 
     /// Returns the scope as it was.
-    fn hide_uncallable(&mut self) -> Vec<super::Variable> {
-        let usable =
-            |variable: &&super::Variable| !matches!(variable.ty, Type::Function(..)) || self.may_call(variable);
+    fn hide_uncallable(&mut self) -> Vec<Variable> {
+        let usable = |variable: &&Variable| !matches!(variable.ty, Type::Function(..)) || self.may_call(variable);
         let kept = self.scope.iter().filter(usable).cloned().collect();
         std::mem::replace(&mut self.scope, kept)
     }

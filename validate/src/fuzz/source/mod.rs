@@ -1,6 +1,6 @@
 //! Generates well-typed source that ends, and prints a digest of what it computes. It may trap.
 //!
-//! Loops have few turns, a function calls only earlier ones, and a closure calls only what is older than itself.
+//! Loops have few iterations, a function calls only earlier ones, and a closure calls only what is older than itself.
 //! Every expression shows its own type, so inference never depends on where one stands.
 
 mod expressions;
@@ -98,16 +98,23 @@ impl Writer<'_> {
         let (parameters, result) = (self.several(0..=4, Writer::local_type), self.any_type());
         self.result = Some(result.clone());
         let (size, seed) = (self.below(4), self.bits());
-        let (list, body) = self.seeded(seed, |writer| writer.parameters_and_body(&parameters, &result, size));
+        let (list, body) = self.seeded(seed, |writer| writer.signature_and_body(&parameters, &result, size, 1));
         let item = format!("fn f{}({list}) -> {result} {{\n{body}\n}}", self.functions.len());
         self.functions.push((parameters, result));
         item
     }
 
-    fn parameters_and_body(&mut self, parameters: &[Type], result: &Type, size: usize) -> (String, String) {
+    /// About `size` statements, and a result that is at most `depth` deep.
+    fn signature_and_body(
+        &mut self,
+        parameters: &[Type],
+        result: &Type,
+        size: usize,
+        depth: usize,
+    ) -> (String, String) {
         self.scoped(|writer| {
             let list = listed(parameters.iter().map(|ty| format!("{}: {ty}", writer.binding(ty))));
-            (list, writer.block(size, |writer| writer.expression(result, 1)))
+            (list, writer.block(size, |writer| writer.expression(result, depth)))
         })
     }
 

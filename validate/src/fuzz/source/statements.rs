@@ -122,35 +122,28 @@ impl Writer<'_> {
     }
 
     fn any_loop(&mut self, size: usize) -> String {
-        let (label, turns) = (self.name(), self.within(1..=3));
-        let sequence =
-            self.variable_where(|variable| matches!(variable.ty, Type::Array(_) | Type::Slice(_) | Type::Vec(_)));
+        let (label, most) = (self.name(), self.within(1..=3));
+        let sequence = self.variable_where(|variable| variable.ty.element().is_some());
         self.scoped(|writer| {
-            // The body may push to the `Vec` that it walks, so that loop counts its turns too.
-            let (counter, count) =
-                (format!("let mut {label} = 0; "), format!("{label} += 1; if {label} > {turns} {{ break; }}\n"));
-            let (before, head, first) = match (writer.below(6), sequence) {
-                (
-                    0..3,
-                    Some(Variable {
-                        name, ty: Type::Array(element) | Type::Slice(element) | Type::Vec(element), ..
-                    }),
-                ) => (counter, format!("for {} in {name}", writer.irrefutable(&element)), count),
-                (0, _) => (counter, "loop".to_owned(), count),
-                (1, _) => (
-                    counter,
-                    format!(
-                        "while {}",
-                        writer.variable_where(|it| it.ty == Type::Bool).map_or("true".to_owned(), |it| it.name)
-                    ),
-                    count,
-                ),
+            let (head, is_bounded) = match (writer.below(6), &sequence) {
+                // The body may push to the `Vec` that it walks, so that loop counts its iterations too.
+                (0..3, Some(Variable { name, ty, .. })) if let Some(element) = ty.element() => {
+                    (format!("for {} in {name}", writer.irrefutable(element)), false)
+                }
+                (0, _) => ("loop".to_owned(), false),
+                (1, _) => {
+                    let condition = writer.variable_where(|it| it.ty == Type::Bool);
+                    (format!("while {}", condition.map_or("true".to_owned(), |it| it.name)), false)
+                }
                 _ => {
                     let range =
-                        writer.pick(&[format!("0..{turns}"), format!("1..={turns}"), format!("(0..{turns}).rev()")]);
-                    (String::new(), format!("for {} in {range}", writer.bind(&Type::Int, false)), String::new())
+                        writer.pick(&[format!("0..{most}"), format!("1..={most}"), format!("(0..{most}).rev()")]);
+                    (format!("for {} in {range}", writer.bind(&Type::Int, false)), true)
                 }
             };
+            let counter =
+                [format!("let mut {label} = 0; "), format!("{label} += 1; if {label} > {most} {{ break; }}\n")];
+            let [before, first] = if is_bounded { Default::default() } else { counter };
             writer.loops.push(label.clone());
             let body = writer.block(size, |_| String::new());
             writer.loops.pop();

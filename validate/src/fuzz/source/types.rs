@@ -93,6 +93,11 @@ impl Type {
         }
     }
 
+    /// What `for` walks over.
+    pub fn element(&self) -> Option<&Type> {
+        if let Type::Array(element) | Type::Slice(element) | Type::Vec(element) = self { Some(element) } else { None }
+    }
+
     pub fn is_view(&self) -> bool {
         matches!(self, Type::View(_) | Type::Slice(_))
     }

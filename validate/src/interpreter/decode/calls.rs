@@ -26,8 +26,7 @@ impl Decoder<'_, '_> {
             self.call_site(call, target, result, result_type);
         }
         if data.is_terminator() {
-            let normal = self.edge(0);
-            self.emit(Step::Jump(normal));
+            self.jump();
         }
         Ok(())
     }
@@ -72,7 +71,9 @@ impl Decoder<'_, '_> {
             _ if call.statepoint.is_some() => true,
             Callee::Intrinsic(intrinsic) => intrinsic.is_safepoint(),
             Callee::Direct(symbol) if context.symbols[symbol].name.starts_with("llvm.") => false,
-            _ => !self.code.relocates && !context.call_has(call, |attributes| attributes.gc_leaf),
+            Callee::Direct(_) | Callee::Indirect => {
+                !self.code.relocates && !context.call_has(call, |attributes| attributes.gc_leaf)
+            }
         }
     }
 
@@ -86,7 +87,7 @@ impl Decoder<'_, '_> {
             Some("lifetime") if has_arguments => return Target::Lifetime,
             Some("assume") if has_arguments => self.emit(Step::Assume(self.operand(0).first)),
             Some("expect") if has_arguments && self.operand_type(0) == result_type => {
-                self.emit(Step::Copy { to: result.first, from: self.operand(0) });
+                self.copy(result.first, self.operand(0))
             }
             _ => return Target::Symbol(symbol),
         }
@@ -98,12 +99,9 @@ impl Decoder<'_, '_> {
         if !intrinsic.is_pure() || matches!(intrinsic, Length | Tag | PointerBase | PointerOffset) {
             return if result.count > 1 { Err("this intrinsic on a vector") } else { Ok(Target::Intrinsic(intrinsic)) };
         }
-        let (from_width, to_width) = (lane_width(self.operand_type(0))?, lane_width(result_type)?);
+        let widths = [lane_width(self.operand_type(0))?, lane_width(result_type)?];
         let (first, last) = (self.operand(0), self.operand(self.function[self.current].arguments().len() - 1));
-        self.each_lane(result, |lane, to| {
-            let (first, second) = (first.lane(lane), last.lane(lane));
-            Step::Math { intrinsic, from_width, to_width, to, first, second }
-        });
+        self.lanewise(result, [first, last], |lane| Step::Math(intrinsic, widths, lane));
         Ok(Target::Nothing)
     }
 
@@ -114,17 +112,12 @@ impl Decoder<'_, '_> {
             return Err("a token of no statepoint");
         }
         if data.op == Op::StatepointResult {
-            self.emit(Step::Copy { to: result.first, from: Span { first: marker.plus(1), count: result.count } });
+            self.copy(result.first, Span { first: marker.plus(1), ..result });
             return Ok(());
         }
         let (base, derived) = self.function.relocated_pair(self.current).ok_or("a relocate outside `gc-live`")?;
         let (base, derived) = (self.code.spans[base], self.code.spans[derived]);
-        self.each_lane(result, |lane, to| Step::Relocate {
-            to,
-            marker,
-            base: base.lane(lane),
-            derived: derived.lane(lane),
-        });
+        self.lanewise(result, [base, derived], |lane| Step::Relocate(marker, lane));
         Ok(())
     }
 }

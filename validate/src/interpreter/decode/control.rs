@@ -1,30 +1,20 @@
 //! Decodes terminators, and the copies that phis make on their edges.
 
 use cranelift_entity::SecondaryMap;
+use sidle_ir::Block;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Op};
 
-use super::{Decoded, Decoder};
-use crate::interpreter::code::{Edge, Operand, Span, Step};
+use super::Decoder;
+use crate::interpreter::code::{Edge, Operand, Step};
 
 impl Decoder<'_, '_> {
-    pub(super) fn terminator(&mut self) -> Decoded {
-        let data = &self.function[self.current];
-        let step = match data.op {
-            Op::Jump => Step::Jump(self.edge(0)),
-            Op::Branch => {
-                Step::Branch { condition: self.operand(0).first, if_true: self.edge(0), if_false: self.edge(1) }
-            }
-            Op::Switch => self.switch(),
-            Op::Return => Step::Return(if data.operands.is_empty() { Span::default() } else { self.operand(0) }),
-            Op::Unreachable => Step::Unreachable,
-            _ => return Err("`indirectbr` and `resume`"),
-        };
-        self.emit(step);
-        Ok(())
+    /// To the current terminator's first block.
+    pub(super) fn jump(&mut self) {
+        let edge = self.edge(0);
+        self.emit(Step::Jump(edge));
     }
 
-    fn switch(&mut self) -> Step {
+    pub(super) fn switch(&mut self) {
         let first_case = self.code.cases.len();
         for position in 1..self.function[self.current].operands.len() {
             let case = self.program.constants[(self.operand(position).first.0 - Operand::FIRST_CONSTANT) as usize];
@@ -33,7 +23,8 @@ impl Decoder<'_, '_> {
         }
         self.code.cases[first_case..].sort_unstable();
         let (first_case, case_count) = (first_case as u32, (self.code.cases.len() - first_case) as u32);
-        Step::Switch { scrutinee: self.operand(0).first, default: self.edge(0), first_case, case_count }
+        let default = self.edge(0);
+        self.emit(Step::Switch { scrutinee: self.operand(0).first, default, first_case, case_count });
     }
 
     /// The edge to one of the current terminator's blocks.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod control;
+mod instructions;
 mod memory;
 mod slots;
 mod values;
@@ -11,10 +12,10 @@ use rustc_hash::FxHashMap;
 
 pub(super) use slots::for_each_input;
 
-use super::code::{Code, Operand, Program, Span, Stage, Step};
-use super::{Word, constants};
+use super::code::{Code, Lane, Operand, Program, Span, Stage, Step, Width};
+use super::{Choices, Word, constants};
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Function, Op, Type, Types, Value};
+use sidle_ir::{Block, Function, Module, Op, Type, Types, Value};
 
 /// Names what the interpreter cannot run.
 type Decoded<T = ()> = Result<T, &'static str>;
@@ -28,7 +29,27 @@ struct Decoder<'a, 'm> {
     current: Value,
 }
 
-pub(super) fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -> Code<'m> {
+impl<'m> Program<'m> {
+    /// What the interpreter cannot run stops a run only if it is reached.
+    pub fn new(module: &'m Module, stage: Stage) -> Program<'m> {
+        Program::choosing(module, stage, Choices::default())
+    }
+
+    pub fn choosing(module: &'m Module, stage: Stage, choices: Choices) -> Program<'m> {
+        let (functions, definitions, constants, points) = Default::default();
+        let mut program = Program { module, choices, functions, definitions, constants, points };
+        for (index, function) in (0..).zip(&module.functions) {
+            program.definitions[function.symbol] = Some(index);
+        }
+        for function in &module.functions {
+            let code = decode(&mut program, function, stage);
+            program.functions.push(code);
+        }
+        program
+    }
+}
+
+fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -> Code<'m> {
     let context = &program.module.context;
     let cfg = Cfg::new(function);
     let blocks = cfg.reverse_postorder();
@@ -115,20 +136,6 @@ impl Decoder<'_, '_> {
         if is_wide { Err("a number of more than 64 bits") } else { Ok(()) }
     }
 
-    fn instruction(&mut self) -> Decoded {
-        let data = &self.function[self.current];
-        match &data.op {
-            Op::Call(call) => self.call(call),
-            Op::Relocate { .. } | Op::StatepointResult => self.projection(),
-            Op::Phi | Op::Fence(_) | Op::LandingPad { .. } => Ok(()),
-            Op::Alloca { .. } | Op::Load(_) | Op::Store(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => {
-                self.access()
-            }
-            _ if data.is_terminator() => self.terminator(),
-            _ => self.computation(),
-        }
-    }
-
     fn emit(&mut self, step: Step) {
         self.code.steps.push(step);
         self.code.origins.push(self.current);
@@ -168,13 +175,18 @@ impl Decoder<'_, '_> {
         }
     }
 
-    fn copy_one(&mut self, to: Operand, from: Operand) {
-        self.emit(Step::Copy { to, from: Span { first: from, count: 1 } });
+    /// Emits a step for each scalar of `result`, on the same lane of two operands.
+    fn lanewise(&mut self, result: Span, [left, right]: [Span; 2], step: impl Fn(Lane) -> Step) {
+        self.each_lane(result, |lane, to| step(Lane { to, left: left.lane(lane), right: right.lane(lane) }));
+    }
+
+    fn copy(&mut self, to: Operand, from: Span) {
+        self.emit(Step::Copy { to, from });
     }
 }
 
 /// The width of a number or of a vector's lanes, if arithmetic on it is implemented.
-fn lane_width(ty: Type) -> Decoded<u8> {
+fn lane_width(ty: Type) -> Decoded<Width> {
     let scalar = ty.lane().filter(|&scalar| super::arithmetic::is_computable(scalar));
     Ok(scalar.ok_or("arithmetic on floating-point types other than `float` and `double`")?.bits() as u8)
 }

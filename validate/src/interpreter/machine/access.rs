@@ -3,7 +3,7 @@
 use sidle_ir::{AliasClass, Op, Scalar};
 
 use super::{Machine, undefined};
-use crate::interpreter::code::Operand;
+use crate::interpreter::code::{Operand, Place};
 use crate::interpreter::{Host, Misuse, ObjectId, ObjectKind, Stop, Word, arithmetic};
 
 /// What the accesses to one cell have claimed, and done. Made-up memory has no types to keep them in step.
@@ -16,28 +16,21 @@ pub(super) struct Promise {
 
 impl Machine<'_> {
     #[inline(always)]
-    pub(super) fn load(
-        &mut self,
-        to: Operand,
-        address: Operand,
-        offset: u32,
-        scalar: Scalar,
-        host: &mut dyn Host,
-    ) -> Result<(), Stop> {
-        let bytes = scalar.bits().div_ceil(8);
-        let (object, at) = self.locate(address, offset, bytes.into(), scalar, host)?;
+    pub(super) fn load(&mut self, to: Operand, place: Place, host: &mut dyn Host) -> Result<(), Stop> {
+        let (scalar, bytes) = (place.scalar, place.scalar.bits().div_ceil(8));
+        let (object, at) = self.locate(place, bytes.into(), host)?;
         let mut word = self.memory.read(object, at, bytes);
         if let Scalar::Pointer { .. } = scalar {
             word = self.number_as_pointer(word, scalar);
             if word.origin == 0 && scalar != Scalar::REF {
                 word = self.memory.recover(word.bits).restamped(self.fresh);
             }
-        } else if bytes < 8 || !at.is_multiple_of(8) {
-            word = if word.origin == 0 { self.part_of_addresses(object, at, bytes, word) } else { word };
-            word = self.address_as_number(word);
-            word.bits = arithmetic::truncate(word.bits, scalar.bits());
         } else {
-            word = if word.origin == 0 { word } else { self.address_as_number(word) };
+            if word.origin != 0 {
+                word = self.address_as_number(word);
+            } else if bytes < 8 || !at.is_multiple_of(8) {
+                word = self.part_of_addresses(object, at, bytes, word);
+            }
             word.bits = arithmetic::truncate(word.bits, scalar.bits());
         }
         self.set(to, word);
@@ -59,23 +52,16 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn store(
-        &mut self,
-        value: Operand,
-        address: Operand,
-        offset: u32,
-        scalar: Scalar,
-        host: &mut dyn Host,
-    ) -> Result<(), Stop> {
-        let (bytes, word) = (scalar.bits().div_ceil(8), self.usable(value)?);
-        let (id, at) = self.locate(address, offset, bytes.into(), scalar, host)?;
+    pub(super) fn store(&mut self, value: Operand, place: Place, host: &mut dyn Host) -> Result<(), Stop> {
+        let (bytes, word) = (place.scalar.bits().div_ceil(8), self.usable(value)?);
+        let (id, at) = self.locate(place, bytes.into(), host)?;
         let object = self.memory.object(id);
         // The rewrite turns a private alloca that holds a derived pointer into values, if there is a safepoint.
         let is_rewritten = || self.frame.code.relocates && self.frame.code.function.has_statepoints();
         if word.is_derived() && (object.kind != ObjectKind::Alloca || is_rewritten()) {
             return Err(self.fault(Misuse::DerivedEscapes, Some(value)));
         }
-        let is_pointer = matches!(scalar, Scalar::Pointer { .. });
+        let is_pointer = matches!(place.scalar, Scalar::Pointer { .. });
         let reference = if !is_pointer && object.is_traced(at, bytes) { self.number_as_reference(word) } else { None };
         let word = reference.unwrap_or(word);
         let checked = object.check_write(at, bytes, word, is_pointer || reference.is_some());
@@ -86,14 +72,8 @@ impl Machine<'_> {
 
     /// Checks an access of `bytes` bytes, and makes sure that all of them are decided.
     #[inline(always)]
-    pub(super) fn locate(
-        &mut self,
-        address: Operand,
-        offset: u32,
-        bytes: u64,
-        scalar: Scalar,
-        host: &mut dyn Host,
-    ) -> Result<(ObjectId, u64), Stop> {
+    pub(super) fn locate(&mut self, place: Place, bytes: u64, host: &mut dyn Host) -> Result<(ObjectId, u64), Stop> {
+        let Place { address, offset, scalar } = place;
         let pointer = self.usable(address)?;
         let pointer =
             if pointer.origin == 0 { self.number_as_address(pointer) } else { pointer }.offset_by(offset.into());

@@ -21,7 +21,10 @@ impl<'p> Machine<'p> {
             }
             Target::Indirect(address) => self.indirect_callee(site, address)?,
             Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
-            Target::Lifetime | Target::Nothing => return self.call_hint(site).map(|()| false),
+            Target::Lifetime | Target::Nothing => {
+                self.call_hint(site);
+                return Ok(false);
+            }
         };
         let Some(code) = self.program.code(callee) else {
             let called = match self.addressed_intrinsic(callee, site) {
@@ -73,7 +76,7 @@ impl<'p> Machine<'p> {
 
     /// Records the start of a call, once its operands are read. At a safepoint, the heap moves.
     #[inline(always)]
-    pub(super) fn pass_site(&mut self, site: &CallSite) {
+    fn pass_site(&mut self, site: &CallSite) {
         if let Some(marker) = site.marker {
             self.set(marker, Word { bits: self.epoch.into(), origin: special::MARKER, stamp: self.epoch });
         }
@@ -86,7 +89,7 @@ impl<'p> Machine<'p> {
 
     /// Records the end of a call, and delivers the result that is in `scratch`.
     #[inline(always)]
-    pub(super) fn complete(&mut self, site: &CallSite) {
+    fn complete(&mut self, site: &CallSite) {
         if let Some(marker) = site.marker {
             self.set(marker, Word { stamp: self.epoch, ..self.get(marker) });
         }
@@ -145,17 +148,22 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    fn call_hint(&mut self, site: &CallSite) -> Result<(), Stop> {
+    fn call_hint(&mut self, site: &CallSite) {
         if let (Target::Lifetime, Some(&pointer)) = (site.target, site.arguments.last())
             && let Some((object, 0)) = self.get(pointer).target()
             && self.memory.object(object).kind == ObjectKind::Alloca
         {
             self.memory.object_mut(object).unwrite();
         }
+        self.finish_at_once(site, None);
+    }
+
+    /// Records the start and the end of a call that runs nothing between them.
+    pub(super) fn finish_at_once(&mut self, site: &CallSite, result: Option<Word>) {
         self.pass_site(site);
         self.scratch.clear();
+        self.scratch.extend(result);
         self.complete(site);
-        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use sidle_ir::{BinaryOp, CastOp, Intrinsic, Scalar};
 
 use super::Machine;
 use crate::interpreter::arithmetic::{self, signed};
-use crate::interpreter::code::{Operand, Span, Step};
+use crate::interpreter::code::{Lane, Operand, Span, Step};
 use crate::interpreter::word::special;
 use crate::interpreter::{Host, Misuse, Stop, Word};
 
@@ -77,50 +77,49 @@ impl Machine<'_> {
             Step::Copy { to, from } => {
                 (0..from.count).for_each(|index| self.set(to.plus(index), self.get(from.first.plus(index))));
             }
-            Step::Binary { op, width, to, left, right } => {
+            Step::Binary(op, width, Lane { to, left, right }) => {
                 let result = self.binary(op, width.into(), left, right)?;
                 self.set(to, result);
             }
-            Step::CompareInts { predicate, width, to, left, right } => self.compute(to, left, right, |left, right| {
+            Step::CompareInts(predicate, width, lane) => self.compute(lane, |left, right| {
                 Some(arithmetic::compare_ints(predicate, width.into(), left, right).into())
             }),
-            Step::CompareFloats { predicate, width, to, left, right } => {
-                self.compute(to, left, right, |left, right| {
-                    Some(arithmetic::compare_floats(predicate, width.into(), left, right).into())
-                })
-            }
-            Step::Math { intrinsic, from_width, to_width, to, first, second } => {
+            Step::CompareFloats(predicate, width, lane) => self.compute(lane, |left, right| {
+                Some(arithmetic::compare_floats(predicate, width.into(), left, right).into())
+            }),
+            Step::Math(intrinsic, [from, into], lane) => {
                 use Intrinsic::{Cos, Exp, Log, Pow, Sin, Sqrt};
-                let (choices, makes_nans) =
-                    (self.program.choices, matches!(intrinsic, Sqrt | Sin | Cos | Exp | Log | Pow));
-                self.compute(to, first, second, |first, second| {
-                    let bits = arithmetic::intrinsic(intrinsic, from_width.into(), to_width.into(), first, second)?;
-                    Some(if makes_nans { choices.float(bits, to_width.into()) } else { bits })
+                let choices = self.program.choices;
+                self.compute(lane, |left, right| {
+                    let bits = arithmetic::intrinsic(intrinsic, from.into(), into.into(), left, right)?;
+                    let makes_nans = matches!(intrinsic, Sqrt | Sin | Cos | Exp | Log | Pow);
+                    Some(if makes_nans { choices.float(bits, into.into()) } else { bits })
                 });
             }
-            Step::ComparePointers { predicate, to, left, right } => {
-                self.compare_pointers(predicate, to, left, right)?
+            Step::ComparePointers(predicate, lane) => self.compare_pointers(predicate, lane)?,
+            Step::Cast(op, [from, into], Lane { to, left, .. }) => {
+                let word =
+                    if op == CastOp::PtrToInt { self.address_as_number(self.usable(left)?) } else { self.get(left) };
+                self.set(to, Word::computed(word, word, arithmetic::cast(op, from.into(), into.into(), word.bits)));
             }
-            Step::Cast { op, from_width, to_width, to, from } => self.cast(op, from_width, to_width, to, from)?,
-            Step::ToPointer { to, from, scalar } => self.set(to, self.number_as_pointer(self.get(from), scalar)),
+            Step::ToPointer(scalar, Lane { to, left, .. }) => {
+                self.set(to, self.number_as_pointer(self.get(left), scalar))
+            }
             Step::Repack { to, to_width, from, scalar } => self.repack(to, to_width.into(), from, scalar),
             Step::Select { to, condition, if_true, if_false } => {
                 let condition = self.get(condition);
                 let chosen = self.get(if condition.bits != 0 { if_true } else { if_false });
                 self.set(to, if condition.is_defined() { chosen } else { condition });
             }
-            Step::Freeze { to, from, width } => {
-                let word = self.get(from);
+            Step::Freeze(width, Lane { to, left, .. }) => {
+                let (word, frozen) = (self.get(left), Word::plain(self.program.choices.frozen(width.into())));
                 self.counters.unspecified_results += u64::from(!word.is_defined());
-                self.set(
-                    to,
-                    if word.is_defined() { word } else { Word::plain(self.program.choices.frozen(width.into())) },
-                );
+                self.set(to, if word.is_defined() { word } else { frozen });
             }
-            Step::Offset { to, pointer, bytes } => self.set(to, self.get(pointer).offset_by(bytes)),
-            Step::Index { to, pointer, index, width, scale } => {
-                let index = self.get(index);
-                let moved = self.get(pointer).offset_by(signed(index.bits, width.into()).wrapping_mul(scale));
+            Step::Offset(bytes, Lane { to, left, .. }) => self.set(to, self.get(left).offset_by(bytes)),
+            Step::Index(scale, width, Lane { to, left, right }) => {
+                let index = self.get(right);
+                let moved = self.get(left).offset_by(signed(index.bits, width.into()).wrapping_mul(scale));
                 self.set(to, if index.is_defined() { moved } else { index });
             }
             Step::ExtractLane { to, vector, index } => {
@@ -135,9 +134,9 @@ impl Machine<'_> {
                 self.set(to, pointer);
             }
             Step::CopyArgument { parameter, ty } => self.copy_argument(parameter, ty, host)?,
-            Step::Load { to, address, offset, scalar } => self.load(to, address, offset, scalar, host)?,
-            Step::Store { value, address, offset, scalar } => self.store(value, address, offset, scalar, host)?,
-            Step::Relocate { to, marker, base, derived } => self.relocate(to, marker, base, derived)?,
+            Step::Load(to, place) => self.load(to, place, host)?,
+            Step::Store(value, place) => self.store(value, place, host)?,
+            Step::Relocate(marker, lane) => self.relocate(marker, lane)?,
             Step::Assume(condition) if self.defined(condition)?.bits != 0 => {}
             Step::Assume(_) | Step::Unreachable => return Err(self.fault(Misuse::Unreachable, None)),
             Step::Unsupported(what) => return Err(Stop::Unsupported(what.into())),
@@ -149,7 +148,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn compute(&mut self, to: Operand, left: Operand, right: Operand, apply: impl FnOnce(u64, u64) -> Option<u64>) {
+    fn compute(&mut self, Lane { to, left, right }: Lane, apply: impl FnOnce(u64, u64) -> Option<u64>) {
         let (left, right) = (self.get(left), self.get(right));
         self.set(to, Word::computed(left, right, apply(left.bits, right.bits)));
     }
@@ -170,12 +169,6 @@ impl Machine<'_> {
             }
             _ => result,
         })
-    }
-
-    fn cast(&mut self, op: CastOp, from_width: u8, to_width: u8, to: Operand, from: Operand) -> Result<(), Stop> {
-        let word = if op == CastOp::PtrToInt { self.address_as_number(self.usable(from)?) } else { self.get(from) };
-        self.set(to, Word::computed(word, word, arithmetic::cast(op, from_width.into(), to_width.into(), word.bits)));
-        Ok(())
     }
 
     /// Cuts the bits of consecutive `scalar`s into the lanes of `to`.

@@ -73,7 +73,7 @@ impl Machine<'_> {
         let stride = types.size(element);
         let size = count.saturating_mul(stride);
         self.check_stack(self.frame.base, footprint(size))?;
-        let mut object = Object::unwritten(ObjectKind::Alloca, size).ok_or(Stop::StackOverflow)?;
+        let mut object = Object::new(ObjectKind::Alloca, size, Cell::UNWRITTEN).ok_or(Stop::StackOverflow)?;
         object.trace(types.reference_offsets(element).flat_map(|at| (0..count).map(move |index| index * stride + at)));
         let id = self.memory.add(object).ok_or(Stop::StackOverflow)?;
         self.allocas.push(id);

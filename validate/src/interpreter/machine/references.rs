@@ -7,7 +7,7 @@ use sidle_ir::{IntPredicate, Scalar};
 
 use super::Machine;
 use crate::interpreter::choices::HEAP_RANGE;
-use crate::interpreter::code::Operand;
+use crate::interpreter::code::{Lane, Operand};
 use crate::interpreter::word::{FOLLOWING, special};
 use crate::interpreter::{Heap, Misuse, Relocation, Stop, Word, arithmetic};
 
@@ -58,13 +58,8 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn relocate(
-        &mut self,
-        to: Operand,
-        marker: Operand,
-        base: Operand,
-        derived: Operand,
-    ) -> Result<(), Stop> {
+    pub(super) fn relocate(&mut self, marker: Operand, lane: Lane) -> Result<(), Stop> {
+        let Lane { to, left: base, right: derived } = lane;
         let (object, pointer) = (self.get(base), self.get(derived));
         let is_wrong = pointer.is_defined() && (pointer.moves() || object.moves()) && pointer.origin != object.origin;
         if (is_wrong || object.is_derived()) && self.options.heap == Heap::Moves {
@@ -78,13 +73,8 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn compare_pointers(
-        &mut self,
-        predicate: IntPredicate,
-        to: Operand,
-        left: Operand,
-        right: Operand,
-    ) -> Result<(), Stop> {
+    pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, lane: Lane) -> Result<(), Stop> {
+        let Lane { to, left, right } = lane;
         let (mut first, mut second) = (self.get(left), self.get(right));
         if self.is_stale(first) || self.is_stale(second) {
             self.check_stale_comparison(left, right)?;

@@ -4,14 +4,13 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::{Memory, ObjectKind};
-use crate::interpreter::{Choices, ObjectId, Word};
+use crate::interpreter::{ObjectId, Word};
 
 /// How far outside its object a plain pointer may be, and still lead back to it from a number.
 const REACH: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Addresses {
-    choices: Choices,
     /// Those of globals and functions, which constants hold too.
     fixed: OnceCell<BTreeMap<u64, ObjectId>>,
     /// Any other object gets one when the program first asks, and one on the heap again in each epoch.
@@ -19,16 +18,10 @@ pub struct Addresses {
     count: u64,
 }
 
-impl Addresses {
-    pub fn new(choices: Choices) -> Addresses {
-        Addresses { choices, ..Addresses::default() }
-    }
-}
-
 impl Memory {
     /// Where the object starts in this epoch.
     pub fn address_of(&mut self, id: ObjectId, epoch: u32) -> u64 {
-        let (object, choices) = (self.object(id), self.addresses.choices);
+        let (object, choices) = (self.object(id), self.choices);
         if self.is_fixed(id) {
             return choices.address(id);
         }
@@ -92,7 +85,7 @@ impl Memory {
     fn fixed(&self) -> &BTreeMap<u64, ObjectId> {
         self.addresses.fixed.get_or_init(|| {
             let objects = (1..self.permanent as u32).map(ObjectId).filter(|&id| self.is_fixed(id));
-            objects.map(|id| (self.addresses.choices.address(id), id)).collect()
+            objects.map(|id| (self.choices.address(id), id)).collect()
         })
     }
 }

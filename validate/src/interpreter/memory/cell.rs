@@ -21,7 +21,7 @@ fn byte_mask(first: u32, count: u32) -> u8 {
 }
 
 impl Cell {
-    pub(super) const UNWRITTEN: Cell =
+    pub(in crate::interpreter) const UNWRITTEN: Cell =
         Cell { bits: 0, origin: 0, unwritten: !0, poisoned: 0, moves: false, traced: false };
 
     /// Its bits, of which the undefined ones are zero, and the object that they point to. `None` for made-up memory

@@ -2,7 +2,6 @@
 
 use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
 
-use super::addresses::Addresses;
 use super::{Cell, MADE_UP_OBJECTS, Memory, Object, ObjectKind, WORD};
 use crate::interpreter::constants::for_each_word;
 use crate::interpreter::{Choices, Word};
@@ -19,16 +18,7 @@ impl Memory {
             }
             None => empty(ObjectKind::Function),
         }));
-        Memory {
-            permanent: objects.len(),
-            objects,
-            free: Vec::new(),
-            heap_bytes: 0,
-            recent_bytes: 0,
-            addresses: Addresses::new(choices),
-            weak: Default::default(),
-            flattened: None.into(),
-        }
+        Memory { choices, permanent: objects.len(), objects, ..Memory::default() }
     }
 }
 

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 pub use cell::Cell;
 
 use super::word::{FIXED, FOLLOWING};
-use super::{ObjectId, Word};
+use super::{Choices, ObjectId, Word};
 use sidle_ir::{Context, Symbol};
 
 /// How many objects a host can make up. They are the same objects, at the same addresses, in every module.
@@ -77,11 +77,6 @@ impl Object {
         Some(Object { cells: cells.into(), size, kind, ..Object::default() })
     }
 
-    /// An object whose bytes were never written.
-    pub fn unwritten(kind: ObjectKind, size: u64) -> Option<Object> {
-        Object::new(kind, size, Cell::UNWRITTEN)
-    }
-
     pub fn trace(&mut self, offsets: impl Iterator<Item = u64>) {
         let mut packed = Vec::new();
         for offset in offsets {
@@ -109,7 +104,9 @@ pub fn footprint(size: u64) -> u64 {
     size.div_ceil(WORD).saturating_add(1).saturating_mul(WORD)
 }
 
+#[derive(Default)]
 pub struct Memory {
+    choices: Choices,
     objects: Vec<Object>,
     /// The objects below this are never freed.
     permanent: usize,
