@@ -2,30 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use sidle_abi::BarrierSpec;
-
-use crate::memory::{Budget, KIB, PAGE};
-
-pub(crate) const SMALLEST_NURSERY: usize = 16 * KIB;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Collector {
-    /// A copying nursery, an old space of regions, and large objects apart.
-    #[default]
-    Generational,
-    /// Moves every object in every collection.
-    Semispace,
-}
-
-impl Collector {
-    /// The write barrier that code for this collector needs.
-    pub fn barrier_spec(self) -> BarrierSpec {
-        match self {
-            Collector::Generational => BarrierSpec::Generational,
-            Collector::Semispace => BarrierSpec::None,
-        }
-    }
-}
+use crate::memory::Budget;
+use crate::plan::{Collector, Setup};
 
 /// Collect at safepoint number `from`, and at every `every`th one after it. The first safepoint is number 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +29,8 @@ pub struct Config {
     pub stress: Option<Stress>,
     /// Check roots, heap and remembered set before and after every collection.
     pub verify: bool,
-    /// The most threads that work on one collection. By default, as many as the process has cores.
+    /// The most threads that work on one collection. By default, as many as the process has cores, and one under
+    /// stress. With more under stress, they share every phase that can be shared, however small.
     pub threads: Option<usize>,
 }
 
@@ -63,9 +42,11 @@ impl Config {
 
     /// The sizes that a fixed nursery can have.
     pub fn nursery_sizes(&self) -> RangeInclusive<usize> {
-        match self.collector {
-            Collector::Generational => SMALLEST_NURSERY..=self.limit() / 4,
-            Collector::Semispace => PAGE..=self.limit() / 2,
-        }
+        (self.collector.nursery_sizes)(self.limit())
+    }
+
+    pub(crate) fn setup(&self) -> Setup {
+        let Budget { limit, address_space } = Budget::new(self.heap_limit);
+        Setup { limit, address_space, nursery: self.nursery, stress: self.stress.is_some(), threads: self.threads }
     }
 }

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
-
-use crate::memory::{load, store};
-use crate::object::header_cell;
 use sidle_abi::{HEAP_ADDRESSES, Header, Shape, WORD};
+
+use crate::address::Address;
+use crate::object::ObjectReference;
 
 /// The serial number is in the last word of the tail.
 const HASH_IN_TAIL: u64 = 1 << 4;
@@ -35,7 +35,7 @@ struct Serials {
 
 impl IdentityHashes {
     /// The hash of a static object or an immediate. An immediate's follows from its bits, and takes no memory.
-    pub fn of_unmanaged(&self, reference: usize) -> u64 {
+    pub fn of_unmanaged(&self, Address(reference): Address) -> u64 {
         if !reference.is_multiple_of(WORD) || !HEAP_ADDRESSES.contains(&reference) {
             return scramble(!(reference as u64));
         }
@@ -43,35 +43,28 @@ impl IdentityHashes {
         scramble(*of_static_objects.entry(reference).or_insert_with(|| issue(issued)))
     }
 
-    /// # Safety
-    /// `reference` is that of an object in the heap, and no collection is running.
     #[inline]
-    pub unsafe fn of_object(&self, reference: usize) -> u64 {
-        // SAFETY: the caller's promise.
-        scramble(unsafe { serial_of(reference).unwrap_or_else(|| self.assign(reference)) })
+    pub fn of_object(&self, object: ObjectReference<'_>) -> u64 {
+        scramble(serial_of(object).unwrap_or_else(|| self.assign(object)))
     }
 
-    /// # Safety
-    /// As for `of_object`.
-    unsafe fn assign(&self, reference: usize) -> u64 {
+    /// Outside a collection, the header of a finished object is written only here, under the lock.
+    fn assign(&self, object: ObjectReference<'_>) -> u64 {
         let mut serials = self.serials.lock();
-        // SAFETY: the caller's promise. Headers are only written under the lock, and a tail ends in a spare word.
-        unsafe {
-            // Another thread may have come first.
-            if let Some(serial) = serial_of(reference) {
-                return serial;
-            }
-            let serial = issue(&mut serials.issued);
-            let header = Header(header_cell(reference).load(Ordering::Relaxed));
-            let bits = if header.shape() == Shape::References && header.payload_words() > header.length() {
-                store(last_word(reference, header), serial as usize);
-                HASH_IN_TAIL
-            } else {
-                Header::HOLDS_HASH | (serial & LOW_MASK) << low_shift(header) | (serial >> LOW_BITS) << HIGH_SHIFT
-            };
-            header_cell(reference).store(header.0 | bits, Ordering::Release);
-            serial
+        // Another thread may have come first.
+        if let Some(serial) = serial_of(object) {
+            return serial;
         }
+        let serial = issue(&mut serials.issued);
+        let header = Header(object.header_cell().load(Ordering::Relaxed));
+        let bits = if header.shape() == Shape::References && header.payload_words() > header.length() {
+            object.last_word_cell().store(serial, Ordering::Relaxed);
+            HASH_IN_TAIL
+        } else {
+            Header::HOLDS_HASH | (serial & LOW_MASK) << low_shift(header) | (serial >> LOW_BITS) << HIGH_SHIFT
+        };
+        object.header_cell().store(header.0 | bits, Ordering::Release);
+        serial
     }
 }
 
@@ -87,26 +80,19 @@ fn issue(issued: &mut u64) -> u64 {
     *issued & (HIGH_MASK << LOW_BITS | LOW_MASK)
 }
 
-/// # Safety
-/// `reference` is that of an object in the heap.
 #[inline]
-unsafe fn serial_of(reference: usize) -> Option<u64> {
-    // SAFETY: the caller's promise.
-    let header = Header(unsafe { header_cell(reference) }.load(Ordering::Acquire));
+fn serial_of(object: ObjectReference<'_>) -> Option<u64> {
+    let header = Header(object.header_cell().load(Ordering::Acquire));
     if header.0 & Header::HOLDS_HASH != 0 {
         return Some(header.0 >> low_shift(header) & LOW_MASK | (header.0 >> HIGH_SHIFT & HIGH_MASK) << LOW_BITS);
     }
-    // SAFETY: the word was written before the flag was, and is never written again.
-    (header.0 & HASH_IN_TAIL != 0).then(|| unsafe { load(last_word(reference, header)) } as u64)
+    // The word was written before the flag was, and is never written again.
+    (header.0 & HASH_IN_TAIL != 0).then(|| object.last_word_cell().load(Ordering::Relaxed))
 }
 
 #[inline]
 fn low_shift(header: Header) -> u32 {
     if header.shape() == Shape::Record { 40 } else { 8 }
-}
-
-fn last_word(reference: usize, header: Header) -> usize {
-    reference + (header.payload_words() - 1) * WORD
 }
 
 /// Spreads neighbouring numbers over all 64 bits, and keeps distinct ones distinct.

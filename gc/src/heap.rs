@@ -1,25 +1,28 @@
-//! The heap that threads share: its spaces, its accounts, and the frame around every collection.
+//! The heap that threads share: its plan, its accounts, and the frame around every collection.
 
+#![expect(unsafe_code)]
+
+use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::config::{Collector, Config, Stress};
+use sidle_abi::{MAX_INLINE_BYTES, WORD};
+
+use crate::address::{Address, MIB, Span};
+use crate::config::{Config, Stress};
 use crate::error::{Error, Fault};
-use crate::generational::Generational;
 use crate::hash::IdentityHashes;
-use crate::memory::{Budget, MIB, Span};
-use crate::object;
-use crate::roots::{Host, Roots};
-use crate::semispace::Semispace;
-use crate::spaces::{Request, Room, Spaces};
+use crate::host::{Host, HostRoots};
+use crate::memory::Room;
+use crate::object::StoppedWorld;
+use crate::plan::{Allocation, Barrier, Pause, Plan, Request};
 use crate::stats::{Cause, Collection, Kind, Stats};
 use crate::thread::Thread;
 use crate::verify::Verifier;
 use crate::weak::WeakReferences;
 use crate::world::{Guard, Shared, World};
-use sidle_abi::{MAX_INLINE_BYTES, WORD};
 
 const MAX_BUFFER_BYTES: usize = MIB;
 
@@ -36,7 +39,7 @@ pub struct Heap {
 
 /// What the world's lock guards.
 pub(crate) struct State {
-    pub spaces: Box<dyn Spaces>,
+    pub plan: Box<dyn Plan>,
     pub stats: Stats,
     pub weak: WeakReferences,
     fault: Option<Fault>,
@@ -44,37 +47,34 @@ pub(crate) struct State {
     interrupted: bool,
     /// Present under stress and under verification.
     verifier: Option<Verifier>,
-    #[cfg(feature = "planted-faults")]
-    pub planted: Option<crate::PlantedFault>,
 }
 
 impl Heap {
     pub fn new(config: Config, host: Arc<dyn Host>) -> Result<Arc<Heap>, Error> {
-        let budget = Budget::new(config.heap_limit);
-        let spaces: Box<dyn Spaces> = match config.collector {
-            Collector::Generational => Box::new(Generational::new(&config, budget)?),
-            Collector::Semispace => Box::new(Semispace::new(&config, budget)?),
+        let setup = config.setup();
+        let mut plan = (config.collector.new_plan)(&setup)?;
+        let reservation = plan.reservation();
+        let young = match plan.barrier() {
+            Barrier::None => None,
+            Barrier::Generational(remembered) => Some(remembered.young()),
         };
-        let (reservation, young) = (spaces.reservation(), spaces.young());
         let verifier = (config.verify || config.stress.is_some()).then(|| Verifier::new(reservation)).transpose()?;
         Ok(Arc::new(Heap {
             world: World::new(State {
-                spaces,
+                plan,
                 stats: Stats::default(),
-                weak: WeakReferences::default(),
+                weak: WeakReferences::new(young.unwrap_or_default()),
                 fault: None,
                 is_corrupt: false,
                 interrupted: false,
                 verifier,
-                #[cfg(feature = "planted-faults")]
-                planted: None,
             }),
             host,
             hashes: IdentityHashes::default(),
             stress: config.stress,
             young,
             verify: config.verify,
-            limit: budget.limit,
+            limit: setup.limit,
             reservation,
         }))
     }
@@ -91,24 +91,24 @@ impl Heap {
 
     /// Whether `address` is in the heap's reservation. A signal handler may call this.
     #[inline]
-    pub fn contains(&self, address: usize) -> bool {
+    pub fn contains(&self, address: Address) -> bool {
         self.reservation.contains(address)
     }
 
     /// The addresses of the heap that can always be read and written. Under stress there are none.
     pub fn always_mapped(&self) -> Range<usize> {
-        if self.stress.is_some() { 0..0 } else { self.reservation.start..self.reservation.end }
+        if self.stress.is_some() { 0..0 } else { self.reservation.start.0..self.reservation.end.0 }
     }
 
     /// Whether `value` is a reference into the heap: neither an immediate nor that of a static object.
     #[inline]
-    pub fn holds(&self, value: usize) -> bool {
+    pub fn holds(&self, value: Address) -> bool {
         self.reservation.holds(value)
     }
 
     /// Whether `reference` points into the heap, but where no object is any more.
-    pub fn is_vacated(&self, reference: usize) -> bool {
-        self.holds(reference) && !self.world.lock().state.spaces.occupies(reference - WORD)
+    pub fn is_vacated(&self, reference: Address) -> bool {
+        self.holds(reference) && !self.world.lock().state.plan.occupies(reference - WORD)
     }
 
     /// Whether a collection has found the heap broken. No object may be touched then.
@@ -135,13 +135,14 @@ impl Heap {
         bytes: usize,
         events: &mut Vec<Collection>,
     ) -> Result<Room, Error> {
-        let large = guard.state.spaces.is_large(bytes);
+        let largest_buffer = if self.stress.is_some() { MAX_INLINE_BYTES } else { MAX_BUFFER_BYTES };
+        let large = guard.state.plan.is_large(bytes);
         let mut collected_fully_for = None;
         loop {
-            let threads = guard.active();
+            let allocation = Allocation { bytes, active_threads: guard.active(), largest_buffer };
             let room = match large {
-                true => guard.state.allocate_large(thread, bytes),
-                false => self.allocate_small(&mut guard.state, thread, threads, bytes).ok_or(Cause::Allocation),
+                true => guard.state.allocate_large(thread, allocation),
+                false => guard.state.allocate_small(thread, allocation),
             };
             let cause = match room {
                 Ok(room) => return Ok(room),
@@ -157,19 +158,6 @@ impl Heap {
         }
     }
 
-    fn allocate_small(&self, state: &mut State, thread: &Thread, threads: usize, bytes: usize) -> Option<Room> {
-        let start = thread.bump(bytes, thread.buffer_end()).or_else(|| {
-            state.retire_buffer(thread);
-            // What the other threads have left in their buffers is lost when one finds the nursery full.
-            let share = state.spaces.nursery().capacity() / (4 * threads * threads) / WORD * WORD;
-            let most = if self.stress.is_some() { MAX_INLINE_BYTES } else { MAX_BUFFER_BYTES };
-            let buffer = state.spaces.take_buffer(bytes, share.clamp(MAX_INLINE_BYTES, most))?;
-            thread.replace_buffer(buffer);
-            thread.bump(bytes, buffer.end)
-        })?;
-        Some(Room { start, unzeroed: bytes })
-    }
-
     /// Stops the world and collects, on behalf of an allocation of `bytes`, if any.
     pub(crate) fn collect(
         &self,
@@ -182,27 +170,22 @@ impl Heap {
             let active_threads = shared.active();
             let Shared { threads, recent, state, .. } = shared;
             recent.iter().for_each(|thread| state.retire(thread));
-            let roots = Roots {
-                host: &*self.host,
-                threads,
-                recent,
-                young: self.young.unwrap_or_default(),
-                #[cfg(feature = "planted-faults")]
-                planted: state.planted,
-            };
-            let request = Request { kind: state.spaces.next_kind(cause), cause, bytes, active_threads };
+            // SAFETY: `stopped` runs this while every other mutator waits, and the plan keeps its reservation mapped.
+            let world = &unsafe { StoppedWorld::new(self.reservation) };
+            let roots = HostRoots { world, host: &*self.host, threads, recent, young: self.young.unwrap_or_default() };
+            let request = Request { kind: state.plan.next_kind(cause), cause, bytes, active_threads };
             let number = state.stats.collections + 1;
             state.check(&roots, if self.verify { Kind::Full } else { request.kind }, number, false)?;
-            let bytes_before = state.spaces.used_bytes();
-            // SAFETY: the world is stopped and its buffers are retired. The host answers for the roots.
-            let collect = AssertUnwindSafe(|| unsafe { state.spaces.collect(&roots, &mut state.weak, request) });
+            let bytes_before = state.plan.used_bytes();
+            let pause = Pause { world, roots: &roots, weak: &mut state.weak };
+            let collect = AssertUnwindSafe(|| state.plan.collect(pause, request));
             let outcome = catch_unwind(collect).map_err(|_| Error::Corrupt);
             state.is_corrupt = outcome.is_err();
             let outcome = outcome??;
             if self.verify {
                 state.check(&roots, Kind::Full, number, true)?;
             }
-            let bytes_after = state.spaces.used_bytes();
+            let bytes_after = state.plan.used_bytes();
             let event = Collection {
                 number,
                 kind: outcome.kind,
@@ -213,13 +196,13 @@ impl Heap {
                 bytes_survived: outcome.survived as u64,
                 bytes_promoted: outcome.promoted as u64,
                 objects_moved: outcome.objects_moved,
-                derived_relocated: outcome.derived_relocated,
-                nursery_bytes: state.spaces.nursery().free().bytes() as u64,
+                derived_relocated: outcome.roots.derived_relocated,
+                nursery_bytes: outcome.nursery as u64,
                 started,
                 pause: started.elapsed(),
             };
             state.stats.add(&event);
-            state.stats.frames_scanned += outcome.frames_scanned as u64;
+            state.stats.frames_scanned += outcome.roots.frames as u64;
             state.stats.parallel_collections += u64::from(outcome.workers > 1);
             Ok(event)
         });
@@ -241,34 +224,45 @@ impl State {
     /// Takes in everything that a thread has buffered.
     pub fn retire(&mut self, thread: &Thread) {
         self.retire_buffer(thread);
-        let recorded = thread.take_recorded();
-        #[cfg(feature = "planted-faults")]
-        let recorded = crate::planted::kept_slots(self.planted, recorded);
-        self.spaces.remember(recorded);
-        self.stats.heap_bytes = self.spaces.used_bytes() as u64;
+        self.take_recorded(thread);
+        self.stats.heap_bytes = self.plan.used_bytes() as u64;
+    }
+
+    /// Empties a thread's barrier buffer.
+    pub fn take_recorded(&mut self, thread: &Thread) {
+        match self.plan.barrier() {
+            Barrier::None => {}
+            Barrier::Generational(remembered) => remembered.insert(thread.take_recorded().iter().map(Cell::get)),
+        }
     }
 
     fn retire_buffer(&mut self, thread: &Thread) {
         let (used, unused) = thread.replace_buffer(Span::default());
         self.stats.bytes_allocated += used.bytes() as u64;
-        if !self.spaces.nursery().give_back(unused) {
-            // SAFETY: the thread has given up this part of its buffer without using it.
-            unsafe { object::write_filler(unused) };
-        }
+        self.plan.give_back(unused);
     }
 
-    fn allocate_large(&mut self, thread: &Thread, bytes: usize) -> Result<Room, Cause> {
-        let room = self.spaces.allocate_large(bytes)?;
-        thread.count_allocated(bytes);
-        self.stats.bytes_allocated += bytes as u64;
+    fn allocate_small(&mut self, thread: &Thread, allocation: Allocation) -> Result<Room, Cause> {
+        let bump = || thread.bump(allocation.bytes, thread.buffer_end()).map(Room::from).ok_or(Cause::Allocation);
+        bump().or_else(|_| {
+            self.retire_buffer(thread);
+            thread.replace_buffer(self.plan.allocate(allocation)?.span);
+            bump()
+        })
+    }
+
+    fn allocate_large(&mut self, thread: &Thread, allocation: Allocation) -> Result<Room, Cause> {
+        let room = self.plan.allocate(allocation)?;
+        thread.count_allocated(allocation.bytes);
+        self.stats.bytes_allocated += allocation.bytes as u64;
         Ok(room)
     }
 
     /// Verifies what a collection of this kind would trace, if the heap has a verifier.
-    fn check(&mut self, roots: &Roots<'_>, kind: Kind, collection: u64, after: bool) -> Result<(), Fault> {
+    fn check(&mut self, roots: &HostRoots<'_>, kind: Kind, collection: u64, after: bool) -> Result<(), Fault> {
         let Some(verifier) = &mut self.verifier else { return Ok(()) };
-        verifier.check(&*self.spaces, roots, &self.weak, kind).map_err(|finding| {
-            let (place, value, problem) = (finding.place, finding.value, finding.problem);
+        verifier.check(&mut *self.plan, roots, &self.weak, kind).map_err(|finding| {
+            let (place, value, problem) = (finding.place, finding.value.0, finding.problem);
             self.fault.insert(Fault { collection, after, place, value, problem }).clone()
         })
     }

@@ -2,39 +2,62 @@
 //!
 //! This crate knows no IR, no machine code and no stack frames. An embedder creates a [`Heap`], attaches a [`Mutator`]
 //! for each thread, and reports its roots through [`Host`]. Compiled code allocates, polls and runs the write barrier
-//! as [`sidle_abi`] describes.
+//! as [`sidle_abi`] describes. A collector is a [`Plan`], and may be written outside this crate.
 //!
-//! Addresses are plain `usize`. Whoever may move objects or read another thread's state has stopped the world first.
+//! # The heap invariant
+//!
+//! When the world stops, every root and every traced slot of a reachable object holds an immediate, or the reference of
+//! an object whose header describes it. Three parties keep this, and each has had to say so to the compiler: the
+//! [`Host`], the [`Plan`], and the callers of those [`Mutator`] methods that have a "Safety" section. Nobody else can
+//! write to the heap, since that takes the [`StoppedWorld`] which only a plan is lent.
 
-mod config;
+#![deny(unsafe_code)]
+
+// In layers, from the bottom. A module imports from its own layer and those before it, and never in a circle.
+mod address;
 mod error;
-mod generational;
-mod hash;
-mod heap;
-mod memory;
-mod mutator;
 mod object;
-#[cfg(feature = "planted-faults")]
-mod planted;
-mod roots;
-mod sampler;
-mod semispace;
-mod sharing;
-mod spaces;
 mod stats;
 mod sync;
+
+mod memory;
+mod sharing;
+mod spaces;
+
+mod remembered;
+mod roots;
+mod weak;
+
+mod plan;
+mod plans;
+
+mod config;
+mod hash;
+mod heap;
+mod host;
+mod mutator;
+mod sampler;
 mod thread;
 mod verify;
-mod weak;
 mod world;
 
-pub use config::{Collector, Config, Stress};
+pub use address::{Address, Span};
+pub use config::{Config, Stress};
 pub use error::{Error, Fault, Problem};
 pub use heap::Heap;
-pub use memory::{address_space_limit, largest_default_stack};
+pub use host::{Host, RootVisitor};
+pub use memory::{Area, Pages, Room, address_space_limit, largest_default_stack};
 pub use mutator::Mutator;
-#[cfg(feature = "planted-faults")]
-pub use planted::PlantedFault;
-pub use roots::{Host, RootVisitor};
+pub use object::{Forwarding, ObjectReference, Objects, Slot, Slots, StoppedWorld};
+pub use plan::{Allocation, Barrier, Collector, Outcome, Pause, Plan, Request, Setup};
+pub use plans::{Generational, Semispace};
+pub use remembered::RememberedSet;
+pub use roots::{RootGroup, Roots, Scope, Visited};
 pub use sampler::Sample;
+pub use spaces::Bump;
 pub use stats::{Cause, Collection, Kind, Stats};
+pub use weak::WeakReferences;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/misuse.md")]
+struct Misuse;

@@ -1,22 +1,28 @@
 //! A thread's handle on the heap: allocation, safepoints and the write barrier.
+//!
+//! A reference is only an [`Address`] here, since compiled code keeps it beyond any borrow. So each method that follows
+//! one needs its caller to know that it is *current*: made, or updated as a root, since this thread's last safepoint.
+
+#![expect(unsafe_code)]
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
+
+use crate::address::{Address, KIB, Span};
 use crate::error::Error;
 use crate::hash::without_hash;
 use crate::heap::{Heap, State};
-use crate::memory::{KIB, Span, fill, store};
+use crate::memory::Room;
+use crate::object::{FORWARDED, ObjectReference};
+use crate::plan::Barrier;
 use crate::sampler::{Sample, Sampler};
-use crate::spaces::Room;
 use crate::stats::{Cause, Collection};
 use crate::thread::Thread;
-use crate::weak;
 use crate::world::Guard;
-use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
 
 /// Zeroing this much takes some tens of microseconds, which is as long as a collection should wait.
 const ZEROED_AT_ONCE: usize = 256 * KIB;
@@ -61,38 +67,50 @@ impl Mutator {
     }
 
     /// The context's address never changes.
+    ///
+    /// # Safety
+    /// The fields that serve allocation, polls and the barrier are changed only by the sequences of [`sidle_abi`], and
+    /// what those allocate holds objects by the next safepoint.
     #[inline]
-    pub fn context(&self) -> &ThreadContext {
+    pub unsafe fn context(&self) -> &ThreadContext {
         &self.thread.context
     }
 
     /// The slow path of inline allocation, and a safepoint. It advances the context's cursor by `bytes`, at most
-    /// [`MAX_INLINE_BYTES`]. Those bytes are young and unzeroed, and must hold objects by the next safepoint.
-    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+    /// [`MAX_INLINE_BYTES`]. Those bytes are young and unzeroed.
+    ///
+    /// # Safety
+    /// The caller fills them with objects before the next safepoint.
+    pub unsafe fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
         assert!(bytes <= MAX_INLINE_BYTES && bytes.is_multiple_of(WORD), "not the size of an inline allocation");
         self.make_room(bytes).map(drop)
     }
 
     /// Returns the reference of a new, zeroed object. A safepoint. One of at most [`MAX_INLINE_BYTES`] is young.
+    ///
+    /// # Panics
+    /// If no object can have this header.
     #[inline]
-    pub fn allocate(&mut self, header: Header) -> Result<usize, Error> {
+    pub fn allocate(&mut self, header: Header) -> Result<Address, Error> {
+        let is_sound = header.0 as usize & FORWARDED == 0 && header.references() <= header.payload_words();
+        assert!(is_sound, "not the header of an object");
         let bytes = header.allocation_bytes();
-        let limit = if bytes <= MAX_INLINE_BYTES { self.context().alloc_limit.load(Relaxed) } else { 0 };
-        let room = match self.thread.bump(bytes, limit) {
-            Some(start) => Room { start, unzeroed: bytes },
+        let limit = if bytes <= MAX_INLINE_BYTES { self.thread.context.alloc_limit.load(Relaxed) } else { 0 };
+        let room = match self.thread.bump(bytes, Address(limit)) {
+            Some(span) => span.into(),
             None => self.make_room(bytes)?,
         };
-        let (mut reference, mut unzeroed) = (room.start + WORD, room.unzeroed.saturating_sub(WORD));
+        let (mut reference, mut unzeroed) = (room.span.start + WORD, room.unzeroed.saturating_sub(WORD));
         if unzeroed > ZEROED_AT_ONCE
             && let Ok(words) = header.payload_words().try_into()
         {
-            // SAFETY: the room is this thread's alone.
+            // SAFETY: the room is this thread's alone, and of the header's size.
             (reference, unzeroed) = (unsafe { self.zero_in_steps(reference, words, unzeroed) }?, 0);
         }
-        // SAFETY: as above.
+        // SAFETY: the room is this thread's alone wherever it is now, and `unzeroed` is within its payload.
         unsafe {
-            store(reference - WORD, without_hash(header).0 as usize);
-            fill(Span::at(reference, unzeroed), 0);
+            (reference - WORD).as_ptr::<Header>().write(without_hash(header));
+            reference.as_ptr::<u8>().write_bytes(0, unzeroed);
         }
         Ok(reference)
     }
@@ -101,16 +119,16 @@ impl Mutator {
     /// untraced words. Returns its reference afterwards.
     ///
     /// # Safety
-    /// There is room for an object of this many words at `reference`.
+    /// This thread has room for an object of this many words at `reference`, and `bytes` is no more than those.
     #[cold]
-    unsafe fn zero_in_steps(&self, reference: usize, words: u32, bytes: usize) -> Result<usize, Error> {
+    unsafe fn zero_in_steps(&self, reference: Address, words: u32, bytes: usize) -> Result<Address, Error> {
         let unfinished = &self.thread.unfinished;
         unfinished.set(reference);
-        // SAFETY: the caller's promise.
-        unsafe { store(reference - WORD, Header::array(Shape::Words, words).0 as usize) };
+        // SAFETY: the room begins with a word for the header.
+        unsafe { (reference - WORD).as_ptr::<Header>().write(Header::array(Shape::Words, words)) };
         let zeroed = (0..bytes).step_by(ZEROED_AT_ONCE).try_for_each(|offset| {
-            // SAFETY: the caller's promise, and a collection updates the root.
-            unsafe { fill(Span::at(unfinished.get() + offset, ZEROED_AT_ONCE.min(bytes - offset)), 0) };
+            // SAFETY: the bytes are within the payload, and `unfinished` is a root, so it follows the object.
+            unsafe { (unfinished.get() + offset).as_ptr::<u8>().write_bytes(0, ZEROED_AT_ONCE.min(bytes - offset)) };
             if self.is_wanted() { self.give_way() } else { Ok(()) }
         });
         let reference = unfinished.take();
@@ -120,7 +138,7 @@ impl Mutator {
     /// Whether the next poll takes its slow path.
     #[inline]
     pub fn is_wanted(&self) -> bool {
-        self.context().poll_limit.load(Relaxed) == usize::MAX
+        self.thread.context.poll_limit.load(Relaxed) == usize::MAX
     }
 
     /// A safepoint that stress does not count.
@@ -144,58 +162,52 @@ impl Mutator {
     /// Stores a reference and runs the write barrier, as compiled code does. Never a safepoint.
     ///
     /// # Safety
-    /// `slot` is a traced slot of an object, and `value` a reference or an immediate.
+    /// `slot` is a traced slot of a current object, and `value` is a current reference or an immediate.
     #[inline]
-    pub unsafe fn store(&mut self, slot: *mut usize, value: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { store(slot as usize, value) };
-        self.barrier(slot as usize, value);
+    pub unsafe fn store(&mut self, slot: Address, value: Address) {
+        // SAFETY: a traced slot is an aligned word, which stays in place until this thread's next safepoint.
+        unsafe { word(slot) }.store(value.0, Relaxed);
+        self.barrier(slot, value);
     }
 
     /// The write barrier for a range of `object` that has just been copied to. Never a safepoint.
     ///
     /// # Safety
-    /// `object` is the reference of an object in the heap.
-    pub unsafe fn copied_to(&mut self, object: usize, range: Range<usize>) {
-        let young = Span { start: self.context().young_start.get(), end: self.context().young_end.get() };
-        if object - WORD >= young.start {
-            return;
-        }
-        // SAFETY: an object has a header, and its traced slots are aligned words. Other threads may be storing to both.
-        let read = |address: usize| unsafe { AtomicUsize::from_ptr(address as *mut usize) }.load(Relaxed);
-        let end = range.end.min(object + Header(read(object - WORD) as u64).references() * WORD);
-        let slots = Span { start: range.start.max(object).next_multiple_of(WORD).min(end), end };
-        if slots.bytes() < MIN_REMEMBERED_SPAN_BYTES {
-            slots.words().for_each(|slot| self.barrier(slot, read(slot)));
-        } else if let Some(first) = slots.words().find(|&slot| young.contains(read(slot))) {
-            let last = slots.words().rfind(|&slot| young.contains(read(slot))).map_or(first, |last| last.max(first));
-            self.heap.world.lock().state.spaces.remember_span(Span { start: first, end: last + WORD });
-        }
-    }
-
-    #[inline]
-    fn barrier(&mut self, slot: usize, value: usize) {
-        let context = self.context();
-        let young_start = context.young_start.get();
-        if value >= young_start && slot < young_start && value < context.young_end.get() {
-            let cursor = context.remembered_cursor.get();
-            // SAFETY: the buffer always has room for one more.
-            unsafe { store(cursor, slot) };
-            context.remembered_cursor.set(cursor + WORD);
-            if cursor + WORD == context.remembered_end.get() {
-                self.flush_remembered();
+    /// `object` is the current reference of an object in the heap.
+    pub unsafe fn copied_to(&mut self, object: Address, range: Span) {
+        let Some(young) = self.heap.young.filter(|young| object - WORD < young.start) else { return };
+        // SAFETY: this reads only the object's header and traced slots, which are aligned words.
+        let read = |address| Address(unsafe { word(address) }.load(Relaxed));
+        let end = range.end.min(object + Header(read(object - WORD).0 as u64).references() * WORD).align_down(WORD);
+        let span = Span { start: range.start.max(object).min(end).align_up(WORD), end };
+        let to_young = || span.step_by(WORD).filter(|&slot| young.contains(read(slot)));
+        if span.bytes() < MIN_REMEMBERED_SPAN_BYTES {
+            span.step_by(WORD).for_each(|slot| self.barrier(slot, read(slot)));
+        } else if let Some(first) = to_young().next() {
+            let last = to_young().next_back().map_or(first, |last| last.max(first));
+            match self.heap.world.lock().state.plan.barrier() {
+                Barrier::None => {}
+                Barrier::Generational(remembered) => remembered.insert_span(Span { start: first, end: last + WORD }),
             }
         }
     }
 
+    #[inline]
+    fn barrier(&mut self, slot: Address, value: Address) {
+        let is_old_to_young = self.heap.young.is_some_and(|young| young.contains(value) && slot < young.start);
+        if is_old_to_young && !self.thread.record(slot) {
+            self.flush_remembered();
+        }
+    }
+
     /// Whether the next minor collection has to see a root that holds `value`.
-    pub fn is_young(&self, value: usize) -> bool {
+    pub fn is_young(&self, value: Address) -> bool {
         self.heap.young.is_some_and(|young| young.holds(value))
     }
 
     /// The slow path of the write barrier. Never a safepoint.
     pub fn flush_remembered(&mut self) {
-        self.heap.world.lock().state.spaces.remember(self.thread.take_recorded());
+        self.heap.world.lock().state.take_recorded(&self.thread);
     }
 
     /// Runs `work`, during which this thread counts as stopped: objects may move, and `work` must not touch any.
@@ -219,37 +231,38 @@ impl Mutator {
     /// A hash that stays the same when the object moves. Never a safepoint.
     ///
     /// # Safety
-    /// `reference` is that of an object, or an immediate.
+    /// `reference` is current, or an immediate.
     #[inline]
-    pub unsafe fn identity_hash(&mut self, reference: usize) -> u64 {
+    pub unsafe fn identity_hash(&mut self, reference: Address) -> u64 {
         if !self.heap.holds(reference) {
             return self.heap.hashes.of_unmanaged(reference);
         }
-        // SAFETY: the caller's promise, and no collection runs while this thread does.
-        unsafe { self.heap.hashes.of_object(reference) }
+        // SAFETY: a current reference stays so until the next safepoint, and hashing uses only atomic cells.
+        self.heap.hashes.of_object(unsafe { ObjectReference::new(reference) })
     }
 
     /// Makes the first word of `holder` refer to `target` for as long as something else does, and zero afterwards. A
     /// static object or an immediate stays for good. Never a safepoint.
     ///
     /// # Safety
-    /// `holder` is an object, in the heap or static, whose first word is untraced. From now on nothing else writes that
-    /// word, except to zero it. `target` is the reference of an object, or an immediate.
-    pub unsafe fn set_weak(&mut self, holder: usize, target: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { weak::word_of(holder) }.store(target, Release);
+    /// `holder` is a current object, or a static one that outlives the heap, and its first word is aligned and untraced.
+    /// From now on nothing else writes that word, except to zero it. `target` is current, or an immediate.
+    pub unsafe fn set_weak(&mut self, holder: Address, target: Address) {
+        // SAFETY: the holder has an aligned first word.
+        unsafe { word(holder) }.store(target.0, Release);
         if self.heap.holds(target) {
-            self.heap.world.lock().state.weak.add(holder);
+            // SAFETY: the holder has a writable first word, and lasts as long as the heap if it is static.
+            unsafe { self.heap.world.lock().state.weak.add(holder) };
         }
     }
 
     /// What `holder` refers to weakly. Never a safepoint.
     ///
     /// # Safety
-    /// `holder` is an object that has a first word.
-    pub unsafe fn get_weak(&self, holder: usize) -> usize {
-        // SAFETY: the caller's promise.
-        unsafe { weak::word_of(holder) }.load(Acquire)
+    /// `holder` is a current or a static object, and has an aligned first word.
+    pub unsafe fn get_weak(&self, holder: Address) -> Address {
+        // SAFETY: that word stays in place until this thread's next safepoint.
+        Address(unsafe { word(holder) }.load(Acquire))
     }
 
     fn make_room(&self, bytes: usize) -> Result<Room, Error> {
@@ -257,7 +270,7 @@ impl Mutator {
             let room = self.heap.make_room(guard, &self.thread, bytes, events)?;
             Ok((room, self.sample(bytes)))
         })?;
-        sample.into_iter().for_each(|sample| self.heap.host.sampled(self.context(), sample));
+        sample.into_iter().for_each(|sample| self.heap.host.sampled(&self.thread.context, sample));
         Ok(room)
     }
 
@@ -313,4 +326,14 @@ impl Drop for Mutator {
         guard.recent.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
         self.heap.world.leave(&mut guard);
     }
+}
+
+/// A word that other mutators may be using.
+///
+/// # Safety
+/// `address` is that of an aligned word, which stays in place while the result is in use.
+#[inline(always)]
+unsafe fn word<'a>(address: Address) -> &'a AtomicUsize {
+    // SAFETY: the word is aligned and stays valid, and compiled code reads and writes such words whole.
+    unsafe { AtomicUsize::from_ptr(address.as_ptr()) }
 }

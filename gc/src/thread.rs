@@ -1,10 +1,12 @@
 //! One thread's allocation buffer and barrier buffer, beside the context that compiled code sees.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::Span;
+use crate::address::{Address, Span};
 use sidle_abi::{ThreadContext, WORD};
 
 const BARRIER_BUFFER_SLOTS: usize = 1024;
@@ -16,10 +18,10 @@ pub(crate) struct Thread {
     /// The bytes that it has allocated outside that buffer.
     allocated: Cell<usize>,
     /// An object that the thread is still zeroing, or null. It is a root.
-    pub unfinished: Cell<usize>,
+    pub unfinished: Cell<Address>,
     /// Whether it is among the world's recent threads.
     pub is_recent: Cell<bool>,
-    recorded: [Cell<usize>; BARRIER_BUFFER_SLOTS],
+    recorded: [Cell<Address>; BARRIER_BUFFER_SLOTS],
 }
 
 // SAFETY: other threads touch only the atomic limits, except while this one is stopped, which the world's lock orders.
@@ -27,12 +29,12 @@ unsafe impl Sync for Thread {}
 
 impl Thread {
     pub fn new(young: Option<Span>, stack_limit: usize) -> Arc<Thread> {
-        // SAFETY: a thread is nothing but integers and flags.
+        // SAFETY: a thread is nothing but integers and flags, for which zero is a value.
         let thread: Arc<Thread> = Arc::new(unsafe { std::mem::zeroed() });
         let context = &thread.context;
-        let young = young.unwrap_or(Span::at(usize::MAX, 0));
-        context.young_start.set(young.start);
-        context.young_end.set(young.end);
+        let young = young.unwrap_or(Span::at(Address(usize::MAX), 0));
+        context.young_start.set(young.start.0);
+        context.young_end.set(young.end.0);
         let recorded = thread.recorded.as_ptr_range();
         context.remembered_cursor.set(recorded.start as usize);
         context.remembered_end.set(recorded.end as usize);
@@ -48,24 +50,24 @@ impl Thread {
 
     /// Leaves at most `inline_bytes` to be allocated before the next slow path.
     pub fn restore_limits(&self, inline_bytes: usize) {
-        let limit = self.context.cursor.get().saturating_add(inline_bytes).min(self.buffer_end());
+        let limit = self.context.cursor.get().saturating_add(inline_bytes).min(self.buffer_end().0);
         self.context.alloc_limit.store(limit, Relaxed);
         self.context.poll_limit.store(self.context.stack_limit.get(), Relaxed);
     }
 
     /// Takes `bytes` from the buffer, unless that would pass `limit`.
     #[inline]
-    pub fn bump(&self, bytes: usize, limit: usize) -> Option<usize> {
-        let start = self.context.cursor.get();
-        (start + bytes <= limit).then(|| self.context.cursor.replace(start + bytes))
+    pub fn bump(&self, bytes: usize, limit: Address) -> Option<Span> {
+        let taken = Span::at(Address(self.context.cursor.get()), bytes);
+        (taken.end <= limit).then_some(taken).inspect(|taken| self.context.cursor.set(taken.end.0))
     }
 
-    pub fn buffer_end(&self) -> usize {
+    pub fn buffer_end(&self) -> Address {
         self.buffer.get().end
     }
 
     pub fn bytes_allocated(&self) -> usize {
-        self.allocated.get() + (self.context.cursor.get() - self.buffer.get().start)
+        self.allocated.get() + (self.context.cursor.get() - self.buffer.get().start.0)
     }
 
     pub fn count_allocated(&self, bytes: usize) {
@@ -75,13 +77,21 @@ impl Thread {
     /// Installs a new buffer. Returns the used and the unused part of the old one.
     pub fn replace_buffer(&self, buffer: Span) -> (Span, Span) {
         let Span { start, end } = self.buffer.replace(buffer);
-        let cursor = self.context.cursor.replace(buffer.start);
+        let cursor = Address(self.context.cursor.replace(buffer.start.0));
         self.count_allocated(cursor - start);
         (Span { start, end: cursor }, Span { start: cursor, end })
     }
 
+    /// The barrier's buffer has room for one more. Returns whether that is still so.
+    #[inline]
+    pub fn record(&self, slot: Address) -> bool {
+        let cursor = &self.context.remembered_cursor;
+        self.recorded[(cursor.replace(cursor.get() + WORD) - self.recorded.as_ptr() as usize) / WORD].set(slot);
+        cursor.get() != self.context.remembered_end.get()
+    }
+
     /// Empties the barrier's buffer. The slots it held are to be read before the barrier runs again.
-    pub fn take_recorded(&self) -> &[Cell<usize>] {
+    pub fn take_recorded(&self) -> &[Cell<Address>] {
         let start = self.recorded.as_ptr() as usize;
         &self.recorded[..(self.context.remembered_cursor.replace(start) - start) / WORD]
     }

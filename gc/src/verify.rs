@@ -5,18 +5,21 @@
 
 use std::io;
 
+use sidle_abi::WORD;
+
+use crate::address::{Address, Span};
 use crate::error::Problem;
-use crate::memory::{Bitmap, Span, load};
-use crate::object;
-use crate::roots::{Roots, Task};
-use crate::spaces::Spaces;
+use crate::host::HostRoots;
+use crate::memory::Bitmap;
+use crate::object::{FORWARDED, Slot, StoppedWorld};
+use crate::plan::{Barrier, Plan};
+use crate::roots::{Roots, Scope};
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
-use sidle_abi::WORD;
 
 pub(crate) struct Finding {
     pub place: String,
-    pub value: usize,
+    pub value: Address,
     pub problem: Problem,
 }
 
@@ -24,16 +27,17 @@ pub(crate) struct Finding {
 pub(crate) struct Verifier {
     starts: Bitmap,
     reached: Bitmap,
-    pending: Vec<usize>,
+    pending: Vec<Address>,
 }
 
 /// What one check covers.
-struct Scope<'a> {
-    spaces: &'a dyn Spaces,
+struct Check<'a> {
+    world: &'a StoppedWorld,
+    plan: &'a dyn Plan,
     /// The objects here are traced. Others need only lie in an occupied span.
     traced: Span,
     young: Span,
-    remembered: Vec<usize>,
+    remembered: Vec<Address>,
 }
 
 impl Verifier {
@@ -41,29 +45,33 @@ impl Verifier {
         Ok(Verifier { starts: Bitmap::new(heap)?, reached: Bitmap::new(heap)?, pending: Vec::new() })
     }
 
-    /// Checks all that a collection of this kind would trace. The world is stopped and its buffers are retired.
+    /// Checks all that a collection of this kind would trace. Every buffer has been given back.
     pub fn check(
         &mut self,
-        spaces: &dyn Spaces,
-        roots: &Roots<'_>,
+        plan: &mut dyn Plan,
+        roots: &HostRoots<'_>,
         weak: &WeakReferences,
         kind: Kind,
     ) -> Result<(), Finding> {
-        let traced = if kind == Kind::Minor { roots.young } else { self.starts.covered() };
-        let scope = Scope { spaces, traced, young: roots.young, remembered: spaces.remembered() };
-        let occupied = spaces.occupied(kind);
-        occupied.iter().try_for_each(|&span| self.find_objects(span))?;
-        self.check_roots(&scope, roots)?;
-        for &slot in &scope.remembered {
-            self.check_slot(&scope, slot, || format!("the remembered slot at {slot:#x}"))?;
+        let (world, young) = (roots.world, roots.young);
+        let (scope, traced) =
+            if kind == Kind::Minor { (Scope::Young, young) } else { (Scope::All, self.starts.covered()) };
+        let remembered = match plan.barrier() {
+            Barrier::None => Vec::new(),
+            Barrier::Generational(remembered) => remembered.sorted(),
+        };
+        let (check, occupied) = (Check { world, plan, traced, young, remembered }, plan.occupied(kind));
+        occupied.iter().try_for_each(|&span| self.find_objects(world, span))?;
+        self.check_roots(&check, roots)?;
+        for &slot in &check.remembered {
+            self.check_slot(&check, world.slot_at(slot), || format!("the remembered slot at {slot}"))?;
         }
         while let Some(reference) = self.pending.pop() {
-            self.check_fields(&scope, reference)?;
+            self.check_fields(&check, reference)?;
         }
-        for holder in weak.holders(kind) {
-            self.check_value(&scope, holder, || "the list of weak references".into())?;
-            // SAFETY: the holder is an object, and has a first word.
-            self.check_value(&scope, unsafe { load(holder) }, || format!("the weak reference at {holder:#x}"))?;
+        for holder in weak.holders(world, scope) {
+            self.check_value(&check, holder.address(), || "the list of weak references".into())?;
+            self.check_value(&check, holder.load(), || format!("the weak reference at {}", holder.address()))?;
         }
         for span in occupied {
             self.starts.clear(span);
@@ -72,47 +80,46 @@ impl Verifier {
         Ok(())
     }
 
-    fn find_objects(&mut self, span: Span) -> Result<(), Finding> {
+    fn find_objects(&mut self, world: &StoppedWorld, span: Span) -> Result<(), Finding> {
         let mut address = span.start;
         while address < span.end {
-            // SAFETY: an occupied span is readable.
-            let header = unsafe { object::header(address + WORD) };
-            let bytes = object::filler_bytes(header).unwrap_or_else(|| {
+            let header = world.header_at(address);
+            let bytes = if header.0 as usize & FORWARDED != 0 {
+                header.0 as usize - FORWARDED
+            } else {
                 self.starts.set(address);
                 header.allocation_bytes()
-            });
+            };
             let fits = bytes.is_multiple_of(WORD) && (WORD..=span.end - address).contains(&bytes);
             if !fits || self.starts.get(address) && header.references() > header.payload_words() {
-                let place = format!("the header at {address:#x}");
-                return Err(Finding { place, value: header.0 as usize, problem: Problem::BrokenHeader });
+                let place = format!("the header at {address}");
+                return Err(Finding { place, value: Address(header.0 as usize), problem: Problem::BrokenHeader });
             }
             address += bytes;
         }
         Ok(())
     }
 
-    fn check_roots(&mut self, scope: &Scope<'_>, roots: &Roots<'_>) -> Result<(), Finding> {
-        let heap = self.starts.covered();
+    fn check_roots(&mut self, check: &Check<'_>, roots: &HostRoots<'_>) -> Result<(), Finding> {
         let mut first_bad = None;
-        let mut check = |slot| {
+        roots.scan(Scope::All, self.starts.covered(), &mut |group| {
             if first_bad.is_none() {
-                first_bad = self.check_slot(scope, slot, String::new).err().map(|finding| (slot, finding));
+                let bad = |&slot: &Slot<'_>| Some((slot.address(), self.check_slot(check, slot, String::new).err()?));
+                first_bad = group.bases.iter().find_map(bad);
             }
-        };
-        roots.visit(heap, Task::Verify(&mut check));
+        });
         let Some((slot, finding)) = first_bad else { return Ok(()) };
-        let place = roots.host.describe_root(slot as *const usize).unwrap_or_else(|| format!("the root at {slot:#x}"));
+        let place = roots.host.describe_root(slot).unwrap_or_else(|| format!("the root at {slot}"));
         Err(Finding { place, ..finding })
     }
 
-    fn check_fields(&mut self, scope: &Scope<'_>, reference: usize) -> Result<(), Finding> {
-        // SAFETY: `find_objects` saw that this object lies within an occupied span.
-        let header = unsafe { object::header(reference) };
-        for slot in object::slots(reference, header).words() {
-            let place = || format!("slot {} of the object at {reference:#x}", (slot - reference) / WORD);
-            let value = self.check_slot(scope, slot, place)?;
-            let old_to_young = scope.young.holds(value) && !scope.young.contains(slot);
-            if old_to_young && scope.remembered.binary_search(&slot).is_err() {
+    fn check_fields(&mut self, check: &Check<'_>, reference: Address) -> Result<(), Finding> {
+        let references = check.world.header_at(reference - WORD).references();
+        for slot in check.world.slots(Span::at(reference, references * WORD)) {
+            let place = || format!("slot {} of the object at {reference}", (slot.address() - reference) / WORD);
+            let value = self.check_slot(check, slot, place)?;
+            let old_to_young = check.young.holds(value) && !check.young.contains(slot.address());
+            if old_to_young && check.remembered.binary_search(&slot.address()).is_err() {
                 return Err(Finding { place: place(), value, problem: Problem::MissingBarrier });
             }
         }
@@ -121,10 +128,14 @@ impl Verifier {
 
     /// Checks and returns the value in `slot`, and queues its object if that is new.
     #[inline]
-    fn check_slot(&mut self, scope: &Scope<'_>, slot: usize, place: impl Fn() -> String) -> Result<usize, Finding> {
-        // SAFETY: the slot is a root, or lies in the heap's accessible memory.
-        let value = unsafe { load(slot) };
-        if self.check_value(scope, value, place)? && !self.reached.get(value - WORD) {
+    fn check_slot(
+        &mut self,
+        check: &Check<'_>,
+        slot: Slot<'_>,
+        place: impl Fn() -> String,
+    ) -> Result<Address, Finding> {
+        let value = slot.load();
+        if self.check_value(check, value, place)? && !self.reached.get(value - WORD) {
             self.reached.set(value - WORD);
             self.pending.push(value);
         }
@@ -133,15 +144,15 @@ impl Verifier {
 
     /// Returns whether the value is the reference of an object that is to be traced.
     #[inline]
-    fn check_value(&self, scope: &Scope<'_>, value: usize, place: impl Fn() -> String) -> Result<bool, Finding> {
+    fn check_value(&self, check: &Check<'_>, value: Address, place: impl Fn() -> String) -> Result<bool, Finding> {
         if !self.starts.covered().holds(value) {
             return Ok(false);
         }
         let start = value - WORD;
-        let traced = scope.traced.contains(start);
-        let plausible = if traced { self.starts.get(start) } else { scope.spaces.occupies(start) };
+        let traced = check.traced.contains(start);
+        let plausible = if traced { self.starts.get(start) } else { check.plan.occupies(start) };
         if !plausible {
-            let problem = if scope.spaces.occupies(start) { Problem::NoObject } else { Problem::Vacated };
+            let problem = if check.plan.occupies(start) { Problem::NoObject } else { Problem::Vacated };
             return Err(Finding { place: place(), value, problem });
         }
         Ok(traced)

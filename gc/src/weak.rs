@@ -3,22 +3,15 @@
 //! A *holder* is an object whose first word is untraced and refers to its *target*. Tracing knows nothing of them: a
 //! collection afterwards goes through the list of holders, and updates or clears each.
 
-use std::sync::atomic::AtomicUsize;
+#![expect(unsafe_code)]
 
-use crate::memory::{Span, load, store};
-use crate::stats::Kind;
+use crate::address::{Address, Span};
+use crate::object::{ObjectReference, Objects, Slot, StoppedWorld};
+use crate::roots::Scope;
 
-/// A holder's first word, which one thread may set while another reads it.
-///
-/// # Safety
-/// `holder` has a first word, and does not move while the result is in use.
-pub(crate) unsafe fn word_of<'a>(holder: usize) -> &'a AtomicUsize {
-    // SAFETY: the caller's promise.
-    unsafe { AtomicUsize::from_ptr(holder as *mut usize) }
-}
-
-#[derive(Default)]
-pub(crate) struct WeakReferences {
+/// Each listed holder has a first word, and is where the list says: `add` asks for that, and `update` keeps it so.
+pub struct WeakReferences {
+    young_span: Span,
     /// The holders that may be young or have a young target.
     young: Holders,
     old: Holders,
@@ -27,12 +20,12 @@ pub(crate) struct WeakReferences {
 /// A holder that is set again is listed again, so the list is rid of repeats whenever it has doubled.
 #[derive(Default)]
 struct Holders {
-    list: Vec<usize>,
+    list: Vec<Address>,
     distinct: usize,
 }
 
 impl Holders {
-    fn push(&mut self, holder: usize) {
+    fn push(&mut self, holder: Address) {
         if self.list.len() > 2 * self.distinct {
             self.drop_repeats();
         }
@@ -48,38 +41,46 @@ impl Holders {
 }
 
 impl WeakReferences {
-    pub fn add(&mut self, holder: usize) {
+    pub(crate) fn new(young_span: Span) -> WeakReferences {
+        WeakReferences { young_span, young: Holders::default(), old: Holders::default() }
+    }
+
+    /// # Safety
+    /// `holder` is an object with a writable first word. If it is static, it outlives the heap's last collection.
+    pub(crate) unsafe fn add(&mut self, holder: Address) {
         self.young.push(holder);
     }
 
-    /// The holders that a collection of this kind concerns.
-    pub fn holders(&self, kind: Kind) -> impl Iterator<Item = usize> {
-        let old = if kind == Kind::Full { &self.old.list[..] } else { &[] };
-        self.young.list.iter().chain(old).copied()
+    /// The first word of each holder in this scope.
+    pub(crate) fn holders<'w>(&self, _: &'w StoppedWorld, scope: Scope) -> impl Iterator<Item = Slot<'w>> {
+        let old = if scope == Scope::All { &self.old.list[..] } else { &[] };
+        // SAFETY: a listed holder has a first word, and no mutator is running.
+        self.young.list.iter().chain(old).map(|&holder| unsafe { Slot::new(holder) })
     }
 
-    /// `fate` says what a reference has become, or `None` if its object is dead. Holders that are dead or cleared are
+    /// `fate` says what has become of each of `objects`, or `None` if it is dead. Holders that are dead or cleared are
     /// forgotten.
-    ///
-    /// # Safety
-    /// The world is stopped, and `fate` is right.
-    pub unsafe fn update(&mut self, kind: Kind, young: Span, fate: impl Fn(usize) -> Option<usize>) {
+    pub fn update<'w, R: Into<Address>>(
+        &mut self,
+        scope: Scope,
+        objects: Objects<'w>,
+        fate: impl Fn(ObjectReference<'w>) -> Option<R>,
+    ) {
+        let fate = |value| objects.of(value).map_or(Some(value), |object| fate(object).map(R::into));
         let mut holders = std::mem::take(&mut self.young);
-        if kind == Kind::Full {
+        if scope == Scope::All {
             holders.list.append(&mut std::mem::take(&mut self.old).list);
         }
         // A second visit would take the target's new address for its old one.
         holders.drop_repeats();
         for holder in holders.list.into_iter().filter_map(&fate) {
-            // SAFETY: the caller's promise, and a holder has a first word.
-            let target = unsafe {
-                let target = fate(load(holder)).unwrap_or(0);
-                store(holder, target);
-                target
-            };
+            // SAFETY: a holder has a first word, and the plan, which alone is lent this list, has said where it is now.
+            let word = unsafe { Slot::new(holder) };
+            let target = fate(word.load()).unwrap_or(Address::NULL);
+            word.store(target);
             match target {
-                0 => {}
-                _ if young.holds(holder) || young.holds(target) => self.young.push(holder),
+                Address::NULL => {}
+                _ if self.young_span.holds(holder) || self.young_span.holds(target) => self.young.push(holder),
                 _ => self.old.push(holder),
             }
         }

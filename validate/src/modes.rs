@@ -51,17 +51,17 @@ pub struct Ran {
 
 /// Calls `run` for both levels and both collectors, without and with stress, until it gives `None`.
 pub(crate) fn each_compiled_mode(mut run: impl FnMut(&Mode) -> io::Result<Option<Ran>>) -> io::Result<()> {
-    use Collector::{Generational, Semispace};
+    let (generational, semispace) = (Collector::GENERATIONAL, Collector::SEMISPACE);
     let mut run = |level, collector, stress, verify| {
         run(&Mode::Compiled(level, Config { collector, stress, verify, ..Config::default() }))
     };
-    for (level, collector) in [(Level::O2, Generational), (Level::O0, Generational), (Level::O2, Semispace)] {
+    for (level, collector) in [(Level::O2, generational), (Level::O0, generational), (Level::O2, semispace)] {
         let Some(_) = run(level, collector, None, false)? else { return Ok(()) };
     }
-    let Some(counted) = run(Level::O0, Semispace, Some(Stress { every: 1, from: NEVER }), false)? else {
+    let Some(counted) = run(Level::O0, semispace, Some(Stress { every: 1, from: NEVER }), false)? else {
         return Ok(());
     };
-    for (collector, verify) in [(Generational, true), (Semispace, false)] {
+    for (collector, verify) in [(generational, true), (semispace, false)] {
         for level in [Level::O0, Level::O2] {
             let stress = Stress { every: counted.stress_period(), from: 0 };
             let Some(_) = run(level, collector, Some(stress), verify)? else { return Ok(()) };

@@ -1,6 +1,7 @@
 //! Copies and partial writes of memory that may hold references.
 
 use sidle_abi::{Header, Shape, WORD};
+use sidle_gc::{Address, Span};
 
 use super::signals::Access;
 use super::thread::Thread;
@@ -10,7 +11,8 @@ impl Thread<'_, '_> {
     /// `memmove`, with the write barrier. Another thread never sees half of a reference.
     ///
     /// # Safety
-    /// The program may use both ranges, unless they would fault. `object` is the base of the destination, or no object of the heap's.
+    /// The program may use both ranges, unless they would fault. `object` is the base of the destination, or no
+    /// object of the heap's.
     pub(super) unsafe fn move_words(
         &mut self,
         to: usize,
@@ -21,7 +23,7 @@ impl Thread<'_, '_> {
         if bytes == 0 {
             return Ok(());
         }
-        let is_in_heap = self.runtime.heap.holds(object);
+        let is_in_heap = self.runtime.heap.holds(Address(object));
         self.check_access(from, bytes, Access::Read)?;
         self.check_access(to, bytes, Access::Write)?;
         if is_in_heap {
@@ -36,7 +38,7 @@ impl Thread<'_, '_> {
                 move_aligned(to, from, bytes);
             }
             match is_in_heap {
-                true => self.mutator.copied_to(object, to..to + bytes),
+                true => self.mutator.copied_to(Address(object), Span::at(Address(to), bytes)),
                 false => self.runtime.code().cards().into_iter().for_each(|cards| cards.mark(to..to + bytes)),
             }
         }
@@ -53,7 +55,7 @@ impl Thread<'_, '_> {
             self.check_access(word as usize, WORD, Access::Read)?;
             // SAFETY: the word can be read, and only writable memory refers to objects.
             unsafe {
-                if self.runtime.heap.holds(word.read_volatile()) {
+                if self.runtime.heap.holds(Address(word.read_volatile())) {
                     word.write_volatile(0);
                 }
             }
@@ -72,7 +74,7 @@ unsafe fn move_aligned(to: usize, from: usize, bytes: usize) {
     // SAFETY: the offsets below are within the ranges, and those of words are aligned.
     let word =
         |at: usize| unsafe { ((to + at) as *mut usize).write_volatile(((from + at) as *const usize).read_volatile()) };
-    // SAFETY: the same.
+    // SAFETY: the offsets below are within the ranges.
     let byte = |at: usize| unsafe { ((to + at) as *mut u8).write_volatile(((from + at) as *const u8).read_volatile()) };
     let words = (0..(tail - head) / WORD).map(|index| head + index * WORD);
     if to.wrapping_sub(from) >= bytes {

@@ -32,7 +32,8 @@ fn on_thread<T: Default>(context: &ThreadContext, work: impl FnOnce(&mut Thread<
 }
 
 pub extern "C" fn reserve(context: &ThreadContext, bytes: usize) {
-    on_thread(context, |thread| Ok(thread.mutator.reserve(bytes)?));
+    // SAFETY: compiled code writes the headers as soon as this returns.
+    on_thread(context, |thread| Ok(unsafe { thread.mutator.reserve(bytes) }?));
 }
 
 pub extern "C" fn allocate_array(context: &ThreadContext, length: usize, shape: usize) -> usize {
@@ -44,7 +45,7 @@ pub extern "C" fn allocate_object(context: &ThreadContext, refs: u64, bytes: u64
     let too_large = || {
         Stop::Trap(format!("out of memory: no object can hold {} references and {} bytes", refs as i64, bytes as i64))
     };
-    on_thread(context, |thread| Ok(thread.mutator.allocate(Header::object(refs, bytes).ok_or_else(too_large)?)?))
+    on_thread(context, |thread| Ok(thread.mutator.allocate(Header::object(refs, bytes).ok_or_else(too_large)?)?.0))
 }
 
 pub extern "C" fn poll(context: &ThreadContext) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use sidle_gc::RootVisitor;
+use sidle_gc::{Address, RootVisitor};
 
 use super::Thread;
 use crate::builtins::Word;
@@ -15,7 +15,7 @@ pub struct HandleTable(Mutex<Slots>);
 #[derive(Default)]
 struct Slots {
     /// Null where free.
-    references: Vec<usize>,
+    references: Vec<Address>,
     free: BTreeSet<usize>,
     /// The slots that may refer to young objects, which are all that a minor collection visits.
     young: BTreeSet<usize>,
@@ -32,9 +32,8 @@ impl HandleTable {
     pub(super) fn visit(&self, visitor: &mut RootVisitor<'_>) {
         let Slots { references, young, .. } = &mut *self.0.lock();
         let young_only = visitor.young_only();
-        let mut stays_young = |reference: &mut usize| {
-            // SAFETY: the slot is outside the heap, and the lock keeps it in place.
-            unsafe { visitor.base(reference) };
+        let mut stays_young = |reference: &mut Address| {
+            visitor.variable(reference);
             visitor.is_young(*reference)
         };
         match young_only {
@@ -49,11 +48,11 @@ impl Root {
         let table = thread.runtime.handles();
         let Slots { references, free, young } = &mut *table.0.lock();
         let slot = free.pop_first().unwrap_or_else(|| {
-            references.push(0);
+            references.push(Address::NULL);
             references.len() - 1
         });
-        references[slot] = reference as usize;
-        if thread.mutator.is_young(reference as usize) {
+        references[slot] = Address(reference as usize);
+        if thread.mutator.is_young(references[slot]) {
             young.insert(slot);
         }
         Root { table: table.clone(), slot }
@@ -61,14 +60,14 @@ impl Root {
 
     /// The reference, which holds until the thread's next safepoint.
     pub fn get(&self, _: &Thread<'_, '_>) -> Word {
-        self.table.0.lock().references[self.slot] as Word
+        self.table.0.lock().references[self.slot].0 as Word
     }
 }
 
 impl Drop for Root {
     fn drop(&mut self) {
         let Slots { references, free, young } = &mut *self.table.0.lock();
-        references[self.slot] = 0;
+        references[self.slot] = Address::NULL;
         young.remove(&self.slot);
         free.insert(self.slot);
         // Every full collection scans the table, so it does not stay as large as it once was.

@@ -48,10 +48,10 @@ impl Thread<'_, '_> {
         if !self.is_at_statepoint() {
             return Err(Stop::Trap("a host function may collect, so a call of one cannot be a leaf".into()));
         }
-        let arguments = code.arguments(self.mutator.context(), function);
+        let arguments = code.arguments(self.context(), function);
         let results = host.expect("code that calls a host has one").call(self, function, &arguments)?;
         self.runtime.system.monitors.host_function_returns();
-        code.set_results(self.mutator.context(), function, &results);
+        code.set_results(self.context(), function, &results);
         Ok(())
     }
 
@@ -60,14 +60,14 @@ impl Thread<'_, '_> {
         &mut self,
         work: impl FnOnce(&mut dyn ThreadProvider) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let (link, outer) = (self.mutator.context().exit_stack.get(), self.outer.clone());
+        let (link, outer) = (self.context().exit_stack.get(), self.outer.clone());
         let depth = outer.as_ref().map_or(0, |outer| outer.depth) + 1;
         let mut reentry = Reentry {
             group: self.group,
             // A frame pointer may be saved below the link.
             free_stack: self.stack.start..link - WORD,
             outer: Arc::new(OuterFrames { link, outer, depth }),
-            thread_locals: self.mutator.context().thread_locals.get(),
+            thread_locals: self.context().thread_locals.get(),
             not_send: PhantomData,
         };
         let result = self.mutator.blocking(|| {
@@ -89,7 +89,7 @@ impl ThreadProvider for Reentry<'_, '_> {
         }
         let mut thread = Thread::attach(self.group, self.free_stack.clone());
         thread.outer = Some(self.outer.clone());
-        thread.mutator.context().thread_locals.set(self.thread_locals);
+        thread.context().thread_locals.set(self.thread_locals);
         let monitors = &self.group.runtime.system.monitors;
         thread.call_back = monitors.call_back_starts();
         let result = work(&mut thread).inspect_err(|_| monitors.call_back_fails(thread.call_back));

@@ -127,10 +127,6 @@ impl Runtime {
         &self.roots.code
     }
 
-    pub fn heap(&self) -> &Heap {
-        &self.heap
-    }
-
     pub fn system(&self) -> &System {
         &self.system
     }

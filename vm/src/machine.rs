@@ -1,6 +1,7 @@
 //! What built-ins may do to the heap, on a thread of compiled code.
 
 use sidle_abi::{Shape, WORD};
+use sidle_gc::Address;
 
 use super::Root;
 use super::thread::Thread;
@@ -45,7 +46,7 @@ impl Machine for Thread<'_, '_> {
     fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop> {
         self.object(reference)?;
         // SAFETY: it is an immediate, or an object that lies within its memory.
-        Ok(unsafe { self.mutator.identity_hash(reference as usize) })
+        Ok(unsafe { self.mutator.identity_hash(Address(reference as usize)) })
     }
 
     fn collect(&mut self) -> Result<(), Stop> {
@@ -66,15 +67,15 @@ impl Machine for Thread<'_, '_> {
 
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
         self.object(target)?;
-        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly);
+        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly).map(|holder| Address(holder.address));
         // SAFETY: the holder has the right shape, and only bases are passed to functions.
-        Ok(holder.map(|holder| unsafe { self.mutator.set_weak(holder.address, target as usize) }).is_some())
+        Ok(holder.map(|holder| unsafe { self.mutator.set_weak(holder, Address(target as usize)) }).is_some())
     }
 
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
-        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly);
+        let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly).map(|holder| Address(holder.address));
         // SAFETY: a holder has a first word.
-        Ok(holder.map_or(0, |holder| unsafe { self.mutator.get_weak(holder.address) } as Word))
+        Ok(holder.map_or(0, |holder| unsafe { self.mutator.get_weak(holder) }.0 as Word))
     }
 
     fn spawn(&mut self, closure: Word) -> Result<(), Stop> {

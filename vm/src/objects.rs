@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::StaticObject;
 use sidle_abi::{Header, Shape, WORD};
+use sidle_gc::Address;
 
 use super::signals::{self, Access};
 use super::thread::Thread;
@@ -41,7 +42,7 @@ impl StaticObjects {
 /// The word before `address` is readable and aligned.
 #[inline(always)]
 unsafe fn header_of(address: usize) -> Header {
-    // SAFETY: the caller's promise.
+    // SAFETY: the word is readable and aligned, and a header is only ever written whole.
     Header(unsafe { AtomicU64::from_ptr((address - WORD) as *mut u64) }.load(Relaxed))
 }
 
@@ -54,7 +55,7 @@ impl Thread<'_, '_> {
             // SAFETY: the word is readable.
             let header = unsafe { header_of(address) };
             if header.shape() == Shape::Bytes && self.is_always_mapped(address, header.length()) {
-                // SAFETY: so are these bytes.
+                // SAFETY: the bytes are mapped, and nothing moves while this thread is borrowed.
                 return Ok(unsafe { std::slice::from_raw_parts(address as *const u8, header.length()) });
             }
         }
@@ -64,7 +65,7 @@ impl Thread<'_, '_> {
     #[inline(never)]
     fn any_byte_array(&self, reference: Word) -> Result<&[u8], Stop> {
         match self.object(reference)?.filter(|object| object.is_byte_array) {
-            // SAFETY: the bytes are readable.
+            // SAFETY: `object` has probed the bytes, and nothing moves while this thread is borrowed.
             Some(object) => Ok(unsafe { std::slice::from_raw_parts(object.address as *const u8, object.bytes) }),
             None => Err(Stop::Trap("a built-in was given something other than a byte array".into())),
         }
@@ -80,10 +81,10 @@ impl Thread<'_, '_> {
     #[inline(always)]
     pub(super) fn object(&self, reference: Word) -> Result<Option<Object>, Stop> {
         let address = reference as usize;
-        if !self.runtime.heap.holds(address) {
+        if !self.runtime.heap.holds(Address(address)) {
             return Ok(self.runtime.static_objects.0.get(&address).copied());
         }
-        if self.runtime.under_stress && self.runtime.heap.is_vacated(address) {
+        if self.runtime.under_stress && self.runtime.heap.is_vacated(Address(address)) {
             return Err(self.stale_pointer(address));
         }
         self.check_access(address - WORD, WORD, Access::Read)?;
@@ -109,7 +110,7 @@ impl Thread<'_, '_> {
     fn probe(&self, start: usize, bytes: usize, access: Access) -> Option<usize> {
         let (heap, last) = (&self.runtime.heap, start.wrapping_add(bytes.checked_sub(1)?));
         // A range that runs into the heap or out of it is wrong, and probing would back all of the heap with memory.
-        match start.checked_add(bytes).filter(|_| heap.contains(start) == heap.contains(last)) {
+        match start.checked_add(bytes).filter(|_| heap.contains(Address(start)) == heap.contains(Address(last))) {
             Some(end) => signals::first_inaccessible(start..end, access),
             None => Some(last),
         }

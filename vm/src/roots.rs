@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use sidle_abi::ThreadContext;
-use sidle_gc::{Collection, Host, RootVisitor, Sample};
+use sidle_gc::{Address, Collection, Host, RootVisitor, Sample, Slot};
 
 use super::{HandleTable, Listener, Profiler};
 use crate::cards::SetCards;
@@ -57,20 +57,17 @@ impl Roots {
     }
 
     /// Visits a table of roots, or just the parts whose cards are set. Those stay set while they refer to young objects.
-    ///
-    /// # Safety
-    /// As for [`visit_slots`]. The addresses ascend.
-    unsafe fn visit_table<T>(&self, visitor: &mut RootVisitor<'_>, slots: &[T], address: impl Fn(&T) -> usize) {
-        let (set_cards, Some((first, last))) = (self.set_cards.lock(), slots.first().zip(slots.last())) else { return };
+    /// The addresses ascend.
+    fn visit_table<'s, T>(&self, visitor: &mut RootVisitor<'_>, roots: &[T], slot: impl Fn(&T) -> Slot<'s>) {
+        let (set_cards, Some((first, last))) = (self.set_cards.lock(), roots.first().zip(roots.last())) else { return };
         let Some((cards, set_cards)) = self.code.cards().zip(set_cards.as_ref()) else {
-            // SAFETY: the slots are as that function asks.
-            unsafe { visit_slots(visitor, slots, address) };
+            visit_all(visitor, roots, slot);
             return;
         };
+        let address = |root: &T| slot(root).address().0;
         for card in set_cards.within(address(first)..address(last) + 1) {
-            let [start, end] = [card.start, card.end].map(|bound| slots.partition_point(|slot| address(slot) < bound));
-            // SAFETY: the same.
-            if unsafe { visit_slots(visitor, &slots[start..end], &address) } {
+            let [start, end] = [card.start, card.end].map(|bound| roots.partition_point(|root| address(root) < bound));
+            if visit_all(visitor, &roots[start..end], &slot) {
                 cards.mark(card);
             }
         }
@@ -82,33 +79,27 @@ impl Roots {
     }
 }
 
-/// Returns whether any of the slots refers to a young object afterwards.
-///
-/// # Safety
-/// `address` gives distinct slots outside the heap, each of which holds a base.
-unsafe fn visit_slots<T>(visitor: &mut RootVisitor<'_>, slots: &[T], address: impl Fn(&T) -> usize) -> bool {
-    slots.chunks(ROOTS_PER_FRAME).fold(false, |any_young, chunk| {
-        // SAFETY: that is all that a frame with no derived pointer needs.
-        any_young | unsafe { visitor.frame(chunk.iter().map(|slot| address(slot) as *mut usize), iter::empty()) }
-    })
+/// Returns whether any of the roots refers to a young object afterwards.
+fn visit_all<'s, T>(visitor: &mut RootVisitor<'_>, roots: &[T], slot: impl Fn(&T) -> Slot<'s>) -> bool {
+    let visit = |any_young, chunk: &[T]| any_young | visitor.frame(chunk.iter().map(&slot), iter::empty());
+    roots.chunks(ROOTS_PER_FRAME).fold(false, visit)
 }
 
-impl Host for Roots {
+// SAFETY: the compiler lists each place that holds a reference once, in the module's tables or in a stack map, and the
+// embedder's references are in handles. Cards and watermarks skip only what has not been written since it was found old.
+unsafe impl Host for Roots {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = None;
         *self.set_cards.lock() = self.code.cards().filter(|_| visitor.young_only()).map(|cards| cards.take());
-        let (globals, in_data) = (&self.code.artifact().data.roots, |&at: &u32| self.code.data_start() + at as usize);
+        // SAFETY: the artifact's offsets lie within the module's data, or within thread-locals that are held meanwhile.
+        let slots_from = |start: usize| move |&offset: &u32| unsafe { Slot::new(Address(start + offset as usize)) };
+        let (globals, in_data) = (&self.code.artifact().data.roots, slots_from(self.code.data_start()));
         match self.code.cards() {
-            // SAFETY: the slots are in the module's data.
-            Some(_) => unsafe { self.visit_table(visitor, globals, in_data) },
-            // SAFETY: the same.
-            None => globals.iter().map(in_data).for_each(|slot| unsafe { visitor.base(slot as *mut usize) }),
+            Some(_) => self.visit_table(visitor, globals, in_data),
+            None => globals.iter().map(in_data).for_each(|slot| visitor.base(slot)),
         }
         for locals in self.thread_locals.lock().iter().filter_map(Weak::upgrade) {
-            // SAFETY: the slots are in memory that `locals` keeps.
-            unsafe {
-                self.visit_table(visitor, &self.code.artifact().thread_locals.roots, |&at| locals.start + at as usize)
-            };
+            self.visit_table(visitor, &self.code.artifact().thread_locals.roots, slots_from(locals.start));
         }
         self.handles.visit(visitor);
     }
@@ -117,17 +108,17 @@ impl Host for Roots {
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
         let young_only = visitor.young_only();
+        // SAFETY: a stack map gives places in its own frame or in the saved registers, and the thread is stopped.
+        let slot = |address: usize| unsafe { Slot::new(Address(address)) };
         let mut to_mark = Vec::new();
         let (mut settled_frames, mut are_all_settled) = (0, true);
         for frame in self.frames(thread).take_while(|frame| !(young_only && frame.has_watermark)) {
-            let at = |root| frame.address_of(root, thread);
+            let at = |root| slot(frame.address_of(root, thread) as usize);
             let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
-            // SAFETY: a map lists distinct places of its own frame.
-            let stays_young = unsafe { visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived) };
+            let stays_young = visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived);
             for table in &frame.map.tables {
                 let start = frame.start_of(table);
-                // SAFETY: a table lists distinct places of one alloca.
-                unsafe { self.visit_table(visitor, &table.offsets, |&offset| start + offset as usize) };
+                self.visit_table(visitor, &table.offsets, |&offset| slot(start + offset as usize));
             }
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 to_mark.clear();
@@ -146,14 +137,14 @@ impl Host for Roots {
         }
     }
 
-    fn describe_root(&self, slot: *const usize) -> Option<String> {
-        if self.code.artifact().data.roots.iter().any(|&at| self.code.data_start() + at as usize == slot as usize) {
+    fn describe_root(&self, slot: Address) -> Option<String> {
+        if self.code.artifact().data.roots.iter().any(|&at| self.code.data_start() + at as usize == slot.0) {
             return Some("a global".into());
         }
         // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.
         let thread = unsafe { &*((*self.last_walked.lock())? as *const ThreadContext) };
         self.frames(thread).find_map(|frame| {
-            let root = frame.map.bases.iter().find(|&&root| std::ptr::eq(frame.address_of(root, thread), slot))?;
+            let root = frame.map.bases.iter().find(|&&root| frame.address_of(root, thread) == slot.as_ptr())?;
             Some(match self.code.source_frames(frame.return_address - 1).first() {
                 Some(source) => format!("{root} in {source}"),
                 None => root.to_string(),

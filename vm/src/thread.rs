@@ -57,21 +57,26 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         thread
     }
 
+    pub(super) fn context(&self) -> &ThreadContext {
+        // SAFETY: this crate sets only its own fields. The collector's are changed by compiled code, as the ABI says.
+        unsafe { self.mutator.context() }
+    }
+
     /// Whoever made the thread keeps them mapped for as long as it runs.
     pub(super) fn use_thread_locals(&self, thread_locals: Option<&ThreadLocals>) {
-        self.mutator.context().thread_locals.set(thread_locals.map_or(0, |locals| locals.start));
+        self.context().thread_locals.set(thread_locals.map_or(0, |locals| locals.start));
     }
 
     /// Outside a call, a collection finds no frames.
     fn forget_frames(&self) {
         static NO_RETURN_ADDRESS: usize = 0;
-        self.mutator.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
+        self.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
 
     /// `function` is an index into the artifact's functions.
     pub fn call(&mut self, function: usize, arguments: &[Word]) -> CallResult {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
-        let context: *const ThreadContext = self.mutator.context();
+        let context: *const ThreadContext = self.context();
         // SAFETY: the context lives as long as the mutator, which outlives this call.
         let context = unsafe { &*context };
         context.unwinding.set(0);
@@ -122,20 +127,20 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     /// Makes compiled code unwind when the current host function returns.
     pub fn stop(&mut self, stop: Stop) {
         self.stop = Some(stop);
-        self.mutator.context().unwinding.set(1);
+        self.context().unwinding.set(1);
     }
 
     /// Whether the call that left compiled code is a statepoint, or a tail call that left no frame.
     pub fn is_at_statepoint(&self) -> bool {
         // SAFETY: this thread is in a host function, so `exit_stack` is current.
-        unsafe { self.runtime.code().frames(self.mutator.context().exit_stack.get()) }
+        unsafe { self.runtime.code().frames(self.context().exit_stack.get()) }
             .next()
             .is_none_or(|frame| !frame.map.leaf)
     }
 
     /// Unwinding leaves the stack as it was, so it can be walked afterwards.
     fn stopped(&mut self, signal: Option<Signal>) -> Stopped {
-        let link = signal.map_or(self.mutator.context().exit_stack.get(), |signal| signal.link);
+        let link = signal.map_or(self.context().exit_stack.get(), |signal| signal.link);
         let stop = signal.map(|signal| self.explain(signal)).or(self.stop.take()).expect("unwinding has a reason");
         let link = Some(link).filter(|link| self.stack.contains(link));
         let backtrace = match stop {
@@ -147,7 +152,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     /// Where the thread is, while compiled code is in a call to the runtime.
     pub fn backtrace(&self) -> Backtrace {
-        self.backtrace_from(None, Some(self.mutator.context().exit_stack.get()))
+        self.backtrace_from(None, Some(self.context().exit_stack.get()))
     }
 
     fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> Backtrace {
@@ -189,6 +194,6 @@ impl<'scope, 'env> Thread<'scope, 'env> {
                 length as i64
             ))
         };
-        Ok(self.mutator.allocate(Header::array(shape, length.try_into().map_err(too_long)?))?)
+        Ok(self.mutator.allocate(Header::array(shape, length.try_into().map_err(too_long)?))?.0)
     }
 }

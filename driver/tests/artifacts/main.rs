@@ -14,13 +14,13 @@ use sidle_vm::{Runtime, Settings, Stop, Stopped};
 
 fn compile(name: &str, text: &str, level: Level) -> Artifact {
     let input = Input { name: name.into(), text: text.into(), language: Language::of(name.as_ref()) };
-    pipeline::generate(pipeline::lower(input.program().unwrap(), level).unwrap(), Collector::Semispace, false).unwrap()
+    pipeline::generate(pipeline::lower(input.program().unwrap(), level).unwrap(), Collector::SEMISPACE, false).unwrap()
 }
 
 /// Every object moves at every safepoint.
 fn start(artifact: Artifact) -> Runtime {
     let heap =
-        Config { collector: Collector::Semispace, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
+        Config { collector: Collector::SEMISPACE, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
     let system = System::new(Vec::new(), Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
     let settings = Settings { heap, stack_bytes: Some(1 << 20), on_collection: None, on_sample: None };
     Runtime::new(sidle_vm::load(artifact).unwrap(), system, settings).unwrap()

@@ -3,8 +3,11 @@
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{PAGE, Reservation, Span, release};
 use sidle_abi::WORD;
+
+use super::system::Table;
+use crate::address::{Address, Span};
+use crate::object::prefetch;
 
 const BITS: usize = u64::BITS as usize;
 
@@ -14,33 +17,17 @@ pub(crate) const BLOCK_BYTES: usize = BITS * WORD;
 /// Addresses outside the covered span panic.
 pub(crate) struct Bitmap {
     covered: Span,
-    storage: Reservation,
+    blocks: Table,
 }
 
 impl Bitmap {
     pub fn new(covered: Span) -> io::Result<Bitmap> {
-        Ok(Bitmap { covered, storage: Reservation::new((covered.bytes() / BITS + WORD).next_multiple_of(PAGE))? })
+        Ok(Bitmap { covered, blocks: Table::new(covered.bytes() / BLOCK_BYTES + 1)? })
     }
 
     #[inline]
-    fn blocks(&self) -> &[u64] {
-        let span = self.storage.span();
-        // SAFETY: the reservation is initialised, aligned and this bitmap's alone.
-        unsafe { std::slice::from_raw_parts(span.start as *const u64, span.bytes() / WORD) }
-    }
-
-    #[inline]
-    fn blocks_mut(&mut self) -> &mut [u64] {
-        let span = self.storage.span();
-        // SAFETY: as in `blocks`.
-        unsafe { std::slice::from_raw_parts_mut(span.start as *mut u64, span.bytes() / WORD) }
-    }
-
-    /// The block of `address`, and its bit within that.
-    #[inline]
-    fn locate(&self, address: usize) -> (usize, usize) {
-        let index = address.wrapping_sub(self.covered.start) / WORD;
-        (index / BITS, index % BITS)
+    fn locate(&self, address: Address) -> (usize, usize) {
+        locate(self.covered.start, address)
     }
 
     pub fn covered(&self) -> Span {
@@ -49,43 +36,43 @@ impl Bitmap {
 
     /// The bits of the block that holds `address`.
     #[inline]
-    pub fn block(&self, address: usize) -> u64 {
-        self.blocks()[self.locate(address).0]
+    pub fn block(&self, address: Address) -> u64 {
+        self.blocks[self.locate(address).0]
     }
 
     #[inline]
-    pub fn prefetch(&self, address: usize) {
-        super::prefetch(self.storage.span().start + self.locate(address).0 * WORD);
+    pub fn prefetch(&self, address: Address) {
+        prefetch(Address(self.blocks.as_ptr().addr()) + self.locate(address).0 * WORD);
     }
 
     /// Clears the block that holds `address`, and returns the bits it had.
     #[inline]
-    pub fn take_block(&mut self, address: usize) -> u64 {
+    pub fn take_block(&mut self, address: Address) -> u64 {
         let block = self.locate(address).0;
-        std::mem::take(&mut self.blocks_mut()[block])
+        std::mem::take(&mut self.blocks[block])
     }
 
     #[inline]
-    pub fn get(&self, address: usize) -> bool {
+    pub fn get(&self, address: Address) -> bool {
         self.block(address) >> self.locate(address).1 & 1 != 0
     }
 
     #[inline]
-    pub fn set(&mut self, address: usize) {
+    pub fn set(&mut self, address: Address) {
         let (block, bit) = self.locate(address);
-        self.blocks_mut()[block] |= 1 << bit;
+        self.blocks[block] |= 1 << bit;
     }
 
     /// Sets the bit of each word of `span`, which is not empty.
     #[inline]
     pub fn set_span(&mut self, span: Span) {
-        let (first, blocks) = (self.locate(span.start), self.blocks_mut());
+        let (first, blocks) = (self.locate(span.start), &mut *self.blocks);
         each_mask(first, span, |block, mask| blocks[block] |= mask);
     }
 
     /// The first address in `span` whose bit is set.
     #[inline]
-    pub fn first_set(&self, span: Span) -> Option<usize> {
+    pub fn first_set(&self, span: Span) -> Option<Address> {
         let mut address = span.start;
         while address < span.end {
             let bit = self.locate(address).1;
@@ -99,30 +86,41 @@ impl Bitmap {
 
     /// How many bits are set before that of `address` in its block.
     #[inline(always)]
-    pub fn count_before(&self, address: usize) -> usize {
+    pub fn count_before(&self, address: Address) -> usize {
         (self.block(address) & !(u64::MAX << self.locate(address).1)).count_ones() as usize
     }
 
     /// The bits of every block that `span` touches.
     pub fn blocks_of(&self, span: Span) -> &[u64] {
-        &self.blocks()[self.block_range(span)]
+        &self.blocks[self.block_range(span)]
     }
 
     /// Clears every block that `span` touches.
     pub fn clear(&mut self, span: Span) {
         let range = self.block_range(span);
-        self.blocks_mut()[range].fill(0);
+        self.blocks[range].fill(0);
     }
 
     /// Clears every bit and gives the memory back.
     pub fn release(&mut self) {
-        // SAFETY: the reservation is this bitmap's alone.
-        unsafe { release(self.storage.span()) }
+        self.blocks.release();
+    }
+
+    /// Each thread that is to set bits takes a clone of the result.
+    pub fn share(&mut self) -> SharedBits<'_> {
+        SharedBits { start: self.covered.start, blocks: self.blocks.as_atomic(), latest: 0, held_back: 0 }
     }
 
     fn block_range(&self, span: Span) -> std::ops::Range<usize> {
         self.locate(span.start).0..(span.end - self.covered.start).div_ceil(BLOCK_BYTES)
     }
+}
+
+/// The block of `address`, and its bit within that, in a bitmap that begins at `start`.
+#[inline(always)]
+fn locate(start: Address, address: Address) -> (usize, usize) {
+    let index = (address - start) / WORD;
+    (index / BITS, index % BITS)
 }
 
 /// Gives the blocks and bits that stand for `span`, whose first word has this block and bit.
@@ -138,37 +136,29 @@ fn each_mask((mut block, mut bit): (usize, usize), span: Span, mut visit: impl F
 
 /// One of several threads' way of setting bits. It holds back those of the latest block, so that a run of neighbours
 /// costs one atomic update. The others see them late, and at the latest when this is dropped.
+#[derive(Clone)]
 pub(crate) struct SharedBits<'a> {
-    bitmap: &'a Bitmap,
+    start: Address,
     blocks: &'a [AtomicU64],
     latest: usize,
     held_back: u64,
 }
 
 impl SharedBits<'_> {
-    /// # Safety
-    /// While this exists, the bitmap's bits are read and written through `SharedBits` only.
-    pub unsafe fn new(bitmap: &Bitmap) -> SharedBits<'_> {
-        let span = bitmap.storage.span();
-        // SAFETY: the reservation is initialised and aligned, and the caller's promise.
-        let blocks = unsafe { std::slice::from_raw_parts(span.start as *const AtomicU64, span.bytes() / WORD) };
-        SharedBits { bitmap, blocks, latest: 0, held_back: 0 }
+    #[inline]
+    pub fn prefetch(&self, address: Address) {
+        prefetch(Address(self.blocks.as_ptr().addr()) + locate(self.start, address).0 * WORD);
     }
 
     #[inline]
-    pub fn prefetch(&self, address: usize) {
-        self.bitmap.prefetch(address);
-    }
-
-    #[inline]
-    pub fn get(&self, address: usize) -> bool {
-        let (block, bit) = self.bitmap.locate(address);
+    pub fn get(&self, address: Address) -> bool {
+        let (block, bit) = locate(self.start, address);
         (self.blocks[block].load(Relaxed) | if block == self.latest { self.held_back } else { 0 }) >> bit & 1 != 0
     }
 
     #[inline]
     pub fn set_span(&mut self, span: Span) {
-        each_mask(self.bitmap.locate(span.start), span, |block, mask| {
+        each_mask(locate(self.start, span.start), span, |block, mask| {
             if block != self.latest {
                 self.flush();
                 self.latest = block;

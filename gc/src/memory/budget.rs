@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{MIB, PAGE, control_groups};
+use super::control_groups;
+use super::system::{physical_memory, resource_limit};
+use crate::address::MIB;
 
 /// Left for stacks, code and the C heap when address space is limited.
 const OTHER_ADDRESS_SPACE: usize = 1536 * MIB;
@@ -54,15 +56,7 @@ fn data_left(limit: usize) -> usize {
     left.saturating_sub(limit / 8 + limit / 16 + OTHER_DATA).max(left / 4)
 }
 
-fn resource_limit(resource: impl Into<i64>) -> usize {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: `limit` is a valid place for the result. The resource's type differs between C libraries.
-    unsafe { libc::getrlimit(resource.into() as _, &mut limit) };
-    limit.rlim_cur as usize
-}
-
 fn available_memory() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    let physical = (unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize).saturating_mul(PAGE);
+    let physical = physical_memory();
     control_groups::memory_limit(Path::new("/")).map_or(physical, |limit| limit.min(physical))
 }

@@ -1,13 +1,13 @@
 //! Backs memory with pages on an idle core, before the program gets there.
 //!
-//! The kernel takes longer to clear a fresh page than a program takes to fill it with objects. Populating never
-//! changes what memory holds, so it may race with anything but the end of the reservation.
+//! The kernel takes longer to clear a fresh page than a program takes to fill it with objects.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
-use super::{KIB, MIB, PAGE, Span};
+use super::system::Area;
+use crate::address::{KIB, MIB, PAGE, Span};
 
 /// A huge page. Less is not worth a thread.
 const PIECE_BYTES: usize = 2 * MIB;
@@ -20,18 +20,13 @@ pub(crate) struct Prefaulter {
 
 impl Prefaulter {
     /// Populates the span from its end, to meet whoever is filling it from its start. It goes on in the background.
-    pub fn start(&mut self, span: Span) {
+    pub fn start(&mut self, area: &Area, span: Span) {
         if span.bytes() < PIECE_BYTES {
             return;
         }
         self.stop();
-        let cancelled = self.cancelled.clone();
-        let work = move || {
-            for piece in pieces(span).take_while(|_| !cancelled.load(Relaxed)) {
-                // SAFETY: this only faults pages in. Only speed depends on it, and an old kernel refuses it.
-                unsafe { libc::madvise(piece.start as *mut _, piece.bytes(), libc::MADV_POPULATE_WRITE) };
-            }
-        };
+        let (cancelled, populate) = (self.cancelled.clone(), area.populator());
+        let work = move || pieces(span).take_while(|_| !cancelled.load(Relaxed)).for_each(populate);
         self.helper = thread::Builder::new().stack_size(64 * KIB).spawn(work).ok();
     }
 
@@ -52,8 +47,7 @@ impl Drop for Prefaulter {
 }
 
 fn pieces(span: Span) -> impl Iterator<Item = Span> {
-    let start = span.start / PAGE * PAGE;
     let piece =
-        move |index| Span { start: start.max(index * PIECE_BYTES), end: span.end.min((index + 1) * PIECE_BYTES) };
-    (start / PIECE_BYTES..span.end.div_ceil(PIECE_BYTES)).rev().map(piece)
+        move |start| Span { start: span.start.align_down(PAGE).max(start), end: span.end.min(start + PIECE_BYTES) };
+    Span { start: span.start.align_down(PIECE_BYTES), ..span }.step_by(PIECE_BYTES).rev().map(piece)
 }

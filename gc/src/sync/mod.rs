@@ -1,4 +1,5 @@
-//! The locks of the stop protocol, and the headers that copying threads race for. This crate's unit tests get a model checker's in their place.
+//! The locks of the stop protocol, and the headers that copying threads race for. This crate's unit tests get a model
+//! checker's in their place.
 
 #[cfg(test)]
 pub(crate) mod model;
@@ -8,20 +9,18 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 #[cfg(test)]
-pub(crate) use model::{Condvar, Guard, Mutex, contested_word};
+pub(crate) use model::{Condvar, Guard, Mutex, contested};
 #[cfg(not(test))]
 pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard as Guard};
 
 /// A few times what it costs to put a thread to sleep and wake it.
 const LONGEST_SPIN: Duration = Duration::from_micros(if cfg!(test) { 0 } else { 150 });
 
-/// # Safety
-/// `address` is that of a word which, while the result is in use, is read and written only atomically.
+/// A word that threads race for.
 #[cfg(not(test))]
 #[inline(always)]
-pub(crate) unsafe fn contested_word<'a>(address: usize) -> &'a std::sync::atomic::AtomicU64 {
-    // SAFETY: the caller's promise.
-    unsafe { std::sync::atomic::AtomicU64::from_ptr(address as *mut u64) }
+pub(crate) fn contested<T>(word: T) -> T {
+    word
 }
 
 /// Something that happens under a lock, and that threads wait for.

@@ -5,11 +5,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64 as Word, Ordering::Relaxed};
 
 use shuttle::scheduler::Scheduler;
 use shuttle::sync::atomic::AtomicU64;
 
-use crate::memory::{MIB, load, store};
+use crate::address::MIB;
 
 /// Runs `scenario` under each schedule, and returns how many there were.
 pub(crate) fn check(scheduler: impl Scheduler + 'static, scenario: impl Fn() + Send + Sync + 'static) -> usize {
@@ -25,24 +26,16 @@ thread_local! {
 }
 
 /// What an access that is not atomic finds in a contested word.
-pub(crate) const RACY: usize = 0xbad0_bad0_bad0_bad0;
+pub(crate) const RACY: u64 = 0xbad0_bad0_bad0_bad0;
 
 /// Moves a word into the model. Shuttle does not see plain accesses, so they get [`RACY`] and spoil the result.
-///
-/// # Safety
-/// `address` is that of a writable word.
-pub(crate) unsafe fn contest(address: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        CONTESTED.with_borrow_mut(|words| words.insert(address, Rc::new(AtomicU64::new(load(address) as u64))));
-        store(address, RACY);
-    }
+pub(crate) fn contest(word: &Word) {
+    let modelled = Rc::new(AtomicU64::new(word.swap(RACY, Relaxed)));
+    CONTESTED.with_borrow_mut(|words| words.insert(word.as_ptr().addr(), modelled));
 }
 
-/// # Safety
-/// None is needed; the signature is the real one's.
-pub(crate) unsafe fn contested_word(address: usize) -> Rc<AtomicU64> {
-    CONTESTED.with_borrow(|words| words[&address].clone())
+pub(crate) fn contested(word: &Word) -> Rc<AtomicU64> {
+    CONTESTED.with_borrow(|words| words[&word.as_ptr().addr()].clone())
 }
 
 pub(crate) struct Mutex<T>(shuttle::sync::Mutex<T>);

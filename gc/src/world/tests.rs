@@ -2,6 +2,8 @@
 //!
 //! Shuttle fails a schedule that deadlocks. The host fails one in which a thread is collected while it uses the heap.
 
+#![expect(unsafe_code)]
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -9,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use shuttle::scheduler::{DfsScheduler, PctScheduler, RandomScheduler};
 use shuttle::thread::{self, JoinHandle};
 
-use crate::memory::{KIB, MIB, load, store};
+use crate::address::{Address, KIB, MIB};
 use crate::sync::model::check;
 use crate::{Collection, Config, Error, Heap, Host, Mutator, RootVisitor};
 use sidle_abi::{Header, ThreadContext};
@@ -23,21 +25,23 @@ struct Frame {
 
 struct Frames;
 
-impl Host for Frames {
+// SAFETY: an actor keeps its one reference in its frame.
+unsafe impl Host for Frames {
     fn global_roots(&self, _: &mut RootVisitor<'_>) {}
 
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         // SAFETY: an actor sets its frame before its first safepoint, and the frame outlives its mutator.
         let frame = unsafe { (thread.owner.get() as *const Frame).as_ref() }.expect("the thread is at a safepoint");
         assert!(!frame.is_using_heap.load(Relaxed), "a running thread was collected");
-        // SAFETY: the root is outside the heap.
-        unsafe { visitor.base(frame.root.as_ptr()) };
-        if !visitor.is_young(frame.root.load(Relaxed)) {
+        let mut root = Address(frame.root.load(Relaxed));
+        visitor.variable(&mut root);
+        frame.root.store(root.0, Relaxed);
+        if !visitor.is_young(root) {
             visitor.settle();
         }
     }
 
-    fn describe_root(&self, _: *const usize) -> Option<String> {
+    fn describe_root(&self, _: Address) -> Option<String> {
         None
     }
 
@@ -61,14 +65,15 @@ impl Actor {
         let mut actor = Actor::holding(Mutator::attach(heap, 0), 0);
         let object = actor.mutator.allocate(Header::record(0, 0, 1)).unwrap();
         // SAFETY: the object is new, and has one word.
-        unsafe { store(object, MARK) };
-        actor.frame.root.store(object, Relaxed);
+        unsafe { object.as_ptr::<usize>().write(MARK) };
+        actor.frame.root.store(object.0, Relaxed);
         actor
     }
 
     fn holding(mutator: Mutator, object: usize) -> Actor {
         let frame = Box::new(Frame { root: object.into(), ..Frame::default() });
-        mutator.context().owner.set(&raw const *frame as usize);
+        // SAFETY: the owner is no field of the collector's.
+        unsafe { mutator.context() }.owner.set(&raw const *frame as usize);
         Actor { mutator, frame }
     }
 
@@ -79,11 +84,11 @@ impl Actor {
     }
 
     fn use_heap(&self) {
-        let object = self.frame.root.load(Relaxed);
+        let object = Address(self.frame.root.load(Relaxed));
         self.frame.is_using_heap.store(true, Relaxed);
         assert!(!self.mutator.heap().is_vacated(object));
         // SAFETY: the object is in the heap.
-        assert_eq!(unsafe { load(object) }, MARK);
+        assert_eq!(unsafe { object.as_ptr::<usize>().read() }, MARK);
         self.frame.is_using_heap.store(false, Relaxed);
     }
 

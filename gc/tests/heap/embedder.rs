@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use sidle_abi::{Header, MAX_INLINE_BYTES, ThreadContext, WORD};
-use sidle_gc::{Collection, Collector, Config, Error, Heap, Host, Mutator, RootVisitor, Stress};
+use sidle_gc::{Address, Collection, Collector, Config, Error, Heap, Host, Mutator, RootVisitor, Slot, Stress};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
-pub const COLLECTORS: [Collector; 2] = [Collector::Generational, Collector::Semispace];
+pub const COLLECTORS: [Collector; 2] = [Collector::GENERATIONAL, Collector::SEMISPACE];
 pub const ALWAYS: Option<Stress> = Some(Stress { every: 1, from: 0 });
 
 /// Two references and a number.
@@ -36,10 +36,15 @@ pub struct Embedder {
     pub threads_visited: AtomicUsize,
 }
 
-impl Host for Embedder {
+fn slot<'a>(root: *mut usize) -> Slot<'a> {
+    // SAFETY: roots are reported while the world is stopped, and under their stack's lock if they are in a frame.
+    unsafe { Slot::new(Address(root as usize)) }
+}
+
+// SAFETY: the tests keep references in the globals and the frames alone, except where they mean to be caught.
+unsafe impl Host for Embedder {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
-        // SAFETY: the world is stopped.
-        self.globals.iter().for_each(|global| unsafe { visitor.base(global.as_ptr()) });
+        self.globals.iter().for_each(|global| visitor.base(slot(global.as_ptr())));
     }
 
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
@@ -49,10 +54,9 @@ impl Host for Embedder {
         let mut stack = stack.lock();
         for frame in stack.iter_mut() {
             if !(frame.settled && visitor.young_only()) {
-                let base = &raw mut frame.base;
-                let derived = frame.derived.as_mut().map(|derived| (&raw mut *derived, base));
-                // SAFETY: the slots are distinct and outside the heap.
-                frame.settled = !unsafe { visitor.frame([base].into_iter(), derived.into_iter()) };
+                let base = slot(&raw mut frame.base);
+                let derived = frame.derived.as_mut().map(|derived| (slot(derived), base));
+                frame.settled = !visitor.frame([base].into_iter(), derived.into_iter());
                 self.frames_visited.fetch_add(usize::from(visitor.young_only()), Relaxed);
             }
         }
@@ -61,8 +65,8 @@ impl Host for Embedder {
         }
     }
 
-    fn describe_root(&self, slot: *const usize) -> Option<String> {
-        let index = self.globals.iter().position(|global| global.as_ptr().cast_const() == slot)?;
+    fn describe_root(&self, slot: Address) -> Option<String> {
+        let index = self.globals.iter().position(|global| global.as_ptr() == slot.as_ptr())?;
         Some(format!("global {index}"))
     }
 
@@ -87,8 +91,14 @@ impl Program {
 
     pub fn attach(heap: &Arc<Heap>, host: &Arc<Embedder>) -> Program {
         let (mutator, stack) = (Mutator::attach(heap, 0), Box::<Stack>::default());
-        mutator.context().owner.set(&raw const *stack as usize);
-        Program { mutator, heap: heap.clone(), host: host.clone(), stack }
+        let program = Program { mutator, heap: heap.clone(), host: host.clone(), stack };
+        program.context().owner.set(&raw const *program.stack as usize);
+        program
+    }
+
+    fn context(&self) -> &ThreadContext {
+        // SAFETY: only `allocate_inline` changes a field of the collector's, and it follows the ABI.
+        unsafe { self.mutator.context() }
     }
 
     pub fn root(&self, index: usize) -> usize {
@@ -102,16 +112,21 @@ impl Program {
         stack[index] = Frame { base, ..Frame::default() };
     }
 
+    pub fn allocate(&mut self, header: Header) -> Result<usize, Error> {
+        Ok(self.mutator.allocate(header)?.0)
+    }
+
     /// Allocates with the inline sequence of the ABI.
     pub fn allocate_inline(&mut self, header: Header) -> Result<usize, Error> {
-        let (context, bytes) = (self.mutator.context(), header.allocation_bytes());
+        let (context, bytes) = (self.context(), header.allocation_bytes());
         assert!(bytes <= MAX_INLINE_BYTES);
         if context.cursor.get() + bytes > context.alloc_limit.load(Relaxed) {
-            self.mutator.reserve(bytes)?;
+            // SAFETY: the bytes become an object below.
+            unsafe { self.mutator.reserve(bytes) }?;
         } else {
             context.cursor.set(context.cursor.get() + bytes);
         }
-        let start = self.mutator.context().cursor.get() - bytes;
+        let start = self.context().cursor.get() - bytes;
         (0..bytes / WORD).for_each(|index| write(start, index, 0));
         write(start, 0, header.0 as usize);
         Ok(start + WORD)
@@ -120,12 +135,21 @@ impl Program {
     /// Stores a reference, with the barrier.
     pub fn store(&mut self, object: usize, index: usize, value: usize) {
         // SAFETY: the tests pass a slot of a live object.
-        unsafe { self.mutator.store((object + index * WORD) as *mut usize, value) }
+        unsafe { self.mutator.store(Address(object + index * WORD), Address(value)) }
     }
 
     pub fn hash(&mut self, reference: usize) -> u64 {
         // SAFETY: the tests pass a live object or a value outside the heap.
-        unsafe { self.mutator.identity_hash(reference) }
+        unsafe { self.mutator.identity_hash(Address(reference)) }
+    }
+
+    pub fn set_weak(&mut self, holder: usize, target: usize) {
+        // SAFETY: the tests pass a live holder with no references, and a live target or a value outside the heap.
+        unsafe { self.mutator.set_weak(Address(holder), Address(target)) }
+    }
+
+    pub fn is_vacated(&self, reference: usize) -> bool {
+        self.heap.is_vacated(Address(reference))
     }
 
     /// Puts a numbered node in front of the list in a root.
@@ -146,7 +170,7 @@ impl Program {
     pub fn churn(&mut self, bytes: usize) {
         let header = Header::record(0, 0, 127);
         for _ in 0..bytes / header.allocation_bytes() {
-            self.mutator.allocate(header).unwrap();
+            self.allocate(header).unwrap();
         }
     }
 
@@ -181,4 +205,11 @@ pub fn check_list(head: usize) -> usize {
     let length = nodes(head).count();
     assert!(nodes(head).map(|node| read(node, 2)).eq((0..length).rev()));
     length
+}
+
+/// Asks the kernel, which reports a bad address where a load would raise a signal.
+pub fn is_readable(address: usize) -> bool {
+    let (_reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: the call only reads, and checks the address.
+    unsafe { libc::write(std::os::fd::AsRawFd::as_raw_fd(&writer), address as *const _, 1) == 1 }
 }

@@ -1,12 +1,13 @@
 //! Stress and the verifier turn an embedder's mistakes into errors.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
 use sidle_abi::{Header, Shape, WORD};
 use sidle_gc::{Collector, Config, Error, Fault, Problem};
 
-use crate::embedder::{ALWAYS, COLLECTORS, NODE, Program, nodes, read, write};
+use crate::embedder::{ALWAYS, COLLECTORS, NODE, Program, is_readable, nodes, read, write};
 
 fn fault(result: Result<(), Error>) -> Fault {
     match result {
@@ -38,9 +39,9 @@ fn skip_a_barrier(program: &mut Program) {
 #[test]
 fn a_stale_root_is_named() {
     for mut program in each_checked_program() {
-        let stale = program.mutator.allocate(NODE).unwrap();
+        let stale = program.allocate(NODE).unwrap();
         program.mutator.collect().unwrap();
-        assert!(program.heap.is_vacated(stale));
+        assert!(program.is_vacated(stale));
         program.host.globals[3].store(stale, Relaxed);
         let number = program.heap.stats().collections + 1;
         let expected =
@@ -51,8 +52,8 @@ fn a_stale_root_is_named() {
 
 #[test]
 fn a_fault_stops_every_later_safepoint() {
-    let mut program = verified(Collector::Generational);
-    let object = program.mutator.allocate(NODE).unwrap();
+    let mut program = verified(Collector::GENERATIONAL);
+    let object = program.allocate(NODE).unwrap();
     program.set_root(0, object + 4096);
     let first = fault(program.mutator.collect());
     program.set_root(0, 0);
@@ -101,24 +102,24 @@ fn without_the_verifier_a_header_that_leads_out_of_the_heap_is_an_error_too() {
 
 #[test]
 fn the_verifier_finds_a_missing_barrier() {
-    let mut program = verified(Collector::Generational);
+    let mut program = verified(Collector::GENERATIONAL);
     skip_a_barrier(&mut program);
     assert_eq!(fault(program.mutator.collect()).problem, Problem::MissingBarrier);
 }
 
 #[test]
 fn stress_poisons_what_a_missing_barrier_loses() {
-    let mut program = stressed(Collector::Generational);
+    let mut program = stressed(Collector::GENERATIONAL);
     skip_a_barrier(&mut program);
     program.mutator.poll().unwrap();
     let poison = read(read(program.root(0), 1), 0);
-    assert!(program.heap.is_vacated(poison) && !is_readable(poison));
+    assert!(program.is_vacated(poison) && !is_readable(poison));
     assert_eq!(fault((0..100).try_for_each(|_| program.mutator.poll())).problem, Problem::Vacated);
 }
 
 #[test]
 fn semispace_stress_moves_each_object_its_own_distance_to_a_fresh_place() {
-    let mut program = stressed(Collector::Semispace);
+    let mut program = stressed(Collector::SEMISPACE);
     program.grow_list(0, 20 * NODE.allocation_bytes()).unwrap();
     program.mutator.poll().unwrap();
     let mut places = HashSet::new();
@@ -128,14 +129,17 @@ fn semispace_stress_moves_each_object_its_own_distance_to_a_fresh_place() {
         let distances: HashSet<_> =
             nodes(program.root(0)).zip(&before).map(|(to, from)| to.wrapping_sub(*from)).collect();
         assert_eq!(distances.len(), 20);
-        assert!(before.iter().all(|&stale| places.insert(stale) && program.heap.is_vacated(stale)));
+        assert!(before.iter().all(|&stale| places.insert(stale) && program.is_vacated(stale)));
         assert!(!is_readable(before[0]) && is_readable(program.root(0)));
     }
 }
 
-/// Asks the kernel, which reports a bad address where a load would raise a signal.
-fn is_readable(address: usize) -> bool {
-    let (_reader, writer) = std::io::pipe().unwrap();
-    // SAFETY: the call only reads, and checks the address.
-    unsafe { libc::write(std::os::fd::AsRawFd::as_raw_fd(&writer), address as *const _, 1) == 1 }
+#[test]
+fn a_header_that_no_object_can_have_is_refused() {
+    let more_references_than_words = Header(Header::record(0, 2, 2).0 & !0xff_0000);
+    for header in [more_references_than_words, Header(NODE.0 | 1)] {
+        let mut program = verified(Collector::GENERATIONAL);
+        assert!(catch_unwind(AssertUnwindSafe(|| program.allocate(header))).is_err());
+        program.mutator.collect().unwrap();
+    }
 }

@@ -12,7 +12,7 @@ fn hashes(config: Config, count: usize) -> Vec<u64> {
     let mut program = Program::new(Config { nursery: Some(16 * KIB), ..config });
     let headers = [NODE, Header::array(Shape::References, 1), Header::object(300, 8).unwrap()];
     let hash = |header| {
-        let object = program.mutator.allocate(header).unwrap();
+        let object = program.allocate(header).unwrap();
         program.hash(object)
     };
     headers.into_iter().cycle().take(count).map(hash).collect()
@@ -31,7 +31,7 @@ fn both_ends_of_a_hash_are_spread() {
 
 #[test]
 fn hashes_do_not_depend_on_the_collector() {
-    let stressed = Config { collector: Collector::Semispace, stress: ALWAYS, ..Config::default() };
+    let stressed = Config { collector: Collector::SEMISPACE, stress: ALWAYS, ..Config::default() };
     assert_eq!(hashes(Config::default(), 100), hashes(stressed, 100));
 }
 
@@ -53,16 +53,16 @@ fn static_objects_hash_alike_wherever_they_are_loaded() {
 fn a_copied_header_brings_no_hash_along() {
     let mut program = Program::new(Config::default());
     for header in [NODE, Header::array(Shape::References, 2), Header::object(300, 8).unwrap()] {
-        let original = program.mutator.allocate(header).unwrap();
+        let original = program.allocate(header).unwrap();
         program.hash(original);
-        assert_eq!(header_of(program.mutator.allocate(header_of(original)).unwrap()), header);
+        assert_eq!(header_of(program.allocate(header_of(original)).unwrap()), header);
     }
 }
 
 #[test]
 fn an_immediate_among_the_objects_is_hashed_by_its_bits_and_changes_no_object() {
     let (mut program, mut other) = (Program::new(Config::default()), Program::new(Config::default()));
-    let object = program.mutator.allocate(NODE).unwrap();
+    let object = program.allocate(NODE).unwrap();
     for immediate in (object + 1..object + 8).chain([1 << 20, 1 << 50]) {
         assert_eq!(program.hash(immediate), other.hash(immediate));
         assert_ne!(program.hash(immediate), other.hash(immediate + 8));

@@ -22,7 +22,7 @@ fn beside_live_data(config: Config) -> Program {
 /// Allocates `total` bytes in arrays, of which the last `kept` stay alive.
 fn churn_arrays(program: &mut Program, bytes: usize, total: usize, kept: usize) -> Stats {
     for round in 0..total / bytes {
-        let array = program.mutator.allocate(array(Shape::Words, bytes)).unwrap();
+        let array = program.allocate(array(Shape::Words, bytes)).unwrap();
         assert_eq!(read(array, bytes / WORD - 1), 0);
         write(array, bytes / WORD - 1, 1);
         program.set_root(1 + round % kept, array);
@@ -61,7 +61,7 @@ fn young_ones_keep_their_children_through_aging_and_promotion() {
         let mut program =
             Program::new(Config { threads: Some(threads), heap_limit, verify: true, ..Config::default() });
         program.grow_list(0, MIB).unwrap();
-        let table = program.mutator.allocate(Header::array(Shape::References, PLACES as u32)).unwrap();
+        let table = program.allocate(Header::array(Shape::References, PLACES as u32)).unwrap();
         program.set_root(1, table);
         let (mut random, mut held, mut moves) = (Rng::with_seed(1), [const { None }; 2 * PLACES], 0);
         let at = |program: &Program, place| match place {
@@ -72,7 +72,7 @@ fn young_ones_keep_their_children_through_aging_and_promotion() {
             let (bytes, place) = (random.usize(70 * KIB..300 * KIB), random.usize(..20 * PLACES));
             program.set_root(2, 0);
             program.push_node(2, number).unwrap();
-            let new = program.mutator.allocate(array(Shape::References, bytes)).unwrap();
+            let new = program.allocate(array(Shape::References, bytes)).unwrap();
             let slots = (0..bytes / WORD).rev().step_by(1000);
             slots.clone().for_each(|slot| program.store(new, slot, program.root(2)));
             if place < 2 * PLACES {
@@ -107,7 +107,7 @@ fn another_thread_collects_while_one_is_being_zeroed() {
             // A finished array is no root, so whatever survives was still being zeroed.
             let met = |host: &Embedder| host.log.lock().iter().any(|it| it.bytes_survived > MIB as u64);
             let rounds = (0..10_000).take_while(|_| !met(&host)).map(|_| {
-                let array = program.mutator.allocate(array(Shape::References, 2 * MIB)).unwrap();
+                let array = program.allocate(array(Shape::References, 2 * MIB)).unwrap();
                 let is_zeroed = (0..slots).step_by(64).all(|slot| read(array, slot) == 0);
                 // Were these words traced when its memory is used again, they would be a fault.
                 (0..slots).step_by(64).for_each(|slot| write(array, slot, array + WORD));

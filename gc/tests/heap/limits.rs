@@ -15,7 +15,7 @@ fn words(bytes: usize) -> Header {
 
 /// The share of the limit that a collector should be able to fill.
 fn usable(collector: Collector, limit: usize) -> usize {
-    if collector == Collector::Generational { limit / 10 * 8 } else { limit / 10 * 4 }
+    if collector == Collector::GENERATIONAL { limit / 10 * 8 } else { limit / 10 * 4 }
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_growing_list_fills_most_of_the_limit_and_survives_the_error() {
             let stats = program.heap.stats();
             assert!(stats.peak_heap_bytes <= limit as u64 && stats.full_collections < 10, "{stats:?}");
 
-            assert!(matches!(program.mutator.allocate(NODE), Err(Error::OutOfMemory { .. })));
+            assert!(matches!(program.allocate(NODE), Err(Error::OutOfMemory { .. })));
             program.set_root(0, 0);
             program.grow_list(0, limit / 4).unwrap();
         }
@@ -52,7 +52,7 @@ fn objects_of_any_size_run_out_within_the_limit() {
                 threads: None,
             });
             let mut count = 0;
-            while let Ok(array) = program.mutator.allocate(Header::array(Shape::References, length)) {
+            while let Ok(array) = program.allocate(Header::array(Shape::References, length)) {
                 program.store(array, 0, program.root(0));
                 program.set_root(0, array);
                 count += 1;
@@ -69,11 +69,11 @@ fn objects_of_any_size_run_out_within_the_limit() {
 fn an_absurd_array_fails_without_a_collection() {
     for collector in COLLECTORS {
         let mut program = limited(collector, 256 * MIB);
-        let error = program.mutator.allocate(Header::array(Shape::Words, u32::MAX)).unwrap_err();
+        let error = program.allocate(Header::array(Shape::Words, u32::MAX)).unwrap_err();
         assert!(matches!(error, Error::OutOfMemory { requested, .. } if requested == 1 << 35));
         assert_eq!(program.heap.stats().collections, 0);
-        program.mutator.allocate(words(255 * MIB)).unwrap_err();
-        program.mutator.allocate(words(100 * MIB)).unwrap();
+        program.allocate(words(255 * MIB)).unwrap_err();
+        program.allocate(words(100 * MIB)).unwrap();
     }
 }
 
@@ -81,7 +81,7 @@ fn an_absurd_array_fails_without_a_collection() {
 fn a_limit_too_small_for_anything_is_out_of_memory() {
     for collector in COLLECTORS {
         for limit in [0, 1, 40] {
-            let result = limited(collector, limit).mutator.allocate(NODE);
+            let result = limited(collector, limit).allocate(NODE);
             assert!(matches!(result, Err(Error::OutOfMemory { .. })), "{result:?}");
         }
         limited(collector, usize::MAX).grow_list(0, MIB).unwrap();
@@ -94,7 +94,7 @@ fn dead_large_objects_make_room_for_new_ones() {
         let mut program = limited(collector, 8 * MIB);
         for round in 0..100 {
             let bytes = (100 + round * 37 % 700) * KIB;
-            let array = program.mutator.allocate(words(bytes)).unwrap();
+            let array = program.allocate(words(bytes)).unwrap();
             assert_eq!(read(array, bytes / WORD - 1), 0);
             write(array, bytes / WORD - 1, round + 1);
             program.set_root(round % 3, array);
@@ -105,7 +105,7 @@ fn dead_large_objects_make_room_for_new_ones() {
 #[test]
 fn fragmentation_is_repaired_without_spare_memory() {
     let limit = 16 * MIB;
-    let mut program = limited(Collector::Generational, limit);
+    let mut program = limited(Collector::GENERATIONAL, limit);
     program.grow_list(0, 13 * MIB).unwrap();
     program.mutator.collect().unwrap();
     let all: Vec<usize> = nodes(program.root(0)).collect();
@@ -115,7 +115,7 @@ fn fragmentation_is_repaired_without_spare_memory() {
     kept.windows(2).for_each(|pair| program.store(pair[0], 0, pair[1]));
     program.store(kept[kept.len() - 1], 0, 0);
 
-    program.mutator.allocate(words(5 * MIB)).unwrap();
+    program.allocate(words(5 * MIB)).unwrap();
     assert!(nodes(program.root(0)).map(|node| read(node, 2)).eq(numbers));
     assert!(program.heap.stats().peak_heap_bytes <= limit as u64);
 }
@@ -125,7 +125,7 @@ fn statistics_are_exact() {
     for collector in COLLECTORS {
         let mut program = Program::new(Config { collector, nursery: Some(64 * KIB), ..Config::default() });
         program.grow_list(0, 320 * KIB).unwrap();
-        let array = program.mutator.allocate(words(100 * KIB)).unwrap();
+        let array = program.allocate(words(100 * KIB)).unwrap();
         program.set_root(1, array);
         program.churn(MIB);
         program.mutator.collect().unwrap();
@@ -134,7 +134,7 @@ fn statistics_are_exact() {
         drop(mutator);
         let (stats, live) = (heap.stats(), (420 * KIB + WORD) as u64);
         assert_eq!((stats.live_bytes, stats.bytes_allocated), (live, live + 1025 * KIB as u64));
-        assert_eq!(stats.bytes_promoted, if collector == Collector::Generational { 320 << 10 } else { 0 });
+        assert_eq!(stats.bytes_promoted, if collector == Collector::GENERATIONAL { 320 << 10 } else { 0 });
         assert!(host.log.lock().iter().map(|event| event.number).eq(1..=stats.collections));
     }
 }

@@ -6,6 +6,7 @@ mod hashes;
 mod large;
 mod limits;
 mod model;
+mod own_plan;
 mod parallel;
 mod policy;
 mod process;

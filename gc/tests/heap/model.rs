@@ -46,7 +46,7 @@ impl Model {
         let table = Object { header, slots: vec![Value::Constant(0); TABLE_SLOTS as usize], data_words: 0, hash: None };
         let mut roots = [(Value::Constant(0), None); ROOTS];
         roots[0].0 = Value::Object(0);
-        let reference = program.mutator.allocate(header).unwrap();
+        let reference = program.allocate(header).unwrap();
         program.set_root(0, reference);
         program.set_root(ROOTS - 1, 0);
         Model { program, random: Rng::with_seed(seed), objects: vec![table], roots, longest }
@@ -100,7 +100,7 @@ impl Model {
         let (header, data_words) = self.random_shape();
         let inline = header.allocation_bytes() <= MAX_INLINE_BYTES && self.random.bool();
         let program = &mut self.program;
-        let object = if inline { program.allocate_inline(header) } else { program.mutator.allocate(header) }.unwrap();
+        let object = if inline { program.allocate_inline(header) } else { program.allocate(header) }.unwrap();
         assert!((0..header.payload_words()).all(|index| read(object, index) == 0), "a new object is zeroed");
 
         let number = self.objects.len();
@@ -197,7 +197,7 @@ impl Model {
 
     fn compare_object(&mut self, number: usize, reference: usize) {
         let Object { header, ref slots, data_words, hash } = self.objects[number];
-        assert!(!self.program.heap.is_vacated(reference));
+        assert!(!self.program.is_vacated(reference));
         let visible = |header: Header| {
             let tag_or_length = if header.shape() == Shape::Record { header.0 >> 24 & 0xffff } else { header.0 >> 32 };
             (header.shape(), header.references(), header.payload_words(), tag_or_length)

@@ -41,7 +41,7 @@ fn a_thread_that_has_not_run_costs_a_minor_collection_nothing() {
         sleeper.push_node(0, round - 1).unwrap();
         sleeper.mutator.blocking(|| Program::attach(&heap, &host).churn(4 * MIB));
         assert_eq!(check_list(sleeper.root(0)), round);
-        assert!(!heap.is_vacated(sleeper.root(0)));
+        assert!(!sleeper.is_vacated(sleeper.root(0)));
     }
     let visits_of_sleeper = host.threads_visited.load(Relaxed) as u64 - heap.stats().collections;
     assert!(visits_of_sleeper <= 6, "{visits_of_sleeper} in {:?}", heap.stats());
@@ -80,7 +80,7 @@ fn a_deep_stack_is_not_scanned_over_and_over() {
 #[test]
 fn repeated_stores_between_safepoints_are_all_remembered() {
     let (mut program, length) = (fixed_nursery(), 100_000);
-    let array = program.mutator.allocate(Header::array(Shape::References, length as u32)).unwrap();
+    let array = program.allocate(Header::array(Shape::References, length as u32)).unwrap();
     program.set_root(0, array);
     let young = program.allocate_inline(NODE).unwrap();
     write(young, 2, 77);

@@ -107,11 +107,10 @@ fn a_heap_leaves_room_for_stacks_in_limited_address_space() {
 fn a_holder_that_is_set_over_and_over_takes_no_more_memory() {
     alone("", || {
         let mut program = Program::new(Config::default());
-        let holders = [(); 2].map(|()| program.mutator.allocate(Header::record(0, 0, 1)).unwrap());
+        let holders = [(); 2].map(|()| program.allocate(Header::record(0, 0, 1)).unwrap());
         let before = memory().1;
         for &holder in holders.iter().cycle().take(1_000_000) {
-            // SAFETY: the holders are live objects with no references.
-            unsafe { program.mutator.set_weak(holder, holders[0]) };
+            program.set_weak(holder, holders[0]);
         }
         assert!(memory().1 < before + 2 * MIB);
     });
@@ -123,7 +122,7 @@ fn a_heap_lies_in_the_stated_range_under_either_layout_of_mappings() {
     alone("ulimit -s $(ulimit -Hs);", || {
         for (collector, heap_limit) in COLLECTORS.into_iter().zip([None, Some(MIB)]) {
             let mut program = Program::new(Config { collector, heap_limit, ..Config::default() });
-            assert!(HEAP_ADDRESSES.contains(&program.mutator.allocate(Header::record(0, 0, 1)).unwrap()));
+            assert!(HEAP_ADDRESSES.contains(&program.allocate(Header::record(0, 0, 1)).unwrap()));
         }
     });
 }

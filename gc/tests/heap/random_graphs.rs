@@ -1,22 +1,23 @@
 //! Whatever a program does, the heap stays the graph that the model says.
 
-use sidle_gc::{Config, Stats, Stress};
+use sidle_gc::{Collector, Config, Stats, Stress};
 
-use crate::embedder::{ALWAYS, COLLECTORS, KIB, MIB, Program};
+use crate::embedder::{ALWAYS, KIB, MIB, Program};
 use crate::model::Model;
 
-/// Runs both collectors on a few seeds, or on as many as `SIDLE_GC_SEEDS` says.
 fn run(config: Config, steps: usize, longest: u32, check: impl Fn(Stats)) {
-    let seeds = std::env::var("SIDLE_GC_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
-    for collector in COLLECTORS {
-        for seed in 0..seeds {
-            println!("{collector:?}, seed {seed}");
-            let mut model = Model::new(Program::new(Config { collector, ..config.clone() }), seed, longest);
-            model.run(steps);
-            let stats = model.program.heap.stats();
-            assert!(stats.objects_moved > 0 && stats.derived_relocated > 0, "{stats:?}");
-            check(stats);
-        }
+    Collector::ALL.iter().for_each(|&collector| run_on(collector, &config, steps, longest, &check));
+}
+
+/// Runs a few seeds, or as many as `SIDLE_GC_SEEDS` says.
+pub fn run_on(collector: Collector, config: &Config, steps: usize, longest: u32, check: impl Fn(Stats)) {
+    for seed in 0..std::env::var("SIDLE_GC_SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
+        println!("{collector:?}, seed {seed}");
+        let mut model = Model::new(Program::new(Config { collector, ..config.clone() }), seed, longest);
+        model.run(steps);
+        let stats = model.program.heap.stats();
+        assert!(stats.objects_moved > 0 && stats.derived_relocated > 0, "{stats:?}");
+        check(stats);
     }
 }
 
@@ -48,4 +49,15 @@ fn under_occasional_stress_with_verification() {
     let stress = Some(Stress { every: 7, from: 100 });
     let config = Config { stress, heap_limit: Some(8 * MIB), verify: true, ..Config::default() };
     run(config, 10_000, 1000, |stats| assert_eq!(stats.stress_collections, (stats.safepoints - 100) / 7 + 1));
+}
+
+#[test]
+fn under_stress_on_several_threads() {
+    for (threads, heap_limit) in [(2, None), (5, Some(4 * MIB))] {
+        let stress = Some(Stress { every: 5, from: 0 });
+        let config = Config { stress, threads: Some(threads), heap_limit, verify: true, ..Config::default() };
+        run_on(Collector::GENERATIONAL, &config, 2000, 1000, |stats| {
+            assert!(stats.full_collections > 0 && stats.parallel_collections == stats.collections, "{stats:?}");
+        });
+    }
 }

@@ -37,7 +37,7 @@ fn each_thread_keeps_its_own_graph() {
 fn threads_come_and_go_during_collections() {
     for collector in COLLECTORS {
         let mut main = Program::new(Config { collector, nursery: Some(16 * KIB), verify: true, ..Config::default() });
-        let shared = main.mutator.allocate(Header::record(0, 3, 3)).unwrap();
+        let shared = main.allocate(Header::record(0, 3, 3)).unwrap();
         main.host.globals[0].store(shared, SeqCst);
         main.mutator.collect().unwrap();
         in_threads(&mut main, 3, |first, index| {

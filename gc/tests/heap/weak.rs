@@ -25,20 +25,19 @@ fn targets_are_followed_and_then_cleared() {
                 match random.u32(..20) {
                     0..8 => {
                         let words = if random.u32(..10) == 0 { 2000 } else { 1 };
-                        let target = program.mutator.allocate(Header::array(Shape::Words, words)).unwrap();
+                        let target = program.allocate(Header::array(Shape::Words, words)).unwrap();
                         write(target, 0, number);
                         program.set_root(2 * pair + 1, target);
                         let holder = match (random.u32(..4), program.root(2 * pair)) {
                             (0, _) => statics[pair].as_ptr() as usize,
-                            (1, _) | (_, 0) => program.mutator.allocate(HOLDER).unwrap(),
+                            (1, _) | (_, 0) => program.allocate(HOLDER).unwrap(),
                             (2, used) => used,
                             (_, used) => {
                                 write(used, 0, 0);
                                 used
                             }
                         };
-                        // SAFETY: both are live objects, and the holder has no references.
-                        unsafe { program.mutator.set_weak(holder, program.root(2 * pair + 1)) };
+                        program.set_weak(holder, program.root(2 * pair + 1));
                         program.set_root(2 * pair, holder);
                         numbers[pair] = number;
                     }
@@ -67,13 +66,12 @@ fn a_target_that_is_not_in_the_heap_stays() {
     static STATIC_OBJECT: usize = 0;
     for collector in COLLECTORS {
         let mut program = Program::new(Config { collector, verify: true, ..Config::default() });
-        let holder = program.mutator.allocate(HOLDER).unwrap();
+        let holder = program.allocate(HOLDER).unwrap();
         program.set_root(0, holder);
         for target in [&raw const STATIC_OBJECT as usize, 0, 7, 1 << 60, holder + 1] {
-            let dead = program.mutator.allocate(HOLDER).unwrap();
+            let dead = program.allocate(HOLDER).unwrap();
             for target in [dead, target] {
-                // SAFETY: the holder is a live object with no references.
-                unsafe { program.mutator.set_weak(program.root(0), target) };
+                program.set_weak(program.root(0), target);
             }
             program.churn(5 * MIB);
             program.mutator.collect().unwrap();

@@ -34,7 +34,7 @@ pub struct Fuzz {
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<Duration>,
     /// Use only this generator [default: 20 IR cases to one of source]
-    #[arg(long, value_name = "NAME", value_parser = one_of(&[("ir", Generator::Ir), ("source", Generator::Source)]))]
+    #[arg(long, value_name = "NAME", value_parser = one_of([("ir", Generator::Ir), ("source", Generator::Source)]))]
     generator: Option<Generator>,
     /// How many cases to run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]

@@ -13,11 +13,11 @@ use super::failure::tell;
 pub struct CompileOptions {
     /// Without (-O0) or with (-O2) the optimiser
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
-    #[arg(value_parser = one_of(&[("0", Level::O0), ("2", Level::O2)]))]
+    #[arg(value_parser = one_of([("0", Level::O0), ("2", Level::O2)]))]
     pub level: Level,
     /// The collector
     #[arg(long = "gc", value_name = "NAME", default_value = "generational")]
-    #[arg(value_parser = one_of(&[("generational", Collector::Generational), ("semispace", Collector::Semispace)]))]
+    #[arg(value_parser = one_of(Collector::ALL.iter().map(|&collector| (collector.name, collector))))]
     pub collector: Collector,
 }
 
@@ -85,9 +85,12 @@ impl RuntimeOptions {
 }
 
 /// Parses one of these names, which the help and the completions then list.
-pub fn one_of<T: Copy + Send + Sync>(named: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
-    let value_of = |given: String| named.iter().find(|(name, _)| *name == given).expect("the name was checked").1;
-    PossibleValuesParser::new(named.iter().map(|&(name, _)| name)).map(value_of)
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    named: impl IntoIterator<Item = (&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let named = Vec::from_iter(named);
+    let names = PossibleValuesParser::new(named.iter().map(|&(name, _)| name));
+    names.map(move |given: String| named.iter().find(|(name, _)| *name == given).expect("the name was checked").1)
 }
 
 /// Every unit is a power of 1024.

@@ -5,7 +5,7 @@ use sidle_gc::{Collector, Config, Stress};
 use sidle_vm::Settings;
 
 pub fn of_compiler(level: Level, collector: Collector) -> Vec<String> {
-    vec![format!("-{level:?}"), "--gc".into(), name_of(collector)]
+    vec![format!("-{level:?}"), "--gc".into(), collector.name.into()]
 }
 
 /// Those that differ from the defaults, apart from the collector.
@@ -30,11 +30,11 @@ pub fn of_runtime(settings: &Settings) -> Vec<String> {
 /// The heap of one of the modes that `test`, `validate` and `fuzz` run in. Each option starts with its space.
 pub fn of_mode(heap: &Config) -> String {
     let &Config { collector, nursery, stress, verify, threads, .. } = heap;
-    let is_default = collector == Collector::Generational && !verify;
+    let is_default = collector == Collector::GENERATIONAL && !verify;
     let options = [
         match threads {
             Some(count) => Some(format!(" --gc-threads {count}")),
-            None => (!is_default).then(|| format!(" --gc {}", name_of(collector))),
+            None => (!is_default).then(|| format!(" --gc {}", collector.name)),
         },
         verify.then(|| " --gc-verify".into()),
         nursery.map(|bytes| format!(" --nursery {bytes}")),
@@ -45,10 +45,6 @@ pub fn of_mode(heap: &Config) -> String {
         }),
     ];
     options.into_iter().flatten().collect()
-}
-
-fn name_of(collector: Collector) -> String {
-    format!("{collector:?}").to_lowercase()
 }
 
 /// In the largest unit that gives it exactly.

@@ -61,8 +61,8 @@ impl Builder {
     /// ```
     pub fn collector(mut self, collector: Collector) -> Builder {
         self.heap.collector = match collector {
-            Collector::Generational => sidle_gc::Collector::Generational,
-            Collector::Semispace => sidle_gc::Collector::Semispace,
+            Collector::Generational => sidle_gc::Collector::GENERATIONAL,
+            Collector::Semispace => sidle_gc::Collector::SEMISPACE,
         };
         self
     }

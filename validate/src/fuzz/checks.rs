@@ -9,7 +9,7 @@ use sidle_vm::builtins::System;
 use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
 use super::finding::{Check, Finding, Measures, Verdict};
-use super::mode::{Build, Mode};
+use super::mode::{Build, HeapMode, Mode};
 use super::{Program, threads};
 use crate::captured::{Captured, first_difference};
 use crate::interpreter::{self, Counters, Stage};
@@ -32,7 +32,7 @@ pub trait Stages {
     /// Makes machine code. An error is a finding of the stack-map checker.
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
         // Barriers do nothing on a heap without generations, so the same code serves both collectors.
-        pipeline::generate(lowered, Collector::Generational, true)
+        pipeline::generate(lowered, Collector::GENERATIONAL, true)
     }
 
     /// Gives the code a heap.
@@ -146,7 +146,7 @@ impl Checks<'_> {
                 Err(fault) => self.require(Check::Stress, mode, Err(fault))?,
             }
             measures.safepoints = measures.safepoints.max(stats.safepoints);
-            measures.parallel_collections += stats.parallel_collections;
+            measures.parallel_collections += if heap == HeapMode::Parallel { stats.parallel_collections } else { 0 };
         }
         Ok(measures)
     }

@@ -17,7 +17,7 @@ pub struct Measures {
     pub instructions: u64,
     /// Executed by the code of `-O0`.
     pub safepoints: u64,
-    /// The collections that several threads shared.
+    /// The collections of large heaps that several threads shared.
     pub parallel_collections: u64,
 }
 

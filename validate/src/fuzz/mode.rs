@@ -11,6 +11,8 @@ const NURSERY_BYTES: usize = 16 << 10;
 const PARALLEL_HEAP_BYTES: usize = 128 << 20;
 const PARALLEL_NURSERY_BYTES: usize = 3 << 20;
 const PARALLEL_THREADS: usize = 3;
+/// Starting threads costs far more than a small collection does.
+const PARALLEL_STRESS_PERIOD: u64 = 29;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Mode {
@@ -35,6 +37,8 @@ pub enum HeapMode {
     Semispace,
     /// Large, and collected by several threads.
     Parallel,
+    /// Small, and collected by several threads under stress.
+    ParallelStress,
 }
 
 impl From<Build> for Mode {
@@ -50,9 +54,9 @@ impl Build {
 
     /// Stress sends every allocation down the slow path, so the fast one needs a run without it.
     pub(super) fn heap_modes(self, has_threads: bool) -> Vec<HeapMode> {
-        use HeapMode::{Generational, Parallel, Semispace};
+        use HeapMode::{Generational, Parallel, ParallelStress, Semispace};
         match self {
-            Build::O0 => vec![Generational(Some(1)), Semispace],
+            Build::O0 => vec![Generational(Some(1)), Semispace, ParallelStress],
             Build::O2 if has_threads => vec![Generational(Some(1)), Semispace, Generational(None), Parallel],
             Build::O2 => vec![Generational(Some(1)), Semispace, Generational(None)],
             Build::Passes => vec![Generational(Some(3))],
@@ -68,8 +72,12 @@ impl HeapMode {
             Config { collector, heap_limit, nursery, stress, verify: true, ..Config::default() }
         };
         match self {
-            HeapMode::Generational(period) => small(Collector::Generational, period),
-            HeapMode::Semispace => small(Collector::Semispace, Some(1)),
+            HeapMode::Generational(period) => small(Collector::GENERATIONAL, period),
+            HeapMode::Semispace => small(Collector::SEMISPACE, Some(1)),
+            HeapMode::ParallelStress => Config {
+                threads: Some(PARALLEL_THREADS),
+                ..small(Collector::GENERATIONAL, Some(PARALLEL_STRESS_PERIOD))
+            },
             HeapMode::Parallel => {
                 let (heap_limit, nursery) = (Some(PARALLEL_HEAP_BYTES), Some(PARALLEL_NURSERY_BYTES));
                 Config { heap_limit, nursery, threads: Some(PARALLEL_THREADS), verify: true, ..Config::default() }

@@ -22,7 +22,7 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
     }
     for level in [Level::O0, Level::O2] {
         match pipeline::lower(module.clone(), level)
-            .and_then(|lowered| pipeline::generate(lowered, Collector::Generational, true))
+            .and_then(|lowered| pipeline::generate(lowered, Collector::GENERATIONAL, true))
         {
             Ok(_) => {}
             Err(CompileError::Miscompiled(message)) => return report.add_fault("", || message),

@@ -2,7 +2,7 @@
 
 use sidle_abi::Artifact;
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
-use sidle_gc::{Collector, PlantedFault as InCollector};
+use sidle_gc::Collector;
 use sidle_ir::{Function, Module};
 use sidle_jit::Options;
 use sidle_validate::fuzz::{Check, Stages};
@@ -10,14 +10,14 @@ use sidle_vm::builtins::System;
 use sidle_vm::{Code, Runtime, Settings, StartError};
 
 use crate::code::InCode;
-use crate::{barriers, rewrite};
+use crate::{barriers, collector, rewrite};
 
 /// A fault, by the stage that has it.
 pub enum Fault {
     Rewrite(fn(&mut Function)),
     Code(InCode),
     Barriers(fn(&mut Function)),
-    Collector(InCollector),
+    Collector(fn(Collector) -> Collector),
 }
 
 impl Fault {
@@ -39,10 +39,10 @@ impl Fault {
             "dead-slot" => Fault::Code(InCode::DeadSlot),
             "missing-barrier" => Fault::Barriers(barriers::none_through_derived_pointers),
             "barrier-elided-across-safepoint" => Fault::Barriers(barriers::elided_across_safepoints),
-            "base-moved-first" => Fault::Collector(InCollector::BaseMovedFirst),
-            "missed-global" => Fault::Collector(InCollector::MissedGlobal),
-            "skipped-frame" => Fault::Collector(InCollector::SkippedFrame),
-            "lost-remembered-slot" => Fault::Collector(InCollector::LostRememberedSlot),
+            "base-moved-first" => Fault::Collector(collector::with::<collector::BaseMovedFirst>),
+            "missed-global" => Fault::Collector(collector::with::<collector::MissedGlobal>),
+            "skipped-frame" => Fault::Collector(collector::with::<collector::SkippedFrame>),
+            "lost-remembered-slot" => Fault::Collector(collector::with::<collector::LostRememberedSlot>),
             "panic" => Fault::Rewrite(rewrite::panic_at_switch),
             "hang" => Fault::Rewrite(|_| {
                 loop {
@@ -70,7 +70,7 @@ impl Stages for Faulty {
     }
 
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
-        let mut lowered = lowered.with_barriers(Collector::Generational);
+        let mut lowered = lowered.with_barriers(Collector::GENERATIONAL);
         if let Fault::Barriers(damage) = self.fault {
             lowered.module.functions.iter_mut().for_each(damage);
         }
@@ -82,12 +82,11 @@ impl Stages for Faulty {
         }
     }
 
-    fn start(&self, code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
-        let runtime = Runtime::new(code, system, settings)?;
-        if let Fault::Collector(fault) = self.fault {
-            runtime.heap().plant(fault);
+    fn start(&self, code: Code, system: System, mut settings: Settings) -> Result<Runtime, StartError> {
+        if let Fault::Collector(damage) = self.fault {
+            settings.heap.collector = damage(settings.heap.collector);
         }
-        Ok(runtime)
+        Runtime::new(code, system, settings)
     }
 
     fn heeds(&self, check: Check) -> bool {

@@ -4,6 +4,7 @@
 
 mod barriers;
 mod code;
+mod collector;
 mod faults;
 mod rewrite;
 

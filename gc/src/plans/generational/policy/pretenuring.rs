@@ -5,7 +5,7 @@
 
 use super::backoff::Backoff;
 
-/// Full collections matter once they cost this share of the large objects that called for them.
+/// A full collection is costly if `cost ≥ bytes of new large objects / COSTLY_SHARE`.
 const COSTLY_SHARE: usize = 16;
 
 /// The large objects that were allocated over some time.

@@ -5,17 +5,19 @@
 mod backoff;
 mod pretenuring;
 
+use sidle_abi::WORD;
+
 use super::old::Evacuation;
-use super::regions::MIN_OBJECTS_PER_REGION;
-use crate::config::{Config, SMALLEST_NURSERY};
-use crate::memory::{KIB, MIB};
-use crate::spaces::{Request, least_free};
+use crate::address::{KIB, MIB};
+use crate::plan::{Request, Setup, least_free};
+use crate::sharing::Workers;
+use crate::spaces::MIN_OBJECTS_PER_REGION;
 use crate::stats::{Cause, Kind};
 use crate::sync::Cores;
 use backoff::Backoff;
 use pretenuring::Pretenuring;
-use sidle_abi::WORD;
 
+pub(super) const SMALLEST_NURSERY: usize = 16 * KIB;
 /// Where an adaptive nursery starts and stays while little survives.
 const CACHED_NURSERY: usize = 512 * KIB;
 /// Only a heap with twice as much alive gets a larger nursery than this for each thread.
@@ -24,9 +26,9 @@ const LARGEST_NURSERY: usize = 256 * MIB;
 /// Where growth stops while everything survives and lasts. It goes so far because such a phase may end at any time.
 const LASTING_NURSERY: usize = 32 * MIB;
 
-/// A nursery should be this many times the cost of collecting it...
+// A nursery's target is `min(NURSERY_PER_COST × cost, sqrt(cost × NURSERY_BALANCE × threads))`. The first term bounds the
+// share of time that collections take, and the second takes over where the memory would cost more than it saves.
 const NURSERY_PER_COST: usize = 64;
-/// ...but memory has a price too, so beyond some size it is the geometric mean of that cost and this for each thread.
 const NURSERY_BALANCE: usize = 512 * MIB;
 
 // The cost of a collection is in bytes copied. These are worth as much.
@@ -40,12 +42,12 @@ const LARGE_OBJECTS_PER_NURSERY: usize = 4;
 /// The old generation may always grow by this much between full collections.
 const LEAST_HEADROOM: usize = 8 * MIB;
 
-/// A phase gets a thread for each so many bytes that it may have to go through.
+/// A phase that may have to go through `bytes` gets up to `bytes / BYTES_PER_WORKER` threads.
 const BYTES_PER_WORKER: usize = MIB;
 /// With less alive than this, one thread marks.
-const MARKED_TOGETHER_FROM: usize = 8 * MIB;
+const PARALLEL_MARKING_FROM: usize = 8 * MIB;
 
-/// Under stress, a full collection follows this many minor ones, and one more for so many live bytes.
+/// Under stress, a full collection follows `STRESS_MINORS + live / STRESS_BYTES_PER_MINOR` minor ones.
 const STRESS_MINORS: usize = 16;
 const STRESS_BYTES_PER_MINOR: usize = 4 * KIB;
 
@@ -108,17 +110,18 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn new(config: &Config, limit: usize, region_bytes: usize) -> Policy {
+    pub fn new(setup: &Setup, region_bytes: usize) -> Policy {
+        let Setup { limit, nursery, stress, threads, .. } = *setup;
         let bounded = |bytes: usize, share: usize| bytes.min(limit / share).max(SMALLEST_NURSERY) / WORD * WORD;
-        let (least_nursery, most_nursery) = match config.nursery {
+        let (least_nursery, most_nursery) = match nursery {
             Some(fixed) => (bounded(fixed, 4), bounded(fixed, 4)),
             None => (bounded(CACHED_NURSERY, 8), bounded(LARGEST_NURSERY, 8)),
         };
         let mut policy = Policy {
             limit,
             region_bytes,
-            stress: config.stress.is_some(),
-            threads: config.threads,
+            stress,
+            threads,
             cores: Cores::default(),
             least_nursery,
             most_nursery,
@@ -166,29 +169,34 @@ impl Policy {
         if full { Kind::Full } else { Kind::Minor }
     }
 
-    /// How many threads should share work on this many bytes. Stress stays serial, so that it repeats.
-    pub fn workers(&self, bytes: usize) -> usize {
-        match bytes / BYTES_PER_WORKER {
-            useful @ 2.. if !self.stress => self.threads.unwrap_or_else(|| self.cores.count()).clamp(1, useful),
-            _ => 1,
+    /// The threads that should share work on this many bytes. Stress is serial, so that it repeats, unless it is asked for
+    /// more threads.
+    pub fn workers(&self, bytes: usize) -> Workers {
+        match (self.stress, self.threads, bytes / BYTES_PER_WORKER) {
+            (true, Some(count @ 2..), _) => Workers { count, is_eager: true },
+            (false, threads, useful @ 2..) => {
+                Workers { count: threads.unwrap_or_else(|| self.cores.count()).clamp(1, useful), is_eager: false }
+            }
+            _ => Workers::SERIAL,
         }
     }
 
     /// Whether the nursery is large and likely to be filled, and a core is idle to fault it in.
     pub fn prefaults(&self, request: Request) -> bool {
-        request.cause == Cause::Allocation && self.workers(self.nursery) > request.active_threads
+        request.cause == Cause::Allocation && !self.stress && self.workers(self.nursery).count > request.active_threads
     }
 
-    /// How many threads should mark. With more than one, the `young` bytes are first copied on the word of the
-    /// remembered set, so they must not be many beside what is alive.
-    pub fn markers(&self, young: usize) -> usize {
-        let pays = self.live >= MARKED_TOGETHER_FROM.max(young / 2) && !self.minors.is_paused();
-        if pays { self.workers(self.live) } else { 1 }
+    /// The threads that should mark. Before parallel marking, all `young` bytes that the remembered set reaches are
+    /// copied, dead or alive. So it needs `live ≥ young / 2`.
+    pub fn markers(&self, young: usize) -> Workers {
+        let pays = self.live >= PARALLEL_MARKING_FROM.max(young / 2) && !self.minors.is_paused();
+        if pays || self.stress { self.workers(self.live) } else { Workers::SERIAL }
     }
 
-    /// How large a minor collection may make the old generation on the word of the remembered set.
-    pub fn minor_ceiling(&self) -> usize {
-        if self.stress { usize::MAX } else { self.full_at }
+    /// How large the remembered set may make the old generation before a minor collection turns into a serial full one.
+    /// There is no bound where a full one would be parallel, since that would promote as much.
+    pub fn minor_ceiling(&self, young: usize) -> usize {
+        if self.stress || self.markers(young).is_parallel() { usize::MAX } else { self.full_at }
     }
 
     /// Whether the next minor collection gives the nursery's survivors a second chance to die young.

@@ -5,27 +5,37 @@
 
 use std::io;
 
-use crate::memory::{BLOCK_BYTES, Bitmap, Span};
 use sidle_abi::WORD;
 
-pub(super) struct RememberedSet {
+use crate::address::{Address, Span};
+use crate::memory::{BLOCK_BYTES, Bitmap};
+use crate::object::{Slot, StoppedWorld};
+
+/// What the generational barrier has recorded.
+pub struct RememberedSet {
+    young: Span,
     slots: Bitmap,
-    blocks: Vec<usize>,
+    blocks: Vec<Address>,
 }
 
 impl RememberedSet {
-    pub fn new(old: Span) -> io::Result<RememberedSet> {
-        Ok(RememberedSet { slots: Bitmap::new(old)?, blocks: Vec::new() })
+    /// `young` contains every young reference, and lies above `old`, which starts at a page.
+    pub fn new(old: Span, young: Span) -> io::Result<RememberedSet> {
+        Ok(RememberedSet { young, slots: Bitmap::new(old)?, blocks: Vec::new() })
+    }
+
+    pub fn young(&self) -> Span {
+        self.young
     }
 
     /// Ignores slots outside the old space, which are roots anyway.
-    pub fn insert(&mut self, slots: impl Iterator<Item = usize> + Clone) {
+    pub fn insert(&mut self, slots: impl Iterator<Item = Address> + Clone) {
         let old = self.slots.covered();
         let slots = slots.filter(|&slot| old.contains(slot));
         slots.clone().for_each(|slot| self.slots.prefetch(slot));
         for slot in slots {
             if self.slots.block(slot) == 0 {
-                self.blocks.push(slot / BLOCK_BYTES * BLOCK_BYTES);
+                self.blocks.push(slot.align_down(BLOCK_BYTES));
             }
             self.slots.set(slot);
         }
@@ -33,18 +43,19 @@ impl RememberedSet {
 
     /// Adds every slot of a span of the old space, which is not empty.
     pub fn insert_span(&mut self, span: Span) {
-        let blocks = (span.start / BLOCK_BYTES * BLOCK_BYTES..span.end).step_by(BLOCK_BYTES);
+        let blocks = Span { start: span.start.align_down(BLOCK_BYTES), ..span }.step_by(BLOCK_BYTES);
         self.blocks.extend(blocks.filter(|&block| self.slots.block(block) == 0));
         self.slots.set_span(span);
     }
 
     /// Replaces `batch` with `count` slots or so, taken out of the set. Returns false if none were left.
-    pub fn take_batch(&mut self, batch: &mut Vec<usize>, count: usize) -> bool {
+    pub fn take_batch<'w>(&mut self, world: &'w StoppedWorld, batch: &mut Vec<Slot<'w>>, count: usize) -> bool {
         batch.clear();
         while batch.len() < count
             && let Some(block) = self.blocks.pop()
         {
-            batch.extend(slots_in(block, self.slots.take_block(block)));
+            let slots = world.slots(Span::at(block, BLOCK_BYTES));
+            batch.extend(set_bits(self.slots.take_block(block)).filter_map(|index| slots.get(index)));
         }
         !batch.is_empty()
     }
@@ -55,10 +66,11 @@ impl RememberedSet {
         }
     }
 
-    pub fn sorted(&self) -> Vec<usize> {
+    pub fn sorted(&self) -> Vec<Address> {
         let mut blocks = self.blocks.clone();
         blocks.sort_unstable();
-        blocks.into_iter().flat_map(|block| slots_in(block, self.slots.block(block))).collect()
+        let slots_in = |block| set_bits(self.slots.block(block)).map(move |index| block + index * WORD);
+        blocks.into_iter().flat_map(slots_in).collect()
     }
 
     /// Empties the set and gives its memory back.
@@ -68,10 +80,11 @@ impl RememberedSet {
     }
 }
 
-fn slots_in(block: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+#[inline]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let slot = (bits != 0).then(|| block + bits.trailing_zeros() as usize * WORD)?;
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
-        Some(slot)
+        Some(index)
     })
 }

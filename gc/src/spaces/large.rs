@@ -2,22 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::memory::{Access, Bitmap, MIB, PAGE, Span, protect, release};
-use crate::object;
-use crate::spaces::Room;
 use sidle_abi::WORD;
+
+use crate::address::{Address, MIB, PAGE, Span};
+use crate::memory::{Access, Area, Bitmap, Room};
+use crate::object::StoppedWorld;
 
 /// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
 const MOST_DIRTY_BYTES: usize = 32 * MIB;
 
-pub(super) struct LargeObjects {
-    area: Span,
+pub(crate) struct LargeObjects {
+    area: Area,
     /// The size of the object at each address.
-    objects: BTreeMap<usize, usize>,
+    objects: BTreeMap<Address, usize>,
     /// The size and address of each run of free pages.
-    gaps: BTreeSet<(usize, usize)>,
+    gaps: BTreeSet<(usize, Address)>,
     /// The start and end of each run of free pages that still holds dead objects. Other free pages are zero.
-    dirty: BTreeMap<usize, usize>,
+    dirty: BTreeMap<Address, Address>,
     dirty_bytes: usize,
     committed: usize,
     /// Whether the pages of dead objects are made inaccessible.
@@ -25,8 +26,8 @@ pub(super) struct LargeObjects {
 }
 
 impl LargeObjects {
-    pub fn new(area: Span, guarded: bool) -> LargeObjects {
-        let gaps = BTreeSet::from([(area.bytes(), area.start)]);
+    pub fn new(area: Area, guarded: bool) -> LargeObjects {
+        let gaps = BTreeSet::from([(area.span().bytes(), area.span().start)]);
         LargeObjects {
             area,
             objects: BTreeMap::new(),
@@ -39,7 +40,7 @@ impl LargeObjects {
     }
 
     pub fn area(&self) -> Span {
-        self.area
+        self.area.span()
     }
 
     pub fn committed_bytes(&self) -> usize {
@@ -50,14 +51,13 @@ impl LargeObjects {
         self.objects.iter().map(|(&start, &bytes)| Span::at(start, bytes))
     }
 
-    pub fn occupies(&self, address: usize) -> bool {
-        self.objects.range(..=address).next_back().is_some_and(|(start, bytes)| address < start + bytes)
+    pub fn occupies(&self, address: Address) -> bool {
+        self.objects.range(..=address).next_back().is_some_and(|(&start, &bytes)| address < start + bytes)
     }
 
-    /// The bytes of all their traced slots. The world is stopped.
-    pub fn traced_bytes(&self) -> usize {
-        // SAFETY: each object has its header by the next safepoint after its allocation.
-        self.objects.keys().map(|start| unsafe { object::header(start + WORD) }.references() * WORD).sum()
+    /// The bytes of all their traced slots.
+    pub fn traced_bytes(&self, world: &StoppedWorld) -> usize {
+        self.objects.keys().map(|&start| world.header_at(start).references() * WORD).sum()
     }
 
     /// Objects whose pages add up to this much are sure to fit.
@@ -68,17 +68,16 @@ impl LargeObjects {
     /// Room in the smallest gap that fits.
     pub fn allocate(&mut self, bytes: usize) -> Option<Room> {
         let taken = bytes.next_multiple_of(PAGE);
-        let (gap, start) = *self.gaps.range((taken, 0)..).next()?;
+        let (gap, start) = *self.gaps.range((taken, Address::NULL)..).next()?;
         if self.guarded {
-            // SAFETY: these are free pages of the area, and access is only added.
-            unsafe { protect(Span::at(start, taken), Access::ReadWrite) }.ok()?;
+            self.area.protect(Span::at(start, taken), Access::ReadWrite).ok()?;
         }
         self.gaps.remove(&(gap, start));
         self.add_gap(Span::at(start + taken, gap - taken));
         let unzeroed = self.take_dirty(Span::at(start, taken)).min(bytes);
         self.objects.insert(start, bytes);
         self.committed += taken;
-        Some(Room { start, unzeroed })
+        Some(Room { span: Span::at(start, bytes), unzeroed })
     }
 
     /// Forgets the dirty pages among these, which start a gap. Returns how far into them the last one ends.
@@ -101,22 +100,18 @@ impl LargeObjects {
         while self.dirty_bytes > keep
             && let Some((start, end)) = self.dirty.pop_last()
         {
-            let surplus = Span { start: start.max(end.saturating_sub(self.dirty_bytes - keep)), end };
+            let surplus = Span { start: end - (end - start).min(self.dirty_bytes - keep), end };
             if surplus.start > start {
                 self.dirty.insert(start, surplus.start);
             }
             self.dirty_bytes -= surplus.bytes();
-            // SAFETY: these pages are free.
-            unsafe { release(surplus) };
+            self.area.release(surplus);
         }
         self.dirty_bytes
     }
 
     /// Frees the objects whose header is not marked, and clears the marks of the rest.
-    ///
-    /// # Safety
-    /// Every reachable object is marked.
-    pub unsafe fn sweep(&mut self, marks: &mut Bitmap) {
+    pub fn sweep(&mut self, marks: &mut Bitmap) {
         let mut dead: Vec<Span> = Vec::new();
         self.objects.retain(|&start, bytes| {
             let alive = marks.take_block(start) != 0;
@@ -133,8 +128,8 @@ impl LargeObjects {
             self.dirty_bytes += run.bytes();
             self.dirty.insert(run.start, run.end);
             if self.guarded {
-                // SAFETY: the caller's promise. If the kernel has no mappings left, the pages merely go unguarded.
-                let _ = unsafe { protect(run, Access::None) };
+                // If the kernel has no mappings left, the pages merely go unguarded.
+                _ = self.area.protect(run, Access::None);
             }
         }
         self.find_gaps();
@@ -142,12 +137,12 @@ impl LargeObjects {
 
     fn find_gaps(&mut self) {
         self.gaps.clear();
-        let mut start = self.area.start;
+        let mut start = self.area().start;
         for object in self.objects().collect::<Vec<_>>() {
             self.add_gap(Span { start, end: object.start });
-            start = object.end.next_multiple_of(PAGE);
+            start = object.end.align_up(PAGE);
         }
-        self.add_gap(Span { start, end: self.area.end });
+        self.add_gap(Span { start, end: self.area().end });
     }
 
     fn add_gap(&mut self, gap: Span) {

@@ -1,12 +1,12 @@
 //! Where copies go. Each copying thread takes a chunk at a time.
 
+use crate::address::{Address, KIB, Span};
 use crate::error::corrupt;
-use crate::generational::large::LargeObjects;
-use crate::generational::regions::{MIN_OBJECTS_PER_REGION, Regions};
-use crate::memory::{Bump, KIB, Span};
-use crate::object;
+use crate::spaces::{Bump, LargeObjects, MIN_OBJECTS_PER_REGION, Regions};
 
 const CHUNK_BYTES: usize = 32 * KIB;
+/// Threads offer work as they take a chunk, and each leaves one partly empty. So small collections need small ones.
+const SMALL_CHUNK_BYTES: usize = 256;
 
 /// A chunk is this many times the object that calls for it, which bounds the share that is lost at the ends of chunks.
 const CHUNK_PER_OBJECT: usize = 8;
@@ -19,13 +19,22 @@ pub(super) enum Destination {
 
 pub(super) struct Supply<'a> {
     pub survivors: &'a mut Bump,
-    pub regions: &'a mut Regions,
-    pub large: &'a mut LargeObjects,
+    regions: &'a mut Regions,
+    large: &'a mut LargeObjects,
     /// The bytes of all chunks so far.
     pub issued: usize,
+    small_chunks: bool,
 }
 
-impl Supply<'_> {
+impl<'a> Supply<'a> {
+    pub fn new(survivors: &'a mut Bump, regions: &'a mut Regions, large: &'a mut LargeObjects) -> Self {
+        Supply { survivors, regions, large, issued: 0, small_chunks: false }
+    }
+
+    pub fn use_small_chunks(&mut self) {
+        self.small_chunks = true;
+    }
+
     /// Whether an object is too large to get a chunk.
     #[inline]
     pub fn is_large(&self, bytes: usize) -> bool {
@@ -33,10 +42,10 @@ impl Supply<'_> {
     }
 
     /// Room for one such object. Addresses were set aside for it when it was allocated.
-    pub fn place_large(&mut self, destination: Destination, bytes: usize) -> usize {
+    pub fn place_large(&mut self, destination: Destination, bytes: usize) -> Address {
         self.issued += bytes;
         let aged = (destination == Destination::Survivors).then(|| self.survivors.take(bytes, bytes)).flatten();
-        aged.map(|place| place.start).or_else(|| Some(self.large.allocate(bytes)?.start)).unwrap_or_else(|| corrupt())
+        aged.or_else(|| Some(self.large.allocate(bytes)?.span)).unwrap_or_else(|| corrupt()).start
     }
 
     pub fn committed_bytes(&self) -> usize {
@@ -51,7 +60,8 @@ impl Supply<'_> {
 
     fn replace(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {
         self.take_back(destination, std::mem::take(chunk));
-        let wanted = CHUNK_BYTES.max(CHUNK_PER_OBJECT * bytes);
+        let wanted =
+            if self.small_chunks { SMALL_CHUNK_BYTES.max(bytes) } else { CHUNK_BYTES.max(CHUNK_PER_OBJECT * bytes) };
         *chunk = match destination {
             Destination::Survivors => self.survivors.take(bytes, wanted).unwrap_or_default(),
             Destination::Regions => self.regions.take_chunk(bytes, wanted),
@@ -60,15 +70,11 @@ impl Supply<'_> {
         chunk.bytes() > 0
     }
 
-    /// A thread that works alone always has the last chunk, so it leaves no gaps.
+    /// A serial copier always has the last chunk, so it leaves no gaps.
     pub fn take_back(&mut self, destination: Destination, unused: Span) {
-        let is_last = match destination {
+        match destination {
             Destination::Survivors => self.survivors.give_back(unused),
             Destination::Regions => self.regions.give_back(unused),
-        };
-        if !is_last {
-            // SAFETY: this part of a chunk was never used.
-            unsafe { object::write_filler(unused) };
         }
     }
 }

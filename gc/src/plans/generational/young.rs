@@ -2,8 +2,11 @@
 //!
 //! With the nursery in the middle, what a minor collection vacates is one span, whichever survivor space is in use.
 
-use crate::memory::{Bump, Span, fill};
 use sidle_abi::WORD;
+
+use crate::address::{Address, Span};
+use crate::memory::Area;
+use crate::spaces::Bump;
 
 pub(super) struct Young {
     pub nursery: Bump,
@@ -15,8 +18,8 @@ pub(super) struct Young {
 }
 
 impl Young {
-    pub fn new(low: Span, nursery: Span, high: Span) -> Young {
-        let span = Span::at(low.start, low.through(high).bytes() + WORD);
+    pub fn new(low: Area, nursery: Area, high: Area) -> Young {
+        let span = Span::at(low.span().start, low.span().through(high.span()).bytes() + WORD);
         Young { nursery: Bump::new(nursery), survivors: Bump::new(low), spare: Bump::new(high), span }
     }
 
@@ -27,7 +30,7 @@ impl Young {
 
     /// Contains the reference of every object in the nursery or among the survivors, and none into the spare space.
     pub fn condemned(&self) -> Span {
-        let (nursery, survivors) = (self.nursery.area(), self.survivors.area());
+        let (nursery, survivors) = (self.nursery.area.span(), self.survivors.area.span());
         Span { start: nursery.start.min(survivors.start), end: nursery.end.max(survivors.end) + WORD }
     }
 
@@ -49,14 +52,10 @@ impl Young {
     }
 
     /// Empties the condemned spaces, and makes what was copied into the spare one the survivors.
-    ///
-    /// # Safety
-    /// Everything alive has been copied out.
-    pub unsafe fn flip(&mut self, poison: Option<usize>) {
+    pub fn flip(&mut self, poison: Option<Address>) {
         for space in [&mut self.nursery, &mut self.survivors] {
             if let Some(poison) = poison {
-                // SAFETY: the caller's promise.
-                unsafe { fill(space.used(), poison) };
+                space.area.fill(space.used(), poison);
                 space.rotate(WORD);
             } else {
                 space.reset();

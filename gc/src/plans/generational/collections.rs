@@ -1,0 +1,159 @@
+//! The four kinds of generational collection, each as its phases.
+//!
+//! | Phase | Does |
+//! |---|---|
+//! | remembered | Promotes what the remembered slots refer to |
+//! | roots | Copies the young objects that the roots refer to |
+//! | drain | Copies what those lead to, in parallel if that pays |
+//! | weak | Updates or clears the weak references that young objects are part of |
+//! | flip | Empties the spaces that were copied from |
+//! | mark | Marks the old objects that the roots reach |
+//! | reclaim | Frees the other old objects, and evacuates sparse regions |
+
+use super::old::Reclaimed;
+use super::policy::{Findings, Survival};
+use super::scavenge::{Scavenger, Tally};
+use super::{Generational, mark};
+use crate::address::PAGE;
+use crate::object::ObjectReference;
+use crate::plan::{Outcome, Pause, Request};
+use crate::roots::Scope;
+use crate::sharing::Workers;
+use crate::stats::{Cause, Kind};
+
+/// One collection, from its request to its outcome.
+pub(super) struct Cycle<'a, 'w> {
+    plan: &'a mut Generational,
+    pause: Pause<'w>,
+    request: Request,
+    /// The bytes of old objects when it began.
+    old_bytes: usize,
+    /// How many threads may copy the young objects.
+    copiers: Workers,
+    /// All that it has copied.
+    tally: Tally,
+}
+
+impl<'a, 'w> Cycle<'a, 'w> {
+    pub fn new(plan: &'a mut Generational, pause: Pause<'w>, request: Request) -> Self {
+        let (old_bytes, copiers) = (plan.old.used_bytes(), plan.policy.workers(plan.young.used_bytes()));
+        Cycle { plan, pause, request, old_bytes, copiers, tally: Tally::default() }
+    }
+
+    /// Collects the young objects. It takes every remembered slot for a root, whether or not its object is alive.
+    pub fn minor(mut self) -> Outcome {
+        let Generational { young, old, remembered, policy, .. } = self.plan;
+        let ceiling = policy.minor_ceiling(young.used_bytes());
+        // Only a serial trace can stop at the ceiling.
+        let promoters =
+            if old.committed_bytes() + young.used_bytes() > ceiling { Workers::SERIAL } else { self.copiers };
+        let aging_bytes = if policy.ages() { young.aging_bytes() } else { 0 };
+        let mut scavenger = Scavenger::new(self.pause.world, young, &mut old.regions, &mut old.large);
+
+        if !scavenger.remembered(remembered, ceiling, promoters) {
+            scavenger.drain(&mut self.tally);
+            return self.overflowed_minor();
+        }
+        scavenger.roots(self.pause.roots, aging_bytes, self.copiers);
+        scavenger.drain(&mut self.tally);
+        self.weak();
+        let outcome = self.flip();
+
+        self.plan.policy.after_minor();
+        Outcome { nursery: self.plan.resize_after_minor(self.request), ..outcome }
+    }
+
+    /// Goes on from a minor collection that the remembered set has led to promote too much. One dead old object can do
+    /// that, as the old tail of a linked queue leads to every node added since. Old objects still refer to condemned
+    /// ones, so only a trace that promotes as it marks can finish.
+    fn overflowed_minor(self) -> Outcome {
+        self.serial_full()
+    }
+
+    /// Collects everything on one thread. It ignores the remembered set, and promotes the young objects that it meets.
+    pub fn serial_full(mut self) -> Outcome {
+        let Generational { young, old, remembered, .. } = self.plan;
+        let Pause { world, roots, .. } = self.pause;
+        let (condemned, large) = (world.objects(young.condemned()), old.large.area());
+        let mut scavenger = Scavenger::new(world, young, &mut old.regions, &mut old.large);
+
+        remembered.clear();
+        scavenger.roots(roots, 0, Workers::SERIAL);
+        let frames = mark::serial(world, roots, &mut old.marks, large, condemned, |object| scavenger.trace(object));
+        scavenger.drain(&mut self.tally);
+        self.weak();
+        let outcome = self.flip();
+        self.reclaim(outcome, frames)
+    }
+
+    /// Collects everything on several threads. These cannot promote as they mark, so the young spaces are emptied first.
+    pub fn parallel_full(mut self, markers: Workers) -> Outcome {
+        let Generational { young, old, remembered, .. } = self.plan;
+        let Pause { world, roots, .. } = self.pause;
+        let mut scavenger = Scavenger::new(world, young, &mut old.regions, &mut old.large);
+
+        scavenger.remembered(remembered, usize::MAX, self.copiers);
+        scavenger.roots(roots, 0, self.copiers);
+        scavenger.drain(&mut self.tally);
+        self.weak();
+        let outcome = self.flip();
+        let old = &mut self.plan.old;
+        let (frames, workers) = mark::parallel(world, roots, &mut old.marks, old.large.area(), markers);
+        self.reclaim(Outcome { workers: outcome.workers.max(workers), ..outcome }, frames)
+    }
+
+    fn weak(&mut self) {
+        let condemned = self.pause.world.objects(self.plan.young.condemned());
+        self.pause.weak.update(Scope::Young, condemned, ObjectReference::forwarded);
+    }
+
+    /// Also tells the policy what survived. The outcome is that of a minor collection, with no nursery yet.
+    fn flip(&mut self) -> Outcome {
+        let Generational { young, old, remembered, policy, young_large, poison, .. } = self.plan;
+        let Tally { objects, survived_twice, large_bytes, ref still_young, remembered_slots, roots, helpers } =
+            self.tally;
+        let (allocated, aged) = (young.nursery.used().bytes(), young.survivors.used().bytes());
+        remembered.insert(still_young.iter().copied());
+        young.flip(*poison);
+
+        let (survivors, promoted) = (young.survivors.used().bytes(), old.used_bytes() - self.old_bytes);
+        // No large object is smaller than a page, so its pages are less than twice its size.
+        *young_large = (*young_large).min(2 * survivors);
+        let copied = promoted + survivors;
+        let survival = Survival {
+            allocated,
+            copied,
+            copied_large: large_bytes,
+            promoted,
+            frames: roots.frames,
+            remembered_slots,
+            threads: self.request.active_threads,
+            aged,
+            survived_twice,
+        };
+        policy.after_trace(self.request.cause, &survival);
+        let (kind, workers) = (Kind::Minor, 1 + helpers);
+        Outcome { kind, survived: copied, promoted, copied, objects_moved: objects, roots, workers, nursery: 0 }
+    }
+
+    /// Also sizes the heap for what is left, and for the large object that is waiting, if any. `frames` were marked from.
+    fn reclaim(self, mut outcome: Outcome, frames: usize) -> Outcome {
+        let Cycle { plan, mut pause, request, .. } = self;
+        let Generational { old, policy, poison, .. } = plan;
+        let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
+        let (before, workers) = (old.used_bytes(), policy.workers(old.committed_bytes()));
+        let Reclaimed { live, objects_moved, derived_relocated, workers } =
+            old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting));
+
+        let (kept, large) = (old.committed_bytes(), old.large.committed_bytes());
+        let planned = [kept + waiting, kept].into_iter().find(|&committed| policy.is_viable(committed));
+        let traced = live.saturating_sub(large) + old.large.traced_bytes(pause.world);
+        policy.after_full(request, planned.unwrap_or(kept), &Findings { before, live, traced, frames, large });
+        let nursery = planned.map_or(0, |committed| policy.nursery_beside(committed, 0));
+        let nursery = plan.resize(request, planned.unwrap_or(kept), nursery);
+
+        outcome.objects_moved += objects_moved;
+        outcome.roots.derived_relocated += derived_relocated;
+        Outcome { kind: Kind::Full, survived: live, workers: outcome.workers.max(workers), nursery, ..outcome }
+    }
+}

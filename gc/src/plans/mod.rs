@@ -1,0 +1,23 @@
+//! Sidle's own collectors.
+
+mod generational;
+mod semispace;
+
+pub use generational::Generational;
+pub use semispace::Semispace;
+
+use crate::plan::Collector;
+
+impl Collector {
+    pub const GENERATIONAL: Collector = Collector::of::<Generational>("generational");
+    pub const SEMISPACE: Collector = Collector::of::<Semispace>("semispace");
+
+    /// The choices of `--gc`.
+    pub const ALL: &[Collector] = &[Collector::GENERATIONAL, Collector::SEMISPACE];
+}
+
+impl Default for Collector {
+    fn default() -> Collector {
+        Collector::GENERATIONAL
+    }
+}
