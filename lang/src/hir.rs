@@ -2,20 +2,12 @@
 
 use std::rc::Rc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 
-use crate::program::{ConstantId, FunctionId, StaticId};
+use crate::ids::{AdtId, ClosureId, ConstantId, FunctionId, LocalId, StaticId};
 use crate::source::Span;
 use crate::syntax::ast::{Format, Literal, Operator};
-use crate::types::{AdtId, Ty, TypeList};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct LocalId(u32);
-entity_impl!(LocalId);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ClosureId(u32);
-entity_impl!(ClosureId);
+use crate::types::{Ty, TypeList};
 
 /// The code of a function, or of an initialiser, with its closures.
 pub struct Body {
@@ -47,12 +39,15 @@ pub struct Local {
     /// Of its name, where it is declared.
     pub span: Span,
     pub ty: Ty,
+    /// How many closures enclose its declaration.
+    pub depth: usize,
+    pub mutable: bool,
     pub assigned: bool,
     pub captured: bool,
 }
 
 impl Local {
-    /// Whether it lives in a heap cell, because copies could disagree.
+    /// Whether it lives in a heap cell, so that its scope and its closures see each other's assignments.
     pub fn is_shared(&self) -> bool {
         self.assigned && self.captured
     }

@@ -16,6 +16,7 @@ mod check;
 mod declare;
 mod habits;
 mod hir;
+mod ids;
 mod limits;
 mod lower;
 mod program;
@@ -26,9 +27,10 @@ mod types;
 
 use sidle_ir::{Diagnostic, Module};
 
+use ids::FunctionId;
 pub use limits::FILE_BYTES;
 pub use lower::{Library, PassedKind, PassedType, Prototype};
-use program::{FunctionId, Program};
+use program::Program;
 use report::{Errors, error};
 pub use source::PRELUDE;
 use source::{Sources, Span};
@@ -63,21 +65,6 @@ fn checked<T>(
     text: &str,
     then: impl FnOnce(&mut Program, Option<FunctionId>) -> T,
 ) -> Result<T, Vec<Diagnostic>> {
-    with_declarations(file_name, text, |program| {
-        let main = program.entry();
-        check::check_user_code(program);
-        declare::refuse_growing_types(program);
-        program.errors.finish()?;
-        let module = then(program, main);
-        program.errors.finish().map(|()| module)
-    })
-}
-
-fn with_declarations<T>(
-    file_name: &str,
-    text: &str,
-    then: impl FnOnce(&mut Program) -> Result<T, Vec<Diagnostic>>,
-) -> Result<T, Vec<Diagnostic>> {
     if text.len() > limits::FILE_BYTES {
         let message = format!("this file is larger than {} MiB, which is the limit", limits::FILE_BYTES >> 20);
         return Err(vec![error(Span::default(), message)]);
@@ -91,7 +78,13 @@ fn with_declarations<T>(
             Err(_) => errors.finish()?,
         }
     }
-    then(&mut declare::declare(&sources, &items, errors))
+    let program = &mut declare::declare(&sources, &items, errors);
+    let main = program.entry();
+    check::check_user_code(program);
+    declare::refuse_growing_types(program);
+    program.errors.finish()?;
+    let module = then(program, main);
+    program.errors.finish().map(|()| module)
 }
 
 #[cfg(test)]
@@ -100,14 +93,13 @@ mod tests {
 
     #[test]
     fn the_whole_prelude_checks() {
-        let checked = super::with_declarations("empty.sid", "", |program| {
+        let checked = super::checked("empty.sid", "", |program, _| {
             for function in program.functions.keys() {
                 let has_code = matches!(program.functions[function].syntax.body, Body::Deferred(_));
                 let is_sound = super::check::body_of(program, function).is_some();
                 assert_eq!(is_sound, has_code, "{}: {:?}", program.function_name(function), program.errors.finish());
             }
             super::declare::refuse_growing_types(program);
-            program.errors.finish()
         });
         assert_eq!(checked, Ok(()));
     }

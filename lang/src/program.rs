@@ -2,26 +2,15 @@
 
 use std::rc::Rc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::hir::Body;
+use crate::ids::{AdtId, ConstantId, FunctionId, StaticId};
 use crate::report::Errors;
 use crate::source::{Origin, Sources};
 use crate::syntax::ast::{self, Literal, Name};
-use crate::types::{AdtId, Head, Ty, TypeList, Types};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FunctionId(u32);
-entity_impl!(FunctionId);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ConstantId(u32);
-entity_impl!(ConstantId);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct StaticId(u32);
-entity_impl!(StaticId);
+use crate::types::{Head, Ty, TypeList, Types};
 
 pub struct Program<'s> {
     pub sources: &'s Sources<'s>,

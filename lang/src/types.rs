@@ -4,10 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// A struct or an enum.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct AdtId(u32);
-entity_impl!(AdtId);
+use crate::ids::AdtId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ty(u32);

@@ -4,7 +4,8 @@ use sidle_abi::builtins::Effect;
 
 use super::{Checked, Checker};
 use crate::hir::{Code, Expr, ExprKind, Pattern};
-use crate::program::{FunctionId, Item};
+use crate::ids::FunctionId;
+use crate::program::Item;
 use crate::report::{Reported, counted};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Path};
@@ -73,7 +74,7 @@ impl<'s> Checker<'s, '_> {
     pub(super) fn callee_as_value(&mut self, callee: Callee, span: Span) -> (ExprKind, Ty) {
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         for &ty in &callee.parameters {
-            let local = self.declare(Name { text: "_", span }, false, ty);
+            let local = self.declare(span, false, ty);
             parameters.push(Pattern::Bind(local));
             arguments.push(Expr { kind: ExprKind::Local(local), ty, span });
         }
@@ -105,7 +106,7 @@ impl<'s> Checker<'s, '_> {
         Ok((ExprKind::CallValue(Box::new(callee), arguments), result))
     }
 
-    fn function_type(&mut self, callee: &Expr, arity: usize, span: Span) -> Result<Ty, Reported> {
+    fn function_type(&mut self, callee: &Expr, arity: usize, span: Span) -> Checked<Ty> {
         match self.head(callee.ty) {
             Head::Function => {}
             Head::Error => return Err(Reported),
@@ -137,7 +138,7 @@ impl<'s> Checker<'s, '_> {
         self.apply(callee, Some(receiver), arguments, expected, name)
     }
 
-    fn find_method(&mut self, receiver: &ast::Expr<'s>, name: Name<'s>) -> Result<(Expr, FunctionId), Reported> {
+    fn find_method(&mut self, receiver: &ast::Expr<'s>, name: Name<'s>) -> Checked<(Expr, FunctionId)> {
         let receiver = self.receiver(receiver, "a method call")?;
         let head = self.head(receiver.ty);
         let found = self.program.find_method(self.scope.origin, head, name.text);
@@ -185,7 +186,7 @@ impl<'s> Checker<'s, '_> {
         parameters: &[Ty],
         arguments: &[ast::Expr<'s>],
         span: Span,
-    ) -> Result<Vec<Expr>, Reported> {
+    ) -> Checked<Vec<Expr>> {
         if parameters.len() == arguments.len() {
             return Ok(arguments.iter().zip(parameters).map(|(argument, &ty)| self.argument(argument, ty)).collect());
         }

@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::loops::LoopFrame;
 use super::{Checked, Checker};
-use crate::hir::{Code, ExprKind, LocalId};
+use crate::hir::{Code, ExprKind};
+use crate::ids::LocalId;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{Head, Ty, TypeList};
+use crate::types::{Ty, TypeList};
 
 /// A function or a closure that is being checked.
 pub struct Frame<'s> {
@@ -48,7 +49,7 @@ impl<'s> Checker<'s, '_> {
 
     /// Notes a use of `local` in each closure between here and its declaration.
     pub(super) fn capture(&mut self, local: LocalId, span: Span) {
-        let inner = &mut self.frames[self.names.declarations[local].frame + 1..];
+        let inner = &mut self.frames[self.locals[local].depth + 1..];
         if !inner.is_empty() && !std::mem::replace(&mut self.locals[local].captured, true) {
             self.not_views.push((self.locals[local].ty, span, "captured by a closure"));
         }
@@ -82,17 +83,12 @@ impl<'s> Checker<'s, '_> {
         let value = std::mem::replace(&mut arguments[0], self.fresh_part(span, "a type argument"));
         let (failure, result) = (self.program.types.make(head, &arguments), self.frame().result);
         if !self.unifies(failure, result) {
-            let help = match self.head(result) {
-                same @ Head::Enum(_) if same == head => {
-                    "`?` does not convert the error; `match` on it and return another"
-                }
-                _ => "change the result type, or use `match` or `.unwrap()`",
+            let help = match self.head(result) == head {
+                true => "`?` does not convert the error; `match` on it and return another",
+                false => "change the result type, or use `match` or `.unwrap()`",
             };
-            let message = format!(
-                "`?` would return `{}` from a function that returns `{}`",
-                self.show(failure),
-                self.show(result)
-            );
+            let (failure, result) = (self.show(failure), self.show(result));
+            let message = format!("`?` would return `{failure}` from a function that returns `{result}`");
             return self.refuse(span, message, help);
         }
         Ok((ExprKind::Try(Box::new(operand)), value))

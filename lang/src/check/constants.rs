@@ -1,6 +1,6 @@
 //! Evaluates `const` items, each after those that it names.
 
-use super::check_initialiser;
+use super::{Checked, check_initialiser};
 use crate::declare::components;
 use crate::hir::{Expr, ExprKind};
 use crate::limits;
@@ -17,19 +17,13 @@ pub fn evaluate_all(program: &mut Program) {
     for constant in program.constants.keys() {
         let Global { syntax, origin, ty, .. } = program.constants[constant];
         if !matches!(program.types.head(ty), Head::Int | Head::Float | Head::Bool | Head::String | Head::Error) {
-            program.errors.help(
-                syntax.ty.span,
-                "a constant is an `int`, a `float`, a `bool` or a `string`",
-                ONLY_SIMPLE,
-            );
+            let message = "a constant is an `int`, a `float`, a `bool` or a `string`";
+            program.errors.help(syntax.ty.span, message, ONLY_SIMPLE);
         } else if let ast::Body::Parsed(value) = &syntax.value
             && let Some(span) = first_not_constant(program, value)
         {
-            program.errors.help(
-                span,
-                "a constant is made of literals, other constants, operators and casts",
-                ONLY_SIMPLE,
-            );
+            let message = "a constant is made of literals, other constants, operators and casts";
+            program.errors.help(span, message, ONLY_SIMPLE);
         } else if let Some(body) = check_initialiser(program, syntax, origin, ty) {
             edges.extend(body.mentions.constants.iter().map(|&used| (constant, used)));
             program.constants[constant].body = Some(body);
@@ -78,7 +72,7 @@ struct Evaluator<'p, 's> {
 }
 
 impl Evaluator<'_, '_> {
-    fn evaluate(&mut self, expr: &Expr) -> Result<Literal, Reported> {
+    fn evaluate(&mut self, expr: &Expr) -> Checked<Literal> {
         use Literal::{Bool, Float, Int};
         Ok(match &expr.kind {
             ExprKind::Literal(literal) => literal.clone(),
@@ -113,7 +107,7 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    fn concatenate(&mut self, parts: &[(Expr, Format)]) -> Result<Literal, Reported> {
+    fn concatenate(&mut self, parts: &[(Expr, Format)]) -> Checked<Literal> {
         let mut text = String::new();
         for (part, _) in parts {
             let Literal::String(piece) = self.evaluate(part)? else { unreachable!("only strings are joined by `+`") };
@@ -139,7 +133,8 @@ fn apply(operator: Operator, left: Literal, right: Literal) -> Option<Literal> {
             Less => left < right,
             LessOrEqual => left <= right,
             Greater => left > right,
-            _ => left >= right,
+            GreaterOrEqual => left >= right,
+            _ => unreachable!("`{}` does not apply to these operands", operator.symbol()),
         })
     }
     Some(match (left, right) {

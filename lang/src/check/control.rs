@@ -105,9 +105,8 @@ impl<'s> Checker<'s, '_> {
         let mut all_diverge = true;
         let mut checked = Vec::new();
         for (condition, body) in branches {
-            checked.push(
-                self.scoped(|checker| (checker.condition(condition), checker.branch(body, ty, &mut all_diverge))),
-            );
+            let branch = |this: &mut Self| (this.condition(condition), this.branch(body, ty, &mut all_diverge));
+            checked.push(self.scoped(branch));
         }
         let otherwise = otherwise.map(|body| Box::new(self.branch(body, ty, &mut all_diverge)));
         self.diverges = all_diverge && (self.diverges || otherwise.is_some());
@@ -136,11 +135,8 @@ impl<'s> Checker<'s, '_> {
                 all_sound &= pattern.is_ok();
                 let guard = arm.guard.as_ref().map(|guard| checker.check(guard, Ty::BOOL));
                 checker.diverges = outer_diverges;
-                Arm {
-                    pattern: pattern.unwrap_or(Pattern::Wildcard),
-                    guard,
-                    body: checker.branch(&arm.body, ty, &mut all_diverge),
-                }
+                let body = checker.branch(&arm.body, ty, &mut all_diverge);
+                Arm { pattern: pattern.unwrap_or(Pattern::Wildcard), guard, body }
             }));
         }
         self.diverges = all_diverge;

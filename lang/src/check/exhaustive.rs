@@ -1,4 +1,5 @@
-//! Looks for a value that no pattern matches, by Maranget's specialisation of a matrix of patterns.
+//! Looks for a value that no pattern matches, by specialising a matrix of patterns (Maranget, "Warnings for pattern
+//! matching", 2007).
 
 use super::Checker;
 use crate::hir::{Arm, Constructor, Expr, Pattern};
@@ -16,6 +17,14 @@ type Witness = Vec<String>;
 
 struct TooComplex;
 
+/// What the constructors in a column amount to.
+enum Signature {
+    /// Every constructor of the type, each with the tests that accept it.
+    Complete(Vec<(Constructor, Vec<usize>)>),
+    /// A value that no test accepts, as it would be written.
+    Lacks(String),
+}
+
 struct Search<'a, 's> {
     program: &'a Program<'s>,
     steps: usize,
@@ -25,7 +34,7 @@ struct Search<'a, 's> {
 #[derive(Default)]
 struct Split<'p> {
     tests: Vec<(&'p Constructor, &'p [Pattern], Row<'p>)>,
-    wildcards: Vec<Row<'p>>,
+    defaults: Vec<Row<'p>>,
 }
 
 impl Checker<'_, '_> {
@@ -84,16 +93,16 @@ impl Search<'_, '_> {
             return Ok(None);
         }
         let split = self.split(rows)?;
-        match self.cases(&split)? {
-            Ok(cases) => {
+        match self.signature(&split)? {
+            Signature::Complete(cases) => {
                 for (constructor, tests) in cases {
-                    if let Some(witness) = self.missing_within(&split, &constructor, &tests, columns)? {
+                    if let Some(witness) = self.specialise(&split, &constructor, &tests, columns)? {
                         return Ok(Some(witness));
                     }
                 }
                 Ok(None)
             }
-            Err(absent) => Ok(self.missing(split.wildcards, columns - 1)?.map(|mut witness| {
+            Signature::Lacks(absent) => Ok(self.missing(split.defaults, columns - 1)?.map(|mut witness| {
                 witness.push(absent);
                 witness
             })),
@@ -109,21 +118,19 @@ impl Search<'_, '_> {
                     self.spend(alternatives.len() * row.len())?;
                     rows.extend(alternatives.iter().map(|alternative| [&row[..], &[alternative]].concat()));
                 }
-                _ => split.wildcards.push(row),
+                _ => split.defaults.push(row),
             }
         }
         Ok(split)
     }
 
-    /// Each kind of value with the tests that accept it, or else a value that no test accepts.
-    #[expect(clippy::type_complexity)]
-    fn cases(&mut self, split: &Split) -> Result<Result<Vec<(Constructor, Vec<usize>)>, String>, TooComplex> {
+    fn signature(&mut self, split: &Split) -> Result<Signature, TooComplex> {
         let mut all: Vec<Constructor> = match split.tests.first().map(|test| test.0) {
-            None | Some(Constructor::String(_) | Constructor::Float(_)) => return Ok(Err("_".into())),
+            None | Some(Constructor::String(_) | Constructor::Float(_)) => return Ok(Signature::Lacks("_".into())),
             Some(Constructor::Tuple) => vec![Constructor::Tuple],
             Some(Constructor::Bool(_)) => vec![Constructor::Bool(false), Constructor::Bool(true)],
             Some(&Constructor::Variant(adt, _)) => {
-                // With fewer tests than variants, one of the first few is absent.
+                // `n` tests cannot name all of the first `n + 1` variants, so the others need no look.
                 let count = self.program.adts[adt].members.len().min(split.tests.len() + 1);
                 (0..count).map(|index| Constructor::Variant(adt, index)).collect()
             }
@@ -133,7 +140,7 @@ impl Search<'_, '_> {
         if all.is_empty() {
             starts = match interval_starts(split) {
                 Ok(starts) => starts,
-                Err(gap) => return Ok(Err(gap.to_string())),
+                Err(gap) => return Ok(Signature::Lacks(gap.to_string())),
             };
             all = starts.iter().map(|&start| Constructor::Range(start, start)).collect();
         }
@@ -145,18 +152,19 @@ impl Search<'_, '_> {
                 }
                 Constructor::Bool(true) => 1..2,
                 Constructor::Variant(_, index) => index..index + 1,
-                _ => 0..1,
+                Constructor::Tuple | Constructor::Bool(false) => 0..1,
+                Constructor::String(_) | Constructor::Float(_) => unreachable!("these are never complete"),
             };
             self.spend(accepted.len())?;
             cases.get_mut(accepted).into_iter().flatten().for_each(|(_, tests)| tests.push(test));
         }
         Ok(match cases.iter().find(|(_, tests)| tests.is_empty()) {
-            Some((absent, _)) => Err(self.write(absent, None)),
-            None => Ok(cases),
+            Some((absent, _)) => Signature::Lacks(self.write(absent, None)),
+            None => Signature::Complete(cases),
         })
     }
 
-    fn missing_within(
+    fn specialise(
         &mut self,
         split: &Split,
         constructor: &Constructor,
@@ -168,7 +176,7 @@ impl Search<'_, '_> {
             let (_, fields, rest) = &split.tests[test];
             rest.iter().copied().chain(fields.iter().rev()).collect()
         });
-        let untested = split.wildcards.iter().map(|rest| [rest.clone(), vec![&Pattern::Wildcard; arity]].concat());
+        let untested = split.defaults.iter().map(|rest| [rest.clone(), vec![&Pattern::Wildcard; arity]].concat());
         Ok(self.missing(tested.chain(untested).collect(), columns - 1 + arity)?.map(|mut witness| {
             let fields = witness.drain(columns - 1..).rev().collect();
             witness.push(self.write(constructor, Some(fields)));

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Checker;
 use super::inference::Failure;
+use super::{Checked, Checker};
 use crate::hir::{Bounds, Expr, ExprKind};
 use crate::report::{Reported, error};
 use crate::source::Span;
@@ -64,7 +64,7 @@ impl<'s> Checker<'s, '_> {
     }
 
     /// The type of `expr`, whose outermost part must be known by now for the sake of `purpose`.
-    pub(super) fn known(&mut self, expr: &Expr, purpose: &str) -> Result<Ty, Reported> {
+    pub(super) fn known(&mut self, expr: &Expr, purpose: &str) -> Checked<Ty> {
         match self.head(expr.ty) {
             Head::Error => Err(Reported),
             Head::Variable(_) if self.tainted => Err(Reported),
@@ -105,7 +105,7 @@ impl<'s> Checker<'s, '_> {
         expr
     }
 
-    pub(super) fn require(&mut self, found: Ty, expected: Ty, span: Span) -> Result<(), Reported> {
+    pub(super) fn require(&mut self, found: Ty, expected: Ty, span: Span) -> Checked<()> {
         self.tainted |= expected == Ty::ERROR;
         let Err(failure) = self.inference.unify(&self.program.types, found, expected) else { return Ok(()) };
         self.tainted = true;
@@ -179,7 +179,7 @@ impl<'s> Checker<'s, '_> {
             }
             solutions.push(solution);
         }
-        // One view that gets into a `Vec` is a type argument of every call on it.
+        // A view is reported once for each role, since one that gets into a `Vec` is a type argument of every call on it.
         let mut seen = FxHashSet::default();
         for &(ty, span, role) in &self.not_views {
             let ty = inference.shallow(&program.types, ty);

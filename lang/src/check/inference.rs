@@ -1,4 +1,4 @@
-//! Type variables and unification.
+//! Type variables, and unification (Robinson, "A machine-oriented logic based on the resolution principle", 1965).
 
 use rustc_hash::FxHashMap;
 
@@ -32,7 +32,7 @@ impl Inference {
         types.make(Head::Variable(self.variables.len() as u32 - 1), &[])
     }
 
-    /// `ty` with its outermost part as well known as it is.
+    /// Follows bound variables until `ty` is a constructor or an open variable, and compresses the path.
     pub fn shallow(&mut self, types: &Types, mut ty: Ty) -> Ty {
         let mut end = ty;
         while let Head::Variable(index) = types.head(end)
@@ -77,18 +77,18 @@ impl Inference {
     }
 
     fn bind(&mut self, types: &Types, variable: u32, ty: Ty) -> Result<(), Failure> {
-        self.refuse_occurrence(types, variable, ty)?;
+        self.occurs_check(types, variable, ty)?;
         self.variables[variable as usize].value = Some(ty);
         Ok(())
     }
 
-    fn refuse_occurrence(&mut self, types: &Types, variable: u32, ty: Ty) -> Result<(), Failure> {
+    fn occurs_check(&mut self, types: &Types, variable: u32, ty: Ty) -> Result<(), Failure> {
         self.step()?;
         let ty = self.shallow(types, ty);
         match types.head(ty) {
             _ if !types.has_variables(ty) => Ok(()),
             Head::Variable(index) if index == variable => Err(Failure::Infinite),
-            _ => types.arguments(ty).iter().try_for_each(|&part| self.refuse_occurrence(types, variable, part)),
+            _ => types.arguments(ty).iter().try_for_each(|&part| self.occurs_check(types, variable, part)),
         }
     }
 
@@ -104,7 +104,7 @@ impl Inference {
         }
     }
 
-    /// `ty` with all that is known filled in. What lies past the size limit is left as it is.
+    /// `ty` with every bound variable replaced by its value. Parts deeper than the size limit are left as they are.
     pub fn resolve(&mut self, types: &mut Types, ty: Ty, resolved: &mut FxHashMap<Ty, Ty>, depth: u32) -> Ty {
         let ty = self.shallow(types, ty);
         if !types.has_variables(ty) || depth > limits::TYPE_SIZE {

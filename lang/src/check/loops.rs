@@ -3,7 +3,6 @@
 use super::{Checked, Checker};
 use crate::hir::{Expr, ExprKind, LoopHeader};
 use crate::limits;
-use crate::report::Reported;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
 use crate::types::{Head, Ty};
@@ -58,7 +57,7 @@ impl<'s> Checker<'s, '_> {
         })
     }
 
-    fn for_header(&mut self, pattern: &ast::Pattern<'s>, sequence: &ast::Expr<'s>) -> Result<LoopHeader, Reported> {
+    fn for_header(&mut self, pattern: &ast::Pattern<'s>, sequence: &ast::Expr<'s>) -> Checked<LoopHeader> {
         let Some((range, reversed)) = as_range(sequence) else {
             let sequence = self.infer(sequence);
             let element = self.iterated_element(&sequence);
@@ -75,7 +74,7 @@ impl<'s> Checker<'s, '_> {
         }
     }
 
-    fn iterated_element(&mut self, sequence: &Expr) -> Result<Ty, Reported> {
+    fn iterated_element(&mut self, sequence: &Expr) -> Checked<Ty> {
         let ty = self.known(sequence, "a `for`")?;
         if let Some(element) = self.program.element_type(ty) {
             return Ok(element);
@@ -92,7 +91,7 @@ impl<'s> Checker<'s, '_> {
         self.refuse(sequence.span, message, help)
     }
 
-    fn find_loop(&mut self, label: Option<Name>, span: Span) -> Result<usize, Reported> {
+    fn find_loop(&mut self, label: Option<Name>, span: Span) -> Checked<usize> {
         let wanted = |frame: &LoopFrame| label.is_none_or(|label| frame.label == Some(label.text));
         if let Some(depth) = self.frame().loops.iter().rposition(wanted) {
             return Ok(depth);

@@ -1,5 +1,8 @@
 //! Checks a body once, whatever its type arguments: resolves names, infers types, and applies the rules of views,
 //! mutability and exhaustiveness. Knows nothing of how values are represented.
+//!
+//! Typing is bidirectional (Pierce and Turner, "Local type inference", 2000): an expression is checked against the
+//! type that is expected of it, if there is one. What stays unknown is a variable, which later uses may settle.
 
 mod aggregates;
 mod calls;
@@ -19,8 +22,9 @@ use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
 
-use crate::hir::{Body, ClosureId, Code, Expr, ExprKind, Local, LocalId, Mentions};
-use crate::program::{FunctionId, Global, Program, TypeScope};
+use crate::hir::{Body, Code, Expr, ExprKind, Local, Mentions};
+use crate::ids::{ClosureId, FunctionId, LocalId};
+use crate::program::{Global, Program, TypeScope};
 use crate::report::Reported;
 use crate::source::{Origin, Span};
 use crate::syntax::ast::{self, Literal};
@@ -30,8 +34,8 @@ use closures::Frame;
 use inference::Inference;
 use names::Scopes;
 
-/// An expression's kind and type. After an error the caller carries on with an expression that fits anywhere.
-type Checked = Result<(ExprKind, Ty), Reported>;
+/// By default, an expression's kind and type. After an error the caller carries on with one that fits anywhere.
+type Checked<T = (ExprKind, Ty)> = Result<T, Reported>;
 
 struct Checker<'s, 'p> {
     program: &'p mut Program<'s>,
@@ -195,7 +199,7 @@ impl<'s> Checker<'s, '_> {
     }
 
     /// Reports `message` with what to write instead.
-    fn refuse<T>(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) -> Result<T, Reported> {
+    fn refuse<T>(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
         self.tainted = true;
         Err(self.program.errors.help(span, message, help))
     }

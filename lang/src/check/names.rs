@@ -1,35 +1,27 @@
 //! Resolves paths to locals and items.
 
-use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker};
 use crate::habits;
-use crate::hir::{ExprKind, Local, LocalId};
+use crate::hir::{ExprKind, Local};
+use crate::ids::{AdtId, LocalId};
 use crate::program::Item;
 use crate::report::{Reported, listed};
+use crate::source::Span;
 use crate::syntax::ast::{Name, Path};
-use crate::types::{AdtId, Head, Ty};
-
-pub struct Declaration<'s> {
-    pub name: Name<'s>,
-    pub mutable: bool,
-    /// Which of the nested frames it belongs to.
-    pub frame: usize,
-}
+use crate::types::{Head, Ty};
 
 /// The locals in scope.
 #[derive(Default)]
 pub struct Scopes<'s> {
-    pub declarations: PrimaryMap<LocalId, Declaration<'s>>,
     visible: FxHashMap<&'s str, LocalId>,
     /// Each name that was brought into scope, and what it hid.
     hidden: Vec<(&'s str, Option<LocalId>)>,
 }
 
-impl Scopes<'_> {
-    pub fn reveal(&mut self, local: LocalId) {
-        let name = self.declarations[local].name.text;
+impl<'s> Scopes<'s> {
+    pub fn reveal(&mut self, name: &'s str, local: LocalId) {
         self.hidden.push((name, self.visible.insert(name, local)));
     }
 
@@ -53,9 +45,8 @@ impl<'s> Checker<'s, '_> {
     }
 
     /// A new local, not yet in scope.
-    pub(super) fn declare(&mut self, name: Name<'s>, mutable: bool, ty: Ty) -> LocalId {
-        self.names.declarations.push(Declaration { name, mutable, frame: self.frames.len() - 1 });
-        self.locals.push(Local { span: name.span, ty, assigned: false, captured: false })
+    pub(super) fn declare(&mut self, span: Span, mutable: bool, ty: Ty) -> LocalId {
+        self.locals.push(Local { span, ty, depth: self.frames.len() - 1, mutable, assigned: false, captured: false })
     }
 
     pub(super) fn path_value(&mut self, path: Path<'s>) -> Checked {
@@ -90,7 +81,7 @@ impl<'s> Checker<'s, '_> {
         })
     }
 
-    pub(super) fn find_item(&mut self, Path { owner, name }: Path<'s>) -> Result<Item, Reported> {
+    pub(super) fn find_item(&mut self, Path { owner, name }: Path<'s>) -> Checked<Item> {
         let Some(owner) = owner else {
             return self.program.find_value(self.scope.origin, name.text).ok_or_else(|| self.unknown_value(name));
         };

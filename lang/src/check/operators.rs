@@ -7,14 +7,15 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Format, Operator};
 use crate::types::{Head, Ty};
 
-/// The types that an operator other than `==` and `!=` applies to.
+/// The types that an arithmetic or ordering operator applies to.
 fn operand_types(operator: Operator) -> &'static [Ty] {
     use Operator::*;
     match operator {
         Subtract | Multiply | Divide | Remainder => &[Ty::INT, Ty::FLOAT],
         BitAnd | BitOr | BitXor => &[Ty::INT, Ty::BOOL],
         ShiftLeft | ShiftRight => &[Ty::INT],
-        _ => &[Ty::INT, Ty::FLOAT, Ty::STRING],
+        Add | Less | LessOrEqual | Greater | GreaterOrEqual => &[Ty::INT, Ty::FLOAT, Ty::STRING],
+        Equal | NotEqual | And | Or => unreachable!("these have rules of their own"),
     }
 }
 
@@ -40,11 +41,11 @@ impl<'s> Checker<'s, '_> {
         Ok((build(Box::new(operand)), ty))
     }
 
-    pub(super) fn require_operator(&mut self, operator: Operator, left: &Expr, span: Span) -> Result<(), Reported> {
+    pub(super) fn require_operator(&mut self, operator: Operator, left: &Expr, span: Span) -> Checked<()> {
         self.require_one_of(operand_types(operator), operator.symbol(), left, span)
     }
 
-    fn require_one_of(&mut self, allowed: &[Ty], symbol: &str, operand: &Expr, span: Span) -> Result<(), Reported> {
+    fn require_one_of(&mut self, allowed: &[Ty], symbol: &str, operand: &Expr, span: Span) -> Checked<()> {
         let ty = self.known(operand, "an operator")?;
         if allowed.contains(&ty) {
             return Ok(());

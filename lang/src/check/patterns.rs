@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Checker, literal_type};
-use crate::hir::{Constructor, LocalId, Pattern};
+use super::{Checked, Checker, literal_type};
+use crate::hir::{Constructor, Pattern};
+use crate::ids::{AdtId, LocalId};
 use crate::limits;
 use crate::program::Item;
 use crate::report::{Reported, counted};
 use crate::source::Span;
 use crate::syntax::ast::{self, Literal, Name, Path, PatternKind};
-use crate::types::{AdtId, Head, Ty, TypeList};
+use crate::types::{Head, Ty, TypeList};
 
 #[derive(Default)]
 struct Bindings<'s> {
@@ -21,6 +22,9 @@ struct Bindings<'s> {
     parts: usize,
 }
 
+/// What a tuple or variant pattern tests for, and the types of its fields.
+type Shape = (Constructor, TypeList);
+
 fn is_rest(field: &ast::Pattern) -> bool {
     matches!(field.kind, PatternKind::Rest)
 }
@@ -31,7 +35,7 @@ fn covered(fields: &[ast::Pattern], actual: usize) -> usize {
 }
 
 impl<'s> Checker<'s, '_> {
-    pub(super) fn refutable(&mut self, pattern: &ast::Pattern<'s>, ty: Ty) -> Result<Pattern, Reported> {
+    pub(super) fn refutable(&mut self, pattern: &ast::Pattern<'s>, ty: Ty) -> Checked<Pattern> {
         let mut bindings = Bindings::default();
         let pattern = self.pattern(pattern, ty, &mut bindings);
         self.reveal(&bindings);
@@ -73,7 +77,7 @@ impl<'s> Checker<'s, '_> {
                 }
             }
         }
-        bindings.locals.values().for_each(|&local| self.names.reveal(local));
+        bindings.locals.iter().for_each(|(name, &local)| self.names.reveal(name, local));
     }
 
     fn pattern(&mut self, pattern: &ast::Pattern<'s>, ty: Ty, bindings: &mut Bindings<'s>) -> Pattern {
@@ -111,10 +115,10 @@ impl<'s> Checker<'s, '_> {
     /// The fields bind their names even if the shape is wrong, so that uses of them give no more errors.
     fn compound(
         &mut self,
-        shape: Result<(Constructor, TypeList), Reported>,
+        shape: Checked<Shape>,
         fields: &[ast::Pattern<'s>],
         bindings: &mut Bindings<'s>,
-    ) -> Result<Pattern, Reported> {
+    ) -> Checked<Pattern> {
         let types =
             shape.as_ref().map_or(&[][..], |(_, types)| types).iter().copied().chain(std::iter::repeat(Ty::ERROR));
         let skipped = shape.as_ref().map_or(0, |(_, types)| types.len() + 1 - fields.len());
@@ -124,7 +128,7 @@ impl<'s> Checker<'s, '_> {
         Ok(Pattern::Test(shape?.0, fields))
     }
 
-    fn require_pattern_type(&mut self, pattern: Ty, value: Ty, span: Span) -> Result<(), Reported> {
+    fn require_pattern_type(&mut self, pattern: Ty, value: Ty, span: Span) -> Checked<()> {
         if self.unifies(pattern, value) {
             return Ok(());
         }
@@ -133,12 +137,7 @@ impl<'s> Checker<'s, '_> {
         self.refuse(span, message, help)
     }
 
-    fn tuple_shape(
-        &mut self,
-        fields: &[ast::Pattern],
-        ty: Ty,
-        span: Span,
-    ) -> Result<(Constructor, TypeList), Reported> {
+    fn tuple_shape(&mut self, fields: &[ast::Pattern], ty: Ty, span: Span) -> Checked<Shape> {
         let is_known = self.head(ty) == Head::Tuple;
         if !is_known && self.head(ty) != Head::Error && fields.iter().any(is_rest) {
             let message = format!("this `..` needs a value that is known to be a tuple, not `{}`", self.show(ty));
@@ -152,12 +151,7 @@ impl<'s> Checker<'s, '_> {
         self.require_pattern_type(tuple, ty, span).map(|()| (Constructor::Tuple, elements))
     }
 
-    fn variant_shape(
-        &mut self,
-        path: Path<'s>,
-        written: &[ast::Pattern],
-        ty: Ty,
-    ) -> Result<(Constructor, TypeList), Reported> {
+    fn variant_shape(&mut self, path: Path<'s>, written: &[ast::Pattern], ty: Ty) -> Checked<Shape> {
         let Item::Variant(adt, index) = self.find_item(path)? else {
             let message = format!("`{}` is not a variant", path.name.text);
             return self.refuse(path.span(), message, "a pattern cannot call anything; use a guard");
@@ -175,7 +169,7 @@ impl<'s> Checker<'s, '_> {
         Ok((Constructor::Variant(adt, index), fields))
     }
 
-    fn path_pattern(&mut self, path: Path<'s>, ty: Ty, bindings: &mut Bindings<'s>) -> Result<Pattern, Reported> {
+    fn path_pattern(&mut self, path: Path<'s>, ty: Ty, bindings: &mut Bindings<'s>) -> Checked<Pattern> {
         match self.program.find_value(self.scope.origin, path.name.text).filter(|_| path.owner.is_none()) {
             Some(Item::Constant(constant)) => {
                 let value = self.program.constants[constant].value.clone().ok_or(Reported)?;
@@ -195,7 +189,7 @@ impl<'s> Checker<'s, '_> {
         }
     }
 
-    fn refuse_bare_variant(&mut self, adt: AdtId, name: Name) -> Result<(), Reported> {
+    fn refuse_bare_variant(&mut self, adt: AdtId, name: Name) -> Checked<()> {
         let adt = &self.program.adts[adt];
         if !adt.member_by_name.get(name.text).is_some_and(|&index| adt.members[index].types.is_empty()) {
             return Ok(());
@@ -204,29 +198,18 @@ impl<'s> Checker<'s, '_> {
         self.refuse(name.span, format!("`{}` here would be a new variable, not the variant", name.text), help)
     }
 
-    fn bind(
-        &mut self,
-        name: Name<'s>,
-        mutable: bool,
-        ty: Ty,
-        bindings: &mut Bindings<'s>,
-    ) -> Result<Pattern, Reported> {
-        let local = *bindings.locals.entry(name.text).or_insert_with(|| self.declare(name, mutable, ty));
+    fn bind(&mut self, name: Name<'s>, mutable: bool, ty: Ty, bindings: &mut Bindings<'s>) -> Checked<Pattern> {
+        let local = *bindings.locals.entry(name.text).or_insert_with(|| self.declare(name.span, mutable, ty));
         bindings.bound.push(name);
         self.require(ty, self.locals[local].ty, name.span)?;
-        if self.names.declarations[local].mutable != mutable {
+        if self.locals[local].mutable != mutable {
             let message = format!("`{}` is `mut` in only one alternative", name.text);
             return self.refuse(name.span, message, "write `mut` in all of them, or in none");
         }
         Ok(Pattern::Bind(local))
     }
 
-    fn alternatives(
-        &mut self,
-        syntax: &[ast::Pattern<'s>],
-        ty: Ty,
-        bindings: &mut Bindings<'s>,
-    ) -> Result<Pattern, Reported> {
+    fn alternatives(&mut self, syntax: &[ast::Pattern<'s>], ty: Ty, bindings: &mut Bindings<'s>) -> Checked<Pattern> {
         let mark = bindings.bound.len();
         let mut first: Option<Vec<Name>> = None;
         let mut checked = Vec::new();
@@ -252,19 +235,19 @@ impl<'s> Checker<'s, '_> {
         agree.map(|()| Pattern::Or(checked))
     }
 
-    fn literal_pattern(&mut self, literal: &Literal, ty: Ty, span: Span) -> Result<Pattern, Reported> {
+    fn literal_pattern(&mut self, literal: &Literal, ty: Ty, span: Span) -> Checked<Pattern> {
         self.require_pattern_type(literal_type(literal), ty, span)?;
         let constructor = match literal {
             Literal::Int(value) => Constructor::Range(*value, *value),
             Literal::Bool(value) => Constructor::Bool(*value),
             Literal::String(text) => Constructor::String(text.clone()),
-            // Adding zero makes the two zeros one.
+            // `-0.0 + 0.0` is `0.0`, so both zeros get the same bits.
             Literal::Float(value) => Constructor::Float((value + 0.0).to_bits()),
         };
         Ok(Pattern::Test(constructor, Vec::new()))
     }
 
-    fn range_pattern(&mut self, [low, high]: &[ast::Pattern<'s>; 2], ty: Ty, span: Span) -> Result<Pattern, Reported> {
+    fn range_pattern(&mut self, [low, high]: &[ast::Pattern<'s>; 2], ty: Ty, span: Span) -> Checked<Pattern> {
         let (low, high) = (self.range_end(low)?, self.range_end(high)?);
         self.require_pattern_type(Ty::INT, ty, span)?;
         if low > high {
@@ -273,7 +256,7 @@ impl<'s> Checker<'s, '_> {
         Ok(Pattern::Test(Constructor::Range(low, high), Vec::new()))
     }
 
-    fn range_end(&mut self, end: &ast::Pattern<'s>) -> Result<i64, Reported> {
+    fn range_end(&mut self, end: &ast::Pattern<'s>) -> Checked<i64> {
         let value = match end.kind {
             PatternKind::Literal(ref literal) => Some(literal.clone()),
             PatternKind::Path(path) if self.names.find(path).is_none() => match self.find_item(path)? {

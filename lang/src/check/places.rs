@@ -2,14 +2,15 @@
 
 use super::{Checked, Checker};
 use crate::hir::{Bounds, Expr, ExprKind};
+use crate::ids::AdtId;
 use crate::report::{Reported, counted, error, listed};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Operator};
-use crate::types::{AdtId, Head, Ty};
+use crate::types::{Head, Ty};
 
 impl<'s> Checker<'s, '_> {
     /// The left side of a `.` or `[]`, which see through a view. Its type is known.
-    pub(super) fn receiver(&mut self, syntax: &ast::Expr<'s>, purpose: &str) -> Result<Expr, Reported> {
+    pub(super) fn receiver(&mut self, syntax: &ast::Expr<'s>, purpose: &str) -> Checked<Expr> {
         let mut receiver = self.infer(syntax);
         if self.head(receiver.ty) == Head::View {
             let (ty, span) = (self.inner(receiver.ty), receiver.span);
@@ -34,7 +35,7 @@ impl<'s> Checker<'s, '_> {
         })
     }
 
-    pub(super) fn field_index(&mut self, ty: Ty, name: Name<'s>) -> Result<usize, Reported> {
+    pub(super) fn field_index(&mut self, ty: Ty, name: Name<'s>) -> Checked<usize> {
         let (head, length) = (self.program.types.head(ty), self.program.types.arguments(ty).len());
         let found = match head {
             Head::Tuple => name.text.parse().ok().filter(|&index| index < length),
@@ -125,7 +126,7 @@ impl<'s> Checker<'s, '_> {
         Ok((ExprKind::Slice(Box::new(base), bounds), self.program.types.make(Head::Slice, &[element])))
     }
 
-    fn sliced_element(&mut self, base: &Expr) -> Result<Ty, Reported> {
+    fn sliced_element(&mut self, base: &Expr) -> Checked<Ty> {
         let help = match self.head(base.ty) {
             Head::Array | Head::Slice => return Ok(self.inner(base.ty)),
             Head::String => "write `text.slice(i, j)`",
@@ -156,19 +157,18 @@ impl<'s> Checker<'s, '_> {
         Ok((ExprKind::Assign { place: Box::new(place), operator, value }, Ty::UNIT))
     }
 
-    fn require_assignable(&mut self, place: &Expr) -> Result<(), Reported> {
+    fn require_assignable(&mut self, place: &Expr) -> Checked<()> {
         let (message, help) = match &place.kind {
-            ExprKind::Local(local) if !self.names.declarations[*local].mutable => {
-                let name = self.names.declarations[*local].name;
+            ExprKind::Local(local) if !self.locals[*local].mutable => {
+                let declared = self.locals[*local].span;
+                let name = self.program.sources.text(declared);
                 let help = match self.head(place.ty) {
-                    Head::View => format!("write `*{0}` to assign the place, or declare it `mut {0}`", name.text),
-                    _ => format!("declare it `mut {}`", name.text),
+                    Head::View => format!("write `*{name}` to assign the place, or declare it `mut {name}`"),
+                    _ => format!("declare it `mut {name}`"),
                 };
-                let immutable = error(place.span, format!("`{}` is not `mut`, so it cannot be assigned", name.text));
-                return Err(self
-                    .program
-                    .errors
-                    .add(immutable.with_related(name.span.range(), "declared here").with_help(help)));
+                let immutable = error(place.span, format!("`{name}` is not `mut`, so it cannot be assigned"));
+                let immutable = immutable.with_related(declared.range(), "declared here").with_help(help);
+                return Err(self.program.errors.add(immutable));
             }
             ExprKind::Index(base, _) if base.ty == Ty::STRING => {
                 ("strings are immutable", "build a new one, with `.slice(i, j)` and `+`, or `string_from_bytes`")

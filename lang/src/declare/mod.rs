@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 
 pub use recursion::{components, refuse_growing_types};
 
+use crate::ids::{AdtId, FunctionId};
 use crate::limits;
-use crate::program::{Adt, Function, FunctionId, Global, Item, Member, Program, TypeScope};
+use crate::program::{Adt, Function, Global, Item, Member, Program, TypeScope};
 use crate::report::{Errors, error};
 use crate::source::{Origin, Sources, Span};
 use crate::syntax::ast::{self, Name};
-use crate::types::{AdtId, Head, Ty, TypeList, Types};
+use crate::types::{Head, Ty, TypeList, Types};
 
 pub fn declare<'s>(sources: &'s Sources<'s>, items: &'s [(Origin, ast::Item<'s>)], errors: Errors) -> Program<'s> {
     let (adts, functions, constants, statics, namespaces) = Default::default();

@@ -1,4 +1,6 @@
-//! Finds cycles among items: enums that contain themselves, and generics whose instances would never end.
+//! Finds cycles among items: enums that contain themselves, and generics whose instances would never end. The
+//! second is the test for expansive cycles (Kennedy and Pierce, "On decidability of nominal subtyping with variance",
+//! 2007).
 
 use std::hash::Hash;
 
@@ -6,11 +8,12 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::program::{FunctionId, Program};
+use crate::ids::{AdtId, FunctionId};
+use crate::program::Program;
 use crate::source::Span;
-use crate::types::{AdtId, Head, Ty, Types};
+use crate::types::{Head, Ty, Types};
 
-/// A number for each end of an edge. Nodes on a cycle share one, and no edge leads to a greater one.
+/// The number of each node's strongly connected component. No edge leads to a greater number.
 pub fn components<N: Copy + Ord + Hash>(edges: impl IntoIterator<Item = (N, N)>) -> FxHashMap<N, usize> {
     let graph = DiGraphMap::<N, (), FxBuildHasher>::from_edges(edges);
     let numbered = kosaraju_scc(&graph).into_iter().enumerate();
@@ -47,7 +50,7 @@ struct Flow {
     from: (Generic, u32),
     to: (Generic, u32),
     /// Whether the argument is more than the bare parameter.
-    grows: bool,
+    is_expansive: bool,
     span: Span,
 }
 
@@ -55,7 +58,7 @@ fn add_flows(flows: &mut Vec<Flow>, types: &Types, [user, used]: [Generic; 2], a
     for (position, &argument) in (0..).zip(arguments) {
         types.walk(argument, &mut |part| {
             if let Head::Parameter(index) = types.head(part) {
-                flows.push(Flow { from: (user, index), to: (used, position), grows: part != argument, span });
+                flows.push(Flow { from: (user, index), to: (used, position), is_expansive: part != argument, span });
             }
             types.has_parameters(part)
         });
@@ -75,13 +78,8 @@ pub fn refuse_growing_types(program: &mut Program) {
             for &ty in &member.types {
                 types.walk(ty, &mut |part| {
                     if let Head::Struct(inner) | Head::Enum(inner) = types.head(part) {
-                        add_flows(
-                            &mut flows,
-                            types,
-                            [outer, inner].map(Generic::Adt),
-                            types.arguments(part),
-                            name.span,
-                        );
+                        let ends = [outer, inner].map(Generic::Adt);
+                        add_flows(&mut flows, types, ends, types.arguments(part), name.span);
                     }
                     types.has_parameters(part)
                 });
@@ -89,7 +87,7 @@ pub fn refuse_growing_types(program: &mut Program) {
         }
     }
     let component = components(flows.iter().map(|flow| (flow.from, flow.to)));
-    for flow in flows.iter().filter(|flow| flow.grows && component[&flow.from] == component[&flow.to]) {
+    for flow in flows.iter().filter(|flow| flow.is_expansive && component[&flow.from] == component[&flow.to]) {
         let help = "recur with the same type arguments, and keep the nesting in a recursive enum";
         program.errors.help(flow.span, "this recursion grows a type argument without end", help);
     }

@@ -19,18 +19,13 @@ pub struct Slot {
 }
 
 impl Emitter<'_, '_, '_> {
-    /// What an array holds for each element. One with no scalars takes a byte, which is never touched.
-    fn element_storage(&mut self, element: Ty) -> Type {
-        self.unit.layout(element).cell().filter(|&cell| cell != Type::I1).unwrap_or(Type::I8)
-    }
-
     /// An array of zeroes.
     pub fn allocate_array(&mut self, element: Ty, length: Value) -> Value {
         if self.ir.function.as_int(length).is_none_or(|length| length < 0) {
             let is_valid = self.compare_with(IntPredicate::Sge, length, 0);
             self.require(is_valid, |out| out.trap("negative array length"));
         }
-        let intrinsic = match self.element_storage(element) {
+        let intrinsic = match self.unit.layout(element).storage() {
             Type::REF => Intrinsic::AllocRefs,
             Type::I8 => Intrinsic::AllocBytes,
             _ => Intrinsic::AllocWords,
@@ -44,10 +39,8 @@ impl Emitter<'_, '_, '_> {
             return array;
         }
         let (counter, start) = (self.ir.declare_variable(Type::I64), self.int(0));
-        let [header, exit] = [(); 2].map(|()| self.ir.add_block());
         self.ir.write(counter, start);
-        self.ir.jump(header);
-        self.ir.switch_to(header);
+        let (header, exit) = (self.enter_loop(), self.ir.add_block());
         let index = self.ir.read(counter);
         let is_inside = self.ir.compare(IntPredicate::Slt, index, length);
         self.proceed_if(is_inside, exit);
@@ -62,12 +55,9 @@ impl Emitter<'_, '_, '_> {
 
     /// Does not check bounds. `first` is an array, or where a slice starts.
     pub fn element_slot(&mut self, element: Ty, first: Value, index: Value) -> Slot {
-        let class = match self.unit.element_classes.get(&element) {
-            Some(&class) => class,
-            None => self.unit.fresh_class(),
-        };
+        let class = self.unit.element_classes.get(&element).copied().unwrap_or_else(|| self.unit.fresh_class());
         self.unit.element_classes.insert(element, class);
-        let storage = self.element_storage(element);
+        let storage = self.unit.layout(element).storage();
         let is_first = self.ir.function.as_int(index) == Some(0);
         let address = if is_first { first } else { self.ir.element_address(storage, first, index) };
         Slot { address, access: Access { class: Some(class), ..Access::default() } }
@@ -76,7 +66,7 @@ impl Emitter<'_, '_, '_> {
     /// One `memmove`, which needs one barrier and not one for each element. Does not check bounds.
     pub fn move_elements(&mut self, element: Ty, array: Value, indices: [Value; 2], count: Value) {
         let [to, from] = indices.map(|index| self.element_slot(element, array, index).address);
-        let storage = self.element_storage(element);
+        let storage = self.unit.layout(element).storage();
         let size = self.int(self.unit.module.context.types.size(storage) as i64);
         let (bytes, volatile) = (self.ir.binary(BinaryOp::Mul, count, size), self.bool(false));
         self.ir.intrinsic(Intrinsic::Memmove, Type::Void, &[to, from, bytes, volatile]);

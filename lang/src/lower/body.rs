@@ -7,12 +7,11 @@ use sidle_ir::edit::Variable;
 use sidle_ir::{Block, Symbol, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::control::{LoopTargets, Sink};
-use super::emitter::{Emitter, Values};
+use super::emitter::{Emitter, Join, Values};
 use super::layout::{ANY_REFERENCE, FieldKind, Record, RecordKind};
 use super::{Task, Unit};
-use crate::hir::{Body, ClosureId, Code, LocalId};
-use crate::program::FunctionId;
+use crate::hir::{Body, Code};
+use crate::ids::{ClosureId, FunctionId, LocalId};
 use crate::source::Origin;
 use crate::types::{Head, Ty, TypeList, Types};
 
@@ -35,6 +34,19 @@ enum Home {
     Variables(Variables),
     /// This field of the running closure.
     Captured(usize),
+}
+
+/// Where the value of an expression goes.
+pub enum Sink<'j> {
+    /// The expression is in tail position.
+    Return,
+    Join(&'j mut Join),
+}
+
+/// Where `continue` and `break` go.
+pub struct LoopTargets {
+    pub next_iteration: Block,
+    pub exits: Join,
 }
 
 pub struct Walker<'b, 'u, 'p, 's> {
@@ -95,9 +107,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
         let is_own = |(callee, ..): &(FunctionId, _, _)| Some(*callee) == self.instance.function;
         if self.closure.is_none() && self.instance.body.mentions.functions.iter().any(is_own) {
             let variables: Vec<_> = arguments.iter().map(|values| self.new_variables(values)).collect();
-            let start = self.out.ir.add_block();
-            self.out.ir.jump(start);
-            self.out.ir.switch_to(start);
+            let start = self.out.enter_loop();
             arguments =
                 variables.iter().map(|own| own.iter().map(|&variable| self.out.ir.read(variable)).collect()).collect();
             self.restart = Some((start, variables));
@@ -134,7 +144,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
         self.concrete(self.instance.body.locals[local].ty)
     }
 
-    /// Starts a new life of `local`.
+    /// Declares `local` with its first value. Each time that this code runs, a shared local gets a new cell.
     pub fn bind(&mut self, local: LocalId, values: Values) {
         let facts = &self.instance.body.locals[local];
         let home = if facts.is_shared() {
@@ -168,17 +178,14 @@ impl<'b> Walker<'b, '_, '_, '_> {
         variables.iter().zip(values).for_each(|(&variable, &value)| self.out.ir.write(variable, value));
     }
 
+    /// A flat closure: a copy of each capture, after one slot for the address of its code.
     pub fn closure(&mut self, closure: ClosureId) -> Value {
         let instance = self.instance;
         let code = &instance.body.closures[closure];
-        let mut field = |&local: &LocalId| {
-            (
-                if instance.body.locals[local].is_shared() { ANY_REFERENCE } else { self.local_type(local) },
-                FieldKind::Immutable,
-            )
-        };
-        let fields: Vec<_> = code.captures.iter().map(&mut field).collect();
-        let record = Rc::new(self.out.unit.lay_out(1, fields.into_iter()));
+        let is_shared = |local| instance.body.locals[local].is_shared();
+        let held_type = |&local: &LocalId| if is_shared(local) { ANY_REFERENCE } else { self.local_type(local) };
+        let fields: TypeList = code.captures.iter().map(held_type).collect();
+        let record = Rc::new(self.out.unit.lay_out(1, fields.iter().map(|&ty| (ty, FieldKind::Immutable))));
         let ty = self.concrete(code.ty);
         let (mut parameters, result) = self.out.unit.program.types.signature(ty);
         parameters.insert(0, ANY_REFERENCE);

@@ -41,7 +41,7 @@ impl Emitter<'_, '_, '_> {
         }]
     }
 
-    /// Only an object with an identity can be said to be gone.
+    /// A `Weak`'s target must have an identity, since other values may be copied, shared or static.
     fn require_object(&mut self, ty: Ty) {
         if !matches!(self.unit.head(ty), Head::Struct(_) | Head::Array) {
             let message = format!("`Weak::new` takes a struct or an array, not `{}`", self.unit.program.show(ty, &[]));

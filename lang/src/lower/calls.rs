@@ -5,7 +5,7 @@ use sidle_ir::{Intrinsic, Linkage, Symbol, SymbolKind, Type, Value};
 use smallvec::smallvec;
 
 use super::emitter::{CLOSURE_CODE, Emitter, Values};
-use crate::program::FunctionId;
+use crate::ids::FunctionId;
 use crate::syntax::ast::Body;
 use crate::types::Ty;
 

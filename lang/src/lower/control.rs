@@ -3,23 +3,11 @@
 use sidle_ir::{Block, IntPredicate, Type, Value};
 use smallvec::smallvec;
 
-use super::body::Walker;
+use super::body::{LoopTargets, Sink, Walker};
 use super::emitter::{Join, Values};
 use crate::hir::{Condition, Expr, ExprKind, LoopHeader, Pattern};
 use crate::syntax::ast::Operator;
 use crate::types::Ty;
-
-/// Where the value of an expression goes.
-pub enum Sink<'j> {
-    /// The expression is in tail position.
-    Return,
-    Join(&'j mut Join),
-}
-
-pub struct LoopTargets {
-    next_turn: Block,
-    exits: Join,
-}
 
 impl<'b> Walker<'b, '_, '_, '_> {
     /// Hands the value of each of the expression's branches to `sink`. Gives nothing, since control does not go on.
@@ -123,7 +111,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
     pub fn jump(&mut self, expr: &'b Expr) -> Option<Values> {
         match &expr.kind {
             ExprKind::Return(value) => drop(self.deliver_or_unit(value.as_deref(), &mut Sink::Return)),
-            ExprKind::Continue(depth) => self.out.ir.jump(self.loops[*depth].next_turn),
+            ExprKind::Continue(depth) => self.out.ir.jump(self.loops[*depth].next_iteration),
             ExprKind::Break(depth, value) => {
                 let values = value.as_ref().map_or(Some(Values::new()), |value| self.value(value))?;
                 self.out.arrive(&mut self.loops[*depth].exits, values);
@@ -154,41 +142,36 @@ impl<'b> Walker<'b, '_, '_, '_> {
     pub fn loop_expression(&mut self, header: &'b LoopHeader, body: &'b Expr) -> Option<Values> {
         let done = self.out.ir.add_block();
         let mut exits = match header {
-            LoopHeader::Forever => return self.while_loop(None, body, done).and_then(|exits| self.out.merge(exits)),
-            LoopHeader::While(condition) => self.while_loop(Some(condition), body, done)?,
+            LoopHeader::Forever => self.while_loop(None, body, done),
+            LoopHeader::While(condition) => self.while_loop(Some(condition), body, done),
             LoopHeader::Range { pattern, start, end, inclusive, reversed } => {
                 let bounds = [self.scalar(start)?, self.scalar(end)?];
                 self.range_loop(pattern, bounds, (*inclusive, *reversed), body, done)
             }
             LoopHeader::Each(pattern, sequence) => self.each_loop(pattern, sequence, body, done)?,
         };
-        self.out.ir.switch_to(done);
-        self.out.arrive(&mut exits, Values::new());
+        if !matches!(header, LoopHeader::Forever) {
+            self.out.ir.switch_to(done);
+            self.out.arrive(&mut exits, Values::new());
+        }
         self.out.merge(exits)
     }
 
-    fn enter_loop(&mut self) -> Block {
-        let header = self.out.ir.add_block();
-        self.out.ir.jump(header);
-        self.out.ir.switch_to(header);
-        header
-    }
-
-    /// Runs `turn`, which goes on at `next_turn`, and gives the paths that break out.
-    fn turn(&mut self, next_turn: Block, turn: impl FnOnce(&mut Self) -> Option<Values>) -> Join {
-        self.loops.push(LoopTargets { next_turn, exits: Join::default() });
-        if turn(self).is_some() {
-            self.out.ir.jump(next_turn);
+    /// Lowers a loop's `body`, which goes on at `next_iteration`, and gives the paths that break out.
+    fn iteration(&mut self, next_iteration: Block, body: impl FnOnce(&mut Self) -> Option<Values>) -> Join {
+        self.loops.push(LoopTargets { next_iteration, exits: Join::default() });
+        if body(self).is_some() {
+            self.out.ir.jump(next_iteration);
         }
         self.loops.pop().expect("it was pushed above").exits
     }
 
-    fn while_loop(&mut self, condition: Option<&'b Condition>, body: &'b Expr, done: Block) -> Option<Join> {
-        let header = self.enter_loop();
-        Some(self.turn(header, |walker| {
+    fn while_loop(&mut self, condition: Option<&'b Condition>, body: &'b Expr, done: Block) -> Join {
+        let header = self.out.enter_loop();
+        self.iteration(header, |walker| {
             condition.map_or(Some(()), |condition| walker.condition(condition, done))?;
             walker.value(body)
-        }))
+        })
     }
 
     /// A loop over a counter from `first`. `enter` may leave, and binds the pattern; `step` may leave, or gives the next.
@@ -201,11 +184,11 @@ impl<'b> Walker<'b, '_, '_, '_> {
     ) -> Join {
         let counter = self.out.ir.declare_variable(Type::I64);
         self.out.ir.write(counter, first);
-        let header = self.enter_loop();
+        let header = self.out.enter_loop();
         let current = self.out.ir.read(counter);
         enter(self, current);
         let latch = self.out.ir.add_block();
-        let exits = self.turn(latch, |walker| walker.value(body));
+        let exits = self.iteration(latch, |walker| walker.value(body));
         self.out.ir.switch_to(latch);
         let next = step(self, current);
         self.out.ir.write(counter, next);

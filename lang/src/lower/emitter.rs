@@ -136,6 +136,14 @@ impl<'u, 'p, 's> Emitter<'u, 'p, 's> {
         }
     }
 
+    /// Goes on in a new block, the header that the loop's back edges will jump to.
+    pub fn enter_loop(&mut self) -> Block {
+        let header = self.ir.add_block();
+        self.ir.jump(header);
+        self.ir.switch_to(header);
+        header
+    }
+
     /// Goes on in a new block if `condition` holds, and in `otherwise` if not.
     pub fn proceed_if(&mut self, condition: Value, otherwise: Block) {
         let next = self.ir.add_block();

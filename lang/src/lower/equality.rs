@@ -2,13 +2,13 @@
 
 use sidle_ir::{BinaryOp, FloatPredicate, IntPredicate, Type, Value};
 
-use super::Derived;
+use super::Generated;
 use super::emitter::Emitter;
 use super::layout::Dispatch;
 use crate::types::{Head, Ty};
 
 impl Emitter<'_, '_, '_> {
-    /// Whether the values' being equal is `wanted`.
+    /// `left == right` if `wanted`, and otherwise `left != right`.
     pub fn equal(&mut self, ty: Ty, left: &[Value], right: &[Value], wanted: bool) -> Value {
         if ty == Ty::FLOAT {
             let predicate = if wanted { FloatPredicate::Oeq } else { FloatPredicate::Une };
@@ -25,13 +25,13 @@ impl Emitter<'_, '_, '_> {
         let arguments = [left, right].concat();
         let is_equal = match ty {
             Ty::STRING => self.call_helper("_same_bytes", &arguments),
-            _ => self.call_derived(Derived::Equal, ty, Type::I1, &arguments),
+            _ => self.call_generated(Generated::Equal, ty, Type::I1, &arguments),
         };
         if wanted { is_equal } else { self.not(is_equal) }
     }
 
-    pub fn call_derived(&mut self, derived: Derived, ty: Ty, result: Type, arguments: &[Value]) -> Value {
-        let symbol = self.unit.derived_symbol(derived, ty);
+    pub fn call_generated(&mut self, generated: Generated, ty: Ty, result: Type, arguments: &[Value]) -> Value {
+        let symbol = self.unit.generated_symbol(generated, ty);
         self.ir.call(symbol, result, arguments)
     }
 
@@ -64,13 +64,13 @@ impl Emitter<'_, '_, '_> {
             Head::String => return self.call_helper("_mix_string", &[state, values[0]]),
             Head::Struct(_) | Head::Array | Head::Function => self.call_helper("_identity_hash", values),
             Head::Float => {
-                // Adding zero makes the two zeros one.
+                // The zeros are equal, so they must hash alike, and `-0.0 + 0.0` is `0.0`.
                 let zero = self.ir.float(0.0);
                 self.ir.binary(BinaryOp::FAdd, values[0], zero)
             }
             Head::Int | Head::Bool => values[0],
             _ if layout.dispatch == Dispatch::Integer && !layout.is_wide() => values[0],
-            _ => return self.call_derived(Derived::Hash, ty, Type::I64, &[&[state], values].concat()),
+            _ => return self.call_generated(Generated::Hash, ty, Type::I64, &[&[state], values].concat()),
         };
         let word = self.convert(word, Type::I64);
         self.call_helper("_mix", &[state, word])

@@ -3,8 +3,7 @@
 use sidle_ir::Value;
 use smallvec::smallvec;
 
-use super::body::Walker;
-use super::control::Sink;
+use super::body::{Sink, Walker};
 use super::emitter::{Join, Values};
 use super::layout::RecordKind;
 use crate::hir::{Bounds, Expr, ExprKind, Link};
@@ -13,7 +12,7 @@ use crate::syntax::ast::{Format, Literal, Operator};
 use crate::types::Ty;
 
 /// A longer array literal or concatenation is built as it goes, so that its parts are not all live at once.
-const MOST_PARTS_HELD: usize = 16;
+const MAX_LIVE_PARTS: usize = 16;
 
 impl<'b> Walker<'b, '_, '_, '_> {
     pub fn value(&mut self, expr: &'b Expr) -> Option<Values> {
@@ -134,7 +133,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
 
     fn array(&mut self, ty: Ty, elements: &'b [Expr], whole: &Expr) -> Option<Value> {
         let element = self.out.unit.program.types.arguments(ty)[0];
-        let (early, late) = elements.split_at(elements.len().min(MOST_PARTS_HELD));
+        let (early, late) = elements.split_at(elements.len().min(MAX_LIVE_PARTS));
         let early: Vec<_> = early.iter().map(|element| self.cell(element)).collect::<Option<_>>()?;
         self.out.locate(whole.span);
         let length = self.out.int(elements.len() as i64);
@@ -184,10 +183,10 @@ impl<'b> Walker<'b, '_, '_, '_> {
     }
 
     fn concatenate(&mut self, parts: &'b [(Expr, Format)], whole: &Expr) -> Option<Value> {
-        if parts.len() > MOST_PARTS_HELD {
+        if parts.len() > MAX_LIVE_PARTS {
             self.out.locate(whole.span);
             let text = self.out.call_helper("_new_text", &[]);
-            for some in parts.chunks(MOST_PARTS_HELD) {
+            for some in parts.chunks(MAX_LIVE_PARTS) {
                 let joined = self.concatenate(some, whole)?;
                 self.out.append(text, joined);
             }

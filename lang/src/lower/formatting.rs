@@ -2,7 +2,7 @@
 
 use sidle_ir::{Intrinsic, Type, Value};
 
-use super::Derived;
+use super::Generated;
 use super::emitter::Emitter;
 use crate::syntax::ast::{Align, Format};
 use crate::types::{Head, Ty};
@@ -114,7 +114,7 @@ impl Emitter<'_, '_, '_> {
     fn write(&mut self, text: Value, precision: Value, ty: Ty, values: &[Value]) {
         match self.simple_text(ty, values, precision) {
             Some(part) => self.append(text, part),
-            None => drop(self.call_derived(Derived::Write, ty, Type::Void, &[&[text, precision], values].concat())),
+            None => drop(self.call_generated(Generated::Write, ty, Type::Void, &[&[text, precision], values].concat())),
         }
     }
 

@@ -11,13 +11,13 @@ use crate::limits;
 use crate::types::{Head, Ty, TypeList};
 
 /// The most scalars in an unboxed tuple or payload.
-const WIDEST_UNBOXED: usize = 8;
+const MAX_UNBOXED_SCALARS: usize = 8;
 /// The most scalars beside the tag of an unboxed enum, since every value pays for the widest variant.
-const WIDEST_UNION: usize = 3;
+const MAX_UNION_SCALARS: usize = 3;
 /// The most payload-free variants in an enum that tells them apart by comparing with each.
-const MOST_EMPTY_VARIANTS: usize = 3;
+const MAX_EMPTY_VARIANTS: usize = 3;
 /// What nests deeper is boxed, which bounds the recursion.
-const DEEPEST_UNBOXED: usize = 64;
+const MAX_UNBOXED_DEPTH: usize = 64;
 
 /// A type to stand for a reference whose own type does not matter.
 pub const ANY_REFERENCE: Ty = Ty::STRING;
@@ -115,6 +115,11 @@ impl Layout {
         if self.is_wide() { Some(Type::REF) } else { self.scalars.first().copied() }
     }
 
+    /// The type of an element or a static in memory. A `bool` takes a byte, and so does a value with no scalars.
+    pub fn storage(&self) -> Type {
+        self.cell().filter(|&cell| cell != Type::I1).unwrap_or(Type::I8)
+    }
+
     /// Whether a cell of zeroes is no value of this type.
     pub fn null_is_unset(&self) -> bool {
         self.is_wide() || self.niche.is_some_and(|niche| niche.next == 0)
@@ -140,7 +145,7 @@ fn inline((fields, layouts): &Parts, code: i64, mut place: impl FnMut(Type) -> u
     Variant { fields: fields.clone(), code, storage: Storage::Inline(positions.collect()) }
 }
 
-/// At most one variant has a payload, and the value is that payload.
+/// At most one variant has a payload, and the value is that payload. The others are constants in its niche.
 fn transparent(parts: &[Parts], payload: usize) -> Option<Layout> {
     let mut niche = None;
     let mut scalars = Scalars::new();
@@ -159,7 +164,13 @@ fn transparent(parts: &[Parts], payload: usize) -> Option<Layout> {
         inline(parts, first_code + niche_code(index, payload), |_| positions.next().expect("the range is endless"))
     };
     let variants = parts.iter().enumerate().map(&mut variant).collect();
-    (scalars.len() <= WIDEST_UNBOXED).then_some(Layout { scalars, niche, compares_by_bits: true, dispatch, variants })
+    (scalars.len() <= MAX_UNBOXED_SCALARS).then_some(Layout {
+        scalars,
+        niche,
+        compares_by_bits: true,
+        dispatch,
+        variants,
+    })
 }
 
 /// Numbers the variants other than `payload` from zero.
@@ -167,7 +178,7 @@ fn niche_code(variant: usize, payload: usize) -> i64 {
     (variant - usize::from(variant > payload)) as i64
 }
 
-/// A tag, and scalars that the variants share. One that holds different kinds of number is an `i64`.
+/// A tag, and scalars that the variants share. References share only with references, and unlike numbers share an `i64`.
 fn union(parts: &[Parts]) -> Option<Layout> {
     let mut scalars: Scalars = smallvec![Type::I64];
     let mut variants = Vec::new();
@@ -186,17 +197,17 @@ fn union(parts: &[Parts]) -> Option<Layout> {
         }));
     }
     let layout = Layout { scalars, niche: None, compares_by_bits: true, dispatch: Dispatch::Integer, variants };
-    (layout.scalars.len() <= 1 + WIDEST_UNION).then_some(layout)
+    (layout.scalars.len() <= 1 + MAX_UNION_SCALARS).then_some(layout)
 }
 
 fn unboxed(parts: &[Parts]) -> Option<Layout> {
     let payloads: Vec<_> = (0..parts.len()).filter(|&index| width(&parts[index]) > 0).collect();
-    let as_union = || parts.iter().all(|parts| width(parts) <= WIDEST_UNION).then(|| union(parts)).flatten();
+    let as_union = || parts.iter().all(|parts| width(parts) <= MAX_UNION_SCALARS).then(|| union(parts)).flatten();
     let mut layout = match payloads[..] {
         _ if parts.is_empty() => Layout::plain(&[], true),
         _ if parts.len() == 1 => transparent(parts, 0)?,
         [] => union(parts)?,
-        _ if parts.len() - payloads.len() > MOST_EMPTY_VARIANTS => return None,
+        _ if parts.len() - payloads.len() > MAX_EMPTY_VARIANTS => return None,
         [payload] => transparent(parts, payload).or_else(as_union)?,
         _ => as_union()?,
     };
@@ -210,7 +221,7 @@ fn boxed(variants: Vec<TypeList>) -> Layout {
     let empty = variants.len() - payloads.len();
     let (dispatch, next) = match payloads[..] {
         _ if variants.len() == 1 => (Dispatch::Trivial, 0),
-        [payload] if empty <= MOST_EMPTY_VARIANTS => (Dispatch::Niche { scalar: 0, payload }, empty as i64),
+        [payload] if empty <= MAX_EMPTY_VARIANTS => (Dispatch::Niche { scalar: 0, payload }, empty as i64),
         _ => (Dispatch::Header, 0),
     };
     let variant = |(index, fields): (usize, TypeList)| match dispatch {
@@ -220,13 +231,8 @@ fn boxed(variants: Vec<TypeList>) -> Layout {
         _ => Variant { fields, code: index as i64, storage: Storage::Boxed(Default::default()) },
     };
     let variants = variants.into_iter().enumerate().map(variant).collect();
-    Layout {
-        scalars: smallvec![Type::REF],
-        niche: Some(Niche { scalar: 0, next }),
-        compares_by_bits: false,
-        dispatch,
-        variants,
-    }
+    let niche = Some(Niche { scalar: 0, next });
+    Layout { scalars: smallvec![Type::REF], niche, compares_by_bits: false, dispatch, variants }
 }
 
 impl Unit<'_, '_> {
@@ -254,7 +260,7 @@ impl Unit<'_, '_> {
     }
 
     fn variants_layout(&mut self, variants: Vec<TypeList>, is_recursive: bool) -> Layout {
-        let is_excessive = self.layout_depth >= DEEPEST_UNBOXED || self.program.types.count() > limits::TYPES;
+        let is_excessive = self.layout_depth >= MAX_UNBOXED_DEPTH || self.program.types.count() > limits::TYPES;
         if is_recursive || (is_excessive && variants.iter().any(|fields| !fields.is_empty())) {
             return boxed(variants);
         }
@@ -287,10 +293,8 @@ impl Unit<'_, '_> {
             RecordKind::Struct => (0..self.program.adt_of(ty).members.len())
                 .map(|index| {
                     let is_mutable = self.program.adt_of(ty).members[index].is_mutable;
-                    (
-                        self.program.member_types(ty, index)[0],
-                        if is_mutable { FieldKind::Mutable } else { FieldKind::Immutable },
-                    )
+                    let kind = if is_mutable { FieldKind::Mutable } else { FieldKind::Immutable };
+                    (self.program.member_types(ty, index)[0], kind)
                 })
                 .collect(),
         };

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use sidle_ir::{Linkage, Module, Symbol, Type};
 
 use super::Unit;
-use crate::program::FunctionId;
+use crate::ids::FunctionId;
 use crate::report::error;
 use crate::source::Origin;
 use crate::types::{Head, Ty};

@@ -27,8 +27,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use sidle_ir::{AliasClass, Constant, Global, Linkage, Module, Signature, Symbol, SymbolKind, Type};
 
-use crate::hir::ClosureId;
-use crate::program::{FunctionId, Program};
+use crate::ids::{ClosureId, FunctionId};
+use crate::program::Program;
 use crate::report::error;
 use crate::source::{Origin, Span};
 use crate::types::{Head, Ty, TypeList};
@@ -40,7 +40,7 @@ pub use library::{Library, PassedKind, PassedType, Prototype};
 
 /// A function that the compiler writes for a type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Derived {
+enum Generated {
     /// `fn(T, T) -> bool`.
     Equal,
     /// `fn(state: int, T) -> int`.
@@ -53,7 +53,7 @@ enum Task {
     Function(FunctionId, TypeList),
     Initialiser(Rc<Instance>),
     Closure(Rc<Instance>, ClosureId, Rc<Record>),
-    Derived(Derived, Ty),
+    Generated(Generated, Ty),
 }
 
 /// A function that is declared and has no body yet.
@@ -71,7 +71,7 @@ struct Unit<'p, 's> {
     /// The user's code that is being lowered, or that led to what is.
     site: Span,
     functions: FxHashMap<(FunctionId, TypeList), Symbol>,
-    derived: FxHashMap<(Derived, Ty), Symbol>,
+    generated: FxHashMap<(Generated, Ty), Symbol>,
     static_objects: FxHashMap<(u16, Type, Constant), Symbol>,
     statics: Vec<statics::Static>,
     layouts: FxHashMap<Ty, Rc<Layout>>,
@@ -114,14 +114,15 @@ impl<'p, 's> Unit<'p, 's> {
         module.context.tags_only_records = true;
         module.context.file_name = program.sources.files[0].name.into();
         let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
-        let (jobs, functions, derived, static_objects, statics, layouts, records, element_classes) = Default::default();
+        let (jobs, functions, generated, static_objects, statics, layouts, records, element_classes) =
+            Default::default();
         let mut unit = Unit {
             program,
             module,
             jobs,
             site,
             functions,
-            derived,
+            generated,
             static_objects,
             statics,
             layouts,
@@ -158,14 +159,14 @@ impl<'p, 's> Unit<'p, 's> {
             }
             Task::Initialiser(instance) => body::define(self, symbol, &instance, None),
             Task::Closure(instance, closure, record) => body::define(self, symbol, &instance, Some((closure, record))),
-            Task::Derived(derived, ty) => {
+            Task::Generated(generated, ty) => {
                 let name = self.module.context.symbols[symbol].name.clone();
                 let mut out = Emitter::new(self, symbol, name, "<generated>");
                 let parameters = out.ir.function.parameters.clone();
-                match derived {
-                    Derived::Equal => out.define_equal(ty, &parameters),
-                    Derived::Hash => out.define_hash(ty, &parameters),
-                    Derived::Write => out.define_write(ty, &parameters),
+                match generated {
+                    Generated::Equal => out.define_equal(ty, &parameters),
+                    Generated::Hash => out.define_hash(ty, &parameters),
+                    Generated::Write => out.define_write(ty, &parameters),
                 }
                 out.finish();
             }
@@ -261,18 +262,18 @@ impl<'p, 's> Unit<'p, 's> {
         symbol
     }
 
-    fn derived_symbol(&mut self, derived: Derived, ty: Ty) -> Symbol {
-        if let Some(&symbol) = self.derived.get(&(derived, ty)) {
+    fn generated_symbol(&mut self, generated: Generated, ty: Ty) -> Symbol {
+        if let Some(&symbol) = self.generated.get(&(generated, ty)) {
             return symbol;
         }
-        let (name, parameters, result) = match derived {
-            Derived::Equal => ("equal", vec![ty, ty], Ty::BOOL),
-            Derived::Hash => ("hash", vec![Ty::INT, ty], Ty::INT),
-            Derived::Write => ("write", vec![layout::ANY_REFERENCE, Ty::INT, ty], Ty::UNIT),
+        let (name, parameters, result) = match generated {
+            Generated::Equal => ("equal", vec![ty, ty], Ty::BOOL),
+            Generated::Hash => ("hash", vec![Ty::INT, ty], Ty::INT),
+            Generated::Write => ("write", vec![layout::ANY_REFERENCE, Ty::INT, ty], Ty::UNIT),
         };
         let name = format!("{name}<{}>", self.program.show(ty, &[]));
-        let symbol = self.schedule(name, &parameters, result, Task::Derived(derived, ty));
-        self.derived.insert((derived, ty), symbol);
+        let symbol = self.schedule(name, &parameters, result, Task::Generated(generated, ty));
+        self.generated.insert((generated, ty), symbol);
         self.generic_instances += 1;
         symbol
     }

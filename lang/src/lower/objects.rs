@@ -24,7 +24,7 @@ impl Emitter<'_, '_, '_> {
         object
     }
 
-    /// An object whose identity nobody can see. If it holds only constants it is static, and costs nothing.
+    /// An immutable object that is compared by content. One that holds only constants is static.
     pub fn allocate_value(&mut self, record: &Record, fields: &[Values]) -> Value {
         if fields.iter().flatten().any(|&value| self.ir.function.as_constant(value).is_none()) {
             return self.allocate(record, fields);

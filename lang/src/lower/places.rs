@@ -7,8 +7,8 @@ use super::arrays::Slot;
 use super::body::Walker;
 use super::emitter::{STRING_BYTES, Values};
 use super::layout::RecordKind;
-use crate::hir::{Expr, ExprKind, LocalId};
-use crate::program::StaticId;
+use crate::hir::{Expr, ExprKind};
+use crate::ids::StaticId;
 use crate::source::Origin;
 use crate::syntax::ast::Operator;
 use crate::types::{Head, Ty};
@@ -131,7 +131,14 @@ impl<'b> Walker<'b, '_, '_, '_> {
         if let ExprKind::Local(local) = target.kind
             && !self.is_cell(target)
         {
-            return self.assign_variable(local, operator, value, target);
+            let mut values = self.value(value)?;
+            if let Some(operator) = operator {
+                let (old, ty) = (self.held(local), self.local_type(local));
+                self.out.locate(target.span);
+                values = smallvec![self.out.operate(operator, ty, &old, &values)];
+            }
+            self.assign_local(local, &values);
+            return Some(());
         }
         let (place, mut cell) = (self.place(target)?, self.cell(value)?);
         let slot = self.slot(&place, target);
@@ -141,23 +148,6 @@ impl<'b> Walker<'b, '_, '_, '_> {
             cell = smallvec![self.out.operate(operator, ty, &old, &cell)];
         }
         self.out.store_cell(slot, &cell);
-        Some(())
-    }
-
-    fn assign_variable(
-        &mut self,
-        local: LocalId,
-        operator: Option<Operator>,
-        value: &'b Expr,
-        target: &Expr,
-    ) -> Option<()> {
-        let mut values = self.value(value)?;
-        if let Some(operator) = operator {
-            let (old, ty) = (self.held(local), self.local_type(local));
-            self.out.locate(target.span);
-            values = smallvec![self.out.operate(operator, ty, &old, &values)];
-        }
-        self.assign_local(local, &values);
         Some(())
     }
 }

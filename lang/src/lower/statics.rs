@@ -10,7 +10,8 @@ use super::arrays::Slot;
 use super::body::Instance;
 use super::emitter::Emitter;
 use super::{Task, Unit};
-use crate::program::{FunctionId, Program, StaticId};
+use crate::ids::{FunctionId, StaticId};
+use crate::program::Program;
 use crate::types::TypeList;
 
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ pub fn declare_statics(unit: &mut Unit) {
     let early = used_early(unit.program);
     for variable in unit.program.statics.keys() {
         let (name, ty) = (unit.program.statics[variable].syntax.name.text, unit.program.statics[variable].ty);
-        let cell = unit.layout(ty).cell().filter(|&cell| cell != Type::I1).unwrap_or(Type::I8);
+        let cell = unit.layout(ty).storage();
         let value = declare_global(unit, format!("static.{name}"), cell);
         let ready = early.contains(&variable).then(|| declare_global(unit, format!("static.{name}.ready"), Type::I8));
         unit.statics.push(Static { value, ready });

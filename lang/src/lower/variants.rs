@@ -42,14 +42,11 @@ impl Emitter<'_, '_, '_> {
             return self.read_field(values[0], &record.fields[field]);
         };
         let own = self.unit.layout(layout.variants[variant].fields[field]);
-        positions[field]
-            .iter()
-            .zip(&own.scalars)
-            .map(|(&position, &scalar)| self.convert(values[position], scalar))
-            .collect()
+        let scalars = positions[field].iter().zip(&own.scalars);
+        scalars.map(|(&position, &scalar)| self.convert(values[position], scalar)).collect()
     }
 
-    /// The variant, if it is plain without running anything.
+    /// The variant, if it is known at compile time.
     pub fn known_variant(&self, layout: &Layout, values: &[Value]) -> Option<usize> {
         match layout.dispatch {
             Dispatch::Trivial => Some(0),

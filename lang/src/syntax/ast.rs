@@ -224,38 +224,42 @@ pub enum LoopHeader<'s> {
     For(Pattern<'s>, Expr<'s>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    And,
-    Or,
+/// Makes [`Operator`] from rows of equal precedence. A higher number binds tighter.
+macro_rules! operators {
+    ($($precedence:literal: $($name:ident $symbol:literal),+;)+) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Operator { $($($name,)+)+ }
+
+        impl Operator {
+            pub fn from_symbol(symbol: &str) -> Option<Operator> {
+                match symbol { $($($symbol => Some(Operator::$name),)+)+ _ => None }
+            }
+
+            pub fn symbol(self) -> &'static str {
+                match self { $($(Operator::$name => $symbol,)+)+ }
+            }
+
+            pub fn precedence(self) -> u8 {
+                match self { $($(Operator::$name)|+ => $precedence,)+ }
+            }
+
+            pub fn is_comparison(self) -> bool {
+                self.precedence() == Operator::Equal.precedence()
+            }
+        }
+    };
 }
 
-impl Operator {
-    pub fn is_comparison(self) -> bool {
-        use Operator::*;
-        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
-    }
-
-    pub fn symbol(self) -> &'static str {
-        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=", "&&", "||"]
-            [self as usize]
-    }
+operators! {
+    9: Multiply "*", Divide "/", Remainder "%";
+    8: Add "+", Subtract "-";
+    7: ShiftLeft "<<", ShiftRight ">>";
+    6: BitAnd "&";
+    5: BitXor "^";
+    4: BitOr "|";
+    3: Equal "==", NotEqual "!=", Less "<", LessOrEqual "<=", Greater ">", GreaterOrEqual ">=";
+    2: And "&&";
+    1: Or "||";
 }
 
 /// What follows the colon in `{value:format}`.

@@ -30,7 +30,7 @@ pub fn parse_deferred_body<'s>(file: &File<'s>, body: Span, errors: &mut Errors)
 }
 
 impl<'s> Parser<'s, '_> {
-    /// A missing `"` turns the rest of the file inside out, so it is the only error worth reporting.
+    /// After a missing `"`, code is read as strings and strings as code, so no other error is reported.
     fn check_all_closed(&mut self) -> Parsed<()> {
         let [.., last, _] = self.tokens[..] else { return Ok(()) };
         let opening = |span: Span| Span { end: span.start + 1, ..span };
@@ -173,10 +173,8 @@ impl<'s> Parser<'s, '_> {
     /// Also says whether the parameter is `self`.
     fn parameter(&mut self, may_be_self: bool) -> Parsed<(Parameter<'s>, bool)> {
         if may_be_self && self.at(AMPERSAND) {
-            self.drop_token(
-                "`self` is not borrowed",
-                "write plain `self`: a struct is a reference, with mutable fields",
-            );
+            let help = "write plain `self`: a struct is a reference, with mutable fields";
+            self.drop_token("`self` is not borrowed", help);
         }
         let pattern = self.single_pattern()?;
         let name = match pattern.kind {

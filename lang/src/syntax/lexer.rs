@@ -36,36 +36,9 @@ pub enum Kind {
     #[token("@")] At,
     #[token("=")] Equals,
 
-    #[token("+", |_| Operator::Add)]
-    #[token("-", |_| Operator::Subtract)]
-    #[token("*", |_| Operator::Multiply)]
-    #[token("/", |_| Operator::Divide)]
-    #[token("%", |_| Operator::Remainder)]
-    #[token("&", |_| Operator::BitAnd)]
-    #[token("|", |_| Operator::BitOr)]
-    #[token("^", |_| Operator::BitXor)]
-    #[token("<<", |_| Operator::ShiftLeft)]
-    #[token(">>", |_| Operator::ShiftRight)]
-    #[token("==", |_| Operator::Equal)]
-    #[token("!=", |_| Operator::NotEqual)]
-    #[token("<", |_| Operator::Less)]
-    #[token("<=", |_| Operator::LessOrEqual)]
-    #[token(">", |_| Operator::Greater)]
-    #[token(">=", |_| Operator::GreaterOrEqual)]
-    #[token("&&", |_| Operator::And)]
-    #[token("||", |_| Operator::Or)]
+    #[regex(r"[-+*/%&|^<>]|<<|>>|[=!<>]=|&&|\|\|", |lexer| Operator::from_symbol(lexer.slice()))]
     Binary(Operator),
-
-    #[token("+=", |_| Operator::Add)]
-    #[token("-=", |_| Operator::Subtract)]
-    #[token("*=", |_| Operator::Multiply)]
-    #[token("/=", |_| Operator::Divide)]
-    #[token("%=", |_| Operator::Remainder)]
-    #[token("&=", |_| Operator::BitAnd)]
-    #[token("|=", |_| Operator::BitOr)]
-    #[token("^=", |_| Operator::BitXor)]
-    #[token("<<=", |_| Operator::ShiftLeft)]
-    #[token(">>=", |_| Operator::ShiftRight)]
+    #[regex(r"([-+*/%&|^]|<<|>>)=", |lexer| Operator::from_symbol(lexer.slice().trim_end_matches('=')))]
     Compound(Operator),
 
     As, Break, Const, Continue, Else, Enum, False, Fn, For, If, Impl, In, Let, Loop, Match, Mut, Return, Static,

@@ -1,4 +1,4 @@
-//! From text to a syntax tree. Knows nothing of names or types.
+//! From text to a syntax tree, by recursive descent. Knows nothing of names or types.
 
 pub mod ast;
 mod control;

@@ -1,23 +1,9 @@
-//! Parses operators by precedence: assignments, ranges, binary operators, casts, prefixes and postfixes.
+//! Parses assignments, ranges, binary operators, casts, prefixes and postfixes. Binary operators are parsed by
+//! precedence climbing (Clarke, "The top-down parsing of expressions", 1986).
 
 use super::ast::{Expr, ExprKind, Link, Operator, Range, Type, TypeKind};
 use super::lexer::{AMPERSAND, Kind, LESS, MINUS};
 use super::parser::{Parsed, Parser};
-
-fn precedence(operator: Operator) -> u8 {
-    use Operator::*;
-    match operator {
-        Or => 1,
-        And => 2,
-        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => 3,
-        BitOr => 4,
-        BitXor => 5,
-        BitAnd => 6,
-        ShiftLeft | ShiftRight => 7,
-        Add | Subtract => 8,
-        Multiply | Divide | Remainder => 9,
-    }
-}
 
 impl<'s> Parser<'s, '_> {
     pub fn expression(&mut self) -> Parsed<Expr<'s>> {
@@ -68,7 +54,7 @@ impl<'s> Parser<'s, '_> {
     fn chain(&mut self, first: Expr<'s>, floor: u8) -> Parsed<Expr<'s>> {
         let mut links: Vec<Link> = Vec::new();
         while let Kind::Binary(operator) = self.peek()
-            && precedence(operator) > floor
+            && operator.precedence() > floor
         {
             if operator.is_comparison() && links.last().is_some_and(|last| last.operator.is_comparison()) {
                 let help = "write `a < b && b < c`. Type arguments are never written in an expression";
@@ -78,7 +64,7 @@ impl<'s> Parser<'s, '_> {
             if operator == Operator::Add && self.at(Kind::Binary(Operator::Add)) {
                 return self.refuse("Sidle has no `++`", "write `x += 1`");
             }
-            links.push(Link { operator, span, operand: self.operators_above(precedence(operator))? });
+            links.push(Link { operator, span, operand: self.operators_above(operator.precedence())? });
         }
         if links.is_empty() {
             return Ok(first);

@@ -28,19 +28,16 @@ impl<'s, 'a> Parser<'s, 'a> {
     pub fn new(file: &'a File<'s>, part: Span, errors: &'a mut Errors) -> Self {
         let tokens = tokenize(file, part);
         let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
-        let lacks_closing_brace = count(Kind::OpenBrace) > count(Kind::CloseBrace);
-        let (position, depth, deepest) = (0, 0, 0);
-        let (allows_struct_literal, lost_items) = (true, false);
         Parser {
             file,
             errors,
+            lacks_closing_brace: count(Kind::OpenBrace) > count(Kind::CloseBrace),
             tokens,
-            position,
-            allows_struct_literal,
-            lost_items,
-            lacks_closing_brace,
-            depth,
-            deepest,
+            position: 0,
+            allows_struct_literal: true,
+            lost_items: false,
+            depth: 0,
+            deepest: 0,
         }
     }
 

@@ -8,17 +8,17 @@ use crate::hir::Constructor;
 use crate::lower::emitter::{Emitter, STRING_BYTES};
 use crate::types::Ty;
 
-/// So few cases are simply tried in order.
-const FEW: usize = 3;
+/// Up to this many cases are tried in order.
+const MAX_LINEAR_CASES: usize = 3;
 
-/// No value is two of a test's literals.
+/// A literal and where it leads. The cases of one test are disjoint, so they may be tried in any order.
 type Case<'c> = (&'c Constructor, Block);
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn choose_literal(&mut self, value: Value, cases: &[Case], default: Block) {
         match cases[0].0 {
             Constructor::Range(..) => self.choose_int(value, cases, default),
-            Constructor::String(_) if cases.len() > FEW => {
+            Constructor::String(_) if cases.len() > MAX_LINEAR_CASES => {
                 let length = self.length(value);
                 for group in self.switch_on(length, cases, default, |text| text.len() as i64) {
                     self.choose_by_words(value, group, 0, default);
@@ -38,14 +38,14 @@ impl Emitter<'_, '_, '_> {
         let others = self.ir.add_block();
         self.switch_int(value, &singles, others);
         self.ir.switch_to(others);
-        if ranges.len() > FEW {
+        if ranges.len() > MAX_LINEAR_CASES {
             ranges.sort_unstable_by_key(ends);
         }
         self.bisect(value, &ranges, default);
     }
 
     fn bisect(&mut self, value: Value, ranges: &[Case], default: Block) {
-        if ranges.len() <= FEW {
+        if ranges.len() <= MAX_LINEAR_CASES {
             return self.try_each(value, ranges, default);
         }
         let (lower, upper) = ranges.split_at(ranges.len() / 2);

@@ -1,8 +1,9 @@
 //! Compiles patterns to tests.
 //!
-//! The result is a decision tree, which never looks at a value twice, for as long as a budget lasts: a tree copies a
-//! row that ignores a value into every branch on it, and can grow exponentially. Past the budget such a row waits in a
-//! block that the branches fall back to, which repeats tests but copies nothing. Each arm's body is emitted once.
+//! The result is a decision tree (Maranget, "Compiling pattern matching to good decision trees", 2008), which never
+//! tests a value twice. A tree copies a row that ignores a value into every branch on it, and can grow exponentially,
+//! so copying has a budget. Past it such a row waits in a block that the branches backtrack to (Augustsson, "Compiling
+//! pattern matching", 1985), which repeats tests but copies nothing. Each arm's body is emitted once.
 
 mod branches;
 mod literals;
@@ -12,22 +13,22 @@ use std::collections::VecDeque;
 
 use sidle_ir::Block;
 
-use super::body::Walker;
-use super::control::Sink;
+use super::body::{Sink, Walker};
 use super::emitter::{Join, Values};
-use crate::hir::{Arm, Constructor, Expr, ExprKind, LocalId, Pattern};
+use crate::hir::{Arm, Constructor, Expr, ExprKind, Pattern};
+use crate::ids::LocalId;
 use crate::types::Ty;
 use rows::{Group, Row};
 
 /// Copying may make a match this many times the size of its patterns.
-const GROWTH: usize = 16;
+const MAX_GROWTH: usize = 16;
 
-/// A value that patterns look at: a subject, or a field of one.
+/// A value that patterns look at, Maranget's occurrence: a subject, or a field of one.
 struct Part {
     ty: Ty,
     /// The part, variant and field that it is read from.
     source: Option<(usize, usize, usize)>,
-    /// Its values, where code that loaded them dominates.
+    /// Its values, while the code being emitted is dominated by their loads.
     loaded: Option<Values>,
 }
 
@@ -49,7 +50,7 @@ struct Matcher<'w, 'b, 'u, 'p, 's> {
 impl<'b> Walker<'b, '_, '_, '_> {
     pub fn match_expression(&mut self, subject: &'b Expr, arms: &'b [Arm], sink: &mut Sink) -> Option<()> {
         let patterns: Vec<_> = arms.iter().map(|arm| (&arm.pattern, arm.guard.as_ref())).collect();
-        for (arm, exit) in arms.iter().zip(self.sort_subject(subject, &patterns, None)?) {
+        for (arm, exit) in arms.iter().zip(self.match_subject(subject, &patterns, None)?) {
             if self.enter(exit).is_some() {
                 self.deliver(&arm.body, sink);
             }
@@ -67,7 +68,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
 
     /// Goes on with the pattern's names bound if it matches, and to `otherwise` if not.
     pub fn test_pattern(&mut self, pattern: &'b Pattern, subject: &'b Expr, otherwise: Option<Block>) -> Option<()> {
-        let exit = self.sort_subject(subject, &[(pattern, None)], otherwise)?.pop()?;
+        let exit = self.match_subject(subject, &[(pattern, None)], otherwise)?.pop()?;
         self.enter(exit)
     }
 
@@ -76,18 +77,18 @@ impl<'b> Walker<'b, '_, '_, '_> {
         if let Pattern::Bind(local) = pattern {
             return self.bind(*local, values);
         }
-        for exit in self.sort(vec![(ty, values)], false, &[(pattern, None)], None) {
+        for exit in self.match_values(vec![(ty, values)], false, &[(pattern, None)], None) {
             self.enter(exit);
         }
     }
 
-    fn sort_subject(
+    fn match_subject(
         &mut self,
         subject: &'b Expr,
         arms: &[(&'b Pattern, Option<&'b Expr>)],
         otherwise: Option<Block>,
     ) -> Option<Vec<Exit<'b>>> {
-        // A tuple that is made only to be taken apart is not made.
+        // If no arm binds a tuple literal whole, its elements are the subjects and the tuple is not built.
         let takes_apart = arms.iter().all(|(pattern, _)| matches!(pattern, Pattern::Wildcard | Pattern::Test(..)));
         let (subjects, is_spread) = match &subject.kind {
             ExprKind::Tuple(elements) if takes_apart => (&elements[..], true),
@@ -96,11 +97,11 @@ impl<'b> Walker<'b, '_, '_, '_> {
         let subjects = subjects.iter().map(|subject| Some((self.concrete(subject.ty), self.value(subject)?)));
         let subjects = subjects.collect::<Option<_>>()?;
         self.out.locate(subject.span);
-        Some(self.sort(subjects, is_spread, arms, otherwise))
+        Some(self.match_values(subjects, is_spread, arms, otherwise))
     }
 
     /// Emits the tests that lead to each arm. Without `otherwise`, one of them always matches.
-    fn sort(
+    fn match_values(
         &mut self,
         subjects: Vec<(Ty, Values)>,
         is_spread: bool,
@@ -108,7 +109,7 @@ impl<'b> Walker<'b, '_, '_, '_> {
         otherwise: Option<Block>,
     ) -> Vec<Exit<'b>> {
         let parts = subjects.into_iter().map(|(ty, values)| Part { ty, source: None, loaded: Some(values) }).collect();
-        let budget = GROWTH * arms.iter().map(|(pattern, _)| size(pattern)).sum::<usize>();
+        let budget = MAX_GROWTH * arms.iter().map(|(pattern, _)| size(pattern)).sum::<usize>();
         let mut matcher = Matcher { walker: self, parts, exits: Vec::new(), budget };
         let mut rows = VecDeque::new();
         for &(pattern, guard) in arms {
@@ -220,9 +221,8 @@ impl<'b> Matcher<'_, 'b, '_, '_, '_> {
             self.walker.proceed_if(guard, true, failed);
             failed
         });
-        self.walker
-            .out
-            .arrive(&mut self.exits[row.exit].paths, bound.into_iter().flat_map(|(_, values)| values).collect());
+        let values = bound.into_iter().flat_map(|(_, values)| values).collect();
+        self.walker.out.arrive(&mut self.exits[row.exit].paths, values);
         failed.map(|failed| self.walker.out.ir.switch_to(failed)).is_some()
     }
 

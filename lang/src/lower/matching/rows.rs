@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashMap;
 
 use super::{Matcher, Part};
-use crate::hir::{Constructor, Expr, LocalId, Pattern};
+use crate::hir::{Constructor, Expr, Pattern};
+use crate::ids::LocalId;
 
 /// What is left of an arm.
 #[derive(Clone)]
