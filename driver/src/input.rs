@@ -34,7 +34,7 @@ impl Language {
     pub fn most_bytes(self) -> usize {
         match self {
             Language::Source => sidle_lang::FILE_BYTES,
-            Language::Ir => text::MOST_BYTES,
+            Language::Ir => text::MAX_BYTES,
         }
     }
 }

@@ -26,9 +26,12 @@ mod metadata;
 mod module;
 mod op;
 mod parallel;
+mod print;
+mod read;
 pub mod text;
 mod types;
 mod unrunnable;
+pub mod vocabulary;
 pub mod well_formed;
 
 pub use attributes::{Attributes, MemoryReach, MemoryUse};

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::text::vocabulary::{Kind, Treatment};
+use crate::vocabulary::{Kind, Treatment};
 use crate::{
     Attributes, Block, BundleTag, Call, Callee, Context, Function, Module, Op, PointerLayout, Scalar, SymbolData,
     TextPosition, Type, Types, ValueData,
@@ -40,7 +40,7 @@ fn preamble_fault(types: &Types, line: &str) -> Option<String> {
             let directive = line.split_whitespace().next().unwrap_or("#");
             directive.starts_with('#') || matches!(directive, ".globl" | ".ident" | ".file") && !line.contains(';')
         };
-        let assembly = crate::text::unescape_text(rest.trim_end_matches('"'));
+        let assembly = crate::read::unescape_text(rest.trim_end_matches('"'));
         return (!assembly.lines().all(is_inert)).then(|| "module assembly cannot run".into());
     }
     let fault = match words.starts_with("target") && words.contains("datalayout") {

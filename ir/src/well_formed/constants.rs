@@ -2,7 +2,7 @@
 
 use super::operations::{self, Operand};
 use super::{Verdict, require};
-use crate::text::type_name;
+use crate::print::type_name;
 use crate::{Constant, Context, Scalar, Type};
 
 pub fn check(context: &Context, ty: Type, constant: &Constant) -> Verdict {

@@ -12,8 +12,8 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use crate::text::keywords::opcode;
-use crate::text::{FunctionText, type_name};
+use crate::print::{FunctionText, type_name};
+use crate::vocabulary::keywords::opcode;
 use crate::{Context, Function, Global, Module, Signature, Symbol, SymbolKind, TextPosition, Type, Value};
 
 /// A broken rule.

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Verdict, is_data, require, require_type};
-use crate::text::keywords::{Keyword, opcode};
-use crate::text::type_name;
+use crate::print::type_name;
+use crate::vocabulary::keywords::{Keyword, opcode};
 use crate::{Access, BinaryOp, CastOp, Constant, Context, Function, Op, Ordering, Scalar, Type, ValueData};
 
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use sidle_ir::text::vocabulary::{Kind, Row, Treatment};
 use sidle_ir::text::{print, read};
+use sidle_ir::vocabulary::{Kind, Row, SECTIONS, Section, Treatment};
 use sidle_ir::{Intrinsic, unrunnable};
 
 use crate::accepted_files;
@@ -15,9 +15,8 @@ const NOT_WORDS: &[&str] =
     &["llvm.", "sidle.", "u0x", "s0x", "i32", "more", "parameter", "line", "column", "scope", "inlinedAt", "operands"];
 
 fn terms() -> impl Iterator<Item = (Kind, &'static Row, &'static str)> {
-    Kind::ALL
-        .iter()
-        .flat_map(|&kind| kind.rows().iter().flat_map(move |row| row.words.iter().map(move |&word| (kind, row, word))))
+    let rows = SECTIONS.iter().flat_map(|section| section.rows.iter().map(|row| (section.kind, row)));
+    rows.flat_map(|(kind, row)| row.words.iter().map(move |&word| (kind, row, word)))
 }
 
 fn in_crate(path: &str) -> PathBuf {
@@ -42,9 +41,9 @@ fn is_stated(word: &str) -> bool {
 
 #[test]
 fn the_reader_has_no_word_whose_treatment_is_not_stated() {
-    let reader = in_crate("src/text/read").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let reader = in_crate("src/read").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
-    for path in reader.chain(["src/text/keywords.rs", "src/intrinsic.rs"].map(in_crate)) {
+    for path in reader.chain(["src/vocabulary/keywords.rs", "src/intrinsic.rs"].map(in_crate)) {
         for word in quoted_words(&fs::read_to_string(&path).unwrap()) {
             let is_known = is_stated(&word) || NOT_WORDS.contains(&&word[..]);
             assert!(is_known, "{} has `{word}`; state its treatment in the vocabulary", path.display());
@@ -172,8 +171,8 @@ fn each_word_is_treated_as_stated() {
 
 #[test]
 fn a_word_on_no_list_is_refused_unless_its_set_is_open() {
-    for &kind in Kind::ALL {
-        let expected = match kind.otherwise() {
+    for &Section { kind, otherwise, .. } in SECTIONS {
+        let expected = match otherwise {
             "" => Treatment::Refused,
             rule if rule.starts_with("Dropped") => Treatment::Dropped,
             rule if rule.contains("`run` refuses") => Treatment::Unrunnable,
@@ -188,14 +187,13 @@ fn a_word_on_no_list_is_refused_unless_its_set_is_open() {
 
 fn manual_table() -> String {
     let mut table = String::from("| Kind | Treatment | Words | Note |\n|---|---|---|---|\n");
-    for &kind in Kind::ALL {
-        let mut title = kind.title();
-        for row in kind.rows() {
+    for &Section { mut title, otherwise, rows, .. } in SECTIONS {
+        for row in rows {
             let (title, words) = (std::mem::take(&mut title), row.words.join(" "));
             writeln!(table, "| {title} | {:?} | `{words}` | {} |", row.treatment, row.note).unwrap();
         }
-        if !kind.otherwise().is_empty() {
-            writeln!(table, "| | | Any other | {} |", kind.otherwise()).unwrap();
+        if !otherwise.is_empty() {
+            writeln!(table, "| | | Any other | {} |", otherwise).unwrap();
         }
     }
     table.replace("|  |", "| |")
