@@ -6,7 +6,6 @@ use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, 
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
-use sidle_abi::builtins::{self, Effect};
 
 #[derive(Clone)]
 pub struct Input {
@@ -115,9 +114,7 @@ impl Input {
 pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
     let broken = [sidle_passes::make_explicit(module, &is_provided), statepoints::check_rules(module)].concat();
-    statepoints::correct_marks(module, &|name| {
-        builtins::find(name).is_some_and(|(_, it)| it.effect == Effect::Safepoint)
-    });
+    statepoints::correct_marks(module);
     sidle_passes::expand_library_calls(module);
     broken
 }

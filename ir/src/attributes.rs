@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{CarriedAttributes, Type};
+use crate::{CarriedAttribute, CarriedAttributes, Type};
 
 const NO_BUILTIN: &str = "nobuiltin";
 
@@ -90,17 +90,26 @@ impl Attributes {
 
     /// The type of which the callee gets its own copy, if the parameter is `byval`.
     pub fn by_value(&self, position: usize) -> Option<Type> {
-        self.parameter_type("byval", position)
+        self.of_parameter(position, "byval")?.ty
     }
 
     /// The type that the callee fills in, if the parameter is `sret`.
     pub fn struct_return(&self, position: usize) -> Option<Type> {
-        self.parameter_type("sret", position)
+        self.of_parameter(position, "sret")?.ty
     }
 
-    fn parameter_type(&self, name: &str, position: usize) -> Option<Type> {
-        let parameters = &self.carried.as_ref()?.parameters;
-        parameters.iter().find(|(at, attribute)| *at == position && attribute.name == name)?.1.ty
+    /// What a parameter's `align` promises, in bytes.
+    pub fn parameter_alignment(&self, position: usize) -> Option<u64> {
+        self.of_parameter(position, "align")?.number
+    }
+
+    /// The carried attributes of all the parameters, each with its position.
+    pub fn of_parameters(&self) -> &[(usize, CarriedAttribute)] {
+        self.carried.as_ref().map_or(&[], |carried| &carried.parameters)
+    }
+
+    fn of_parameter(&self, position: usize, name: &str) -> Option<&CarriedAttribute> {
+        self.of_parameters().iter().find(|(at, it)| *at == position && it.name == name).map(|(_, it)| it)
     }
 
     pub fn set_no_builtin(&mut self) {

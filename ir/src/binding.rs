@@ -1,7 +1,7 @@
 //! Settles the names that a linker could bind otherwise, for a module that is the whole program.
 
 use crate::metadata::Hole;
-use crate::{Callee, Constant, ConstantExpression, Context, Function, Module, Op, SymbolKind, Type, Value};
+use crate::{Callee, Constant, ConstantExpression, Context, Function, Module, SymbolKind, Type, Value};
 
 impl Module {
     /// Replaces each weak alias, and the like, with the address that it has when nothing else is linked, and each
@@ -76,19 +76,12 @@ fn bind(context: &Context, function: &mut Function, instruction: Value) {
 /// Makes an indirect call of a function's address direct, if it has that function's type.
 fn call_directly(context: &Context, function: &mut Function, instruction: Value) -> Option<()> {
     let data = &function[instruction];
-    let call = data.call().filter(|call| call.callee == Callee::Indirect)?;
-    let &Constant::Address { symbol: Some(symbol), offset: 0 } = function.as_constant(*data.operands.last()?)? else {
-        return None;
-    };
+    let symbol = function.as_symbol(*data.operands.last().filter(|_| data.callee() == Some(Callee::Indirect))?)?;
     let callee = context.signature(symbol)?;
-    let fits = !callee.variadic
-        && callee.result == call.statepoint.map_or(data.ty, |statepoint| statepoint.result)
-        && data.arguments().iter().map(|&argument| &function[argument].ty).eq(&callee.parameters);
-    let data = &mut function[instruction];
-    let Op::Call(call) = &mut data.op else { return None };
-    call.attributes.gc_leaf |= callee.attributes.gc_leaf;
-    fits.then(|| {
-        call.callee = Callee::Direct(symbol);
-        data.operands.pop();
-    })
+    function[instruction].call_mut()?.attributes.gc_leaf |= callee.attributes.gc_leaf;
+    if callee.fits(function, instruction) {
+        function[instruction].call_mut()?.callee = Callee::Direct(symbol);
+        function[instruction].operands.pop();
+    }
+    Some(())
 }

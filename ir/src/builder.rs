@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::edit::{Variable, Variables, remove_unreachable_blocks};
 use crate::{
-    Access, BinaryOp, Block, Call, Callee, CastOp, Constant, FloatPredicate, Function, IntPredicate, Intrinsic,
-    Location, LocationData, Op, Scalar, Scope, Symbol, Type, Value, ValueData,
+    Access, BinaryOp, Block, Callee, CastOp, Constant, FloatPredicate, Function, IntPredicate, Intrinsic, Location,
+    LocationData, Op, Scalar, Scope, Symbol, Type, Value, ValueData,
 };
 
 /// Appends to its current block. After a terminator it continues in a block that nothing reaches, so a front end need
@@ -163,21 +163,19 @@ impl Builder {
     }
 
     pub fn call(&mut self, callee: Symbol, result: Type, arguments: &[Value]) -> Value {
-        self.instruction(Op::Call(Box::new(Call::new(Callee::Direct(callee), arguments.len()))), result, arguments)
+        self.instruction(Op::call(Callee::Direct(callee), arguments.len()), result, arguments)
     }
 
     pub fn call_indirect(&mut self, address: Value, result: Type, arguments: &[Value]) -> Value {
-        let call = Call::new(Callee::Indirect, arguments.len());
-        self.instruction(Op::Call(Box::new(call)), result, &[arguments, &[address]].concat())
+        self.instruction(Op::call(Callee::Indirect, arguments.len()), result, &[arguments, &[address]].concat())
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, result: Type, arguments: &[Value]) -> Value {
-        let call = Call::new(Callee::Intrinsic(intrinsic), arguments.len());
-        self.instruction(Op::Call(Box::new(call)), result, arguments)
+        self.instruction(Op::intrinsic(intrinsic, arguments.len()), result, arguments)
     }
 
     pub fn jump(&mut self, target: Block) {
-        self.push(ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[target]));
+        self.push(ValueData::jump(target));
     }
 
     pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block) {

@@ -91,6 +91,28 @@ impl Constant {
         }
     }
 
+    /// Calls `visit` for each symbol that it names. Returns false if there may be more, in opaque text.
+    pub fn each_symbol(&self, visit: &mut impl FnMut(Symbol)) -> bool {
+        match self {
+            Constant::Address { symbol, .. } => {
+                symbol.iter().copied().for_each(visit);
+                true
+            }
+            Constant::Members(members) => members.iter().fold(true, |all, member| member.each_symbol(visit) & all),
+            Constant::Expression(it) => it.operands.iter().fold(true, |all, (_, part)| part.each_symbol(visit) & all),
+            Constant::Opaque(text) => !text.contains('@'),
+            _ => true,
+        }
+    }
+
+    /// The member that the indices of an `extractvalue` lead to, in a constant of type `ty`.
+    pub fn member_at(&self, types: &Types, mut ty: Type, path: &[u32]) -> Option<Constant> {
+        path.iter().try_fold(self.clone(), |outer, &index| {
+            ty = types.member(ty, index.into())?;
+            outer.member(index as usize, ty)
+        })
+    }
+
     /// The field, element or lane at `index`, whose type is `member_type`.
     pub fn member(&self, index: usize, member_type: Type) -> Option<Constant> {
         match self {

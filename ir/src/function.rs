@@ -7,10 +7,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::Cfg;
 use crate::{
-    BundleTag, Call, Callee, CarriedAlloca, CarriedNote, Constant, Intrinsic, Location, LocationData, Op, Symbol,
-    TextPosition, Type,
+    BinaryOp, BundleTag, Call, Callee, CarriedAlloca, CarriedNote, Constant, Intrinsic, Location, LocationData, Op,
+    Symbol, TextPosition, Type,
 };
 
 /// A parameter, a constant, or an instruction and its result.
@@ -62,29 +61,49 @@ impl ValueData {
         matches!(self.op, Op::Phi)
     }
 
+    /// A terminator that is missing here cannot go unnoticed: `well_formed` refuses every block that ends in it.
     #[inline]
     pub fn is_terminator(&self) -> bool {
-        match self.op {
-            Op::Jump | Op::Branch | Op::Switch | Op::IndirectBranch | Op::Return | Op::Resume | Op::Unreachable => true,
-            Op::Call(_) => !self.blocks.is_empty(),
-            _ => false,
-        }
+        use Op::*;
+        matches!(self.op, Jump | Branch | Switch | IndirectBranch | Return | Resume | Unreachable)
+            || matches!(self.op, Call(_)) && !self.blocks.is_empty()
     }
 
     #[inline]
     pub fn call(&self) -> Option<&Call> {
-        match &self.op {
-            Op::Call(call) => Some(call),
-            _ => None,
-        }
+        if let Op::Call(call) = &self.op { Some(call) } else { None }
+    }
+
+    pub fn call_mut(&mut self) -> Option<&mut Call> {
+        if let Op::Call(call) = &mut self.op { Some(call) } else { None }
+    }
+
+    #[inline]
+    pub fn callee(&self) -> Option<Callee> {
+        Some(self.call()?.callee)
+    }
+
+    pub fn direct_callee(&self) -> Option<Symbol> {
+        if let Callee::Direct(symbol) = self.callee()? { Some(symbol) } else { None }
+    }
+
+    /// Gives a call another callee and other arguments, and keeps its bundles.
+    pub fn retarget(&mut self, callee: Callee, arguments: &[Value]) -> &mut Call {
+        self.operands = arguments.iter().chain(&self.operands[self.arguments().len()..]).copied().collect();
+        let call = self.call_mut().expect("only a call has a callee");
+        (call.callee, call.argument_count) = (callee, arguments.len() as u32);
+        call
+    }
+
+    /// Its type, or for a statepoint that of the call inside it.
+    pub fn result_type(&self) -> Type {
+        self.call().and_then(|call| call.statepoint).map_or(self.ty, |statepoint| statepoint.result)
     }
 
     /// The intrinsic that this calls, in a statepoint or not.
+    #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
-        match self.call()?.callee {
-            Callee::Intrinsic(intrinsic) => Some(intrinsic),
-            Callee::Direct(_) | Callee::Indirect => None,
-        }
+        if let Callee::Intrinsic(intrinsic) = self.callee()? { Some(intrinsic) } else { None }
     }
 
     pub fn is_statepoint(&self) -> bool {
@@ -122,7 +141,7 @@ pub struct BlockData {
     pub name: Option<Box<str>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     pub symbol: Symbol,
     pub parameters: Vec<Value>,
@@ -146,25 +165,9 @@ pub struct Function {
 impl Function {
     /// A function with an empty entry block.
     pub fn new(symbol: Symbol, parameter_types: &[Type]) -> Function {
-        let mut values = PrimaryMap::new();
-        let parameter = |(index, &ty)| values.push(ValueData::new(Op::Parameter(index), ty, &[]));
-        let parameters = (0..).zip(parameter_types).map(parameter).collect();
-        let (blocks, layout, locations, names, personality, carried_allocas, constants) = Default::default();
-        let mut function = Function {
-            symbol,
-            parameters,
-            values,
-            blocks,
-            layout,
-            locations,
-            names,
-            personality,
-            carried_allocas,
-            carried_notes: FxHashMap::default(),
-            is_huge: false,
-            keeps_statepoints: false,
-            constants,
-        };
+        let mut function = Function { symbol, ..Function::default() };
+        let parameter = |(index, &ty)| function.values.push(ValueData::new(Op::Parameter(index), ty, &[]));
+        function.parameters = (0..).zip(parameter_types).map(parameter).collect();
         function.add_block();
         function
     }
@@ -190,6 +193,10 @@ impl Function {
     /// What an alloca's `align` asks for, in bytes.
     pub fn stated_alignment(&self, alloca: Value) -> u64 {
         1 << self.carried_allocas.get(&alloca).and_then(|carried| carried.align_log2).unwrap_or(0)
+    }
+
+    pub fn set_alignment(&mut self, alloca: Value, bytes: u64) {
+        self.carried_allocas.entry(alloca).or_default().align_log2 = Some(bytes.ilog2() as u8);
     }
 
     /// Adds an instruction to a finished block, as late as it can go.
@@ -226,23 +233,6 @@ impl Function {
     /// Whether the function is in statepoint form.
     pub fn has_statepoints(&self) -> bool {
         self.instructions().any(|value| self[value].is_statepoint())
-    }
-
-    /// The base and the derived pointer that a relocate names; `None` for another instruction, or in a landing pad.
-    pub fn relocated_pair(&self, relocate: Value) -> Option<(Value, Value)> {
-        let Op::Relocate { base, derived } = self[relocate].op else { return None };
-        let live = self[self[relocate].operands[0]].bundle(&BundleTag::GcLive);
-        Some((*live.get(base as usize)?, *live.get(derived as usize)?))
-    }
-
-    /// The pointer that a relocate is the new copy of; `None` for another instruction.
-    pub fn relocated(&self, cfg: &Cfg, relocate: Value) -> Option<Value> {
-        let Op::Relocate { derived, .. } = self[relocate].op else { return None };
-        let mut statepoint = self[relocate].operands[0];
-        if let Op::LandingPad { .. } = self[statepoint].op {
-            statepoint = self.terminator(*cfg.predecessors(self[statepoint].block.expand()?).first()?);
-        }
-        self[statepoint].bundle(&BundleTag::GcLive).get(derived as usize).copied()
     }
 
     /// The template and the constraints of a call of inline assembly, as they are written.
@@ -283,24 +273,47 @@ impl Function {
 
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
-        match &self[value].op {
-            Op::Constant(constant) => Some(constant),
-            _ => None,
-        }
+        if let Op::Constant(constant) = &self[value].op { Some(constant) } else { None }
     }
 
     /// The value of an integer constant, sign-extended.
     #[inline]
     pub fn as_int(&self, value: Value) -> Option<i64> {
-        match self.as_constant(value)? {
-            Constant::Int(int) => Some(*int),
-            _ => None,
-        }
+        if let Constant::Int(int) = *self.as_constant(value)? { Some(int) } else { None }
     }
 
     /// The value of an integer constant, zero-extended, as a count or a length is.
     pub fn as_unsigned(&self, value: Value) -> Option<u64> {
         Some(self.as_int(value)? as u64 & u64::MAX >> 64u32.saturating_sub(self[value].ty.int_bits()?))
+    }
+
+    /// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
+    pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
+        let Op::Binary(made) = self[value].op else { return None };
+        Some((self[value].operands[0], self.as_int(self[value].operands[1]).filter(|_| made == op)?))
+    }
+
+    /// Whether the value is `undef` or `poison`.
+    pub fn is_undefined(&self, value: Value) -> bool {
+        matches!(self.as_constant(value), Some(Constant::Undef | Constant::Poison))
+    }
+
+    /// The symbol whose own address the value is.
+    pub fn as_symbol(&self, value: Value) -> Option<Symbol> {
+        if let &Constant::Address { symbol, offset: 0 } = self.as_constant(value)? { symbol } else { None }
+    }
+
+    /// `pointer`, and then each pointer that it is a `getelementptr` from. In dead code that may go on for ever.
+    pub fn origins(&self, pointer: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(pointer), |&gep| {
+            matches!(self[gep].op, Op::Gep { .. }).then(|| self[gep].operands[0])
+        })
+    }
+
+    /// A call of `memcpy`, `memmove` or `memset`, of a constant number of bytes, for the caller to place.
+    pub fn memory_call(&mut self, intrinsic: Intrinsic, [to, source]: [Value; 2], bytes: u64) -> ValueData {
+        let arguments = [to, source, self.int(Type::I64, bytes as i64), self.int(Type::I1, 0)];
+        ValueData::new(Op::intrinsic(intrinsic, arguments.len()), Type::Void, &arguments)
     }
 
     /// Like [`Self::as_int`], and also for a vector with that integer in each lane.

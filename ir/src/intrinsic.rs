@@ -1,133 +1,111 @@
 //! The callees whose meaning the compiler knows. Any other, `llvm.*` included, is an ordinary declaration.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Intrinsic {
+use crate::Type;
+
+/// What an intrinsic does, as far as any analysis asks. None unwinds or enters compiled code. One that fits no kind needs
+/// a new kind, and then `effects.rs` does not compile until it says what that does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntrinsicKind {
+    /// Allocates a zeroed object. The last two arguments count its traced slots and its untraced bytes.
+    NewRecord,
+    /// Allocates an array. The argument is its length.
+    NewArray { element: Type, zeroed: bool },
+    /// Reads the part of an object's header that never changes. The argument must be a base.
+    ReadHeader,
+    /// A safepoint, and nothing else.
+    Poll,
+    /// Keeps its argument's object alive, and nothing else.
+    KeepAlive,
+    /// Reads or changes the runtime's state for this thread, quickly, and takes no reference.
+    ThreadState,
+    /// Gives a derived pointer's base or its offset.
+    BaseQuery,
+    /// Copies bytes. The arguments start with the destination, the source and the length.
+    Copy,
+    /// Sets bytes. The arguments start with the destination, the byte and the length.
+    Fill,
+    /// A quick function from numbers to a number, which cannot trap.
+    Arithmetic,
+}
+
+/// Declares each intrinsic with its name and its kind, so that none can lack either.
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $kind:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Intrinsic { $($(#[$doc])* $variant,)* }
+
+        impl Intrinsic {
+            /// Each intrinsic with its name, less the type suffixes that LLVM's carry.
+            pub const NAMES: [(Intrinsic, &str); [$($name),*].len()] = [$((Intrinsic::$variant, $name)),*];
+
+            #[inline]
+            pub fn kind(self) -> IntrinsicKind {
+                use IntrinsicKind::*;
+                match self { $(Intrinsic::$variant => $kind,)* }
+            }
+        }
+    };
+}
+
+intrinsics! {
     /// `ref (i64 refs, i64 bytes)`: a zeroed object of `refs` traced slots, then `bytes` untraced bytes.
-    Alloc,
+    Alloc = "sidle_alloc", NewRecord;
     /// `ref (i64 tag, i64 refs, i64 bytes)`: the same with a 16-bit tag. The arguments are constants, and the payload
     /// has at most 255 words.
-    AllocTagged,
+    AllocTagged = "sidle_alloc_tagged", NewRecord;
     /// `ref (i64 length)`: an array of null references. A length that is negative or too large is out of memory.
-    AllocRefs,
+    AllocRefs = "sidle_alloc_refs", NewArray { element: Type::REF, zeroed: true };
     /// `ref (i64 length)`: an array of zeroed, untraced words.
-    AllocWords,
+    AllocWords = "sidle_alloc_words", NewArray { element: Type::I64, zeroed: true };
     /// `ref (i64 length)`: an array of zeroed bytes.
-    AllocBytes,
+    AllocBytes = "sidle_alloc_bytes", NewArray { element: Type::I8, zeroed: true };
     /// `ref (i64 length)`: an array of unspecified bytes, padded with zeroes to a whole word.
-    AllocBytesUnzeroed,
+    AllocBytesUnzeroed = "sidle_alloc_bytes_unzeroed", NewArray { element: Type::I8, zeroed: false };
     /// `i64 (ref)`: an array's length.
-    Length,
+    Length = "sidle_length", ReadHeader;
     /// `i64 (ref)`: the tag of an object from `AllocTagged`, or of a static one.
-    Tag,
+    Tag = "sidle_tag", ReadHeader;
     /// `void ()`: lets the collector stop this thread, and checks the stack.
-    Poll,
+    Poll = "sidle_poll", Poll;
     /// `void (ref)`: a use that no pass removes.
-    KeepAlive,
+    KeepAlive = "sidle_keep_alive", KeepAlive;
     /// `i64 (i64 offset)`: a word of the thread context, at a constant offset. For barriers.
-    ContextWord,
+    ContextWord = "sidle.context", ThreadState;
     /// `void (i64 slot)`: appends an address to the thread's buffer of remembered slots. For barriers.
-    Remember,
-
+    Remember = "sidle.remember", ThreadState;
     /// `ref (ref)`: the base of a derived pointer. The statepoint rewrite replaces it.
-    PointerBase,
+    PointerBase = "llvm.experimental.gc.get.pointer.base", BaseQuery;
     /// `i64 (ref)`: a derived pointer's distance from its base. The statepoint rewrite replaces it.
-    PointerOffset,
+    PointerOffset = "llvm.experimental.gc.get.pointer.offset", BaseQuery;
     /// `void (destination, source, length, i1 volatile)`, on untraced bytes.
-    Memcpy,
-    Memmove,
+    Memcpy = "llvm.memcpy", Copy;
+    Memmove = "llvm.memmove", Copy;
     /// `void (destination, i8, length, i1 volatile)`, on untraced bytes.
-    Memset,
-
-    Sqrt,
-    Fabs,
-    Floor,
-    Ceil,
-    Sin,
-    Cos,
-    Exp,
-    Log,
-    Pow,
+    Memset = "llvm.memset", Fill;
+    Sqrt = "llvm.sqrt", Arithmetic;
+    Fabs = "llvm.fabs", Arithmetic;
+    Floor = "llvm.floor", Arithmetic;
+    Ceil = "llvm.ceil", Arithmetic;
+    Sin = "llvm.sin", Arithmetic;
+    Cos = "llvm.cos", Arithmetic;
+    Exp = "llvm.exp", Arithmetic;
+    Log = "llvm.log", Arithmetic;
+    Pow = "llvm.pow", Arithmetic;
     /// The lesser float, or the one that is a number.
-    MinNum,
-    MaxNum,
+    MinNum = "llvm.minnum", Arithmetic;
+    MaxNum = "llvm.maxnum", Arithmetic;
     /// Float to integer: truncates, saturates, and gives 0 for NaN.
-    FpToSiSat,
-    SMin,
-    SMax,
-    UMin,
-    UMax,
+    FpToSiSat = "llvm.fptosi.sat", Arithmetic;
+    SMin = "llvm.smin", Arithmetic;
+    SMax = "llvm.smax", Arithmetic;
+    UMin = "llvm.umin", Arithmetic;
+    UMax = "llvm.umax", Arithmetic;
     /// `(integer, i1 the minimum is poison)`.
-    Abs,
+    Abs = "llvm.abs", Arithmetic;
 }
 
 impl Intrinsic {
-    /// Each intrinsic with its name, less the type suffixes that LLVM's carry.
-    pub const NAMES: [(Intrinsic, &str); 34] = [
-        (Intrinsic::Alloc, "sidle_alloc"),
-        (Intrinsic::AllocTagged, "sidle_alloc_tagged"),
-        (Intrinsic::AllocRefs, "sidle_alloc_refs"),
-        (Intrinsic::AllocWords, "sidle_alloc_words"),
-        (Intrinsic::AllocBytes, "sidle_alloc_bytes"),
-        (Intrinsic::AllocBytesUnzeroed, "sidle_alloc_bytes_unzeroed"),
-        (Intrinsic::Length, "sidle_length"),
-        (Intrinsic::Tag, "sidle_tag"),
-        (Intrinsic::Poll, "sidle_poll"),
-        (Intrinsic::KeepAlive, "sidle_keep_alive"),
-        (Intrinsic::ContextWord, "sidle.context"),
-        (Intrinsic::Remember, "sidle.remember"),
-        (Intrinsic::PointerBase, "llvm.experimental.gc.get.pointer.base"),
-        (Intrinsic::PointerOffset, "llvm.experimental.gc.get.pointer.offset"),
-        (Intrinsic::Memcpy, "llvm.memcpy"),
-        (Intrinsic::Memmove, "llvm.memmove"),
-        (Intrinsic::Memset, "llvm.memset"),
-        (Intrinsic::Sqrt, "llvm.sqrt"),
-        (Intrinsic::Fabs, "llvm.fabs"),
-        (Intrinsic::Floor, "llvm.floor"),
-        (Intrinsic::Ceil, "llvm.ceil"),
-        (Intrinsic::Sin, "llvm.sin"),
-        (Intrinsic::Cos, "llvm.cos"),
-        (Intrinsic::Exp, "llvm.exp"),
-        (Intrinsic::Log, "llvm.log"),
-        (Intrinsic::Pow, "llvm.pow"),
-        (Intrinsic::MinNum, "llvm.minnum"),
-        (Intrinsic::MaxNum, "llvm.maxnum"),
-        (Intrinsic::FpToSiSat, "llvm.fptosi.sat"),
-        (Intrinsic::SMin, "llvm.smin"),
-        (Intrinsic::SMax, "llvm.smax"),
-        (Intrinsic::UMin, "llvm.umin"),
-        (Intrinsic::UMax, "llvm.umax"),
-        (Intrinsic::Abs, "llvm.abs"),
-    ];
-
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].1
-    }
-
-    pub fn allocates(self) -> bool {
-        use Intrinsic::*;
-        matches!(self, Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed)
-    }
-
-    pub fn is_safepoint(self) -> bool {
-        self.allocates() || self == Intrinsic::Poll
-    }
-
-    /// Whether the result depends only on the arguments, and an unused call may go. `Length` and `Tag` read a header,
-    /// so they still may not run ahead of the test that guards them.
-    pub fn is_pure(self) -> bool {
-        use Intrinsic::*;
-        !self.is_safepoint() && !matches!(self, KeepAlive | ContextWord | Remember | Memcpy | Memmove | Memset)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Intrinsic;
-
-    #[test]
-    fn names_are_in_declaration_order() {
-        for (position, (intrinsic, _)) in Intrinsic::NAMES.into_iter().enumerate() {
-            assert_eq!(intrinsic as usize, position);
-        }
     }
 }

@@ -141,6 +141,11 @@ impl Types {
         Some(Offset { constant: self.wrap_offset(function[gep].ty, constant)?, scaled })
     }
 
+    /// What a `getelementptr` adds to its pointer, if that is a constant.
+    pub fn constant_offset(&self, function: &Function, gep: Value) -> Option<i64> {
+        self.offset_of(function, gep).filter(|offset| offset.scaled.is_empty()).map(|offset| offset.constant)
+    }
+
     /// The bytes that the known indices add. Each other index goes to `unknown`, as its position and its scale.
     pub(crate) fn add_up(
         &self,

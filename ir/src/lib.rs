@@ -18,6 +18,7 @@ mod constant;
 mod data_layout;
 mod diagnostic;
 pub mod edit;
+mod effects;
 mod function;
 mod intrinsic;
 mod layout;
@@ -41,8 +42,9 @@ pub use carried::{AliasType, CarriedAlloca, CarriedAttribute, CarriedAttributes,
 pub use constant::{Constant, ConstantExpression};
 pub use data_layout::{DataLayout, PointerLayout};
 pub use diagnostic::Diagnostic;
+pub use effects::{Allocation, Effect, PointerUse};
 pub use function::{Block, BlockData, Blocks, Function, Operands, Value, ValueData};
-pub use intrinsic::Intrinsic;
+pub use intrinsic::{Intrinsic, IntrinsicKind};
 pub use layout::{Leaf, Offset};
 pub use location::{Location, LocationData, Scope, ScopeData, TextPosition};
 pub use metadata::{Attachment, Metadata, Node};

@@ -6,7 +6,8 @@ use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Attributes, Call, Callee, CarriedSymbol, Constant, Function, Metadata, Scope, ScopeData, TextPosition, Type, Types,
+    Attributes, Call, Callee, CarriedSymbol, Constant, Function, IntrinsicKind, Metadata, Op, Scope, ScopeData,
+    TextPosition, Type, Types, Value, ValueData,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -48,7 +49,7 @@ pub struct Context {
 }
 
 /// A function or a global.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 entity_impl!(Symbol, "symbol");
 
@@ -106,6 +107,12 @@ impl Signature {
         Signature { strategy: Some(Self::STRATEGY.to_owned()), ..Signature::new(parameters, result) }
     }
 
+    /// Whether a call passes and expects just what this function takes and gives.
+    pub fn fits(&self, function: &Function, call: Value) -> bool {
+        let passed = function[call].arguments().iter().map(|&argument| &function[argument].ty);
+        !self.variadic && function[call].result_type() == self.result && passed.eq(&self.parameters)
+    }
+
     pub fn uses_statepoints(&self) -> bool {
         matches!(self.strategy.as_deref(), Some(Self::STRATEGY | "coreclr"))
     }
@@ -147,6 +154,14 @@ impl Context {
         }
     }
 
+    pub fn signature_mut(&mut self, symbol: Symbol) -> Option<&mut Signature> {
+        if let SymbolKind::Function(signature) = &mut self.symbols[symbol].kind { Some(signature) } else { None }
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = (Symbol, &Global)> {
+        self.symbols.keys().filter_map(|symbol| Some((symbol, self.global(symbol)?)))
+    }
+
     pub fn global(&self, symbol: Symbol) -> Option<&Global> {
         match &self.symbols[symbol].kind {
             SymbolKind::Function(_) => None,
@@ -159,10 +174,38 @@ impl Context {
         Type::Scalar(crate::Scalar::Pointer { space: self.global(symbol).map_or(0, |global| global.space) })
     }
 
+    /// Whether the symbol is a function with an attribute.
+    pub fn function_has(&self, symbol: Symbol, attribute: impl Fn(&Attributes) -> bool) -> bool {
+        self.signature(symbol).is_some_and(|signature| attribute(&signature.attributes))
+    }
+
     /// Whether the call, or the function that it names, has an attribute.
     pub fn call_has(&self, call: &Call, attribute: impl Fn(&Attributes) -> bool) -> bool {
         attribute(&call.attributes)
-            || matches!(call.callee, Callee::Direct(symbol)
-                if self.signature(symbol).is_some_and(|signature| attribute(&signature.attributes)))
+            || matches!(call.callee, Callee::Direct(symbol) if self.function_has(symbol, attribute))
+    }
+
+    pub fn is_variadic(&self, call: &Call) -> bool {
+        match call.callee {
+            Callee::Direct(symbol) => self.signature(symbol).is_some_and(|callee| callee.variadic),
+            _ => call.attributes.carried.as_ref().is_some_and(|carried| carried.fixed_arguments.is_some()),
+        }
+    }
+
+    /// The name of the function that a direct call names; empty for any other instruction.
+    pub fn callee_name(&self, instruction: &ValueData) -> &str {
+        instruction.direct_callee().map_or("", |symbol| &self.symbols[symbol].name)
+    }
+
+    /// The destination, source and length of any form of `memcpy` or `memmove`, the inline and element-atomic ones too.
+    pub fn copied(&self, instruction: &ValueData) -> Option<[Value; 3]> {
+        let is_copy = instruction.intrinsic_kind() == Some(IntrinsicKind::Copy)
+            || ["llvm.memcpy.", "llvm.memmove."].iter().any(|stem| self.callee_name(instruction).starts_with(stem));
+        instruction.arguments().first_chunk().copied().filter(|_| is_copy)
+    }
+
+    /// Whether the instruction is an alloca that holds references, and so a root.
+    pub fn is_root(&self, instruction: &ValueData) -> bool {
+        matches!(instruction.op, Op::Alloca { element } if self.types.holds_references(element))
     }
 }

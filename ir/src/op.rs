@@ -1,10 +1,11 @@
-//! What an instruction does. Its operands and blocks are kept apart, in [`crate::ValueData`].
+//! What an instruction does. Its operands and blocks are kept apart, in [`crate::ValueData`], and its effects are stated
+//! in `effects.rs`.
 //!
 //! Flags that only allow more undefined behaviour (`nsw`, `inbounds`, `fast`) are not kept: dropping them is sound.
 
 use std::sync::Arc;
 
-use crate::{Call, Constant, Type};
+use crate::{Call, Callee, Constant, Intrinsic, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -94,6 +95,15 @@ pub enum Op {
 }
 
 impl Op {
+    /// A call with no attributes and no bundles.
+    pub fn call(callee: Callee, argument_count: usize) -> Op {
+        Op::Call(Box::new(Call::new(callee, argument_count)))
+    }
+
+    pub fn intrinsic(intrinsic: Intrinsic, argument_count: usize) -> Op {
+        Op::call(Callee::Intrinsic(intrinsic), argument_count)
+    }
+
     pub(crate) fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
             Op::Load(access) | Op::Store(access) => Some(access),
@@ -131,8 +141,18 @@ impl BinaryOp {
         matches!(self, Add | Mul | And | Or | Xor | FAdd | FMul)
     }
 
+    pub fn is_float(self) -> bool {
+        matches!(self, BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv | BinaryOp::FRem)
+    }
+
+    /// Whether it is one of the integer divisions, which are all that can trap.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn is_division(self) -> bool {
-        matches!(self, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
+        use BinaryOp::*;
+        match self {
+            SDiv | UDiv | SRem | URem => true,
+            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | FAdd | FSub | FMul | FDiv | FRem => false,
+        }
     }
 }
 
@@ -224,6 +244,24 @@ pub enum FloatPredicate {
     True,
 }
 
+impl FloatPredicate {
+    const ALL: [FloatPredicate; 16] = {
+        use FloatPredicate::*;
+        [False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True]
+    };
+
+    /// The predicate that accepts the other outcomes.
+    pub fn negated(self) -> FloatPredicate {
+        Self::ALL[self as usize ^ 0b1111]
+    }
+
+    /// The predicate for exchanged operands: its bits for greater and less are exchanged.
+    pub fn swapped(self) -> FloatPredicate {
+        let bits = self as usize;
+        Self::ALL[bits & 0b1001 | (bits & 0b0010) << 1 | (bits & 0b0100) >> 1]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CastOp {
     Trunc,
@@ -257,6 +295,13 @@ pub struct Access {
     pub ordering: Option<Ordering>,
     /// The base-2 logarithm of a stated alignment.
     pub align_log2: Option<u8>,
+}
+
+impl Access {
+    /// Neither volatile nor atomic.
+    pub fn is_plain(&self) -> bool {
+        !self.volatile && self.ordering.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -2,10 +2,11 @@
 
 use cranelift_entity::EntitySet;
 
+use crate::analysis::reachable;
 use crate::vocabulary::{Kind, Treatment};
 use crate::{
-    Attributes, Block, BundleTag, Call, Callee, Context, Function, Module, Op, PointerLayout, Scalar, SymbolData,
-    TextPosition, Type, Types, ValueData,
+    Attributes, Block, BundleTag, Call, Context, Function, Module, Op, PointerLayout, Scalar, SymbolData, TextPosition,
+    Type, Types, ValueData,
 };
 
 /// Each such thing, with where it stands. Dead blocks, landing pads and unused declarations may hold anything.
@@ -103,16 +104,15 @@ fn attribute_fault(attributes: &Attributes, applies: impl Fn(&str, &str) -> bool
 
 fn instruction_fault(context: &Context, data: &ValueData) -> Option<String> {
     let laid_out = match data.op {
-        Op::Call(ref call) => return call_fault(context, call),
+        Op::Call(ref call) => return call_fault(context, data, call),
         Op::Gep { element } | Op::Alloca { element } => element,
         _ => data.ty,
     };
     context.types.is_scalable(laid_out).then(|| "a scalable vector cannot run".into())
 }
 
-fn call_fault(context: &Context, call: &Call) -> Option<String> {
-    let callee = if let Callee::Direct(symbol) = call.callee { Some(symbol) } else { None };
-    let name = || callee.map_or("", |symbol| &context.symbols[symbol].name);
+fn call_fault(context: &Context, data: &ValueData, call: &Call) -> Option<String> {
+    let name = || context.callee_name(data);
     let unknown = call.bundles.iter().find_map(|bundle| match &bundle.tag {
         BundleTag::Other(tag) if Kind::Bundle.row(tag).is_none() && name() != "llvm.assume" => Some(tag),
         _ => None,
@@ -125,17 +125,13 @@ fn call_fault(context: &Context, call: &Call) -> Option<String> {
         _ => key == "dontcall-error",
     };
     attribute_fault(&call.attributes, applies)
-        .or_else(|| attribute_fault(&context.signature(callee?)?.attributes, applies))
+        .or_else(|| attribute_fault(&context.signature(data.direct_callee()?)?.attributes, applies))
 }
 
 /// The blocks that control can reach while nothing unwinds.
 fn live_blocks(function: &Function) -> EntitySet<Block> {
-    let (mut live, mut pending) = (EntitySet::new(), vec![function.entry()]);
-    while let Some(block) = pending.pop() {
-        if live.insert(block) {
-            let exit = &function[function.terminator(block)];
-            pending.extend(exit.blocks.iter().take(if exit.call().is_some() { 1 } else { usize::MAX }));
-        }
-    }
-    live
+    reachable([function.entry()], |block| {
+        let exit = &function[function.terminator(block)];
+        exit.blocks.iter().take(if exit.call().is_some() { 1 } else { usize::MAX })
+    })
 }

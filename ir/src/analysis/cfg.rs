@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
-use crate::{Block, Blocks, Function};
+use crate::{Block, Blocks, Function, Value};
 
 pub struct Cfg {
     predecessors: SecondaryMap<Block, Blocks>,
@@ -14,7 +14,7 @@ const UNREACHABLE: u32 = u32::MAX;
 
 impl Cfg {
     pub fn new(function: &Function) -> Cfg {
-        // In a large function each terminator is a cache miss. Here they overlap; in the walk each would wait its turn.
+        // In a large function each terminator is a cache miss. Here they overlap; in the walk they would queue.
         let mut successors: Vec<&[Block]> = vec![&[]; function.blocks.len()];
         for &block in &function.layout {
             if let Some(&last) = function[block].instructions.last() {
@@ -58,7 +58,21 @@ impl Cfg {
         self.ranks[block] != UNREACHABLE
     }
 
-    /// Every cycle, reducible or not, has such an edge.
+    /// The instructions of the reachable blocks. Each comes after those that dominate it.
+    pub fn instructions<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Value> + Clone + 'a {
+        self.reverse_postorder.iter().flat_map(|&block| function[block].instructions.iter().copied())
+    }
+
+    /// Whether a retreating edge leads to the block.
+    pub fn heads_cycle(&self, block: Block) -> bool {
+        self.predecessors(block).last().is_some_and(|&latest| self.is_retreating(latest, block))
+    }
+
+    pub fn has_cycle(&self) -> bool {
+        self.reverse_postorder.iter().any(|&block| self.heads_cycle(block))
+    }
+
+    /// Whether the edge goes backwards in reverse postorder. Every cycle, reducible or not, has such an edge.
     pub fn is_retreating(&self, from: Block, to: Block) -> bool {
         self.ranks[to] <= self.ranks[from]
     }

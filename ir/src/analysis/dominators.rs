@@ -1,4 +1,5 @@
-//! The dominator tree, by the iteration of Cooper, Harvey and Kennedy, with constant-time queries.
+//! The dominator tree and dominance frontiers, with constant-time queries (Cooper, Harvey and Kennedy, "A Simple, Fast
+//! Dominance Algorithm", 2001).
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -52,6 +53,11 @@ impl Dominators {
         self.nodes[block].parent.expand()
     }
 
+    /// `block`, and then each block that dominates it, nearest first.
+    pub fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&below| self.parent(below))
+    }
+
     /// The blocks that `block` immediately dominates, in reverse postorder.
     pub fn children(&self, block: Block) -> &[Block] {
         &self.nodes[block].children
@@ -79,12 +85,11 @@ impl Dominators {
         let mut frontiers: SecondaryMap<Block, Blocks> = SecondaryMap::new();
         for &join in cfg.reverse_postorder() {
             for &predecessor in cfg.predecessors(join) {
-                let mut climber = Some(predecessor);
-                while let Some(block) = climber.filter(|&block| Some(block) != self.parent(join))
-                    && frontiers[block].last() != Some(&join)
-                {
+                for block in self.ancestors(predecessor).take_while(|&block| Some(block) != self.parent(join)) {
+                    if frontiers[block].last() == Some(&join) {
+                        break;
+                    }
                     frontiers[block].push(join);
-                    climber = self.parent(block);
                 }
             }
         }
@@ -92,11 +97,8 @@ impl Dominators {
     }
 
     /// The nearest block that dominates both reachable blocks.
-    pub fn common(&self, mut first: Block, second: Block) -> Block {
-        while !self.dominates(first, second) {
-            first = self.parent(first).expect("the entry dominates every reachable block");
-        }
-        first
+    pub fn common(&self, first: Block, second: Block) -> Block {
+        self.ancestors(first).find(|&above| self.dominates(above, second)).expect("the entry dominates both")
     }
 }
 

@@ -1,4 +1,5 @@
-//! Where a value is live, found by walking back from its uses to its definition.
+//! Where a value is live, found by walking back from its uses to its definition: the path exploration of Brandner and
+//! others, "Computing Liveness Sets for SSA-Form Programs", 2011.
 //!
 //! Values are traced one at a time, so the cost is the size of their ranges, never values times blocks.
 

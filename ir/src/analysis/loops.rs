@@ -1,4 +1,5 @@
-//! Natural loops and their nesting. A cycle with several entries is no loop here; see [`Cfg::is_retreating`].
+//! Natural loops and their nesting, found from the inside out (Tarjan, "Testing Flow Graph Reducibility", 1974). A cycle
+//! with several entries is no loop here; see [`Cfg::is_retreating`].
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};

@@ -1,9 +1,9 @@
-//! Replacing values in bulk, which is what lets the IR do without use lists.
+//! Replacing and removing values in bulk, which is what lets the IR do without use lists.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, only_value, reachable};
 use crate::{Function, Value};
 
 /// Values that other values stand for. A replacement may itself be replaced.
@@ -58,6 +58,18 @@ impl Substitution {
     }
 }
 
+/// Applies `substitution`, and replaces each phi that is trivial under it.
+pub fn remove_trivial_phis(function: &mut Function, cfg: &Cfg, mut substitution: Substitution) {
+    trivial_phis(function, cfg, &mut substitution);
+    substitution.apply(function);
+}
+
+/// Keeps the instructions that `is_root` picks and all that they depend on, so that unused cycles of phis go too.
+pub fn remove_unneeded(function: &mut Function, is_root: impl Fn(&Function, Value) -> bool) {
+    let needed = reachable(function.instructions().filter(|&it| is_root(function, it)), |it| &function[it].operands);
+    function.retain_instructions(|value, _| needed.contains(value));
+}
+
 /// Adds to `substitution` each phi that, under it, merges only one value and itself.
 pub fn trivial_phis(function: &Function, cfg: &Cfg, substitution: &mut Substitution) {
     let mut phis: Vec<Value> =
@@ -66,9 +78,8 @@ pub fn trivial_phis(function: &Function, cfg: &Cfg, substitution: &mut Substitut
     loop {
         let before = phis.len();
         phis.retain(|&phi| {
-            let mut others =
-                function[phi].operands.iter().map(|&input| substitution.resolve(input)).filter(|&input| input != phi);
-            let only = others.next().filter(|&first| others.all(|other| other == first));
+            let only =
+                only_value(function[phi].operands.iter().map(|&it| substitution.resolve(it)).filter(|&it| it != phi));
             only.inspect(|&only| substitution.replace(phi, only)).is_none()
         });
         if phis.len() == before {

@@ -1,6 +1,7 @@
-//! SSA construction for mutable variables, on the finished graph and without recursion.
+//! SSA construction for mutable variables, on the finished graph and without recursion (Cytron and others,
+//! "Efficiently Computing Static Single Assignment Form and the Control Dependence Graph", 1991).
 //!
-//! A variable can need a phi only on the iterated dominance frontier of its writes (Cytron et al.). A read that its own
+//! A variable can need a phi only on the iterated dominance frontier of its writes. A read that its own
 //! block cannot answer looks up the nearest dominator with a write or such a phi, so its cost does not depend on how
 //! many blocks lie between. A phi is made when it is first looked up, so none is dead; those that merge a single value
 //! are removed.
@@ -9,7 +10,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Substitution, trivial_phis};
+use super::{Substitution, remove_trivial_phis};
 use crate::analysis::{Cfg, Dominators};
 use crate::{Block, Blocks, Constant, Function, Op, Type, Value, ValueData};
 
@@ -22,7 +23,7 @@ struct VariableData {
     /// May repeat a block.
     written_in: Blocks,
     /// What was read before any write in its block.
-    stand_ins: SmallVec<[Value; 4]>,
+    placeholders: SmallVec<[Value; 4]>,
 }
 
 /// Give it each block's reads and writes in program order; the blocks may come in any order.
@@ -34,7 +35,7 @@ pub struct Variables {
 
 impl Variables {
     pub fn declare(&mut self, ty: Type) -> Variable {
-        self.data.push(VariableData { ty, written_in: Blocks::new(), stand_ins: SmallVec::new() })
+        self.data.push(VariableData { ty, written_in: Blocks::new(), placeholders: SmallVec::new() })
     }
 
     pub fn write(&mut self, variable: Variable, block: Block, value: Value) {
@@ -42,12 +43,12 @@ impl Variables {
         self.newest.insert((variable, block), value);
     }
 
-    /// The result is a stand-in until [`Self::place_phis`] has run.
+    /// The result is a placeholder until [`Self::place_phis`] has run.
     pub fn read(&mut self, function: &mut Function, variable: Variable, block: Block) -> Value {
         *self.newest.entry((variable, block)).or_insert_with(|| {
             let data = &mut self.data[variable];
             let phi = function.create(block, ValueData::new(Op::Phi, data.ty, &[]));
-            data.stand_ins.push(phi);
+            data.placeholders.push(phi);
             phi
         })
     }
@@ -56,13 +57,13 @@ impl Variables {
     pub fn place_phis(mut self, function: &mut Function) {
         let cfg = Cfg::new(function);
         let mut substitution = Substitution::default();
-        if self.data.values().any(|data| !data.stand_ins.is_empty()) {
+        if self.data.values().any(|data| !data.placeholders.is_empty()) {
             let dominators = Dominators::new(&cfg);
             let frontiers = dominators.frontiers(&cfg);
             let (marks, new_phis) = Default::default();
             let mut placer = Placer { cfg: &cfg, dominators, frontiers, marks, new_phis };
             for variable in self.data.keys() {
-                if !self.data[variable].stand_ins.is_empty() {
+                if !self.data[variable].placeholders.is_empty() {
                     placer.resolve(&mut self, variable, function, &mut substitution);
                 }
             }
@@ -70,8 +71,7 @@ impl Variables {
                 function[block].instructions.splice(0..0, phis.drain(..));
             }
         }
-        trivial_phis(function, &cfg, &mut substitution);
-        substitution.apply(function);
+        remove_trivial_phis(function, &cfg, substitution);
     }
 }
 
@@ -100,14 +100,14 @@ impl Placer<'_> {
     ) {
         let definitions = self.defining_blocks(variable, &all.data[variable].written_in);
         let nearest = NearestDominator::among(definitions, &self.dominators);
-        // Reading a block that only merges makes its phi, which joins the stand-ins still to be resolved.
+        // Reading a block that only merges makes its phi, which joins the placeholders still to be resolved.
         let at_end = |all: &mut Variables, function: &mut Function, block: Option<Block>| match block
             .and_then(|block| nearest.of(block, &self.dominators))
         {
             Some(definition) => all.read(function, variable, definition),
             None => function.constant(all.data[variable].ty, Constant::Poison),
         };
-        while let Some(phi) = all.data[variable].stand_ins.pop() {
+        while let Some(phi) = all.data[variable].placeholders.pop() {
             let block = function[phi].block.unwrap();
             if self.marks[block].merges != Some(variable) {
                 function[phi].block = None.into();

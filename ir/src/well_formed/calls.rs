@@ -24,7 +24,7 @@ impl Checker<'_> {
         if call.statepoint.is_some() {
             require_type(self.context, "a statepoint", data.ty, Type::Token)?;
         }
-        let result = call.statepoint.map_or(data.ty, |statepoint| statepoint.result);
+        let result = data.result_type();
         match call.callee {
             Callee::Direct(symbol) => self.check_direct_call(symbol, data.arguments(), result),
             Callee::Intrinsic(intrinsic) => self.check_intrinsic(intrinsic, data, result),

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Verdict, is_data, require, require_type};
 use crate::print::type_name;
 use crate::vocabulary::keywords::{Keyword, opcode};
-use crate::{Access, BinaryOp, CastOp, Constant, Context, Function, Op, Ordering, Scalar, Type, ValueData};
+use crate::{Access, CastOp, Constant, Context, Function, Op, Ordering, Scalar, Type, ValueData};
 
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
@@ -65,12 +65,7 @@ fn computed_result(context: &Context, op: &Op, stated: Type, operands: &[Operand
     };
     match (op, operands) {
         (Op::Binary(op), [left, right]) => {
-            use BinaryOp::{FAdd, FDiv, FMul, FRem, FSub};
-            pair(
-                left,
-                right,
-                if matches!(op, FAdd | FSub | FMul | FDiv | FRem) { has_float_lanes } else { has_int_lanes },
-            )
+            pair(left, right, if op.is_float() { has_float_lanes } else { has_int_lanes })
         }
         (Op::FloatNegate, [value]) => pair(value, value, has_float_lanes),
         (Op::IntCompare(_), [left, right]) => {

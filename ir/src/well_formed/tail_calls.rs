@@ -9,9 +9,7 @@ impl Checker<'_> {
         require!(call.statepoint.is_none(), "a statepoint cannot be a tail call");
         let returns_it = match function[data.block.unwrap()].instructions[..] {
             [.., before, last] if std::ptr::eq(&function[before], data) && function[last].op == Op::Return => {
-                let is_undefined =
-                    |&value| matches!(function.as_constant(value), Some(Constant::Undef | Constant::Poison));
-                function[last].operands.iter().all(|returned| *returned == before || is_undefined(returned))
+                function[last].operands.iter().all(|&returned| returned == before || function.is_undefined(returned))
             }
             _ => false,
         };
@@ -26,11 +24,10 @@ impl Checker<'_> {
         require!(!is_assembly, "inline assembly cannot be a `musttail` call");
         require!(convention == caller.attributes.convention(), "a `musttail` call must have its caller's convention");
         require!(data.ty == caller.result, "a `musttail` call must have its caller's result type");
-        let is_variadic = match call.callee {
-            Callee::Direct(symbol) => self.context.signature(symbol).is_some_and(|callee| callee.variadic),
-            _ => call.attributes.carried.as_ref().is_some_and(|carried| carried.fixed_arguments.is_some()),
-        };
-        require!(is_variadic == caller.variadic, "a `musttail` call is variadic only if its caller is");
+        require!(
+            self.context.is_variadic(call) == caller.variadic,
+            "a `musttail` call is variadic only if its caller is"
+        );
         if matches!(convention, Some("tailcc" | "swifttailcc")) {
             return Ok(());
         }

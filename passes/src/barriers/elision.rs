@@ -19,7 +19,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
     for &block in Cfg::new(function).reverse_postorder() {
         for &value in &function[block].instructions {
             let operands = &function[value].operands;
-            let written = match (stored_and_pointer(function, value), function[value].intrinsic()) {
+            let written = match (function[value].stored_and_pointer(), function[value].intrinsic()) {
                 (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
                     Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(function, stored))
                 }
@@ -84,17 +84,6 @@ fn is_tagged(function: &Function, reference: Value) -> bool {
         (Op::Binary(BinaryOp::Or), &[_, tag]) => has_bits(tag, WORD as i64 - 1),
         (Op::Binary(BinaryOp::Add), &[shifted, tag]) => is_even(shifted) && has_bits(tag, 1),
         _ => false,
-    }
-}
-
-/// What an instruction writes to memory, and where.
-pub(crate) fn stored_and_pointer(function: &Function, value: Value) -> Option<(Value, Value)> {
-    let operands = &function[value].operands;
-    match function[value].op {
-        Op::Store(_) => Some((operands[0], operands[1])),
-        Op::AtomicUpdate { .. } => Some((operands[1], operands[0])),
-        Op::CompareExchange { .. } => Some((operands[2], operands[0])),
-        _ => None,
     }
 }
 

@@ -14,7 +14,6 @@ use sidle_ir::{Access, Bundle, BundleTag, Constant, Context, Function, Intrinsic
 
 use crate::expand::{Sequence, expand_each};
 use cards::CardMarking;
-pub(crate) use elision::stored_and_pointer;
 pub use elision::stores_needing_barriers;
 
 pub fn expand_barriers(module: &mut Module, spec: BarrierSpec) {
@@ -46,7 +45,7 @@ fn expand_generational(context: &Context, function: &mut Function, cards: Option
         {
             sequence.leave_to_runtime(object);
         }
-        let (stored, pointer) = stored_and_pointer(sequence.function, write)?;
+        let (stored, pointer) = sequence.function[write].stored_and_pointer()?;
         let marks_card = card_of(sequence.function, pointer).is_some();
         if (is_remembered || marks_card) && sequence.function.as_constant(stored).is_none() {
             let parts = context.types.stored_parts(sequence.type_of(stored));

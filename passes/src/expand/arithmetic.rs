@@ -1,4 +1,5 @@
-//! Checked, saturating, bit-counting and floating-point functions of scalars, as plain instructions.
+//! Checked, saturating, bit-counting and floating-point functions of scalars, as plain instructions. Most of the
+//! sequences are in Warren, "Hacker's Delight", 2002.
 
 use std::sync::Arc;
 

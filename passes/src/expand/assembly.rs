@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sidle_ir::{Attributes, Call, Callee, Constant, Op, Type, Value};
 
 use super::Sequence;
+use crate::statepoints::tied_inputs;
 
 impl Sequence<'_> {
     /// Leaves assembly that only uses the arguments and may touch memory, and gives each output the input that is tied
@@ -15,7 +16,7 @@ impl Sequence<'_> {
         if !is_blank(template) || self.function[self.current].is_terminator() {
             return None;
         }
-        let outputs = tied_inputs(constraints).into_iter().map(|argument| operands.get(argument?).copied());
+        let outputs = tied_inputs(constraints).map(|argument| operands.get(argument?).copied());
         let outputs: Vec<Value> = outputs.collect::<Option<_>>()?;
         if matches!(outputs[..], [only] if self.type_of(only) != ty) {
             return None;
@@ -38,13 +39,4 @@ impl Sequence<'_> {
 /// The template is as written, with its escapes.
 fn is_blank(template: &str) -> bool {
     ["\\0A", "\\0a", "\\09"].iter().fold(template.to_owned(), |rest, space| rest.replace(space, "")).trim().is_empty()
-}
-
-/// For each output that is a result, the position of the argument that is tied to it. An indirect output (`=*`) takes an
-/// argument, as an input does.
-fn tied_inputs(constraints: &str) -> Vec<Option<usize>> {
-    let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
-    let arguments: Vec<&str> = constraints.split(',').filter(|it| !is_result(it) && !it.starts_with('~')).collect();
-    let results = constraints.split(',').enumerate().filter(|(_, constraint)| is_result(constraint));
-    results.map(|(number, _)| arguments.iter().position(|input| input.parse() == Ok(number))).collect()
 }

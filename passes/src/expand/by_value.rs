@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{
-    Attributes, Callee, CarriedAlloca, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op,
-    Signature, Symbol, SymbolKind, Type, Value,
+    Attributes, Callee, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op, Signature, Symbol,
+    Type, Value,
 };
 
 use super::{Sequence, add_zeroed_global, expand_each};
@@ -39,7 +39,7 @@ pub fn copy_in_callees(module: &mut Module) {
             |it: &&Signature| has_copies(&it.attributes) && are_plain(&it.attributes, it.parameters.iter().copied());
         let Some(signature) = context.signature(function.symbol).filter(has_plain_copies) else { continue };
         copy_parameters(context, &signature.attributes, function, &buffers);
-        if let SymbolKind::Function(signature) = &mut context.symbols[function.symbol].kind {
+        if let Some(signature) = context.signature_mut(function.symbol) {
             forget_copies(&mut signature.attributes);
         }
     }
@@ -51,7 +51,7 @@ fn are_plain(attributes: &Attributes, types: impl Iterator<Item = Type>) -> bool
 }
 
 fn has_copies(attributes: &Attributes) -> bool {
-    attributes.carried.iter().flat_map(|carried| &carried.parameters).any(|(_, attribute)| attribute.name == "byval")
+    attributes.of_parameters().iter().any(|(_, attribute)| attribute.name == "byval")
 }
 
 /// Making the copy now counts among what the callee does.
@@ -75,21 +75,19 @@ fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Fu
     let (mut copies, mut sources) = (Substitution::default(), Vec::new());
     for (position, parameter) in sequence.function.parameters.clone().into_iter().enumerate() {
         let Some(element) = attributes.by_value(position) else { continue };
-        let one = sequence.function.int(Type::I32, 1);
+        let (one, bytes) = (sequence.function.int(Type::I32, 1), context.types.size(element));
         let copy = sequence.push(Op::Alloca { element }, sequence.type_of(parameter), &[one]);
-        let stated = attributes.carried.iter().flat_map(|carried| &carried.parameters);
-        let alignment = stated.filter(|&&(at, it)| at == position && it.name == "align").find_map(|(_, it)| it.number);
-        let align_log2 = alignment.map(|bytes| bytes.ilog2() as u8);
-        sequence.function.carried_allocas.insert(copy, CarriedAlloca { align_log2, ..CarriedAlloca::default() });
-        sources.push((sequence.copy_whole(context, copy, parameter, element), parameter));
+        attributes
+            .parameter_alignment(position)
+            .into_iter()
+            .for_each(|bytes| sequence.function.set_alignment(copy, bytes));
+        sources.push((sequence.memory_call(Intrinsic::Memcpy, [copy, parameter], bytes), parameter));
         copies.replace(parameter, copy);
         // The buffer is a root, and must keep nothing alive.
         if let Some(&buffer) = buffers.get(&(position, element)) {
             let buffer = sequence.function.constant(Type::PTR, Constant::address_of(buffer));
-            let [zero, bytes, volatile] =
-                [(Type::I8, 0), (Type::I64, context.types.size(element) as i64), (Type::I1, 0)]
-                    .map(|(ty, number)| sequence.function.int(ty, number));
-            sequence.intrinsic(Intrinsic::Memset, Type::Void, &[buffer, zero, bytes, volatile]);
+            let zero = sequence.function.int(Type::I8, 0);
+            sequence.memory_call(Intrinsic::Memset, [buffer, zero], bytes);
         }
     }
     function[entry].instructions.extend(body);
@@ -102,10 +100,8 @@ impl Sequence<'_> {
     fn pass_plainly(&mut self, context: &mut Context, buffers: &mut Buffers) {
         let call = self.function[self.current].call().expect("it is a call").clone();
         for position in (0..call.argument_count as usize).filter(|_| call.tail.is_some()) {
-            let declared = match call.callee {
-                Callee::Direct(symbol) => context.signature(symbol).and_then(|it| it.attributes.by_value(position)),
-                _ => None,
-            };
+            let callee = self.function[self.current].direct_callee().and_then(|symbol| context.signature(symbol));
+            let declared = callee.and_then(|callee| callee.attributes.by_value(position));
             let Some(ty) = call.attributes.by_value(position).or(declared) else { continue };
             let buffer = *buffers.entry((position, ty)).or_insert_with(|| {
                 let buffer = add_zeroed_global(context, "sidle.byval", ty);
@@ -114,16 +110,15 @@ impl Sequence<'_> {
             });
             let buffer = self.function.constant(Type::PTR, Constant::address_of(buffer));
             let source = std::mem::replace(&mut self.function[self.current].operands[position], buffer);
-            self.copy_whole(context, buffer, source, ty);
+            self.memory_call(Intrinsic::Memcpy, [buffer, source], context.types.size(ty));
         }
         if let Op::Call(call) = &mut self.function[self.current].op {
             forget_copies(&mut call.attributes);
         }
     }
 
-    fn copy_whole(&mut self, context: &Context, to: Value, from: Value, ty: Type) -> Value {
-        let (bytes, volatile) =
-            (self.function.int(Type::I64, context.types.size(ty) as i64), self.function.int(Type::I1, 0));
-        self.intrinsic(Intrinsic::Memcpy, Type::Void, &[to, from, bytes, volatile])
+    fn memory_call(&mut self, intrinsic: Intrinsic, operands: [Value; 2], bytes: u64) -> Value {
+        let call = self.function.memory_call(intrinsic, operands, bytes);
+        self.push(call.op, call.ty, &call.operands)
     }
 }

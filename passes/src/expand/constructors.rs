@@ -1,8 +1,7 @@
 //! The functions that `llvm.global_ctors` and the section `.init_array` list, which run once before `main`.
 
 use sidle_ir::{
-    Access, Builder, Call, Callee, Constant, Context, Linkage, Module, Op, Signature, Symbol, SymbolData, SymbolKind,
-    Type,
+    Access, Builder, Callee, Constant, Context, Linkage, Module, Op, Signature, Symbol, SymbolData, SymbolKind, Type,
 };
 
 use super::{Sequence, add_zeroed_global, fresh_name};
@@ -46,7 +45,7 @@ pub fn call_constructors(module: &mut Module) -> Vec<Violation> {
         if let Some(function) = module.functions.iter_mut().find(|function| Some(function.symbol) == main) {
             let block = function.entry();
             let body = std::mem::take(&mut function[block].instructions);
-            let call = Op::Call(Box::new(Call::new(Callee::Direct(constructor), 0)));
+            let call = Op::call(Callee::Direct(constructor), 0);
             Sequence { function, current: body[0], block }.push(call, Type::Void, &[]);
             function[block].instructions.extend(body);
         }
@@ -68,9 +67,8 @@ fn entries(context: &Context, data: &SymbolData) -> Option<Vec<(i64, Constant)>>
             Some([(_, Constant::Int(priority)), (_, function), ..]) => (*priority, function.clone()),
             _ => (0, Constant::Poison),
         };
-        return Some(
-            members(global.ty, list)?.into_iter().map(entry).take_while(|it| it.1 != Constant::NULL).collect(),
-        );
+        let entries = members(global.ty, list)?.into_iter().map(entry);
+        return Some(entries.take_while(|(_, function)| *function != Constant::NULL).collect());
     }
     let priority = match data.carried.section()? {
         ".preinit_array" => -1,

@@ -1,6 +1,6 @@
 //! The inline and element-atomic forms of the memory intrinsics, as the plain ones.
 
-use sidle_ir::{Attributes, Callee, Context, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{Attributes, Callee, Context, Intrinsic, Type, Value};
 
 use super::Sequence;
 
@@ -10,7 +10,7 @@ impl Sequence<'_> {
         let is_one_of = |stems: [&str; 2]| stems.iter().any(|stem| name.starts_with(stem));
         let data = &self.function[self.current];
         let (arguments, call) = (data.arguments().to_vec(), data.call().expect("only calls are expanded"));
-        if call.statepoint.map_or(data.ty, |statepoint| statepoint.result) != Type::Void {
+        if data.result_type() != Type::Void {
             return;
         }
         let is_safepoint = call.statepoint.is_some() || !context.call_has(call, |attributes| attributes.gc_leaf);
@@ -59,10 +59,8 @@ impl Sequence<'_> {
     }
 
     fn redirect(&mut self, intrinsic: Intrinsic, arguments: &[Value]) {
-        let ValueData { op: Op::Call(call), operands, .. } = &mut self.function[self.current] else { return };
-        *operands = arguments.iter().chain(&operands[call.argument_count as usize..]).copied().collect();
-        (call.callee, call.argument_count) = (Callee::Intrinsic(intrinsic), arguments.len() as u32);
-        call.attributes = Attributes::default();
+        self.function[self.current].retarget(Callee::Intrinsic(intrinsic), arguments).attributes =
+            Attributes::default();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use sidle_ir::BinaryOp::{Add, And, Mul, Sub, UDiv};
 use sidle_ir::IntPredicate::{Eq, Ugt};
-use sidle_ir::{AggregateData, CastOp, Context, Function, Intrinsic, Module, Op, Type, Types, Value};
+use sidle_ir::{AggregateData, CastOp, Context, Function, Intrinsic, IntrinsicKind, Module, Op, Type, Types, Value};
 
 use super::{Sequence, expand_each};
 
@@ -33,7 +33,7 @@ pub fn split_long_copies(module: &mut Module) {
 
 fn may_be_long(function: &Function, value: Value) -> bool {
     let data = &function[value];
-    matches!(data.intrinsic(), Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset))
+    matches!(data.intrinsic_kind(), Some(IntrinsicKind::Copy | IntrinsicKind::Fill))
         && !data.is_terminator()
         && !data.is_tail_call()
         && function[data.operands[2]].ty.int_bits().is_some_and(|bits| bits <= 64)
@@ -41,7 +41,7 @@ fn may_be_long(function: &Function, value: Value) -> bool {
 }
 
 fn has_unaligned_roots(module: &Module) -> bool {
-    let globals = module.context.symbols.keys().filter_map(|symbol| Some(module.context.global(symbol)?.ty));
+    let globals = module.context.globals().map(|(_, global)| global.ty);
     let allocas =
         module.functions.iter().flat_map(|function| function.values.values()).filter_map(|data| match data.op {
             Op::Alloca { element } => Some(element),

@@ -16,9 +16,7 @@ mod sequence;
 mod weak_symbols;
 
 use cranelift_entity::EntitySet;
-use sidle_ir::{
-    Attributes, Callee, Constant, Context, Function, Global, Linkage, Module, Op, Symbol, SymbolKind, Type, Value,
-};
+use sidle_ir::{Attributes, Constant, Context, Function, Global, Linkage, Module, Op, Symbol, SymbolKind, Type, Value};
 
 pub use by_value::copy_in_callees;
 pub use constructors::{CONSTRUCTOR, call_constructors};
@@ -63,8 +61,7 @@ fn declared_callee<'a>(
     function: &Function,
     call: Value,
 ) -> Option<&'a str> {
-    let details = function[call].call()?;
-    let Callee::Direct(symbol) = details.callee else { return None };
+    let (details, symbol) = (function[call].call()?, function[call].direct_callee()?);
     let name = &context.symbols[symbol].name[..];
     let is_own = defined.contains(symbol)
         || (!name.starts_with("llvm.") && context.call_has(details, Attributes::is_no_builtin));

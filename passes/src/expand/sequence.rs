@@ -1,7 +1,7 @@
 //! Writes the instructions that stand in for one, or go before it.
 
 use sidle_ir::edit::{Substitution, hand_over_successors};
-use sidle_ir::{BinaryOp, Block, Call, Callee, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
 
 /// Appends to a block that so far holds only what comes before the current instruction.
 pub struct Sequence<'a> {
@@ -95,6 +95,6 @@ impl Sequence<'_> {
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, result: Type, arguments: &[Value]) -> Value {
-        self.push(Op::Call(Box::new(Call::new(Callee::Intrinsic(intrinsic), arguments.len()))), result, arguments)
+        self.push(Op::intrinsic(intrinsic, arguments.len()), result, arguments)
     }
 }

@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::memory::{Aliases, MemorySsa, Place};
 use sidle_ir::{Block, Context, Function, Intrinsic, Op, Value};
 
-use super::effects::{is_plain, is_removable};
+use super::effects::is_inert;
 
 /// How many overwritten places are remembered, which keeps the cost of an instruction constant.
 const MAX_PLACES: usize = 16;
@@ -14,7 +14,7 @@ pub fn remove_dead_stores(context: &Context, function: &mut Function, memory: &m
     let mut at_start = SecondaryMap::<Block, Vec<Place>>::new();
     let mut dead = Vec::new();
     let mut scan = Scan { context, function, aliases, overwritten: Vec::new() };
-    // A back edge finds its target's list still empty, so no place is compared with one of another turn.
+    // A back edge finds its target's list still empty, so no place is compared with one of another iteration.
     for &block in memory.cfg().reverse_postorder().iter().rev() {
         scan.overwritten.clear();
         if let Some((&first, others)) = function.successors(block).split_first() {
@@ -27,12 +27,10 @@ pub fn remove_dead_stores(context: &Context, function: &mut Function, memory: &m
     if dead.is_empty() {
         return;
     }
-    let mut is_dead = EntitySet::new();
     // Earliest first, so that the users of a state move only once.
-    for &store in dead.iter().rev() {
-        memory.remove(store);
-        is_dead.insert(store);
-    }
+    dead.iter().rev().for_each(|&store| memory.remove(store));
+    let mut is_dead = EntitySet::new();
+    is_dead.extend(dead);
     function.retain_instructions(|value, _| !is_dead.contains(value));
 }
 
@@ -54,7 +52,7 @@ impl Scan<'_> {
         let data = &self.function[value];
         let place = || Place::of(self.context, self.function, value);
         match &data.op {
-            Op::Store(access) if is_plain(access) => {
+            Op::Store(access) if access.is_plain() => {
                 let Some(place) = place() else { return false };
                 if !access.immutable && covers(&self.overwritten, &place) {
                     return true;
@@ -69,12 +67,12 @@ impl Scan<'_> {
                 self.overwritten.push(place);
             }
             _ if self.overwritten.is_empty() => {}
-            Op::Load(access) if is_plain(access) => {
+            Op::Load(access) if access.is_plain() => {
                 let read = place();
                 self.overwritten.retain(|place| read.is_some_and(|read| !self.aliases.may_overlap(&read, place)));
             }
             Op::Jump | Op::Branch | Op::Switch => {}
-            _ if is_removable(self.function, value) || data.intrinsic() == Some(Intrinsic::Poll) => {}
+            _ if is_inert(self.function, value) || data.intrinsic() == Some(Intrinsic::Poll) => {}
             // A large allocation counts too: clearing a reference may be what makes room for it.
             _ => self.overwritten.clear(),
         }

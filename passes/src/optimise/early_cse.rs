@@ -1,14 +1,16 @@
 //! One walk down the dominator tree that folds, reuses what a dominating instruction has computed or loaded, forwards
-//! stores to loads, and drops stores of what is already there.
+//! stores to loads, and drops stores of what is already there. This is the dominator-based value numbering of Briggs,
+//! Cooper and Simpson, "Value Numbering", 1997.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{Contents, MemoryAccess, MemorySsa, Place, Walker};
+use sidle_ir::analysis::only_value;
 use sidle_ir::edit::{Substitution, drop_dead_edges, follow_constant};
 use sidle_ir::{Block, Context, Function, IntPredicate, Op, Type, Value};
 
-use super::equivalence::{Conditions, Key, Role, decide, is_exact_constant};
+use super::equivalence::{Conditions, Fact, Key, Role, decide, is_exact_constant};
 use super::fold::fold;
 
 pub fn early_cse(context: &Context, function: &mut Function, memory: &mut MemorySsa) {
@@ -77,28 +79,21 @@ impl Walk<'_> {
 
     fn known_constant(&self, value: Value) -> Option<Value> {
         let mut facts = self.conditions.about(self.memory.dominators(), value, self.block);
-        Some(
-            facts
-                .find(|fact| fact.predicate == IntPredicate::Eq && is_exact_constant(self.function, fact.other))?
-                .other,
-        )
+        let is_constant =
+            |fact: &Fact| fact.predicate == IntPredicate::Eq && is_exact_constant(self.function, fact.other);
+        facts.find(is_constant).map(|fact| fact.other)
     }
 
     /// What can stand for the instruction. For a store that can go, that is the value it stores.
     fn equivalent(&mut self, value: Value) -> Option<Value> {
         match Role::of(self.context, self.function, value) {
-            Role::Phi => self.only_input(value),
+            Role::Phi => only_value(self.function[value].operands.iter().copied().filter(|&input| input != value)),
             Role::Pure => self.folded(value).or_else(|| self.decided(value)).or_else(|| self.repeated(value)),
             Role::Call => self.repeated(value),
             Role::Load => self.folded(value).or_else(|| self.loaded(value)),
             Role::Store => self.already_stored(value),
             Role::Opaque => None,
         }
-    }
-
-    fn only_input(&self, phi: Value) -> Option<Value> {
-        let mut inputs = self.function[phi].operands.iter().copied().filter(|&input| input != phi);
-        inputs.next().filter(|&first| inputs.all(|other| other == first))
     }
 
     fn folded(&mut self, value: Value) -> Option<Value> {
@@ -111,11 +106,8 @@ impl Walk<'_> {
     fn decided(&mut self, value: Value) -> Option<Value> {
         let data = &self.function[value];
         let (&Op::IntCompare(asked), &[left, right]) = (&data.op, &data.operands[..]) else { return None };
-        let (asked, left, right) = if self.function.as_constant(left).is_some() {
-            (asked.swapped(), right, left)
-        } else {
-            (asked, left, right)
-        };
+        let is_swapped = self.function.as_constant(left).is_some();
+        let (asked, left, right) = if is_swapped { (asked.swapped(), right, left) } else { (asked, left, right) };
         let facts = self.conditions.about(self.memory.dominators(), left, self.block);
         let holds = decide(asked, facts.filter(|fact| fact.other == right).map(|fact| fact.predicate))?;
         Some(self.function.int(Type::I1, holds.into()))

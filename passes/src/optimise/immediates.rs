@@ -2,7 +2,7 @@
 //!
 //! Objects lie at multiples of 8, so the low three bits of a reference are the only ones that no safepoint changes.
 
-use sidle_ir::{BinaryOp, CastOp, Constant, Function, Intrinsic, Op, Type, Value};
+use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Value};
 
 use super::patterns::origins;
 use crate::word::TAG_MASK;
@@ -17,7 +17,7 @@ pub fn is_offset_from_null(function: &Function, value: Value) -> bool {
     function[value].ty.is_relocatable() && origins(function, value).skip(1).any(is_number)
 }
 
-/// The low three bits of an integer or a reference, as far as they are known.
+/// The known bits among the low three of an integer or a reference.
 #[derive(Clone, Copy, Default)]
 pub struct Tag {
     zeroes: i64,
@@ -57,23 +57,26 @@ impl Tag {
         match data.op {
             _ if !matches!(data.ty, Type::I64 | Type::REF) => Tag::default(),
             Op::Constant(Constant::Int(bits) | Constant::Address { symbol: None, offset: bits }) => Tag::exactly(bits),
-            Op::Call(_) if data.intrinsic().is_some_and(Intrinsic::allocates) => Tag::exactly(0),
+            Op::Call(_) if data.is_allocation() => Tag::exactly(0),
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => operand(0),
             Op::Gep { element: Type::I8 } if data.operands.len() == 2 => operand(0).plus(operand(1)),
             Op::Binary(Add) => operand(0).plus(operand(1)),
-            Op::Binary(op @ (And | Or)) => {
-                let (left, right) = (operand(0), operand(1));
-                match op {
-                    And => Tag { zeroes: left.zeroes | right.zeroes, ones: left.ones & right.ones },
-                    _ => Tag { zeroes: left.zeroes & right.zeroes, ones: left.ones | right.ones },
-                }
-            }
+            Op::Binary(And) => operand(0).and(operand(1)),
+            Op::Binary(Or) => operand(0).or(operand(1)),
             Op::Binary(Shl) => match function.as_int(data.operands[1]) {
                 Some(count @ 0..64) => Tag { zeroes: !(-1 << count) & TAG_MASK, ones: 0 },
                 _ => Tag::default(),
             },
             _ => Tag::default(),
         }
+    }
+
+    fn and(self, other: Tag) -> Tag {
+        Tag { zeroes: self.zeroes | other.zeroes, ones: self.ones & other.ones }
+    }
+
+    fn or(self, other: Tag) -> Tag {
+        Tag { zeroes: self.zeroes & other.zeroes, ones: self.ones | other.ones }
     }
 
     /// A bit of a sum is known if it, and all below it, are known on both sides.

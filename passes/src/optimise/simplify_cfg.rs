@@ -69,7 +69,7 @@ fn is_candidate(context: &Context, function: &Function, cfg: &Cfg, block: Block,
     (2..=MAX_PREDECESSORS).contains(&predecessors)
         && body.len() <= MAX_COPIED_INSTRUCTIONS
         && matches!(function[function.terminator(block)].op, Op::Branch | Op::Switch)
-        && !cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block))
+        && !cfg.heads_cycle(block)
         && body.iter().all(|&value| can_duplicate(context, &function[value]))
 }
 

@@ -1,12 +1,12 @@
 //! Turns a function's tail calls of itself into a loop.
 //!
-//! A tail call never uses its caller's allocas, so all turns share one set.
+//! A tail call never uses its caller's allocas, so all iterations share one set.
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, hand_over_successors, trivial_phis};
+use sidle_ir::edit::{Substitution, hand_over_successors, remove_trivial_phis};
 use sidle_ir::{Block, Callee, Context, Function, Op, Value, ValueData};
 
-use super::frame::{ByValue, append_clearing, is_root};
+use super::frame::{ByValue, clear_roots};
 use super::inline::{has_portable_body, is_plain_call};
 
 pub fn loop_tail_calls(context: &Context, function: &mut Function) {
@@ -22,13 +22,12 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
     }
     let (entry, header) = (function.entry(), split_entry(function));
     let origin = function[calls[0]].clone();
-    // An argument may lie in a parameter that another is about to overwrite, so each goes by way of a spare.
+    // An argument may lie in a parameter that another is about to overwrite, so each is copied to a spare alloca first.
     let copied: Vec<(ByValue, Value)> =
         ByValue::parameters_of(context, function).map(|it| (it, it.create_alloca(function, &origin))).collect();
     function[entry].instructions.splice(0..0, copied.iter().map(|&(_, spare)| spare));
     let phis = merge_parameters(function, header, |position| copied.iter().all(|(it, _)| it.position != position));
-    let roots: Vec<Value> =
-        function[entry].instructions.iter().copied().filter(|&it| is_root(context, function, it)).collect();
+    let allocas = function[entry].instructions.clone();
     for call in calls {
         let (site, block) = (function[call].clone(), function[call].block.unwrap());
         let kept = function[block].instructions.len() - 2;
@@ -44,16 +43,14 @@ pub fn loop_tail_calls(context: &Context, function: &mut Function) {
         for &(it, _, spare, parameter) in &changed {
             it.append_copy(function, block, [parameter, spare], &site);
         }
-        append_clearing(context, function, block, &roots, &site);
+        clear_roots(context, function, block, &allocas, &site);
         function.append(block, ValueData::jump(header).with_origin(&site));
         for &(position, phi) in &phis {
             function[phi].operands.push(site.operands[position]);
             function[phi].blocks.push(block);
         }
     }
-    let mut unchanged = Substitution::default();
-    trivial_phis(function, &Cfg::new(function), &mut unchanged);
-    unchanged.apply(function);
+    remove_trivial_phis(function, &Cfg::new(function), Substitution::default());
 }
 
 /// Moves all but the entry block's allocas to a new block, and returns that.

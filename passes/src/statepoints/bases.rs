@@ -1,13 +1,15 @@
-//! Base inference: which object each reference points into.
+//! Base inference: which object each reference points into. On derived pointers and ambiguous bases, see Diwan, Moss and
+//! Hudson, "Compiler Support for Garbage Collection in a Statically Typed Language", 1992.
 //!
 //! The solution is the optimistic fixed point, reached one cycle of values at a time with inputs first. Sweeping the
 //! whole function instead would let a phi see an input's old and new state at once, and report a conflict that is none.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
+use sidle_ir::analysis::reachable;
 use sidle_ir::{Function, Op, Value};
 
 use super::components::{Component, components};
-use super::provenance::{Provenance, inputs};
+use super::provenance::Provenance;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
@@ -17,7 +19,7 @@ pub enum State {
     Base,
     /// Picks among bases, so it is one.
     MergesBases,
-    /// Points into the same object as another value, which is in one of the three states that stand for themselves.
+    /// Points into the same object as another value, whose state is `Base`, `MergesBases` or `Conflict`.
     DerivedFrom(Value),
     /// Its base depends on the path or the lane, and so needs an instruction of its own.
     Conflict,
@@ -54,27 +56,21 @@ impl Bases {
 
     /// Gives a state to each value whose state does not depend on its inputs' bases.
     fn classify(&mut self, function: &Function, provenance: &Provenance, wanted: &[Value]) {
-        let mut seen = EntitySet::new();
-        let mut pending = wanted.to_vec();
-        while let Some(value) = pending.pop() {
-            if seen.insert(value) {
-                let inputs = inputs(&function[value]);
-                self.0[value] = match (inputs.is_empty(), provenance.is_derived(value)) {
-                    (true, _) => State::Base,
-                    (false, false) => State::MergesBases,
-                    (false, true) => State::Unknown,
-                };
-                if self.0[value] == State::Unknown {
-                    pending.extend(inputs);
-                }
-            }
-        }
+        reachable(wanted.iter().copied(), |value| {
+            let inputs = function[value].inputs();
+            self.0[value] = match (inputs.is_empty(), provenance.is_derived(value)) {
+                (true, _) => State::Base,
+                (false, false) => State::MergesBases,
+                (false, true) => State::Unknown,
+            };
+            if self.0[value] == State::Unknown { inputs } else { &[] }
+        });
     }
 
     /// Stacks the cycles of unknown values that `values` depend on, so that inputs come off first.
     fn schedule(&self, function: &Function, values: &[Value], pending: &mut Vec<Component<Value>>) {
         let is_unknown = |&value: &Value| self.0[value] == State::Unknown;
-        let unknown_inputs = |value| inputs(&function[value]).iter().copied().filter(is_unknown);
+        let unknown_inputs = |value: Value| function[value].inputs().iter().copied().filter(is_unknown);
         pending.extend(components(values.iter().copied().filter(is_unknown), unknown_inputs).into_iter().rev());
     }
 
@@ -84,7 +80,7 @@ impl Bases {
             cycle.iter().copied().filter(|&value| moves_lanes(function, value)).collect();
         if conflicts.is_empty() {
             let entering = |value: Value| {
-                let known = inputs(&function[value]).iter().filter(|&&input| self.0[input] != State::Unknown);
+                let known = function[value].inputs().iter().filter(|&&input| self.0[input] != State::Unknown);
                 known.map(|&input| self.anchor(input))
             };
             let mut anchors = cycle.iter().flat_map(|&value| entering(value));
@@ -103,5 +99,5 @@ impl Bases {
 /// A vector's base is a vector with each lane's base in that lane, so it must be rearranged in the same way.
 fn moves_lanes(function: &Function, value: Value) -> bool {
     let data = &function[value];
-    matches!(data.op, Op::InsertElement | Op::Shuffle { .. }) || function[inputs(data)[0]].ty != data.ty
+    matches!(data.op, Op::InsertElement | Op::Shuffle { .. }) || function[data.inputs()[0]].ty != data.ty
 }

@@ -83,7 +83,7 @@ impl Callees {
 
     /// Whether this is a safepoint that may enter compiled code, and so may recurse.
     pub fn may_recurse(&self, instruction: &ValueData) -> bool {
-        let enters_compiled_code = instruction.call().is_some_and(|call| match call.callee {
+        let enters_compiled_code = instruction.callee().is_some_and(|callee| match callee {
             Callee::Intrinsic(_) => false,
             Callee::Direct(symbol) => self.defined.contains(symbol),
             Callee::Indirect => true,

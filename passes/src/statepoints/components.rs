@@ -1,4 +1,4 @@
-//! Strongly connected components of a graph, by Gabow's path-based search.
+//! Strongly connected components (Gabow, "Path-Based Depth-First Search for Strong and Biconnected Components", 2000).
 
 use std::hash::Hash;
 

@@ -1,4 +1,4 @@
-//! Keeps the long-lived values of a huge function in memory.
+//! Demotes the long-lived values of a huge function to memory, to bound register pressure. The pass is named `shelve`.
 //!
 //! A thousand references that live across a thousand calls need a million relocates, and liveness costs as much for
 //! numbers. So where very many values have a distant use, each is stored when it is made and loaded at such a use:
@@ -8,7 +8,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
-use sidle_ir::{Access, Call, Callee, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
+use sidle_ir::{Access, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
 
 use super::addresses::{keep_current, takes_addresses};
 use super::callees::{Callees, is_collected};
@@ -16,10 +16,10 @@ use super::insertions::Insertions;
 use super::normalise::{hides_references, normalise};
 use super::provenance::Provenance;
 
-/// Instructions between a definition and a use, counting only those that dominate the use.
-const DISTANT: u32 = 400;
-/// Fewer values with a distant use stay as they are.
-const CROWD: usize = 400;
+/// A use is distant if at least this many instructions that dominate it lie between it and the definition.
+const MIN_USE_DISTANCE: u32 = 400;
+/// A function is changed only if at least this many of its values have a distant use.
+const MIN_LONG_LIVED_VALUES: usize = 400;
 const WORD: u64 = sidle_abi::WORD as u64;
 
 struct DistantUse {
@@ -34,14 +34,14 @@ struct DistantUse {
 }
 
 pub fn demote_long_lived_values(module: &mut Module) {
-    let may_be_crowded = |function: &Function| function.values.len() > CROWD + DISTANT as usize;
-    if !module.functions.iter().any(may_be_crowded) {
+    let is_large = |function: &Function| function.values.len() > MIN_LONG_LIVED_VALUES + MIN_USE_DISTANCE as usize;
+    if !module.functions.iter().any(is_large) {
         return;
     }
     let callees = Callees::new(module);
     module.map_functions(|context, function| {
         let may_allocate = is_collected(context, function) && !callees.must_be_leaf(function.symbol);
-        if !may_be_crowded(function) || !may_allocate || function.has_statepoints() {
+        if !is_large(function) || !may_allocate || function.has_statepoints() {
             return;
         }
         // The parts of an aggregate can be stored one by one, and an invoke's result needs a block of its own.
@@ -52,14 +52,14 @@ pub fn demote_long_lived_values(module: &mut Module) {
             Cfg::new(function)
         };
         let mut uses = distant_uses(&context.types, function, &cfg);
-        if sources(&uses).len() >= CROWD {
+        if sources(&uses).len() >= MIN_LONG_LIVED_VALUES {
             // An address cannot be followed through memory. So each use that needs one gets it anew, from its root.
             if takes_addresses(function) {
                 let is_no_leaf = |data: &ValueData| data.call().is_none() || callees.is_bare_safepoint(data);
                 keep_current(&context.types, function, &cfg, is_no_leaf);
                 uses = distant_uses(&context.types, function, &cfg);
             }
-            shelve(&context.types, function, &sources(&uses), &uses);
+            demote(&context.types, function, &sources(&uses), &uses);
         }
     });
 }
@@ -83,12 +83,12 @@ fn distant_uses(types: &Types, function: &Function, cfg: &Cfg) -> Vec<DistantUse
         ty => !types.holds_references(ty),
     };
     let mut uses = Vec::new();
-    for &user in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+    for user in cfg.instructions(function) {
         let data = &function[user];
         for (operand, &value) in data.operands.iter().enumerate() {
             let at = if data.is_phi() { function.terminator(data.blocks[operand]) } else { user };
             let (source, offset) = provenance.chains.get(value).map_or((value, 0), |chain| (chain.root, chain.offset));
-            if depths[at] >= depths[value] + DISTANT && is_storable(source) {
+            if depths[at] >= depths[value] + MIN_USE_DISTANCE && is_storable(source) {
                 uses.push(DistantUse { user, operand, at, source, offset, is_derived: provenance.is_derived(source) });
             }
         }
@@ -106,7 +106,7 @@ fn depths(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, u32> {
     depths
 }
 
-fn shelve(types: &Types, function: &mut Function, sources: &[(Value, bool)], uses: &[DistantUse]) {
+fn demote(types: &Types, function: &mut Function, sources: &[(Value, bool)], uses: &[DistantUse]) {
     let mut parts = Vec::new();
     for &(source, is_derived) in sources {
         let kinds: &[Part] = if is_derived { &[Part::Base, Part::Offset] } else { &[Part::Whole] };
@@ -114,8 +114,8 @@ fn shelve(types: &Types, function: &mut Function, sources: &[(Value, bool)], use
     }
     let (references, numbers) = parts.into_iter().partition(|&(value, part)| part.ty(function, value).is_relocatable());
     let mut editor = Editor { function, insertions: Insertions::default(), places: FxHashMap::default() };
-    editor.make_shelf(types, Op::Alloca { element: Type::I64 }, Type::PTR, numbers);
-    editor.make_shelf(types, call_of(Intrinsic::AllocRefs), Type::REF, references);
+    editor.make_storage(types, Op::Alloca { element: Type::I64 }, Type::PTR, numbers);
+    editor.make_storage(types, Op::intrinsic(Intrinsic::AllocRefs, 1), Type::REF, references);
     editor.store_each();
     // A phi that lists a predecessor twice needs the same input for both.
     let mut loads = FxHashMap::default();
@@ -126,13 +126,9 @@ fn shelve(types: &Types, function: &mut Function, sources: &[(Value, bool)], use
     editor.insertions.apply(editor.function);
 }
 
-/// Volatile, so that the rewrite does not take the frame's shelf for a local, and make values of it again.
-fn shelf_access() -> Access {
+/// Volatile, so that the rewrite does not take the alloca for a local, and make values of it again.
+fn storage_access() -> Access {
     Access { volatile: true, align_log2: Some(WORD.ilog2() as u8), ..Access::default() }
-}
-
-fn call_of(intrinsic: Intrinsic) -> Op {
-    Op::Call(Box::new(Call::new(Callee::Intrinsic(intrinsic), 1)))
 }
 
 /// What is stored of a value.
@@ -152,7 +148,7 @@ impl Part {
 struct Editor<'a> {
     function: &'a mut Function,
     insertions: Insertions,
-    /// Each part's shelf, and its offset there.
+    /// The alloca or the array that holds each part, and its offset there.
     places: FxHashMap<(Value, Part), (Value, i64)>,
 }
 
@@ -166,7 +162,7 @@ impl Editor<'_> {
         self.add(before, Op::Gep { element: Type::I8 }, self.function[pointer].ty, &[pointer, bytes])
     }
 
-    fn make_shelf(&mut self, types: &Types, op: Op, ty: Type, parts: Vec<(Value, Part)>) {
+    fn make_storage(&mut self, types: &Types, op: Op, ty: Type, parts: Vec<(Value, Part)>) {
         if parts.is_empty() {
             return;
         }
@@ -174,9 +170,9 @@ impl Editor<'_> {
         let words: Vec<u64> = parts.iter().map(words).collect();
         let first = self.function[self.function.entry()].instructions[0];
         let count = self.function.int(Type::I64, words.iter().sum::<u64>() as i64);
-        let (shelf, mut offset) = (self.add(first, op, ty, &[count]), 0);
+        let (storage, mut offset) = (self.add(first, op, ty, &[count]), 0);
         for (part, words) in parts.into_iter().zip(words) {
-            self.places.insert(part, (shelf, offset as i64));
+            self.places.insert(part, (storage, offset as i64));
             offset += words * WORD;
         }
     }
@@ -200,18 +196,18 @@ impl Editor<'_> {
             let Some(&place) = self.places.get(&(value, part)) else { continue };
             let stored = match part {
                 Part::Whole => value,
-                Part::Base => self.add(before, call_of(Intrinsic::PointerBase), Type::REF, &[value]),
-                Part::Offset => self.add(before, call_of(Intrinsic::PointerOffset), Type::I64, &[value]),
+                Part::Base => self.add(before, Op::intrinsic(Intrinsic::PointerBase, 1), Type::REF, &[value]),
+                Part::Offset => self.add(before, Op::intrinsic(Intrinsic::PointerOffset, 1), Type::I64, &[value]),
             };
             let address = self.offset(before, place);
-            self.add(before, Op::Store(shelf_access()), Type::Void, &[stored, address]);
+            self.add(before, Op::Store(storage_access()), Type::Void, &[stored, address]);
         }
     }
 
     fn load(&mut self, used: &DistantUse) -> Value {
         let mut load = |part: Part| {
             let address = self.offset(used.at, self.places[&(used.source, part)]);
-            self.add(used.at, Op::Load(shelf_access()), part.ty(self.function, used.source), &[address])
+            self.add(used.at, Op::Load(storage_access()), part.ty(self.function, used.source), &[address])
         };
         let loaded = if used.is_derived {
             let parts = [Part::Base, Part::Offset].map(load);

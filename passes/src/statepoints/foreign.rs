@@ -5,9 +5,9 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashSet;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{BundleTag, CastOp, Function, Intrinsic, Op, Statepoint, Value};
+use sidle_ir::{CastOp, Function, Op, Statepoint, Value};
 
-use super::provenance::{Provenance, input_positions, inputs};
+use super::provenance::Provenance;
 use super::rewrite::forget_relocates;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +22,8 @@ pub enum BaseFault {
 pub fn base_faults(function: &Function, cfg: &Cfg, provenance: &Provenance) -> Vec<(Value, Value, BaseFault)> {
     let mut prover = Prover::new(function, cfg, provenance);
     let mut faults = Vec::new();
-    for &relocate in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
-        let Some((base, pointer)) = relocated_pair(function, cfg, relocate) else { continue };
+    for relocate in cfg.instructions(function) {
+        let Some((base, pointer)) = function.relocated_pair_in(cfg, relocate) else { continue };
         let fault = match provenance.is_derived(base) && provenance.is_movable(function, base) {
             true => Some(BaseFault::Derived),
             false => prover.compare(pointer, base),
@@ -31,16 +31,6 @@ pub fn base_faults(function: &Function, cfg: &Cfg, provenance: &Provenance) -> V
         faults.extend(fault.map(|fault| (relocate, base, fault)));
     }
     faults
-}
-
-/// Like [`Function::relocated_pair`], and in a landing pad too.
-fn relocated_pair(function: &Function, cfg: &Cfg, relocate: Value) -> Option<(Value, Value)> {
-    let Op::Relocate { base, .. } = function[relocate].op else { return None };
-    let mut statepoint = function[relocate].operands[0];
-    if let Op::LandingPad { .. } = function[statepoint].op {
-        statepoint = function.terminator(*cfg.predecessors(function[statepoint].block.expand()?).first()?);
-    }
-    function[statepoint].bundle(&BundleTag::GcLive).get(base as usize).copied().zip(function.relocated(cfg, relocate))
 }
 
 struct Prover<'a> {
@@ -58,8 +48,7 @@ impl<'a> Prover<'a> {
     fn new(function: &'a Function, cfg: &Cfg, provenance: &'a Provenance) -> Prover<'a> {
         let (origins, ranks, seen) = Default::default();
         let mut prover = Prover { function, provenance, origins, ranks, seen };
-        for (rank, &value) in (1..).zip(cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions))
-        {
+        for (rank, value) in (1..).zip(cfg.instructions(function)) {
             let from = match function[value].op {
                 Op::Gep { .. } | Op::Cast(CastOp::Bitcast) | Op::Freeze => Some(function[value].operands[0]),
                 _ => function.relocated(cfg, value),
@@ -86,10 +75,10 @@ impl<'a> Prover<'a> {
             if ours.is_phi() && theirs.is_phi() && ours.block == theirs.block {
                 pending.extend(ours.incoming().filter_map(|(from, input)| Some((input, theirs.incoming_from(from)?))));
             } else if self.pick_alike(pointer, base) {
-                pending.extend(inputs(ours).iter().copied().zip(inputs(theirs).iter().copied()));
+                pending.extend(ours.inputs().iter().copied().zip(theirs.inputs().iter().copied()));
             } else if matches!(function[later].op, Op::Phi | Op::Select) {
                 let pair = |&input: &Value| if later == pointer { (input, base) } else { (pointer, input) };
-                pending.extend(inputs(&function[later]).iter().map(pair));
+                pending.extend(function[later].inputs().iter().map(pair));
             } else {
                 let is_shown = self.is_plain_origin(pointer) && self.is_plain_origin(base)
                     || self.is_new(later)
@@ -103,7 +92,7 @@ impl<'a> Prover<'a> {
     /// Whether the two are the same select or vector operation, but for the references that they pick from.
     fn pick_alike(&self, first: Value, second: Value) -> bool {
         let (first, second) = (&self.function[first], &self.function[second]);
-        let picked = input_positions(first);
+        let picked = first.input_positions();
         let is_alike =
             |position: usize| picked.contains(&position) || first.operands[position] == second.operands[position];
         !first.is_phi() && !picked.is_empty() && first.op == second.op && (0..first.operands.len()).all(is_alike)
@@ -116,7 +105,7 @@ impl<'a> Prover<'a> {
     fn is_new(&self, value: Value) -> bool {
         let data = &self.function[value];
         let call = if data.op == Op::StatepointResult { &self.function[data.operands[0]] } else { data };
-        call.intrinsic().is_some_and(Intrinsic::allocates)
+        call.is_allocation()
     }
 }
 

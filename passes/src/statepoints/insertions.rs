@@ -22,9 +22,12 @@ impl Insertions {
         value
     }
 
-    /// Adds a phi after those that `block` has.
-    pub fn add_phi(&mut self, function: &mut Function, block: Block, origin: Value, phi: ValueData) -> Value {
-        self.add(function, function.terminator(block), origin, phi)
+    /// Adds an instruction that mirrors `model` beside it, and names it after that.
+    pub fn add_beside(&mut self, function: &mut Function, model: Value, data: ValueData, suffix: &str) -> Value {
+        let anchor = if data.is_phi() { function.terminator(function[model].block.unwrap()) } else { model };
+        let value = self.add(function, anchor, model, data);
+        name_after(function, value, model, suffix);
+        value
     }
 
     pub fn apply(mut self, function: &mut Function) {

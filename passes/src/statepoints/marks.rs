@@ -5,11 +5,12 @@
 
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sidle_ir::{Callee, Constant, Function, Module, Op, Signature, Symbol, SymbolKind, Value};
+use sidle_abi::builtins;
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Callee, Function, Module, Signature, Symbol, Value};
 
 use super::callees::Callees;
 use super::foreign::reopen;
-use super::polls::has_cycle;
 use super::verifier::verify;
 
 /// What a call may enter.
@@ -20,17 +21,14 @@ enum Target {
     Any,
 }
 
-/// `may_collect` says whether a function that the module only declares allocates or waits.
-pub fn correct_marks(module: &mut Module, may_collect: &dyn Fn(&str) -> bool) {
+pub fn correct_marks(module: &mut Module) {
     for function in &module.functions {
-        if let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
-            && !signature.uses_statepoints()
-        {
+        if let Some(signature) = module.context.signature_mut(function.symbol).filter(|it| !it.uses_statepoints()) {
             signature.strategy = Some(Signature::STRATEGY.into());
         }
     }
     let callees = Callees::new(module);
-    let broken = broken_promises(module, &callees, may_collect);
+    let broken = broken_promises(module, &callees);
     if broken.is_empty() {
         return;
     }
@@ -38,9 +36,7 @@ pub fn correct_marks(module: &mut Module, may_collect: &dyn Fn(&str) -> bool) {
         let is_broken = |&call: &Value| leaf_target(&callees, function, call).is_some_and(|it| broken.contains(&it));
         let calls: Vec<Value> = function.instructions().filter(is_broken).collect();
         for &call in &calls {
-            if let Op::Call(call) = &mut function[call].op {
-                call.attributes.gc_leaf = false;
-            }
+            function[call].call_mut().expect("only a call has a target").attributes.gc_leaf = false;
         }
         // One that uses a stale pointer stays as it is, to be refused.
         if !calls.is_empty() && function.has_statepoints() && verify(&module.context, function).is_empty() {
@@ -49,7 +45,7 @@ pub fn correct_marks(module: &mut Module, may_collect: &dyn Fn(&str) -> bool) {
     }
     for target in broken {
         if let Target::Function(symbol) = target
-            && let SymbolKind::Function(signature) = &mut module.context.symbols[symbol].kind
+            && let Some(signature) = module.context.signature_mut(symbol)
         {
             signature.attributes.gc_leaf = false;
         }
@@ -57,7 +53,8 @@ pub fn correct_marks(module: &mut Module, may_collect: &dyn Fn(&str) -> bool) {
 }
 
 /// The targets of leaf calls that may reach a safepoint.
-fn broken_promises(module: &Module, callees: &Callees, may_collect: &dyn Fn(&str) -> bool) -> FxHashSet<Target> {
+fn broken_promises(module: &Module, callees: &Callees) -> FxHashSet<Target> {
+    let may_collect = |name| builtins::find(name).is_some_and(|(_, it)| it.effect == builtins::Effect::Safepoint);
     let context = &module.context;
     let mut relying: FxHashMap<Target, Vec<Target>> = FxHashMap::default();
     for function in &module.functions {
@@ -66,7 +63,7 @@ fn broken_promises(module: &Module, callees: &Callees, may_collect: &dyn Fn(&str
         }
     }
     let defined = module.defined();
-    let is_marked = |symbol| context.signature(symbol).is_some_and(|signature| signature.attributes.gc_leaf);
+    let is_marked = |symbol| context.function_has(symbol, |has| has.gc_leaf);
     let declared =
         context.symbols.iter().filter(|&(symbol, data)| !defined.contains(symbol) && may_collect(&data.name));
     let mut pending: Vec<Target> = declared.map(|(symbol, _)| Target::Function(symbol)).collect();
@@ -95,37 +92,23 @@ fn leaf_target(callees: &Callees, function: &Function, value: Value) -> Option<T
     let data = &function[value];
     match data.call().filter(|call| call.statepoint.is_none() && !callees.is_bare_safepoint(data))?.callee {
         Callee::Direct(symbol) => Some(Target::Function(symbol)),
-        Callee::Indirect if function.assembly(value).is_none() => match function.as_constant(*data.operands.last()?) {
-            Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) => Some(Target::Function(symbol)),
-            _ => Some(Target::Any),
-        },
+        Callee::Indirect if function.assembly(value).is_none() => {
+            Some(function.as_symbol(*data.operands.last()?).map_or(Target::Any, Target::Function))
+        }
         Callee::Indirect | Callee::Intrinsic(_) => None,
     }
 }
 
 /// Whether the function has a safepoint, or a loop that may need a poll.
 fn will_stop(callees: &Callees, function: &Function) -> bool {
-    has_cycle(function)
-        || function
-            .instructions()
-            .any(|value| function[value].is_statepoint() || callees.is_bare_safepoint(&function[value]))
+    let is_safepoint = |value: Value| function[value].is_statepoint() || callees.is_bare_safepoint(&function[value]);
+    Cfg::new(function).has_cycle() || function.instructions().any(is_safepoint)
 }
 
 fn address_taken(module: &Module) -> EntitySet<Symbol> {
-    let context = &module.context;
-    let initializers = context.symbols.keys().filter_map(|symbol| context.global(symbol)?.initializer.as_ref());
-    let operands = module
-        .functions
-        .iter()
-        .flat_map(|function| function.values.keys().filter_map(|value| function.as_constant(value)));
-    let (mut taken, mut pending): (_, Vec<&Constant>) = (EntitySet::new(), initializers.chain(operands).collect());
-    while let Some(constant) = pending.pop() {
-        match constant {
-            Constant::Address { symbol, .. } => taken.extend(*symbol),
-            Constant::Members(members) => pending.extend(members.iter()),
-            Constant::Expression(expression) => pending.extend(expression.operands.iter().map(|(_, operand)| operand)),
-            _ => {}
-        }
-    }
+    let initializers = module.context.globals().filter_map(|(_, global)| global.initializer.as_ref());
+    let operands = module.functions.iter().flat_map(|it| it.values.keys().filter_map(|value| it.as_constant(value)));
+    let mut taken = EntitySet::new();
+    initializers.chain(operands).for_each(|constant| _ = constant.each_symbol(&mut |symbol| _ = taken.insert(symbol)));
     taken
 }

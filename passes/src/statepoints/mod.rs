@@ -23,7 +23,7 @@ mod verifier;
 
 pub(crate) use demote::demote_long_lived_values;
 pub use marks::correct_marks;
-pub(crate) use normalise::cast_all_words_early;
+pub(crate) use normalise::{cast_all_words_early, tied_inputs};
 pub(crate) use polls::{place_polls, reopen_where_needed};
 pub use rewrite::keep_addresses_current;
 pub(crate) use rewrite::rewrite_module;

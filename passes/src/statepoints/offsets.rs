@@ -17,16 +17,14 @@ pub struct Chains(SecondaryMap<Value, Option<Chain>>);
 impl Chains {
     pub fn new(types: &Types, function: &Function, cfg: &Cfg) -> Chains {
         let mut chains = Chains(SecondaryMap::new());
-        for &block in cfg.reverse_postorder() {
-            for &value in &function[block].instructions {
-                let data = &function[value];
-                if data.ty.is_relocatable()
-                    && let Some(step) = constant_step(types, function, value)
-                    && function[data.operands[0]].ty == data.ty
-                {
-                    let before = chains.get(data.operands[0]).unwrap_or(Chain { root: data.operands[0], offset: 0 });
-                    chains.0[value] = Some(Chain { offset: before.offset.wrapping_add(step), ..before });
-                }
+        for value in cfg.instructions(function) {
+            let data = &function[value];
+            if data.ty.is_relocatable()
+                && let Some(step) = constant_step(types, function, value)
+                && function[data.operands[0]].ty == data.ty
+            {
+                let before = chains.get(data.operands[0]).unwrap_or(Chain { root: data.operands[0], offset: 0 });
+                chains.0[value] = Some(Chain { offset: before.offset.wrapping_add(step), ..before });
             }
         }
         chains
@@ -41,6 +39,6 @@ impl Chains {
 pub fn constant_step(types: &Types, function: &Function, value: Value) -> Option<i64> {
     match function[value].op {
         Op::Cast(CastOp::Bitcast) => Some(0),
-        _ => types.offset_of(function, value).filter(|offset| offset.scaled.is_empty()).map(|offset| offset.constant),
+        _ => types.constant_offset(function, value),
     }
 }

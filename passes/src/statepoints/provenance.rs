@@ -4,28 +4,12 @@
 //! only bases is never taken for derived, however it is nested.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{CastOp, Constant, Function, Op, Type, Types, Value, ValueData};
 
 use super::offsets::{Chains, constant_step};
-
-/// The positions of the operands that a reference is made from; none if it comes from outside the function's data flow.
-pub fn input_positions(data: &ValueData) -> Range<usize> {
-    match data.op {
-        Op::Phi => 0..data.operands.len(),
-        Op::Select => 1..3,
-        Op::Gep { .. } | Op::Cast(CastOp::Bitcast) | Op::Freeze | Op::ExtractElement => 0..1,
-        Op::InsertElement | Op::Shuffle { .. } => 0..2,
-        _ => 0..0,
-    }
-}
-
-pub fn inputs(data: &ValueData) -> &[Value] {
-    &data.operands[input_positions(data)]
-}
 
 /// Whether a constant points into a static object but not at its start. An integer constant counts as a base.
 pub fn is_interior(constant: &Constant) -> bool {
@@ -87,15 +71,8 @@ impl Provenance {
     }
 
     /// Takes some results of `inttoptr` for immediates. Any other may be an object.
-    pub fn with_immediates(
-        types: &Types,
-        function: &Function,
-        cfg: &Cfg,
-        is_chosen: &dyn Fn(Value) -> bool,
-    ) -> Provenance {
-        Provenance::solve(types, function, cfg, &|value| {
-            function.as_constant(value).map_or_else(|| is_chosen(value), is_immediate)
-        })
+    pub fn with_immediates(types: &Types, function: &Function, cfg: &Cfg, chosen: &dyn Fn(Value) -> bool) -> Self {
+        Self::solve(types, function, cfg, &|it| function.as_constant(it).map_or_else(|| chosen(it), is_immediate))
     }
 
     /// As LLVM sees it, for whom an offset from null is derived from null.
@@ -110,14 +87,8 @@ impl Provenance {
         let facts = Solver { types, function, cfg, chains: &chains, is_immediate, facts: SecondaryMap::new() }
             .solve(&references);
         let (mut derived, mut immovable) = (EntitySet::new(), EntitySet::new());
-        for value in references {
-            if facts[value].derived != 0 {
-                derived.insert(value);
-            }
-            if !facts[value].movable {
-                immovable.insert(value);
-            }
-        }
+        derived.extend(references.iter().copied().filter(|&value| facts[value].derived != 0));
+        immovable.extend(references.iter().copied().filter(|&value| !facts[value].movable));
         Provenance { chains, derived, immovable }
     }
 
@@ -191,7 +162,7 @@ impl Solver<'_> {
     /// The values whose facts decide those of `value`.
     fn sources(&self, value: Value) -> impl Iterator<Item = Value> {
         let only = self.chains.get(value).map(|chain| chain.root).or_else(|| self.function.relocated(self.cfg, value));
-        let others = if only.is_some() { &[] } else { inputs(&self.function[value]) };
+        let others = if only.is_some() { &[] } else { self.function[value].inputs() };
         only.into_iter().chain(others.iter().copied())
     }
 

@@ -1,6 +1,7 @@
 //! Each `.ll` file here goes through the passes that its first line names, and must come out as its `.snap` file.
 
 mod growth;
+mod parts;
 
 use std::fs;
 use std::path::Path;

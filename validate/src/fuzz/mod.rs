@@ -102,9 +102,9 @@ impl Case {
 }
 
 fn pass_order(choices: &mut Choices) -> Vec<&'static Pass> {
-    // Nothing runs after the rewrite, so it would only cut the order short. The expansions have run already.
-    let is_useful = |pass: &&Pass| pass.name != "rs4gc" && !matches!(pass.run, sidle_passes::Run::Expansion(_));
-    let passes: Vec<&'static Pass> = PASSES.iter().filter(is_useful).collect();
+    // The expansions have run already. No optimisation runs after the rewrite, and barriers may not run before it.
+    let before_rewrite = PASSES.iter().take_while(|pass| pass.name != "rs4gc");
+    let passes = Vec::from_iter(before_rewrite.filter(|pass| !matches!(pass.run, sidle_passes::Run::Expansion(_))));
     choices.several(1..=10, |choices| choices.part(|choices| choices.pick(&passes))).into_iter().flatten().collect()
 }
 

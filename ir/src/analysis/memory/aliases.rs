@@ -7,7 +7,7 @@ use super::effect::is_copied;
 use super::place::{Object, is_fresh, object_of};
 use super::{Footprint, Place};
 use crate::analysis::Cfg;
-use crate::{Context, Function, Intrinsic, Op, Value, ValueData};
+use crate::{Context, Function, Op, PointerUse, Value, ValueData};
 
 /// Stays true while instructions are removed, moved, or replaced by equal ones.
 pub struct Aliases {
@@ -21,8 +21,7 @@ impl Aliases {
     pub fn new(context: &Context, function: &Function, cfg: &Cfg) -> Aliases {
         let mut aliases = Aliases { private: EntitySet::new(), initialises_late: false };
         let mut objects = SecondaryMap::<Value, PackedOption<Value>>::new();
-        let instructions = || cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions);
-        for &value in function.parameters.iter().chain(instructions()) {
+        for value in function.parameters.iter().copied().chain(cfg.instructions(function)) {
             let data = &function[value];
             match data.op {
                 Op::Gep { .. } if objects[data.operands[0]].is_some() => objects[value] = objects[data.operands[0]],
@@ -38,7 +37,7 @@ impl Aliases {
             }
         }
         if !aliases.private.is_empty() {
-            for data in instructions().map(|&value| &function[value]) {
+            for data in cfg.instructions(function).map(|value| &function[value]) {
                 for (position, &operand) in data.operands.iter().enumerate() {
                     if let Some(object) = objects[operand].expand().filter(|_| escapes(context, data, position)) {
                         aliases.private.remove(object);
@@ -49,7 +48,7 @@ impl Aliases {
         aliases
     }
 
-    /// Both places must be computed from the same run of each value that they share.
+    /// A value that both places are computed from must be the same in both, so they may not lie in different iterations.
     pub fn may_overlap(&self, first: &Place, second: &Place) -> bool {
         let classes_differ = matches!((first.class, second.class), (Some(one), Some(other)) if one != other);
         !classes_differ && self.may_be_same(first.object, second.object) && !first.is_beside(second)
@@ -95,12 +94,12 @@ impl Aliases {
 
 /// Whether an address that is this operand may reach a value that is not an offset from it.
 fn escapes(context: &Context, user: &ValueData, position: usize) -> bool {
-    use Intrinsic::*;
-    match (&user.op, user.intrinsic()) {
-        (Op::Load(_) | Op::IntCompare(_), _) => false,
+    match (&user.op, user.pointer_use()) {
         (Op::Gep { .. }, _) => user.ty.is_vector(),
-        (Op::Store(_), _) => position == 0,
-        (_, Some(Length | Tag | Memcpy | Memmove | Memset)) => position >= user.arguments().len(),
+        (_, PointerUse::Compare) => false,
+        // An atomic update is there for another thread to see, so its address counts as shared.
+        (Op::Load(_) | Op::Store(_), PointerUse::Access { address, .. }) => position != address,
+        (_, PointerUse::Header | PointerUse::Ranges) => position >= user.arguments().len(),
         (Op::Call(call), _) => position >= user.arguments().len() || !is_copied(context, call, position),
         _ => true,
     }

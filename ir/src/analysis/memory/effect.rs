@@ -2,33 +2,26 @@
 
 use super::Place;
 use crate::{
-    Access, BundleTag, Call, Callee, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Op, Ordering,
-    Scalar, Value,
+    Access, BundleTag, Call, Callee, Constant, Context, Effect, Function, IntrinsicKind, MemoryReach, MemoryUse, Op,
+    Ordering, Scalar, Value, ValueData,
 };
 
 /// Whether an instruction reads or changes memory. One that must keep its place among the changes, such as a volatile
 /// load, counts as a change, and so does an allocation, which gives its object its first contents.
 pub fn memory_use(context: &Context, function: &Function, instruction: Value) -> MemoryUse {
-    match &function[instruction].op {
-        Op::Load(access) if !access.volatile && access.ordering.is_none() => MemoryUse::Read,
-        Op::Load(_) | Op::Store(_) | Op::Fence(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => {
-            MemoryUse::ReadWrite
-        }
-        Op::Call(call) if ignores_promises(context, function, instruction, call) => MemoryUse::ReadWrite,
-        Op::Call(call) => memory_use_of_call(context, call),
-        _ => MemoryUse::None,
-    }
-}
-
-fn memory_use_of_call(context: &Context, call: &Call) -> MemoryUse {
+    let data = &function[instruction];
+    let of_opcode = match data.effect() {
+        Effect::Speculatable | Effect::MayTrap | Effect::Removable | Effect::Pinned => MemoryUse::None,
+        Effect::Reads => MemoryUse::Read,
+        Effect::Writes => MemoryUse::ReadWrite,
+    };
+    let Some(call) = data.call() else { return of_opcode };
     let stated = match call.callee {
-        Callee::Intrinsic(Intrinsic::Poll | Intrinsic::KeepAlive) => MemoryUse::None,
-        Callee::Intrinsic(intrinsic) if intrinsic.is_pure() => MemoryUse::None,
-        Callee::Intrinsic(_) => MemoryUse::ReadWrite,
-        Callee::Direct(symbol) => call
-            .attributes
-            .memory
-            .min(context.signature(symbol).map_or(MemoryUse::ReadWrite, |to| to.attributes.memory)),
+        _ if ignores_promises(context, function, instruction, call) => MemoryUse::ReadWrite,
+        Callee::Intrinsic(_) => of_opcode,
+        Callee::Direct(to) => {
+            call.attributes.memory.min(context.signature(to).map_or(of_opcode, |it| it.attributes.memory))
+        }
         Callee::Indirect => call.attributes.memory,
     };
     // Whoever takes a bundle may look at the heap, and the copy of a `byval` argument is read from it.
@@ -50,7 +43,7 @@ fn ignores_promises(context: &Context, function: &Function, instruction: Value, 
             || matches!(target, Some(Constant::Opaque(text)) if text.starts_with("asm") && text.contains("sideeffect"))
     };
     returns_twice(context, call)
-        || has_unknown_bundle(context, call) && call.attributes.memory == MemoryUse::ReadWrite
+        || has_unknown_bundle(context, &function[instruction], call) && call.attributes.memory == MemoryUse::ReadWrite
         || call.callee == Callee::Indirect && is_volatile_assembly()
 }
 
@@ -59,11 +52,11 @@ fn returns_twice(context: &Context, call: &Call) -> bool {
     context.call_has(call, |has| has.returns_twice)
 }
 
-/// Those of `llvm.assume` only state facts.
-fn has_unknown_bundle(context: &Context, call: &Call) -> bool {
+/// Whether a bundle may make the call write memory. Those of `llvm.assume` only state facts.
+fn has_unknown_bundle(context: &Context, data: &ValueData, call: &Call) -> bool {
     const WRITE_NOTHING: [&str; 4] = ["funclet", "ptrauth", "kcfi", "convergencectrl"];
     call.bundles.iter().any(|bundle| matches!(&bundle.tag, BundleTag::Other(tag) if !WRITE_NOTHING.contains(&&**tag)))
-        && !matches!(call.callee, Callee::Direct(symbol) if context.symbols[symbol].name == "llvm.assume")
+        && context.callee_name(data) != "llvm.assume"
 }
 
 /// The memory that an instruction may change.
@@ -85,9 +78,9 @@ impl Footprint {
         }
         let data = &function[instruction];
         let is_unordered = |access: &Access| access.ordering <= Some(Ordering::Unordered);
-        match (&data.op, data.intrinsic(), data.arguments()) {
+        match (&data.op, data.intrinsic_kind(), data.arguments()) {
             (Op::Load(access), ..) if is_unordered(access) => Footprint::Nothing,
-            // It orders what came before it, and brings in no write of another thread.
+            // A release fence orders what came before it, and brings in no write of another thread.
             (Op::Fence(Ordering::Release), ..) => Footprint::Nothing,
             (Op::Store(access), ..) if is_unordered(access) => {
                 Place::of(context, function, instruction).map_or(Footprint::Everything, Footprint::Place)
@@ -96,10 +89,10 @@ impl Footprint {
             (Op::Call(call), intrinsic, _) if ignores_promises(context, function, instruction, call) => {
                 if intrinsic.is_some() { Footprint::Everything } else { Footprint::Shared }
             }
-            (_, Some(intrinsic), _) if intrinsic.allocates() => Footprint::NewObject(instruction),
-            (_, Some(_), &[destination, _, length, ..]) => {
+            _ if data.is_allocation() => Footprint::NewObject(instruction),
+            (_, Some(IntrinsicKind::Copy | IntrinsicKind::Fill), &[destination, _, length, ..]) => {
                 let size = function.as_int(length).and_then(|length| length.try_into().ok());
-                Footprint::Place(Place::new(context, function, destination, size, &Access::default()))
+                Footprint::Place(Place::new(context, function, destination, size, Access::default()))
             }
             (Op::Call(call), None, arguments) => Footprint::of_call(context, function, call, arguments),
             (Op::Load(_) | Op::Fence(_), ..) => Footprint::Shared,
@@ -122,7 +115,7 @@ impl Footprint {
         match (pointers.next(), pointers.next()) {
             (None, _) => Footprint::Nothing,
             (Some(&only), None) if !function[only].ty.is_vector() && function[only].ty.is_pointer() => {
-                Footprint::Place(Place::new(context, function, only, None, &Access::default()))
+                Footprint::Place(Place::new(context, function, only, None, Access::default()))
             }
             _ => Footprint::Shared,
         }

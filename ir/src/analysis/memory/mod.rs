@@ -1,4 +1,5 @@
-//! What instructions do to memory: alias analysis, MemorySSA, its updater and checker, and the clobber walker.
+//! What instructions do to memory: alias analysis, MemorySSA, its updater and checker, and the clobber walker
+//! (Novillo, "Memory SSA: A Unified Approach for Sparsely Representing Memory Operations", 2007).
 
 mod aliases;
 mod check;

@@ -1,6 +1,6 @@
 //! The bytes that one access touches, as far as its pointer tells.
 
-use crate::{Access, AliasClass, BinaryOp, Constant, Context, Function, Intrinsic, Op, Signature, Symbol, Type, Value};
+use crate::{Access, AliasClass, BinaryOp, Constant, Context, Function, Op, Symbol, Type, Value};
 
 /// How many `getelementptr`s are looked through, which keeps the cost of a place constant.
 const MAX_CHAIN: usize = 16;
@@ -47,22 +47,16 @@ impl Place {
             _ => return None,
         };
         let size = context.types.fixed_store_size(ty);
-        Some(Place::new(context, function, pointer, size, access))
+        Some(Place::new(context, function, pointer, size, *access))
     }
 
-    pub(super) fn new(
-        context: &Context,
-        function: &Function,
-        pointer: Value,
-        size: Option<u64>,
-        access: &Access,
-    ) -> Place {
+    pub(super) fn new(context: &Context, function: &Function, pointer: Value, size: Option<u64>, how: Access) -> Place {
         Place {
             object: object_of(context, function, pointer),
             address: Address::of(context, function, pointer),
             size: size.and_then(|size| size.try_into().ok()),
-            class: access.class,
-            immutable: access.immutable,
+            class: how.class,
+            immutable: how.immutable,
         }
     }
 
@@ -75,22 +69,23 @@ impl Place {
 
     /// Whether every byte of `other` is one of this place's.
     pub fn covers(&self, other: &Place) -> bool {
-        match (self.address.distance_to(&other.address), self.size, other.size) {
-            (Some(distance), Some(size), Some(other_size)) => {
-                distance >= 0 && distance <= i64::from(size) - i64::from(other_size)
-            }
-            _ => false,
-        }
+        self.compare(other).is_some_and(|[distance, size, other_size]| (0..=size - other_size).contains(&distance))
     }
 
     /// Whether the two lie a known distance apart that keeps them from overlapping.
     pub(super) fn is_beside(&self, other: &Place) -> bool {
-        match (self.address.distance_to(&other.address), self.size, other.size) {
-            (Some(distance), Some(size), Some(other_size)) => {
-                distance >= i64::from(size) || distance <= -i64::from(other_size)
-            }
-            _ => false,
-        }
+        self.compare(other).is_some_and(|[distance, size, other_size]| distance >= size || distance <= -other_size)
+    }
+
+    /// How far `other` starts after this place, and the size of each, if all three are known.
+    fn compare(&self, other: &Place) -> Option<[i64; 3]> {
+        let (ours, theirs) = (self.address, other.address);
+        let distance = theirs.offset.wrapping_sub(ours.offset);
+        (ours.anchor == theirs.anchor && ours.index == theirs.index).then_some([
+            distance,
+            self.size?.into(),
+            other.size?.into(),
+        ])
     }
 }
 
@@ -120,10 +115,6 @@ impl Address {
         (fits(address.offset) && fits(address.offset.wrapping_mul(2))).then_some(address)
     }
 
-    fn distance_to(&self, other: &Address) -> Option<i64> {
-        (self.anchor == other.anchor && self.index == other.index).then(|| other.offset.wrapping_sub(self.offset))
-    }
-
     /// The values that it is computed from.
     pub fn parts(&self) -> impl Iterator<Item = Value> + use<> {
         std::iter::once(self.anchor).chain(self.index.map(|(index, _)| index))
@@ -132,24 +123,16 @@ impl Address {
 
 /// `i` and `c`, if the index is `i + c`. A narrower sum would wrap differently from the address.
 fn split_index(function: &Function, index: Value) -> (Value, i64) {
-    let data = &function[index];
-    match (&data.op, &data.operands[..]) {
-        (Op::Binary(BinaryOp::Add), &[left, right]) if data.ty == Type::I64 => {
-            function.as_int(right).map_or((index, 0), |constant| (left, constant))
-        }
-        _ => (index, 0),
-    }
+    function.with_constant(index, BinaryOp::Add).filter(|_| function[index].ty == Type::I64).unwrap_or((index, 0))
 }
 
 pub(super) fn is_fresh(context: &Context, function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::Alloca { .. } => true,
-        Op::Parameter(position) => {
-            context.signature(function.symbol).is_some_and(|Signature { attributes, .. }| {
-                attributes.is_no_alias_parameter(position as usize) || attributes.by_value(position as usize).is_some()
-            })
-        }
-        _ => function[value].intrinsic().is_some_and(Intrinsic::allocates),
+        Op::Parameter(at) => context.function_has(function.symbol, |has| {
+            has.is_no_alias_parameter(at as usize) || has.by_value(at as usize).is_some()
+        }),
+        _ => function[value].is_allocation(),
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use super::ssa::Accesses;
 use super::{AccessKind, MemoryAccess, MemorySsa};
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, only_value};
 use crate::{Block, Context, Function, Value};
 
 /// The work left in an update.
@@ -159,7 +159,7 @@ impl MemorySsa {
 
     /// The one state that `access` merges besides itself, if it is such a phi.
     pub(super) fn trivial_input(&self, access: MemoryAccess) -> Option<MemoryAccess> {
-        let mut others = self.inputs(access).iter().copied().filter(|&input| input != access);
-        others.next().filter(|&first| self.kind(access) == AccessKind::Phi && others.all(|other| other == first))
+        let others = self.inputs(access).iter().copied().filter(|&input| input != access);
+        only_value(others).filter(|_| self.kind(access) == AccessKind::Phi)
     }
 }

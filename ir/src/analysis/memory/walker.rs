@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::place::Object;
 use super::{AccessKind, Address, Aliases, Footprint, MemoryAccess, MemorySsa, Place};
-use crate::{Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
+use crate::IntrinsicKind::{NewArray, NewRecord};
+use crate::{Block, Constant, Context, Function, Op, Type, Value};
 
 /// How many states one walk looks at. It then answers with the one that it has come to.
 const MAX_STEPS: u32 = 100;
@@ -31,8 +32,8 @@ pub struct Walker<'a> {
     context: &'a Context,
     aliases: Aliases,
     footprints: SecondaryMap<MemoryAccess, Option<Footprint>>,
-    /// Where the latest walk for each place started and ended. The next one for it joins that walk if it can, so it is
-    /// short, and agrees with it even if that one ran out of steps.
+    /// Where the latest walk for each place started and ended. A later walk that reaches that start takes the same end. That
+    /// keeps it short, and makes the two agree even if the first ran out of steps.
     latest: FxHashMap<Place, (MemoryAccess, MemoryAccess)>,
     /// The number of the last search that came to each access.
     visits: SecondaryMap<MemoryAccess, u32>,
@@ -43,15 +44,8 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn new(context: &'a Context, function: &Function, memory: &MemorySsa) -> Walker<'a> {
         let (footprints, latest, visits, searches, pending) = Default::default();
-        Walker {
-            context,
-            aliases: Aliases::new(context, function, memory.cfg()),
-            footprints,
-            latest,
-            visits,
-            searches,
-            pending,
-        }
+        let aliases = Aliases::new(context, function, memory.cfg());
+        Walker { context, aliases, footprints, latest, visits, searches, pending }
     }
 
     pub fn aliases(&self) -> &Aliases {
@@ -82,7 +76,7 @@ impl<'a> Walker<'a> {
             }
             let older = match memory.kind(state) {
                 AccessKind::Phi => {
-                    // Beyond the phi may lie another turn of a loop, where the address's parts had other values.
+                    // Beyond the phi may lie another iteration of a loop, where the address's parts had other values.
                     if !is_known_before(function, memory, &place.address, memory.block(state)) {
                         sought.size = None;
                     }
@@ -156,16 +150,14 @@ impl<'a> Walker<'a> {
         let AccessKind::Def(instruction) = memory.kind(clobber) else { return None };
         let data = &function[instruction];
         match data.op {
-            Op::Store(access) if !access.volatile && access.ordering.is_none() => {
+            Op::Store(access) if access.is_plain() => {
                 let is_same = function[data.operands[0]].ty == ty
                     && Place::of(self.context, function, instruction)?.address == place.address;
                 is_same.then(|| Contents::Stored(data.operands[0]))
             }
             // The walk for an immutable place has passed every call, of which one may have filled it in.
-            _ => (place.object == Object::Fresh(instruction)
-                && !place.immutable
-                && data.intrinsic() != Some(Intrinsic::AllocBytesUnzeroed))
-            .then_some(Contents::Zero),
+            _ if place.immutable || place.object != Object::Fresh(instruction) => None,
+            _ => matches!(data.intrinsic_kind()?, NewRecord | NewArray { zeroed: true, .. }).then_some(Contents::Zero),
         }
     }
 }

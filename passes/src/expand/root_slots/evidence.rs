@@ -6,11 +6,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::{
-    AggregateData, Call, Callee, Constant, Context, Function, Global, Intrinsic, Module, Op, Symbol, Type, Value,
+    AggregateData, Call, Callee, Constant, Context, Function, Global, Module, Op, PointerUse, Symbol, Type, Value,
 };
 
-use super::place::{Origin, Place, common_stride, copied};
-use crate::barriers::stored_and_pointer;
+use super::place::{Origin, Place, common_stride};
 use crate::word::WORD;
 
 /// If more facts than this flow to one origin, each of its words is taken for a reference. That also ends the flow round
@@ -66,9 +65,8 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
     let parameters = module.functions.iter().map(|function| (function.symbol, &function.parameters[..])).collect();
     let (escaped, edges, facts, channels) = Default::default();
     let mut graph = Graph { context, parameters, escaped, follows_objects: false, edges, facts, channels };
-    let globals = || context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?)));
     module.functions.iter().for_each(|function| graph.survey(function));
-    for (symbol, global) in globals() {
+    for (symbol, global) in context.globals() {
         if let Global { ty, initializer: Some(value), .. } = global {
             graph.add_initial(Place::start_of(Origin::Global(symbol)), *ty, value);
         }
@@ -80,13 +78,13 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_shape(function, value));
     }
-    globals().for_each(|(symbol, global)| graph.add_declared(Origin::Global(symbol), global.ty, 0));
+    context.globals().for_each(|(symbol, global)| graph.add_declared(Origin::Global(symbol), global.ty, 0));
     graph.spread()
 }
 
 impl Graph<'_> {
-    /// Finds what escapes and whether objects matter. What goes from an object to plain memory and from there to an object
-    /// again may be references, though nothing says so.
+    /// Fills in `escaped` and `follows_objects`. Plain memory that is copied from one object and then into another is taken
+    /// to hold references in every word, since no load or store shows which words do.
     fn survey(&mut self, function: &Function) {
         let (mut filled, mut emptied) = (Vec::new(), FxHashSet::default());
         for data in function.instructions().map(|value| &function[value]) {
@@ -94,7 +92,7 @@ impl Graph<'_> {
             let pointers =
                 data.operands[..data.operands.len() - addresses].iter().filter(|&&it| function[it].ty == Type::PTR);
             self.escaped.extend(pointers.map(|&pointer| Place::of(self.context, function, pointer).origin));
-            let Some([to, from, _]) = copied(self.context, data) else { continue };
+            let Some([to, from, _]) = self.context.copied(data) else { continue };
             let [target, source] = [to, from].map(|pointer| Place::of(self.context, function, pointer));
             match (function[to].ty, function[from].ty) {
                 (Type::PTR, Type::REF) if !is_untraced(function, source) => filled.push(target),
@@ -142,9 +140,9 @@ impl Graph<'_> {
     fn add_instruction(&mut self, function: &Function, value: Value) {
         let (context, data) = (self.context, &function[value]);
         let place = |pointer| Place::of(context, function, pointer);
-        let accessed = match data.op {
-            Op::Load(_) => Some((value, data.operands[0])),
-            _ => stored_and_pointer(function, value),
+        let accessed = match data.pointer_use() {
+            PointerUse::Access { address, stored: None } => Some((value, data.operands[address])),
+            _ => data.stored_and_pointer(),
         };
         if let Some((content, pointer)) = accessed {
             if context.types.holds_references(function[content].ty) && self.is_followed(function[pointer].ty) {
@@ -155,22 +153,21 @@ impl Graph<'_> {
                     _ => true,
                 };
                 let kept = self.kept_at(place(pointer), is_storage);
-                if content == value {
-                    self.stands_for(place(value), kept)
-                } else {
-                    self.stands_for(kept, place(content))
-                }
+                let (merged, input) = if content == value { (place(value), kept) } else { (kept, place(content)) };
+                self.stands_for(merged, input);
             }
             return;
         }
-        match (&data.op, &data.operands[..], copied(context, data)) {
+        match (&data.op, &data.operands[..], context.copied(data)) {
             (.., Some([to, from, length])) => {
                 let bytes = function.as_unsigned(length).and_then(|bytes| bytes.try_into().ok());
                 self.add_edge(place(to), place(from), Flow::Copy(bytes.unwrap_or(i64::MAX)));
                 self.add_edge(place(from), place(to), Flow::Copy(bytes.unwrap_or(i64::MAX)));
             }
-            (Op::Phi | Op::Select | Op::Freeze, inputs, _) if self.is_followed(data.ty) => {
-                for &input in inputs.iter().filter(|&&input| function[input].ty == data.ty) {
+            // `Place::of` looks through these.
+            (Op::Gep { .. } | Op::Cast(_), ..) => {}
+            _ if !data.inputs().is_empty() && self.is_followed(data.ty) => {
+                for &input in data.inputs().iter().filter(|&&input| function[input].ty == data.ty) {
                     self.stands_for(place(value), place(input));
                 }
             }
@@ -229,21 +226,11 @@ impl Graph<'_> {
     /// What an alloca's type or an allocation's arguments say.
     fn add_shape(&mut self, function: &Function, value: Value) {
         let (data, origin) = (&function[value], Origin::Local(function.symbol, value));
-        let references = match (&data.op, data.intrinsic(), data.arguments()) {
-            (&Op::Alloca { element }, ..) => {
-                let is_single = function.as_unsigned(data.operands[0]) == Some(1);
-                return self.add_declared(
-                    origin,
-                    element,
-                    if is_single { 0 } else { self.context.types.size(element) },
-                );
-            }
-            (_, Some(Intrinsic::Alloc), &[count, _]) | (_, Some(Intrinsic::AllocTagged), &[_, count, _]) => {
-                function.as_int(count).unwrap_or(0)
-            }
-            (_, Some(Intrinsic::AllocRefs), _) => i64::MAX,
-            _ => return,
-        };
+        if let Op::Alloca { element } = data.op {
+            let is_single = function.as_unsigned(data.operands[0]) == Some(1);
+            return self.add_declared(origin, element, if is_single { 0 } else { self.context.types.size(element) });
+        }
+        let Some(references) = function.traced_slots(value) else { return };
         if references > MAX_EXACT_FACTS as i64 {
             self.add_declared(origin, Type::REF, WORD as u64);
         } else if self.edges.contains_key(&origin) {
@@ -294,11 +281,7 @@ impl Graph<'_> {
     fn add_edge(&mut self, from: Place, mut to: Place, flow: Flow) {
         // A cursor that advances from itself reaches every multiple of its step.
         if from.origin == to.origin && !matches!(flow, Flow::Copy(_)) {
-            to = Place {
-                offset: from.offset,
-                stride: common_stride(to.stride, to.offset.wrapping_sub(from.offset)),
-                ..to
-            };
+            (to.offset, to.stride) = (from.offset, common_stride(to.stride, to.offset.wrapping_sub(from.offset)));
         }
         self.edges.entry(from.origin).or_default().push(Edge { from: from.offset, to, flow });
     }
@@ -337,12 +320,5 @@ impl Graph<'_> {
 /// Whether the place is plainly in an object with no references.
 fn is_untraced(function: &Function, place: Place) -> bool {
     let Origin::Local(_, object) = place.origin else { return true };
-    match (function[object].intrinsic(), function[object].arguments()) {
-        (Some(Intrinsic::Alloc), &[count, _]) | (Some(Intrinsic::AllocTagged), &[_, count, _]) => {
-            function.as_int(count) == Some(0)
-        }
-        (intrinsic, _) => {
-            matches!(intrinsic, Some(Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed))
-        }
-    }
+    function.traced_slots(object) == Some(0)
 }

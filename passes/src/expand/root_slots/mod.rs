@@ -12,12 +12,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, SymbolKind, Type, Types, Value};
 
-use crate::barriers::stored_and_pointer;
 use crate::statepoints::Violation;
 use crate::word::WORD;
 use place::{Origin, Place};
 
-/// More is refused later, in any case.
+/// A larger alloca or global gets no slots here, since the JIT refuses it.
 const MAX_BYTES: u64 = 1 << 30;
 /// With more slots than this to add, each word becomes one, which is a smaller type.
 const MAX_LISTED_SLOTS: usize = 4096;
@@ -51,7 +50,7 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
                 && let Some(runs) = with_missing_slots(&context.types, element, count, places)
             {
                 let alignment = function.stated_alignment(alloca).max(context.types.align(element)).max(WORD as u64);
-                function.carried_allocas.entry(alloca).or_default().align_log2 = Some(alignment.ilog2() as u8);
+                function.set_alignment(alloca, alignment);
                 function[alloca].op = Op::Alloca { element: shape(&mut context.types, &runs) };
                 function[alloca].operands[0] = function.int(Type::I32, 1);
             }
@@ -154,7 +153,7 @@ fn unrooted_store(
     store: Value,
     unrooted: &FxHashMap<Origin, BTreeSet<u64>>,
 ) -> Option<Violation> {
-    let (stored, pointer) = stored_and_pointer(function, store).filter(|_| !unrooted.is_empty())?;
+    let (stored, pointer) = function[store].stored_and_pointer().filter(|_| !unrooted.is_empty())?;
     let place = Place::of(context, function, pointer);
     let (slots, Origin::Global(symbol)) = (unrooted.get(&place.origin)?, place.origin) else { return None };
     let mut offsets = context.types.reference_offsets(function[stored].ty);

@@ -1,7 +1,7 @@
 //! Where a pointer points, as far as its own instructions say.
 
 use crate::word::WORD;
-use sidle_ir::{Callee, CastOp, Constant, Context, Function, Op, Symbol, Value, ValueData};
+use sidle_ir::{CastOp, Constant, Context, Function, Op, Symbol, Value, ValueData};
 
 /// What a pointer is an offset from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,20 +64,6 @@ pub fn common_stride(first: i64, second: i64) -> i64 {
     if second == 0 { first.checked_abs().unwrap_or(1) } else { common_stride(second, first.wrapping_rem(second)) }
 }
 
-fn callee_name<'a>(context: &'a Context, data: &ValueData) -> &'a str {
-    match data.call().map(|call| call.callee) {
-        Some(Callee::Direct(symbol)) => &context.symbols[symbol].name,
-        Some(Callee::Intrinsic(intrinsic)) => intrinsic.name(),
-        _ => "",
-    }
-}
-
 fn is_thread_local_address(context: &Context, data: &ValueData) -> bool {
-    callee_name(context, data).starts_with("llvm.threadlocal.address") && !data.operands.is_empty()
-}
-
-/// The destination, source and length of any kind of `memcpy` or `memmove`.
-pub fn copied(context: &Context, data: &ValueData) -> Option<[Value; 3]> {
-    let is_copy = ["llvm.memcpy", "llvm.memmove"].iter().any(|stem| callee_name(context, data).starts_with(stem));
-    data.arguments().first_chunk().copied().filter(|_| is_copy)
+    context.callee_name(data).starts_with("llvm.threadlocal.address") && !data.operands.is_empty()
 }

@@ -6,12 +6,11 @@
 use rustc_hash::FxHashMap;
 use sidle_abi::builtins::VACATE;
 use sidle_ir::{
-    Attributes, Call, Callee, CastOp, Context, Function, Intrinsic, Linkage, MemoryReach, Op, Signature, SymbolKind,
+    Attributes, Callee, CastOp, Context, Function, IntrinsicKind, Linkage, MemoryReach, Op, Signature, SymbolKind,
     Type, Value,
 };
 
-use super::place::{Origin, Place, common_stride, copied};
-use crate::barriers::stored_and_pointer;
+use super::place::{Origin, Place, common_stride};
 use crate::expand::expand_each;
 use crate::word::WORD;
 
@@ -22,10 +21,7 @@ pub fn guard(context: &mut Context, function: &mut Function, references: &FxHash
             continue;
         };
         let place = Place::of(context, function, write.pointer);
-        if references
-            .get(&place.origin)
-            .is_some_and(|slots| slots.iter().any(|&slot| may_tear(slot, place, write.bytes)))
-        {
+        if references.get(&place.origin).into_iter().flatten().any(|&slot| may_tear(slot, place, write.bytes)) {
             tearing.insert(value, write);
         }
     }
@@ -44,7 +40,7 @@ pub fn guard(context: &mut Context, function: &mut Function, references: &FxHash
             Ok(bytes) => sequence.function.int(Type::I64, bytes),
             Err(length) => sequence.cast(CastOp::ZExt, length, Type::I64),
         };
-        sequence.push(Op::Call(Box::new(Call::new(Callee::Direct(vacate), 2))), Type::Void, &[write.pointer, bytes]);
+        sequence.push(Op::call(Callee::Direct(vacate), 2), Type::Void, &[write.pointer, bytes]);
         None
     });
 }
@@ -59,12 +55,13 @@ impl Write {
     /// What an instruction writes, unless that is references, which are whole.
     fn of(context: &Context, function: &Function, value: Value) -> Option<Write> {
         let data = &function[value];
-        if let Some((stored, pointer)) = stored_and_pointer(function, value) {
+        if let Some((stored, pointer)) = function[value].stored_and_pointer() {
             let ty = function[stored].ty;
             return (!ty.is_relocatable()).then(|| Write { pointer, bytes: Ok(context.types.store_size(ty) as i64) });
         }
-        let filled = data.arguments().first_chunk().copied().filter(|_| data.intrinsic() == Some(Intrinsic::Memset));
-        let [pointer, _, length] = copied(context, data).or(filled)?;
+        let filled =
+            data.arguments().first_chunk().copied().filter(|_| data.intrinsic_kind() == Some(IntrinsicKind::Fill));
+        let [pointer, _, length] = context.copied(data).or(filled)?;
         function[length].ty.int_bits().filter(|&bits| bits <= 64)?;
         Some(Write { pointer, bytes: function.as_unsigned(length).map(|bytes| bytes as i64).ok_or(length) })
     }

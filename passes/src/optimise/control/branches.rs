@@ -1,5 +1,6 @@
 //! Branches whose outcome is known, and edges that may be sent elsewhere.
 
+use sidle_ir::analysis::only_value;
 use sidle_ir::edit::{case_target, jump_to};
 use sidle_ir::{Block, Function, Op};
 
@@ -16,9 +17,8 @@ pub fn fold_terminator(function: &mut Function, block: Block) -> bool {
         return false;
     }
     let target = case_target(function, terminator, data.operands[0]).or_else(|| {
-        let mut possible = data.blocks.iter().copied().filter(|&target| !is_impossible(function, target));
-        let first = possible.next().unwrap_or(data.blocks[0]);
-        possible.all(|other| other == first).then_some(first)
+        let mut possible = data.blocks.iter().copied().filter(|&target| !is_impossible(function, target)).peekable();
+        if possible.peek().is_none() { Some(data.blocks[0]) } else { only_value(possible) }
     });
     target.inspect(|&target| jump_to(function, block, target)).is_some()
 }

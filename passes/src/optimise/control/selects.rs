@@ -1,4 +1,5 @@
-//! Turns a branch that only picks between cheap integers into selects, which cannot be mispredicted.
+//! Turns a branch that only picks between cheap integers into selects, which cannot be mispredicted: if-conversion
+//! (Allen, Kennedy, Porterfield and Warren, "Conversion of Control Dependence to Data Dependence", 1983).
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::jump_to;

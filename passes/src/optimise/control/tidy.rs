@@ -46,20 +46,17 @@ fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     changed
 }
 
-fn is_loop_header(cfg: &Cfg, block: Block) -> bool {
-    cfg.predecessors(block).last().is_some_and(|&latest| cfg.is_retreating(latest, block))
-}
-
 /// Where the block's predecessors can go instead, if it holds nothing but phis and a jump.
 fn bypass_target(function: &Function, cfg: &Cfg, block: Block) -> Option<Block> {
     let (phis, predecessors) = (function.phis(block), cfg.predecessors(block));
     let jump = &function[function[block].instructions[phis.len()]];
-    if !matches!(jump.op, Op::Jump) || predecessors.is_empty() || is_loop_header(cfg, block) {
+    if !matches!(jump.op, Op::Jump) || predecessors.is_empty() || cfg.heads_cycle(block) {
         return None;
     }
     let target = jump.blocks[0];
-    // A loop keeps one way in and one way round. And a block that may dominate its target has phis with other users.
-    let may_merge = cfg.predecessors(target).len() > 1 && !is_loop_header(cfg, target);
+    // Edges merge only into a join that heads no loop: a loop keeps its preheader and its latch, and the phis of a block
+    // that dominates its target may have other users.
+    let may_merge = cfg.predecessors(target).len() > 1 && !cfg.heads_cycle(target);
     let is_single_edge = phis.is_empty() && predecessors.len() == 1;
     let is_plain = |&from: &Block| matches!(function[function.terminator(from)].op, Op::Jump | Op::Branch | Op::Switch);
     let agrees = |&phi: &Value| {

@@ -1,7 +1,7 @@
 //! An operation and its operands in a canonical form, so that equal keys mean equal results.
 
 use sidle_ir::analysis::memory::{Address, MemoryAccess};
-use sidle_ir::{Access, Call, Context, FloatPredicate, Function, Intrinsic, Op, Operands, Type, Value};
+use sidle_ir::{Access, Context, Function, Intrinsic, Op, Operands, Type, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -26,7 +26,7 @@ impl Key {
         }
         let mut operands = Operands::from_slice(operands);
         let mut op = match &data.op {
-            Op::Call(call) => Op::Call(Box::new(Call::new(call.callee, call.argument_count as usize))),
+            Op::Call(call) => Op::call(call.callee, call.argument_count as usize),
             op => op.clone(),
         };
         if operands.len() == 2 && operands[0] > operands[1] && swap(&mut op, data.intrinsic()) {
@@ -55,24 +55,11 @@ impl Key {
 
 /// Makes `op` give the same result for its two operands exchanged, if it can.
 fn swap(op: &mut Op, intrinsic: Option<Intrinsic>) -> bool {
-    use FloatPredicate::*;
     use Intrinsic::{SMax, SMin, UMax, UMin};
     match op {
         Op::Binary(op) => return op.is_commutative(),
         Op::IntCompare(predicate) => *predicate = predicate.swapped(),
-        Op::FloatCompare(predicate) => {
-            *predicate = match *predicate {
-                Ogt => Olt,
-                Oge => Ole,
-                Olt => Ogt,
-                Ole => Oge,
-                Ugt => Ult,
-                Uge => Ule,
-                Ult => Ugt,
-                Ule => Uge,
-                symmetric => symmetric,
-            }
-        }
+        Op::FloatCompare(predicate) => *predicate = predicate.swapped(),
         _ => return matches!(intrinsic, Some(SMin | SMax | UMin | UMax)),
     }
     true

@@ -9,7 +9,7 @@ use sidle_ir::{Context, Function, MemoryUse, Op, Type, Value};
 pub use conditions::{Conditions, Fact, decide, facts_on_edge, is_exact_constant};
 pub use key::Key;
 
-use super::effects::{is_plain, is_pure, is_real_call};
+use super::effects::{is_pure, is_real_call};
 
 /// How an instruction can be redundant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +28,8 @@ impl Role {
     pub fn of(context: &Context, function: &Function, value: Value) -> Role {
         match &function[value].op {
             Op::Phi => Role::Phi,
-            Op::Load(access) if is_plain(access) => Role::Load,
-            Op::Store(access) if is_plain(access) && !access.immutable => Role::Store,
+            Op::Load(access) if access.is_plain() => Role::Load,
+            Op::Store(access) if access.is_plain() && !access.immutable => Role::Store,
             _ if is_pure(function, value) => Role::Pure,
             _ if is_repeatable_call(context, function, value) => Role::Call,
             _ => Role::Opaque,

@@ -4,7 +4,6 @@ use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{BinaryOp, Block, CastOp, Function, Op, Value};
 
-use crate::optimise::patterns::with_constant;
 use crate::word::TAG_MASK;
 
 /// The blocks that lie, in reverse postorder, after such an integer's definition and no later than its last use.
@@ -42,5 +41,5 @@ pub fn blocks_entered_with_address(function: &Function, cfg: &Cfg) -> EntitySet<
 }
 
 fn takes_tag(function: &Function, user: Value) -> bool {
-    with_constant(function, user, BinaryOp::And).is_some_and(|(_, mask)| (0..=TAG_MASK).contains(&mask))
+    function.with_constant(user, BinaryOp::And).is_some_and(|(_, mask)| (0..=TAG_MASK).contains(&mask))
 }

@@ -1,9 +1,10 @@
-//! Scalar replacement, by partial escape analysis.
+//! Scalar replacement, by partial escape analysis (Stadler, Würthinger and Mössenböck, "Partial Escape Analysis and Scalar
+//! Replacement for Java", 2014).
 //!
 //! A small object is *virtual* from its allocation until it reaches a block where it escapes: its fields are SSA
-//! variables, and it takes no memory. It is allocated on the way into such a block, and is *real* from there on. A phi
-//! of virtual objects is a virtual object too, if each input is never used again, so that no object has two names. An
-//! `alloca` is an object that cannot be allocated later.
+//! variables, and it takes no memory. It is *materialised*, that is allocated and filled in, on the way into such a
+//! block, and is *real* from there on. A phi of virtual objects is a virtual object too, if each input is never used
+//! again, so that no object has two names. An `alloca` is an object that cannot be materialised.
 
 mod addresses;
 mod objects;
@@ -35,15 +36,16 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     let mut objects = objects::Objects::find(context, function, &cfg);
     wide_joins::keep_within_bound(function, &cfg, &mut objects);
     plan::decide(context, function, &cfg, &mut objects);
-    if objects.all.values().all(|object| object.is_real) || may_go_back(context, function) {
+    if objects.all.values().all(|object| object.is_real) || has_call_that_returns_twice(context, function) {
         return false;
     }
     rewrite::rewrite(context, function, &cfg, &objects);
     true
 }
 
-/// When a call returns for the second time, memory holds what was stored last, and a variable what it held before.
-fn may_go_back(context: &Context, function: &Function) -> bool {
+/// Such a function keeps its objects in memory. After the second return memory holds what was stored last, but an SSA
+/// variable would hold what it did at the first.
+fn has_call_that_returns_twice(context: &Context, function: &Function) -> bool {
     let mut calls = function.instructions().filter_map(|value| function[value].call());
     calls.any(|call| context.call_has(call, |has| has.returns_twice))
 }

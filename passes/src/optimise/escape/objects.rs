@@ -2,10 +2,10 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Access, Block, Context, Function, IntPredicate, Intrinsic, Op, Type, Value};
+use sidle_ir::{Access, Block, Context, Function, IntPredicate, IntrinsicKind, Op, Type, Value};
 
 use super::webs::{Web, find_webs, is_null};
-use crate::optimise::effects::{is_lifetime_marker, is_plain};
+use crate::optimise::effects::is_lifetime_marker;
 use crate::optimise::fold::{Folded, fold};
 use crate::optimise::patterns::{as_small_constant, constant_offset};
 
@@ -33,11 +33,12 @@ pub struct Object {
     pub is_real: bool,
     /// Otherwise, the blocks where it is real, sorted, and the places where it becomes so.
     pub real_blocks: Vec<Block>,
-    pub births: Vec<Birth>,
+    pub sites: Vec<Site>,
 }
 
+/// Where an object is materialised.
 #[derive(Clone, Copy)]
-pub enum Birth {
+pub enum Site {
     StartOf(Block),
     OnEdge(Block, Block),
 }
@@ -55,21 +56,13 @@ impl Objects {
             Objects { all: PrimaryMap::new(), webs: find_webs(context, function), addresses: SecondaryMap::new() };
         for (web, members) in found.webs.iter().map(|web| &web.members).enumerate() {
             for &value in members {
-                let (uses, real_blocks, births) = Default::default();
-                let id = found.all.push(Object {
-                    value,
-                    web,
-                    uses,
-                    changes_later: false,
-                    is_real: false,
-                    real_blocks,
-                    births,
-                });
+                let (uses, changes_later, is_real, real_blocks, sites) = Default::default();
+                let id = found.all.push(Object { value, web, uses, changes_later, is_real, real_blocks, sites });
                 found.addresses[value] = Some((id, 0));
             }
         }
         let mut phis = Vec::new();
-        for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+        for value in cfg.instructions(function) {
             if function[value].is_phi() { phis.push(value) } else { found.note_uses(context, function, value) }
         }
         phis.into_iter().for_each(|phi| found.note_flows(function, phi));
@@ -85,13 +78,13 @@ impl Objects {
                 continue;
             }
             let is_inside = match (&data.op, position) {
-                (Op::Load(access), _) => is_plain(access) && self.note_access(context, id, offset, data.ty, None),
+                (Op::Load(access), _) => access.is_plain() && self.note_access(context, id, offset, data.ty, None),
                 (&Op::Store(access), 1) => {
                     // Allocating the object between its start and here would write the slot twice.
                     let home = &function[self.all[id].value];
                     self.all[id].is_real |= access.immutable && (home.is_phi() || home.block != data.block);
                     self.all[id].changes_later |= home.block != data.block;
-                    is_plain(&access)
+                    access.is_plain()
                         && self.note_access(context, id, offset, function[data.operands[0]].ty, Some(access))
                 }
                 (Op::IntCompare(IntPredicate::Eq | IntPredicate::Ne), 0) => {
@@ -112,7 +105,7 @@ impl Objects {
     pub fn answer(&self, context: &Context, function: &Function, id: ObjectId, question: Value) -> Option<Folded> {
         let data = &function[question];
         let model = self.webs[self.all[id].web].model;
-        matches!(data.intrinsic(), Some(Intrinsic::Tag | Intrinsic::Length))
+        (data.intrinsic_kind() == Some(IntrinsicKind::ReadHeader))
             .then(|| fold(context, function, &data.op, data.ty, &[model]))?
     }
 

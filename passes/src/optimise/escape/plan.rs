@@ -8,13 +8,13 @@ use sidle_ir::analysis::{Cfg, cold_blocks};
 use sidle_ir::{Block, Context, Function, Op};
 
 use super::addresses::blocks_entered_with_address;
-use super::objects::{Birth, ObjectId, Objects, Use};
+use super::objects::{ObjectId, Objects, Site, Use};
 use crate::optimise::control::can_redirect;
 
 /// An object that escapes and is live in more blocks than this stays where it is, which keeps the pass linear.
 const MAX_LIVE_BLOCKS: usize = 128;
-/// Each birth is a copy of the allocation and its stores.
-const MAX_BIRTHS: usize = 3;
+/// Each materialisation is a copy of the allocation and its stores.
+const MAX_SITES: usize = 3;
 const MAX_FLOWS: usize = 16;
 
 pub fn decide(context: &Context, function: &Function, cfg: &Cfg, objects: &mut Objects) {
@@ -23,7 +23,7 @@ pub fn decide(context: &Context, function: &Function, cfg: &Cfg, objects: &mut O
     let mut planner = Planner { function, cfg, cold, with_address: OnceCell::new(), objects, pending, real };
     loop {
         if let Some(id) = planner.real.pop() {
-            planner.spread_reality(id);
+            planner.propagate_real(id);
         } else if let Some(id) = planner.pending.pop() {
             if !planner.objects.all[id].is_real && planner.plan(id).is_none() {
                 planner.make_real(id);
@@ -38,12 +38,12 @@ struct Planner<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     cold: EntitySet<Block>,
-    /// Found when the first object is to be born.
+    /// Found when the first object is to be materialised.
     with_address: OnceCell<EntitySet<Block>>,
     objects: &'a mut Objects,
     /// The objects to plan, or to plan again.
     pending: Vec<ObjectId>,
-    /// The real objects whose neighbours have not heard.
+    /// The real objects whose phis and inputs are still to be updated.
     real: Vec<ObjectId>,
 }
 
@@ -57,7 +57,7 @@ impl Planner<'_> {
     }
 
     /// A real object makes the phis that it flows to real. A real phi is an escape for its inputs.
-    fn spread_reality(&mut self, id: ObjectId) {
+    fn propagate_real(&mut self, id: ObjectId) {
         self.flows(id).into_iter().for_each(|(_, phi)| self.make_real(phi));
         let data = &self.function[self.objects.all[id].value];
         if data.is_phi() {
@@ -92,18 +92,21 @@ impl Planner<'_> {
         if escapes.is_empty() && flows.is_empty() {
             return Some(());
         }
-        if flows.len() > MAX_FLOWS || escapes.contains(&self.home(id)) || !escapes.is_empty() && !self.can_be_born(id) {
+        if flows.len() > MAX_FLOWS
+            || escapes.contains(&self.home(id))
+            || !escapes.is_empty() && !self.can_be_materialised(id)
+        {
             return None;
         }
         let live = self.live_in(id)?;
         let real = self.reached_from(escapes, &live);
         let mut real_blocks: Vec<Block> = real.iter().copied().collect();
         real_blocks.sort_unstable();
-        let births = self.births(&real_blocks, &real);
-        if births.len() > MAX_BIRTHS || !births.is_empty() && !self.may_die_virtual(id, &live, &real) {
+        let sites = self.sites(&real_blocks, &real);
+        if sites.len() > MAX_SITES || !sites.is_empty() && !self.may_stay_virtual(id, &live, &real) {
             return None;
         }
-        if !births.iter().all(|&birth| self.has_room_for(birth)) {
+        if !sites.iter().all(|&site| self.has_room_for(site)) {
             return None;
         }
         for &(from, phi) in &flows {
@@ -113,11 +116,11 @@ impl Planner<'_> {
                 self.make_real(phi);
             }
         }
-        (self.objects.all[id].real_blocks, self.objects.all[id].births) = (real_blocks, births);
+        (self.objects.all[id].real_blocks, self.objects.all[id].sites) = (real_blocks, sites);
         Some(())
     }
 
-    fn can_be_born(&self, id: ObjectId) -> bool {
+    fn can_be_materialised(&self, id: ObjectId) -> bool {
         let object = &self.objects.all[id];
         match self.function[object.value].op {
             Op::Alloca { .. } => false,
@@ -149,28 +152,28 @@ impl Planner<'_> {
         reached
     }
 
-    fn births(&self, real_blocks: &[Block], real: &BlockSet) -> Vec<Birth> {
-        let mut births = Vec::new();
+    fn sites(&self, real_blocks: &[Block], real: &BlockSet) -> Vec<Site> {
+        let mut sites = Vec::new();
         for &block in real_blocks {
             let predecessors = self.cfg.predecessors(block).iter();
             if predecessors.clone().any(|from| real.contains(from)) {
-                births.extend(predecessors.filter(|from| !real.contains(from)).map(|&from| Birth::OnEdge(from, block)));
+                sites.extend(predecessors.filter(|from| !real.contains(from)).map(|&from| Site::OnEdge(from, block)));
             } else {
-                births.push(Birth::StartOf(block));
+                sites.push(Site::StartOf(block));
             }
         }
-        births
+        sites
     }
 
-    fn has_room_for(&self, birth: Birth) -> bool {
-        let (Birth::StartOf(block) | Birth::OnEdge(_, block)) = birth;
+    fn has_room_for(&self, site: Site) -> bool {
+        let (Site::StartOf(block) | Site::OnEdge(_, block)) = site;
         let with_address = self.with_address.get_or_init(|| blocks_entered_with_address(self.function, self.cfg));
         !with_address.contains(block)
-            && !matches!(birth, Birth::OnEdge(from, to) if !can_redirect(self.function, from, to))
+            && !matches!(site, Site::OnEdge(from, to) if !can_redirect(self.function, from, to))
     }
 
     /// Whether some path that is not cold would never allocate the object.
-    fn may_die_virtual(&self, id: ObjectId, live: &BlockSet, real: &BlockSet) -> bool {
+    fn may_stay_virtual(&self, id: ObjectId, live: &BlockSet, real: &BlockSet) -> bool {
         live.difference(real).copied().chain([self.home(id)]).any(|block| match self.function.successors(block) {
             [] => !self.cold.contains(block),
             successors => successors.iter().any(|&next| !live.contains(&next) && !self.cold.contains(next)),

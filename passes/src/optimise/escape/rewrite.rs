@@ -1,4 +1,4 @@
-//! Carries out the plan: fields become variables, and allocations move to their births.
+//! Carries out the plan: fields become variables, and allocations move to where their objects are materialised.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -6,15 +6,16 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables, split_edge};
 use sidle_ir::{Block, Constant, Context, Function, Op, Type, Value, ValueData};
 
-use super::objects::{Birth, ObjectId, Objects};
+use super::objects::{ObjectId, Objects, Site};
 use super::webs::Web;
 use crate::optimise::effects::is_lifetime_marker;
 use crate::optimise::patterns::as_small_constant;
 
-const NO_MARKER: i64 = -1;
+/// Differs from null and from every small constant.
+const IS_OBJECT: i64 = -1;
 
 pub fn rewrite(context: &Context, function: &mut Function, cfg: &Cfg, objects: &Objects) {
-    let (births, new_blocks) = place_births(function, objects);
+    let (sites, new_blocks) = place_sites(function, objects);
     let (variables, substitution, states, kept, phis) = Default::default();
     let block = function.entry();
     let mut rewriter = Rewriter { context, function, objects, variables, substitution, states, block, kept, phis };
@@ -22,30 +23,30 @@ pub fn rewrite(context: &Context, function: &mut Function, cfg: &Cfg, objects: &
         rewriter.declare(id);
     }
     for &block in cfg.reverse_postorder().iter().chain(&new_blocks) {
-        rewriter.rewrite_block(block, &births[block]);
+        rewriter.rewrite_block(block, &sites[block]);
     }
     rewriter.finish();
 }
 
-/// The objects born at the start of each block, and the blocks that were put on edges for that.
-fn place_births(function: &mut Function, objects: &Objects) -> (SecondaryMap<Block, Vec<ObjectId>>, Vec<Block>) {
-    let (mut births, old_blocks) = (SecondaryMap::<Block, Vec<ObjectId>>::new(), function.layout.len());
+/// The objects that are materialised at the start of each block, and the blocks that were put on edges for that.
+fn place_sites(function: &mut Function, objects: &Objects) -> (SecondaryMap<Block, Vec<ObjectId>>, Vec<Block>) {
+    let (mut sites, old_blocks) = (SecondaryMap::<Block, Vec<ObjectId>>::new(), function.layout.len());
     let mut middles = FxHashMap::default();
     for (id, object) in objects.all.iter().filter(|(_, object)| !object.is_real) {
-        for &birth in &object.births {
-            let block = match birth {
-                Birth::StartOf(block) => block,
-                Birth::OnEdge(from, to) => *middles.entry((from, to)).or_insert_with(|| split_edge(function, from, to)),
+        for &site in &object.sites {
+            let block = match site {
+                Site::StartOf(block) => block,
+                Site::OnEdge(from, to) => *middles.entry((from, to)).or_insert_with(|| split_edge(function, from, to)),
             };
-            births[block].push(id);
+            sites[block].push(id);
         }
     }
-    (births, function.layout[old_blocks..].to_vec())
+    (sites, function.layout[old_blocks..].to_vec())
 }
 
 /// The variables of one object.
 struct State {
-    /// Those of its web's fields, then the marker that it is instead of an object, or [`NO_MARKER`].
+    /// Those of its web's fields, then one that holds [`IS_OBJECT`], or else the null or small constant that a phi gave.
     parts: Vec<(Variable, Type)>,
     /// Where it is, once it is real.
     pointer: Variable,
@@ -105,13 +106,13 @@ impl<'a> Rewriter<'a> {
         value
     }
 
-    fn rewrite_block(&mut self, block: Block, births: &[ObjectId]) {
+    fn rewrite_block(&mut self, block: Block, sites: &[ObjectId]) {
         self.block = block;
         let phi_count = self.function.phis(block).len();
         let is_pad = matches!(self.function[self.function[block].instructions[phi_count]].op, Op::LandingPad { .. });
         for (position, value) in std::mem::take(&mut self.function[block].instructions).into_iter().enumerate() {
             if position == phi_count + usize::from(is_pad) {
-                births.iter().for_each(|&id| self.allocate(id));
+                sites.iter().for_each(|&id| self.allocate(id));
             }
             let is_kept = match self.address(value) {
                 Some((id, _)) if self.objects.all[id].value == value => self.start(id),
@@ -136,7 +137,7 @@ impl<'a> Rewriter<'a> {
                 self.phis.push(OpenPhi::Part { phi, merged: id, part });
                 phi
             } else if part == self.web(id).fields.len() {
-                self.function.int(ty, NO_MARKER)
+                self.function.int(ty, IS_OBJECT)
             } else {
                 self.function.constant(ty, Constant::zero(ty))
             };
@@ -190,7 +191,7 @@ impl<'a> Rewriter<'a> {
                 return false;
             }
             Op::IntCompare(_) => {
-                let operands = [self.read(id, web.fields.len()), self.marker(self.function[user].operands[1])];
+                let operands = [self.read(id, web.fields.len()), self.small_constant(self.function[user].operands[1])];
                 self.function[user].operands = operands[..].into();
                 return true;
             }
@@ -228,7 +229,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// A poison reference counts as null.
-    fn marker(&mut self, constant: Value) -> Value {
+    fn small_constant(&mut self, constant: Value) -> Value {
         self.function.int(Type::I64, as_small_constant(self.function, constant).unwrap_or(0))
     }
 
@@ -238,7 +239,7 @@ impl<'a> Rewriter<'a> {
             self.block = from;
             let value = match self.address(input) {
                 Some((id, _)) => self.read(id, part),
-                None if part == self.web(merged).fields.len() => self.marker(input),
+                None if part == self.web(merged).fields.len() => self.small_constant(input),
                 None => self.function.constant(ty, Constant::zero(ty)),
             };
             self.function[phi].operands.push(value);

@@ -6,13 +6,13 @@ use sidle_ir::analysis::Cfg;
 
 use super::objects::{Object, Objects};
 
-/// A join of no more ways than this costs a constant for each field.
+/// A join with no more predecessors than this costs a constant for each field.
 const NARROW: usize = 16;
 /// The inputs that phis at wider joins may have in any function, and the further ones for each of its instructions.
 const FREE_INPUTS: usize = 50_000;
 const INPUTS_PER_INSTRUCTION: usize = 8;
 
-/// Leaves the dearest objects in memory, until the others are within the bound.
+/// Leaves the costliest objects in memory, until the others are within the bound.
 pub fn keep_within_bound(function: &Function, cfg: &Cfg, objects: &mut Objects) {
     let ways = cfg.reverse_postorder().iter().map(|&block| cfg.predecessors(block).len());
     if ways.clone().all(|ways| ways <= NARROW) {

@@ -1,6 +1,6 @@
 //! Comparisons of integers and of pointers.
 
-use sidle_ir::{Constant, IntPredicate, Intrinsic, Linkage, Op, SymbolData, SymbolKind, Type, Value};
+use sidle_ir::{IntPredicate, Linkage, Op, SymbolData, SymbolKind, Type, Value};
 
 use super::{Folded, Folder};
 use crate::optimise::immediates::Tag;
@@ -39,17 +39,20 @@ impl Folder<'_> {
         }
     }
 
-    /// Whether `pointer` is a marker, or the start of something, that the different value `other` cannot be.
+    /// Whether `pointer` differs from `other`, which is another value, because they are two of these: a small constant, a
+    /// new object, and a symbol with an address of its own. A new object also differs from every parameter.
     fn is_apart_from(&self, pointer: Value, other: Value) -> bool {
-        let is_unique = |value: Value| self.is_new(value) || self.defined_symbol(value).is_some_and(has_own_address);
-        let is_marker = |value: Value| as_small_constant(self.function, value).is_some();
+        let is_unique = |value: Value| {
+            self.function[value].is_allocation() || self.defined_symbol(value).is_some_and(has_own_address)
+        };
+        let is_small = |value: Value| as_small_constant(self.function, value).is_some();
         match self.function[other].op {
-            _ if is_marker(other) => {
-                is_marker(pointer)
-                    || self.is_new(pointer)
+            _ if is_small(other) => {
+                is_small(pointer)
+                    || self.function[pointer].is_allocation()
                     || self.defined_symbol(pointer).is_some() && self.is_vacant(other)
             }
-            Op::Parameter(_) => self.is_new(pointer),
+            Op::Parameter(_) => self.function[pointer].is_allocation(),
             _ => is_unique(pointer) && is_unique(other),
         }
     }
@@ -58,28 +61,21 @@ impl Folder<'_> {
         self.function[left].ty == Type::REF && Tag::of(self.function, left).contradicts(Tag::of(self.function, right))
     }
 
-    /// Whether nothing can lie at a marker. Outside the heap that is promised only of null in address space 0.
-    fn is_vacant(&self, marker: Value) -> bool {
-        match self.function[marker].ty {
+    /// Whether nothing can lie at a small constant. Outside the heap that is promised only of null in address space 0.
+    fn is_vacant(&self, small: Value) -> bool {
+        match self.function[small].ty {
             Type::REF => true,
             Type::PTR => {
-                as_small_constant(self.function, marker) == Some(0)
+                as_small_constant(self.function, small) == Some(0)
                     && !self.function_has(|has| has.has_word("null_pointer_is_valid"))
             }
             _ => false,
         }
     }
 
-    fn is_new(&self, value: Value) -> bool {
-        self.function[value].intrinsic().is_some_and(Intrinsic::allocates)
-    }
-
     /// A declaration may be weak, and so null; an empty global may share its address unless it has a header.
     fn defined_symbol(&self, value: Value) -> Option<&SymbolData> {
-        let &Constant::Address { symbol: Some(symbol), offset: 0 } = self.function.as_constant(value)? else {
-            return None;
-        };
-        let data = &self.context.symbols[symbol];
+        let data = &self.context.symbols[self.function.as_symbol(value)?];
         let is_defined = match &data.kind {
             SymbolKind::Function(_) => data.linkage == Linkage::Internal,
             SymbolKind::Global(global) => {

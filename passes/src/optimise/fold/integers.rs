@@ -67,8 +67,8 @@ impl Folder<'_> {
     /// Where `op` undoes, or adds nothing to, the operation that made `left`.
     fn cancellation(&self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
         use BinaryOp::*;
-        let &Op::Binary(inner) = &self.function[left].op else { return None };
-        let (first, second) = self.made_by(left, inner)?;
+        let data = &self.function[left];
+        let (&Op::Binary(inner), &[first, second]) = (&data.op, &data.operands[..]) else { return None };
         match (op, inner) {
             (Add, Sub) | (Sub, Add) | (Xor, Xor) if second == right => Some(first),
             (Sub, Add) | (Xor, Xor) if first == right => Some(second),

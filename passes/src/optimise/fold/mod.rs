@@ -8,9 +8,7 @@ mod integers;
 mod objects;
 mod tags;
 
-use sidle_ir::{
-    Attributes, BinaryOp, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData,
-};
+use sidle_ir::{Attributes, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
 
 #[cfg(test)]
 pub(super) use integers::evaluate;
@@ -43,10 +41,7 @@ pub fn fold(context: &Context, function: &Function, op: &Op, ty: Type, operands:
         {
             Some(Folded::Constant(Constant::Poison))
         }
-        (
-            &Op::Binary(op @ (BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv | BinaryOp::FRem)),
-            &[left, right],
-        ) => folder.float_binary(op, left, right),
+        (&Op::Binary(op), &[left, right]) if op.is_float() => folder.float_binary(op, left, right),
         (&Op::Binary(op), &[left, right]) => folder.integer_binary(op, left, right),
         (Op::FloatNegate, &[operand]) => folder.float_negate(operand),
         (&Op::IntCompare(predicate), &[left, right]) => folder.compare(predicate, left, right),
@@ -61,7 +56,7 @@ pub fn fold(context: &Context, function: &Function, op: &Op, ty: Type, operands:
         (&Op::Gep { element }, &[pointer, ref indices @ ..]) => folder.gep(element, pointer, indices),
         (Op::ExtractValue { path }, &[aggregate]) => folder.extract(aggregate, path),
         (Op::InsertValue { path }, &[aggregate, member]) => folder.insert(aggregate, member, path),
-        (Op::Load(access), &[pointer]) if !access.volatile && access.ordering.is_none() => folder.load(pointer),
+        (Op::Load(access), &[pointer]) if access.is_plain() => folder.load(pointer),
         (Op::Call(call), _) if call.bundles.is_empty() && call.statepoint.is_none() && !call.attributes.strict_fp => {
             match call.callee {
                 Callee::Intrinsic(intrinsic) => folder.intrinsic(intrinsic, operands),
@@ -89,17 +84,11 @@ impl Folder<'_> {
 
     /// Whether the function that is being folded has an attribute.
     fn function_has(&self, attribute: impl Fn(&Attributes) -> bool) -> bool {
-        self.context.signature(self.function.symbol).is_some_and(|signature| attribute(&signature.attributes))
+        self.context.function_has(self.function.symbol, attribute)
     }
 
     fn int(&self, value: i64) -> Option<Folded> {
         self.ty.int_bits().map(|_| Folded::Constant(Constant::int(self.ty, value)))
-    }
-
-    /// The operands of `value`, if `op` computes it.
-    fn made_by(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
-        let data = &self.function[value];
-        matches!(data.op, Op::Binary(made) if made == op).then(|| (data.operands[0], data.operands[1]))
     }
 
     fn select(&self, condition: Value, if_true: Value, if_false: Value) -> Option<Folded> {
@@ -132,7 +121,9 @@ impl Folder<'_> {
             let data = &self.function[aggregate];
             match &data.op {
                 _ if path.is_empty() => return Some(Folded::Value(aggregate)),
-                Op::Constant(constant) => return self.constant_member(data.ty, constant, path).map(Folded::Constant),
+                Op::Constant(constant) => {
+                    return constant.member_at(&self.context.types, data.ty, path).map(Folded::Constant);
+                }
                 Op::InsertValue { path: written } => match path.strip_prefix(&written[..]) {
                     Some(rest) => (aggregate, path) = (data.operands[1], rest),
                     None if written.starts_with(path) => return None,
@@ -142,13 +133,6 @@ impl Folder<'_> {
             }
         }
         None
-    }
-
-    fn constant_member(&self, mut ty: Type, constant: &Constant, path: &[u32]) -> Option<Constant> {
-        path.iter().try_fold(constant.clone(), |outer, &index| {
-            ty = self.context.types.member(ty, index.into())?;
-            outer.member(index as usize, ty)
-        })
     }
 
     fn insert(&self, aggregate: Value, member: Value, path: &[u32]) -> Option<Folded> {

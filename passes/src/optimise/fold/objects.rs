@@ -1,6 +1,6 @@
 //! Addresses, and what is known of new objects, static objects and constant globals.
 
-use sidle_ir::{AggregateData, Callee, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
+use sidle_ir::{AggregateData, Allocation, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
 
 use super::{Folded, Folder, MAX_CHAIN};
 use crate::optimise::immediates::is_offset_from_null;
@@ -40,9 +40,7 @@ impl Folder<'_> {
         let made_as_base = match data.op {
             Op::Parameter(_) | Op::Constant(Constant::Address { offset: 0, .. }) => true,
             // `llvm.ptrmask` and its like give a pointer into their argument's object.
-            Op::Call(ref call) => {
-                !matches!(call.callee, Callee::Direct(symbol) if self.context.symbols[symbol].name.starts_with("llvm."))
-            }
+            Op::Call(_) => !self.context.callee_name(data).starts_with("llvm."),
             Op::Load(_) => self.function[data.operands[0]].ty == Type::REF,
             _ => false,
         };
@@ -85,11 +83,8 @@ impl Folder<'_> {
     }
 
     pub(super) fn length(&self, object: Value) -> Option<Folded> {
-        use Intrinsic::*;
-        match self.function[object].intrinsic() {
-            Some(AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed) => {
-                Some(Folded::Value(self.function[object].operands[0]))
-            }
+        match self.function[object].allocation() {
+            Some(Allocation::Array { length, .. }) => Some(Folded::Value(length)),
             _ => match self.static_object(object)?.1? {
                 (Type::I8 | Type::I64 | Type::F64 | Type::REF, length) => self.int(length as i64),
                 _ => None,
@@ -100,7 +95,8 @@ impl Folder<'_> {
     pub(super) fn tag(&self, object: Value) -> Option<Folded> {
         match self.function[object].intrinsic() {
             Some(Intrinsic::AllocTagged) => Some(Folded::Value(self.function[object].operands[0])),
-            Some(untagged) if untagged.allocates() => self.int(0),
+            Some(Intrinsic::Alloc) => self.int(0),
+            _ if let Some(Allocation::Array { .. }) = self.function[object].allocation() => self.int(0),
             _ => match self.static_object(object)? {
                 (global, None) => self.int(global.tag.into()),
                 (_, Some(_)) => self.int(0),

@@ -6,7 +6,7 @@ use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{Block, Blocks, Function, Op, Value};
 
-use crate::optimise::effects::{is_plain, is_removable};
+use crate::optimise::effects::is_inert;
 
 /// How far an arm is followed, in instructions and in blocks, and how many arms a branch may have. Together they keep
 /// the cost of a branch constant.
@@ -22,13 +22,6 @@ pub struct Arm {
     straight: usize,
 }
 
-impl Arm {
-    /// Whether all that runs between the branch and `value` is among the arm's instructions.
-    pub fn is_straight_until(&self, value: Value) -> bool {
-        self.instructions[..self.straight].contains(&value)
-    }
-}
-
 pub struct Arms {
     /// A later block that control is sure to come to from the start of each, without going round a cycle.
     sure_next: SecondaryMap<Block, PackedOption<Block>>,
@@ -39,8 +32,8 @@ pub struct Arms {
 fn is_passable(function: &Function, value: Value) -> bool {
     match &function[value].op {
         Op::Jump | Op::Branch | Op::Switch => true,
-        Op::Store(access) => is_plain(access),
-        _ => is_removable(function, value),
+        Op::Load(access) | Op::Store(access) => access.is_plain(),
+        _ => is_inert(function, value),
     }
 }
 
@@ -79,42 +72,46 @@ impl Arms {
         }
         for (position, &target) in targets.iter().enumerate() {
             let mut arm = std::mem::take(&mut self.arms[position]);
-            self.fill(&mut arm, function, memory, removed, fork, target);
+            arm.fill(function, memory, removed, fork, self.chain(target));
             self.arms[position] = arm;
         }
         let arms = &mut self.arms[..targets.len()];
         arms.sort_by_key(|arm| arm.instructions.len());
         arms
     }
+}
 
+impl Arm {
+    /// Whether all that runs between the branch and `value` is among the arm's instructions.
+    pub fn is_straight_until(&self, value: Value) -> bool {
+        self.instructions[..self.straight].contains(&value)
+    }
+
+    /// Takes the instructions of `blocks`, up to the first that may not be passed.
     fn fill(
-        &self,
-        arm: &mut Arm,
+        &mut self,
         function: &Function,
         memory: &MemorySsa,
         removed: &Substitution,
         fork: Block,
-        first: Block,
+        blocks: impl Iterator<Item = Block>,
     ) {
         let cfg = memory.cfg();
-        let is_inside = |&block: &Block| {
-            memory.dominators().dominates(fork, block)
-                && block != fork
-                && cfg.predecessors(block).last().is_some_and(|&latest| !cfg.is_retreating(latest, block))
-        };
-        arm.instructions.clear();
-        arm.straight = 0;
+        let is_inside =
+            |&block: &Block| memory.dominators().dominates(fork, block) && block != fork && !cfg.heads_cycle(block);
+        self.instructions.clear();
+        self.straight = 0;
         let mut straight_from = Some(fork);
-        for block in self.chain(first).take_while(is_inside) {
+        for block in blocks.take_while(is_inside) {
             straight_from = straight_from.filter(|&from| cfg.predecessors(block) == [from]).map(|_| block);
             for &value in &function[block].instructions {
                 let data = &function[value];
                 if data.block != block.into() || removed.is_replaced(value) || data.is_phi() || data.is_terminator() {
                     continue;
                 }
-                arm.instructions.push(value);
-                arm.straight += usize::from(straight_from.is_some());
-                if arm.instructions.len() == MAX_INSTRUCTIONS || !is_passable(function, value) {
+                self.instructions.push(value);
+                self.straight += usize::from(straight_from.is_some());
+                if self.instructions.len() == MAX_INSTRUCTIONS || !is_passable(function, value) {
                     return;
                 }
             }

@@ -1,4 +1,5 @@
-//! Moves an instruction that every arm of a branch is sure to run up before the branch, and drops its twins.
+//! Code hoisting: an instruction that every arm of a branch is sure to run (a *very busy* one) moves up before the
+//! branch, and its *twins*, the equal instructions in the other arms, go.
 //!
 //! Nothing is speculated, so no load or header read passes its guard. Inner branches come first, which lets an
 //! instruction climb through several.
@@ -16,14 +17,8 @@ use arms::{Arm, Arms};
 pub fn gvn_hoist(context: &Context, function: &mut Function, memory: &mut MemorySsa) {
     let mut arms = Arms::new(function, memory);
     let blocks = memory.cfg().reverse_postorder().to_vec();
-    let mut hoister = Hoister {
-        context,
-        walker: None,
-        fork: function.entry(),
-        function,
-        memory,
-        substitution: Substitution::default(),
-    };
+    let (walker, fork, substitution) = (None, function.entry(), Substitution::default());
+    let mut hoister = Hoister { context, function, memory, walker, substitution, fork };
     for &fork in blocks.iter().rev() {
         hoister.fork = fork;
         hoister.hoist_from(arms.of(hoister.function, hoister.memory, &hoister.substitution, fork));

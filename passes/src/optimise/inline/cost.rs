@@ -5,8 +5,8 @@ use sidle_ir::analysis::{Cfg, Dominators, Loops, cold_blocks};
 use sidle_ir::{Block, Constant, Context, Function, Intrinsic, Linkage, Op, Symbol, Type, Value, ValueData};
 
 use super::attributes::are_compatible;
+use super::is_indirect_call;
 use super::legality::{Handlers, allows_inlining, can_be_copied};
-use super::{direct_callee, is_indirect_call};
 use crate::optimise::effects::is_real_call;
 use crate::optimise::frame::ByValue;
 use crate::optimise::patterns::alloca_bytes;
@@ -22,7 +22,7 @@ const NEW_OBJECT_BONUS: u32 = 60;
 const KNOWN_CLOSURE: u32 = 200;
 /// For the only call of an internal function, whose body then moves rather than doubles.
 const ONLY_CALL: u32 = 400;
-/// Cold code costs only compile time, so a callee may be this many times its limit with it.
+/// Cold code costs only compile time. So a callee fits if `hot <= limit` and `hot + cold <= COLD_ALLOWANCE * limit`.
 const COLD_ALLOWANCE: u32 = 3;
 /// A caller of this size takes only tiny callees.
 const LARGE_CALLER: u32 = 2500;
@@ -59,7 +59,7 @@ fn weight(data: &ValueData) -> u32 {
         Op::ExtractValue { .. } | Op::InsertValue { .. } => 0,
         Op::Switch => data.blocks.len() as u32,
         _ if is_real_call(data) => 2 + data.operands.len() as u32,
-        _ if data.intrinsic().is_some_and(Intrinsic::allocates) => 3,
+        _ if data.is_allocation() => 3,
         _ => 1,
     }
 }
@@ -85,8 +85,6 @@ impl Summary {
             return None;
         }
         let cfg = Cfg::new(function);
-        let closes_cycle =
-            |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
         let may_stop = |data: &ValueData| is_real_call(data) || data.intrinsic().is_some_and(Intrinsic::is_safepoint);
         let is_wide = |ty: Type| matches!(ty, Type::Vector { .. } | Type::Aggregate(_));
         let passes_vector =
@@ -97,7 +95,7 @@ impl Summary {
             handlers: Handlers::of(function),
             size: Size::of(function, &cold_blocks(context, function, &cfg)),
             calls_closures: instructions().any(is_indirect_call),
-            has_no_safepoint: !function.layout.iter().any(closes_cycle) && !instructions().any(may_stop),
+            has_no_safepoint: !cfg.has_cycle() && !instructions().any(may_stop),
         })
     }
 }
@@ -112,7 +110,7 @@ pub fn frame_bytes(context: &Context, function: &Function) -> u64 {
 }
 
 fn calls_itself(function: &Function) -> bool {
-    function.instructions().any(|value| direct_callee(&function[value]) == Some(function.symbol))
+    function.instructions().any(|value| function[value].direct_callee() == Some(function.symbol))
 }
 
 /// Decides on the calls of one caller.
@@ -122,13 +120,18 @@ pub struct Chooser<'a> {
     cfg: Cfg,
     loops: Loops,
     cold: EntitySet<Block>,
+    caller: Caller,
+    // These three change with each call that is accepted.
     size: u32,
+    frame_growth: u64,
+    handlers: Option<Handlers>,
+}
+
+struct Caller {
     is_recursive: bool,
     runs_once: bool,
     /// It is small and has several callers, who gain more from inlining it than it does from growing.
     should_stay_small: bool,
-    frame_growth: u64,
-    handlers: Option<Handlers>,
 }
 
 impl<'a> Chooser<'a> {
@@ -136,22 +139,10 @@ impl<'a> Chooser<'a> {
         let cfg = Cfg::new(function);
         let (loops, cold) = (Loops::new(&cfg, &Dominators::new(&cfg)), cold_blocks(context, function, &cfg));
         let (size, is_recursive) = (Size::of(function, &cold), calls_itself(function));
-
-        let should_stay_small = mentions > 0 && !is_recursive && size.hot <= SMALL;
+        let caller =
+            Caller { is_recursive, runs_once, should_stay_small: mentions > 0 && !is_recursive && size.hot <= SMALL };
         let (size, frame_growth, handlers) = (size.total, 0, Handlers::of(function));
-        Chooser {
-            context,
-            function,
-            cfg,
-            loops,
-            cold,
-            size,
-            is_recursive,
-            runs_once,
-            should_stay_small,
-            frame_growth,
-            handlers,
-        }
+        Chooser { context, function, cfg, loops, cold, caller, size, frame_growth, handlers }
     }
 
     pub fn accepts(&mut self, call: Value, callee: Symbol, summary: &Summary, is_only_call: bool) -> bool {
@@ -193,10 +184,10 @@ impl<'a> Chooser<'a> {
     fn limit(&self, call: Value, summary: &Summary, is_only_call: bool) -> u32 {
         let (function, block) = (self.function, self.function[call].block.unwrap());
         let arguments = || function[call].arguments().iter().map(|&argument| &function[argument]);
-        let gets_new_object = arguments().any(|data| data.intrinsic().is_some_and(Intrinsic::allocates));
+        let gets_new_object = arguments().any(|data| data.is_allocation());
         let gets_symbol =
             arguments().any(|data| matches!(data.op, Op::Constant(Constant::Address { symbol: Some(_), .. })));
-        let is_repeated = self.is_recursive || self.loops.depth(block) > 0;
+        let is_repeated = self.caller.is_recursive || self.loops.depth(block) > 0;
         let usual = if is_repeated { REPEATED } else { SMALL };
         if self.size >= VERY_LARGE_CALLER && !is_repeated {
             0
@@ -204,7 +195,9 @@ impl<'a> Chooser<'a> {
             TINY
         } else if summary.calls_closures && (gets_new_object || gets_symbol) {
             KNOWN_CLOSURE
-        } else if !is_repeated && (self.runs_once || self.should_stay_small && self.is_side_path(block, summary)) {
+        } else if !is_repeated
+            && (self.caller.runs_once || self.caller.should_stay_small && self.is_side_path(block, summary))
+        {
             TINY
         } else if is_only_call {
             ONLY_CALL

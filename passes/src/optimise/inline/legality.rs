@@ -1,11 +1,10 @@
 //! Which bodies may be copied, and which calls may go.
 
-use sidle_ir::{Attributes, Context, Function, Linkage, Op, Symbol, Type, Value};
+use sidle_ir::{Context, Function, Linkage, Op, Symbol, Type, Value};
 
-use super::direct_callee;
 use crate::optimise::effects::{is_left_alone, must_stay_single};
 use crate::optimise::frame::has_special_parameter;
-use crate::optimise::patterns::{alloca_bytes, fits};
+use crate::optimise::patterns::alloca_bytes;
 
 /// The `llvm.*` functions that have an effect, but neither unwind nor ask about their caller's frame.
 #[rustfmt::skip]
@@ -14,8 +13,8 @@ const PORTABLE_INTRINSICS: &[&str] = &[
     "sideeffect", "trap", "ubsantrap",
 ];
 
-/// Whether the body means the same in another frame, or in the next turn of a loop. That of a weak definition may not
-/// be the one that runs.
+/// Whether the body means the same in another frame, or in the next iteration of a loop. A weak definition's body does
+/// not, since another may take its place.
 pub fn has_portable_body(context: &Context, function: &Function) -> bool {
     let is_portable = |value: Value| match &function[value].op {
         Op::Alloca { .. } => {
@@ -26,9 +25,10 @@ pub fn has_portable_body(context: &Context, function: &Function) -> bool {
         Op::Call(call) => {
             function[value].ty != Type::Token
                 && !context.call_has(call, must_stay_single)
-                && direct_callee(&function[value]).is_none_or(|callee| is_portable_callee(context, callee))
+                && function[value].direct_callee().is_none_or(|callee| is_portable_callee(context, callee))
         }
-        op => !matches!(op, Op::IndirectBranch),
+        Op::LandingPad { .. } => true,
+        _ => function[value].may_duplicate(),
     };
     context.signature(function.symbol).is_some_and(|it| !has_special_parameter(context, &it.attributes, &it.parameters))
         && !matches!(context.symbols[function.symbol].linkage, Linkage::Other(_))
@@ -38,12 +38,11 @@ pub fn has_portable_body(context: &Context, function: &Function) -> bool {
 fn is_portable_callee(context: &Context, callee: Symbol) -> bool {
     let Some(name) = context.symbols[callee].name.strip_prefix("llvm.") else { return true };
     name.split('.').next().is_some_and(|stem| PORTABLE_INTRINSICS.contains(&stem))
-        || context.signature(callee).is_some_and(|signature| signature.attributes.speculatable)
+        || context.function_has(callee, |has| has.speculatable)
 }
 
 pub fn can_be_copied(context: &Context, function: &Function) -> bool {
-    let allows = |attributes: &Attributes| !attributes.no_inline && !attributes.returns_twice;
-    context.signature(function.symbol).is_some_and(|signature| allows(&signature.attributes))
+    context.function_has(function.symbol, |has| !has.no_inline && !has.returns_twice)
         && !is_left_alone(context, function)
         && has_portable_body(context, function)
 }
@@ -56,7 +55,7 @@ pub fn is_plain_call(context: &Context, function: &Function, call: Value, callee
         details.bundles.is_empty()
             && !stated.returns_twice
             && (own.gc_leaf || !stated.gc_leaf)
-            && fits(function, call, signature)
+            && signature.fits(function, call)
             && (0..signature.parameters.len()).all(copies_alike)
     })
 }

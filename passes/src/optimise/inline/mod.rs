@@ -102,19 +102,12 @@ struct Visit {
     started: usize,
 }
 
-fn direct_callee(data: &ValueData) -> Option<Symbol> {
-    match data.call()?.callee {
-        Callee::Direct(symbol) => Some(symbol),
-        Callee::Indirect | Callee::Intrinsic(_) => None,
-    }
-}
-
 fn is_indirect_call(data: &ValueData) -> bool {
-    data.call().is_some_and(|call| call.callee == Callee::Indirect)
+    data.callee() == Some(Callee::Indirect)
 }
 
 fn direct_calls(function: &Function, among: impl Iterator<Item = Value>) -> Vec<(Value, Symbol)> {
-    among.filter_map(|value| Some((value, direct_callee(&function[value])?))).collect()
+    among.filter_map(|value| Some((value, function[value].direct_callee()?))).collect()
 }
 
 impl Inliner<'_, '_> {
@@ -195,7 +188,7 @@ impl Inliner<'_, '_> {
         let mut chooser = Chooser::new(self.context, function, caller.mentions, caller.runs_once);
         let mut accepts = |&(call, callee): &(Value, Symbol)| {
             let node = &mut self.nodes[callee];
-            // Whatever happens to this call, copies of it may follow.
+            // Only the first call considered can be the only one: this caller may be inlined, and the call copied.
             let is_only_call = std::mem::replace(&mut node.mentions, u32::MAX) == 1;
             node.summary.as_ref().is_some_and(|summary| chooser.accepts(call, callee, summary, is_only_call))
         };

@@ -6,7 +6,6 @@ use sidle_ir::edit::drop_dead_edges;
 use sidle_ir::{Call, Callee, Context, Function, Op, Type, Value, ValueData};
 
 use super::cost::{Size, frame_bytes};
-use super::direct_callee;
 use super::legality::{allows_inlining, can_be_copied};
 use super::locations::TextScopes;
 use super::splice::inline_calls;
@@ -39,7 +38,7 @@ pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut
 fn own_calls(context: &Context, function: &Function) -> Vec<Value> {
     let is_own = |&call: &Value| {
         let data = &function[call];
-        direct_callee(data) == Some(function.symbol) && !data.is_terminator() && !data.is_tail_call()
+        data.direct_callee() == Some(function.symbol) && !data.is_terminator() && !data.is_tail_call()
     };
     function
         .instructions()

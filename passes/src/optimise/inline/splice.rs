@@ -8,14 +8,12 @@ use sidle_ir::{Block, Call, Context, Function, Op, TailCall, Type, Value, ValueD
 
 use super::locations::{Frames, TextScopes};
 use super::unwinding::unwind_to;
-use crate::optimise::frame::{ByValue, append_clearing};
+use crate::optimise::frame::{ByValue, clear_roots};
 
-pub fn inline_calls(
-    context: &Context,
-    scopes: &TextScopes,
-    function: &mut Function,
-    callees: FxHashMap<Value, &Function>,
-) {
+/// The body to put in place of each call.
+type Bodies<'a> = FxHashMap<Value, &'a Function>;
+
+pub fn inline_calls(context: &Context, scopes: &TextScopes, function: &mut Function, callees: Bodies) {
     if callees.is_empty() {
         return;
     }
@@ -34,10 +32,10 @@ pub fn inline_calls(
                 function[current].instructions.push(value);
                 continue;
             };
-            let site = function[value].clone();
-            current = splicer.splice(function, current, value, &site, callee);
-            if let [normal, pad] = site.blocks[..] {
-                function.append(current, ValueData::jump(normal).with_origin(&site));
+            let exits = function[value].blocks.clone();
+            current = splicer.splice(function, current, value, callee);
+            if let [normal, pad] = exits[..] {
+                function.append(current, ValueData::jump(normal).with_origin(&function[value]));
                 invoked.push((callee.layout.iter().map(|&own| splicer.blocks[own].unwrap()).collect(), block, pad));
                 splicer.edges_died = true;
             }
@@ -68,14 +66,8 @@ struct Splicer<'a> {
 impl Splicer<'_> {
     /// Ends `current` with a jump to a copy of the callee. Returns the block that it returns to, where the call has
     /// become the phi of the results.
-    fn splice(
-        &mut self,
-        function: &mut Function,
-        current: Block,
-        call: Value,
-        site: &ValueData,
-        callee: &Function,
-    ) -> Block {
+    fn splice(&mut self, function: &mut Function, current: Block, call: Value, callee: &Function) -> Block {
+        let site = &function[call].clone();
         let first_alloca = self.allocas.len();
         self.pass_arguments(function, current, site, callee);
         callee.layout.iter().for_each(|&block| self.blocks[block] = function.add_block().into());
@@ -87,7 +79,7 @@ impl Splicer<'_> {
             let end = end_of_frame(self.context, callee, block).filter(|_| !site.is_tail_call());
             for &value in &callee[block].instructions {
                 if end == Some(value) {
-                    append_clearing(
+                    clear_roots(
                         self.context,
                         function,
                         self.blocks[block].unwrap(),

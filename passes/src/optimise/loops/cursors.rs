@@ -1,4 +1,5 @@
-//! Strength reduction: an address that takes a multiplication in each turn becomes a derived pointer that steps.
+//! Strength reduction: an address that takes a multiplication in each iteration becomes a derived pointer that steps, a
+//! *cursor* (Allen, Cocke and Kennedy, "Reduction of Operator Strength", 1981).
 //!
 //! The machine scales an index by 1, 2, 4 or 8 for nothing, so those addresses stay; so does one whose index has another
 //! use, such as a bounds check, since its multiplication would stay too.
@@ -30,12 +31,13 @@ pub fn introduce_cursors(context: &Context, function: &mut Function) {
     for id in nest.workable(function) {
         let Some(latch) = nest.only_latch(id) else { continue };
         let finder = Finder { context, function, nest: &nest, uses: &uses, id, latch };
-        let every_turn = nest.own_blocks[id].iter().filter(|&&block| nest.dominators.dominates(block, latch));
-        let addresses = every_turn.flat_map(|&block| &function[block].instructions);
-        let walks: Vec<Walk> = addresses.filter_map(|&address| finder.walk(address)).take(MAX_CURSORS).collect();
-        if !walks.is_empty() {
+        let every_iteration = nest.own_blocks[id].iter().filter(|&&block| nest.dominators.dominates(block, latch));
+        let addresses = every_iteration.flat_map(|&block| &function[block].instructions);
+        let linear: Vec<LinearAddress> =
+            addresses.filter_map(|&address| finder.linear_address(address)).take(MAX_CURSORS).collect();
+        if !linear.is_empty() {
             let preheader = nest.preheader(function, id);
-            walks.iter().for_each(|walk| substitution.replace(walk.address, walk.cursor(function, preheader, latch)));
+            linear.iter().for_each(|it| substitution.replace(it.address, it.cursor(function, preheader, latch)));
         }
     }
     substitution.apply(function);
@@ -51,7 +53,7 @@ fn may_multiply(function: &Function, index: Value, scale: i64) -> bool {
 }
 
 /// An address that is a linear function of a counter.
-struct Walk {
+struct LinearAddress {
     address: Value,
     counter: Value,
     increment: Value,
@@ -87,7 +89,7 @@ impl Finder<'_> {
         }
     }
 
-    fn walk(&self, address: Value) -> Option<Walk> {
+    fn linear_address(&self, address: Value) -> Option<LinearAddress> {
         let function = self.function;
         let offset = self.context.types.offset_of(function, address)?;
         let [(mut index, scale)] = offset.scaled[..] else { return None };
@@ -109,12 +111,19 @@ impl Finder<'_> {
         let next = function[index].incoming_from(self.latch).filter(|_| is_counter)?;
         let (_, _, increment) = self.linear_step(next).filter(|&(op, from, _)| (op, from) == (BinaryOp::Add, index))?;
         let pays = !is_free(scale) || steps.iter().any(|(op, _)| matches!(op, BinaryOp::Mul | BinaryOp::Shl));
-        pays.then_some(Walk { address, counter: index, increment, steps, scale, displacement: offset.constant })
+        pays.then_some(LinearAddress {
+            address,
+            counter: index,
+            increment,
+            steps,
+            scale,
+            displacement: offset.constant,
+        })
     }
 }
 
-impl Walk {
-    /// Makes the phi that has the address's value in each turn.
+impl LinearAddress {
+    /// Makes the phi that has the address's value in each iteration.
     fn cursor(&self, function: &mut Function, preheader: Block, latch: Block) -> Value {
         let (ty, base) = (function[self.address].ty, function[self.address].operands[0]);
         let scaling = [(BinaryOp::Mul, self.scale), (BinaryOp::Add, self.displacement)]

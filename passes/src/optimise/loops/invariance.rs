@@ -1,12 +1,12 @@
-//! What gives the same result in every turn of a loop.
+//! What gives the same result in every iteration of a loop.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use sidle_ir::analysis::Loop;
-use sidle_ir::{Access, AliasClass, BinaryOp, Context, Function, Intrinsic, Op, Value};
+use sidle_ir::{Access, AliasClass, BinaryOp, Context, Function, IntrinsicKind, Op, PointerUse, Value};
 
 use super::Nest;
-use crate::optimise::effects::{is_plain, is_pure, is_real_call, writes_anywhere};
+use crate::optimise::effects::{is_pure, is_real_call, writes_anywhere};
 use crate::optimise::patterns::origins;
 
 /// What a loop, with its inner loops, may do.
@@ -16,7 +16,7 @@ pub struct Effects {
     /// It fills in an immutable slot of an object that it may not have allocated.
     initialises: bool,
     classes: FxHashSet<AliasClass>,
-    /// Every turn makes a call, which no value survives in a register.
+    /// Every iteration makes a call, which no value survives in a register.
     pub always_calls: bool,
     pub has_inner_loops: bool,
 }
@@ -71,11 +71,9 @@ impl Effects {
 
 /// A copy may be what fills in the immutable slots of an object that was allocated in an earlier block.
 fn copies_into_new_object(function: &Function, copy: Value) -> bool {
-    let Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) = function[copy].intrinsic() else {
-        return false;
-    };
+    let PointerUse::Ranges = function[copy].pointer_use() else { return false };
     let target = &function[origins(function, function[copy].operands[0]).last().unwrap_or(copy)];
-    target.intrinsic().is_some_and(Intrinsic::allocates) && target.block != function[copy].block
+    target.is_allocation() && target.block != function[copy].block
 }
 
 /// No address from before the loop points into an object allocated in it.
@@ -84,7 +82,7 @@ fn fills_new_object(function: &Function, store: Value) -> bool {
     if let Op::Gep { .. } = target.op {
         target = &function[target.operands[0]];
     }
-    target.intrinsic().is_some_and(Intrinsic::allocates) && target.block == function[store].block
+    target.is_allocation() && target.block == function[store].block
 }
 
 /// The invariant instructions among the loop's own blocks that `admits` lets in, each after its operands.
@@ -98,7 +96,7 @@ pub fn invariants(
     let (mut found, mut known) = (Vec::new(), FxHashSet::default());
     for &value in nest.own_blocks[id].iter().flat_map(|&block| &function[block].instructions) {
         let repeats = match &function[value].op {
-            Op::Load(access) => is_plain(access) && !effects.may_change(access),
+            Op::Load(access) => access.is_plain() && !effects.may_change(access),
             _ => is_pure(function, value),
         };
         let is_fixed = |operand: &Value| !nest.is_defined_in(function, id, *operand) || known.contains(operand);
@@ -116,7 +114,7 @@ pub fn is_worth_keeping(function: &Function, effects: &Effects, value: Value) ->
     match function[value].op {
         Op::Gep { .. } | Op::IntCompare(_) | Op::FloatCompare(_) | Op::InsertValue { .. } => false,
         Op::Binary(op) if op.is_division() || op == BinaryOp::FDiv => true,
-        Op::Call(_) if !matches!(function[value].intrinsic(), Some(Intrinsic::Length | Intrinsic::Tag)) => true,
+        Op::Call(_) if function[value].intrinsic_kind() != Some(IntrinsicKind::ReadHeader) => true,
         _ => !effects.always_calls,
     }
 }

@@ -9,7 +9,7 @@ mod unchecked;
 mod unroll;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
+use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks, only_value};
 use sidle_ir::edit::{redirect, remove_unreachable_blocks};
 use sidle_ir::{Block, Blocks, Context, Function, Op, Value, ValueData};
 
@@ -33,12 +33,7 @@ struct Nest {
 impl Nest {
     /// `None` if there is no loop to work on.
     fn of(context: &Context, function: &mut Function) -> Option<Nest> {
-        let cfg = (function.layout.len() > 1).then(|| Cfg::new(function))?;
-        let closes_cycle =
-            |&block: &Block| function.successors(block).iter().any(|&next| cfg.is_retreating(block, next));
-        if !cfg.reverse_postorder().iter().any(closes_cycle) {
-            return None;
-        }
+        let cfg = (function.layout.len() > 1).then(|| Cfg::new(function)).filter(Cfg::has_cycle)?;
         if cfg.reverse_postorder().len() < function.layout.len() {
             remove_unreachable_blocks(function);
         }
@@ -51,7 +46,7 @@ impl Nest {
         Some(Nest { cold: cold_blocks(context, function, &cfg), cfg, dominators, loops, own_blocks })
     }
 
-    /// The loops, innermost first, whose ways in and round can be sent elsewhere. The others stay as they are.
+    /// The loops, innermost first, whose entering edges and back edges can all be redirected. The others stay as they are.
     fn workable(&self, function: &Function) -> Vec<Loop> {
         let is_workable = |&id: &Loop| {
             let header = self.loops.header(id);
@@ -66,8 +61,7 @@ impl Nest {
     }
 
     fn only_latch(&self, id: Loop) -> Option<Block> {
-        let mut latches = self.latches(id);
-        latches.next().filter(|_| latches.next().is_none())
+        only_value(self.latches(id))
     }
 
     /// Those of the header's predecessors that are outside the loop.
@@ -90,8 +84,8 @@ impl Nest {
         }
     }
 
-    /// The one block that leads into the loop and nowhere else. It is made if there is none, and the nest does not
-    /// then know it.
+    /// The one block that leads into the loop and nowhere else. It is made if there is none; the nest's analyses
+    /// do not cover a block made so.
     fn preheader(&self, function: &mut Function, id: Loop) -> Block {
         let header = self.loops.header(id);
         let entries = self.entries(id, self.cfg.predecessors(header));

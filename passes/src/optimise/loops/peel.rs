@@ -1,6 +1,6 @@
-//! Peels the first turn off a small loop that repeats a load or a check behind some other check.
+//! Peels the first iteration off a small loop that repeats a load or a check behind some other check.
 //!
-//! Such a load cannot be hoisted, because the check may be its guard. But the later turns can use the result of the
+//! Such a load cannot be hoisted, because the check may be its guard. But the later iterations can use the result of the
 //! first, and nothing runs that did not run before.
 
 use sidle_ir::analysis::Loop;
@@ -39,7 +39,7 @@ pub fn peel_loops(context: &Context, function: &mut Function) {
     }
 }
 
-/// What every turn repeats, and only the first needs.
+/// What every iteration repeats, and only the first needs.
 struct Savings {
     values: Vec<Value>,
     /// The blocks that end in an invariant test, each with the side that stays in the loop.
@@ -56,10 +56,11 @@ fn savings(context: &Context, function: &Function, nest: &Nest, id: Loop, effect
     {
         return None;
     }
-    let runs_every_turn = |block| nest.dominators.dominates(block, latch);
-    let mut values = invariants(function, nest, id, effects, |value| runs_every_turn(function[value].block.unwrap()));
+    let runs_every_iteration = |block| nest.dominators.dominates(block, latch);
+    let mut values =
+        invariants(function, nest, id, effects, |value| runs_every_iteration(function[value].block.unwrap()));
     let invariant_check = |&block: &Block| {
-        let (stay, _) = nest.stay_and_exit(function, id, block).filter(|_| runs_every_turn(block))?;
+        let (stay, _) = nest.stay_and_exit(function, id, block).filter(|_| runs_every_iteration(block))?;
         let condition = function[function.terminator(block)].operands[0];
         (values.contains(&condition) || !nest.is_defined_in(function, id, condition)).then_some((block, stay))
     };

@@ -1,4 +1,4 @@
-//! Moves a loop's test from its top to its bottom, with a copy before the loop. A turn then takes one branch, and the
+//! Moves a loop's test from its top to its bottom, with a copy before the loop. An iteration then takes one branch, and the
 //! body is known to run once the loop is entered, which lets its loads be hoisted.
 
 use sidle_ir::analysis::Loop;

@@ -1,8 +1,8 @@
-//! Runs most turns of a counted loop in a copy that has none of its tests.
+//! Runs most iterations of a counted loop in a copy that has none of its tests.
 //!
 //! If every way out compares the counter with an invariant bound, then all of them stay in while the counter is below
-//! the least bound. The copy takes several turns at a time up to there. The loop itself takes the rest, so it still
-//! leaves, or traps, in the same turn.
+//! the least bound. The copy takes several iterations at a time up to there. The loop itself takes the rest, so it still
+//! leaves, or traps, in the same iteration.
 
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Loop;
@@ -10,13 +10,13 @@ use sidle_ir::{BinaryOp, Block, Context, Function, IntPredicate, Op, Type, Value
 
 use super::Nest;
 
-const TURNS: i64 = 4;
+const ITERATIONS: i64 = 4;
 /// Keeps the arithmetic on the bound from wrapping.
 const STEP_LIMIT: i64 = 1 << 32;
 /// A loop with a constant bound below this is short enough to need no poll.
-const LEAST_CONSTANT_BOUND: i64 = 64;
+const MIN_CONSTANT_BOUND: i64 = 64;
 
-/// A loop with one path round it, whose counter goes up by an invariant step.
+/// A loop with one path from its header to its latch, whose counter goes up by an invariant step.
 pub struct CountedLoop {
     id: Loop,
     latch: Block,
@@ -47,7 +47,7 @@ impl CountedLoop {
                 && !bounds.is_empty()
                 && bounds.iter().chain([&step]).all(|&value| is_invariant(value))
                 && function.as_int(step).is_none_or(|step| (1..STEP_LIMIT).contains(&step))
-                && bounds.iter().filter_map(|&bound| function.as_int(bound)).all(|bound| bound >= LEAST_CONSTANT_BOUND);
+                && bounds.iter().filter_map(|&bound| function.as_int(bound)).all(|bound| bound >= MIN_CONSTANT_BOUND);
             suits.then_some(CountedLoop { id, latch, counter, step, bounds })
         })
     }
@@ -66,13 +66,8 @@ impl CountedLoop {
             function.append(copy, ValueData::new(Op::Phi, function[phi].ty, &[first]).with_blocks(&[preheader, copy]))
         };
         let copied_phis = Vec::from_iter(phis.iter().map(copy_phi));
-        let after = self.copy_turns(
-            context,
-            function,
-            nest,
-            copy,
-            FxHashMap::from_iter(phis.iter().copied().zip(copied_phis.clone())),
-        );
+        let before = FxHashMap::from_iter(phis.iter().copied().zip(copied_phis.clone()));
+        let after = self.copy_iterations(context, function, nest, copy, before);
         for (phi, copied) in phis.into_iter().zip(copied_phis) {
             function[copied].operands.push(after[&phi]);
             function[phi].operands.push(after[&phi]);
@@ -81,17 +76,15 @@ impl CountedLoop {
         let origin = function[function.terminator(self.latch)].clone();
         let test = ValueData::new(Op::IntCompare(IntPredicate::Slt), Type::I1, &[after[&self.counter], last_start]);
         let goes_on = function.append(copy, test.with_origin(&origin));
-        function.append(
-            copy,
-            ValueData::new(Op::Branch, Type::Void, &[goes_on]).with_blocks(&[copy, header]).with_origin(&origin),
-        );
+        let branch = ValueData::new(Op::Branch, Type::Void, &[goes_on]).with_blocks(&[copy, header]);
+        function.append(copy, branch.with_origin(&origin));
     }
 
     /// Whether the copy may run at all, and what the counter must be below for it to run again.
     fn guard(&self, function: &mut Function, preheader: Block) -> (Value, Value) {
         let start = function[self.counter].incoming_from(preheader).expect("the preheader leads to the header");
-        let [minus_one, zero, turns, step_limit] =
-            [-1, 0, TURNS, STEP_LIMIT].map(|value| function.int(Type::I64, value));
+        let [minus_one, zero, iterations, step_limit] =
+            [-1, 0, ITERATIONS, STEP_LIMIT].map(|value| function.int(Type::I64, value));
         let mut emit =
             |op, ty, operands: &[Value]| function.insert_before_terminator(preheader, ValueData::new(op, ty, operands));
         let less = || Op::IntCompare(IntPredicate::Slt);
@@ -100,7 +93,7 @@ impl CountedLoop {
             let is_less = emit(less(), Type::I1, &[bound, least]);
             least = emit(Op::Select, Type::I64, &[is_less, bound, least]);
         }
-        let stride = emit(Op::Binary(BinaryOp::Mul), Type::I64, &[self.step, turns]);
+        let stride = emit(Op::Binary(BinaryOp::Mul), Type::I64, &[self.step, iterations]);
         let last_start = emit(Op::Binary(BinaryOp::Sub), Type::I64, &[least, stride]);
         // With nothing negative, signed and unsigned tests agree.
         let mut holds = emit(less(), Type::I1, &[start, last_start]);
@@ -111,8 +104,8 @@ impl CountedLoop {
         (holds, last_start)
     }
 
-    /// Takes the header's phis to their values before the turns, and returns their values after.
-    fn copy_turns(
+    /// Takes the header's phis to their values before the iterations, and returns their values after.
+    fn copy_iterations(
         &self,
         context: &Context,
         function: &mut Function,
@@ -124,14 +117,14 @@ impl CountedLoop {
             Vec::from_iter(nest.own_blocks[self.id].iter().flat_map(|&block| function[block].instructions.clone()));
         body.retain(|&value| !function[value].is_phi() && !function[value].is_terminator());
         let mut previous = FxHashMap::<Value, Value>::default();
-        for _ in 0..TURNS {
+        for _ in 0..ITERATIONS {
             let mut copies = phis.clone();
             for &value in &body {
                 let mut data = function[value].clone();
                 if let (Some(&earlier), Some(bytes)) =
-                    (previous.get(&value), self.bytes_per_turn(context, function, nest, value))
+                    (previous.get(&value), self.bytes_per_iteration(context, function, nest, value))
                 {
-                    // An addressing mode absorbs this, so all turns share one index.
+                    // An addressing mode absorbs this, so all iterations share one index.
                     (data.op, data.operands) =
                         (Op::Gep { element: Type::I8 }, [earlier, function.int(Type::I64, bytes)][..].into());
                 } else {
@@ -148,8 +141,8 @@ impl CountedLoop {
         phis
     }
 
-    /// How far `address` moves in a turn, if it is the counter's element of an invariant array and that is constant.
-    fn bytes_per_turn(&self, context: &Context, function: &Function, nest: &Nest, address: Value) -> Option<i64> {
+    /// How far `address` moves in an iteration, if it is the counter's element of an invariant array and that is constant.
+    fn bytes_per_iteration(&self, context: &Context, function: &Function, nest: &Nest, address: Value) -> Option<i64> {
         let [(index, scale)] = context.types.offset_of(function, address)?.scaled[..] else { return None };
         let is_element = index == self.counter && !nest.is_defined_in(function, self.id, function[address].operands[0]);
         function.as_int(self.step).filter(|_| is_element).map(|step| step.wrapping_mul(scale))

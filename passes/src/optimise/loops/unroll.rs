@@ -1,7 +1,7 @@
-//! Gives a small loop several turns' worth of body, so that they share one poll and one jump back.
+//! Gives a small loop several iterations' worth of body, so that they share one poll and one jump back.
 //!
 //! A counted loop gets [a copy without tests](super::unchecked). Any other is doubled, exit tests and all, so nothing
-//! need be known about its number of turns.
+//! need be known about its number of iterations.
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Loop;
@@ -49,7 +49,7 @@ pub fn unroll_loops(context: &Context, function: &mut Function) {
 }
 
 /// The innermost loops of at most this size, with their sizes. One with a call or an allocation is left out: it needs
-/// no poll, or has dearer things in it.
+/// no poll, or spends its time there.
 fn light_loops(context: &Context, function: &Function, nest: &Nest, max_size: usize) -> Vec<(Loop, usize)> {
     let mut has_inner_loops = EntitySet::new();
     has_inner_loops.extend(nest.loops.inside_out().filter_map(|id| nest.loops.parent(id)));

@@ -167,7 +167,8 @@ impl<'a> Classes<'a> {
         }
     }
 
-    /// This waits until a loop has been swept. Members often leave one after another, and revisiting the users of the
+    /// Queues the readers of every member of each class whose leader has changed. The solver calls this only after a sweep
+    /// of a loop. Members often leave one after another, and revisiting the users of the
     /// rest each time would be quadratic.
     pub fn revisit_users_of_new_leaders(&mut self, worklist: &mut Worklist) {
         while let Some(class) = self.with_new_leaders.pop() {

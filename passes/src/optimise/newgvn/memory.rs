@@ -23,9 +23,7 @@ enum Found {
 impl Solver<'_> {
     fn memory_leader(&mut self, state: MemoryAccess) -> MemoryAccess {
         let identity = self.classes.read(Member::State(state), self.current);
-        let Member::State(leader) = self.classes.leader(identity) else {
-            unreachable!("a state is congruent only to states")
-        };
+        let Member::State(leader) = self.classes.leader(identity) else { unreachable!("only a state leads states") };
         leader
     }
 

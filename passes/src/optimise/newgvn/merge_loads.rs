@@ -5,9 +5,9 @@ use sidle_ir::analysis::memory::{AccessKind, MemoryAccess, MemorySsa, Place, Wal
 use sidle_ir::edit::{Substitution, remove_unreachable_blocks};
 use sidle_ir::{Block, Context, Function, Op, Operands, Type, Value, ValueData};
 
-use crate::optimise::equivalence::{Key, Role};
+use crate::optimise::equivalence::Key;
 
-/// How many ways a join may have, and how many dominators of each are searched for a load.
+/// How many predecessors a join may have, and how many dominators of each are searched for a load.
 const MAX_PREDECESSORS: usize = 8;
 const MAX_DOMINATORS: usize = 8;
 
@@ -16,8 +16,7 @@ pub fn merge_loads(context: &Context, function: &mut Function, memory: &mut Memo
     if memory.cfg().reverse_postorder().len() < function.layout.len() {
         remove_unreachable_blocks(function);
     }
-    let is_load =
-        |&value: &Value| matches!(function[value].op, Op::Load(_)) && Role::of(context, function, value) == Role::Load;
+    let is_load = |&value: &Value| matches!(function[value].op, Op::Load(access) if access.is_plain());
     let loads: Vec<Value> = function.instructions().filter(is_load).collect();
     if loads.is_empty() || function.layout.len() == 1 {
         return;
@@ -93,7 +92,10 @@ impl Merger<'_> {
             return Some(contents.into_value(self.function, ty));
         }
         let key = Key::load(ty, place.address, clobber);
-        let dominators = std::iter::successors(Some(block), |&block| self.memory.dominators().parent(block));
-        dominators.take(MAX_DOMINATORS).find_map(|block| self.loaded.get(&(key.clone(), block)).copied())
+        self.memory
+            .dominators()
+            .ancestors(block)
+            .take(MAX_DOMINATORS)
+            .find_map(|block| self.loaded.get(&(key.clone(), block)).copied())
     }
 }

@@ -1,5 +1,6 @@
 //! Optimistic value numbering: values and memory states are taken to be congruent, and edges to be dead, until
-//! something shows otherwise. At the fixed point each value gives way to a congruent one that dominates it.
+//! something shows otherwise. At the fixed point each value gives way to a congruent one that dominates it (Gargi, "A Sparse
+//! Algorithm for Predicated Global Value Numbering", 2002).
 //!
 //! Under a data race two loads from one state may differ, unless one really replaces the other. So nothing is ever
 //! equated with a value that does not dominate it on the way to a use: a phi or a forwarded load joins a class only

@@ -1,6 +1,7 @@
 //! Evaluates phis and pure instructions under the current classes.
 
 use sidle_ir::analysis::memory::{Address, MemoryAccess, MemorySsa};
+use sidle_ir::analysis::only_value;
 use sidle_ir::{Block, Blocks, Constant, IntPredicate, Op, Operands, Type, Value};
 use smallvec::SmallVec;
 
@@ -22,7 +23,7 @@ impl Classes<'_> {
 }
 
 impl Solver<'_> {
-    /// The value that stands for `value` in the current node.
+    /// A value's *name* is the leader that stands for it in the current node's key.
     pub(super) fn name(&mut self, value: Value) -> Value {
         self.name_in(value, self.block(), &[])
     }
@@ -80,8 +81,7 @@ impl Solver<'_> {
         });
         let is_above = |value| self.is_defined_above(value, self.block());
         // A value that arrives on every live edge dominates the phi once the dead ones are gone.
-        let mut inputs = live.iter().map(|&(_, input)| input).filter(|&input| input != phi);
-        let is_one_value = inputs.next().is_some_and(|first| inputs.all(|other| other == first));
+        let is_one_value = only_value(live.iter().map(|&(_, input)| input).filter(|&input| input != phi)).is_some();
         let has_one_name = names.iter().all(|&name| Some(name) == only || name == phi);
         only.filter(|&only| {
             is_above(only) || (has_one_name && (is_one_value || live.iter().any(|&(_, input)| is_above(input))))
@@ -102,22 +102,19 @@ impl Solver<'_> {
         }
         self.threaded(value, &names).unwrap_or_else(|| {
             let key = self.key_of(value, &names);
-            match key.address {
-                Some(address) if address.index.is_none() && address.offset == 0 => {
-                    Verdict::Same(Member::Value(address.anchor))
-                }
-                Some(Address { anchor, index: None, offset }) if key.ty == Type::PTR => {
-                    let Some(&Constant::Address { symbol, offset: start }) = self.function.as_constant(anchor) else {
-                        return Verdict::Computes(key);
-                    };
-                    let Some(constant) = self.context.types.displaced(key.ty, symbol, start, offset) else {
-                        return Verdict::Computes(key);
-                    };
-                    Verdict::Same(Member::Value(self.function.constant(key.ty, constant)))
-                }
-                _ => Verdict::Computes(key),
-            }
+            self.as_plain_pointer(&key).map_or(Verdict::Computes(key), |same| Verdict::Same(Member::Value(same)))
         })
+    }
+
+    /// The value that an address equals, if it adds nothing to its anchor, or adds a constant to a constant.
+    fn as_plain_pointer(&mut self, key: &Key) -> Option<Value> {
+        let Address { anchor, index: None, offset } = key.address? else { return None };
+        if offset == 0 {
+            return Some(anchor);
+        }
+        let constant = self.function.as_constant(anchor).filter(|_| key.ty == Type::PTR)?;
+        let &Constant::Address { symbol, offset: start } = constant else { return None };
+        Some(self.function.constant(key.ty, self.context.types.displaced(key.ty, symbol, start, offset)?))
     }
 
     pub(super) fn operand_names(&mut self, value: Value) -> Operands {

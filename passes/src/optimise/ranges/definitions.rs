@@ -1,13 +1,13 @@
 //! What an instruction's operands say about its result, and how that lets it be simpler.
 
-use sidle_ir::{BinaryOp, CastOp, Function, IntPredicate, Intrinsic, Op, Value};
+use sidle_ir::{Allocation, BinaryOp, CastOp, Function, IntPredicate, Intrinsic, Op, Value};
 
 use super::facts::Facts;
 use super::interval::Interval;
 use crate::optimise::effects::is_pure;
 
 /// No array has more elements than the address space has bytes.
-const MAX_LENGTH: i128 = 1 << 48;
+const LENGTH_BOUND: i128 = 1 << 48;
 
 pub enum Edit {
     Constant(i64),
@@ -19,10 +19,9 @@ pub enum Edit {
 
 /// Adds what running `value` shows.
 pub fn learn(facts: &mut Facts, function: &Function, value: Value) {
-    use Intrinsic::*;
     let data = &function[value];
-    if let Some(AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed) = data.intrinsic() {
-        facts.narrow(data.operands[0], Interval::up_to(MAX_LENGTH));
+    if let Some(Allocation::Array { length, .. }) = data.allocation() {
+        facts.narrow(length, Interval::up_to(LENGTH_BOUND));
     }
     let Some(all) = Interval::of_type(data.ty) else { return };
     if let Some(interval) = result_interval(facts, function, value, all).filter(|&interval| all.contains(interval)) {
@@ -45,7 +44,7 @@ fn result_interval(facts: &Facts, function: &Function, value: Value, all: Interv
         }
         (Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc), _) => operand(0),
         (Op::Select, _) => Some(operand(1)?.union(operand(2)?)),
-        (_, Some(Intrinsic::Length)) => Some(Interval::up_to(MAX_LENGTH)),
+        (_, Some(Intrinsic::Length)) => Some(Interval::up_to(LENGTH_BOUND)),
         (_, Some(Intrinsic::Tag)) => Some(Interval::up_to(u16::MAX.into())),
         (_, Some(Intrinsic::SMin)) => Some(operand(0)?.corners(operand(1)?, i128::min)),
         (_, Some(Intrinsic::SMax)) => Some(operand(0)?.corners(operand(1)?, i128::max)),

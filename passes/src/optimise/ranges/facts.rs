@@ -5,7 +5,6 @@ use sidle_ir::IntPredicate::{self, *};
 use sidle_ir::{BinaryOp, Function, Op, Value};
 
 use super::interval::Interval;
-use crate::optimise::patterns::with_constant;
 
 /// How many of a value's relations are looked at, newest first.
 const MAX_RELATIONS: usize = 8;
@@ -167,13 +166,9 @@ impl<'a> Facts<'a> {
 
     /// `x` and `c`, if `value` is `x + c` and that does not wrap.
     fn as_exact_sum(&self, value: Value) -> Option<(Value, i128)> {
-        let (from, added) = with_constant(self.function, value, BinaryOp::Add)?;
-        self.interval(from)?.apply(
-            BinaryOp::Add,
-            Interval::exactly(added),
-            Interval::of_type(self.function[value].ty)?,
-        )?;
-        Some((from, added.into()))
+        let (from, added) = self.function.with_constant(value, BinaryOp::Add)?;
+        let all = Interval::of_type(self.function[value].ty)?;
+        self.interval(from)?.apply(BinaryOp::Add, Interval::exactly(added), all).map(|_| (from, added.into()))
     }
 }
 

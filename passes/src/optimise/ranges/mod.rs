@@ -1,8 +1,9 @@
 //! Removes the checks that dominating conditions and the ranges of counters decide: of bounds, divisors and null.
 //!
 //! A walk over the dominator tree gathers facts. At a loop it guesses that no phi falls below its first value, nor
-//! rises above it or the loop's bound, and tests each guess on the way round. If all hold they are true by induction;
-//! otherwise the walk is made again without those that failed.
+//! rises above it or the loop's bound, and tests each guess on the back edge. If all hold they are true by induction;
+//! otherwise the walk is made again without those that failed. The method is close to that of Würthinger, Wimmer and
+//! Mössenböck, "Array Bounds Check Elimination for the Java HotSpot Client Compiler", 2007.
 
 mod definitions;
 mod facts;
@@ -13,7 +14,6 @@ use sidle_ir::analysis::{Cfg, Dominators};
 use sidle_ir::edit::Substitution;
 use sidle_ir::{BinaryOp, Block, Context, Function, IntPredicate, Op, Value};
 
-use super::patterns::with_constant;
 use definitions::{Edit, improvement, learn};
 use facts::{Facts, Mark};
 use interval::Interval;
@@ -133,7 +133,7 @@ impl Walk<'_> {
     fn ceiling(&self, phi: Value, start: Value) -> Option<(IntPredicate, Value)> {
         let function = self.function;
         let counts_up = |&(_, input): &(Block, Value)| {
-            with_constant(function, input, BinaryOp::Add).is_some_and(|(from, step)| from == phi && step > 0)
+            function.with_constant(input, BinaryOp::Add).is_some_and(|(from, step)| from == phi && step > 0)
         };
         let Some((latch, next)) = function[phi].incoming().find(counts_up) else {
             return Some((IntPredicate::Sle, start));

@@ -1,10 +1,9 @@
 //! Addresses, the parts of a derived pointer, and the loads and calls whose target is known.
 
-use sidle_ir::{Access, BinaryOp, BundleTag, Callee, Constant, Intrinsic, Op, Type, Value};
+use sidle_ir::{Access, BinaryOp, BundleTag, Callee, Intrinsic, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
-use crate::optimise::effects::is_plain;
-use crate::optimise::patterns::{constant_offset, fits};
+use crate::optimise::patterns::constant_offset;
 
 impl Simplifier<'_> {
     /// A constant offset becomes one count of bytes from the first pointer that is not itself one.
@@ -21,7 +20,7 @@ impl Simplifier<'_> {
     fn index_by_words(&self, gep: Value) -> Option<Rewrite> {
         let data = &self.function[gep];
         let (Op::Gep { element: Type::I8 }, &[pointer, bytes]) = (&data.op, &data.operands[..]) else { return None };
-        let (index, 3) = self.with_constant(bytes, BinaryOp::Shl)? else { return None };
+        let (index, 3) = self.function.with_constant(bytes, BinaryOp::Shl)? else { return None };
         let op = Op::Gep { element: Type::I64 };
         (self.function[index].ty == Type::I64).then_some(Rewrite::Instruction(op, [pointer, index]))
     }
@@ -42,18 +41,14 @@ impl Simplifier<'_> {
     }
 
     fn call_directly(&mut self, call: Value, address: Value) -> Option<Rewrite> {
-        let &Constant::Address { symbol: Some(symbol), offset: 0 } = self.function.as_constant(address)? else {
-            return None;
-        };
+        let symbol = self.function.as_symbol(address)?;
         // A bundle such as `"ptrauth"` says how to check the address, and a direct call may not have it.
         let checks_address = self.function[call].call()?.bundles.iter().any(|it| matches!(it.tag, BundleTag::Other(_)));
-        if checks_address || !fits(self.function, call, self.context.signature(symbol)?) {
+        if checks_address || !self.context.signature(symbol)?.fits(self.function, call) {
             return None;
         }
-        let data = &mut self.function[call];
-        let Op::Call(details) = &mut data.op else { return None };
-        details.callee = Callee::Direct(symbol);
-        data.operands.pop();
+        self.function[call].call_mut()?.callee = Callee::Direct(symbol);
+        self.function[call].operands.pop();
         Some(Rewrite::Edited)
     }
 
@@ -73,10 +68,10 @@ impl Simplifier<'_> {
 
     /// A store in its object's own block dominates every load of that object that the sweep meets later.
     pub(super) fn note_initial_value(&mut self, access: Access, stored: Value, pointer: Value) {
-        if access.immutable && is_plain(&access) {
+        if access.immutable && access.is_plain() {
             let slot = self.split_address(pointer);
             let object = &self.function[slot.0];
-            if object.intrinsic().is_some_and(Intrinsic::allocates) && object.block == self.block.into() {
+            if object.is_allocation() && object.block == self.block.into() {
                 self.initialised.insert(slot, stored);
             }
         }
@@ -84,6 +79,6 @@ impl Simplifier<'_> {
 
     pub(super) fn forward_initial_value(&self, load: Value, access: Access, pointer: Value) -> Option<Rewrite> {
         let stored = *self.initialised.get(&self.split_address(pointer))?;
-        (is_plain(&access) && self.function[stored].ty == self.function[load].ty).then_some(Rewrite::Same(stored))
+        (access.is_plain() && self.function[stored].ty == self.function[load].ty).then_some(Rewrite::Same(stored))
     }
 }

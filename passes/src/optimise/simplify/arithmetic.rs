@@ -16,7 +16,7 @@ impl Simplifier<'_> {
         }
         let (ty, constant) = (self.function[value].ty, self.function.as_int(right)?);
         let bits = i64::from(ty.int_bits().filter(|&bits| bits <= 64)?);
-        let inner = self.with_constant(left, op);
+        let inner = self.function.with_constant(left, op);
         let (op, left, constant) = match (op, constant, inner) {
             (Add | Mul | And | Or | Xor, _, Some((first, _))) => {
                 let both = self.fold_to_constant(&Op::Binary(op), ty, &[self.function[left].operands[1], right])?;

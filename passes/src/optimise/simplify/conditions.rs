@@ -1,7 +1,7 @@
 //! Comparisons, selects and branches: each tests the plainest condition that decides it.
 
 use sidle_ir::edit::case_target;
-use sidle_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, Type, Value};
+use sidle_ir::{BinaryOp, CastOp, IntPredicate, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
 use crate::optimise::control::is_impossible;
@@ -11,24 +11,22 @@ fn compare(predicate: IntPredicate, left: Value, right: Value) -> Option<Rewrite
     Some(Rewrite::Instruction(Op::IntCompare(predicate), [left, right]))
 }
 
-fn negated(predicate: FloatPredicate) -> FloatPredicate {
-    use FloatPredicate::*;
-    [True, Une, Ule, Ult, Uge, Ugt, Ueq, Uno, Ord, One, Ole, Olt, Oge, Ogt, Oeq, False][predicate as usize]
-}
-
 impl Simplifier<'_> {
     pub(super) fn negate_comparison(&self, comparison: Value) -> Option<Rewrite> {
         let data = &self.function[comparison];
         let op = match data.op {
             Op::IntCompare(predicate) => Op::IntCompare(predicate.negated()),
-            Op::FloatCompare(predicate) => Op::FloatCompare(negated(predicate)),
+            Op::FloatCompare(predicate) => Op::FloatCompare(predicate.negated()),
             _ => return None,
         };
         Some(Rewrite::Instruction(op, [data.operands[0], data.operands[1]]))
     }
 
     fn negation_of(&self, condition: Value) -> Option<Value> {
-        self.with_constant(condition, BinaryOp::Xor).filter(|&(_, mask)| mask == -1).map(|(negated, _)| negated)
+        self.function
+            .with_constant(condition, BinaryOp::Xor)
+            .filter(|&(_, mask)| mask == -1)
+            .map(|(negated, _)| negated)
     }
 
     /// The condition that picks `value`, and what it picks if true and if false.
@@ -45,13 +43,8 @@ impl Simplifier<'_> {
         Some([condition, self.function.int(ty, if_true), self.function.int(ty, 0)])
     }
 
-    pub(super) fn rewrite_comparison(
-        &mut self,
-        value: Value,
-        predicate: IntPredicate,
-        left: Value,
-        right: Value,
-    ) -> Option<Rewrite> {
+    pub(super) fn rewrite_comparison(&mut self, value: Value, predicate: IntPredicate) -> Option<Rewrite> {
+        let &[left, right] = &self.function[value].operands[..] else { return None };
         match (self.is_constant(left), self.is_constant(right)) {
             (true, false) => return compare(predicate.swapped(), right, left),
             (false, true) => {}
@@ -72,7 +65,7 @@ impl Simplifier<'_> {
                 compare(predicate, self.function[left].operands[0], self.function[left].operands[1])
             }
             (IntPredicate::Eq | IntPredicate::Ne, 0, Op::Binary(BinaryOp::SRem)) => {
-                let (dividend, divisor) = self.with_constant(left, BinaryOp::SRem)?;
+                let (dividend, divisor) = self.function.with_constant(left, BinaryOp::SRem)?;
                 let mask = self.function.int(ty, (1 << exact_log2(divisor)?) - 1);
                 compare(predicate, self.emit(value, Op::Binary(BinaryOp::And), ty, &[dividend, mask]), right)
             }
@@ -104,10 +97,8 @@ impl Simplifier<'_> {
     pub(super) fn rewrite_switch(&mut self, switch: Value) -> Option<Rewrite> {
         let scrutinee = self.function[switch].operands[0];
         let choice = self.as_choice(scrutinee).and_then(|[condition, if_true, if_false]| {
-            Some((
-                condition,
-                [case_target(self.function, switch, if_true)?, case_target(self.function, switch, if_false)?],
-            ))
+            let target = |tested| case_target(self.function, switch, tested);
+            Some((condition, [target(if_true)?, target(if_false)?]))
         });
         let data = &self.function[switch];
         let (condition, targets) = match (choice, &data.blocks[..]) {

@@ -8,7 +8,7 @@ mod conditions;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, drop_dead_edges, trivial_phis};
+use sidle_ir::edit::{Substitution, drop_dead_edges, remove_trivial_phis};
 use sidle_ir::{BinaryOp, Block, Constant, Context, Function, Op, Type, Value, ValueData};
 
 use super::control::fold_terminator;
@@ -34,10 +34,9 @@ pub fn simplify(context: &Context, function: &mut Function) {
     for &block in cfg.reverse_postorder() {
         simplifier.visit_block(block);
     }
-    let Simplifier { mut substitution, edges_died, .. } = simplifier;
+    let Simplifier { substitution, edges_died, .. } = simplifier;
     let cfg = if edges_died { drop_dead_edges(function) } else { cfg };
-    trivial_phis(function, &cfg, &mut substitution);
-    substitution.apply(function);
+    remove_trivial_phis(function, &cfg, substitution);
 }
 
 struct Simplifier<'a> {
@@ -131,7 +130,7 @@ impl Simplifier<'_> {
             (Op::Phi, _) => self.only_input(value).map(Rewrite::Same),
             (&Op::Binary(op), &[left, right]) => self.rewrite_binary(value, op, left, right),
             (&Op::Cast(op), &[operand]) => self.rewrite_cast(value, op, operand),
-            (&Op::IntCompare(predicate), &[left, right]) => self.rewrite_comparison(value, predicate, left, right),
+            (&Op::IntCompare(predicate), _) => self.rewrite_comparison(value, predicate),
             (Op::Select, _) => self.rewrite_select(value),
             (Op::Branch, &[condition]) => self.rewrite_branch(value, condition),
             (Op::Switch, _) => self.rewrite_switch(value),
@@ -175,10 +174,5 @@ impl Simplifier<'_> {
 
     fn is_constant(&self, value: Value) -> bool {
         self.function.as_constant(value).is_some()
-    }
-
-    /// `x` and `c`, if `value` is `op x, c` for an integer constant `c`.
-    fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
-        super::patterns::with_constant(self.function, value, op)
     }
 }

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Type, Types, Value};
+use sidle_ir::{BinaryOp, CastOp, Effect, Function, Intrinsic, Op, Type, Types, Value};
 
 use super::{Uses, takes_address};
 use crate::statepoints::offsets::constant_step;
-use crate::statepoints::provenance::{Provenance, inputs};
+use crate::statepoints::provenance::Provenance;
 use crate::word::{WORD, clears_only_tag};
 
 /// What a smaller mask leaves of an address is a tag or an index.
-const LEAST_ADDRESS_MASK: i64 = u32::MAX as i64;
+const MIN_ADDRESS_MASK: i64 = u32::MAX as i64;
 
 pub type Classes = FxHashMap<Value, Address>;
 
@@ -98,8 +98,7 @@ impl Address {
 
 /// Optimistic: a phi ignores the inputs that are still to come, and can only lose what it knew, which bounds the work.
 pub fn classify(types: &Types, function: &Function, cfg: &Cfg, provenance: &Provenance, uses: &Uses) -> Classes {
-    let in_order = cfg.reverse_postorder().iter().flat_map(|&block| function[block].instructions.iter().copied());
-    let order: Vec<Value> = in_order.filter(|&value| may_hold_address(function[value].ty)).collect();
+    let order: Vec<Value> = cfg.instructions(function).filter(|&value| may_hold_address(function[value].ty)).collect();
     let mut users: SecondaryMap<Value, Vec<usize>> = SecondaryMap::new();
     for (rank, &user) in order.iter().enumerate() {
         function[user].operands.iter().for_each(|&operand| users[operand].push(rank));
@@ -179,17 +178,12 @@ impl Classifier<'_> {
     fn merged(&self, value: Value) -> Option<Address> {
         let function = self.function;
         let is_ready = |&&input: &&Value| function[input].block.is_none() || self.visited.contains(input);
-        let ready = || inputs(&function[value]).iter().filter(is_ready);
+        let ready = || function[value].inputs().iter().filter(is_ready);
         let earlier = self.of(value).filter(|_| function[value].is_phi());
         let mut class = earlier.into_iter().chain(ready().filter_map(|&input| self.of(input))).reduce(Address::join)?;
         if ready().any(|&input| self.of(input).is_none()) {
-            class = class.join(Address {
-                offset: Offset::Unknown,
-                evidence: class.evidence.min(Evidence::None),
-                object: None,
-                cast: None,
-                ..class
-            });
+            let evidence = class.evidence.min(Evidence::None);
+            class = class.join(Address { offset: Offset::Unknown, evidence, object: None, cast: None, ..class });
         }
         Some(Address { source: value, ..class })
     }
@@ -212,8 +206,13 @@ impl Classifier<'_> {
                 let pair = self.of(data.operands[0]).zip(self.of(data.operands[1])).filter(|_| is_whole);
                 pair.map_or(first.at_rate(|_| None), |(left, right)| left.join(right).at_rate(Some))
             }
-            Op::Cast(_) | Op::InsertElement | Op::Shuffle { .. } => first.at_rate(|_| None),
-            _ => return None,
+            // These give what memory, a callee or an aggregate held, a truth value, or a plain number.
+            Op::Call(_) => return None,
+            _ if data.effect() > Effect::MayTrap => return None,
+            Op::ExtractValue { .. } | Op::InsertValue { .. } | Op::ExtractElement | Op::Gep { .. } => return None,
+            Op::IntCompare(_) | Op::FloatCompare(_) | Op::FloatNegate => return None,
+            // Any other result may depend on the address in any way.
+            _ => first.at_rate(|_| None),
         })
     }
 
@@ -241,7 +240,7 @@ impl Classifier<'_> {
             }
             (LShr | AShr, Some(count @ 0..63)) => divided(1 << count),
             (UDiv | SDiv, Some(divisor @ 1..)) => divided(divisor),
-            (And, Some(0..LEAST_ADDRESS_MASK)) | (URem | SRem, _) => return None,
+            (And, Some(0..MIN_ADDRESS_MASK)) | (URem | SRem, _) => return None,
             (And, Some(mask)) if keeps_low_bits && clears_only_tag(mask) => match address.offset {
                 Offset::Known(offset) if offset & mask == 0 => Address { offset: Offset::Untagged, ..address },
                 Offset::Known(offset) => address.moved(|_| Some(offset & mask)),

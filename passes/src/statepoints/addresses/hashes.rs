@@ -7,14 +7,10 @@ use crate::statepoints::insertions::Insertions;
 use crate::statepoints::verifier::Availability;
 
 /// The most instructions that are copied for one hash.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 /// Returns whether it changed the function.
-pub fn repeat_where_compared(
-    function: &mut Function,
-    addresses: &Addresses,
-    is_safepoint: impl Fn(&ValueData) -> bool,
-) -> bool {
+pub fn recompute(function: &mut Function, addresses: &Addresses, is_safepoint: impl Fn(&ValueData) -> bool) -> bool {
     let mut compared = Vec::new();
     for &(user, _) in addresses.sinks.iter().filter(|&&(_, sink)| sink == Sink::Difference) {
         for (position, hash) in addresses.operands(function, user) {
@@ -49,7 +45,7 @@ fn steps(function: &Function, addresses: &Addresses, hash: Value) -> Option<Vec<
     let (mut steps, mut path) = (Vec::new(), Vec::from_iter(Some(hash).filter(is_hash)));
     while let Some(&step) = path.last() {
         let data = &function[step];
-        if !matches!(data.op, Op::Binary(_) | Op::Cast(_)) || steps.len() + path.len() > MOST_STEPS {
+        if !matches!(data.op, Op::Binary(_) | Op::Cast(_)) || steps.len() + path.len() > MAX_STEPS {
             return None;
         }
         match data.operands.iter().copied().filter(is_hash).find(|operand| !steps.contains(operand)) {

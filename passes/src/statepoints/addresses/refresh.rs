@@ -10,7 +10,6 @@ use sidle_ir::{BinaryOp, CastOp, Constant, Function, Op, Type, Types, Value, Val
 
 use super::{Address, Addresses, Offset, Sink, Uses, hashes, takes_addresses};
 use crate::statepoints::insertions::{Insertions, name_after};
-use crate::statepoints::provenance::input_positions;
 use crate::statepoints::verifier::Availability;
 use crate::word::WORD;
 
@@ -20,7 +19,7 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
         return;
     }
     let mut addresses = Addresses::new(types, function, cfg);
-    if hashes::repeat_where_compared(function, &addresses, &is_safepoint) {
+    if hashes::recompute(function, &addresses, &is_safepoint) {
         addresses = Addresses::new(types, function, cfg);
     }
     // With no safepoint between, a leaf may make a reference of an address again.
@@ -40,7 +39,8 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
     let (insertions, roots, unfilled, remainders) = Default::default();
     let successors = next_instructions(function);
     let mut editor = Editor { function, addresses: &addresses, successors, insertions, roots, unfilled, remainders };
-    // An address may be the next thing's operand, so all remainders are taken before anything is put ahead of a use.
+    // A remainder goes directly after its address, which may be directly before a use. It must come first there, so
+    // all remainders are added before any use is refreshed.
     stale.iter().for_each(|&(_, _, address)| editor.take_remainder(address));
     let references = addresses.sinks.iter().filter(|&&(_, sink)| sink == Sink::Reference);
     let references: Vec<_> = references.map(|&(cast, _)| (cast, editor.function[cast].operands[0])).collect();
@@ -150,18 +150,14 @@ impl Editor<'_> {
 
     fn add_merge(&mut self, merge: Value) -> Value {
         let data = ValueData { ty: Type::REF, ..self.function[merge].clone() };
-        let root = match data.is_phi() {
-            true => self.insertions.add_phi(self.function, data.block.unwrap(), merge, data),
-            false => self.insertions.add(self.function, merge, merge, data),
-        };
-        name_after(self.function, root, merge, "root");
+        let root = self.insertions.add_beside(self.function, merge, data, "root");
         self.unfilled.push(root);
         root
     }
 
     fn fill_merges(&mut self) {
         while let Some(merge) = self.unfilled.pop() {
-            for position in input_positions(&self.function[merge]) {
+            for position in self.function[merge].input_positions() {
                 self.function[merge].operands[position] = self.root_of(self.function[merge].operands[position]);
             }
         }

@@ -21,8 +21,6 @@ pub enum Sink {
 }
 
 pub fn find(function: &Function, cfg: &Cfg, classes: &Classes, uses: &Uses) -> Vec<(Value, Sink)> {
-    let instructions =
-        || cfg.reverse_postorder().iter().flat_map(|&block| function[block].instructions.iter().copied());
     let addresses = |user: Value| function[user].operands.iter().filter_map(|operand| classes.get(operand));
     let is_reference = |value: Value| {
         function[value].op == Op::Cast(CastOp::IntToPtr)
@@ -35,8 +33,12 @@ pub fn find(function: &Function, cfg: &Cfg, classes: &Classes, uses: &Uses) -> V
         Op::Gep { .. } => function.as_constant(function[value].operands[0]) == Some(&Constant::NULL),
         _ => false,
     };
-    let frozen: FxHashSet<Value> =
-        instructions().filter(makes_immediate).flat_map(addresses).filter_map(|address| address.object).collect();
+    let frozen: FxHashSet<Value> = cfg
+        .instructions(function)
+        .filter(makes_immediate)
+        .flat_map(addresses)
+        .filter_map(|address| address.object)
+        .collect();
     let is_pair = |user: Value| {
         let mut addresses = addresses(user);
         addresses.next().zip(addresses.next()).is_some_and(|(left, right)| {
@@ -67,7 +69,7 @@ pub fn find(function: &Function, cfg: &Cfg, classes: &Classes, uses: &Uses) -> V
             _ => None,
         }
     };
-    instructions().filter_map(|user| Some((user, sink(user)?))).collect()
+    cfg.instructions(function).filter_map(|user| Some((user, sink(user)?))).collect()
 }
 
 /// If not, the result of the `inttoptr` is taken for an immediate.

@@ -212,7 +212,7 @@ impl Splitter<'_> {
         let constant = self.function.as_constant(whole).expect("a definition is split before its uses").clone();
         let parts = self.parts_of(whole);
         let pieces = parts.iter().map(|part| {
-            let member = member_at(self.types, self.function[whole].ty, &constant, &part.path);
+            let member = constant.member_at(self.types, self.function[whole].ty, &part.path);
             self.function.constant(part.ty, member.unwrap_or(Constant::Poison))
         });
         let pieces: Rc<[Value]> = pieces.collect();
@@ -238,12 +238,4 @@ impl Splitter<'_> {
         };
         self.parts.entry(ty).or_insert_with(list_parts).clone()
     }
-}
-
-fn member_at(types: &Types, ty: Type, constant: &Constant, path: &[u32]) -> Option<Constant> {
-    let step = |(ty, constant): (Type, Constant), &index: &u32| {
-        let member_type = types.member(ty, index.into())?;
-        Some((member_type, constant.member(index as usize, member_type)?))
-    };
-    path.iter().try_fold((ty, constant.clone()), step).map(|(_, member)| member)
 }

@@ -7,11 +7,14 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables};
-use sidle_ir::{Callee, Constant, Context, Function, Op, Type, Types, Value};
+use sidle_ir::{Constant, Context, Function, Op, Type, Types, Value};
 
 use crate::statepoints::addresses::takes_addresses;
 use crate::statepoints::offsets::constant_step;
 use crate::statepoints::provenance::Provenance;
+
+/// For each pointer into an alloca, that alloca and the offset.
+type Addresses = FxHashMap<Value, (Value, i64)>;
 
 /// The part of an alloca that a load or store touches.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,27 +24,17 @@ struct Slot {
     ty: Type,
 }
 
-pub fn holds_references(types: &Types, function: &Function, value: Value) -> bool {
-    matches!(function[value].op, Op::Alloca { element } if types.holds_references(element))
-}
-
 /// Turns all the private slots into SSA values, since a derived pointer may be copied from one to the next.
 pub fn promote_where_needed(context: &Context, function: &mut Function, cfg: &Cfg) {
-    let types = &context.types;
     if takes_addresses(function) && !function.has_statepoints() {
         return promote_all(context, function, cfg);
     }
-    if !function.instructions().any(|value| holds_references(types, function, value)) || function.has_statepoints() {
+    let is_root = |value: Value| context.is_root(&function[value]);
+    if !function.instructions().any(is_root) || function.has_statepoints() {
         return;
     }
-    let accesses = private_accesses(
-        context,
-        function,
-        cfg,
-        |value| holds_references(types, function, value),
-        Type::is_relocatable,
-    );
-    let provenance = Provenance::new(types, function, cfg);
+    let accesses = private_accesses(context, function, cfg, is_root, Type::is_relocatable);
+    let provenance = Provenance::new(&context.types, function, cfg);
     let stores_derived = |&(access, _): &(Value, Slot)| {
         matches!(function[access].op, Op::Store(_)) && provenance.is_derived(function[access].operands[0])
     };
@@ -61,14 +54,9 @@ pub fn promote_all(context: &Context, function: &mut Function, cfg: &Cfg) {
 }
 
 /// The pointers that lie a constant number of bytes into one of the chosen allocas.
-fn addresses(
-    types: &Types,
-    function: &Function,
-    cfg: &Cfg,
-    is_chosen: impl Fn(Value) -> bool,
-) -> FxHashMap<Value, (Value, i64)> {
-    let mut addresses: FxHashMap<Value, (Value, i64)> = FxHashMap::default();
-    for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
+fn addresses(types: &Types, function: &Function, cfg: &Cfg, is_chosen: impl Fn(Value) -> bool) -> Addresses {
+    let mut addresses = Addresses::default();
+    for value in cfg.instructions(function) {
         if is_chosen(value) {
             addresses.insert(value, (value, 0));
         } else if let Some(&(alloca, offset)) = function[value].operands.first().and_then(|from| addresses.get(from))
@@ -81,7 +69,8 @@ fn addresses(
     addresses
 }
 
-/// The loads and stores of the wanted types in the allocas that are only loaded and stored, and each of those only whole.
+/// The loads and stores of the wanted types, in those chosen allocas that are private: their address is used only to load
+/// and store, and no access covers just a part of a wanted slot.
 fn private_accesses(
     context: &Context,
     function: &Function,
@@ -91,8 +80,6 @@ fn private_accesses(
 ) -> Vec<(Value, Slot)> {
     let types = &context.types;
     let addresses = addresses(types, function, cfg, is_chosen);
-    let marks_lifetime =
-        |callee| matches!(callee, Callee::Direct(symbol) if context.symbols[symbol].name.starts_with("llvm.lifetime"));
     let (mut accesses, mut exposed) = (Vec::new(), EntitySet::new());
     for user in function.instructions().filter(|user| !addresses.contains_key(user)) {
         let data = &function[user];
@@ -101,7 +88,7 @@ fn private_accesses(
             match (&data.op, position) {
                 (Op::Load(_), 0) => accesses.push((user, Slot { alloca, offset, ty: data.ty })),
                 (Op::Store(_), 1) => accesses.push((user, Slot { alloca, offset, ty: function[data.operands[0]].ty })),
-                (Op::Call(call), _) if marks_lifetime(call.callee) => {}
+                _ if context.callee_name(data).starts_with("llvm.lifetime") => {}
                 _ => _ = exposed.insert(alloca),
             }
         }

@@ -3,7 +3,7 @@
 //! The result of any other call is a base. These are replaced by instructions that the analyses can follow.
 
 use sidle_ir::edit::Substitution;
-use sidle_ir::{BinaryOp, Callee, CastOp, Context, Function, Op, Type, Value, ValueData};
+use sidle_ir::{BinaryOp, CastOp, Context, Function, Op, Type, Value, ValueData};
 
 use crate::statepoints::insertions::Insertions;
 use crate::word::clears_only_tag;
@@ -24,11 +24,7 @@ enum Forwarding {
 
 fn forwarding(context: &Context, function: &Function, call: Value) -> Option<Forwarding> {
     let data = &function[call];
-    let Callee::Direct(symbol) = data.call().filter(|_| data.ty.is_relocatable() && !data.is_terminator())?.callee
-    else {
-        return None;
-    };
-    let name = &context.symbols[symbol].name;
+    let name = (data.ty.is_relocatable() && !data.is_terminator()).then(|| context.callee_name(data))?;
     match *data.arguments() {
         [pointer, ..] if function[pointer].ty != data.ty => None,
         [_, mask] if name.starts_with("llvm.ptrmask") => {
@@ -90,6 +86,15 @@ pub fn bypass_assembly(function: &mut Function) {
     }
 }
 
+/// For each output of inline assembly that is a result, the position of the argument that is tied to it. An output in
+/// memory (`=*`) is no result, and takes an argument as an input does.
+pub fn tied_inputs(constraints: &str) -> impl Iterator<Item = Option<usize>> {
+    let operands = || constraints.split(',').filter(|constraint| !constraint.starts_with('~'));
+    let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
+    let results = operands().enumerate().filter(move |(_, constraint)| is_result(constraint));
+    results.map(move |(number, _)| operands().filter(|it| !is_result(it)).position(|input| input.parse() == Ok(number)))
+}
+
 /// The input that a reference comes from, if it is an output of empty assembly.
 fn tied_input(function: &Function, value: Value) -> Option<Value> {
     let (call, output) = match &function[value].op {
@@ -98,11 +103,6 @@ fn tied_input(function: &Function, value: Value) -> Option<Value> {
         _ => (value, 0),
     };
     let (_, constraints) = function.assembly(call).filter(|(template, _)| template.trim().is_empty())?;
-    let constraints = || constraints.split(',').filter(|constraint| !constraint.starts_with('~'));
-    // An output in memory is no result, and takes an argument as an input does.
-    let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
-    let (number, _) = constraints().enumerate().filter(|(_, constraint)| is_result(constraint)).nth(output)?;
-    let position =
-        constraints().filter(|constraint| !is_result(constraint)).position(|input| input.parse() == Ok(number))?;
+    let position = tied_inputs(constraints).nth(output)??;
     function[call].arguments().get(position).copied().filter(|&input| function[input].ty == function[value].ty)
 }

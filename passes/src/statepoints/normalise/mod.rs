@@ -7,19 +7,18 @@ mod invokes;
 mod words;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, drop_dead_edges, trivial_phis};
+use sidle_ir::edit::{Substitution, drop_dead_edges, remove_trivial_phis};
 use sidle_ir::{Context, Function};
 
 pub use allocas::promote_all;
+pub use forwarding::tied_inputs;
 pub use words::cast_all_words_early;
 
 /// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
 /// predecessor, and an aggregate that holds references lives only next to the instruction that makes or takes it whole.
 pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     let mut cfg = drop_dead_edges(function);
-    let mut substitution = Substitution::default();
-    trivial_phis(function, &cfg, &mut substitution);
-    substitution.apply(function);
+    remove_trivial_phis(function, &cfg, Substitution::default());
     if invokes::isolate_edges(function, &cfg) {
         cfg = Cfg::new(function);
     }
@@ -38,7 +37,7 @@ pub fn hides_references(context: &Context, function: &Function) -> bool {
     let types = &context.types;
     function.instructions().any(|value| {
         aggregates::must_split(types, function[value].ty)
-            || allocas::holds_references(types, function, value)
+            || context.is_root(&function[value])
             || forwarding::forwards(context, function, value)
     })
 }

@@ -6,15 +6,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::Dominators;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Block, CastOp, Function, Intrinsic, Module, Op, Type, Types, Value, ValueData};
+use sidle_ir::{Allocation, Block, CastOp, Function, Module, Op, PointerUse, Type, Types, Value, ValueData};
 
-use crate::barriers::stored_and_pointer;
 use crate::statepoints::insertions::Insertions;
 use crate::statepoints::verifier::Availability;
 use crate::word::WORD;
 
 /// How far to look for a use that is sure to happen, and for the start of an object.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 pub fn cast_all_words_early(module: &mut Module) {
     module.functions.iter_mut().for_each(|function| cast_words_early(&module.context.types, function));
@@ -62,7 +61,7 @@ fn needed_word(types: &Types, function: &Function, user: Value) -> Option<(Value
     let data = &function[user];
     let (word, target) = match data.op {
         Op::Cast(CastOp::IntToPtr) if data.ty == Type::REF => (data.operands[0], None),
-        _ => stored_and_pointer(function, user).map(|(word, target)| (word, Some(target)))?,
+        _ => function[user].stored_and_pointer().map(|(word, target)| (word, Some(target)))?,
     };
     let is_from_slot = is_traced(types, function, read_through(function, word)?) == Some(true);
     let is_reference = target.is_none_or(|target| {
@@ -75,25 +74,22 @@ fn needed_word(types: &Types, function: &Function, user: Value) -> Option<(Value
 fn read_through(function: &Function, word: Value) -> Option<Value> {
     let data = &function[word];
     let access = if matches!(data.op, Op::ExtractValue { .. }) { &function[data.operands[0]] } else { data };
-    let reads = matches!(access.op, Op::Load(_) | Op::AtomicUpdate { .. } | Op::CompareExchange { .. });
-    (reads && data.ty == Type::I64).then(|| access.operands[0]).filter(|&pointer| function[pointer].ty == Type::REF)
+    let PointerUse::Access { address, .. } = access.pointer_use() else { return None };
+    Some(access.operands[address]).filter(|&pointer| data.ty == Type::I64 && function[pointer].ty == Type::REF)
 }
 
 /// Whether a pointer is to a traced slot, if the function shows that.
 fn is_traced(types: &Types, function: &Function, mut pointer: Value) -> Option<bool> {
     let (mut offset, mut is_exact) = (0i64, true);
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let Some(step) = types.offset_of(function, pointer) else { break };
         step.scaled.iter().all(|&(_, scale)| scale % WORD == 0).then_some(())?;
         (offset, is_exact) = (offset.wrapping_add(step.constant), is_exact && step.scaled.is_empty());
         pointer = function[pointer].operands[0];
     }
-    let slots = match function[pointer].intrinsic()? {
-        Intrinsic::AllocRefs => return Some(offset % WORD == 0),
-        Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed => return Some(false),
-        Intrinsic::Alloc => function.as_int(function[pointer].operands[0])?,
-        Intrinsic::AllocTagged => function.as_int(function[pointer].operands[1])?,
-        _ => return None,
+    let slots = match function[pointer].allocation()? {
+        Allocation::Array { element, .. } => return Some(element == Type::REF && offset % WORD == 0),
+        Allocation::Record { references, .. } => function.as_int(references)?,
     };
     is_exact.then_some(offset % WORD == 0 && (0..slots).contains(&(offset / WORD)))
 }
@@ -106,7 +102,7 @@ fn earliest(function: &Function, dominators: &Dominators, home: Block, target: B
         while let Some(block) = pending.pop() {
             if seen.insert(block) {
                 let onward = function.successors(block);
-                if onward.is_empty() || onward.contains(&home) || seen.len() > MOST_STEPS {
+                if onward.is_empty() || onward.contains(&home) || seen.len() > MAX_STEPS {
                     return best;
                 }
                 pending.extend(onward);

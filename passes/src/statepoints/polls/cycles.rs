@@ -6,14 +6,14 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::Loop;
-use sidle_ir::{Block, Blocks, Callee, Function, Value, ValueData};
+use sidle_ir::{Block, Blocks, Function, Value, ValueData};
 
 use super::duration::takes_long;
 use super::trip_count::trip_count;
 use super::{Graph, is_limit_check, poll_at_end, poll_before};
 
-/// The most turns that a nest of loops may take without a limit check.
-const MOST_UNCHECKED_TURNS: u32 = 256;
+/// The most iterations that a nest of loops may take without a limit check.
+const MAX_UNCHECKED_ITERATIONS: u32 = 256;
 
 pub fn poll_unchecked_cycles(function: &mut Function, graph: &Graph) {
     let mut cycles = Cycles::new(function, graph);
@@ -22,7 +22,7 @@ pub fn poll_unchecked_cycles(function: &mut Function, graph: &Graph) {
         if latches.is_empty() || cycles.is_short(function, head) {
             continue;
         }
-        if let Some(call) = cycles.call_on_every_turn(function, head, &latches) {
+        if let Some(call) = cycles.call_on_every_iteration(function, head, &latches) {
             cycles.checked.insert(function[call].block.unwrap());
             poll_before(function, call);
             continue;
@@ -42,17 +42,15 @@ pub fn has_unchecked_cycle(function: &Function, graph: &Graph) -> bool {
 }
 
 fn passes_check(graph: &Graph, data: &ValueData) -> bool {
-    let calls_checking =
-        |callee| matches!(callee, Callee::Direct(symbol) if graph.summaries.always_checking.contains(symbol));
-    is_limit_check(data) || data.call().is_some_and(|call| calls_checking(call.callee))
+    is_limit_check(data) || data.direct_callee().is_some_and(|it| graph.summaries.always_checking.contains(it))
 }
 
 struct Cycles<'a> {
     graph: &'a Graph<'a>,
     checked: EntitySet<Block>,
-    /// The most unchecked turns that the loops inside a loop take, for one turn of its own.
-    inner_turns: SecondaryMap<Loop, u32>,
-    /// The loops that hold something that may take long, however few their turns.
+    /// The most unchecked iterations that the loops inside a loop take, for one iteration of its own.
+    inner_iterations: SecondaryMap<Loop, u32>,
+    /// The loops that hold something that may take long, however few their iterations.
     slow: EntitySet<Loop>,
     /// The marks of the two searches, each holding the head that it was last set for.
     leads_to_latch: SecondaryMap<Block, PackedOption<Block>>,
@@ -70,9 +68,9 @@ impl<'a> Cycles<'a> {
                 _ = graph.loops.enclosing(block).all(|id| slow.insert(id));
             }
         }
-        let (inner_turns, leads_to_latch, reached_from) =
+        let (inner_iterations, leads_to_latch, reached_from) =
             (SecondaryMap::with_default(1), SecondaryMap::new(), SecondaryMap::new());
-        Cycles { graph, checked, inner_turns, slow, leads_to_latch, reached_from }
+        Cycles { graph, checked, inner_iterations, slow, leads_to_latch, reached_from }
     }
 
     /// The sources of the retreating edges into `head` that it reaches without passing a check.
@@ -95,27 +93,27 @@ impl<'a> Cycles<'a> {
         latches.filter(|&latch| self.reached_from[latch] == mark).collect()
     }
 
-    /// If the loop is short, its turns also count against the loops around it.
+    /// If the loop is short, its iterations also count against the loops around it.
     fn is_short(&mut self, function: &Function, head: Block) -> bool {
         let loops = &self.graph.loops;
         let Some(id) = loops.headed_by(head).filter(|&id| !self.slow.contains(id)) else { return false };
-        let Some(trips) = trip_count(function, self.graph, id, MOST_UNCHECKED_TURNS / self.inner_turns[id]) else {
+        let Some(trips) = trip_count(function, self.graph, id, MAX_UNCHECKED_ITERATIONS / self.inner_iterations[id])
+        else {
             return false;
         };
         if let Some(parent) = loops.parent(id) {
-            self.inner_turns[parent] = self.inner_turns[parent].max(trips * self.inner_turns[id]);
+            self.inner_iterations[parent] = self.inner_iterations[parent].max(trips * self.inner_iterations[id]);
         }
         true
     }
 
-    /// The loop's first call that runs on every unchecked turn. A poll just before it checks the stack for it too.
-    fn call_on_every_turn(&self, function: &Function, head: Block, latches: &[Block]) -> Option<Value> {
+    /// The loop's first call that runs on every unchecked iteration. A poll just before it checks the stack for it too.
+    fn call_on_every_iteration(&self, function: &Function, head: Block, latches: &[Block]) -> Option<Value> {
         let Graph { dominators, loops, .. } = self.graph;
         let id = loops.headed_by(head)?;
         let lowest = latches.iter().copied().reduce(|left, right| dominators.common(left, right))?;
-        let above = std::iter::successors(Some(lowest), |&block| dominators.parent(block));
-        let on_every_turn = above.take_while(|&block| dominators.dominates(head, block));
-        let in_this_loop = on_every_turn.filter(|&block| loops.innermost(block) == Some(id));
+        let on_every_iteration = dominators.ancestors(lowest).take_while(|&block| dominators.dominates(head, block));
+        let in_this_loop = on_every_iteration.filter(|&block| loops.innermost(block) == Some(id));
         in_this_loop.filter_map(|block| self.graph.first_call(function, block)).last()
     }
 }

@@ -55,10 +55,7 @@ fn recursion_groups(module: &Module) -> FxHashMap<Symbol, usize> {
         module.functions.iter().map(|function| (function.symbol, function)).collect();
     let called = |caller: Symbol| {
         let function = bodies[&caller];
-        function.instructions().filter_map(|value| match function[value].call()?.callee {
-            Callee::Direct(symbol) => bodies.contains_key(&symbol).then_some(symbol),
-            _ => None,
-        })
+        function.instructions().filter_map(|value| function[value].direct_callee()).filter(|it| bodies.contains_key(it))
     };
     let groups = components(module.functions.iter().map(|function| function.symbol), called).into_iter().enumerate();
     groups.flat_map(|(number, group)| group.into_iter().map(move |symbol| (symbol, number))).collect()

@@ -1,4 +1,5 @@
-//! Places polls. A poll is one compare that both lets the collector stop the thread and checks the stack.
+//! Places polls. A poll is one compare that both lets the collector stop the thread and checks the stack (Feeley,
+//! "Polling Efficiently on Stock Hardware", 1993).
 //!
 //! `cycles` puts one on each cycle that passes no other limit check, and `stack` puts one above each call that may
 //! recurse. An allocation is a limit check too, but does not check the stack.
@@ -10,8 +11,8 @@ mod stack;
 mod trip_count;
 
 use cranelift_entity::EntitySet;
-use sidle_ir::analysis::{Cfg, Dominators, Loops};
-use sidle_ir::{Block, Call, Callee, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData};
+use sidle_ir::analysis::{Cfg, Dominators, Loops, reachable};
+use sidle_ir::{Block, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData};
 
 pub use foreign::reopen_where_needed;
 
@@ -79,11 +80,6 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn has_cycle(function: &Function) -> bool {
-    let cfg = Cfg::new(function);
-    cfg.reverse_postorder().iter().any(|&from| function.successors(from).iter().any(|&to| cfg.is_retreating(from, to)))
-}
-
 fn is_limit_check(data: &ValueData) -> bool {
     data.intrinsic().is_some_and(Intrinsic::is_safepoint)
 }
@@ -94,19 +90,14 @@ fn reaches_before(
     is_goal: impl Fn(&ValueData) -> bool,
     is_check: impl Fn(&ValueData) -> bool,
 ) -> bool {
-    let mut seen = EntitySet::new();
-    let mut pending = vec![function.entry()];
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            let mut instructions = function[block].instructions.iter().map(|&value| &function[value]);
-            match instructions.find(|data| is_check(data) || is_goal(data)) {
-                Some(data) if is_goal(data) => return true,
-                Some(_) => {}
-                None => pending.extend(function.successors(block)),
-            }
-        }
-    }
-    false
+    let mut is_reached = false;
+    reachable([function.entry()], |block| {
+        let mut instructions = function[block].instructions.iter().map(|&value| &function[value]);
+        let first = instructions.find(|data| is_reached || is_check(data) || is_goal(data));
+        is_reached |= first.is_some_and(&is_goal);
+        if first.is_some() { &[] } else { function.successors(block) }
+    });
+    is_reached
 }
 
 /// Polls after a block's work, but keeps a comparison next to the branch that it decides.
@@ -127,8 +118,7 @@ fn poll_before(function: &mut Function, anchor: Value) {
     let block = function[anchor].block.expect("an anchor is in a block");
     let instructions = &function[block].instructions;
     let index = instructions.iter().position(|&value| value == anchor).expect("a block lists its instructions");
-    let call = Op::Call(Box::new(Call::new(Callee::Intrinsic(Intrinsic::Poll), 0)));
-    let mut poll = ValueData::new(call, Type::Void, &[]).with_origin(&function[anchor]);
+    let mut poll = ValueData::new(Op::intrinsic(Intrinsic::Poll, 0), Type::Void, &[]).with_origin(&function[anchor]);
     // A stack overflow is reported here, so any nearby line is better than none.
     let mut nearby = instructions[index..].iter().chain(instructions[..index].iter().rev());
     if poll.position.line == 0 {

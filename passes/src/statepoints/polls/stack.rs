@@ -9,7 +9,7 @@ use sidle_ir::{Block, Function, Intrinsic, Op, Value};
 
 use super::{Graph, poll_at_end, poll_before};
 
-/// The first thing in a block that matters here.
+/// Which a block has first: a poll, or a call that may recurse.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Opening {
     #[default]
@@ -44,6 +44,7 @@ pub fn poll_above_calls(function: &mut Function, graph: &Graph) {
 }
 
 /// Where the calls are that no poll dominates yet.
+#[derive(Default)]
 struct Demand {
     openings: SecondaryMap<Block, Opening>,
     /// The headers of the outermost loops that hold such a call.
@@ -56,8 +57,7 @@ struct Demand {
 
 impl Demand {
     fn new(function: &Function, graph: &Graph) -> Demand {
-        let (openings, loops_with_calls, above_calls, sure_to_call) = Default::default();
-        let mut demand = Demand { openings, loops_with_calls, above_calls, sure_to_call };
+        let mut demand = Demand::default();
         demand.find_calls(function, graph);
         for &block in graph.cfg.reverse_postorder().iter().rev() {
             let is_start =
@@ -106,13 +106,13 @@ impl Demand {
 fn ends_after_allocation(function: &Function, graph: &Graph, block: Block) -> Option<bool> {
     let mut instructions = function[block].instructions.iter().map(|&value| &function[value]);
     let last = instructions.rfind(|data| graph.callees.is_bare_safepoint(data))?;
-    Some(last.intrinsic().is_some_and(Intrinsic::allocates))
+    Some(last.is_allocation())
 }
 
 /// Polls on the edge into a loop if it has just one, and otherwise in the nearest dominator outside any loop.
 fn poll_before_loop(function: &mut Function, graph: &Graph, header: Block) {
     let Graph { cfg, dominators, loops, .. } = graph;
-    let mut above = std::iter::successors(dominators.parent(header), |&block| dominators.parent(block));
+    let mut above = dominators.ancestors(header).skip(1);
     let mut entries = cfg.predecessors(header).iter().filter(|&&from| !dominators.dominates(header, from));
     let block = match (entries.next(), entries.next()) {
         (Some(&only), None) if matches!(function[function.terminator(only)].op, Op::Branch | Op::Switch) => {

@@ -1,6 +1,6 @@
 //! Proves a loop short by running its counter: a constant start, a constant step and a constant bound.
 
-use sidle_ir::analysis::Loop;
+use sidle_ir::analysis::{Loop, only_value};
 use sidle_ir::{BinaryOp, Block, Function, Op, Value};
 
 use super::Graph;
@@ -9,8 +9,7 @@ use super::Graph;
 pub fn trip_count(function: &Function, graph: &Graph, id: Loop, limit: u32) -> Option<u32> {
     let Graph { cfg, dominators, loops, .. } = graph;
     let header = loops.header(id);
-    let mut latches = cfg.predecessors(header).iter().copied().filter(|&from| cfg.is_retreating(from, header));
-    let (Some(latch), None) = (latches.next(), latches.next()) else { return None };
+    let latch = only_value(cfg.predecessors(header).iter().copied().filter(|&from| cfg.is_retreating(from, header)))?;
     [header, latch].into_iter().filter(|&block| dominators.dominates(header, block)).find_map(|exiting| {
         let branch = &function[function.terminator(exiting)];
         let (Op::Branch, &[if_true, if_false]) = (&branch.op, &branch.blocks[..]) else { return None };
@@ -23,12 +22,12 @@ pub fn trip_count(function: &Function, graph: &Graph, id: Loop, limit: u32) -> O
         };
         [(left, stays, right), (right, stays.swapped(), left)].into_iter().find_map(|(tested, stays, bound)| {
             let (counter, bound) = (Counter::recognise(function, tested, header, latch)?, function.as_int(bound)?);
-            (0..limit).find(|&turn| !stays.holds(counter.at(turn), bound)).map(|last| last + 1)
+            (0..limit).find(|&iteration| !stays.holds(counter.at(iteration), bound)).map(|last| last + 1)
         })
     })
 }
 
-/// A value that changes by the same amount in each turn.
+/// A value that changes by the same amount in each iteration.
 struct Counter {
     first: i64,
     step: i64,
@@ -50,16 +49,13 @@ impl Counter {
     }
 
     /// Sign-extended, as constants are; that keeps the unsigned order too.
-    fn at(&self, turn: u32) -> i64 {
-        self.first.wrapping_add(self.step.wrapping_mul(turn.into())) << self.unused_bits >> self.unused_bits
+    fn at(&self, iteration: u32) -> i64 {
+        self.first.wrapping_add(self.step.wrapping_mul(iteration.into())) << self.unused_bits >> self.unused_bits
     }
 }
 
 fn plus_constant(function: &Function, value: Value) -> Option<(Value, i64)> {
-    let &[left, right] = &function[value].operands[..] else { return None };
-    match function[value].op {
-        Op::Binary(BinaryOp::Add) => Some((left, function.as_int(right)?)),
-        Op::Binary(BinaryOp::Sub) => Some((left, function.as_int(right)?.wrapping_neg())),
-        _ => None,
-    }
+    let minus_constant =
+        || function.with_constant(value, BinaryOp::Sub).map(|(from, taken)| (from, taken.wrapping_neg()));
+    function.with_constant(value, BinaryOp::Add).or_else(minus_constant)
 }

@@ -2,7 +2,7 @@
 
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Type, Types, Value, ValueData};
+use sidle_ir::{BinaryOp, CastOp, Function, Intrinsic, IntrinsicKind, Op, Type, Types, Value, ValueData};
 
 use super::base_phis::find_bases;
 use super::tidy::simplify_references;
@@ -10,7 +10,7 @@ use crate::statepoints::insertions::Insertions;
 use crate::statepoints::provenance::Provenance;
 
 pub fn is_query(data: &ValueData) -> bool {
-    matches!(data.intrinsic(), Some(Intrinsic::PointerBase | Intrinsic::PointerOffset)) && !data.is_terminator()
+    data.intrinsic_kind() == Some(IntrinsicKind::BaseQuery) && !data.is_terminator()
 }
 
 pub fn answer(types: &Types, function: &mut Function, cfg: &Cfg) {

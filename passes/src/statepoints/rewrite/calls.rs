@@ -22,7 +22,7 @@ pub fn wrap_safepoints(context: &Context, callees: &Callees, function: &mut Func
     for call in calls {
         let mut statepoint = function[call].clone();
         let result = std::mem::replace(&mut statepoint.ty, Type::Token);
-        mark_as_statepoint(context, call_mut(&mut statepoint), result);
+        mark_as_statepoint(context, statepoint.call_mut().expect("a safepoint is a call"), result);
         if result == Type::Void {
             function[call] = statepoint;
             continue;
@@ -81,7 +81,7 @@ fn inherit(call: &mut Attributes, declared: &Attributes) {
     own.parameters.sort_by_key(|&(position, _)| position);
 }
 
-/// Takes back what a collection makes untrue: it writes memory, and reaches every object by paths of its own.
+/// Drops the attributes that a collection makes untrue: it writes memory, and reaches every object by pointers of its own.
 pub fn allow_for_collection(attributes: &mut Attributes) {
     (attributes.memory, attributes.reach) = Default::default();
     (attributes.no_alias_result, attributes.no_alias_parameters, attributes.speculatable) = (false, 0, false);
@@ -89,7 +89,7 @@ pub fn allow_for_collection(attributes: &mut Attributes) {
 
 /// Replaces a statepoint's `gc-live` bundle.
 pub fn set_live(statepoint: &mut ValueData, live: &[Value]) {
-    let call = call_mut(statepoint);
+    let call = statepoint.call_mut().expect("a statepoint is a call");
     let old = call.bundle_range(&BundleTag::GcLive).unwrap_or(0..0);
     call.bundles.retain(|bundle| bundle.tag != BundleTag::GcLive);
     let end = call.bundle_ranges().last().map_or(call.argument_count as usize, |(_, range)| range.end);
@@ -117,11 +117,4 @@ pub fn forget_relocates(function: &mut Function) {
     }
     statepoints.into_iter().for_each(|statepoint| set_live(&mut function[statepoint], &[]));
     originals.apply(function);
-}
-
-fn call_mut(data: &mut ValueData) -> &mut Call {
-    match &mut data.op {
-        Op::Call(call) => call,
-        _ => unreachable!("a safepoint is a call"),
-    }
 }

@@ -15,7 +15,7 @@ mod runtime_calls;
 mod sites;
 mod tidy;
 
-use sidle_ir::{Context, Function, Module, SymbolKind, ValueData};
+use sidle_ir::{Context, Function, Module, ValueData};
 
 pub use calls::forget_relocates;
 pub use landing_pads::lost_pads;
@@ -41,7 +41,7 @@ pub fn rewrite_module(module: &mut Module) {
         let collects =
             |data: &ValueData| data.is_statepoint() || (data.is_tail_call() && callees.is_bare_safepoint(data));
         if function.instructions().any(|value| collects(&function[value]))
-            && let SymbolKind::Function(signature) = &mut module.context.symbols[function.symbol].kind
+            && let Some(signature) = module.context.signature_mut(function.symbol)
         {
             calls::allow_for_collection(&mut signature.attributes);
         }

@@ -47,27 +47,21 @@ fn truncate(context: &Context, function: &mut Function, block: Block) {
 
 /// A guard of a false condition always leaves for the deoptimiser.
 fn is_failing_guard(context: &Context, function: &Function, data: &ValueData) -> bool {
-    let names_guard = |symbol| context.symbols[symbol].name == "llvm.experimental.guard";
-    data.call().is_some_and(|call| matches!(call.callee, Callee::Direct(symbol) if names_guard(symbol)))
+    context.callee_name(data) == "llvm.experimental.guard"
         && data.operands.first().is_some_and(|&condition| function.as_int(condition) == Some(0))
 }
 
 /// Whether to run the instruction is undefined behaviour, whatever came before.
 fn is_undefined(context: &Context, function: &Function, data: &ValueData) -> bool {
-    let points_nowhere = |pointer: Value| match function.as_constant(pointer) {
-        Some(Constant::Undef | Constant::Poison) => true,
-        constant => constant == Some(&Constant::NULL) && function[pointer].ty == Type::PTR,
-    };
-    match &data.op {
-        Op::Store(access) => !access.volatile && points_nowhere(data.operands[1]),
-        Op::Call(call) if call.statepoint.is_none() => match (call.callee, &data.operands[..]) {
-            (Callee::Indirect, &[.., address]) => points_nowhere(address),
-            (Callee::Direct(symbol), &[condition, ..]) => {
-                matches!(function.as_constant(condition), Some(Constant::Int(0) | Constant::Undef | Constant::Poison))
-                    && context.symbols[symbol].name == "llvm.assume"
-            }
-            _ => false,
-        },
+    let is_null = |it: Value| function.as_constant(it) == Some(&Constant::NULL) && function[it].ty == Type::PTR;
+    let points_nowhere = |pointer: Value| function.is_undefined(pointer) || is_null(pointer);
+    match (&data.op, &data.operands[..]) {
+        (Op::Store(access), &[_, pointer]) => !access.volatile && points_nowhere(pointer),
+        _ if data.is_statepoint() => false,
+        (Op::Call(call), &[.., address]) if call.callee == Callee::Indirect => points_nowhere(address),
+        (Op::Call(_), &[condition, ..]) if context.callee_name(data) == "llvm.assume" => {
+            function.as_int(condition) == Some(0) || function.is_undefined(condition)
+        }
         _ => false,
     }
 }

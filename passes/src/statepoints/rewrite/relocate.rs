@@ -21,7 +21,7 @@ pub fn relocate(function: &mut Function, cfg: &Cfg, provenance: &Provenance) {
     }
 
     let dominators = Dominators::new(cfg);
-    let mut plan = Plan::new(cfg, &dominators, bases);
+    let mut plan = Plan { bases, frontiers: dominators.frontiers(cfg), ..Plan::default() };
     plan.cover(function, cfg, provenance, &derived);
     if !plan.relocates.is_empty() {
         let originals = plan.carry_out(function, cfg);
@@ -29,6 +29,7 @@ pub fn relocate(function: &mut Function, cfg: &Cfg, provenance: &Provenance) {
     }
 }
 
+#[derive(Default)]
 struct Plan {
     /// For each derived pointer that crosses a statepoint.
     bases: SecondaryMap<Value, PackedOption<Value>>,
@@ -40,11 +41,6 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(cfg: &Cfg, dominators: &Dominators, bases: SecondaryMap<Value, PackedOption<Value>>) -> Plan {
-        let frontiers = dominators.frontiers(cfg);
-        Plan { bases, frontiers, relocates: Vec::new(), phis: Vec::new(), latest_phi: SecondaryMap::new() }
-    }
-
     /// Derived pointers go first: each statepoint that one crosses is a use of its base.
     fn cover(&mut self, function: &Function, cfg: &Cfg, provenance: &Provenance, derived: &[Value]) {
         let sites = Sites::new(function, cfg);
@@ -105,7 +101,7 @@ impl Plan {
         for (block, value) in self.phis {
             let mut data = ValueData::new(Op::Phi, function[value].ty, &[]).with_blocks(cfg.predecessors(block));
             data.operands.resize(data.blocks.len(), value);
-            let phi = insertions.add_phi(function, block, value, data);
+            let phi = insertions.add(function, function.terminator(block), value, data);
             name_after(function, phi, value, "merged");
             originals[phi] = value.into();
         }

@@ -1,4 +1,5 @@
-//! Recomputes a constant offset from a reference where it is used, instead of relocating it.
+//! Recomputes a constant offset from a reference where it is used, instead of relocating it (Briggs, Cooper and
+//! Torczon, "Rematerialization", 1992).
 //!
 //! This runs before any relocate exists, and the new `getelementptr` is an ordinary use of the chain's root. So the
 //! root is live up to it, and renaming hands it the newest copy, however many statepoints lie between.

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use sidle_ir::{
-    Block, Call, Callee, Context, Function, Intrinsic, Linkage, Module, Op, Signature, SymbolKind, Type, Value,
-    ValueData,
+    Block, Callee, Context, Function, Intrinsic, Linkage, Module, Op, Signature, SymbolKind, Type, Value, ValueData,
 };
 
 use crate::statepoints::callees::{CollectingIntrinsic, is_collected};
@@ -35,8 +34,7 @@ pub fn lower(module: &mut Module) {
 
 fn collecting_intrinsic(context: &Context, data: &ValueData) -> Option<CollectingIntrinsic> {
     let call = data.call().filter(|call| call.statepoint.is_none())?;
-    let Callee::Direct(symbol) = call.callee else { return None };
-    CollectingIntrinsic::named(&context.symbols[symbol].name).filter(|_| !context.call_has(call, |has| has.gc_leaf))
+    CollectingIntrinsic::named(context.callee_name(data)).filter(|_| !context.call_has(call, |has| has.gc_leaf))
 }
 
 /// The runtime never returns from it, so the `ret` that must follow goes.
@@ -63,8 +61,7 @@ fn lower_copy(context: &mut Context, function: &mut Function, call: Value, opera
             continue;
         }
         for (query, ty) in [(Intrinsic::PointerBase, Type::REF), (Intrinsic::PointerOffset, Type::I64)] {
-            let op = Op::Call(Box::new(Call::new(Callee::Intrinsic(query), 1)));
-            arguments.push(new.add(function, call, call, ValueData::new(op, ty, &[pointer])));
+            arguments.push(new.add(function, call, call, ValueData::new(Op::intrinsic(query, 1), ty, &[pointer])));
         }
     }
     arguments.push(length);
@@ -76,11 +73,10 @@ fn redirect(context: &mut Context, function: &mut Function, call: Value, name: &
     let parameters: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
     let signature = SymbolKind::Function(Signature::new(&parameters, Type::Void));
     let symbol = context.lookup(name).unwrap_or_else(|| context.declare(name, Linkage::External, signature));
-    let ValueData { op: Op::Call(call), operands, .. } = &mut function[call] else { return };
-    *operands = arguments.iter().chain(&operands[call.argument_count as usize..]).copied().collect();
+    let call = function[call].retarget(Callee::Direct(symbol), arguments);
     // What was said of the intrinsic's parameters does not fit the new ones.
     if let Some(carried) = &mut call.attributes.carried {
         Arc::make_mut(carried).parameters.clear();
     }
-    (call.callee, call.argument_count, call.tail) = (Callee::Direct(symbol), arguments.len() as u32, None);
+    call.tail = None;
 }

@@ -1,12 +1,10 @@
 //! Small clean-ups that keep copies, poison and unused values from becoming relocates or roots.
 
-use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::{Substitution, trivial_phis};
-use sidle_ir::{CastOp, Constant, Function, Op, Types, Value};
+use sidle_ir::edit::{Substitution, remove_trivial_phis, remove_unneeded};
+use sidle_ir::{Constant, Effect, Function, Op, PointerUse, Types, Value, ValueData};
 
 use crate::statepoints::offsets::Chains;
-use crate::statepoints::provenance::input_positions;
 
 /// Makes poison references null, and replaces each copy of a reference with the original.
 pub fn simplify_references(types: &Types, function: &mut Function, cfg: &Cfg) {
@@ -19,13 +17,12 @@ pub fn simplify_references(types: &Types, function: &mut Function, cfg: &Cfg) {
             substitution.replace(value, chain.root);
         }
     }
-    trivial_phis(function, cfg, &mut substitution);
-    substitution.apply(function);
+    remove_trivial_phis(function, cfg, substitution);
 }
 
 /// The collector reads every lane of every live reference, on every path, even where the program never would.
 fn make_poison_null(function: &mut Function, value: Value) {
-    for position in input_positions(&function[value]) {
+    for position in function[value].input_positions() {
         let input = function[value].operands[position];
         let ty = function[input].ty;
         let is_poison = |constant: &Constant| matches!(constant, Constant::Undef | Constant::Poison);
@@ -45,17 +42,9 @@ fn make_poison_null(function: &mut Function, value: Value) {
 
 /// Removes the phis, addresses and pieces of values on which no other kind of instruction depends.
 pub fn remove_unused(function: &mut Function) {
-    let only_forwards = |op: &Op| {
-        matches!(op, Op::Phi | Op::Select | Op::Freeze | Op::Gep { .. } | Op::Cast(CastOp::Bitcast))
-            || matches!(op, Op::ExtractValue { .. } | Op::InsertValue { .. } | Op::StatepointResult)
-            || matches!(op, Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. })
+    let moves_parts = |op: &Op| matches!(op, Op::ExtractValue { .. } | Op::InsertValue { .. } | Op::StatepointResult);
+    let forwards = |data: &ValueData| {
+        matches!(data.pointer_use(), PointerUse::Forward { .. }) && data.effect() <= Effect::Removable
     };
-    let mut pending: Vec<Value> =
-        function.instructions().filter(|&value| !only_forwards(&function[value].op)).collect();
-    let mut needed = EntitySet::with_capacity(function.values.len());
-    needed.extend(pending.iter().copied());
-    while let Some(value) = pending.pop() {
-        pending.extend(function[value].operands.iter().filter(|&&operand| needed.insert(operand)));
-    }
-    function.retain_instructions(|value, _| needed.contains(value));
+    remove_unneeded(function, |function, value| !forwards(&function[value]) && !moves_parts(&function[value].op));
 }

@@ -1,9 +1,8 @@
 //! Only bases may go where the collector could not find their base.
 
-use sidle_ir::{Callee, Constant, Function, Global, Intrinsic, Op, Type, Types, Value};
+use sidle_ir::{Constant, Function, Global, Op, PointerUse, Type, Types, Value, ValueData};
 
 use super::{Body, Checker, Violation, spaced_name};
-use crate::barriers::stored_and_pointer;
 use crate::statepoints::provenance::is_interior;
 
 pub const DERIVED_HELP: &str = "hand over the base and an integer offset; \
@@ -13,11 +12,11 @@ impl Checker<'_> {
     pub(super) fn check_derived_pointers(&mut self, body: &Body) {
         let function = body.function;
         for user in body.instructions() {
-            let stored = stored_and_pointer(function, user).map(|(stored, _)| [stored]);
+            let stored = function[user].stored_and_pointer().map(|(stored, _)| [stored]);
             let (leaving, how) = match (&function[user].op, &stored) {
                 (_, Some(stored)) => (&stored[..], "stored in memory"),
                 (Op::Return, _) => (&function[user].operands[..], "returned"),
-                (Op::Call(call), _) if !self.takes_derived(call.callee) && function.assembly(user).is_none() => {
+                (Op::Call(_), _) if !self.takes_derived(&function[user]) && function.assembly(user).is_none() => {
                     (function[user].arguments(), "passed to a call")
                 }
                 _ => continue,
@@ -41,12 +40,9 @@ impl Checker<'_> {
         }
     }
 
-    fn takes_derived(&self, callee: Callee) -> bool {
-        match callee {
-            Callee::Intrinsic(intrinsic) => !matches!(intrinsic, Intrinsic::Length | Intrinsic::Tag),
-            Callee::Direct(symbol) => self.context.symbols[symbol].name.starts_with("llvm."),
-            Callee::Indirect => false,
-        }
+    fn takes_derived(&self, call: &ValueData) -> bool {
+        matches!(call.pointer_use(), PointerUse::Inspect | PointerUse::Ranges)
+            || self.context.callee_name(call).starts_with("llvm.")
     }
 }
 

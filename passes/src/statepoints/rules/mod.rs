@@ -10,7 +10,7 @@ mod stored_addresses;
 mod stores_in_callees;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Callee, CastOp, Context, Function, Intrinsic, Module, Op, TextPosition, Type, Value, ValueData};
+use sidle_ir::{Callee, CastOp, Context, Function, Module, Op, TextPosition, Type, Value, ValueData};
 
 pub use rewritable::check_rewritable;
 
@@ -32,13 +32,8 @@ pub struct Violation {
 pub fn check_rules(module: &Module) -> Vec<Violation> {
     let context = &module.context;
     let slots_are_aligned = slots::static_objects_are_aligned(context);
-    let mut checker = Checker {
-        context,
-        callees: Callees::new(module),
-        slots_are_aligned,
-        in_callees: Default::default(),
-        found: Vec::new(),
-    };
+    let (in_callees, found) = Default::default();
+    let mut checker = Checker { context, callees: Callees::new(module), slots_are_aligned, in_callees, found };
     for function in &module.functions {
         for value in function.instructions() {
             checker.check_forgery(function, &function[value]);
@@ -81,7 +76,7 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn instructions(&self) -> impl Iterator<Item = Value> {
-        self.cfg.reverse_postorder().iter().flat_map(|&block| self.function[block].instructions.iter().copied())
+        self.cfg.instructions(self.function)
     }
 }
 
@@ -121,13 +116,10 @@ impl Checker<'_> {
 
     fn check_leaf_promise(&mut self, function: &Function, data: &ValueData) {
         let is_safepoint = data.is_statepoint() || self.callees.is_bare_safepoint(data);
-        if is_safepoint && self.context.signature(function.symbol).is_some_and(|own| own.attributes.gc_leaf) {
+        if is_safepoint && self.context.function_has(function.symbol, |has| has.gc_leaf) {
             let (leaf, callee) = (&self.context.symbols[function.symbol].name, self.describe(data));
-            self.report(
-                data,
-                format!("`@{leaf}` is marked as a leaf, but reaches a safepoint: {callee}"),
-                "remove \"gc-leaf-function\" from it and its calls, or call only leaves from it",
-            );
+            let help = "remove \"gc-leaf-function\" from it and its calls, or call only leaves from it";
+            self.report(data, format!("`@{leaf}` is marked as a leaf, but reaches a safepoint: {callee}"), help);
         }
     }
 
@@ -154,7 +146,7 @@ impl Checker<'_> {
         self.check_round_trips(&body);
     }
 
-    /// Checks the relocates of a function in statepoint form on the way, as they do not outlast this.
+    /// Normalises a copy of a function for the checks. That drops its relocates, so their bases are checked here first.
     fn open(&mut self, function: &mut Function) -> Cfg {
         if function.has_statepoints() {
             let cfg = normalise(self.context, function);
@@ -163,7 +155,7 @@ impl Checker<'_> {
         }
         let cfg = normalise(self.context, function);
         // This shows the shape of an object that a simple front end keeps in a local.
-        if function.instructions().any(|value| function[value].intrinsic().is_some_and(Intrinsic::allocates)) {
+        if function.instructions().any(|value| function[value].is_allocation()) {
             promote_all(self.context, function, &cfg);
         }
         cfg
@@ -214,7 +206,7 @@ impl Checker<'_> {
     }
 
     fn describe(&self, call: &ValueData) -> String {
-        match call.call().map(|call| call.callee) {
+        match call.callee() {
             Some(Callee::Direct(symbol)) => format!("the call of `@{}`", self.context.symbols[symbol].name),
             Some(Callee::Intrinsic(intrinsic)) => format!("the call of `@{}`", intrinsic.name()),
             _ => "an indirect call".to_owned(),

@@ -1,7 +1,7 @@
 //! What LLVM's statepoint form cannot say, so that a rewrite which is to be printed for LLVM must refuse it.
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Callee, Context, Function, Module, Op, Type, Value, ValueData};
+use sidle_ir::{Context, Function, Module, Op, Type, Value, ValueData};
 
 use super::{Violation, in_order};
 use crate::statepoints::callees::{Callees, CollectingIntrinsic, is_collected};
@@ -56,27 +56,16 @@ fn may_return<'a>(
     function: &'a Function,
     data: &'a ValueData,
 ) -> impl Iterator<Item = Value> + use<'a> {
-    let skipped = match data.call().map(|call| call.callee) {
-        Some(Callee::Direct(symbol)) if context.types.holds_references(data.ty) => {
-            let name = context.symbols[symbol]
-                .name
-                .strip_prefix("llvm.")
-                .filter(|name| !name.starts_with("experimental.deopt"));
-            name.map(|name| usize::from(name.contains("load") || name.contains("gather") || name.contains(".ld")))
-        }
-        _ => None,
-    };
+    let name = context.callee_name(data).strip_prefix("llvm.").filter(|name| !name.starts_with("experimental.deopt"));
+    let is_load = |name: &str| name.contains("load") || name.contains("gather") || name.contains(".ld");
+    let skipped = name.filter(|_| context.types.holds_references(data.ty)).map(|name| usize::from(is_load(name)));
     let given = data.arguments().iter().copied().skip(skipped.unwrap_or(usize::MAX));
     given.filter(|&argument| function[argument].ty.is_relocatable())
 }
 
 fn is_variadic_with_result(context: &Context, data: &ValueData) -> bool {
-    let Some(call) = data.call() else { return false };
-    let is_variadic = match call.callee {
-        // This becomes a call of another type.
-        Callee::Direct(symbol) if CollectingIntrinsic::named(&context.symbols[symbol].name).is_some() => false,
-        Callee::Direct(symbol) => context.signature(symbol).is_some_and(|signature| signature.variadic),
-        _ => call.attributes.carried.as_ref().is_some_and(|carried| carried.fixed_arguments.is_some()),
-    };
-    is_variadic && call.statepoint.map_or(data.ty, |statepoint| statepoint.result) != Type::Void
+    // A collecting intrinsic becomes a call of another type.
+    data.call().is_some_and(|call| context.is_variadic(call))
+        && CollectingIntrinsic::named(context.callee_name(data)).is_none()
+        && data.result_type() != Type::Void
 }

@@ -1,11 +1,11 @@
 //! An object may not hide in an integer or a plain pointer while it moves. An immediate may.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_ir::analysis::reachable;
 use sidle_ir::{CastOp, Function, Intrinsic, Op, Type, Value, ValueData};
 
 use super::derived::DERIVED_HELP;
 use super::{Body, Checker};
-use crate::barriers::stored_and_pointer;
 use crate::statepoints::addresses::{Address, Addresses, Evidence, Offset, Sink};
 use crate::statepoints::verifier::Availability;
 
@@ -40,7 +40,7 @@ impl Checker<'_> {
             if function[user].op == Op::Cast(CastOp::IntToPtr) && function[user].ty.is_relocatable() {
                 self.check_cast_back(function, addresses, user, kept.contains(user));
             }
-            if let Some((stored, pointer)) = stored_and_pointer(function, user)
+            if let Some((stored, pointer)) = function[user].stored_and_pointer()
                 && function[pointer].ty == Type::PTR
                 && addresses.get(pointer).is_some_and(|address| address.evidence >= Evidence::Accessed)
                 && body.provenance.is_movable(function, stored)
@@ -102,18 +102,9 @@ fn after_stale_reads(
     for user in body.instructions().filter(|&user| availability.can_run(user)) {
         for (position, operand) in addresses.operands(body.function, user) {
             users[operand].push(user);
-            pending.extend(
-                (addresses.get(operand).or(addresses.get(user)).is_some_and(is_chosen)
-                    && availability.crossed(user, position).is_some())
-                .then_some(user),
-            );
+            let is_chosen = addresses.get(operand).or(addresses.get(user)).is_some_and(is_chosen);
+            pending.extend(availability.crossed(user, position).filter(|_| is_chosen).map(|_| user));
         }
     }
-    let mut reached = EntitySet::new();
-    while let Some(value) = pending.pop() {
-        if reached.insert(value) {
-            pending.extend(&users[value]);
-        }
-    }
-    reached
+    reachable(pending, |value| &users[value])
 }

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use sidle_ir::{AggregateData, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Types, Value};
+use sidle_ir::{AggregateData, CastOp, Constant, Context, Function, Op, Scalar, Type, Types, Value};
 
 use super::derived::inserted_parts;
 use super::{Body, Checker};
-use crate::barriers::stored_and_pointer;
 use crate::statepoints::bases::Bases;
 
 const WORD: u64 = sidle_abi::WORD as u64;
@@ -36,8 +35,7 @@ pub struct Place {
 }
 
 pub fn static_objects_are_aligned(context: &Context) -> bool {
-    let objects = context.symbols.keys().filter(|&symbol| context.address_type(symbol) == Type::REF);
-    objects.filter_map(|symbol| context.global(symbol)).all(|object| is_aligned(&context.types, object.ty))
+    context.globals().all(|(_, global)| global.space != Scalar::HEAP_SPACE || is_aligned(&context.types, global.ty))
 }
 
 fn is_aligned(types: &Types, ty: Type) -> bool {
@@ -54,7 +52,7 @@ impl Checker<'_> {
         let (function, types) = (body.function, &self.context.types);
         let is_movable = |part: Value| function[part].ty.is_relocatable() && body.provenance.is_movable(function, part);
         let stores = body.instructions().filter_map(|user| {
-            let (stored, pointer) = stored_and_pointer(function, user)?;
+            let (stored, pointer) = function[user].stored_and_pointer()?;
             (function[pointer].ty == Type::REF && inserted_parts(function, stored).any(is_movable))
                 .then_some((user, stored, pointer))
         });
@@ -69,11 +67,8 @@ impl Checker<'_> {
         for (user, stored, pointer) in stores {
             let Some(place) = places[pointer] else { continue };
             if types.reference_offsets(function[stored].ty).any(|offset| place.hides(types, offset)) {
-                self.report(
-                    &function[user],
-                    "a reference is stored where the collector does not trace it",
-                    place.help(),
-                );
+                let message = "a reference is stored where the collector does not trace it";
+                self.report(&function[user], message, place.help());
             }
         }
         for copy in copies {
@@ -90,26 +85,15 @@ impl Checker<'_> {
                 let help = "start and end a copy of traced slots on a multiple of 8 bytes";
                 self.report(&function[copy], "this copy takes only part of a reference", help);
             } else if to.zip(from).is_some_and(|(to, from)| loses_reference(types, to, from, length.unwrap_or(1))) {
-                self.report(
-                    &function[copy],
-                    "a reference is copied to where the collector does not trace it",
-                    UNTRACED_HELP,
-                );
+                let message = "a reference is copied to where the collector does not trace it";
+                self.report(&function[copy], message, UNTRACED_HELP);
             }
         }
     }
 
     fn is_copy(&self, function: &Function, value: Value) -> bool {
-        let data = &function[value];
-        let is_named_so = data.call().is_some_and(|call| match call.callee {
-            Callee::Intrinsic(intrinsic) => matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove),
-            Callee::Direct(symbol) => {
-                ["llvm.memcpy.", "llvm.memmove."].iter().any(|stem| self.context.symbols[symbol].name.starts_with(stem))
-            }
-            Callee::Indirect => false,
-        });
-        is_named_so
-            && matches!(*data.arguments(), [to, from, _, ..] if function[to].ty.is_pointer() && function[from].ty.is_pointer())
+        let operands = self.context.copied(&function[value]);
+        operands.is_some_and(|[to, from, _]| function[to].ty.is_pointer() && function[from].ty.is_pointer())
     }
 
     /// The places of the wanted pointers, and others, where the function shows them.
@@ -128,7 +112,7 @@ impl Checker<'_> {
             };
             places[value] = place;
         }
-        // Where a cursor points matters little in an object that is all of a kind.
+        // In an object that is all traced or all untraced, a pointer with an unknown offset still has a known kind of slot.
         let cursors: Vec<Value> =
             wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && places[*it].is_none()).collect();
         let bases = Bases::infer(function, body.provenance, &cursors);
@@ -142,23 +126,17 @@ impl Checker<'_> {
 
     pub(super) fn start(&self, body: &Body, value: Value) -> Option<Place> {
         let (function, data) = (body.function, &body.function[value]);
-        let words =
-            |position: usize| function.as_int(data.operands[position]).map(|count| (count as u64).saturating_mul(WORD));
-        let shape = match (&data.op, data.intrinsic()) {
-            (_, Some(Intrinsic::Alloc)) => words(0).map_or(Shape::Aligned, Shape::Traced),
-            (_, Some(Intrinsic::AllocTagged)) => Shape::Traced(words(1)?),
-            (_, Some(Intrinsic::AllocRefs)) => Shape::Traced(u64::MAX),
-            (_, Some(Intrinsic::AllocWords | Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed)) => {
-                Shape::Traced(0)
-            }
-            (&Op::Alloca { element }, _) => Shape::Typed(element),
-            (&Op::Constant(Constant::Address { symbol, offset }), _) => {
+        let traced = |slots: i64| Shape::Traced((slots as u64).saturating_mul(WORD));
+        let shape = match data.op {
+            _ if data.is_allocation() => function.traced_slots(value).map_or(Shape::Aligned, traced),
+            Op::Alloca { element } => Shape::Typed(element),
+            Op::Constant(Constant::Address { symbol, offset }) => {
                 let global = self.context.global(symbol?)?;
                 let is_static = data.ty == Type::REF && global.initializer.is_some();
                 let shape = if is_static { Shape::Static(global.ty) } else { Shape::Typed(global.ty) };
                 return Some(Place { shape, offset, is_exact: true });
             }
-            (Op::Cast(CastOp::IntToPtr), _) => return None,
+            Op::Cast(CastOp::IntToPtr) => return None,
             _ if self.slots_are_aligned
                 && body.provenance.is_movable(function, value)
                 && !body.provenance.is_derived(value) =>
@@ -183,7 +161,8 @@ impl Place {
         }
     }
 
-    /// The same for a store in this function. A callee may test for a static object, such as `Nil`, before it stores.
+    /// Like [`Self::is_untraced`], but also judges a static object. That is sound only for a store in this function: a
+    /// callee may test for a static object, such as `Nil`, before it stores.
     fn hides(&self, types: &Types, bytes: u64) -> bool {
         match self.shape {
             Shape::Static(ty) if !self.is_exact => !types.holds_references(ty),

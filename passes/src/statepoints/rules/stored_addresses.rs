@@ -60,11 +60,8 @@ impl Checker<'_> {
                     _ => false,
                 };
                 if is_stale {
-                    self.report(
-                        &function[user],
-                        "this needs an address that waited in memory while its object may have moved",
-                        HELP,
-                    );
+                    let message = "this needs an address that waited in memory while its object may have moved";
+                    self.report(&function[user], message, HELP);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Dominators;
-use sidle_ir::{Callee, Function, Intrinsic, Op, Symbol, TextPosition, Type, Value};
+use sidle_ir::{Callee, Function, Op, Symbol, TextPosition, Type, Value};
 
 use super::slots::{Place, UNTRACED_HELP};
 use super::{Body, Checker, Violation};
@@ -58,12 +58,8 @@ impl Checker<'_> {
             });
             let block = function[store].block.unwrap();
             if !returns.is_empty() && returns.iter().all(|&exit| dominators.dominates(block, exit)) {
-                let store = Store {
-                    offset: chain.offset,
-                    parameter: parameter(stored),
-                    maker: maker(function, stored),
-                    line: function[store].position.line,
-                };
+                let (offset, line) = (chain.offset, function[store].position.line);
+                let store = Store { offset, parameter: parameter(stored), maker: maker(function, stored), line };
                 self.in_callees.stores.entry((function.symbol, object)).or_default().push(store);
             }
         }
@@ -72,24 +68,20 @@ impl Checker<'_> {
     pub(super) fn note_new_objects(&mut self, body: &Body) {
         let function = body.function;
         let returns = || body.instructions().filter(|&value| function[value].op == Op::Return);
-        if returns().all(|exit| function[exit].operands.first().is_some_and(|&result| is_new(function, result))) {
+        if returns().all(|exit| function[exit].operands.first().is_some_and(|&result| function[result].is_allocation()))
+        {
             self.in_callees.constructors.insert(function.symbol);
         }
         for data in body.instructions().map(|value| &function[value]) {
-            let Some(Callee::Direct(callee)) = data.call().map(|call| call.callee) else { continue };
+            let Some(callee) = data.direct_callee() else { continue };
             let arguments = data.arguments();
             for (parameter, &argument) in arguments.iter().enumerate() {
-                if is_new(function, argument)
+                if function[argument].is_allocation()
                     && let Some(place) = self.start(body, argument)
                 {
                     let makers = arguments.iter().map(|&argument| maker(function, argument)).collect();
-                    self.in_callees.arguments.push(NewObject {
-                        callee,
-                        parameter,
-                        place,
-                        makers,
-                        position: data.position,
-                    });
+                    let position = data.position;
+                    self.in_callees.arguments.push(NewObject { callee, parameter, place, makers, position });
                 }
             }
         }
@@ -118,9 +110,5 @@ impl Checker<'_> {
 
 /// What made the value, if it is a call's result.
 fn maker(function: &Function, value: Value) -> Option<Callee> {
-    function[value].call().map(|call| call.callee).filter(|_| function[value].ty == Type::REF)
-}
-
-fn is_new(function: &Function, value: Value) -> bool {
-    function[value].intrinsic().is_some_and(Intrinsic::allocates)
+    function[value].callee().filter(|_| function[value].ty == Type::REF)
 }

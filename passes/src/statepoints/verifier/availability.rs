@@ -1,18 +1,18 @@
 //! Which values are available at each instruction: those with no safepoint on any path from their definition.
 //!
 //! A use sees only definitions that dominate it, and those form a chain. If one of them has crossed a safepoint, so has
-//! every earlier one. The set of available values is therefore one number, a horizon: number the instructions in
-//! reverse postorder, and exactly the definitions below the horizon are stale.
+//! every earlier one. The set of available values is therefore one number, a cutoff: number the instructions in
+//! reverse postorder, and exactly the definitions below the cutoff are stale.
 
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use sidle_ir::analysis::Cfg;
+use sidle_ir::analysis::{Cfg, reachable};
 use sidle_ir::{Block, Function, Op, Value, ValueData};
 
 /// Ordered so that the greatest makes the most values stale.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Horizon {
+struct Cutoff {
     first_available: u32,
     safepoint: Value,
 }
@@ -24,15 +24,16 @@ pub struct Availability<'a> {
     /// Parameters are 0, and instructions count from 1.
     numbers: SecondaryMap<Value, u32>,
     /// What the last safepoint before an instruction in its own block makes stale.
-    within_block: SecondaryMap<Value, Option<Horizon>>,
-    at_start: SecondaryMap<Block, Option<Horizon>>,
-    at_end: SecondaryMap<Block, Option<Horizon>>,
+    within_block: SecondaryMap<Value, Option<Cutoff>>,
+    at_start: SecondaryMap<Block, Option<Cutoff>>,
+    at_end: SecondaryMap<Block, Option<Cutoff>>,
 }
 
 impl<'a> Availability<'a> {
     pub fn new(function: &'a Function, is_safepoint: impl Fn(&ValueData) -> bool) -> Availability<'a> {
         let (numbers, within_block, at_start, at_end) = Default::default();
-        let (cfg, runnable) = (Cfg::new(function), runnable_blocks(function));
+        let (cfg, runnable) =
+            (Cfg::new(function), reachable([function.entry()], |it| runnable_successors(function, it)));
         let mut availability = Availability { function, cfg, runnable, numbers, within_block, at_start, at_end };
         availability.scan_blocks(is_safepoint);
         availability.spread();
@@ -46,21 +47,21 @@ impl<'a> Availability<'a> {
                 number += 1;
                 (self.numbers[value], self.within_block[value]) = (number, self.at_end[block]);
                 if is_safepoint(&self.function[value]) {
-                    self.at_end[block] = Some(Horizon { first_available: number, safepoint: value });
+                    self.at_end[block] = Some(Cutoff { first_available: number, safepoint: value });
                 }
             }
         }
     }
 
-    /// A horizon can only fall along an edge, so taking the highest first settles each block at its first visit.
+    /// A cutoff can only fall along an edge, so taking the highest first settles each block at its first visit.
     fn spread(&mut self) {
-        let mut pending: BinaryHeap<(Horizon, Block)> =
-            self.at_end.iter().filter_map(|(block, &horizon)| Some((horizon?, block))).collect();
-        while let Some((horizon, from)) = pending.pop() {
+        let mut pending: BinaryHeap<(Cutoff, Block)> =
+            self.at_end.iter().filter_map(|(block, &cutoff)| Some((cutoff?, block))).collect();
+        while let Some((cutoff, from)) = pending.pop() {
             for &to in runnable_successors(self.function, from) {
                 // What `to` and the blocks after it define is defined anew on the way to any use.
                 let start = self.numbers[self.function[to].instructions[0]];
-                let entering = Horizon { first_available: horizon.first_available.min(start), ..horizon };
+                let entering = Cutoff { first_available: cutoff.first_available.min(start), ..cutoff };
                 if self.at_start[to].is_none() {
                     self.at_start[to] = Some(entering);
                     if self.at_end[to].is_none() {
@@ -89,20 +90,20 @@ impl<'a> Availability<'a> {
 
     /// Whether some path from an instruction to one that it dominates passes a safepoint.
     pub fn separates(&self, earlier: Value, later: Value) -> bool {
-        let horizon = self.within_block[later].or(self.at_start[self.function[later].block.unwrap()]);
-        horizon.is_some_and(|horizon| self.numbers[earlier] < horizon.first_available)
+        let cutoff = self.within_block[later].or(self.at_start[self.function[later].block.unwrap()]);
+        cutoff.is_some_and(|cutoff| self.numbers[earlier] < cutoff.first_available)
     }
 
     /// A safepoint on some path from an operand's definition to where it is read. A constant crosses none.
     pub fn crossed(&self, user: Value, position: usize) -> Option<Value> {
         let data = &self.function[user];
         let operand = data.operands[position];
-        let horizon = match data.is_phi() {
+        let cutoff = match data.is_phi() {
             true => self.at_end[data.blocks[position]]?,
             false => self.within_block[user].or(self.at_start[data.block.unwrap()])?,
         };
-        let is_stale = self.numbers[operand] < horizon.first_available && self.function.as_constant(operand).is_none();
-        (is_stale && self.can_read(user, position)).then_some(horizon.safepoint)
+        let is_stale = self.numbers[operand] < cutoff.first_available && self.function.as_constant(operand).is_none();
+        (is_stale && self.can_read(user, position)).then_some(cutoff.safepoint)
     }
 }
 
@@ -113,15 +114,4 @@ fn runnable_successors(function: &Function, block: Block) -> &[Block] {
         (Op::Branch, Some(_)) => &terminator.blocks[..1],
         _ => &terminator.blocks,
     }
-}
-
-fn runnable_blocks(function: &Function) -> EntitySet<Block> {
-    let mut runnable = EntitySet::with_capacity(function.blocks.len());
-    let mut pending = vec![function.entry()];
-    while let Some(block) = pending.pop() {
-        if runnable.insert(block) {
-            pending.extend(runnable_successors(function, block));
-        }
-    }
-    runnable
 }

@@ -28,7 +28,7 @@ pub struct Taint<'a> {
     availability: &'a Availability<'a>,
     origins: SecondaryMap<Value, Origin>,
     /// For a value made from a stale one, the safepoint to blame.
-    born_stale: SecondaryMap<Value, PackedOption<Value>>,
+    derived_from_stale: SecondaryMap<Value, PackedOption<Value>>,
     /// Stale on some paths and relocated on others, so that only its being null means anything.
     mixed: EntitySet<Value>,
 }
@@ -36,8 +36,8 @@ pub struct Taint<'a> {
 impl<'a> Taint<'a> {
     /// `references` are the runnable instructions whose results hold references.
     pub fn new(function: &'a Function, availability: &'a Availability, references: Vec<Value>) -> Taint<'a> {
-        let (origins, born_stale, mixed) = Default::default();
-        let mut taint = Taint { function, availability, origins, born_stale, mixed };
+        let (origins, derived_from_stale, mixed) = Default::default();
+        let mut taint = Taint { function, availability, origins, derived_from_stale, mixed };
         let mut users: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
         for &user in &references {
             taint.sources(user).into_iter().flatten().for_each(|source| users.entry(source).or_default().push(user));
@@ -56,7 +56,8 @@ impl<'a> Taint<'a> {
         taint
     }
 
-    /// The references that one is computed from; `None` if it comes from elsewhere.
+    /// The references that one is computed from; `None` if it comes from elsewhere, and so may be in the heap. This list is
+    /// the verifier's own, and not [`ValueData::inputs`], which the rewrite uses.
     fn sources(&self, value: Value) -> Option<Vec<Value>> {
         let data = &self.function[value];
         match data.op {
@@ -92,11 +93,11 @@ impl<'a> Taint<'a> {
     }
 
     fn update_staleness(&mut self, value: Value) -> bool {
-        if self.born_stale[value].is_some() || !only_derives(&self.function[value]) {
+        if self.derived_from_stale[value].is_some() || !only_derives(&self.function[value]) {
             return false;
         }
         let safepoint = self.heap_inputs(value).find_map(|position| self.staled_by(value, position));
-        self.born_stale[value] = safepoint.into();
+        self.derived_from_stale[value] = safepoint.into();
         safepoint.is_some()
     }
 
@@ -104,7 +105,7 @@ impl<'a> Taint<'a> {
         let is_not_plainly_stale = |position: usize| {
             self.staled_by(value, position).is_none() || self.is_mixed(self.function[value].operands[position])
         };
-        self.born_stale[value].is_some()
+        self.derived_from_stale[value].is_some()
             && self.heap_inputs(value).any(is_not_plainly_stale)
             && self.mixed.insert(value)
     }
@@ -120,7 +121,7 @@ impl<'a> Taint<'a> {
     /// The safepoint that has made an operand stale, if one has.
     pub fn staled_by(&self, user: Value, position: usize) -> Option<Value> {
         let operand = self.function[user].operands[position];
-        let safepoint = self.born_stale[operand].expand().or_else(|| self.availability.crossed(user, position));
+        let safepoint = self.derived_from_stale[operand].expand().or_else(|| self.availability.crossed(user, position));
         safepoint.filter(|_| self.origin(operand) == Origin::Heap)
     }
 
@@ -128,7 +129,7 @@ impl<'a> Taint<'a> {
     pub fn is_from_before_safepoint(&self, user: Value, position: usize) -> bool {
         let operand = self.function[user].operands[position];
         self.function.as_constant(operand).is_some()
-            || self.born_stale[operand].is_some()
+            || self.derived_from_stale[operand].is_some()
             || self.availability.crossed(user, position).is_some()
     }
 
