@@ -6,7 +6,6 @@ use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, 
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
-
 #[derive(Clone)]
 pub struct Input {
     pub name: String,

@@ -1,5 +1,5 @@
 //! What happens to a module between the front end and the machine: the optimiser, polls, the statepoint rewrite and
-//! its verifier, and the choice of write barriers. Every pass is a row of [`PASSES`].
+//! its verifier, and write barriers. Every pass is a row of [`PASSES`].
 //!
 //! `optimise` and the rest (`expand`, `statepoints`, `barriers`) import nothing from each other. This crate knows no
 //! source language and no machine.

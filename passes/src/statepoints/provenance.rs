@@ -178,20 +178,19 @@ impl Solver<'_> {
         };
         let everywhere_if = |derived: bool| if derived && merged.object { all_lanes(data.ty) } else { 0 };
         match data.op {
-            Op::Gep { .. } | Op::Cast(_) => {
-                let derived = match self.chains.get(value) {
-                    Some(chain) => merged.derived | everywhere_if(chain.offset != 0),
-                    None => {
-                        everywhere_if(merged.derived != 0 || constant_step(self.types, self.function, value) != Some(0))
-                    }
-                };
-                Facts { derived, ..merged }
-            }
+            Op::Phi | Op::Select | Op::Freeze | Op::Relocate { .. } => merged,
             // A safepoint verifier, ours or LLVM's, does not follow constants through lanes.
             Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. } => {
                 Facts { derived: self.moved_lanes(data), movable: true, ..merged }
             }
-            _ => merged,
+            _ if let Some(chain) = self.chains.get(value) => {
+                Facts { derived: merged.derived | everywhere_if(chain.offset != 0), ..merged }
+            }
+            // Anything else is taken to add an offset, unless that is known to be zero.
+            _ => {
+                let adds = constant_step(self.types, self.function, value) != Some(0);
+                Facts { derived: everywhere_if(merged.derived != 0 || adds), ..merged }
+            }
         }
     }
 
