@@ -16,6 +16,8 @@
 //! The young space lies above the rest of the heap, so one compare sorts most stores. A slot above it belongs to a
 //! static object, whose references are roots anyway.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 pub mod artifact;
 pub mod builtins;
 pub mod convention;

@@ -1,6 +1,5 @@
 //! Shows errors in a user's file, with the lines that they are on.
 
-use std::io::{self, IsTerminal};
 use std::ops::Range;
 
 use codespan_reporting::diagnostic::{self, Label};
@@ -17,17 +16,8 @@ const MAX_SHOWN: usize = 50;
 const LONG_LINE_BYTES: usize = 500;
 const EXCERPT_MARGIN: usize = 50;
 
-/// In colour if standard error is a terminal.
-pub fn render(input: &Input, diagnostics: &[Diagnostic]) -> String {
-    let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    render_in(if coloured { Buffer::ansi() } else { Buffer::no_color() }, input, diagnostics)
-}
-
-pub fn plain(input: &Input, diagnostics: &[Diagnostic]) -> String {
-    render_in(Buffer::no_color(), input, diagnostics)
-}
-
-fn render_in(mut buffer: Buffer, input: &Input, diagnostics: &[Diagnostic]) -> String {
+pub fn render(input: &Input, diagnostics: &[Diagnostic], is_coloured: bool) -> String {
+    let mut buffer = if is_coloured { Buffer::ansi() } else { Buffer::no_color() };
     let file = SimpleFile::new(&input.name[..], &input.text[..]);
     for found in diagnostics.iter().take(MAX_SHOWN) {
         show(&mut buffer, &file, found).expect("spans lie in the file");

@@ -1,6 +1,7 @@
 //! The compiler's stages in order, and their diagnostics. It prints nothing.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod diagnostics;
 pub mod input;

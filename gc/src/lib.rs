@@ -11,7 +11,7 @@
 //! [`Host`], the [`Plan`], and the callers of those [`Mutator`] methods that have a "Safety" section. Nobody else can
 //! write to the heap, since that takes the [`StoppedWorld`] which only a plan is lent.
 
-#![deny(unsafe_code)]
+#![deny(unsafe_code, clippy::print_stdout, clippy::print_stderr)]
 
 // In layers, from the bottom. A module imports from its own layer and those before it, and never in a circle.
 mod address;

@@ -6,6 +6,7 @@
 //! This crate knows no source language, no machine and no collector.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod analysis;
 mod attributes;

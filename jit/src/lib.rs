@@ -7,6 +7,7 @@
 //! statepoints and barriers are made before it.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod allocate;
 mod checker;
@@ -15,6 +16,7 @@ mod emit;
 mod layout;
 mod link;
 mod lir;
+#[cfg(feature = "listing")]
 mod listing;
 mod options;
 mod registers;
@@ -33,24 +35,18 @@ pub use emit::{Emitted, emit};
 pub use layout::Layout;
 pub use link::link;
 pub use lir::Body;
-pub use listing::{Listed, Listing, write_assembly, write_stack_maps};
+#[cfg(feature = "listing")]
+pub use listing::{Listed, Listing, listings, write_assembly, write_stack_maps};
 pub use options::{Error, Host, Options};
 pub use select::select;
 pub use supported::{Unsupported, check};
+pub use trace::Trace;
 pub use wrappers::define_intrinsics;
-
-use trace::Trace;
 
 pub struct Compiled {
     pub artifact: Artifact,
-    traces: Vec<Trace>,
-}
-
-impl Compiled {
     /// One for each function if [`Options::traced`] was set, or else none.
-    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
-        listing::listings(&self.artifact, &self.traces)
-    }
+    pub traces: Vec<Trace>,
 }
 
 /// Compiles a module that passed [`check`] before its rewrite, and the safepoint verifier after it.

@@ -11,6 +11,7 @@
 //! recurses on the nesting of the source, so the deepest program that it accepts needs [`STACK_BYTES`] of stack.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod check;
 mod declare;

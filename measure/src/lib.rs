@@ -3,6 +3,7 @@
 //! This crate runs nothing, and does not know the command.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod comparison;
 mod pauses;

@@ -5,6 +5,7 @@
 //! This crate does not know the command: a page shows the options that its caller hands it.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 macro_rules! asset {
     ($name:literal) => {

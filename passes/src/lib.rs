@@ -5,6 +5,7 @@
 //! source language and no machine.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod barriers;
 mod expand;

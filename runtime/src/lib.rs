@@ -17,7 +17,7 @@
 //!
 //! The default feature `cli` builds the `sidle` command, which an embedder does not need.
 
-#![deny(missing_docs)]
+#![deny(missing_docs, clippy::print_stdout, clippy::print_stderr)]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

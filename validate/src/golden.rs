@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::captured::first_difference;
+use crate::behaviour::first_difference;
 use crate::modes::{Launcher, Mode, Ran, each_compiled_mode};
 
 /// A run is stopped once it has printed this much more than it should, which is enough to show how it is wrong.
@@ -58,9 +58,13 @@ impl Expectation {
         let mut output = Vec::new();
         let ran = launcher.run(mode, &mut |bytes| {
             output.extend_from_slice(bytes);
-            output.len() <= self.output.len() + SURPLUS_BYTES
+            self.is_within_bounds(&output)
         })?;
         Ok((ran, output))
+    }
+
+    fn is_within_bounds(&self, output: &[u8]) -> bool {
+        output.len() <= self.output.len() + SURPLUS_BYTES
     }
 
     fn judge(&mut self, ran: &Ran, output: &[u8]) -> Verdict {
@@ -79,7 +83,8 @@ impl Expectation {
             (None, Some(status)) => format!("first exited with status {status}, but now "),
             (None, None) => String::new(),
         };
-        let wrong_ending = (!ends_well && !ran.printed_too_much).then(|| format!("{wanted}{}", ran.describe_ending()));
+        let wrong_ending =
+            (!ends_well && self.is_within_bounds(output)).then(|| format!("{wanted}{}", ran.describe_ending()));
         match wrong_ending.or_else(|| first_difference(&self.output, output)) {
             Some(difference) => Verdict::Failed { mode: ran.mode.clone(), difference },
             None => Verdict::Passed,

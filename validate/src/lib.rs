@@ -12,8 +12,9 @@
 //! This crate does not know the command. A caller hands it the way to start a process and to learn of an interrupt.
 
 #![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
-mod captured;
+mod behaviour;
 pub mod fuzz;
 pub mod golden;
 pub mod interpreter;

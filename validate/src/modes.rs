@@ -42,7 +42,6 @@ pub struct Ran {
     pub has_crashed: bool,
     /// It met a limit on its time, its output or its memory, which is no fault of the code.
     pub met_a_limit: bool,
-    pub printed_too_much: bool,
     pub departures: Departures,
     /// Counted only under stress.
     pub safepoints: u64,

@@ -1,5 +1,7 @@
 //! Loads an artifact, and runs it on a collected heap. This crate knows no compiler.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod backtrace;
 pub mod builtins;
 mod cards;

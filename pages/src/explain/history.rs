@@ -1,6 +1,7 @@
 //! One function's text after each pass that changed it.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use sidle_ir::{Context, Function};
 
@@ -14,9 +15,9 @@ pub struct History {
     pub names: Names,
     /// The function as it last was with no statepoints.
     pub before_rewrite: Option<Function>,
-    /// Each distinct row, with its index. Stages share most of theirs.
-    rows: FxHashMap<Row, usize>,
-    stages: Vec<Stage>,
+    /// Each distinct row. Stages share most of theirs, and name them by index.
+    pub rows: IndexSet<Row, FxBuildHasher>,
+    pub stages: Vec<Stage>,
 }
 
 #[derive(Serialize)]
@@ -32,19 +33,10 @@ impl History {
         if !function.has_statepoints() {
             self.before_rewrite = Some(function.clone());
         }
-        let index_of = |row| {
-            let next = self.rows.len();
-            *self.rows.entry(row).or_insert(next)
-        };
+        let index_of = |row| self.rows.insert_full(row).0;
         let rows: Vec<usize> = Describer::new(sources, context, function).rows().map(index_of).collect();
         if self.stages.last().is_none_or(|last| last.rows != rows) {
             self.stages.push(Stage { step, rows });
         }
-    }
-
-    pub fn finish(self) -> (Vec<Row>, Vec<Stage>) {
-        let mut rows = Vec::from_iter(self.rows);
-        rows.sort_by_key(|&(_, index)| index);
-        (rows.into_iter().map(|(row, _)| row).collect(), self.stages)
     }
 }

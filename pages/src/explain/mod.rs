@@ -5,7 +5,7 @@ mod names;
 mod rows;
 mod safepoints;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -73,7 +73,7 @@ pub fn page(
     let files = [&[(input.name.as_str(), input.text.as_str())], prelude].concat();
     let sources = Sources { files: &files, language: input.language };
     let passes: Vec<&Pass> = pipeline::passes_of(level).into_iter().flat_map(Pass::steps).collect();
-    let mut histories: FxHashMap<Symbol, History> = FxHashMap::default();
+    let mut histories: BTreeMap<Symbol, History> = BTreeMap::new();
     for function in &mut module.functions {
         histories.entry(function.symbol).or_default().record(0, sources, &module.context, function);
     }
@@ -91,19 +91,17 @@ pub fn page(
 
     let Module { context, functions } = &lowered.module;
     let mut compiled: FxHashMap<Symbol, Compiled> = FxHashMap::default();
-    for (function, listing) in functions.iter().zip(code.listings()) {
+    for (function, listing) in functions.iter().zip(sidle_jit::listings(&code.artifact, &code.traces)) {
         let describer = Describer::new(sources, context, function);
         compiled.insert(function.symbol, Compiled::new(function, &describer, &histories[&function.symbol], &listing));
     }
-    let mut histories = Vec::from_iter(histories);
-    histories.sort_by_key(|&(symbol, _)| symbol);
     let name = |symbol: Symbol| context.symbols[symbol].name.as_str();
     let mut callers: FxHashMap<Symbol, BTreeSet<&str>> = FxHashMap::default();
     for &(callee, caller) in &context.inlined {
         callers.entry(callee).or_default().insert(name(caller));
     }
-    let explain = |(symbol, history): (Symbol, History)| {
-        let (rows, stages) = history.finish();
+    let explain = |(symbol, History { rows, stages, .. })| {
+        let rows = Vec::from_iter(rows);
         let inlined_into = callers.remove(&symbol).unwrap_or_default();
         Explained { name: name(symbol), inlined_into, rows, stages, compiled: compiled.remove(&symbol) }
     };

@@ -1,14 +1,13 @@
 //! Exit statuses, and the messages that go with them.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use sidle_driver::diagnostics::render;
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::CompileError;
-use sidle_vm::Stop;
-use sidle_vm::Stopped;
+use sidle_ir::Diagnostic;
 use sidle_vm::builtins::streams::StandardError;
+use sidle_vm::{Stop, Stopped};
 
 use super::process::interrupts::{self, CLOSED_PIPE};
 
@@ -86,6 +85,12 @@ impl Failure {
         tell(&self.message);
         self.status
     }
+}
+
+/// In colour if standard error is a terminal.
+pub fn render(input: &Input, diagnostics: &[Diagnostic]) -> String {
+    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    sidle_driver::diagnostics::render(input, diagnostics, is_coloured)
 }
 
 /// Writes to standard error.

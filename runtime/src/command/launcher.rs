@@ -12,7 +12,7 @@ use sidle_gc::Config;
 use sidle_validate::modes::{Launcher, Mode, Ran};
 
 use super::failure::{BAD_INPUT, RUNTIME_FAULT, TRAPPED};
-use super::process::children::{self, Ended, Killed, OutputReader, Scratch};
+use super::process::children::{self, Ended, OutputReader, Scratch};
 use super::process::interrupts;
 use super::replay::Replay;
 use super::spelling;
@@ -64,9 +64,9 @@ impl RunCommand<'_> {
     }
 
     fn observe(&self, mode: String, ended: Ended, stats: &[u8]) -> io::Result<Ran> {
-        let status = match (ended.killed, ended.status.code()) {
-            (Some(Killed::ForItsTime), _) => Err(format!("did not end within {:?} (see --timeout)", self.timeout())),
-            (_, code) => code.map(|code| code as u8).ok_or_else(|| format!("died: {}", ended.status)),
+        let status = match ended.status.code() {
+            _ if ended.timed_out => Err(format!("did not end within {:?} (see --timeout)", self.timeout())),
+            code => code.map(|code| code as u8).ok_or_else(|| format!("died: {}", ended.status)),
         };
         // A program may exit with any status itself, so Sidle's own are told by their message, or by leaving no figures.
         let report = |own, label| Some(ended.errors.split_once(label).filter(|_| status == Ok(own))?.1);
@@ -74,7 +74,7 @@ impl RunCommand<'_> {
         let last_error = ended.errors.lines().rev().find_map(|line| line.strip_prefix("error: "));
         let trap = report(TRAPPED, "trap: ");
         let is_full = |report: &str| report.starts_with("out of memory") || report.starts_with("stack overflow");
-        let was_killed = ended.killed.is_some() || ended.status.signal() == Some(libc::SIGKILL);
+        let was_killed = ended.was_killed || ended.status.signal() == Some(libc::SIGKILL);
         let figures: serde_json::Value = serde_json::from_slice(stats).unwrap_or_default();
         Ok(Ran {
             mode,
@@ -82,7 +82,6 @@ impl RunCommand<'_> {
             refusal: was_refused.then(|| last_error.unwrap_or_default().to_owned()),
             has_crashed: status.is_err() || report(RUNTIME_FAULT, "fault: ").is_some(),
             met_a_limit: was_killed || trap.or(report(TRAPPED, "error: ")).is_some_and(is_full),
-            printed_too_much: ended.killed == Some(Killed::ForItsOutput),
             departures: self.replay.as_ref().map(Replay::take_departures).transpose()?.unwrap_or_default(),
             safepoints: figures["safepoints"].as_u64().unwrap_or(0),
             peak_heap_bytes: figures["peak_heap_bytes"].as_u64().unwrap_or(0),

@@ -1,5 +1,6 @@
 //! The `sidle` command. Standard output belongs to the program or the listing; all else goes to standard error.
 
+mod allocator;
 mod bench;
 mod emit;
 mod explain;
@@ -9,7 +10,6 @@ mod fuzz;
 mod launcher;
 mod opt;
 mod options;
-mod out_of_memory;
 mod output;
 mod perf_map;
 mod process;
@@ -29,13 +29,11 @@ use std::thread;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use allocator::ExitWhenFull;
 use failure::{BAD_INPUT, Failure, tell};
-pub use out_of_memory::ExitWhenFull;
 use output::print_listing;
 use process::interrupts;
-
-/// Enough for any thread that does not compile.
-const ORDINARY_STACK_BYTES: usize = 8 << 20;
+use running::{ORDINARY_STACK_BYTES, compiler_stack_bytes};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,8 +87,8 @@ pub fn main() -> ExitCode {
         Ok(Arguments { command }) => command,
         Err(answer) => return explain_usage(&answer).unwrap_or_else(Failure::report).into(),
     };
-    out_of_memory::tune_allocator();
-    // These give the compiler's stack back before the program runs.
+    allocator::tune_for_compiling();
+    // These compile on another thread, whose large stack is given back before the program runs.
     let runs_a_program = matches!(command, Command::Run(_) | Command::Bench(_));
     let worker =
         thread::Builder::new().stack_size(if runs_a_program { ORDINARY_STACK_BYTES } else { compiler_stack_bytes() });
@@ -107,21 +105,6 @@ fn explain_usage(answer: &clap::Error) -> Result<u8, Failure> {
         false => return print_listing(&answer.render().to_string()),
     }
     Ok(BAD_INPUT)
-}
-
-/// The front ends recurse. Only the most deeply nested input needs all of their stack, which a tight limit cannot spare.
-fn compiler_stack_bytes() -> usize {
-    sidle_lang::STACK_BYTES.min(sidle_gc::address_space_limit() / 4)
-}
-
-/// Runs the compiler on a thread of its own, and gives back the memory that it has freed.
-fn compile<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
-    let compiled = thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(compiler_stack_bytes()).spawn_scoped(scope, work);
-        worker.map_err(Failure::cannot_start)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    });
-    out_of_memory::give_back_freed_memory();
-    compiled
 }
 
 impl Command {

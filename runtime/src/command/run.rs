@@ -13,15 +13,14 @@ use sidle_driver::pipeline::{self, CompileError};
 use sidle_gc::{Collection, Config};
 use sidle_measure::RunStats;
 use sidle_pages::report::{Recorder, Summary};
-use sidle_vm::Stop;
 use sidle_vm::builtins::{Listener, Reader, System};
-use sidle_vm::{Outcome, Settings, Stopped};
+use sidle_vm::{Outcome, Settings, Stop, Stopped};
 
 use super::failure::tell;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::output::Output;
-use super::running::{Executable, Program};
-use super::{Failure, compile, files, perf_map, replay, spelling};
+use super::running::{Executable, Program, compile};
+use super::{Failure, files, perf_map, replay, spelling};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -1,4 +1,5 @@
-//! Runs a program on a thread of its own, so that an interrupt gets its figures even while it is stuck in a write.
+//! Compiles a program on one thread, and runs it on another, so that an interrupt gets its figures even while it is stuck
+//! in a write.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
@@ -7,14 +8,14 @@ use std::time::Duration;
 
 use sidle_ir::Module;
 use sidle_validate::linked;
-use sidle_vm::Code;
-use sidle_vm::Stop;
 use sidle_vm::builtins::System;
-use sidle_vm::{Outcome, Runtime, Settings};
+use sidle_vm::{Code, Outcome, Runtime, Settings, Stop};
 
 use super::process::interrupts;
-use super::{Failure, ORDINARY_STACK_BYTES, compiler_stack_bytes};
+use super::{Failure, allocator};
 
+/// Enough for any thread that does not compile.
+pub const ORDINARY_STACK_BYTES: usize = 8 << 20;
 /// How long an interrupted program is waited for, unless it is writing a file.
 const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
 
@@ -33,6 +34,21 @@ pub enum Program {
 enum Event {
     Ended(thread::Result<Result<Outcome, Failure>>),
     Interrupted,
+}
+
+/// The front ends recurse. Only the most deeply nested input needs all of their stack, which a tight limit cannot spare.
+pub fn compiler_stack_bytes() -> usize {
+    sidle_lang::STACK_BYTES.min(sidle_gc::address_space_limit() / 4)
+}
+
+/// Runs the compiler on a thread of its own, and gives back the memory that it has freed.
+pub fn compile<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    let compiled = thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(compiler_stack_bytes()).spawn_scoped(scope, work);
+        worker.map_err(Failure::cannot_start)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    });
+    allocator::give_back_freed_memory();
+    compiled
 }
 
 impl Program {

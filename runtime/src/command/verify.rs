@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value as Json, json};
-use sidle_driver::diagnostics::render;
 use sidle_driver::input::{Input, Language, MAX_IR_ERRORS, describe_illegal_use};
 use sidle_driver::pipeline::{self, CompileError, Level};
 use sidle_ir::text::FunctionText;
 use sidle_ir::{Context, Function, Module};
 use sidle_passes::statepoints::{IllegalUse, verify};
 
-use super::failure::{FOUND_FAULT, tell};
+use super::failure::{FOUND_FAULT, render, tell};
 use super::output::print_listing;
 use super::{Failure, files};
 

@@ -34,7 +34,9 @@ pub fn compile(input: &Input, functions: &Functions, level: Level, heap: &sidle_
         worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     });
     compiled.map_err(|error| match error {
-        CompileError::Rejected(errors) => Error::new(ErrorKind::Compile, diagnostics::plain(input, &errors).trim_end()),
+        CompileError::Rejected(errors) => {
+            Error::new(ErrorKind::Compile, diagnostics::render(input, &errors, false).trim_end())
+        }
         CompileError::Miscompiled(message) => Error::new(ErrorKind::Fault, message),
         CompileError::Resources(message) => Error::new(ErrorKind::Resources, message),
     })

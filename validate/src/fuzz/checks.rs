@@ -5,15 +5,15 @@ use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::Collector;
 use sidle_ir::Module;
 use sidle_passes::Pass;
-use sidle_vm::builtins::System;
+use sidle_vm::builtins::{System, Word};
 use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
 use super::finding::{Check, Finding, Measures, Verdict};
 use super::mode::{Build, HeapMode, Mode};
 use super::{Program, threads};
-use crate::captured::{Captured, first_difference};
+use crate::behaviour::{Captured, Ending, ending_of, first_difference};
 use crate::interpreter::{self, Counters, Stage};
-use crate::linked;
+use crate::linked::{self, Halt};
 
 /// No generated program comes near this many instructions.
 const FUEL: u64 = 100_000_000;
@@ -53,26 +53,16 @@ impl Stages for Standard {}
 
 struct Behaviour {
     output: Vec<u8>,
-    /// The exit status, or the message of the trap.
-    ending: Result<u8, String>,
+    ending: Ending,
 }
 
 impl Behaviour {
-    /// The error is a fault that the runtime caught.
-    fn new(result: Result<u64, Stopped>, output: &Captured) -> Result<Behaviour, String> {
-        let ending = match result {
-            Ok(status) => Ok(status as u8),
-            Err(Stopped { stop: Stop::Exit(status), .. }) => Ok(status as u8),
-            Err(Stopped { stop: Stop::Trap(message), .. }) => Err(message),
-            Err(Stopped { stop: Stop::Ended | Stop::Host(_), .. }) => unreachable!("a generated program has no host"),
-            Err(Stopped { stop: Stop::Output(error), .. }) => Err(error.to_string()),
-            Err(Stopped { stop: Stop::Fault(message), backtrace }) => return Err(format!("{message}\n{backtrace}")),
-        };
-        Ok(Behaviour { output: output.take(), ending })
+    fn new(result: Result<Word, Stop>, output: &Captured) -> Behaviour {
+        Behaviour { output: output.take(), ending: ending_of(result) }
     }
 
     fn matches(&self, expected: &Behaviour) -> Result<(), String> {
-        let describe = |ending: &Result<u8, String>| match ending {
+        let describe = |ending: &Ending| match ending {
             Ok(status) => format!("status {status}"),
             Err(message) => format!("the trap {message:?}"),
         };
@@ -141,9 +131,14 @@ impl Checks<'_> {
             let code = sidle_vm::load(artifact.clone()).expect("a small program can be mapped");
             let runtime = self.stages.start(code, system, settings).expect("a small heap can be had");
             let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
-            match Behaviour::new(result.map(|results| results[0]), &output) {
-                Ok(behaviour) => self.require(Check::Comparison, mode, behaviour.matches(&self.expected))?,
-                Err(fault) => self.require(Check::Stress, mode, Err(fault))?,
+            match result {
+                Err(Stopped { stop: Stop::Fault(message), backtrace }) => {
+                    self.require(Check::Stress, mode, Err(format!("{message}\n{backtrace}")))?;
+                }
+                _ => {
+                    let seen = Behaviour::new(result.map(|results| results[0]).map_err(|it| it.stop), &output);
+                    self.require(Check::Comparison, mode, seen.matches(&self.expected))?;
+                }
             }
             measures.safepoints = measures.safepoints.max(stats.safepoints);
             measures.parallel_collections += if heap == HeapMode::Parallel { stats.parallel_collections } else { 0 };
@@ -161,20 +156,16 @@ fn interpret(module: &Module, stage: Stage, fuel: u64) -> Result<(Behaviour, Cou
     let serial = threads::serialised(module);
     let module = serial.as_ref().unwrap_or(module);
     let (program, output) = (interpreter::Program::new(module, stage), Captured::default());
-    let main = module.context.lookup("main").expect("a program has a main");
-    let run =
-        linked::run(&program, main, interpreter::Options { fuel, ..Default::default() }, &output.system(Vec::new()));
+    let run = linked::run(&program, interpreter::Options { fuel, ..Default::default() }, &output.system(Vec::new()));
     let result = match run.result {
         Ok(status) => Ok(status),
-        Err(linked::Halt { cause: linked::Cause::Builtin(stop), backtrace }) => Err(Stopped { stop, backtrace }),
-        Err(linked::Halt { cause: linked::Cause::Interpreter(stop), .. }) => {
-            return Err(match stop {
-                interpreter::Stop::Fault(fault) => linked::describe_fault(&program, &fault),
-                other => other.to_string(),
-            });
+        Err(Halt::Builtin(stop)) => Err(stop),
+        Err(Halt::Interpreter(interpreter::Stop::Fault(fault))) => {
+            return Err(linked::describe_fault(&program, &fault));
         }
+        Err(Halt::Interpreter(stop)) => return Err(stop.to_string()),
     };
-    Ok((Behaviour::new(result, &output)?, run.counters))
+    Ok((Behaviour::new(result, &output), run.counters))
 }
 
 fn describe(error: CompileError) -> String {

@@ -38,23 +38,28 @@ pub struct Finding {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Each shows as the headline of its findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 pub enum Check {
-    /// The program does not compile, or has undefined behaviour.
+    /// It does not compile, or has undefined behaviour.
+    #[error("the program is not valid")]
     Input,
-    /// A pass broke an invariant, or left malformed IR.
+    #[error("a pass broke the IR")]
     Passes,
-    /// The safepoint verifier.
+    #[error("the safepoint verifier rejects the rewrite")]
     Verifier,
-    /// The interpreter, after the rewrite.
+    #[error("the interpreter rejects the rewritten program")]
     Interpreter,
-    /// The stack-map checker.
+    #[error("the stack-map checker rejects the machine code")]
     MapChecker,
     /// The heap verifier, or a touch of vacated memory.
+    #[error("a stress run met a stale pointer or a broken heap")]
     Stress,
-    /// Compiled code did not do what the interpreter did.
+    #[error("compiled code differs from the interpreter")]
     Comparison,
+    #[error("Sidle crashed")]
     Crash,
+    #[error("Sidle hung")]
     Hang,
 }
 
@@ -71,21 +76,5 @@ impl Finding {
     pub(super) fn bucket(&self) -> Bucket {
         let place = self.message.split_once("panicked at ").and_then(|(_, rest)| rest.lines().next());
         (self.check, self.mode, place.map(str::to_owned))
-    }
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Check::Input => "the program is not valid",
-            Check::Passes => "a pass broke the IR",
-            Check::Verifier => "the safepoint verifier rejects the rewrite",
-            Check::Interpreter => "the interpreter rejects the rewritten program",
-            Check::MapChecker => "the stack-map checker rejects the machine code",
-            Check::Stress => "a stress run met a stale pointer or a broken heap",
-            Check::Comparison => "compiled code differs from the interpreter",
-            Check::Crash => "Sidle crashed",
-            Check::Hang => "Sidle hung",
-        })
     }
 }

@@ -10,8 +10,8 @@ pub const HEAP_RANGE: Range<u64> = 1 << 32..1 << 47;
 /// Its multiples spread evenly over the 64-bit numbers.
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// One way to settle all that is open. The default is the plainest, and aligns everything generously. Each odd one
-/// chooses the opposite of the one before it, so a single bit or an order differs between the two.
+/// One way to settle all that is open. `Choices(0)` is the plainest, and aligns everything generously. `Choices(2n + 1)`
+/// draws the complement of the bits of `Choices(2n)`, so any one bit, and any order, differs within a pair.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Choices(pub u32);
 

@@ -21,7 +21,8 @@ impl ObjectId {
     }
 }
 
-/// What a word is, if it is no plain number and no pointer. The greatest of its operands' is an operation's result's.
+/// The origins of words that are neither numbers nor pointers. They are ordered so that an operation's result has the
+/// greatest origin among its operands: poison wins over unwritten bits, and those over a number.
 pub(super) mod special {
     /// The record of a call that a frame has made.
     pub const MARKER: u32 = u32::MAX - 3;

@@ -7,30 +7,25 @@ use std::sync::atomic::AtomicBool;
 
 use sidle_gc::{Config, Stats};
 use sidle_ir::{Module, Symbol, Value};
-use sidle_vm::Backtrace;
-use sidle_vm::Stop;
 use sidle_vm::builtins::{System, Word};
-use sidle_vm::{Outcome, Settings, Stopped};
+use sidle_vm::{Backtrace, Outcome, Settings, Stop, Stopped};
 
 use crate::interpreter::{self, Counters, FaultKind, Machine, Options, Program, Stage};
 use host::Builtins;
 
-pub use describe::{describe_fault, describe_values};
+pub(crate) use describe::{describe_fault, describe_values};
 
-pub struct Run {
+pub(crate) struct Run {
     pub result: Result<Word, Halt>,
+    /// Where it halted, if it did.
+    pub backtrace: Backtrace,
     /// The program chose the words of its trap.
     pub has_panicked: bool,
     pub counters: Counters,
 }
 
-/// Why and where `main` did not return.
-pub struct Halt {
-    pub cause: Cause,
-    pub backtrace: Backtrace,
-}
-
-pub enum Cause {
+/// Why `main` did not return.
+pub(crate) enum Halt {
     Builtin(Stop),
     Interpreter(interpreter::Stop),
 }
@@ -60,8 +55,7 @@ pub fn run_main(
         settings.stack_bytes.unwrap_or(Settings::DEFAULT_STACK_BYTES.min(sidle_gc::largest_default_stack()));
     let mut options = Options { stack_limit: stack_bytes as u64 * STACK_FACTOR, interrupted, ..options() };
     options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
-    let Run { result, counters, .. } =
-        run(&program, module.context.lookup("main").expect("a program has a main"), options, system);
+    let Run { result, backtrace, counters, .. } = run(&program, options, system);
     let Counters { collections, bytes_allocated, peak_heap_bytes, live_bytes, .. } = counters;
     let stats = Stats {
         collections,
@@ -71,51 +65,42 @@ pub fn run_main(
         live_bytes,
         ..Stats::default()
     };
-    let result = match result {
-        Ok(status) => Ok(vec![status]),
-        Err(halt) => Err(halt.into_stopped(&program)?),
+    let stop = match result {
+        Ok(status) => return Ok(Outcome { result: Ok(vec![status]), stats }),
+        Err(Halt::Builtin(stop)) => stop,
+        Err(Halt::Interpreter(stop)) => match &stop {
+            interpreter::Stop::Fault(fault) => match fault.kind {
+                FaultKind::Relocation(_) => Stop::Fault(describe_fault(&program, fault)),
+                FaultKind::Misuse(_) => Stop::Trap(describe_fault(&program, fault)),
+            },
+            interpreter::Stop::StackOverflow | interpreter::Stop::OutOfMemory => Stop::Trap(stop.to_string()),
+            // The fuel is unlimited, so only an interrupt takes it away.
+            interpreter::Stop::OutOfFuel => Stop::Ended,
+            _ => return Err(format!("{stop}\n{backtrace}").trim_end().to_owned()),
+        },
     };
-    Ok(Outcome { result, stats })
+    Ok(Outcome { result: Err(Stopped { stop, backtrace }), stats })
 }
 
-/// Runs a function that takes nothing and returns an exit status, and flushes what it printed.
-pub fn run(program: &Program, entry: Symbol, options: Options, system: &System) -> Run {
-    let mut machine = Machine::new(program, options);
-    let mut builtins = Builtins::new(&program.module.context, system, options.heap_limit as usize);
-    let status = machine.call(entry, &[], &mut builtins).and_then(|results| machine.number(results[0]));
-    let status = status.map_err(|stop| builtins.stop.take().map_or(Cause::Interpreter(stop), Cause::Builtin));
+/// Runs `main`, and flushes what it printed.
+pub(crate) fn run(program: &Program, options: Options, system: &System) -> Run {
+    let (mut machine, context) = (Machine::new(program, options), &program.module.context);
+    let mut builtins = Builtins::new(context, system, options.heap_limit as usize);
+    let main = context.lookup("main").expect("a program has a main");
+    let status = machine.call(main, &[], &mut builtins).and_then(|results| machine.number(results[0]));
+    let status = status.map_err(|stop| builtins.stop.take().map_or(Halt::Interpreter(stop), Halt::Builtin));
     let result = match (status, system.flush()) {
-        (Ok(_) | Err(Cause::Builtin(Stop::Exit(_))), Err(stop)) => Err(Cause::Builtin(stop)),
+        (Ok(_) | Err(Halt::Builtin(Stop::Exit(_))), Err(stop)) => Err(Halt::Builtin(stop)),
         (status, _) => status,
     };
-    let result = result.map_err(|cause| Halt { cause, backtrace: backtrace(&machine) });
-    Run { result, has_panicked: builtins.has_panicked, counters: machine.counters().clone() }
+    let backtrace = if result.is_err() { backtrace(&machine) } else { Backtrace::default() };
+    Run { result, backtrace, has_panicked: builtins.has_panicked, counters: machine.counters().clone() }
 }
 
-pub fn backtrace(machine: &Machine) -> Backtrace {
+pub(crate) fn backtrace(machine: &Machine) -> Backtrace {
     let program = machine.program();
     let calls: Vec<(Symbol, Value)> = machine.backtrace().map(|(function, value)| (function.symbol, value)).collect();
     Backtrace::new(&calls, |&(symbol, value)| {
         describe::source_frames(&program.module.context, program.function(symbol).expect("it has a frame"), value)
     })
-}
-
-impl Halt {
-    /// How compiled code would have stopped; or, if the interpreter gave up, why.
-    fn into_stopped(self, program: &Program) -> Result<Stopped, String> {
-        let stop = match self.cause {
-            Cause::Builtin(stop) => stop,
-            Cause::Interpreter(interpreter::Stop::Fault(fault)) => {
-                let message = describe_fault(program, &fault);
-                if let FaultKind::Relocation(_) = fault.kind { Stop::Fault(message) } else { Stop::Trap(message) }
-            }
-            Cause::Interpreter(stop @ (interpreter::Stop::StackOverflow | interpreter::Stop::OutOfMemory)) => {
-                Stop::Trap(stop.to_string())
-            }
-            // The fuel is unlimited, so only an interrupt takes it away.
-            Cause::Interpreter(interpreter::Stop::OutOfFuel) => Stop::Ended,
-            Cause::Interpreter(stop) => return Err(format!("{stop}\n{}", self.backtrace).trim_end().to_owned()),
-        };
-        Ok(Stopped { stop, backtrace: self.backtrace })
-    }
 }

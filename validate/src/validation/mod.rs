@@ -1,4 +1,5 @@
-//! Translation validation, by running: compares a module before and after a change to it, in the reference interpreter.
+//! Translation validation (Pnueli, Siegel and Singerman, "Translation Validation", 1998), by running instead of proving:
+//! compares a module before and after a change to it, in the reference interpreter.
 //!
 //! `relocation` does so for the statepoint rewrite, and `passes` for any list of passes. Both run `main` as a `whole`,
 //! and single functions in `trial`s, on a made-up `world`.

@@ -51,7 +51,7 @@ pub(super) fn validate_versions(
     let refreshed = Version::given(&refreshed);
     modes[1].version = &refreshed;
     let (mut report, mut coverage) = (Report::default(), Coverage::new(&versions[1]));
-    if whole::main_of(&versions[0].program).is_some_and(|main| !whole::is_runnable(&module.context, main)) {
+    if whole::has_runnable_main(&versions[0].program) == Some(false) {
         report.add_unfinished("it must take nothing and return an `i32`");
     }
     let expected = whole::compare(entry, &modes, &mut report, |mode, counters| coverage.add(mode, counters));

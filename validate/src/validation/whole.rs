@@ -9,33 +9,27 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sidle_ir::{Context, Module, Symbol, Type};
-use sidle_vm::Backtrace;
-use sidle_vm::Stop;
+use sidle_ir::{Module, Type};
 use sidle_vm::builtins::System;
 use sidle_vm::builtins::journal::{Departures, Journal, Record};
+use sidle_vm::{Backtrace, Stop};
 
 use super::{Entry, Mode, Report};
-use crate::captured::{Captured, KEPT_BYTES, first_difference};
+use crate::behaviour::{Captured, Ending, KEPT_BYTES, ending_of, first_difference};
 use crate::interpreter::{self, Choices, Counters, Heap, Options, Program, Stage};
-use crate::linked::{self, Cause, Halt, describe_fault};
+use crate::linked::{self, Halt, describe_fault};
 use crate::modes::{Launcher, each_compiled_mode};
-
-/// What a run of `main` did.
-struct Behaviour {
-    output: Vec<u8>,
-    /// The exit status, or the message of the trap.
-    ending: Result<u8, String>,
-    departures: Departures,
-}
 
 /// The first run, with which all others are compared.
 pub struct Expected {
-    behaviour: Behaviour,
+    output: Vec<u8>,
+    ending: Ending,
+    departures: Departures,
     pub record: Record,
     /// The module and the bounds with which to run it again.
     module: Module,
     entry: Entry,
+    /// What [`Self::probe`] found, once a run has differed.
     open_from: OnceCell<Option<u64>>,
 }
 
@@ -46,7 +40,7 @@ struct Difference {
 }
 
 struct Ran {
-    ending: Result<Result<u8, String>, interpreter::Stop>,
+    ending: Result<Ending, interpreter::Stop>,
     output: Vec<u8>,
     departures: Departures,
     record: Record,
@@ -74,7 +68,9 @@ pub fn compare(
     mut reached: impl FnMut(Mode, &Counters),
 ) -> Option<Expected> {
     let given = &modes[0].version.program;
-    main_of(given).filter(|&main| is_runnable(&given.module.context, main))?;
+    if !has_runnable_main(given)? {
+        return None;
+    }
     let mut run_in = |mode: Mode, entry: &Entry, journal, report: &mut Report| {
         let program = &mode.version.program;
         let ran = run(entry, program, mode.heap, journal);
@@ -101,7 +97,9 @@ pub fn compare(
         }
     };
     let expected = Expected {
-        behaviour: Behaviour { output: first.output, ending, departures: first.departures },
+        output: first.output,
+        ending,
+        departures: first.departures,
         record: first.record,
         module: given.module.clone(),
         entry: Entry { fuel: entry.fuel.saturating_mul(FUEL_MARGIN), ..entry.clone() },
@@ -113,7 +111,7 @@ pub fn compare(
             Err(interpreter::Stop::Fault(_)) => {}
             Err(stop) => report.add_unfinished(&format!("{}, {mode}", reason(entry, &stop, ran.is_late))),
             Ok(ending) => {
-                let wrong_ending = (ending != expected.behaviour.ending).then(|| describe_ending(&ending));
+                let wrong_ending = (ending != expected.ending).then(|| describe_ending(&ending));
                 if let Some(difference) = expected.compare(wrong_ending, &ran.output, ran.departures) {
                     report.add_difference(difference, &mode.to_string());
                 }
@@ -134,18 +132,16 @@ fn reason(entry: &Entry, stop: &interpreter::Stop, is_late: bool) -> String {
     }
 }
 
-pub fn main_of(program: &Program) -> Option<Symbol> {
-    program.module.context.lookup("main").filter(|&main| program.function(main).is_some())
-}
-
-pub fn is_runnable(context: &Context, main: Symbol) -> bool {
-    context.signature(main).is_some_and(|signature| signature.parameters.is_empty() && signature.result == Type::I32)
+/// Whether `main` has the type of an entry. `None` if the module defines none.
+pub fn has_runnable_main(program: &Program) -> Option<bool> {
+    let context = &program.module.context;
+    let signature = context.signature(program.function(context.lookup("main")?)?.symbol)?;
+    Some(signature.parameters.is_empty() && signature.result == Type::I32)
 }
 
 fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
-    let (main, output) = (main_of(program).expect("no pass removes `main`"), Captured::default());
+    let (output, must_stop) = (Captured::default(), AtomicBool::new(false));
     let system = output.system(entry.arguments.clone()).with_journal(journal);
-    let must_stop = AtomicBool::new(false);
     let options = Options {
         heap,
         fuel: entry.fuel,
@@ -153,25 +149,17 @@ fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
         interrupted: &must_stop,
         ..linked::options()
     };
-    let linked::Run { result, has_panicked, counters } =
-        watched(entry, &must_stop, &system, || linked::run(program, main, options, &system));
+    let linked::Run { result, backtrace, has_panicked, counters } =
+        watched(entry, &must_stop, &system, || linked::run(program, options, &system));
     let (record, departures) = system.take_journal().expect("it was given one").finish();
-    let (ending, backtrace) = match result {
-        Ok(status) => (Ok(Ok(status as u8)), Backtrace::default()),
-        Err(Halt { cause: Cause::Interpreter(stop), backtrace }) => (Err(stop), backtrace),
-        Err(Halt { cause: Cause::Builtin(stop), backtrace }) => {
-            let ending = match stop {
-                Stop::Exit(status) => Ok(Ok(status as u8)),
-                Stop::Trap(message) if !has_panicked && message.starts_with("out of memory: ") => {
-                    Err(interpreter::Stop::OutOfMemory)
-                }
-                Stop::Trap(message) | Stop::Fault(message) => Ok(Err(message)),
-                Stop::Ended => Err(interpreter::Stop::OutOfFuel),
-                Stop::Host(_) => unreachable!("the interpreter has no host functions"),
-                Stop::Output(error) => Ok(Err(error.to_string())),
-            };
-            (ending, backtrace)
+    let ending = match result {
+        Ok(status) => Ok(ending_of(Ok(status))),
+        Err(Halt::Interpreter(stop)) => Err(stop),
+        Err(Halt::Builtin(Stop::Ended)) => Err(interpreter::Stop::OutOfFuel),
+        Err(Halt::Builtin(Stop::Trap(message))) if !has_panicked && message.starts_with("out of memory: ") => {
+            Err(interpreter::Stop::OutOfMemory)
         }
+        Err(Halt::Builtin(stop)) => Ok(ending_of(Err(stop))),
     };
     Ran { ending, output: output.take(), departures, record, counters, backtrace, is_late: must_stop.load(SeqCst) }
 }
@@ -201,7 +189,7 @@ impl Expected {
             let mut output = Captured::default();
             let ran = launcher.run(mode, &mut |bytes| output.write_all(bytes).is_ok())?;
             let mode = format!("in the JIT, with {}", ran.mode);
-            let ends_alike = match &self.behaviour.ending {
+            let ends_alike = match &self.ending {
                 Ok(status) => ran.status == Ok(*status) && ran.refusal.is_none(),
                 Err(message) => ran.trap.as_ref().is_some_and(|report| report.contains(message)),
             };
@@ -223,17 +211,16 @@ impl Expected {
 
     /// How a replay differs, given how it ended if that is not as expected.
     fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
-        let first = &self.behaviour;
         let wrong_ending =
-            wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&first.ending)));
-        let text = wrong_ending.or_else(|| first_difference(&first.output, output)).or(replay.difference)?;
+            wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&self.ending)));
+        let text = wrong_ending.or_else(|| first_difference(&self.output, output)).or(replay.difference)?;
         let open_from = *self.open_from.get_or_init(|| self.probe());
-        let Some(varied_at) = [first.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
+        let Some(varied_at) = [self.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
         else {
             return Some(Difference { text, may_be_right: false });
         };
         let certain = KEPT_BYTES.min(varied_at as usize);
-        let [expected, actual] = [&first.output[..], output].map(|text| &text[..text.len().min(certain)]);
+        let [expected, actual] = [&self.output[..], output].map(|text| &text[..text.len().min(certain)]);
         let earlier = first_difference(expected, actual);
         Some(Difference { may_be_right: earlier.is_none(), text: earlier.unwrap_or(text) })
     }
@@ -241,17 +228,17 @@ impl Expected {
     /// Runs `main` again with other addresses, frozen values and NaNs. If any run departs from the first, gives the
     /// bytes in the whole lines that all of them print alike.
     fn probe(&self) -> Option<u64> {
-        let (first, mut module) = (&self.behaviour, self.module.clone());
+        let mut module = self.module.clone();
         sidle_passes::statepoints::keep_addresses_current(&mut module);
         let mut open_from = None;
         for number in 1..=PROBES {
             let program = Program::choosing(&module, Stage::BeforeRewrite, Choices(number));
             let heap = if number / 2 % 2 == 0 { Heap::Moves } else { Heap::Stays };
             let ran = run(&self.entry, &program, heap, Journal::replaying(self.record.clone()));
-            let ends_alike = ran.ending.as_ref() == Ok(&first.ending) && ran.departures.difference.is_none();
-            if !ends_alike || ran.output != first.output {
-                let alike = first.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
-                let lines = memchr::memrchr(b'\n', &first.output[..alike]).map_or(0, |end| end as u64 + 1);
+            let ends_alike = ran.ending.as_ref() == Ok(&self.ending) && ran.departures.difference.is_none();
+            if !ends_alike || ran.output != self.output {
+                let alike = self.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
+                let lines = memchr::memrchr(b'\n', &self.output[..alike]).map_or(0, |end| end as u64 + 1);
                 open_from = Some(lines.min(open_from.unwrap_or(lines)));
             }
             if open_from == Some(0) || ran.is_late {
@@ -262,7 +249,7 @@ impl Expected {
     }
 }
 
-fn describe_ending(ending: &Result<u8, String>) -> String {
+fn describe_ending(ending: &Ending) -> String {
     match ending {
         Ok(status) => format!("exits with status {status}"),
         Err(message) => format!("traps with {message:?}"),

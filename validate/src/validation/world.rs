@@ -1,7 +1,8 @@
 //! Makes up arguments and memory for one trial of one function.
 //!
-//! Memory is a few objects that point at each other, so lists, cycles and aliases all occur. A word gets its value
-//! when it is first accessed, of the type that the access asks for, and keeps it for every later run of the trial.
+//! Memory is a few objects that point at each other, so lists, cycles and aliases all occur. It is initialised lazily: a
+//! word gets its value when it is first accessed, of the type that the access asks for, and keeps it for every later run
+//! of the trial.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -13,7 +14,7 @@ use super::observation::Place;
 use crate::interpreter::{MADE_UP_OBJECTS, Machine, ObjectKind, Word};
 
 /// Of the made-up objects, this many are plain and as many are on the heap. Any pointer may point to one of those.
-/// The rest are kept for `noalias` pointers, and are plain and on the heap by turns.
+/// The rest are kept for `noalias` pointers, and are plain and on the heap alternately.
 pub const SHARED_OF_A_KIND: u32 = 6;
 const OBJECT_BYTES: u16 = 1024;
 /// A plain pointer points this far in, since code may look behind it.

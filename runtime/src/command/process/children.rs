@@ -19,7 +19,7 @@ pub fn own_command() -> Command {
     // Unlike its path, this stays the same program if `sidle` is rebuilt meanwhile.
     let (mut command, parent) = (Command::new("/proc/self/exe"), process::id());
     let tie_to_parent = move || {
-        // SAFETY: it has no requirements.
+        // SAFETY: this option of `prctl` takes only a number.
         unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
         if parent_id() == parent { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
     };
@@ -64,15 +64,11 @@ pub type OutputReader<'a> = &'a mut dyn FnMut(&[u8]) -> bool;
 
 pub struct Ended {
     pub status: ExitStatus,
-    pub killed: Option<Killed>,
+    /// It was killed for its time or its output.
+    pub was_killed: bool,
+    pub timed_out: bool,
     /// The end of what it wrote to standard error.
     pub errors: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Killed {
-    ForItsTime,
-    ForItsOutput,
 }
 
 /// Runs a child to its end, and passes any interrupt on to it. With no reader, its output is dropped.
@@ -87,31 +83,35 @@ pub fn run(
     let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
     let mut pipes = pipes.map(|pipe| pipe.map(File::from));
     let (started, mut buffer, mut errors) = (Instant::now(), vec![0; 64 << 10], VecDeque::new());
-    let (mut killed, mut is_told) = (None, false);
-    while killed.is_none() && pipes.iter().any(Option::is_some) {
-        let (is_ready, is_errors) = (wait_for_any(&pipes), [false, true]);
-        for ((pipe, is_errors), _) in pipes.iter_mut().zip(is_errors).zip(is_ready).filter(|&(_, is_ready)| is_ready) {
-            let count = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))?;
-            pipe.take_if(|_| count == 0);
-            if is_errors {
-                errors.extend(&buffer[..count]);
-                errors.drain(..errors.len().saturating_sub(kept_error_bytes));
-            } else if reader.as_mut().is_some_and(|reader| !reader(&buffer[..count])) {
-                killed = Some(Killed::ForItsOutput);
-            }
+    let (mut may_go_on, mut timed_out, mut is_told) = (true, false, false);
+    while may_go_on && !timed_out && pipes.iter().any(Option::is_some) {
+        let [has_output, has_errors] = wait_for_any(&pipes);
+        if let Some(reader) = reader.as_mut().filter(|_| has_output) {
+            may_go_on = reader(read_some(&mut pipes[0], &mut buffer)?);
         }
-        if started.elapsed() > timeout {
-            killed = killed.or(Some(Killed::ForItsTime));
+        if has_errors {
+            errors.extend(read_some(&mut pipes[1], &mut buffer)?);
+            errors.drain(..errors.len().saturating_sub(kept_error_bytes));
         }
+        timed_out = may_go_on && started.elapsed() > timeout;
         if let Some(signal) = interrupts::signal().filter(|_| !is_told) {
             // SAFETY: the child has not been waited for, so the number is still its own.
             is_told = unsafe { libc::kill(child.id() as libc::pid_t, signal) } == 0;
         }
     }
-    if killed.is_some() {
+    let was_killed = timed_out || !may_go_on;
+    if was_killed {
         child.kill()?;
     }
-    Ok(Ended { status: child.wait()?, killed, errors: String::from_utf8_lossy(errors.make_contiguous()).into_owned() })
+    let errors = String::from_utf8_lossy(errors.make_contiguous()).into_owned();
+    Ok(Ended { status: child.wait()?, was_killed, timed_out, errors })
+}
+
+/// Closes the pipe at its end.
+fn read_some<'a>(pipe: &mut Option<File>, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    let count = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(buffer))?;
+    pipe.take_if(|_| count == 0);
+    Ok(&buffer[..count])
 }
 
 /// Which of the pipes can be read, after at most a tick.

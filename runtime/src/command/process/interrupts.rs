@@ -34,11 +34,10 @@ static LISTENER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 /// Runs `work` on `worker`, and exits with the status that it gives. Only for the process's first thread, while it is
 /// alone. It returns only if it cannot start.
 pub fn supervise(worker: thread::Builder, work: impl FnOnce() -> u8 + Send + 'static) -> io::Error {
-    let signals = heeded_signals();
-    // SAFETY: the set is valid, and nothing else owns the new descriptor.
-    let arrivals = match unsafe { libc::signalfd(-1, &signals, libc::SFD_CLOEXEC) } {
+    // SAFETY: the set is initialised, and is only read.
+    let arrivals = match unsafe { libc::signalfd(-1, &heeded_signals(), libc::SFD_CLOEXEC) } {
         -1 => return io::Error::last_os_error(),
-        // SAFETY: as above.
+        // SAFETY: the descriptor is new, so nothing else owns it.
         descriptor => unsafe { File::from_raw_fd(descriptor) },
     };
     mask(libc::SIG_BLOCK);
@@ -103,7 +102,7 @@ fn exit(status: u8) -> ! {
 }
 
 fn mask(how: c_int) {
-    // SAFETY: the set is valid.
+    // SAFETY: the set is initialised, and a null pointer declines the old mask.
     unsafe { libc::pthread_sigmask(how, &heeded_signals(), ptr::null_mut()) };
 }
 

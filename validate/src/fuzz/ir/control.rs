@@ -14,12 +14,8 @@ impl Body<'_> {
         self.builder.branch(condition, taken, join);
         self.builder.switch_to(taken);
         make(self);
-        self.continue_at(join);
-    }
-
-    fn continue_at(&mut self, block: Block) {
-        self.builder.jump(block);
-        self.builder.switch_to(block);
+        self.builder.jump(join);
+        self.builder.switch_to(join);
     }
 
     /// Statements that stay the same when the shrinker takes away what is around them.

@@ -1,4 +1,4 @@
-//! Ends the command with a message when its own memory runs out, as under `ulimit -v`. Rust would abort.
+//! The command's own memory: when it goes back to the system, and what happens when it runs out.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -8,9 +8,9 @@ use super::failure::{TRAPPED, tell};
 ///
 /// `malloc_trim` leaves the free top of a thread's arena alone, so that has to shrink as it is freed: with a fixed
 /// threshold, and no small chunks held back in fast bins.
-pub fn tune_allocator() {
+pub fn tune_for_compiling() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: it has no requirements.
+    // SAFETY: `mallopt` takes only numbers, and locks the allocator itself.
     unsafe {
         libc::mallopt(libc::M_MXFAST, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
@@ -26,35 +26,35 @@ pub fn tune_allocator() {
 /// Returns what the compiler has freed. What a collection frees is then kept for the next one.
 pub fn give_back_freed_memory() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: they have no requirements.
+    // SAFETY: both take only numbers, and lock the allocator themselves.
     unsafe {
         libc::malloc_trim(0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }
 
-/// The system's allocator, but it never fails.
+/// The system's allocator, but where Rust would abort, as under `ulimit -v`, it ends the command with a message.
 pub struct ExitWhenFull;
 
 // SAFETY: each call goes to `System` unchanged, and nothing unwinds.
 unsafe impl GlobalAlloc for ExitWhenFull {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` forbids a layout of no bytes, which is all that `System` asks.
         or_exit(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` forbids a layout of no bytes, which is all that `System` asks.
         or_exit(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` asks for a block of this allocator with its layout, and each came from `System`.
         or_exit(unsafe { System.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` asks for a block of this allocator with its layout, and each came from `System`.
         unsafe { System.dealloc(block, layout) }
     }
 }
@@ -62,7 +62,7 @@ unsafe impl GlobalAlloc for ExitWhenFull {
 fn or_exit(block: *mut u8) -> *mut u8 {
     if block.is_null() {
         tell("error: out of memory: the system has no more for Sidle itself\n");
-        // SAFETY: it has no requirements. `exit` would run handlers, which may allocate.
+        // SAFETY: `_exit` touches no memory. `exit` would run handlers, which may allocate.
         unsafe { libc::_exit(TRAPPED.into()) }
     }
     block

@@ -1,17 +1,32 @@
-//! A program's output, kept in little room for comparing.
+//! What runs are compared by: how each ends, and its output, which is kept in little room.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use sidle_vm::builtins::{Reader, System};
+use sidle_vm::Stop;
+use sidle_vm::builtins::{Reader, System, Word};
 
 /// Of any more output, only the length and a digest are kept.
 pub const KEPT_BYTES: usize = 16 << 20;
 
 /// Of a longer line, only the part around the difference is shown.
 const SHOWN_BYTES: usize = 200;
+
+/// The exit status, or the message of the trap.
+pub type Ending = Result<u8, String>;
+
+/// For a run that has no host functions, and was not interrupted.
+pub fn ending_of(result: Result<Word, Stop>) -> Ending {
+    match result {
+        Ok(status) => Ok(status as u8),
+        Err(Stop::Exit(status)) => Ok(status as u8),
+        Err(Stop::Trap(message) | Stop::Fault(message)) => Err(message),
+        Err(Stop::Output(error)) => Err(error.to_string()),
+        Err(Stop::Ended | Stop::Host(_)) => unreachable!("only an interrupt or a host function ends a run so"),
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Captured(Arc<Mutex<Kept>>);
