@@ -1,5 +1,6 @@
 //! The process that runs cases, and the handle that outlives its crashes. They exchange lines of JSON.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -30,7 +31,7 @@ pub enum Request {
 
 /// The worker's side. Its standard input is a socket, on which each line is a batch, and each case gets a line back.
 pub fn serve(stages: &dyn Stages) -> io::Result<()> {
-    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let channel = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     for line in BufReader::new(&channel).lines() {
         for request in serde_json::from_str::<Vec<Request>>(&line?)? {
             let verdict = match request {
