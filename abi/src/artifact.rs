@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use crate::convention::Class;
+use crate::builtins::Kind;
 use crate::source_map::{SourceFrame, SourceMap};
 use crate::stack_map::StackMap;
 
@@ -134,19 +134,11 @@ pub struct HostFunction {
     pub signature: Signature,
 }
 
-/// The words that a call passes, with vectors and aggregates taken apart.
+/// The words that a call passes, with vectors and aggregates taken apart. Each is an `Int`, a `Float` or a `Ref`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
-    pub parameters: Vec<Scalar>,
-    pub results: Vec<Scalar>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
-    /// An integer or a plain pointer.
-    Int,
-    Float,
-    Reference,
+    pub parameters: Vec<Kind>,
+    pub results: Vec<Kind>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -172,12 +164,6 @@ pub struct Safepoint {
     pub return_offset: u32,
     /// An index into [`Artifact::stack_maps`].
     pub map: u32,
-}
-
-impl Scalar {
-    pub fn class(self) -> Class {
-        if self == Scalar::Float { Class::Float } else { Class::Int }
-    }
 }
 
 impl Artifact {

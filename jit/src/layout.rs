@@ -2,6 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
+use sidle_abi::artifact::Segment;
 use sidle_ir::{Context, Global, Module, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,19 +12,13 @@ pub enum Storage {
     ThreadLocal,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Extent {
-    pub bytes: usize,
-    pub alignment: usize,
-}
-
 #[derive(Default)]
 pub struct Layout {
     defined: EntitySet<Symbol>,
     /// From the start of the symbol's segment.
     pub offsets: SecondaryMap<Symbol, usize>,
     thread_locals: EntitySet<Symbol>,
-    extents: [Extent; 2],
+    segments: [Segment; 2],
 }
 
 pub fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
@@ -41,9 +36,10 @@ impl Layout {
                 layout.thread_locals.insert(symbol);
             }
             let alignment = carried.stated_alignment().max(context.types.align(global.ty)) as usize;
-            let extent = &mut layout.extents[layout.storage(symbol) as usize];
-            let start = extent.bytes.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
-            *extent = Extent { bytes: start.saturating_add(size as usize), alignment: extent.alignment.max(alignment) };
+            let segment = &mut layout.segments[layout.storage(symbol) as usize];
+            let start = segment.bytes.saturating_add(WORD).checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+            (segment.bytes, segment.alignment) =
+                (start.saturating_add(size as usize), segment.alignment.max(alignment));
             layout.offsets[symbol] = start;
         }
         Layout { defined: module.defined(), ..layout }
@@ -57,7 +53,8 @@ impl Layout {
         if self.thread_locals.contains(symbol) { Storage::ThreadLocal } else { Storage::Shared }
     }
 
-    pub fn extent(&self, storage: Storage) -> Extent {
-        self.extents[storage as usize]
+    /// Only its size and alignment are set.
+    pub fn segment(&self, storage: Storage) -> &Segment {
+        &self.segments[storage as usize]
     }
 }

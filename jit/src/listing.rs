@@ -31,7 +31,7 @@ pub struct Listed<'a> {
 
 /// Each function's instructions, with their source lines and stack maps.
 pub fn write_assembly(artifact: &Artifact, out: &mut impl Write) -> fmt::Result {
-    let mut disassembler = Disassembler::new(artifact);
+    let mut disassemble = disassembler(artifact);
     for function in &artifact.functions {
         writeln!(out, "{}:", function.name)?;
         let mut last_line = None;
@@ -42,7 +42,7 @@ pub fn write_assembly(artifact: &Artifact, out: &mut impl Write) -> fmt::Result 
                 writeln!(out, "  ; {file}:{line}")?;
             }
             last_line = line;
-            let (offset, text) = (instruction.ip32() - function.code.start, disassembler.text(&instruction));
+            let (offset, text) = (instruction.ip32() - function.code.start, disassemble(&instruction));
             match map_after(artifact, &instruction) {
                 Some(map) => writeln!(out, "  {offset:04x}  {text:<40} ; {map}")?,
                 None => writeln!(out, "  {offset:04x}  {text}")?,
@@ -55,12 +55,12 @@ pub fn write_assembly(artifact: &Artifact, out: &mut impl Write) -> fmt::Result 
 
 /// Each call that the runtime may find on a stack, with its source position and its roots.
 pub fn write_stack_maps(artifact: &Artifact, out: &mut impl Write) -> fmt::Result {
-    let mut disassembler = Disassembler::new(artifact);
+    let mut disassemble = disassembler(artifact);
     for function in &artifact.functions {
         writeln!(out, "{}: frame of {} bytes", function.name, function.frame_bytes)?;
         for call in decode(artifact, function) {
             let Some(map) = map_after(artifact, &call) else { continue };
-            write!(out, "  {:04x}  {}", call.next_ip32() - function.code.start, disassembler.text(&call))?;
+            write!(out, "  {:04x}  {}", call.next_ip32() - function.code.start, disassemble(&call))?;
             match artifact.source_frames(call.ip32()).first() {
                 Some(source) => writeln!(out, " at {}:{}:{}: {map}", source.file, source.line, source.column)?,
                 None => writeln!(out, ": {map}")?,
@@ -71,10 +71,10 @@ pub fn write_stack_maps(artifact: &Artifact, out: &mut impl Write) -> fmt::Resul
 }
 
 pub fn listings<'a>(artifact: &'a Artifact, traces: &'a [Trace]) -> impl Iterator<Item = Listing<'a>> {
-    let mut disassembler = Disassembler::new(artifact);
+    let mut disassemble = disassembler(artifact);
     artifact.functions.iter().zip(traces).map(move |(function, trace)| {
         let list = |instruction: Instruction| {
-            let (offset, text) = (instruction.ip32() - function.code.start, disassembler.text(&instruction));
+            let (offset, text) = (instruction.ip32() - function.code.start, disassemble(&instruction));
             let holders = trace.holders_at(offset + instruction.len() as u32);
             Listed { offset, text, origin: trace.origin_at(offset), map: map_after(artifact, &instruction), holders }
         };
@@ -113,38 +113,32 @@ impl SymbolResolver for Names {
     }
 }
 
-struct Disassembler(IntelFormatter);
-
-impl Disassembler {
-    fn new(artifact: &Artifact) -> Disassembler {
-        let mut names = FxHashMap::default();
-        for (name, offset) in &artifact.globals {
-            names.insert(u64::from(*offset).wrapping_sub(artifact.code_start.into()), format!("@{name}"));
-        }
-        for Stub { name, start, is_declared } in &artifact.stubs {
-            names.insert((*start).into(), if *is_declared { format!("@{name}") } else { format!("<{name}>") });
-        }
-        names.extend(artifact.functions.iter().map(|it| (it.code.start.into(), format!("@{}", it.name))));
-        for function in &artifact.functions {
-            let operands = |it: Instruction| (0..it.op_count()).filter_map(move |operand| named_address(&it, operand));
-            for address in decode(artifact, function).flat_map(operands) {
-                names.entry(address).or_insert_with(|| format!(".{:04x}", address - u64::from(function.code.start)));
-            }
-        }
-        let mut formatter = IntelFormatter::with_options(Some(Box::new(Names(names))), None);
-        let options = formatter.options_mut();
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
-        options.set_uppercase_hex(false);
-        options.set_space_after_operand_separator(true);
-        options.set_show_branch_size(false);
-        options.set_signed_immediate_operands(true);
-        Disassembler(formatter)
+fn disassembler(artifact: &Artifact) -> impl FnMut(&Instruction) -> String {
+    let mut names = FxHashMap::default();
+    for (name, offset) in &artifact.globals {
+        names.insert(u64::from(*offset).wrapping_sub(artifact.code_start.into()), format!("@{name}"));
     }
-
-    fn text(&mut self, instruction: &Instruction) -> String {
+    for Stub { name, start, is_declared } in &artifact.stubs {
+        names.insert((*start).into(), if *is_declared { format!("@{name}") } else { format!("<{name}>") });
+    }
+    names.extend(artifact.functions.iter().map(|it| (it.code.start.into(), format!("@{}", it.name))));
+    for function in &artifact.functions {
+        let operands = |it: Instruction| (0..it.op_count()).filter_map(move |operand| named_address(&it, operand));
+        for address in decode(artifact, function).flat_map(operands) {
+            names.entry(address).or_insert_with(|| format!(".{:04x}", address - u64::from(function.code.start)));
+        }
+    }
+    let mut formatter = IntelFormatter::with_options(Some(Box::new(Names(names))), None);
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_space_after_operand_separator(true);
+    options.set_show_branch_size(false);
+    options.set_signed_immediate_operands(true);
+    move |instruction| {
         let mut text = String::new();
-        self.0.format(instruction, &mut text);
+        formatter.format(instruction, &mut text);
         text
     }
 }

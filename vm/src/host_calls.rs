@@ -4,7 +4,6 @@
 //! back in gets a mutator of its own, and the rest of the same stack. The collector thus meets each stretch of compiled
 //! frames as a thread, and never has to step over a native frame.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use sidle_abi::WORD;
 use crate::builtins::Word;
 use crate::stop::Stop;
 use crate::thread::{OuterFrames, Thread, Work};
-use crate::thread_group::{CallResult, ThreadGroup};
+use crate::thread_group::CallResult;
 use crate::{signals, stack};
 
 /// Each level holds a mutator, of about 40 KiB.
@@ -28,19 +27,9 @@ pub trait HostFunctions: Send + Sync {
     fn call(&self, thread: &mut Thread<'_, '_>, function: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop>;
 }
 
-/// A way to get a thread that may touch the heap and call compiled code.
-pub trait ThreadProvider {
-    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult;
-}
-
-struct Reentry<'scope, 'env> {
-    group: ThreadGroup<'scope, 'env>,
-    free_stack: Range<usize>,
-    outer: Arc<OuterFrames>,
-    thread_locals: usize,
-    /// Locks belong to the native thread.
-    not_send: PhantomData<*const ()>,
-}
+/// Runs work on a thread that may touch the heap and call compiled code. It is not `Send`, since the program's locks
+/// belong to the native thread.
+pub type WithThread<'a> = dyn FnMut(&mut Work<'_>) -> CallResult + 'a;
 
 impl Thread<'_, '_> {
     pub(super) fn call_host(&mut self, function: usize) -> Result<(), Stop> {
@@ -56,44 +45,43 @@ impl Thread<'_, '_> {
     }
 
     /// Runs an embedder's code, which must not unwind. A safepoint.
-    pub fn run_host_code<T>(
-        &mut self,
-        work: impl FnOnce(&mut dyn ThreadProvider) -> Result<T, Stop>,
-    ) -> Result<T, Stop> {
-        let (link, outer) = (self.context().exit_stack.get(), self.outer.clone());
-        let depth = outer.as_ref().map_or(0, |outer| outer.depth) + 1;
-        let mut reentry = Reentry {
-            group: self.group,
-            // A frame pointer may be saved below the link.
-            free_stack: self.stack.start..link - WORD,
-            outer: Arc::new(OuterFrames { link, outer, depth }),
-            thread_locals: self.context().thread_locals.get(),
-            not_send: PhantomData,
+    pub fn run_host_code<T>(&mut self, host: impl FnOnce(&mut WithThread<'_>) -> Result<T, Stop>) -> Result<T, Stop> {
+        let (group, link, thread_locals) =
+            (self.group, self.context().exit_stack.get(), self.context().thread_locals.get());
+        let depth = self.outer.as_ref().map_or(0, |outer| outer.depth) + 1;
+        let outer = Arc::new(OuterFrames { link, outer: self.outer.clone(), depth });
+        // A frame pointer may be saved below the link.
+        let free_stack = self.stack.start..link - WORD;
+        let mut call_back = |work: &mut Work<'_>| {
+            check_room(depth, &free_stack)?;
+            let mut thread = Thread::attach(group, free_stack.clone());
+            thread.outer = Some(outer.clone());
+            thread.context().thread_locals.set(thread_locals);
+            thread.run_call_back(work)
         };
         let result = self.mutator.blocking(|| {
             self.runtime.system.flush_pending()?;
-            signals::not_catching(|| work(&mut reentry))
+            signals::not_catching(|| host(&mut call_back))
         })?;
         self.mutator.poll()?;
         Ok(result)
     }
+
+    fn run_call_back(mut self, work: &mut Work<'_>) -> CallResult {
+        let (runtime, monitors) = (self.runtime, &self.runtime.system.monitors);
+        self.call_back = monitors.call_back_starts();
+        let result = work(&mut self).inspect_err(|_| monitors.call_back_fails(self.call_back));
+        drop(self);
+        runtime.flushed(result)
+    }
 }
 
-impl ThreadProvider for Reentry<'_, '_> {
-    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult {
-        if self.outer.depth > MAX_NESTING {
-            return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")).into());
-        }
-        if stack::native_bytes_left() < NATIVE_RESERVE || self.free_stack.end < stack::limit(&self.free_stack) {
-            return Err(Stop::Trap("stack overflow: too little is left for a host function to call back".into()).into());
-        }
-        let mut thread = Thread::attach(self.group, self.free_stack.clone());
-        thread.outer = Some(self.outer.clone());
-        thread.context().thread_locals.set(self.thread_locals);
-        let monitors = &self.group.runtime.system.monitors;
-        thread.call_back = monitors.call_back_starts();
-        let result = work(&mut thread).inspect_err(|_| monitors.call_back_fails(thread.call_back));
-        drop(thread);
-        self.group.runtime.flushed(result)
+fn check_room(depth: usize, free_stack: &Range<usize>) -> Result<(), Stop> {
+    if depth > MAX_NESTING {
+        return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")));
     }
+    if stack::native_bytes_left() < NATIVE_RESERVE || free_stack.end < stack::limit(free_stack) {
+        return Err(Stop::Trap("stack overflow: too little is left for a host function to call back".into()));
+    }
+    Ok(())
 }

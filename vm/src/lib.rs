@@ -32,7 +32,7 @@ use sidle_gc::{Collection, Heap, Sample, Stats};
 pub use backtrace::Backtrace;
 pub use code::Code;
 pub use handles::{HandleTable, Root};
-pub use host_calls::{HostFunctions, ThreadProvider};
+pub use host_calls::{HostFunctions, WithThread};
 pub use loader::{LoadError, load};
 pub use main_thread::MainThread;
 pub use stop::{Stop, Stopped};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sidle_abi::artifact::Scalar;
+use sidle_abi::builtins::Kind;
 use sidle_abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_gc::Mutator;
 
@@ -95,8 +95,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let (group, code, monitors) = (self.group, self.runtime.code(), &self.runtime.system.monitors);
         let (stack, most_threads) =
             Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
-        let takes_closure =
-            |&index: &usize| code.artifact().functions[index].signature.parameters == [Scalar::Reference];
+        let takes_closure = |&index: &usize| code.artifact().functions[index].signature.parameters == [Kind::Ref];
         let function = code.function_starting_at(entry).filter(takes_closure);
         let function =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;

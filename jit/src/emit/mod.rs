@@ -230,10 +230,6 @@ impl Emitter<'_> {
         Memory { base, index, displacement: address.displacement }
     }
 
-    fn slot_offset(&self, value: Virtual) -> u32 {
-        slot_offset(self.body, self.allocation, value)
-    }
-
     fn stack_map(&self, roots: &[(Pointer, Place)]) -> StackMap {
         let root_at = |place: Place| root_at(self.body, self.allocation, place);
         let tables = self.body.root_tables.clone();

@@ -66,7 +66,7 @@ impl Emitter<'_> {
     fn cell(&self, place: Place) -> Cell {
         match place {
             Place::Register(register) => Cell::Register(register),
-            Place::Slot(value) => Cell::Frame(self.slot_offset(value) as i32),
+            Place::Slot(value) => Cell::Frame(super::slot_offset(self.body, self.allocation, value) as i32),
             Place::Constant(value) => Cell::Constant(value),
         }
     }

@@ -5,15 +5,14 @@ use sidle_abi::{Header, Shape, WORD};
 use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
 
 use crate::constants::for_each_scalar;
-use crate::layout::{Extent, Layout, Storage, globals};
+use crate::layout::{Layout, Storage, globals};
 
 /// More zeroes than this end a run of a segment's contents.
 const MAX_GAP_BYTES: usize = 256;
 
 /// `in_image` gives the offset of a function or a shared global.
 pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: impl Fn(Symbol) -> u32) -> Segment {
-    let Extent { bytes, alignment } = layout.extent(storage);
-    let mut segment = Segment { bytes, alignment, ..Segment::default() };
+    let mut segment = layout.segment(storage).clone();
     for (symbol, global) in globals(context).filter(|&(symbol, _)| layout.storage(symbol) == storage) {
         let start = layout.offsets[symbol];
         if global.space == Scalar::HEAP_SPACE {

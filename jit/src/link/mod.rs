@@ -5,15 +5,15 @@ mod positions;
 mod stubs;
 
 use rustc_hash::FxHashMap;
-use sidle_abi::artifact::{self, Helper, HostFunction, Import, PAGE, Safepoint, Signature, WATERMARK_STUB_BYTES};
+use sidle_abi::artifact::{self, PAGE, Safepoint, Signature, WATERMARK_STUB_BYTES};
+use sidle_abi::builtins::Kind;
 use sidle_abi::stack_map::StackMap;
-use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD, builtins};
+use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::{Context, Module, Scalar, Symbol, Type};
 
 use crate::emit::{Emitted, Target};
 use crate::layout::{Layout, Storage, globals};
 use crate::options::{Error, Host, Options};
-use stubs::Stubs;
 
 const FUNCTION_ALIGNMENT: usize = 32;
 /// `jmp` with a 32-bit distance.
@@ -28,7 +28,7 @@ pub fn link(
     options: &Options,
 ) -> Result<Artifact, Error> {
     let context = &module.context;
-    let (mut artifact, mut offsets) = stubs_and_thunks(context, &emitted, layout, host, options.frame_pointers);
+    let (mut artifact, mut offsets) = stubs::assemble(context, &emitted, layout, host, options.frame_pointers);
     let safepoints: usize = emitted.iter().map(|code| code.safepoints.len()).sum();
     let mut code_bytes = artifact.code.len() + safepoints * WATERMARK_STUB_BYTES;
     let mut alignment = PAGE;
@@ -39,7 +39,7 @@ pub fn link(
         offsets.insert(Target::Symbol(function.symbol), start as u32);
         code_bytes = start + code.bytes.len();
     }
-    let code_start = layout.extent(Storage::Shared).bytes.checked_next_multiple_of(alignment);
+    let code_start = layout.segment(Storage::Shared).bytes.checked_next_multiple_of(alignment);
     let code_start = code_start.filter(|start| i32::try_from(start.saturating_add(code_bytes)).is_ok());
     let code_start = code_start.ok_or(Error::TooLarge)? as u32;
     let in_image = |target: Target| match target {
@@ -80,34 +80,6 @@ pub fn link(
     Ok(artifact)
 }
 
-/// An artifact that has only the code before the watermark stubs, and the offset of each part of that code.
-fn stubs_and_thunks(
-    context: &Context,
-    emitted: &[Emitted],
-    layout: &Layout,
-    host: &Host,
-    frame_pointers: bool,
-) -> (Artifact, FxHashMap<Target, u32>) {
-    let mut stubs = Stubs::new(frame_pointers);
-    for (symbol, data) in &context.symbols {
-        if context.signature(symbol).is_some() && !layout.is_defined(symbol) {
-            let name = data.name.clone();
-            stubs.label(Target::Symbol(symbol), name.clone());
-            match (host.supplies(&name), builtins::find(&name)) {
-                (true, _) => stubs.host_function(HostFunction { name, signature: signature(context, symbol) }),
-                (false, Some(_)) => stubs.thunk(Import::Builtin(name)),
-                (false, None) => stubs.thunk(Import::Helper(Helper::UndefinedFunction)),
-            }
-        }
-    }
-    for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {
-        if let Target::Helper(helper) = target {
-            stubs.helper(helper);
-        }
-    }
-    stubs.finish()
-}
-
 fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: impl Fn(Target) -> u32) {
     artifact.code[start as usize..][..emitted.bytes.len()].copy_from_slice(&emitted.bytes);
     for &(end, target) in &emitted.relocations {
@@ -140,14 +112,14 @@ fn set_distance(artifact: &mut Artifact, end: u32, target: u32) {
 
 /// Leaves out a value that is too wide to pass, which `check` allows only in a declaration that nothing calls.
 fn signature(context: &Context, function: Symbol) -> Signature {
-    let scalar = |scalar| match scalar {
-        Scalar::REF => artifact::Scalar::Reference,
-        Scalar::Float(_) => artifact::Scalar::Float,
-        _ => artifact::Scalar::Int,
+    let kind = |scalar| match scalar {
+        Scalar::REF => Kind::Ref,
+        Scalar::Float(_) => Kind::Float,
+        _ => Kind::Int,
     };
     let scalars = |types: &[Type]| {
         let passed = types.iter().filter(|&&ty| context.types.leaf_count(ty) <= MAX_EXTRA_WORDS as u64);
-        passed.flat_map(|&ty| context.types.leaves(ty)).map(|leaf| scalar(leaf.scalar)).collect()
+        passed.flat_map(|&ty| context.types.leaves(ty)).map(|leaf| kind(leaf.scalar)).collect()
     };
     let declared = context.signature(function).expect("the symbol is a function's");
     Signature { parameters: scalars(&declared.parameters), results: scalars(&[declared.result]) }

@@ -6,16 +6,19 @@
 use dynasmrt::{DynamicLabel, DynasmApi};
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
-use sidle_abi::{Artifact, Shape, WORD};
+use sidle_abi::{Artifact, Shape, WORD, builtins};
+use sidle_ir::{Context, Symbol};
 
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
-use crate::emit::{Stub, Target};
+use crate::emit::{Emitted, Stub, Target};
+use crate::layout::Layout;
+use crate::options::Host;
 use crate::registers::{CONTEXT, Class, Register, RegisterSet};
 
 /// What a profile calls the watermark stubs.
 const WATERMARK_STUBS: &str = "Detours";
 
-pub struct Stubs {
+struct Stubs {
     ops: Assembler,
     call_host: DynamicLabel,
     unwind: DynamicLabel,
@@ -24,66 +27,81 @@ pub struct Stubs {
     artifact: Artifact,
 }
 
+/// An artifact that has only the code before the watermark stubs, and the offset of each part of that code.
+pub fn assemble(
+    context: &Context,
+    emitted: &[Emitted],
+    layout: &Layout,
+    host: &Host,
+    frame_pointers: bool,
+) -> (Artifact, FxHashMap<Target, u32>) {
+    let mut ops = Assembler::new(0);
+    let (call_host, unwind) = (ops.new_dynamic_label(), ops.new_dynamic_label());
+    let (offsets, artifact) = Default::default();
+    let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets, artifact };
+    stubs.enter();
+    stubs.host_call();
+    stubs.slow_paths();
+    for symbol in context.symbols.keys().filter(|&it| context.signature(it).is_some() && !layout.is_defined(it)) {
+        stubs.declared_function(context, symbol, host);
+    }
+    for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {
+        if let Target::Helper(helper) = target
+            && !stubs.offsets.contains_key(&target)
+        {
+            stubs.label(target, format!("{helper:?}"));
+            stubs.thunk(Import::Helper(helper));
+        }
+    }
+    let Stubs { ops, offsets, mut artifact, .. } = stubs;
+    artifact.code = ops.finalize().expect("every label is defined");
+    [artifact.enter, artifact.unwind] = [Stub::Enter, Stub::Unwind].map(|stub| offsets[&Target::Stub(stub)]);
+    let start = artifact.code.len() as u32;
+    artifact.watermark_stubs = start;
+    artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
+    (artifact, offsets)
+}
+
 impl Stubs {
-    pub fn new(frame_pointers: bool) -> Stubs {
-        let mut ops = Assembler::new(0);
-        let (call_host, unwind) = (ops.new_dynamic_label(), ops.new_dynamic_label());
-        let (offsets, artifact) = Default::default();
-        let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets, artifact };
-        stubs.enter();
-        stubs.host_call();
-        stubs.remember();
-        let plain = [
-            (Stub::Poll, Helper::Poll),
-            (Stub::StackOverflow, Helper::StackOverflow),
-            (Stub::Reserve, Helper::Reserve),
-        ];
-        for (stub, helper) in plain {
-            stubs.start(stub);
-            stubs.slow_path(helper, 0);
-        }
+    fn slow_paths(&mut self) {
+        self.remember();
+        self.start(Stub::Poll);
+        self.slow_path(Helper::Poll, 0);
+        self.start(Stub::StackOverflow);
+        self.slow_path(Helper::StackOverflow, 0);
+        self.start(Stub::Reserve);
+        self.slow_path(Helper::Reserve, 0);
         for shape in [Shape::References, Shape::Words, Shape::Bytes] {
-            stubs.start(Stub::array_of(shape));
-            stubs.slow_path(Helper::AllocateArray, shape as i32);
+            self.start(Stub::array_of(shape));
+            self.slow_path(Helper::AllocateArray, shape as i32);
         }
-        stubs
     }
 
-    /// Names the code that is added next.
-    pub fn label(&mut self, target: Target, name: String) {
-        let start = self.ops.offset().0 as u32;
-        self.offsets.insert(target, start);
-        self.artifact.stubs.push(artifact::Stub { name, start, is_declared: matches!(target, Target::Symbol(_)) });
+    /// A host function may have any type, so its arguments and results pass through the context's saved registers.
+    fn declared_function(&mut self, context: &Context, symbol: Symbol, host: &Host) {
+        let name = context.symbols[symbol].name.clone();
+        self.label(Target::Symbol(symbol), name.clone());
+        if host.supplies(&name) {
+            self.slow_path(Helper::CallHost, self.artifact.host_functions.len() as i32);
+            self.artifact.host_functions.push(HostFunction { name, signature: super::signature(context, symbol) });
+        } else if builtins::find(&name).is_some() {
+            self.thunk(Import::Builtin(name));
+        } else {
+            self.thunk(Import::Helper(Helper::UndefinedFunction));
+        }
     }
 
     /// Adds code that lets a function of the runtime be called like a compiled one.
-    pub fn thunk(&mut self, import: Import) {
+    fn thunk(&mut self, import: Import) {
         self.load_import(import);
         asm!(self.ops; jmp =>self.call_host);
     }
 
-    /// Adds a helper's thunk, unless it has one.
-    pub fn helper(&mut self, helper: Helper) {
-        if !self.offsets.contains_key(&Target::Helper(helper)) {
-            self.label(Target::Helper(helper), format!("{helper:?}"));
-            self.thunk(Import::Helper(helper));
-        }
-    }
-
-    /// Adds a thunk for a function of any type: its arguments and results pass through the context's saved registers.
-    pub fn host_function(&mut self, function: HostFunction) {
-        self.slow_path(Helper::CallHost, self.artifact.host_functions.len() as i32);
-        self.artifact.host_functions.push(function);
-    }
-
-    pub fn finish(self) -> (Artifact, FxHashMap<Target, u32>) {
-        let Stubs { ops, offsets, mut artifact, .. } = self;
-        artifact.code = ops.finalize().expect("every label is defined");
-        [artifact.enter, artifact.unwind] = [Stub::Enter, Stub::Unwind].map(|stub| offsets[&Target::Stub(stub)]);
-        let start = artifact.code.len() as u32;
-        artifact.watermark_stubs = start;
-        artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
-        (artifact, offsets)
+    /// Names the code that is added next.
+    fn label(&mut self, target: Target, name: String) {
+        let start = self.ops.offset().0 as u32;
+        self.offsets.insert(target, start);
+        self.artifact.stubs.push(artifact::Stub { name, start, is_declared: matches!(target, Target::Symbol(_)) });
     }
 
     fn start(&mut self, stub: Stub) {

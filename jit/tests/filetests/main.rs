@@ -8,7 +8,7 @@ mod describe;
 use std::path::Path;
 use std::{env, fs};
 
-use sidle_abi::Artifact;
+use sidle_abi::{Artifact, BarrierSpec};
 use sidle_jit::{Host, Options};
 
 const MARKER: &str = "\n; expect:\n";
@@ -16,8 +16,10 @@ const MARKER: &str = "\n; expect:\n";
 fn compile(text: &str) -> Artifact {
     let mut module = sidle_ir::text::read("test.ll", text).unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"));
     let (mut options, mut host) = (Options { check_maps: true, ..Options::default() }, Host::default());
+    let mut barriers = BarrierSpec::None;
     for option in text.lines().filter_map(|line| line.strip_prefix("; options:")).flat_map(str::split_whitespace) {
         match option {
+            "barriers" => barriers = BarrierSpec::Generational,
             "merge-allocations" => options.merge_allocations = true,
             "frame-pointers" => options.frame_pointers = true,
             "foreign-statepoints" => options.foreign_statepoints = true,
@@ -27,6 +29,7 @@ fn compile(text: &str) -> Artifact {
     assert_eq!(sidle_jit::check(&module, &host), [], "{text}");
     let rewrite = sidle_passes::lowering_passes().into_iter().filter(|pass| pass.name != "place-safepoints");
     sidle_passes::run_passes(&mut module, &Vec::from_iter(rewrite));
+    sidle_passes::barriers::expand_barriers(&mut module, barriers);
     sidle_jit::compile(module, &host, &options).unwrap().artifact
 }
 

@@ -6,7 +6,7 @@ use std::{error, fmt};
 use sidle_gc::Stress;
 
 use super::compile::{Functions, compile};
-use super::host_function::HostFunction;
+use super::program::HostFunction;
 use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::Level;
@@ -46,12 +46,21 @@ pub enum Collector {
     Semispace,
 }
 
-impl Builder {
-    pub(super) fn new() -> Builder {
+impl Runtime {
+    /// The settings of `sidle run`, and no host functions.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().compile("hello.sid", r#"fn main() { println("hello") }"#)?;
+    /// runtime.call::<()>("main", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn builder() -> Builder {
         let (heap, functions) = Default::default();
         Builder { heap, stack_bytes: None, level: Level::O2, functions }
     }
+}
 
+impl Builder {
     /// Chooses the collector.
     ///
     /// ```

@@ -10,8 +10,8 @@ use sidle_jit::Host;
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 use sidle_passes::CONSTRUCTOR;
 
-use super::host_function::HostFunction;
-use super::program::{Import, Program, Signature};
+use super::program::{HostFunction, Import, Program};
+use super::signature::Signature;
 use super::{Error, ErrorKind};
 use sidle_driver::diagnostics;
 use sidle_driver::input::{Input, Language};

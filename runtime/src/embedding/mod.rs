@@ -4,15 +4,15 @@ mod builder;
 mod compile;
 mod error;
 mod handle;
-mod host_function;
 pub mod ir;
 mod program;
 mod runtime;
+mod signature;
 mod values;
 
 pub use builder::{Builder, Collector};
 pub use error::{Error, ErrorKind};
 pub use handle::Handle;
-pub use host_function::Caller;
+pub use program::Caller;
 pub use runtime::Runtime;
 pub use values::{FromValues, IntoValues};

@@ -1,17 +1,16 @@
-//! The functions that a host and its program may call in each other, and how values cross between them.
+//! The functions that a host and its program may call in each other.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sidle_ir::Type;
-use sidle_lang::PassedType;
+use sidle_vm::builtins::Word;
+use sidle_vm::{HostFunctions, Stop, Thread, WithThread};
 
-use super::host_function::HostFunction;
+use super::error::{AnyError, HostFailure};
+use super::signature::{Signature, failed, from_words, to_words};
 use super::values::{Datum, Form, data_of, forms_of};
-use super::{Error, ErrorKind, FromValues, Handle, IntoValues};
-use sidle_vm::Stop;
-use sidle_vm::builtins::{Machine, Word};
-use sidle_vm::{Thread, ThreadProvider};
+use super::{Error, ErrorKind, FromValues, IntoValues};
 
 pub struct Program {
     /// Each with its index among the artifact's functions.
@@ -22,15 +21,10 @@ pub struct Program {
 
 pub type Import = (Arc<HostFunction>, Signature);
 
-pub struct Signature {
-    pub parameters: Vec<Arc<PassedType>>,
-    pub results: Vec<Arc<PassedType>>,
-}
-
 impl Program {
     pub fn call<R: FromValues, A: IntoValues>(
         &self,
-        threads: &mut dyn ThreadProvider,
+        with_thread: &mut WithThread<'_>,
         name: &str,
         arguments: A,
     ) -> Result<R, Error> {
@@ -40,7 +34,7 @@ impl Program {
         let result_forms = forms_of::<R>();
         signature.check(name, &forms_of::<A>(), &result_forms).map_err(mismatch)?;
         let (mut arguments, mut results) = (data_of(arguments), Vec::new());
-        let outcome = threads.with_thread(&mut |thread| {
+        let outcome = with_thread(&mut |thread| {
             let words = to_words(thread, &signature.parameters, &mut arguments)?;
             let words = thread.call(*function, &words)?;
             results = from_words(thread, &signature.results, &result_forms, &words)?;
@@ -51,81 +45,81 @@ impl Program {
     }
 }
 
-impl Signature {
-    pub fn new(parameters: Vec<PassedType>, results: Vec<PassedType>) -> Signature {
-        let shared = |types: Vec<PassedType>| types.into_iter().map(Arc::new).collect();
-        Signature { parameters: shared(parameters), results: shared(results) }
-    }
+/// A host function's way back into the program that called it.
+///
+/// ```
+/// let source = "
+///     extern fn twice(step: fn(int) -> int, start: int) -> int;
+///     fn apply(step: fn(int) -> int, n: int) -> int { step(n) }
+///     fn run(factor: int) -> int { twice(|n| n * factor, 1) }";
+/// let mut runtime = sidle::Runtime::builder()
+///     .function("twice", |caller, (step, start): (sidle::Handle, i64)| {
+///         let once: i64 = caller.call("apply", (&step, start))?;
+///         Ok(caller.call::<i64>("apply", (&step, once))?)
+///     })
+///     .compile("a.sid", source)?;
+/// assert_eq!(runtime.call::<i64>("run", 7)?, 49);
+/// # Ok::<(), sidle::Error>(())
+/// ```
+pub struct Caller<'a> {
+    program: &'a Program,
+    with_thread: &'a mut WithThread<'a>,
+}
 
-    /// Whether Rust's types suit the function's. A handle's own type is known only when it is passed.
-    pub fn check(&self, name: &str, parameters: &[Form], results: &[Form]) -> Result<(), String> {
-        let suit = |forms: &[Form], types: &[Arc<PassedType>]| {
-            forms.len() == types.len() && forms.iter().zip(types).all(|(form, ty)| form.holds(ty.kind))
-        };
-        if suit(parameters, &self.parameters) && suit(results, &self.results) {
-            return Ok(());
+impl Caller<'_> {
+    /// Like [`Runtime::call`](super::Runtime::call), on the thread that called the host function.
+    ///
+    /// The host function may handle an error, or return it to end its caller too. The failed call lets go of each
+    /// `Mutex` that it held, and its deadlock fails no other wait. Nesting more than 1,000 deep, or with less than
+    /// 256 KiB left of the native stack, traps as a stack overflow.
+    ///
+    /// ```
+    /// let source = "
+    ///     extern fn attempt() -> bool;
+    ///     fn risky() { assert(1 > 2) }
+    ///     fn run() -> bool { attempt() }";
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("attempt", |caller, ()| Ok(caller.call::<()>("risky", ()).is_ok()))
+    ///     .compile("a.sid", source)?;
+    /// assert!(!runtime.call::<bool>("run", ())?);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
+        self.program.call(self.with_thread, name, arguments)
+    }
+}
+
+type Data = Vec<Datum<'static>>;
+type Untyped = dyn Fn(&mut Caller<'_>, Data) -> Result<Data, AnyError> + Send + Sync;
+
+pub struct HostFunction {
+    pub parameters: Vec<Form>,
+    pub results: Vec<Form>,
+    run: Box<Untyped>,
+}
+
+impl HostFunction {
+    pub fn new<A: FromValues, R: IntoValues + 'static>(
+        function: impl Fn(&mut Caller<'_>, A) -> Result<R, AnyError> + Send + Sync + 'static,
+    ) -> HostFunction {
+        HostFunction {
+            parameters: forms_of::<A>(),
+            results: forms_of::<R>(),
+            run: Box::new(move |caller, data| function(caller, A::take(&mut data.into_iter())?).map(data_of)),
         }
-        let own = [&self.parameters, &self.results].map(|types| types.iter().map(|ty| &ty.name[..]).collect());
-        let rusts = [parameters, results].map(|forms| forms.iter().map(|form| form.name()).collect());
-        Err(format!("`{name}` is `{}`, but the host's types are `{}`", function_type(own), function_type(rusts)))
     }
 }
 
-fn function_type([parameters, results]: [Vec<&str>; 2]) -> String {
-    let parameters = parameters.join(", ");
-    match results[..] {
-        [] => format!("fn({parameters})"),
-        [result] => format!("fn({parameters}) -> {result}"),
-        _ => format!("fn({parameters}) -> ({})", results.join(", ")),
+impl HostFunctions for Program {
+    fn call(&self, thread: &mut Thread<'_, '_>, import: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop> {
+        let (function, signature) = &self.imports[import];
+        let arguments = from_words(thread, &signature.parameters, &function.parameters, arguments)?;
+        let results = thread.run_host_code(|with_thread| {
+            let run =
+                || (function.run)(&mut Caller { program: self, with_thread }, arguments).map_err(Error::from_host);
+            panic::catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Stop::Host(Box::new(HostFailure::Panic(panic))))
+        })?;
+        let mut results = results.map_err(|error| failed(thread, error))?;
+        to_words(thread, &signature.results, &mut results)
     }
-}
-
-/// The scalars of `data`, which hold until the thread's next safepoint.
-pub fn to_words(thread: &mut Thread<'_, '_>, types: &[Arc<PassedType>], data: &mut [Datum]) -> Result<Vec<Word>, Stop> {
-    // Allocating one string may move the others, so all are rooted before any address is read.
-    for (datum, ty) in data.iter_mut().zip(types) {
-        if let Datum::Bytes(bytes) = datum {
-            let string = thread.new_string(bytes)?;
-            *datum = Datum::Handle(Handle::new(thread, ty, &[string]));
-        }
-    }
-    let mut words = Vec::new();
-    for (datum, ty) in data.iter().zip(types) {
-        match *datum {
-            Datum::Word(word) if ty.scalars == [Type::I32] => words.push(narrowed(word as i64)?),
-            Datum::Word(word) => words.push(word),
-            Datum::Handle(ref handle) => words.extend(handle.words(thread, ty).map_err(|error| failed(thread, error))?),
-            Datum::Bytes(_) => unreachable!("every string has become a handle"),
-        }
-    }
-    Ok(words)
-}
-
-/// Never a safepoint.
-pub fn from_words(
-    thread: &Thread<'_, '_>,
-    types: &[Arc<PassedType>],
-    forms: &[Form],
-    mut words: &[Word],
-) -> Result<Vec<Datum<'static>>, Stop> {
-    let no_string = |_| failed(thread, Error::new(ErrorKind::Mismatch, "expected a byte array, for a string"));
-    let datum = |(ty, form): (&Arc<PassedType>, &Form)| {
-        let own = words.split_off(..ty.scalars.len()).expect("there is a word for each scalar");
-        Ok(match form {
-            Form::Int if ty.scalars == [Type::I32] => Datum::Word(own[0] as i32 as Word),
-            Form::Int | Form::Float | Form::Bool => Datum::Word(own[0]),
-            Form::Bytes => Datum::Bytes(thread.bytes(own[0]).map_err(no_string)?.to_vec().into()),
-            Form::Handle => Datum::Handle(Handle::new(thread, ty, own)),
-        })
-    };
-    types.iter().zip(forms).map(datum).collect()
-}
-
-fn narrowed(int: i64) -> Result<Word, Stop> {
-    let too_large = |_| Error::new(ErrorKind::Mismatch, format!("{int} does not fit in an `i32`")).into_stop();
-    i32::try_from(int).map(|narrow| Word::from(narrow as u32)).map_err(too_large)
-}
-
-pub fn failed(thread: &Thread<'_, '_>, error: Error) -> Stop {
-    error.or_at(|| thread.backtrace().to_string()).into_stop()
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::compile::Compiled;
 use super::program::Program;
-use super::{Builder, Error, ErrorKind, FromValues, IntoValues};
+use super::{Error, ErrorKind, FromValues, IntoValues};
 use sidle_vm::builtins::{Reader, System};
-use sidle_vm::{CallResult, MainThread, Settings, ThreadProvider, Work};
+use sidle_vm::{MainThread, Settings};
 
 /// A compiled program with its own heap and statics.
 ///
@@ -24,26 +24,11 @@ use sidle_vm::{CallResult, MainThread, Settings, ThreadProvider, Work};
 /// ```
 pub struct Runtime {
     program: Arc<Program>,
-    engine: Engine,
-}
-
-struct Engine {
     main_thread: MainThread,
     runtime: sidle_vm::Runtime,
 }
 
 impl Runtime {
-    /// The settings of `sidle run`, and no host functions.
-    ///
-    /// ```
-    /// let mut runtime = sidle::Runtime::builder().compile("hello.sid", r#"fn main() { println("hello") }"#)?;
-    /// runtime.call::<()>("main", ())?;
-    /// # Ok::<(), sidle::Error>(())
-    /// ```
-    pub fn builder() -> Builder {
-        Builder::new()
-    }
-
     /// Calls a function of the program, on this thread.
     ///
     /// In source, that is any function that is not generic and takes no view, and a method is named `Type::method`.
@@ -64,7 +49,7 @@ impl Runtime {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
-        self.program.call(&mut self.engine, name, arguments)
+        self.program.call(&mut |work| self.runtime.enter(&mut self.main_thread, work), name, arguments)
     }
 
     pub(super) fn start(compiled: Compiled, settings: Settings) -> Result<Runtime, Error> {
@@ -73,24 +58,20 @@ impl Runtime {
         let code = sidle_vm::load(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let program = Arc::new(program);
         let system = System::standard(Vec::new(), Reader::shared());
-        let runtime = sidle_vm::Runtime::new(code, system, settings).map_err(refused)?;
-        let main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
-        let mut engine = Engine { main_thread, runtime: runtime.with_host_functions(program.clone()) };
+        let runtime =
+            sidle_vm::Runtime::new(code, system, settings).map_err(refused)?.with_host_functions(program.clone());
+        let mut main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
         if let Some(initialiser) = initialiser {
-            engine.with_thread(&mut |thread| thread.call(initialiser, &[])).map_err(Error::from_stopped)?;
+            runtime
+                .enter(&mut main_thread, &mut |thread| thread.call(initialiser, &[]))
+                .map_err(Error::from_stopped)?;
         }
-        Ok(Runtime { program, engine })
-    }
-}
-
-impl ThreadProvider for Engine {
-    fn with_thread(&mut self, work: &mut Work<'_>) -> CallResult {
-        self.runtime.enter(&mut self.main_thread, work)
+        Ok(Runtime { program, main_thread, runtime })
     }
 }
 
 impl fmt::Debug for Runtime {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Runtime").field("file", &self.engine.runtime.code().artifact().file_name).finish()
+        out.debug_struct("Runtime").field("file", &self.runtime.code().artifact().file_name).finish()
     }
 }

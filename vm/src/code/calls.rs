@@ -1,7 +1,8 @@
 //! Calls into compiled code and out to host functions, whose words pass through the thread context.
 
 use sidle_abi::ThreadContext;
-use sidle_abi::artifact::{Function, Scalar};
+use sidle_abi::artifact::Function;
+use sidle_abi::builtins::Kind;
 use sidle_abi::convention::{Class, Convention, Passed};
 
 use super::Code;
@@ -43,20 +44,24 @@ impl Code {
     }
 }
 
-fn read_words(thread: &ThreadContext, mut convention: Convention, scalars: &[Scalar]) -> Vec<u64> {
-    let word = |scalar: &Scalar| match convention.pass(scalar.class()) {
+fn class_of(kind: Kind) -> Class {
+    if kind == Kind::Float { Class::Float } else { Class::Int }
+}
+
+fn read_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind]) -> Vec<u64> {
+    let word = |&kind| match convention.pass(class_of(kind)) {
         Passed::InContext(index) => thread.extra_words[index].get(),
         Passed::InRegister(float) if float.class() == Class::Float => {
             thread.saved_floats[usize::from(float.number())].get()
         }
         Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
     };
-    scalars.iter().map(word).collect()
+    kinds.iter().map(word).collect()
 }
 
-fn write_words(thread: &ThreadContext, mut convention: Convention, scalars: &[Scalar], words: &[u64]) {
-    for (scalar, &word) in scalars.iter().zip(words) {
-        match convention.pass(scalar.class()) {
+fn write_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind], words: &[u64]) {
+    for (&kind, &word) in kinds.iter().zip(words) {
+        match convention.pass(class_of(kind)) {
             Passed::InContext(index) => thread.extra_words[index].set(word),
             Passed::InRegister(float) if float.class() == Class::Float => {
                 thread.saved_floats[usize::from(float.number())].set(word)

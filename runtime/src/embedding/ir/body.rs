@@ -2,7 +2,7 @@
 
 use sidle_ir::{Access, Builder, CastOp, Constant, Context, Global, Intrinsic, Scalar, Scope, ScopeData, Symbol};
 
-use super::module::{add_global, declare};
+use super::symbols::{add_global, declare};
 use super::{Function, Operator, Type};
 
 /// Appends instructions to the current block of a function, which is at first its entry.

@@ -45,7 +45,9 @@ macro_rules! example {
 mod body;
 mod module;
 mod operators;
+mod symbols;
 
 pub use body::{Block, Body, Value, Variable};
-pub use module::{Function, Module};
+pub use module::Module;
 pub use operators::{Operator, Type};
+pub use symbols::Function;

@@ -1,11 +1,12 @@
-//! A module under construction, and its symbols.
+//! A module under construction.
 
 use std::fmt;
 
-use sidle_ir::{Constant, Context, Global, Linkage, Signature, Symbol, SymbolKind, text};
+use sidle_ir::{Constant, Global, text};
 
 use super::body::Home;
-use super::{Body, Type, Variable};
+use super::symbols::{add_global, declare};
+use super::{Body, Function, Type, Variable};
 
 /// Functions and globals, for [`Builder::compile_module`](crate::Builder::compile_module).
 ///
@@ -19,19 +20,6 @@ use super::{Body, Type, Variable};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Module(sidle_ir::Module);
-
-/// A function of one [`Module`].
-///
-/// ```
-/// let mut module = sidle::ir::Module::new("a.mine");
-/// let endless: sidle::ir::Function = module.declare("endless", &[], None);
-/// module.define(endless, |body| {
-///     body.call(endless, &[]);
-///     body.ret(None);
-/// });
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Function(pub(super) Symbol);
 
 impl Module {
     /// An empty module. Backtraces call its source `file_name`.
@@ -111,18 +99,4 @@ impl fmt::Display for Module {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&text::print(&self.0))
     }
-}
-
-pub(super) fn declare(context: &mut Context, name: &str, parameters: &[Type], result: Option<Type>) -> Function {
-    let parameters: Vec<_> = parameters.iter().map(|ty| ty.full()).collect();
-    let signature = Signature::collected(&parameters, Type::full_result(result));
-    let Some(known) = context.lookup(name) else {
-        return Function(context.declare(name, Linkage::External, SymbolKind::Function(signature)));
-    };
-    assert!(context.signature(known) == Some(&signature), "`{name}` is declared again with other types");
-    Function(known)
-}
-
-pub(super) fn add_global(context: &mut Context, global: Global) -> Symbol {
-    context.declare(&format!("sidle.global.{}", context.symbols.len()), Linkage::Internal, SymbolKind::Global(global))
 }
