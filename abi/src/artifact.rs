@@ -54,6 +54,8 @@ pub struct Artifact {
     pub stack_maps: Vec<StackMap>,
     /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address.
     pub watermark_stubs: u32,
+    /// The write barrier that the code has.
+    pub barrier: crate::BarrierSpec,
     /// Every store of a root outside the heap marks its [card](crate::CARDS).
     pub marks_cards: bool,
     pub source_map: SourceMap,

@@ -4,5 +4,6 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod diagnostics;
+mod error;
 pub mod input;
 pub mod pipeline;

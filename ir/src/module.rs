@@ -38,6 +38,8 @@ pub struct Context {
     pub inlined: Vec<(Symbol, Symbol)>,
     /// The front end takes the tag only of objects that have one, so no test for an array is needed. This is not printed.
     pub tags_only_records: bool,
+    /// The write barrier that has been expanded. This is not printed.
+    pub barrier: sidle_abi::BarrierSpec,
     /// The barriers mark cards, so a minor collection may skip the roots whose cards are clear. This is not printed.
     pub marks_cards: bool,
     /// Lines that are printed again: the source's name, the data layout, the triple, comdats and module assembly.

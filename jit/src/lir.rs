@@ -68,7 +68,7 @@ pub struct Block {
     pub cold: bool,
     pub innermost_loop: Option<usize>,
     /// Runs on each iteration of its innermost loop.
-    pub on_every_turn: bool,
+    pub on_every_iteration: bool,
 }
 
 pub struct Loop {
@@ -262,19 +262,30 @@ pub enum CallTarget {
 }
 
 impl Op {
+    /// Whether it is pure, and whether it has a stack map.
+    fn effects(&self) -> (bool, bool) {
+        use Op::*;
+        match self {
+            Load { volatile, .. } => (!volatile, false),
+            Copy | Alu(..) | Shift(..) | Divide { .. } | MultiplyHigh | Extend { .. } => (true, false),
+            Float(..) | Convert(..) | SetIf(_) | Select(_) | AddressOf(_) => (true, false),
+            Store { .. } | Prefetch(_) | Remember | Exchange { .. } | CompareExchange { .. } | Fence => (false, false),
+            Allocate { reserve, .. } => (false, *reserve > 0),
+            Call { .. } | Poll | AllocateArray { .. } => (false, true),
+            Enter(_) | KeepAlive | Jump | Branch(_) | Switch { .. } | Return(_) | TailCall(..) | Unreachable => {
+                (false, false)
+            }
+        }
+    }
+
     /// Whether it may go if its results are unused.
     pub fn is_pure(&self) -> bool {
-        match self {
-            Op::Load { volatile, .. } => !volatile,
-            Op::Copy | Op::Alu(..) | Op::Shift(..) | Op::Divide { .. } | Op::MultiplyHigh | Op::Extend { .. } => true,
-            Op::Float(..) | Op::Convert(..) | Op::SetIf(_) | Op::Select(_) | Op::AddressOf(_) => true,
-            _ => false,
-        }
+        self.effects().0
     }
 
     /// Whether the runtime may find this instruction on the stack, and so needs its map.
     pub fn has_stack_map(&self) -> bool {
-        matches!(self, Op::Call { .. } | Op::Poll | Op::AllocateArray { .. } | Op::Allocate { reserve: 1.., .. })
+        self.effects().1
     }
 
     /// The registers that an instruction other than a call overwrites, once it has read its uses.

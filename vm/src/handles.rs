@@ -80,6 +80,7 @@ impl Drop for Root {
 
 #[cfg(test)]
 mod tests {
+    use sidle_abi::{Artifact, BarrierSpec};
     use sidle_gc::Config;
 
     use super::*;
@@ -88,7 +89,7 @@ mod tests {
 
     #[test]
     fn minor_collections_visit_only_the_handles_of_young_objects() {
-        let code = crate::load(Default::default()).unwrap();
+        let code = crate::load(Artifact { barrier: BarrierSpec::Generational, ..Artifact::default() }).unwrap();
         let system = System::new(Vec::new(), Reader::empty(), Box::new(std::io::sink()), Box::new(std::io::sink()));
         let heap = Config { nursery: Some(16 << 10), verify: true, ..Config::default() };
         let settings = Settings { heap, stack_bytes: None, on_collection: None, on_sample: None };

@@ -94,11 +94,15 @@ pub enum StartError {
     Heap(#[from] sidle_gc::Error),
     #[error("cannot reserve address space for the stack: {0}")]
     Stack(#[from] io::Error),
+    #[error("the code lacks the write barrier that this collector needs")]
+    Barrier,
 }
 
 impl Runtime {
-    /// `code` must have barriers if the collector needs them.
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
+        if !code.artifact().barrier.serves(settings.heap.collector.barrier_spec()) {
+            return Err(StartError::Barrier);
+        }
         let under_stress = settings.heap.stress.is_some();
         signals::install();
         let static_objects = StaticObjects::new(&code);

@@ -5,25 +5,28 @@ mod loading;
 
 use std::io;
 
-use sidle_abi::Artifact;
+use sidle_abi::{Artifact, BarrierSpec};
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::{self, Level};
 use sidle_gc::{Collector, Config, Stress};
 use sidle_vm::builtins::{Reader, System};
-use sidle_vm::{Runtime, Settings, Stop, Stopped};
+use sidle_vm::{Runtime, Settings, StartError, Stop, Stopped};
 
 fn compile(name: &str, text: &str, level: Level) -> Artifact {
     let input = Input { name: name.into(), text: text.into(), language: Language::of(name.as_ref()) };
-    pipeline::generate(pipeline::lower(input.program().unwrap(), level).unwrap(), Collector::SEMISPACE, false).unwrap()
+    pipeline::lower(input.program().unwrap(), level).unwrap().generate(BarrierSpec::None, &Default::default()).unwrap()
 }
 
 /// Every object moves at every safepoint.
 fn start(artifact: Artifact) -> Runtime {
-    let heap =
-        Config { collector: Collector::SEMISPACE, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
+    start_on(Collector::SEMISPACE, artifact).unwrap()
+}
+
+fn start_on(collector: Collector, artifact: Artifact) -> Result<Runtime, StartError> {
+    let heap = Config { collector, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
     let system = System::new(Vec::new(), Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
     let settings = Settings { heap, stack_bytes: Some(1 << 20), on_collection: None, on_sample: None };
-    Runtime::new(sidle_vm::load(artifact).unwrap(), system, settings).unwrap()
+    Runtime::new(sidle_vm::load(artifact).unwrap(), system, settings)
 }
 
 /// The exit status, or the fault that the runtime caught.
@@ -34,4 +37,10 @@ fn run(runtime: &Runtime) -> Result<i64, String> {
         Err(Stopped { stop: Stop::Fault(message), backtrace }) => Err(format!("{message}\n{backtrace}")),
         Err(Stopped { stop, backtrace }) => panic!("{stop:?}\n{backtrace}"),
     }
+}
+
+#[test]
+fn code_without_barriers_is_refused_a_generational_heap() {
+    let artifact = compile("empty.sid", "fn main() {}", Level::O0);
+    assert!(matches!(start_on(Collector::GENERATIONAL, artifact), Err(StartError::Barrier)));
 }

@@ -34,7 +34,7 @@ impl NextUses {
         for (block, needs) in body.blocks.iter().zip(&blocks).filter(|(block, _)| !block.cold) {
             if let Some(around) = block.innermost_loop {
                 loops[around].include(needs);
-                let certain = needs.first_certain_call.filter(|_| block.on_every_turn);
+                let certain = needs.first_certain_call.filter(|_| block.on_every_iteration);
                 loops[around].first_certain_call = loops[around].first_certain_call.or(certain);
             }
         }

@@ -56,6 +56,7 @@ pub fn link(
         code_start,
         globals: shared.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect(),
         static_objects: data::static_objects(context, layout),
+        barrier: context.barrier,
         marks_cards: context.marks_cards,
         source_map: positions::empty_map(context),
         ..artifact

@@ -49,25 +49,43 @@ impl Selector<'_> {
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], result: Type) -> Virtuals {
+        use Intrinsic::*;
+        let words = |this: &mut Self| Virtuals::from_iter(arguments.iter().map(|&argument| this.scalar(argument)));
         match intrinsic {
-            Intrinsic::Length => smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
-            Intrinsic::Tag => smallvec![self.tag(arguments[0])],
-            Intrinsic::ContextWord => {
+            Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => {
+                let words = words(self);
+                return smallvec![self.allocate(intrinsic, &words)];
+            }
+            Length => return smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
+            Tag => return smallvec![self.tag(arguments[0])],
+            ContextWord => {
                 let place = Place::new(Base::Context, &[]).plus(self.context_offset(self.current));
-                smallvec![self.load_word(&place, WORD as u8, Class::Int, false)]
+                return smallvec![self.load_word(&place, WORD as u8, Class::Int, false)];
             }
-            _ if intrinsic.is_pure() => self.lanewise(arguments, |this, lanes| {
-                this.arithmetic(intrinsic, lanes, this.function[arguments[0]].ty, result)
-            }),
-            _ => {
-                let words: Virtuals = arguments.iter().map(|&argument| self.scalar(argument)).collect();
-                if intrinsic.allocates() {
-                    return smallvec![self.allocate(intrinsic, &words)];
-                }
-                self.intrinsic_effect(intrinsic, arguments, &words);
-                Virtuals::new()
+            Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum | FpToSiSat | SMin | SMax
+            | UMin | UMax | Abs => {
+                let ty = self.function[arguments[0]].ty;
+                return self.lanewise(arguments, |this, lanes| this.arithmetic(intrinsic, lanes, ty, result));
             }
+            Poll => {
+                (self.polled, self.open_reservation) = (true, None);
+                self.effect(Op::Poll, &[]);
+            }
+            KeepAlive | Remember => {
+                let words = words(self);
+                self.effect(if intrinsic == KeepAlive { Op::KeepAlive } else { Op::Remember }, &words);
+            }
+            Memset => {
+                let words = words(self);
+                self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]);
+            }
+            Memcpy | Memmove => {
+                let words = words(self);
+                self.copy(arguments[0], arguments[1], &words);
+            }
+            PointerBase | PointerOffset => unreachable!("the statepoint rewrite replaces @{}", intrinsic.name()),
         }
+        Virtuals::new()
     }
 
     pub(super) fn context_offset(&self, call: Value) -> i32 {
@@ -89,19 +107,6 @@ impl Selector<'_> {
         let shape = self.alu_constant(AluOp::And, first_byte, Header::SHAPE_MASK.into());
         let is_record = self.compare_ints(IntPredicate::Eq, 64, shape, zero);
         self.choose(&is_record, tag, zero)
-    }
-
-    fn intrinsic_effect(&mut self, intrinsic: Intrinsic, arguments: &[Value], words: &[Virtual]) {
-        match intrinsic {
-            Intrinsic::Poll => {
-                (self.polled, self.open_reservation) = (true, None);
-                self.effect(Op::Poll, &[]);
-            }
-            Intrinsic::KeepAlive => self.effect(Op::KeepAlive, words),
-            Intrinsic::Remember => self.effect(Op::Remember, words),
-            Intrinsic::Memset => self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]),
-            _ => self.copy(arguments[0], arguments[1], words),
-        }
     }
 
     fn arithmetic(&mut self, intrinsic: Intrinsic, lanes: &[Virtual], argument: Type, result: Type) -> Virtual {
@@ -129,7 +134,7 @@ impl Selector<'_> {
                 let negated = self.cut(negated, scalar.bits());
                 self.best_int(IntPredicate::Sgt, scalar.bits(), first, negated)
             }
-            _ => unreachable!("the statepoint rewrite replaces @{}", intrinsic.name()),
+            _ => unreachable!("@{} is no arithmetic", intrinsic.name()),
         }
     }
 

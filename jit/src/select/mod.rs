@@ -156,9 +156,19 @@ impl Selector<'_> {
             Op::CompareExchange { .. } => self.compare_exchange(operands[0], operands[1], operands[2]),
             Op::Call(ref call) => self.call(call),
             Op::Relocate { .. } => self.relocated_copy(value),
-            _ => {
+            Op::Store(_)
+            | Op::Fence(_)
+            | Op::Jump
+            | Op::Branch
+            | Op::Switch
+            | Op::Return
+            | Op::Unreachable
+            | Op::Resume => {
                 self.select_statement(value);
                 Virtuals::new()
+            }
+            Op::Parameter(_) | Op::Constant(_) | Op::Phi | Op::LandingPad { .. } | Op::IndirectBranch => {
+                unreachable!("{:?} has no code of its own, or `check` refuses it", data.op)
             }
         }
     }
@@ -177,7 +187,7 @@ impl Selector<'_> {
             Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
             Op::Return => self.return_results(data.operands.first().copied()),
             Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
-            ref op => unreachable!("`check` refuses {op:?}"),
+            ref op => unreachable!("{op:?} has a result"),
         }
     }
 

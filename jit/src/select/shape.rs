@@ -70,7 +70,7 @@ impl Order {
             empty.successors = successors;
             empty.predecessors = cfg.predecessors(block).iter().map(|&from| order.indices[from]).collect();
             let latch = empty.innermost_loop.map(|around| order.blocks[order.loops[around].blocks.end - 1]);
-            empty.on_every_turn = latch.is_some_and(|latch| dominators.dominates(block, latch));
+            empty.on_every_iteration = latch.is_some_and(|latch| dominators.dominates(block, latch));
         }
         order
     }

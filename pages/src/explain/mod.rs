@@ -77,16 +77,16 @@ pub fn page(
     for function in &mut module.functions {
         histories.entry(function.symbol).or_default().record(0, sources, &module.context, function);
     }
-    let lowered = pipeline::lower_observed(module, level, |pass, context, function| {
+    let mut lowered = pipeline::lower_observed(module, level, |pass, context, function| {
         let history = histories.entry(function.symbol).or_default();
         history.record(next_step(&passes, history.step, pass), sources, context, function);
     })?;
-    let mut lowered = lowered.with_barriers(collector);
+    sidle_passes::barriers::expand_barriers(&mut lowered.module, collector.barrier_spec());
     for function in &mut lowered.module.functions {
         let history = histories.entry(function.symbol).or_default();
         history.record(passes.len() + 1, sources, &lowered.module.context, function);
     }
-    let options = sidle_jit::Options { traced: true, ..lowered.jit_options(false) };
+    let options = sidle_jit::Options { traced: true, ..lowered.options };
     let code = sidle_jit::compile(lowered.module.clone(), &host, &options)?;
 
     let Module { context, functions } = &lowered.module;

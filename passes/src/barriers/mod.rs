@@ -17,6 +17,7 @@ use cards::CardMarking;
 pub use elision::stores_needing_barriers;
 
 pub fn expand_barriers(module: &mut Module, spec: BarrierSpec) {
+    module.context.barrier = spec;
     match spec {
         BarrierSpec::None => {}
         BarrierSpec::Generational => {

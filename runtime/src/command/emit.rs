@@ -56,9 +56,8 @@ impl Emit {
             }
             Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
             Stage::Asm | Stage::Stackmaps => {
-                let lowered = pipeline::lower(module, level)?.with_barriers(self.compile.collector);
-                let options = lowered.jit_options(false);
-                let artifact = lowered.generate_for(&host, &options)?;
+                let artifact =
+                    pipeline::lower(module, level)?.generate(self.compile.collector.barrier_spec(), &host)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {
                     sidle_jit::write_assembly(&artifact, &mut listing)

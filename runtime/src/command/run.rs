@@ -155,12 +155,12 @@ impl Run {
             sidle_passes::statepoints::keep_addresses_current(&mut module);
             return Ok(Executable::Ir(module));
         }
-        let lowered = pipeline::lower(input.program()?, self.compile.level)?.with_barriers(heap.collector);
-        let mut options = lowered.jit_options(heap.verify);
-        options.frame_pointers = self.perf_map;
+        let mut lowered = pipeline::lower(input.program()?, self.compile.level)?.checking_maps(heap.verify);
+        lowered.options.frame_pointers = self.perf_map;
         // The first of several merged allocations would be charged with them all.
-        options.merge_allocations &= self.gc_report.is_none();
-        let code = sidle_vm::load(lowered.generate(&options)?).map_err(|it| CompileError::Resources(it.to_string()))?;
+        lowered.options.merge_allocations &= self.gc_report.is_none();
+        let artifact = lowered.generate(heap.collector.barrier_spec(), &Default::default())?;
+        let code = sidle_vm::load(artifact).map_err(|it| CompileError::Resources(it.to_string()))?;
         if self.perf_map {
             perf_map::write(&code)?;
         }

@@ -53,9 +53,8 @@ fn compile_here(
         Language::Ir => ir_library(input, runnable_ir(input, functions)?, functions),
     };
     let mut supplied = supplied(functions, imports)?;
-    let lowered = pipeline::lower(module, level)?.with_barriers(heap.collector);
-    let options = lowered.jit_options(heap.verify);
-    let artifact = lowered.generate_for(&Host::with(supplied.keys().cloned()), &options)?;
+    let lowered = pipeline::lower(module, level)?.checking_maps(heap.verify);
+    let artifact = lowered.generate(heap.collector.barrier_spec(), &Host::with(supplied.keys().cloned()))?;
 
     let indices: FxHashMap<&String, usize> = artifact.functions.iter().map(|it| &it.name).zip(0..).collect();
     let export = |Prototype { name, symbol, parameters, results, .. }| {

@@ -32,7 +32,7 @@ pub trait Stages {
     /// Makes machine code. An error is a finding of the stack-map checker.
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
         // Barriers do nothing on a heap without generations, so the same code serves both collectors.
-        pipeline::generate(lowered, Collector::GENERATIONAL, true)
+        lowered.checking_maps(true).generate(Collector::GENERATIONAL.barrier_spec(), &Default::default())
     }
 
     /// Gives the code a heap.

@@ -21,9 +21,9 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
         return report.gaps.push(format!("the machine code, since at {} {}", place(refused.position), refused.message));
     }
     for level in [Level::O0, Level::O2] {
-        match pipeline::lower(module.clone(), level)
-            .and_then(|lowered| pipeline::generate(lowered, Collector::GENERATIONAL, true))
-        {
+        match pipeline::lower(module.clone(), level).and_then(|lowered| {
+            lowered.checking_maps(true).generate(Collector::GENERATIONAL.barrier_spec(), &Default::default())
+        }) {
             Ok(_) => {}
             Err(CompileError::Miscompiled(message)) => return report.add_fault("", || message),
             Err(CompileError::Resources(message)) => return report.gaps.push(format!("the machine code: {message}")),

@@ -69,17 +69,16 @@ impl Stages for Faulty {
         if self.heeds(Check::Verifier) { lowered.verified() } else { Ok(lowered) }
     }
 
-    fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
-        let mut lowered = lowered.with_barriers(Collector::GENERATIONAL);
+    fn generate(&self, Lowered { mut module, options }: Lowered) -> Result<Artifact, CompileError> {
+        sidle_passes::barriers::expand_barriers(&mut module, sidle_abi::BarrierSpec::Generational);
         if let Fault::Barriers(damage) = self.fault {
-            lowered.module.functions.iter_mut().for_each(damage);
+            module.functions.iter_mut().for_each(damage);
         }
-        let options = lowered.jit_options(true);
         let options = Options { check_maps: self.heeds(Check::MapChecker), ..options };
-        match self.fault {
-            Fault::Code(fault) => Ok(fault.compile(lowered.module, &options)?),
-            Fault::Rewrite(_) | Fault::Barriers(_) | Fault::Collector(_) => lowered.generate(&options),
-        }
+        Ok(match self.fault {
+            Fault::Code(fault) => fault.compile(module, &options)?,
+            _ => sidle_jit::compile(module, &Default::default(), &options)?.artifact,
+        })
     }
 
     fn start(&self, code: Code, system: System, mut settings: Settings) -> Result<Runtime, StartError> {
