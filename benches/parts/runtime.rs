@@ -29,13 +29,8 @@ pub fn operations(criterion: &mut Criterion) {
             let sidle = &*sidle;
             bencher.iter_custom(|count| {
                 let mut command = Command::new(sidle);
-                command
-                    .arg("run")
-                    .args(options)
-                    .arg(path("parts/operations.sid"))
-                    .arg(operation)
-                    .arg(count.to_string());
-                let ran = command.output().unwrap();
+                command.arg("run").args(options).arg(path("parts/operations.sid"));
+                let ran = command.args([operation, &count.to_string()]).output().unwrap();
                 assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
                 Duration::from_nanos(String::from_utf8_lossy(&ran.stdout).trim().parse().unwrap())
             });

@@ -6,16 +6,15 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-/// The commands are words with single spaces between them, run in the folder of the build.
+/// The commands are words with single spaces between them, run in the folder of the build. `env` replaces itself with
+/// the program that it starts, so that program is what is measured.
 struct Peer {
     name: &'static str,
     source: &'static str,
     version: &'static str,
     build: &'static str,
     run: &'static str,
-    /// Options that follow the first word of `run`.
-    tuned_options: &'static [&'static str],
-    tuned_environment: Option<(&'static str, &'static str)>,
+    run_tuned: &'static str,
 }
 
 static PEERS: [Peer; 3] = [
@@ -25,33 +24,25 @@ static PEERS: [Peer; 3] = [
         version: "javac --version",
         build: "javac Main.java",
         run: "java -cp . Main",
-        tuned_options: &[
-            // An older JDK has no compact headers.
-            "-XX:+IgnoreUnrecognizedVMOptions",
-            "-XX:+UseSerialGC",
-            "-XX:+UseTransparentHugePages",
-            "-XX:+UseCompactObjectHeaders",
-            "-Xmn600m",
-        ],
-        tuned_environment: None,
+        // An older JDK has no compact headers, and ignores that option.
+        run_tuned: "java -XX:+IgnoreUnrecognizedVMOptions -XX:+UseSerialGC -XX:+UseTransparentHugePages \
+                    -XX:+UseCompactObjectHeaders -Xmn600m -cp . Main",
     },
     Peer {
         name: "OCaml",
         source: "main.ml",
         version: "ocamlopt -version",
         build: "ocamlopt -inline 100 main.ml -o main-ocaml",
-        run: "./main-ocaml",
-        tuned_options: &[],
-        tuned_environment: Some(("OCAMLRUNPARAM", "s=32M,o=400")),
+        run: "env -u OCAMLRUNPARAM ./main-ocaml",
+        run_tuned: "env OCAMLRUNPARAM=s=32M,o=400 ./main-ocaml",
     },
     Peer {
         name: "Go",
         source: "main.go",
         version: "go version",
         build: "go build -o main-go main.go",
-        run: "./main-go",
-        tuned_options: &[],
-        tuned_environment: Some(("GOGC", "800")),
+        run: "env -u GOGC ./main-go",
+        run_tuned: "env GOGC=800 ./main-go",
     },
 ];
 
@@ -67,7 +58,7 @@ impl Installed {
         let prefix = env::var_os("PEERS").and_then(|prefix| std::path::absolute(prefix).ok());
         let mut installed = Installed { prefix, peers: Vec::new() };
         for peer in &PEERS {
-            match installed.command(peer.version, &[], Path::new(".")).output() {
+            match installed.command(peer.version, Path::new(".")).output() {
                 Ok(answer) if answer.status.success() => {
                     eprintln!("{}: {}", peer.name, String::from_utf8_lossy(&answer.stdout).trim());
                     installed.peers.push(peer);
@@ -88,21 +79,17 @@ impl Installed {
         let mut commands = Vec::new();
         for peer in &self.peers {
             fs::copy(workload.join(peer.source), scratch.join(peer.source))?;
-            let built = self.command(peer.build, &[], scratch).output()?;
+            let built = self.command(peer.build, scratch).output()?;
             ensure!(built.status.success(), "`{}` failed:\n{}", peer.build, String::from_utf8_lossy(&built.stderr));
-            let mut default = self.command(peer.run, &[], scratch);
-            peer.tuned_environment.iter().for_each(|(name, _)| _ = default.env_remove(name));
-            let mut tuned = self.command(peer.run, peer.tuned_options, scratch);
-            tuned.envs(peer.tuned_environment);
-            commands.extend([default, tuned]);
+            commands.extend([peer.run, peer.run_tuned].map(|line| self.command(line, scratch)));
         }
         Ok(commands)
     }
 
-    fn command(&self, line: &str, options: &[&str], folder: &Path) -> Command {
+    fn command(&self, line: &str, folder: &Path) -> Command {
         let words: Vec<&str> = line.split(' ').collect();
         let mut command = Command::new(words[0]);
-        command.args(options).args(&words[1..]).current_dir(folder);
+        command.args(&words[1..]).current_dir(folder);
         if let Some(prefix) = &self.prefix {
             let mut search = prefix.join("bin:").into_os_string();
             search.push(env::var_os("PATH").unwrap_or_default());

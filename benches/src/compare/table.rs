@@ -19,7 +19,7 @@ pub struct Row {
     pub peers: Vec<Figure>,
 }
 
-/// Sidle's figures over those of the fastest setting.
+/// Sidle's figures over those of one setting.
 #[derive(Clone, Copy)]
 pub struct Ratios {
     pub time: f64,
@@ -31,23 +31,29 @@ impl Row {
         (0..self.peers.len()).min_by(|&a, &b| self.peers[a].seconds.total_cmp(&self.peers[b].seconds))
     }
 
-    fn ratios(&self) -> Option<Ratios> {
-        let fastest = self.peers[self.fastest()?];
-        Some(Ratios { time: self.sidle.seconds / fastest.seconds, memory: self.sidle.mebibytes / fastest.mebibytes })
+    fn ratios(&self, setting: usize) -> Ratios {
+        let peer = self.peers[setting];
+        Ratios { time: self.sidle.seconds / peer.seconds, memory: self.sidle.mebibytes / peer.mebibytes }
     }
 }
 
+fn geometric_mean(all: &[Ratios]) -> Ratios {
+    let mean = |of: fn(&Ratios) -> f64| (all.iter().map(|each| of(each).ln()).sum::<f64>() / all.len() as f64).exp();
+    Ratios { time: mean(|each| each.time), memory: mean(|each| each.memory) }
+}
+
 impl Table {
-    /// Those of each workload, and last their geometric mean. Empty without peers.
+    /// Against the fastest setting on each workload, and last their geometric mean. Empty without peers.
     pub fn ratios(&self) -> Vec<(&str, Ratios)> {
-        let mut all: Vec<_> = self.rows.iter().filter_map(|row| Some((&row.workload[..], row.ratios()?))).collect();
-        let mean = |of: fn(&Ratios) -> f64| {
-            (all.iter().map(|(_, ratios)| of(ratios).ln()).sum::<f64>() / all.len() as f64).exp()
-        };
-        if !all.is_empty() {
-            all.push(("Geometric mean", Ratios { time: mean(|each| each.time), memory: mean(|each| each.memory) }));
-        }
-        all
+        let (names, all): (Vec<_>, Vec<_>) =
+            self.rows.iter().filter_map(|row| Some((&row.workload[..], row.ratios(row.fastest()?)))).unzip();
+        let mean = (!all.is_empty()).then(|| ("Geometric mean", geometric_mean(&all)));
+        names.into_iter().zip(all).chain(mean).collect()
+    }
+
+    fn mean_against(&self, setting: usize) -> String {
+        let mean = geometric_mean(&Vec::from_iter(self.rows.iter().map(|row| row.ratios(setting))));
+        format!("{:.2} / {:.2}", mean.time, mean.memory)
     }
 }
 
@@ -60,20 +66,19 @@ impl fmt::Display for Table {
         for row in &self.rows {
             let mut cells =
                 vec![format!("`{}`", row.workload), figure(&row.sidle), format!("{:.0}%", 100.0 * row.collecting)];
-            cells.extend(
-                row.peers
-                    .iter()
-                    .map(figure)
-                    .enumerate()
-                    .map(|(index, cell)| if Some(index) == row.fastest() { format!("**{cell}**") } else { cell }),
-            );
-            cells.extend(row.ratios().into_iter().flat_map(ratio_cells));
+            cells.extend(row.peers.iter().map(figure));
+            if let Some(fastest) = row.fastest() {
+                cells[3 + fastest] = format!("**{}**", cells[3 + fastest]);
+                cells.extend(ratio_cells(row.ratios(fastest)));
+            }
             lines.push(cells);
         }
         write!(out, "Seconds / peak resident MiB of the whole process.")?;
         if let Some((name, mean)) = self.ratios().pop() {
             write!(out, " Time and Memory are Sidle's over the fastest peer's, which is bold.")?;
-            lines.push([&[name.to_owned()][..], &vec![String::new(); heading.len() - 1], &ratio_cells(mean)].concat());
+            write!(out, "\nIn the last row, each peer's column has Sidle's time / memory over that peer's.")?;
+            let means = (0..self.settings.len()).map(|setting| self.mean_against(setting));
+            lines.push([name, "", ""].map(String::from).into_iter().chain(means).chain(ratio_cells(mean)).collect());
             heading.extend(["Time", "Memory"].map(String::from));
         }
         writeln!(out, "\n")?;
@@ -102,13 +107,13 @@ pub mod tests {
     }
 
     #[test]
-    fn both_ratios_are_against_the_fastest_setting() {
+    fn the_ratios_are_against_the_fastest_setting_and_the_means_against_each_too() {
         let expected = "\
 | Workload       | Sidle     | Collecting | Go           | Go tuned      | Time | Memory |
 | -------------- | --------- | ---------- | ------------ | ------------- | ---- | ------ |
 | `a`            | 1.00 / 10 | 25%        | 9.00 / 1     | **8.00 / 40** | 0.12 | 0.25   |
 | `b`            | 4.00 / 9  | 25%        | **2.00 / 9** | 3.00 / 1      | 2.00 | 1.00   |
-| Geometric mean |           |            |              |               | 0.50 | 0.50   |
+| Geometric mean |           |            | 0.47 / 3.16  | 0.41 / 1.50   | 0.50 | 0.50   |
 ";
         assert_eq!(example().to_string().split_once("\n\n").unwrap().1, expected);
     }
