@@ -1,5 +1,6 @@
 //! What a pass is, and how a list of them runs over a module, on several threads where that pays.
 
+use rustc_hash::FxHashSet;
 use sidle_ir::analysis::memory::MemorySsa;
 use sidle_ir::{Context, Function, Module, well_formed};
 
@@ -36,6 +37,12 @@ impl Pass {
     /// The rows that an observer is shown when this one runs.
     pub fn steps(&self) -> Vec<&Pass> {
         if let Run::Composite { steps, .. } = self.run { steps() } else { vec![self] }
+    }
+
+    /// The names of the rows that this one is made of, each once; none unless it is a composite.
+    pub fn parts(&self) -> Vec<&str> {
+        let mut seen = FxHashSet::from_iter([self.name]);
+        self.steps().into_iter().map(|step| step.name).filter(|&name| seen.insert(name)).collect()
     }
 
     fn is_per_function(&self) -> bool {

@@ -91,9 +91,10 @@ pub fn named_passes(name: &str) -> Result<Vec<&'static Pass>, String> {
 fn passes_help() -> String {
     let mut help = "The passes to run, in order and separated by commas, from:\n  O2 (the whole optimiser)".to_owned();
     for pass in PASSES {
-        _ = match pass.aliases {
-            [] => write!(help, "\n  {}", pass.name),
-            aliases => write!(help, "\n  {} (or {})", pass.name, aliases.join(", ")),
+        _ = match (pass.aliases, &pass.parts()[..]) {
+            ([], []) => write!(help, "\n  {}", pass.name),
+            (aliases, []) => write!(help, "\n  {} (or {})", pass.name, aliases.join(", ")),
+            (_, parts) => write!(help, "\n  {} (runs {})", pass.name, parts.join(", ")),
         };
     }
     help

@@ -19,6 +19,8 @@ pub fn validate_passes(written: &Module, passes: &[&Pass], entry: &Entry) -> Rep
     let mut modules = [written.clone(), written.clone()];
     sidle_passes::run_passes(&mut modules[1], passes);
     let mut report = Report::default();
+    let composites = passes.iter().filter(|pass| !pass.parts().is_empty());
+    report.coverage.extend(composites.map(|pass| format!("`{}` runs {}", pass.name, pass.parts().join(", "))));
     // Trials know a symbol by its number in both modules, so they do without the preparations that add symbols.
     let mut expanded = modules.clone();
     expanded.iter_mut().for_each(sidle_passes::expand_library_calls);
