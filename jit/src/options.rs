@@ -5,7 +5,7 @@ use sidle_abi::builtins;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
-    /// Keeps which IR value each instruction and each root comes from, for [`Compiled::listings`](crate::Compiled::listings).
+    /// Keeps which IR value each instruction and each root comes from, for listings.
     pub traced: bool,
     /// Lets allocations with no call between them share one test for room, and so one safepoint.
     pub merge_allocations: bool,
