@@ -2,7 +2,7 @@
 //!
 //! Users' text reaches a page only inside that JSON, and the scripts make only text nodes of it.
 //!
-//! This crate does not know the command: a page shows the options that its caller hands it.
+//! This crate does not know the command: a page shows the words that its caller hands it.
 
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::print_stderr)]

@@ -3,8 +3,6 @@
 mod sites;
 mod timeline;
 
-use std::borrow::Cow;
-use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -38,9 +36,8 @@ struct Collections {
 /// What is known about a run once it has ended.
 pub struct Summary<'a> {
     pub input: &'a Input,
-    /// The caller's words for how it was compiled and run.
-    pub options: Vec<String>,
-    pub arguments: &'a [OsString],
+    /// The words of a command line that makes this run again.
+    pub command: Vec<String>,
     pub figures: &'a RunStats,
     /// The message of a trap or a fault.
     pub failure: Option<String>,
@@ -50,8 +47,7 @@ pub struct Summary<'a> {
 #[serde(rename_all = "camelCase")]
 struct Page<'a> {
     file: &'a str,
-    options: Vec<String>,
-    arguments: Vec<Cow<'a, str>>,
+    command: Vec<String>,
     stats: serde_json::Value,
     failure: Option<String>,
     final_bytes: u64,
@@ -98,7 +94,7 @@ impl Recorder {
     }
 
     pub fn page(&self, summary: Summary<'_>) -> String {
-        let Summary { input, options, arguments, figures, failure } = summary;
+        let Summary { input, command, figures, failure } = summary;
         let (collections, sites) = (self.collections.lock(), self.sites.lock());
         let single = |event: &Collection| Single {
             kind: if event.kind == Kind::Minor { "minor" } else { "full" },
@@ -106,8 +102,7 @@ impl Recorder {
         };
         let page = Page {
             file: &input.name,
-            options,
-            arguments: arguments.iter().map(|argument| argument.to_string_lossy()).collect(),
+            command,
             stats: figures.to_json(),
             failure,
             final_bytes: figures.stats.heap_bytes,

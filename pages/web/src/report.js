@@ -12,12 +12,8 @@ const { stats, longest, highest } = report;
 const plotted = longest && highest && plots(report, longest, highest);
 const readOut = plotted && addReadout(plotted.panel, plotted.points, plotted.at);
 
-/** The command that makes this run again, as a shell takes it. */
-function command() {
-  const operands = [report.file, ...report.arguments];
-  const words = [...report.options, ...(operands.some((word) => word.startsWith("-")) ? ["--"] : []), ...operands];
-  return `sidle run ${words.map((word) => (/^[-\w./=:,+]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ")}`;
-}
+/** @param {string} word As a shell takes it. */
+const quoted = (word) => (/^[-\w./=:,+]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** @param {Point} point */
 function collectionLink(point) {
@@ -45,7 +41,7 @@ function totals() {
 
 document.title = `${report.file}: collector report`;
 fill(document.body, [
-  element("header", "", element("h1", "", report.file), element("code", "command faint", command())),
+  element("header", "", element("h1", "", report.file), element("code", "command faint", report.command.map(quoted).join(" "))),
   report.failure && Object.assign(element("pre", "failure panel", report.failure), { tabIndex: 0 }),
   totals(),
   plotted?.panel ?? element("section", "panel faint", "No collection ran, so there is nothing to plot."),

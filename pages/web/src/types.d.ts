@@ -86,8 +86,7 @@ interface Site extends Tally {
 
 interface ReportPage {
   file: string;
-  options: string[];
-  arguments: string[];
+  command: string[];
   stats: Record<string, number>;
   failure: string | null;
   finalBytes: number;

@@ -108,7 +108,7 @@ impl Run {
         let Reports { json, page } = self.open_reports()?;
 
         settings.listen(on_collection);
-        let page = page.map(|page| (page, self.spelt(&settings), Recorder::attach(&mut settings)));
+        let page = page.map(|page| (page, self.command_line(&settings), Recorder::attach(&mut settings)));
         let program = Program::new(executable, self.system(on_input).map_err(Failure::cannot_start)?, settings)?;
         let Outcome { result, stats } = program.run()?;
         let report = RunStats { stats, compile_time, run_time: started.elapsed() - compile_time };
@@ -120,9 +120,8 @@ impl Run {
 
         // The files come first, since standard error may be stalled.
         let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
-        let page = page.map_or(Ok(()), |(page, options, recorder)| {
-            let (arguments, figures) = (&self.arguments[..], &report);
-            page.write(&recorder.page(Summary { input: &input, options, arguments, figures, failure }))
+        let page = page.map_or(Ok(()), |(page, command, recorder)| {
+            page.write(&recorder.page(Summary { input: &input, command, figures: &report, failure }))
         });
         let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
         if self.stats {
@@ -131,12 +130,16 @@ impl Run {
         page.and(json).map(|()| Ended { status, was_stopped, report })
     }
 
-    /// The options that shape the run, for its page.
-    fn spelt(&self, settings: &Settings) -> Vec<String> {
+    /// The words that make this run again, for its page.
+    fn command_line(&self, settings: &Settings) -> Vec<String> {
         let flags = [("--gc-log", self.runtime.gc_log), ("--perf-map", self.perf_map)];
         let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned()).collect();
         let compiler = spelling::of_compiler(self.compile.level, self.compile.collector);
-        [compiler, spelling::of_runtime(settings), flags].concat()
+        let operands = [self.file.as_os_str()].into_iter().chain(self.arguments.iter().map(OsString::as_os_str));
+        let operands = Vec::from_iter(operands.map(|word| word.to_string_lossy().into_owned()));
+        let separator = Vec::from_iter(operands.iter().any(|word| word.starts_with('-')).then(|| "--".to_owned()));
+        [vec!["sidle".into(), "run".into()], compiler, spelling::of_runtime(settings), flags, separator, operands]
+            .concat()
     }
 
     /// A terminal sees each line as it is printed.

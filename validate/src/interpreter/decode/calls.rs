@@ -1,7 +1,7 @@
 //! Decodes calls, statepoints, and what is read from a statepoint's token.
 
 use sidle_abi::builtins::VACATE;
-use sidle_ir::{Call, Callee, Intrinsic, Op, Symbol, Type, Value};
+use sidle_ir::{Call, Callee, Intrinsic, IntrinsicKind, Op, Symbol, Type, Value};
 
 use super::{Decoded, Decoder, lane_width};
 use crate::interpreter::code::{CallSite, Span, Step, Target};
@@ -95,8 +95,7 @@ impl Decoder<'_, '_> {
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, result: Span, result_type: Type) -> Decoded<Target> {
-        use Intrinsic::{Length, PointerBase, PointerOffset, Tag};
-        if !intrinsic.is_pure() || matches!(intrinsic, Length | Tag | PointerBase | PointerOffset) {
+        if intrinsic.kind() != IntrinsicKind::Arithmetic {
             return if result.count > 1 { Err("this intrinsic on a vector") } else { Ok(Target::Intrinsic(intrinsic)) };
         }
         let widths = [lane_width(self.operand_type(0))?, lane_width(result_type)?];
