@@ -11,7 +11,7 @@ test("a source line is highlighted in every column, those opened later too", asy
   await page.getByRole("button", { name: "front end" }).click();
   assert.match(await marked(page, "Source"), /^15 +gc_collect\(\);$/);
   assert.equal(await marked(page, "IR from the front end"), "15call void @sidle_gc()");
-  assert.match(await marked(page, "IR after rs4gc"), /statepoint @sidle_gc\(\) live\(.*\n.*relocate/);
+  assert.match(await marked(page, "IR after barriers"), /statepoint @sidle_gc\(\) live\(.*\n.*relocate/);
   assert.match(await marked(page, "Machine code"), /call @sidle_gcroots .*derived from/);
   assert.match(await marked(page, "Stack maps"), /^\w{4}@sidle_gcline 15$/);
   await page.keyboard.press("Escape");
@@ -24,14 +24,14 @@ test("a derived pointer is followed to its source, its relocate and its slot", a
   const [name, place] = await Promise.all([":scope > .value", ".place"].map((part) => pointer.locator(part).textContent()));
   await pointer.locator(":scope > .value").click();
   assert.match(await marked(page, "Source"), /let balance =/);
-  assert.match(await marked(page, "IR after rs4gc"), new RegExp(`${name}.1 = relocate ${name} from ${name}.base`));
+  assert.match(await marked(page, "IR after barriers"), new RegExp(`${name}.1 = relocate ${name} from ${name}.base`));
   assert.equal(await marked(page, "Machine code", ".value"), place);
 });
 
 test("a highlight that is out of sight is scrolled to", async (t) => {
   const page = await explain(t, VIEW);
   await page.locator(".line", { hasText: "account.owner" }).click();
-  for (const title of ["IR after rs4gc", "Machine code", "Stack maps"]) {
+  for (const title of ["IR after barriers", "Machine code", "Stack maps"]) {
     const { y } = await column(page, title).locator(".row.marked").first().boundingBox();
     assert.ok(y > 100 && y < 880, `${title} has it at ${y}`);
   }
@@ -40,7 +40,7 @@ test("a highlight that is out of sight is scrolled to", async (t) => {
 test("passes that changed nothing are folded, and the others open and close", async (t) => {
   const page = await explain(t, save("sum.ll", "define i64 @sum() {\n  %sum = add i64 1, 2\n  ret i64 %sum\n}\n"));
   assert.deepEqual(await page.locator(".pass").allTextContents(), ["front end", "simplify+1−2"]);
-  assert.match(await page.locator(".idle").last().getAttribute("title"), /newgvn.*rs4gc$/);
+  assert.match(await page.locator(".idle").last().getAttribute("title"), /newgvn.*rs4gc, barriers$/);
   assert.match(await column(page, "IR after simplify").locator(".row.added").textContent(), /ret i64 3/);
   await page.getByRole("button", { name: "simplify" }).click();
   assert.equal(await column(page, "IR after simplify").count(), 0);

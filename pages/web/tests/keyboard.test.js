@@ -53,7 +53,7 @@ test("Tab goes through the columns from left to right, and the arrows work in th
   await tabTo(page, "front end");
   await press(page, "Enter");
   const stops = await tabTo(page, "Stack maps");
-  const columns = ["Source", "IR from the front end", "Previous change", "Next change", "", "IR after rs4gc", "Machine code"];
+  const columns = ["Source", "IR from the front end", "Previous change", "Next change", "", "IR after barriers", "Machine code"];
   assert.deepEqual(stops.slice(stops.indexOf("Source"), -1), columns);
 
   await page.getByLabel("Function").focus();
