@@ -261,9 +261,7 @@ impl State {
     /// Verifies what a collection of this kind would trace, if the heap has a verifier.
     fn check(&mut self, roots: &HostRoots<'_>, kind: Kind, collection: u64, after: bool) -> Result<(), Fault> {
         let Some(verifier) = &mut self.verifier else { return Ok(()) };
-        verifier.check(&mut *self.plan, roots, &self.weak, kind).map_err(|finding| {
-            let (place, value, problem) = (finding.place, finding.value.0, finding.problem);
-            self.fault.insert(Fault { collection, after, place, value, problem }).clone()
-        })
+        let checked = verifier.check(&mut *self.plan, roots, &self.weak, kind);
+        checked.map_err(|fault| self.fault.insert(Fault { collection, after, ..fault }).clone())
     }
 }

@@ -8,7 +8,7 @@ use std::io;
 use sidle_abi::WORD;
 
 use crate::address::{Address, Span};
-use crate::memory::{BLOCK_BYTES, Bitmap};
+use crate::memory::{BLOCK_BYTES, Bitmap, Bits};
 use crate::object::{Slot, StoppedWorld};
 
 /// What the generational barrier has recorded.

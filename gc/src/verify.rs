@@ -8,20 +8,14 @@ use std::io;
 use sidle_abi::WORD;
 
 use crate::address::{Address, Span};
-use crate::error::Problem;
+use crate::error::{Fault, Problem};
 use crate::host::HostRoots;
-use crate::memory::Bitmap;
+use crate::memory::{Bitmap, Bits};
 use crate::object::{FORWARDED, Slot, StoppedWorld};
 use crate::plan::{Barrier, Plan};
 use crate::roots::{Roots, Scope};
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
-
-pub(crate) struct Finding {
-    pub place: String,
-    pub value: Address,
-    pub problem: Problem,
-}
 
 /// Both bitmaps go by the address of an object's header, and are clear between checks.
 pub(crate) struct Verifier {
@@ -52,7 +46,7 @@ impl Verifier {
         roots: &HostRoots<'_>,
         weak: &WeakReferences,
         kind: Kind,
-    ) -> Result<(), Finding> {
+    ) -> Result<(), Fault> {
         let (world, young) = (roots.world, roots.young);
         let (scope, traced) =
             if kind == Kind::Minor { (Scope::Young, young) } else { (Scope::All, self.starts.covered()) };
@@ -80,7 +74,7 @@ impl Verifier {
         Ok(())
     }
 
-    fn find_objects(&mut self, world: &StoppedWorld, span: Span) -> Result<(), Finding> {
+    fn find_objects(&mut self, world: &StoppedWorld, span: Span) -> Result<(), Fault> {
         let mut address = span.start;
         while address < span.end {
             let header = world.header_at(address);
@@ -93,14 +87,14 @@ impl Verifier {
             let fits = bytes.is_multiple_of(WORD) && (WORD..=span.end - address).contains(&bytes);
             if !fits || self.starts.get(address) && header.references() > header.payload_words() {
                 let place = format!("the header at {address}");
-                return Err(Finding { place, value: Address(header.0 as usize), problem: Problem::BrokenHeader });
+                return Err(fault(place, Address(header.0 as usize), Problem::BrokenHeader));
             }
             address += bytes;
         }
         Ok(())
     }
 
-    fn check_roots(&mut self, check: &Check<'_>, roots: &HostRoots<'_>) -> Result<(), Finding> {
+    fn check_roots(&mut self, check: &Check<'_>, roots: &HostRoots<'_>) -> Result<(), Fault> {
         let mut first_bad = None;
         roots.scan(Scope::All, self.starts.covered(), &mut |group| {
             if first_bad.is_none() {
@@ -108,19 +102,19 @@ impl Verifier {
                 first_bad = group.bases.iter().find_map(bad);
             }
         });
-        let Some((slot, finding)) = first_bad else { return Ok(()) };
+        let Some((slot, fault)) = first_bad else { return Ok(()) };
         let place = roots.host.describe_root(slot).unwrap_or_else(|| format!("the root at {slot}"));
-        Err(Finding { place, ..finding })
+        Err(Fault { place, ..fault })
     }
 
-    fn check_fields(&mut self, check: &Check<'_>, reference: Address) -> Result<(), Finding> {
+    fn check_fields(&mut self, check: &Check<'_>, reference: Address) -> Result<(), Fault> {
         let references = check.world.header_at(reference - WORD).references();
         for slot in check.world.slots(Span::at(reference, references * WORD)) {
             let place = || format!("slot {} of the object at {reference}", (slot.address() - reference) / WORD);
             let value = self.check_slot(check, slot, place)?;
             let old_to_young = check.young.holds(value) && !check.young.contains(slot.address());
             if old_to_young && check.remembered.binary_search(&slot.address()).is_err() {
-                return Err(Finding { place: place(), value, problem: Problem::MissingBarrier });
+                return Err(fault(place(), value, Problem::MissingBarrier));
             }
         }
         Ok(())
@@ -128,12 +122,7 @@ impl Verifier {
 
     /// Checks and returns the value in `slot`, and queues its object if that is new.
     #[inline]
-    fn check_slot(
-        &mut self,
-        check: &Check<'_>,
-        slot: Slot<'_>,
-        place: impl Fn() -> String,
-    ) -> Result<Address, Finding> {
+    fn check_slot(&mut self, check: &Check<'_>, slot: Slot<'_>, place: impl Fn() -> String) -> Result<Address, Fault> {
         let value = slot.load();
         if self.check_value(check, value, place)? && !self.reached.get(value - WORD) {
             self.reached.set(value - WORD);
@@ -144,7 +133,7 @@ impl Verifier {
 
     /// Returns whether the value is the reference of an object that is to be traced.
     #[inline]
-    fn check_value(&self, check: &Check<'_>, value: Address, place: impl Fn() -> String) -> Result<bool, Finding> {
+    fn check_value(&self, check: &Check<'_>, value: Address, place: impl Fn() -> String) -> Result<bool, Fault> {
         if !self.starts.covered().holds(value) {
             return Ok(false);
         }
@@ -153,8 +142,13 @@ impl Verifier {
         let plausible = if traced { self.starts.get(start) } else { check.plan.occupies(start) };
         if !plausible {
             let problem = if check.plan.occupies(start) { Problem::NoObject } else { Problem::Vacated };
-            return Err(Finding { place: place(), value, problem });
+            return Err(fault(place(), value, problem));
         }
         Ok(traced)
     }
+}
+
+/// The heap fills in when it was found.
+fn fault(place: String, value: Address, problem: Problem) -> Fault {
+    Fault { collection: 0, after: false, place, value: value.0, problem }
 }

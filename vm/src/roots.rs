@@ -12,9 +12,9 @@ use super::{HandleTable, Listener, Profiler};
 use crate::cards::SetCards;
 use crate::code::{Code, Frame, ThreadLocals};
 
-/// Returning to a marked frame is a mispredicted jump, so most frames get no mark. Stress tries nearly all.
-const FRAMES_PER_MARK: usize = 64;
-const FRAMES_PER_MARK_UNDER_STRESS: usize = 2;
+/// Returning through a watermark is a mispredicted jump, so most frames get none. Stress tries nearly all.
+const FRAMES_PER_WATERMARK: usize = 64;
+const FRAMES_PER_WATERMARK_UNDER_STRESS: usize = 2;
 
 /// A long list of roots is shown as frames of this many, so that the collector's policy knows what it costs.
 const ROOTS_PER_FRAME: usize = 16;
@@ -27,14 +27,14 @@ pub struct Roots {
     set_cards: Mutex<Option<SetCards>>,
     on_collection: Option<Listener>,
     on_sample: Option<Profiler>,
-    frames_per_mark: usize,
+    frames_per_watermark: usize,
     /// The address of the context whose frames were walked last, to name a bad root among them.
     last_walked: Mutex<Option<usize>>,
 }
 
 impl Roots {
     pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>, under_stress: bool) -> Roots {
-        let frames_per_mark = if under_stress { FRAMES_PER_MARK_UNDER_STRESS } else { FRAMES_PER_MARK };
+        let frames_per_watermark = if under_stress { FRAMES_PER_WATERMARK_UNDER_STRESS } else { FRAMES_PER_WATERMARK };
         Roots {
             code,
             handles: Arc::default(),
@@ -42,7 +42,7 @@ impl Roots {
             set_cards: Mutex::default(),
             on_collection,
             on_sample,
-            frames_per_mark,
+            frames_per_watermark,
             last_walked: Mutex::new(None),
         }
     }
@@ -57,14 +57,14 @@ impl Roots {
     }
 
     /// Visits a table of roots, or just the parts whose cards are set. Those stay set while they refer to young objects.
-    /// The addresses ascend.
-    fn visit_table<'s, T>(&self, visitor: &mut RootVisitor<'_>, roots: &[T], slot: impl Fn(&T) -> Slot<'s>) {
+    /// `roots` are ascending offsets.
+    fn visit_table<'s>(&self, visitor: &mut RootVisitor<'_>, roots: &[u32], slot: impl Fn(&u32) -> Slot<'s>) {
         let (set_cards, Some((first, last))) = (self.set_cards.lock(), roots.first().zip(roots.last())) else { return };
         let Some((cards, set_cards)) = self.code.cards().zip(set_cards.as_ref()) else {
             visit_all(visitor, roots, slot);
             return;
         };
-        let address = |root: &T| slot(root).address().0;
+        let address = |root: &u32| slot(root).address().0;
         for card in set_cards.within(address(first)..address(last) + 1) {
             let [start, end] = [card.start, card.end].map(|bound| roots.partition_point(|root| address(root) < bound));
             if visit_all(visitor, &roots[start..end], &slot) {
@@ -80,8 +80,8 @@ impl Roots {
 }
 
 /// Returns whether any of the roots refers to a young object afterwards.
-fn visit_all<'s, T>(visitor: &mut RootVisitor<'_>, roots: &[T], slot: impl Fn(&T) -> Slot<'s>) -> bool {
-    let visit = |any_young, chunk: &[T]| any_young | visitor.frame(chunk.iter().map(&slot), iter::empty());
+fn visit_all<'s>(visitor: &mut RootVisitor<'_>, roots: &[u32], slot: impl Fn(&u32) -> Slot<'s>) -> bool {
+    let visit = |any_young, chunk: &[u32]| any_young | visitor.frame(chunk.iter().map(&slot), iter::empty());
     roots.chunks(ROOTS_PER_FRAME).fold(false, visit)
 }
 
@@ -104,13 +104,13 @@ unsafe impl Host for Roots {
         self.handles.visit(visitor);
     }
 
-    /// A mark on a frame says that neither it nor any of its callers refers to a young object.
+    /// A watermark on a frame says that neither it nor any of its callers refers to a young object.
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
         let young_only = visitor.young_only();
         // SAFETY: a stack map gives places in its own frame or in the saved registers, and the thread is stopped.
         let slot = |address: usize| unsafe { Slot::new(Address(address)) };
-        let mut to_mark = Vec::new();
+        let mut watermarks = Vec::new();
         let (mut settled_frames, mut are_all_settled) = (0, true);
         for frame in self.frames(thread).take_while(|frame| !(young_only && frame.has_watermark)) {
             let at = |root| slot(frame.address_of(root, thread) as usize);
@@ -121,17 +121,17 @@ unsafe impl Host for Roots {
                 self.visit_table(visitor, &table.offsets, |&offset| slot(start + offset as usize));
             }
             if stays_young || frame.map.has_alloca_roots || !young_only {
-                to_mark.clear();
+                watermarks.clear();
                 (settled_frames, are_all_settled) = (0, false);
             } else {
                 settled_frames += 1;
-                if settled_frames % self.frames_per_mark == 0 {
-                    to_mark.push(frame);
+                if settled_frames % self.frames_per_watermark == 0 {
+                    watermarks.push(frame);
                 }
             }
         }
-        // SAFETY: the thread is still stopped.
-        to_mark.iter().for_each(|frame| unsafe { self.code.set_watermark(frame) });
+        // SAFETY: these frames were just walked, and their thread is still stopped.
+        watermarks.iter().for_each(|frame| unsafe { self.code.set_watermark(frame) });
         if are_all_settled {
             visitor.settle();
         }

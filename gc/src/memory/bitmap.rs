@@ -14,6 +14,14 @@ const BITS: usize = u64::BITS as usize;
 /// The memory that one `u64` of a bitmap stands for.
 pub(crate) const BLOCK_BYTES: usize = BITS * WORD;
 
+/// What marking needs of a bitmap, whether or not it is shared.
+pub(crate) trait Bits {
+    fn get(&self, address: Address) -> bool;
+    /// Sets the bit of each word of `span`, which is not empty.
+    fn set_span(&mut self, span: Span);
+    fn prefetch(&self, address: Address);
+}
+
 /// Addresses outside the covered span panic.
 pub(crate) struct Bitmap {
     covered: Span,
@@ -40,11 +48,6 @@ impl Bitmap {
         self.blocks[self.locate(address).0]
     }
 
-    #[inline]
-    pub fn prefetch(&self, address: Address) {
-        prefetch(Address(self.blocks.as_ptr().addr()) + self.locate(address).0 * WORD);
-    }
-
     /// Clears the block that holds `address`, and returns the bits it had.
     #[inline]
     pub fn take_block(&mut self, address: Address) -> u64 {
@@ -53,21 +56,9 @@ impl Bitmap {
     }
 
     #[inline]
-    pub fn get(&self, address: Address) -> bool {
-        self.block(address) >> self.locate(address).1 & 1 != 0
-    }
-
-    #[inline]
     pub fn set(&mut self, address: Address) {
         let (block, bit) = self.locate(address);
         self.blocks[block] |= 1 << bit;
-    }
-
-    /// Sets the bit of each word of `span`, which is not empty.
-    #[inline]
-    pub fn set_span(&mut self, span: Span) {
-        let (first, blocks) = (self.locate(span.start), &mut *self.blocks);
-        each_mask(first, span, |block, mask| blocks[block] |= mask);
     }
 
     /// The first address in `span` whose bit is set.
@@ -116,6 +107,24 @@ impl Bitmap {
     }
 }
 
+impl Bits for Bitmap {
+    #[inline(always)]
+    fn get(&self, address: Address) -> bool {
+        self.block(address) >> self.locate(address).1 & 1 != 0
+    }
+
+    #[inline(always)]
+    fn set_span(&mut self, span: Span) {
+        let (first, blocks) = (self.locate(span.start), &mut *self.blocks);
+        each_mask(first, span, |block, mask| blocks[block] |= mask);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, address: Address) {
+        prefetch(Address(self.blocks.as_ptr().addr()) + self.locate(address).0 * WORD);
+    }
+}
+
 /// The block of `address`, and its bit within that, in a bitmap that begins at `start`.
 #[inline(always)]
 fn locate(start: Address, address: Address) -> (usize, usize) {
@@ -144,37 +153,32 @@ pub(crate) struct SharedBits<'a> {
     held_back: u64,
 }
 
-impl SharedBits<'_> {
-    #[inline]
-    pub fn prefetch(&self, address: Address) {
+impl Bits for SharedBits<'_> {
+    #[inline(always)]
+    fn prefetch(&self, address: Address) {
         prefetch(Address(self.blocks.as_ptr().addr()) + locate(self.start, address).0 * WORD);
     }
 
-    #[inline]
-    pub fn get(&self, address: Address) -> bool {
+    #[inline(always)]
+    fn get(&self, address: Address) -> bool {
         let (block, bit) = locate(self.start, address);
         (self.blocks[block].load(Relaxed) | if block == self.latest { self.held_back } else { 0 }) >> bit & 1 != 0
     }
 
-    #[inline]
-    pub fn set_span(&mut self, span: Span) {
+    #[inline(always)]
+    fn set_span(&mut self, span: Span) {
         each_mask(locate(self.start, span.start), span, |block, mask| {
             if block != self.latest {
-                self.flush();
-                self.latest = block;
+                self.blocks[self.latest].fetch_or(self.held_back, Relaxed);
+                (self.latest, self.held_back) = (block, 0);
             }
             self.held_back |= mask;
         });
-    }
-
-    #[inline]
-    fn flush(&mut self) {
-        self.blocks[self.latest].fetch_or(std::mem::take(&mut self.held_back), Relaxed);
     }
 }
 
 impl Drop for SharedBits<'_> {
     fn drop(&mut self) {
-        self.flush();
+        self.blocks[self.latest].fetch_or(self.held_back, Relaxed);
     }
 }

@@ -6,7 +6,7 @@ mod control_groups;
 mod prefault;
 mod system;
 
-pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, SharedBits};
+pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, Bits};
 pub(crate) use budget::Budget;
 pub use budget::{address_space_limit, largest_default_stack};
 pub(crate) use prefault::Prefaulter;

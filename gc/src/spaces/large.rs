@@ -28,15 +28,8 @@ pub(crate) struct LargeObjects {
 impl LargeObjects {
     pub fn new(area: Area, guarded: bool) -> LargeObjects {
         let gaps = BTreeSet::from([(area.span().bytes(), area.span().start)]);
-        LargeObjects {
-            area,
-            objects: BTreeMap::new(),
-            gaps,
-            dirty: BTreeMap::new(),
-            dirty_bytes: 0,
-            committed: 0,
-            guarded,
-        }
+        let (objects, dirty) = Default::default();
+        LargeObjects { area, objects, gaps, dirty, dirty_bytes: 0, committed: 0, guarded }
     }
 
     pub fn area(&self) -> Span {

@@ -10,7 +10,6 @@
 //! | mark | Marks the old objects that the roots reach |
 //! | reclaim | Frees the other old objects, and evacuates sparse regions |
 
-use super::old::Reclaimed;
 use super::policy::{Findings, Survival};
 use super::scavenge::{Scavenger, Tally};
 use super::{Generational, mark};
@@ -110,30 +109,18 @@ impl<'a, 'w> Cycle<'a, 'w> {
     /// Also tells the policy what survived. The outcome is that of a minor collection, with no nursery yet.
     fn flip(&mut self) -> Outcome {
         let Generational { young, old, remembered, policy, young_large, poison, .. } = self.plan;
-        let Tally { objects, survived_twice, large_bytes, ref still_young, remembered_slots, roots, helpers } =
-            self.tally;
+        let (tally, threads) = (&self.tally, self.request.active_threads);
         let (allocated, aged) = (young.nursery.used().bytes(), young.survivors.used().bytes());
-        remembered.insert(still_young.iter().copied());
+        remembered.insert(tally.still_young.iter().copied());
         young.flip(*poison);
 
         let (survivors, promoted) = (young.survivors.used().bytes(), old.used_bytes() - self.old_bytes);
         // No large object is smaller than a page, so its pages are less than twice its size.
         *young_large = (*young_large).min(2 * survivors);
         let copied = promoted + survivors;
-        let survival = Survival {
-            allocated,
-            copied,
-            copied_large: large_bytes,
-            promoted,
-            frames: roots.frames,
-            remembered_slots,
-            threads: self.request.active_threads,
-            aged,
-            survived_twice,
-        };
-        policy.after_trace(self.request.cause, &survival);
-        let (kind, workers) = (Kind::Minor, 1 + helpers);
-        Outcome { kind, survived: copied, promoted, copied, objects_moved: objects, roots, workers, nursery: 0 }
+        policy.after_trace(self.request.cause, &Survival { allocated, aged, copied, promoted, threads, tally });
+        let (objects_moved, roots, workers) = (tally.objects, tally.roots, 1 + tally.helpers);
+        Outcome { kind: Kind::Minor, survived: copied, promoted, copied, objects_moved, roots, workers, nursery: 0 }
     }
 
     /// Also sizes the heap for what is left, and for the large object that is waiting, if any. `frames` were marked from.
@@ -142,18 +129,13 @@ impl<'a, 'w> Cycle<'a, 'w> {
         let Generational { old, policy, poison, .. } = plan;
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         let (before, workers) = (old.used_bytes(), policy.workers(old.committed_bytes()));
-        let Reclaimed { live, objects_moved, derived_relocated, workers } =
-            old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting));
+        old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting), &mut outcome);
 
-        let (kept, large) = (old.committed_bytes(), old.large.committed_bytes());
+        let (live, kept, large) = (outcome.survived, old.committed_bytes(), old.large.committed_bytes());
         let planned = [kept + waiting, kept].into_iter().find(|&committed| policy.is_viable(committed));
         let traced = live.saturating_sub(large) + old.large.traced_bytes(pause.world);
         policy.after_full(request, planned.unwrap_or(kept), &Findings { before, live, traced, frames, large });
         let nursery = planned.map_or(0, |committed| policy.nursery_beside(committed, 0));
-        let nursery = plan.resize(request, planned.unwrap_or(kept), nursery);
-
-        outcome.objects_moved += objects_moved;
-        outcome.roots.derived_relocated += derived_relocated;
-        Outcome { kind: Kind::Full, survived: live, workers: outcome.workers.max(workers), nursery, ..outcome }
+        Outcome { kind: Kind::Full, nursery: plan.resize(request, planned.unwrap_or(kept), nursery), ..outcome }
     }
 }

@@ -16,7 +16,7 @@ use sidle_abi::WORD;
 
 use crate::address::{Address, Span};
 use crate::error::corrupt;
-use crate::memory::{BLOCK_BYTES, Bitmap};
+use crate::memory::{BLOCK_BYTES, Bitmap, Bits};
 use crate::object::{ObjectReference, Slot, StoppedWorld};
 use crate::sharing::{Workers, share, wait_for};
 use crate::spaces::Regions;

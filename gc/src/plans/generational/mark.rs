@@ -13,7 +13,7 @@ use sidle_abi::{Shape, WORD};
 
 use crate::address::{Address, KIB, Span};
 use crate::error::corrupt;
-use crate::memory::{Bitmap, SharedBits};
+use crate::memory::{Bitmap, Bits};
 use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slots, StoppedWorld, prefetch};
 use crate::roots::{Roots, Scope};
 use crate::sharing::{Workers, share, split_off_bottom};
@@ -67,26 +67,6 @@ pub(super) fn parallel(
     (frames, parts.len())
 }
 
-trait Marks {
-    fn get(&self, address: Address) -> bool;
-    fn set_span(&mut self, span: Span);
-    fn prefetch(&self, address: Address);
-}
-
-macro_rules! as_marks {
-    ($($bits:ty),*) => {$(
-        impl Marks for $bits {
-            #[inline(always)]
-            fn get(&self, address: Address) -> bool { Self::get(self, address) }
-            #[inline(always)]
-            fn set_span(&mut self, span: Span) { Self::set_span(self, span) }
-            #[inline(always)]
-            fn prefetch(&self, address: Address) { Self::prefetch(self, address) }
-        }
-    )*};
-}
-as_marks!(Bitmap, SharedBits<'_>);
-
 /// What is still to be visited.
 #[derive(Default)]
 struct Work<'w> {
@@ -128,7 +108,7 @@ struct Marker<'w, F> {
 impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Marker<'w, F> {
     /// Marks all that its work leads to, and calls `after_object` for each.
     #[inline(always)]
-    fn run(&mut self, marks: &mut impl Marks, mut after_object: impl FnMut(&mut Work<'w>)) {
+    fn run(&mut self, marks: &mut impl Bits, mut after_object: impl FnMut(&mut Work<'w>)) {
         let Some(first) = self.next() else { return };
         let (mut queue, mut child, mut last) = (Queue::new(first), Some(first), Address::NULL);
         loop {
@@ -209,7 +189,7 @@ impl<'w> Queue<'w> {
 
     /// Adds an object. If the queue is then full, returns the oldest.
     #[inline(always)]
-    fn delay(&mut self, object: ObjectReference<'w>, marks: &impl Marks) -> Option<ObjectReference<'w>> {
+    fn delay(&mut self, object: ObjectReference<'w>, marks: &impl Bits) -> Option<ObjectReference<'w>> {
         prefetch(object.start());
         prefetch(object.address() + 2 * WORD);
         marks.prefetch(object.address());

@@ -6,8 +6,8 @@ use sidle_abi::WORD;
 
 use super::evacuate::Compaction;
 use crate::address::{Address, Span};
-use crate::memory::{Area, Bitmap};
-use crate::plan::Pause;
+use crate::memory::{Area, Bitmap, Bits};
+use crate::plan::{Outcome, Pause};
 use crate::roots::Scope;
 use crate::sharing::Workers;
 use crate::spaces::{LargeObjects, Regions};
@@ -30,15 +30,6 @@ pub(super) struct Old {
     pub large: LargeObjects,
     /// Clear between collections.
     pub marks: Bitmap,
-}
-
-/// What freeing the unmarked objects came to.
-#[derive(Default)]
-pub(super) struct Reclaimed {
-    pub live: usize,
-    pub objects_moved: u64,
-    pub derived_relocated: u64,
-    pub workers: usize,
 }
 
 /// A region with something alive in it.
@@ -77,26 +68,28 @@ impl Old {
         self.regions.trim(keep - kept_for_large)
     }
 
-    /// Frees what is not marked, once no object is young. `choose` is told how many bytes stay committed if nothing is
-    /// evacuated.
+    /// Frees what is not marked, once no object is young, and adds that to `outcome`. `choose` is told how many bytes
+    /// stay committed if nothing is evacuated.
     pub fn reclaim(
         &mut self,
         pause: &mut Pause<'_>,
         poison: Option<Address>,
         workers: Workers,
         choose: impl FnOnce(usize) -> Evacuation,
-    ) -> Reclaimed {
+        outcome: &mut Outcome,
+    ) {
         let objects = pause.world.objects(self.span());
         pause.weak.update(Scope::All, objects, |object| self.marks.get(object.start()).then_some(object));
         let census = self.free_dead_regions(poison);
         let large_live: usize = self.marked_large().map(Span::bytes).sum();
-        let live = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
+        outcome.survived = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
         let evacuation = choose(self.regions.committed_bytes() + large_live);
         let (sources, away) = (self.select(&census, evacuation), evacuation == Evacuation::EverythingAway);
-        let moved = (!sources.is_empty()).then(|| self.evacuate(pause, &sources, away, poison, workers));
+        if !sources.is_empty() {
+            self.evacuate(pause, &sources, away, poison, workers, outcome);
+        }
         census.iter().for_each(|entry| self.marks.clear(entry.objects));
         self.large.sweep(&mut self.marks);
-        Reclaimed { live, ..moved.unwrap_or_default() }
     }
 
     fn marked_large(&self) -> impl Iterator<Item = Span> {
@@ -134,12 +127,15 @@ impl Old {
         away: bool,
         poison: Option<Address>,
         workers: Workers,
-    ) -> Reclaimed {
+        outcome: &mut Outcome,
+    ) {
         let fresh: Vec<usize> = sources.iter().filter(|_| away).map(|_| self.regions.take()).collect();
         let objects = pause.world.objects(self.span());
         let compaction = Compaction::new(pause.world, &self.regions, &self.marks, sources, &fresh);
         let visited = pause.roots.trace(Scope::All, objects, |object| compaction.destination(object.address()));
-        let objects_moved = compaction.relocate_all(&self.regions, self.marked_large(), workers);
+        outcome.roots.derived_relocated += visited.derived_relocated;
+        outcome.workers = outcome.workers.max(workers.count);
+        outcome.objects_moved += compaction.relocate_all(&self.regions, self.marked_large(), workers);
         pause.weak.update(Scope::All, objects, |object| Some(compaction.destination(object.address())));
 
         let filled = compaction.filled;
@@ -149,6 +145,5 @@ impl Old {
         if let Some(&(last, _)) = filled.last() {
             self.regions.open(last);
         }
-        Reclaimed { live: 0, objects_moved, derived_relocated: visited.derived_relocated, workers: workers.count }
     }
 }

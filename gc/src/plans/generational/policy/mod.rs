@@ -8,6 +8,7 @@ mod pretenuring;
 use sidle_abi::WORD;
 
 use super::old::Evacuation;
+use super::scavenge::Tally;
 use crate::address::{KIB, MIB};
 use crate::plan::{Request, Setup, least_free};
 use crate::sharing::Workers;
@@ -52,19 +53,14 @@ const STRESS_MINORS: usize = 16;
 const STRESS_BYTES_PER_MINOR: usize = 4 * KIB;
 
 /// What a minor collection found.
-pub(super) struct Survival {
-    /// What the nursery held.
+pub(super) struct Survival<'a> {
+    /// What the nursery and the survivor space held.
     pub allocated: usize,
-    pub copied: usize,
-    /// The large objects among that.
-    pub copied_large: usize,
-    pub promoted: usize,
-    pub frames: usize,
-    pub remembered_slots: usize,
-    pub threads: usize,
-    /// What the survivor space held, and how much of that was still alive.
     pub aged: usize,
-    pub survived_twice: usize,
+    pub copied: usize,
+    pub promoted: usize,
+    pub threads: usize,
+    pub tally: &'a Tally,
 }
 
 /// What a full collection found.
@@ -79,6 +75,7 @@ pub(super) struct Findings {
     pub large: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Policy {
     limit: usize,
     region_bytes: usize,
@@ -122,22 +119,10 @@ impl Policy {
             region_bytes,
             stress,
             threads,
-            cores: Cores::default(),
             least_nursery,
             most_nursery,
             nursery: least_nursery,
-            recent_cost: 0,
-            last_promoted: 0,
-            cost_at_this_size: 0,
-            all_survived: false,
-            all_lasts: false,
-            pretenuring: Pretenuring::default(),
-            aging: Backoff::default(),
-            minors: Backoff::default(),
-            full_at: 0,
-            live: 0,
-            minors_since_full: 0,
-            fulls: 0,
+            ..Policy::default()
         };
         policy.schedule_full(0, 0);
         policy
@@ -217,22 +202,22 @@ impl Policy {
     }
 
     /// Learns from the evacuation of the young spaces, which every collection starts with.
-    pub fn after_trace(&mut self, cause: Cause, survival: &Survival) {
+    pub fn after_trace(&mut self, cause: Cause, survival: &Survival<'_>) {
         self.last_promoted = survival.promoted;
         let large_size =
-            self.pretenuring.after_trace(if cause == Cause::Allocation { survival.copied_large } else { 0 });
+            self.pretenuring.after_trace(if cause == Cause::Allocation { survival.tally.large_bytes } else { 0 });
         if cause == Cause::Allocation {
-            self.all_survived = survival.copied - survival.survived_twice >= survival.allocated / 8 * 7;
+            self.all_survived = survival.copied - survival.tally.survived_twice >= survival.allocated / 8 * 7;
             self.all_lasts &= self.all_survived;
             self.adapt_nursery(survival, large_size);
             self.adapt_aging(survival);
         }
     }
 
-    fn adapt_nursery(&mut self, survival: &Survival, large_size: usize) {
+    fn adapt_nursery(&mut self, survival: &Survival<'_>, large_size: usize) {
         let cost = survival.copied
-            + survival.frames * FRAME_COST
-            + survival.remembered_slots * REMEMBERED_SLOT_COST
+            + survival.tally.roots.frames * FRAME_COST
+            + survival.tally.remembered_slots * REMEMBERED_SLOT_COST
             + (survival.threads - 1).min(8) * OTHER_THREAD_COST;
         self.recent_cost = cost.max(self.recent_cost - self.recent_cost / 4);
         let balance = NURSERY_BALANCE * survival.threads.min(8);
@@ -256,9 +241,9 @@ impl Policy {
         (LARGE_NURSERY * threads).max(self.live / 2 / WORD * WORD).clamp(self.least_nursery, self.most_nursery)
     }
 
-    fn adapt_aging(&mut self, survival: &Survival) {
+    fn adapt_aging(&mut self, survival: &Survival<'_>) {
         self.aging.tick();
-        if survival.survived_twice > (survival.aged / 2).max(survival.copied / 8) {
+        if survival.tally.survived_twice > (survival.aged / 2).max(survival.copied / 8) {
             self.aging.fail();
         } else if survival.aged > 0 {
             self.aging.succeed();
