@@ -92,10 +92,23 @@ impl<'w> Objects<'w> {
 #[repr(transparent)]
 pub struct ObjectReference<'w>(Address, PhantomData<&'w StoppedWorld>);
 
-/// What a header says while objects are being copied.
-pub enum Forwarding<'w> {
-    Moved(ObjectReference<'w>),
-    InPlace(Header),
+/// One reading of a header while objects are being copied.
+#[derive(Clone, Copy)]
+pub struct Forwarding<'w>(Header, PhantomData<&'w StoppedWorld>);
+
+impl<'w> Forwarding<'w> {
+    /// The object's copy, if it has one.
+    #[inline(always)]
+    pub fn copy(self) -> Option<ObjectReference<'w>> {
+        let word = self.0.0 as usize;
+        (word & FORWARDED != 0).then(|| ObjectReference(Address(word - FORWARDED), PhantomData))
+    }
+
+    /// The object's header, if it has no copy.
+    #[inline(always)]
+    pub fn header(self) -> Header {
+        self.0
+    }
 }
 
 impl<'w> ObjectReference<'w> {
@@ -145,22 +158,13 @@ impl<'w> ObjectReference<'w> {
 
     #[inline(always)]
     pub fn forwarding(self) -> Forwarding<'w> {
-        Forwarding::of(self.header())
+        Forwarding(self.header(), PhantomData)
     }
 
     /// Like [`Self::forwarding`], for an object that another thread may be forwarding.
     #[inline(always)]
     pub fn contested_forwarding(self) -> Forwarding<'w> {
-        Forwarding::of(Header(contested(self.header_cell()).load(Relaxed)))
-    }
-
-    /// The copy, if the object has one. Once all that is alive has been copied, an object without one is dead.
-    #[inline(always)]
-    pub fn forwarded(self) -> Option<ObjectReference<'w>> {
-        match self.forwarding() {
-            Forwarding::Moved(copy) => Some(copy),
-            Forwarding::InPlace(_) => None,
-        }
+        Forwarding(Header(contested(self.header_cell()).load(Relaxed)), PhantomData)
     }
 
     #[inline(always)]
@@ -176,17 +180,17 @@ impl<'w> ObjectReference<'w> {
         contested(self.header_cell()).compare_exchange(header.0, forwarded, Relaxed, Relaxed).is_ok()
     }
 
-    /// Makes a copy that starts at `start`. The header is not read again, since another thread may be forwarding it.
+    /// Makes a copy in `room`. The header is not read again, since another thread may be forwarding it.
     ///
     /// # Safety
-    /// `header` is this object's, and the heap has free memory of that size at `start`, which is the caller's alone.
+    /// `header` is this object's, and `room` is free memory of the heap, of just that size, and the caller's alone.
     #[inline]
-    pub unsafe fn copy_to(self, header: Header, start: Address) -> ObjectReference<'w> {
-        let copy = ObjectReference(start + WORD, PhantomData);
-        // SAFETY: the caller has set aside room for the header and the payload, and free memory overlaps no object.
+    pub unsafe fn copy_to(self, header: Header, room: Span) -> ObjectReference<'w> {
+        let copy = ObjectReference(room.start + WORD, PhantomData);
+        // SAFETY: the room is as large as the header and the payload, and free memory overlaps no object.
         unsafe {
-            start.as_ptr::<Header>().write(header);
-            copy.0.as_ptr::<u64>().copy_from_nonoverlapping(self.0.as_ptr(), header.payload_words());
+            room.start.as_ptr::<Header>().write(header);
+            copy.0.as_ptr::<u8>().copy_from_nonoverlapping(self.0.as_ptr(), room.bytes() - WORD);
         }
         copy
     }
@@ -196,16 +200,6 @@ impl From<ObjectReference<'_>> for Address {
     #[inline(always)]
     fn from(object: ObjectReference<'_>) -> Address {
         object.0
-    }
-}
-
-impl Forwarding<'_> {
-    #[inline(always)]
-    fn of(header: Header) -> Self {
-        match header.0 as usize & FORWARDED {
-            0 => Forwarding::InPlace(header),
-            _ => Forwarding::Moved(ObjectReference(Address(header.0 as usize - FORWARDED), PhantomData)),
-        }
     }
 }
 

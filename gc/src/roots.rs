@@ -44,21 +44,43 @@ impl dyn Roots + '_ {
         objects: Objects<'w>,
         mut visit: impl FnMut(ObjectReference<'w>) -> R,
     ) -> Visited {
-        let (mut old_bases, mut derived_relocated) = (Vec::new(), 0);
+        let mut derived = DerivedPointers::default();
         let frames = self.scan(scope, objects.span(), &mut |group| {
-            old_bases.clear();
-            group.derived.iter().for_each(|(_, base)| old_bases.push(base.load()));
+            if !group.derived.is_empty() {
+                derived.note_bases(group);
+            }
             for &slot in group.bases {
                 if let Some(object) = objects.referent(slot) {
                     slot.store(visit(object));
                 }
             }
-            for (&(derived, base), &old_base) in group.derived.iter().zip(&old_bases) {
-                let distance = base.load() - old_base;
-                derived.store(derived.load() + distance);
-                derived_relocated += u64::from(distance != 0);
+            if !group.derived.is_empty() {
+                derived.follow_bases(group);
             }
         });
-        Visited { frames, derived_relocated }
+        Visited { frames, derived_relocated: derived.relocated }
+    }
+}
+
+/// Few frames have any, so this is kept out of the loop over the roots.
+#[derive(Default)]
+struct DerivedPointers {
+    old_bases: Vec<Address>,
+    relocated: u64,
+}
+
+impl DerivedPointers {
+    #[cold]
+    fn note_bases(&mut self, group: &RootGroup<'_>) {
+        self.old_bases.extend(group.derived.iter().map(|(_, base)| base.load()));
+    }
+
+    #[cold]
+    fn follow_bases(&mut self, group: &RootGroup<'_>) {
+        for (&(derived, base), old_base) in group.derived.iter().zip(self.old_bases.drain(..)) {
+            let distance = base.load() - old_base;
+            derived.store(derived.load() + distance);
+            self.relocated += u64::from(distance != 0);
+        }
     }
 }

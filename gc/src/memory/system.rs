@@ -129,22 +129,25 @@ impl Area {
 }
 
 /// A zeroed side table.
-pub(super) struct Table(Area);
+pub(super) struct Table {
+    area: Area,
+    words: usize,
+}
 
 impl Table {
     pub fn new(words: usize) -> io::Result<Table> {
         let reservation = Arc::new(map((words * WORD).next_multiple_of(PAGE))?);
-        Ok(Table(Area { span: span_of(&reservation), reservation }))
+        Ok(Table { area: Area { span: span_of(&reservation), reservation }, words })
     }
 
     pub fn as_atomic(&mut self) -> &[AtomicU64] {
         // SAFETY: the atomics have the words' layout, and the exclusive borrow keeps plain accesses away from them.
-        unsafe { std::slice::from_raw_parts(self.0.span.start.as_ptr(), self.len()) }
+        unsafe { std::slice::from_raw_parts(self.area.span.start.as_ptr(), self.words) }
     }
 
     /// Zeroes the table and gives its memory back.
     pub fn release(&mut self) {
-        self.0.release(self.0.span);
+        self.area.release(self.area.span);
     }
 }
 
@@ -154,7 +157,7 @@ impl Deref for Table {
     #[inline]
     fn deref(&self) -> &[u64] {
         // SAFETY: the mapping is initialised, aligned and this table's alone.
-        unsafe { std::slice::from_raw_parts(self.0.span.start.as_ptr(), self.0.span.bytes() / WORD) }
+        unsafe { std::slice::from_raw_parts(self.area.span.start.as_ptr(), self.words) }
     }
 }
 
@@ -162,7 +165,7 @@ impl DerefMut for Table {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u64] {
         // SAFETY: the mapping is this table's alone, and the table is borrowed exclusively.
-        unsafe { std::slice::from_raw_parts_mut(self.0.span.start.as_ptr(), self.len()) }
+        unsafe { std::slice::from_raw_parts_mut(self.area.span.start.as_ptr(), self.words) }
     }
 }
 

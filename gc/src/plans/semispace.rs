@@ -14,7 +14,7 @@ use sidle_abi::{BarrierSpec, WORD};
 use crate::address::{Address, MIB, PAGE, Span};
 use crate::error::corrupt;
 use crate::memory::{Access, Area, Pages, Room};
-use crate::object::{Forwarding, ObjectReference, Objects};
+use crate::object::{ObjectReference, Objects};
 use crate::plan::{Allocation, Barrier, Outcome, Pause, Plan, Request, Setup, least_free};
 use crate::roots::Scope;
 use crate::spaces::{Bump, ROTATION_BYTES};
@@ -161,7 +161,7 @@ unsafe impl Plan for Semispace {
 
         let roots = roots.trace(Scope::All, from, |object| cheney.copy(object));
         cheney.drain();
-        weak.update(Scope::All, from, ObjectReference::forwarded);
+        weak.update(Scope::All, from, |object| object.forwarding().copy());
         let Cheney { top, objects, .. } = cheney;
         self.flip(top, objects * gap);
 
@@ -209,16 +209,17 @@ impl<'w> Cheney<'_, 'w> {
     /// Returns the object's copy, making it if this is the first visit.
     #[inline]
     fn copy(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
-        let header = match object.forwarding() {
-            Forwarding::Moved(copy) => return copy,
-            Forwarding::InPlace(header) => header,
-        };
+        let forwarding = object.forwarding();
+        if let Some(copy) = forwarding.copy() {
+            return copy;
+        }
+        let header = forwarding.header();
         let bytes = header.allocation_bytes();
         if object.start() + bytes > self.from.span().end || self.top + bytes > self.to.span().end {
             corrupt();
         }
         // SAFETY: the header was just read, and the copy fits between `top` and the end of the half.
-        let copy = unsafe { object.copy_to(header, self.top) };
+        let copy = unsafe { object.copy_to(header, Span::at(self.top, bytes)) };
         object.forward(copy);
         if self.gap > 0 {
             self.to.write_filler(Span::at(self.top + bytes, self.gap));

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use sidle_abi::{BarrierSpec, WORD};
 use sidle_gc::{
-    Address, Allocation, Area, Barrier, Bump, Cause, Collector, Config, Forwarding, Kind, ObjectReference, Outcome,
-    Pages, Pause, Plan, Request, Room, Scope, Setup, Slots, Span,
+    Address, Allocation, Area, Barrier, Bump, Cause, Collector, Config, Kind, ObjectReference, Outcome, Pages, Pause,
+    Plan, Request, Room, Scope, Setup, Slots, Span,
 };
 
 use crate::embedder::{ALWAYS, MIB};
@@ -19,13 +19,14 @@ struct DepthFirst {
 
 /// Returns the object's copy. If that is new, its slots are left in `pending`.
 fn copy<'w>(object: ObjectReference<'w>, to: &mut Bump, pending: &mut Vec<Slots<'w>>) -> ObjectReference<'w> {
-    let header = match object.forwarding() {
-        Forwarding::Moved(copy) => return copy,
-        Forwarding::InPlace(header) => header,
-    };
+    let forwarding = object.forwarding();
+    if let Some(copy) = forwarding.copy() {
+        return copy;
+    }
+    let header = forwarding.header();
     let room = to.take(header.allocation_bytes(), header.allocation_bytes()).expect("the halves are equal");
     // SAFETY: the header was just read, and the room just taken.
-    let copy = unsafe { object.copy_to(header, room.start) };
+    let copy = unsafe { object.copy_to(header, room) };
     object.forward(copy);
     pending.push(copy.measure().1);
     copy
@@ -84,7 +85,7 @@ unsafe impl Plan for DepthFirst {
                 }
             }
         }
-        weak.update(Scope::All, from, ObjectReference::forwarded);
+        weak.update(Scope::All, from, |object| object.forwarding().copy());
         std::mem::swap(&mut self.current, &mut self.spare);
         self.spare.reset();
         let (live, nursery) = (self.used_bytes(), self.current.free().bytes());

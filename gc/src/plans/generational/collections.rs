@@ -14,7 +14,6 @@ use super::policy::{Findings, Survival};
 use super::scavenge::{Scavenger, Tally};
 use super::{Generational, mark};
 use crate::address::PAGE;
-use crate::object::ObjectReference;
 use crate::plan::{Outcome, Pause, Request};
 use crate::roots::Scope;
 use crate::sharing::Workers;
@@ -78,7 +77,7 @@ impl<'a, 'w> Cycle<'a, 'w> {
 
         remembered.clear();
         scavenger.roots(roots, 0, Workers::SERIAL);
-        let frames = mark::serial(world, roots, &mut old.marks, large, condemned, |object| scavenger.trace(object));
+        let frames = mark::serial(world, roots, &mut old.marks, large, condemned, |object| scavenger.promote(object));
         scavenger.drain(&mut self.tally);
         self.weak();
         let outcome = self.flip();
@@ -101,9 +100,10 @@ impl<'a, 'w> Cycle<'a, 'w> {
         self.reclaim(Outcome { workers: outcome.workers.max(workers), ..outcome }, frames)
     }
 
+    /// A condemned object that has no copy by now is dead.
     fn weak(&mut self) {
         let condemned = self.pause.world.objects(self.plan.young.condemned());
-        self.pause.weak.update(Scope::Young, condemned, ObjectReference::forwarded);
+        self.pause.weak.update(Scope::Young, condemned, |object| object.forwarding().copy());
     }
 
     /// Also tells the policy what survived. The outcome is that of a minor collection, with no nursery yet.

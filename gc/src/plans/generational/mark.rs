@@ -79,7 +79,7 @@ impl<'w> Work<'w> {
     fn of(roots: &dyn Roots, old: Objects<'w>) -> (Self, usize) {
         let mut work = Work::default();
         let frames = roots.scan(Scope::All, old.span(), &mut |group| {
-            work.objects.extend(group.bases.iter().filter_map(|&slot| old.referent(slot)));
+            group.bases.iter().filter_map(|&slot| old.referent(slot)).for_each(|object| work.objects.push(object));
         });
         (work, frames)
     }

@@ -8,12 +8,14 @@
 
 #![expect(unsafe_code)]
 
+use std::marker::PhantomData;
+
 use sidle_abi::{Header, WORD};
 
 use super::supply::{Destination, Supply};
 use crate::address::{Address, Span};
 use crate::error::corrupt;
-use crate::object::{Forwarding, ObjectReference, Objects, PREFETCH_AHEAD, Slot, measure, prefetch};
+use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slot, measure, prefetch};
 use crate::roots::Visited;
 use crate::sharing::split_off_bottom;
 
@@ -102,13 +104,14 @@ impl<'w> Copier<'w> {
 
     /// Moves a condemned object, and leaves its children for `drain`. No other copier can be at work, since the supply
     /// is borrowed.
-    #[inline]
+    #[inline(always)]
     pub fn copy_root(&mut self, object: ObjectReference<'w>, supply: &mut Supply<'_>) -> ObjectReference<'w> {
         let Bounds { condemned, nursery, .. } = self.bounds;
-        let header = match object.forwarding() {
-            Forwarding::Moved(copy) => return copy,
-            Forwarding::InPlace(header) => header,
-        };
+        let forwarding = object.forwarding();
+        if let Some(copy) = forwarding.copy() {
+            return copy;
+        }
+        let header = forwarding.header();
         let ((bytes, slots), is_new) = (object.measure(), nursery.contains(object.address()));
         if supply.is_large(bytes) {
             return self.copy_large(object, supply, if is_new { Destination::Survivors } else { Destination::Regions });
@@ -141,10 +144,11 @@ impl<'w> Copier<'w> {
         to: Destination,
     ) -> ObjectReference<'w> {
         let Bounds { condemned, nursery, young, .. } = self.bounds;
-        let header = match object.contested_forwarding() {
-            Forwarding::Moved(copy) => return copy,
-            Forwarding::InPlace(header) => header,
-        };
+        let forwarding = object.contested_forwarding();
+        if let Some(copy) = forwarding.copy() {
+            return copy;
+        }
+        let header = forwarding.header();
         let bytes = header.allocation_bytes();
         if object.address() + bytes > condemned.span().end {
             corrupt();
@@ -175,7 +179,7 @@ impl<'w> Copier<'w> {
 
     /// Copies all that the stacks lead to. When a chunk is full, `on_full` is to `refill` it, and says whether to go on.
     /// `PARALLEL` says that other copiers are at work.
-    #[inline]
+    #[inline(always)]
     pub fn drain<const PARALLEL: bool>(
         &mut self,
         mut on_full: impl FnMut(&mut Self, Destination, usize) -> bool,
@@ -230,18 +234,15 @@ impl<'w> Copier<'w> {
             'stack: while let Some(mut slot) = near.pop().or_else(|| take_up_batch(&mut far, &mut near)) {
                 let mut object = ObjectReference::new(slot.load());
                 loop {
-                    let header = match if PARALLEL { object.contested_forwarding() } else { object.forwarding() } {
-                        Forwarding::InPlace(header) => header,
-                        Forwarding::Moved(copy) => {
-                            slot.store(copy);
-                            if !AGING && bounds.young.contains(copy.address()) && !bounds.young.contains(slot.address())
-                            {
-                                tally.still_young.push(slot.address());
-                            }
-                            break;
+                    let forwarding = if PARALLEL { object.contested_forwarding() } else { object.forwarding() };
+                    if let Some(copy) = forwarding.copy().map(ObjectReference::address) {
+                        slot.store(copy);
+                        if !AGING && bounds.young.contains(copy) && !bounds.young.contains(slot.address()) {
+                            tally.still_young.push(slot.address());
                         }
-                    };
-                    let original = object.address();
+                        break;
+                    }
+                    let (header, original) = (forwarding.header(), object.address());
                     if AGING && !bounds.nursery.contains(original) {
                         other.far.push(slot);
                         break;
@@ -310,10 +311,11 @@ impl<'w> Copier<'w> {
 #[inline(always)]
 unsafe fn copy_small(object: ObjectReference<'_>, header: Header, bytes: usize, start: Address) -> ObjectReference<'_> {
     const PAIR: usize = 2 * WORD;
-    let (from, to) = (object.address().as_ptr::<u8>(), (start + WORD).as_ptr::<u8>());
+    let (from, to) = (object.address(), start + WORD);
     // SAFETY: each access lies within the `bytes` of the original or of its copy, and the copy is then a whole object.
     unsafe {
-        let copy = |offset: usize, bytes| from.add(offset).copy_to_nonoverlapping(to.add(offset), bytes);
+        let copy =
+            |offset: usize, bytes| (from + offset).as_ptr::<u8>().copy_to_nonoverlapping((to + offset).as_ptr(), bytes);
         start.as_ptr::<Header>().write(header);
         if bytes >= WORD + PAIR {
             copy(0, PAIR);
@@ -326,7 +328,7 @@ unsafe fn copy_small(object: ObjectReference<'_>, header: Header, bytes: usize, 
         } else if bytes > WORD {
             copy(0, WORD);
         }
-        ObjectReference::new(start + WORD)
+        ObjectReference::new(to)
     }
 }
 
@@ -349,8 +351,9 @@ unsafe fn take_up_batch<'w>(far: &mut Stack<'w>, near: &mut Stack<'w>) -> Option
 
 /// A vector's buffer, with its top in a register and no test for room.
 struct Stack<'w> {
-    bottom: *mut Slot<'w>,
-    top: *mut Slot<'w>,
+    bottom: Address,
+    top: Address,
+    slots: PhantomData<Slot<'w>>,
 }
 
 impl<'w> Stack<'w> {
@@ -358,12 +361,12 @@ impl<'w> Stack<'w> {
     #[inline(always)]
     fn over(vector: &mut Vec<Slot<'w>>, room: usize) -> Self {
         vector.reserve(room);
-        let bottom = vector.as_mut_ptr();
-        Stack { bottom, top: bottom.wrapping_add(vector.len()) }
+        let bottom = Address(vector.as_mut_ptr() as usize);
+        Stack { bottom, top: bottom + vector.len() * WORD, slots: PhantomData }
     }
 
     fn len(&self) -> usize {
-        (self.top.addr() - self.bottom.addr()) / WORD
+        (self.top - self.bottom) / WORD
     }
 
     /// # Safety
@@ -371,16 +374,16 @@ impl<'w> Stack<'w> {
     #[inline(always)]
     unsafe fn push(&mut self, slot: Slot<'w>) {
         // SAFETY: `over` reserved the room, so the top is within the buffer.
-        unsafe { self.top.write(slot) };
-        self.top = self.top.wrapping_add(1);
+        unsafe { self.top.as_ptr::<Slot<'w>>().write(slot) };
+        self.top += WORD;
     }
 
     #[inline(always)]
     fn pop(&mut self) -> Option<Slot<'w>> {
         (self.top > self.bottom).then(|| {
-            self.top = self.top.wrapping_sub(1);
+            self.top = self.top - WORD;
             // SAFETY: the slots below the top have been written.
-            unsafe { self.top.read() }
+            unsafe { self.top.as_ptr::<Slot<'w>>().read() }
         })
     }
 }

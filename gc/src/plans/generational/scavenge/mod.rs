@@ -98,10 +98,16 @@ impl<'a, 'w> Scavenger<'a, 'w> {
         self.copier.tally.roots = roots.trace(Scope::Young, self.copier.bounds.condemned, |object| self.trace(object));
     }
 
+    /// For a serial marker, after the roots. It is not inlined, to keep the marking loop small.
+    #[inline(never)]
+    pub fn promote(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
+        self.trace(object)
+    }
+
     /// Returns the copy of a condemned object. What it reaches is copied at once if the work is serial, and otherwise by
     /// [`Self::drain`].
-    #[inline]
-    pub fn trace(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
+    #[inline(always)]
+    fn trace(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
         let copy = self.copier.copy_root(object, &mut self.supply);
         if self.deferred.is_none() {
             self.drain_serially(usize::MAX);
@@ -133,7 +139,7 @@ impl<'a, 'w> Scavenger<'a, 'w> {
     }
 
     /// Works until it is done or should share the rest. Returns false if it passed the ceiling instead.
-    #[inline]
+    #[inline(always)]
     fn drain_serially(&mut self, ceiling: usize) -> bool {
         let Scavenger { copier, supply, workers, deferred, .. } = self;
         let is_done = copier.drain::<false>(|copier, destination, bytes| {

@@ -1,6 +1,6 @@
 //! Where copies go. Each copying thread takes a chunk at a time.
 
-use crate::address::{Address, KIB, Span};
+use crate::address::{KIB, Span};
 use crate::error::corrupt;
 use crate::spaces::{Bump, LargeObjects, MIN_OBJECTS_PER_REGION, Regions};
 
@@ -42,10 +42,10 @@ impl<'a> Supply<'a> {
     }
 
     /// Room for one such object. Addresses were set aside for it when it was allocated.
-    pub fn place_large(&mut self, destination: Destination, bytes: usize) -> Address {
+    pub fn place_large(&mut self, destination: Destination, bytes: usize) -> Span {
         self.issued += bytes;
         let aged = (destination == Destination::Survivors).then(|| self.survivors.take(bytes, bytes)).flatten();
-        aged.or_else(|| Some(self.large.allocate(bytes)?.span)).unwrap_or_else(|| corrupt()).start
+        aged.or_else(|| Some(self.large.allocate(bytes)?.span)).unwrap_or_else(|| corrupt())
     }
 
     pub fn committed_bytes(&self) -> usize {
@@ -55,7 +55,8 @@ impl<'a> Supply<'a> {
     /// Sees to it that `chunk` has room for `bytes`. Only the survivor space can fail to give it.
     #[inline]
     pub fn provide(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {
-        chunk.bytes() >= bytes || self.replace(destination, chunk, bytes)
+        let may_fit = || destination == Destination::Regions || chunk.bytes() + self.survivors.free().bytes() >= bytes;
+        chunk.bytes() >= bytes || may_fit() && self.replace(destination, chunk, bytes)
     }
 
     fn replace(&mut self, destination: Destination, chunk: &mut Span, bytes: usize) -> bool {
