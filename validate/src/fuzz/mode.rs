@@ -12,7 +12,7 @@ const PARALLEL_HEAP_BYTES: usize = 128 << 20;
 const PARALLEL_NURSERY_BYTES: usize = 3 << 20;
 const PARALLEL_THREADS: usize = 3;
 /// Starting threads costs far more than a small collection does.
-const PARALLEL_STRESS_PERIOD: u64 = 29;
+const PARALLEL_STRESS_PERIOD: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Mode {
@@ -56,10 +56,12 @@ impl Build {
     pub(super) fn heap_modes(self, has_threads: bool) -> Vec<HeapMode> {
         use HeapMode::{Generational, Parallel, ParallelStress, Semispace};
         match self {
-            Build::O0 => vec![Generational(Some(1)), Semispace, ParallelStress],
-            Build::O2 if has_threads => vec![Generational(Some(1)), Semispace, Generational(None), Parallel],
+            Build::O0 => vec![Generational(Some(1)), Semispace],
+            Build::O2 if has_threads => {
+                vec![Generational(Some(1)), Semispace, Generational(None), Parallel, ParallelStress]
+            }
             Build::O2 => vec![Generational(Some(1)), Semispace, Generational(None)],
-            Build::Passes => vec![Generational(Some(3))],
+            Build::Passes => vec![Generational(Some(3)), ParallelStress],
         }
     }
 }
