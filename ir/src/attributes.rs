@@ -72,12 +72,12 @@ impl Attributes {
 
     /// Whether it carries a function attribute of one word, such as `optnone`.
     pub fn has_word(&self, word: &str) -> bool {
-        self.carried.iter().flat_map(|carried| &carried.function).any(|other| other == word)
+        self.of_function().iter().any(|other| other == word)
     }
 
     /// The value of the function attribute `"key"="value"`; empty if it has none.
     pub fn string_value(&self, key: &str) -> Option<&str> {
-        self.carried.iter().flat_map(|carried| &carried.function).find_map(|text| {
+        self.of_function().iter().find_map(|text| {
             let mut strings = text.strip_prefix('"')?.split('"').step_by(2);
             (strings.next()? == key).then(|| strings.next().unwrap_or(""))
         })
@@ -101,6 +101,11 @@ impl Attributes {
     /// What a parameter's `align` promises, in bytes.
     pub fn parameter_alignment(&self, position: usize) -> Option<u64> {
         self.of_parameter(position, "align")?.number
+    }
+
+    /// The carried attributes of the function itself, as they are written.
+    pub fn of_function(&self) -> &[String] {
+        self.carried.as_ref().map_or(&[], |carried| &carried.function)
     }
 
     /// The carried attributes of all the parameters, each with its position.

@@ -83,10 +83,9 @@ impl Constant {
         match self {
             Constant::Int(int) => Some(*int),
             Constant::Zero => Some(0),
-            Constant::Members(lanes) => match lanes.first()? {
-                first @ Constant::Int(int) if lanes.iter().all(|lane| lane == first) => Some(*int),
-                _ => None,
-            },
+            Constant::Members(lanes) if let Constant::Int(int) = lanes.first()? => {
+                lanes.iter().all(|lane| *lane == lanes[0]).then_some(*int)
+            }
             _ => None,
         }
     }

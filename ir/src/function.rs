@@ -332,34 +332,25 @@ impl Function {
     }
 }
 
-impl Index<Value> for Function {
-    type Output = ValueData;
+/// Lets a function be indexed by the key of one of its arenas.
+macro_rules! index_by {
+    ($key:ty, $data:ty, $arena:ident) => {
+        impl Index<$key> for Function {
+            type Output = $data;
+            #[inline]
+            fn index(&self, key: $key) -> &$data {
+                &self.$arena[key]
+            }
+        }
 
-    #[inline]
-    fn index(&self, value: Value) -> &ValueData {
-        &self.values[value]
-    }
+        impl IndexMut<$key> for Function {
+            #[inline]
+            fn index_mut(&mut self, key: $key) -> &mut $data {
+                &mut self.$arena[key]
+            }
+        }
+    };
 }
 
-impl IndexMut<Value> for Function {
-    #[inline]
-    fn index_mut(&mut self, value: Value) -> &mut ValueData {
-        &mut self.values[value]
-    }
-}
-
-impl Index<Block> for Function {
-    type Output = BlockData;
-
-    #[inline]
-    fn index(&self, block: Block) -> &BlockData {
-        &self.blocks[block]
-    }
-}
-
-impl IndexMut<Block> for Function {
-    #[inline]
-    fn index_mut(&mut self, block: Block) -> &mut BlockData {
-        &mut self.blocks[block]
-    }
-}
+index_by!(Value, ValueData, values);
+index_by!(Block, BlockData, blocks);

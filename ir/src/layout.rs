@@ -70,7 +70,14 @@ impl Types {
         }
     }
 
-    /// The same in bits, since a lane that is not whole bytes may start anywhere.
+    /// The members of a constant of type `ty`, each after its offset and its type.
+    pub fn typed<'a>(&self, ty: Type, members: &'a [Constant]) -> impl Iterator<Item = (u64, Type, &'a Constant)> {
+        (0..)
+            .zip(members)
+            .map_while(move |(at, it)| self.member(ty, at).map(|inner| (self.member_offset(ty, at), inner, it)))
+    }
+
+    /// Like [`Self::member_offset`], in bits, since a lane that is not whole bytes may start anywhere.
     pub fn member_bit_offset(&self, ty: Type, index: u64) -> u64 {
         match ty {
             Type::Vector { element, .. } => self.lane_bits(element, index),
@@ -80,20 +87,8 @@ impl Types {
 
     /// The scalars of a value with their offsets, but a vector whose lanes are packed as bits stays whole.
     pub fn stored_parts(&self, ty: Type) -> SmallVec<[(u64, Type); 1]> {
-        let (mut parts, mut pending) = (SmallVec::new(), SmallVec::from_buf([(0, ty)]));
-        while let Some((offset, part)) = pending.pop() {
-            match part {
-                Type::Scalar(_) => parts.push((offset, part)),
-                Type::Vector { element, .. } if element.bits() % 8 != 0 => parts.push((offset, part)),
-                _ if self.leaf_count(part) == 0 => {}
-                _ => {
-                    pending.extend((0..self.member_count(part)).rev().filter_map(|index| {
-                        Some((offset + self.member_offset(part, index), self.member(part, index)?))
-                    }))
-                }
-            }
-        }
-        parts
+        let is_whole = |part| matches!(part, Type::Vector { element, .. } if element.bits() % 8 != 0);
+        self.parts(ty, |part| self.leaf_count(part) > 0, is_whole).collect()
     }
 
     /// How many scalars a value of this type holds.
@@ -108,27 +103,34 @@ impl Types {
 
     /// The scalars of a value, in order.
     pub fn leaves(&self, ty: Type) -> SmallVec<[Leaf; 2]> {
-        self.leaves_within(ty, |part| self.leaf_count(part) > 0)
+        let scalars = self.parts(ty, |part| self.leaf_count(part) > 0, |_| false);
+        scalars.filter_map(|(offset, part)| Some(Leaf { scalar: part.lane()?, offset })).collect()
     }
 
     /// The offsets of the references in a value. Parts that hold none cost nothing, however large.
-    pub fn reference_offsets(&self, ty: Type) -> impl Iterator<Item = u64> + use<> {
-        self.leaves_within(ty, |part| self.holds_references(part)).into_iter().map(|leaf| leaf.offset)
+    pub fn reference_offsets(&self, ty: Type) -> impl Iterator<Item = u64> {
+        self.parts(ty, |part| self.holds_references(part), |_| false).map(|(offset, _)| offset)
     }
 
-    fn leaves_within(&self, ty: Type, wanted: impl Fn(Type) -> bool) -> SmallVec<[Leaf; 2]> {
-        let mut leaves = SmallVec::new();
-        let mut pending: SmallVec<[(Type, u64); 4]> = smallvec::smallvec![(ty, 0)];
-        while let Some((part, offset)) = pending.pop() {
-            match part {
-                _ if !wanted(part) => {}
-                Type::Scalar(scalar) => leaves.push(Leaf { scalar, offset }),
-                _ => pending.extend((0..self.member_count(part)).rev().filter_map(|index| {
-                    Some((self.member(part, index)?, offset.wrapping_add(self.member_offset(part, index))))
-                })),
+    /// The wanted parts of a value, in order and with their offsets, down to scalars or to parts that stay whole.
+    fn parts(
+        &self,
+        ty: Type,
+        is_wanted: impl Fn(Type) -> bool,
+        is_whole: fn(Type) -> bool,
+    ) -> impl Iterator<Item = (u64, Type)> {
+        let mut pending: SmallVec<[(u64, Type); 4]> = smallvec::smallvec![(0, ty)];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    (_, part) if !is_wanted(part) => {}
+                    (offset, part) if matches!(part, Type::Scalar(_)) || is_whole(part) => return Some((offset, part)),
+                    (offset, part) => pending.extend((0..self.member_count(part)).rev().filter_map(|index| {
+                        Some((offset.wrapping_add(self.member_offset(part, index)), self.member(part, index)?))
+                    })),
+                }
             }
-        }
-        leaves
+        })
     }
 
     /// The byte offset of a well-formed `getelementptr`; `None` for another instruction, or if it depends on `vscale`.

@@ -150,10 +150,7 @@ impl Context {
     }
 
     pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
-        match &self.symbols[symbol].kind {
-            SymbolKind::Function(signature) => Some(signature),
-            SymbolKind::Global(_) => None,
-        }
+        if let SymbolKind::Function(signature) = &self.symbols[symbol].kind { Some(signature) } else { None }
     }
 
     pub fn signature_mut(&mut self, symbol: Symbol) -> Option<&mut Signature> {
@@ -165,10 +162,7 @@ impl Context {
     }
 
     pub fn global(&self, symbol: Symbol) -> Option<&Global> {
-        match &self.symbols[symbol].kind {
-            SymbolKind::Function(_) => None,
-            SymbolKind::Global(global) => Some(global),
-        }
+        if let SymbolKind::Global(global) = &self.symbols[symbol].kind { Some(global) } else { None }
     }
 
     /// The type of the symbol's address.

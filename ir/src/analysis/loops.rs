@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 use super::{Cfg, Dominators};
-use crate::Block;
+use crate::{Block, Function, IntPredicate, Op, Value};
 
 /// Loops are numbered from the inside out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -89,6 +89,29 @@ impl Loops {
     /// How many loops hold `block`.
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost(block).map_or(0, |id| self.loops[id].depth)
+    }
+
+    /// The sources of the loop's back edges.
+    pub fn latches<'a>(&self, cfg: &'a Cfg, id: Loop) -> impl Iterator<Item = Block> + Clone + use<'a> {
+        let header = self.header(id);
+        cfg.predecessors(header).iter().copied().filter(move |&from| cfg.is_retreating(from, header))
+    }
+
+    /// The two sides of the branch that ends `block`, if one stays in the loop and the other leaves it.
+    pub fn stay_and_exit(&self, function: &Function, id: Loop, block: Block) -> Option<(Block, Block)> {
+        let branch = &function[function.terminator(block)];
+        let (Op::Branch, &[first, second]) = (&branch.op, &branch.blocks[..]) else { return None };
+        let stays = self.contains(id, first);
+        (stays != self.contains(id, second)).then_some(if stays { (first, second) } else { (second, first) })
+    }
+
+    /// The comparison of integers that holds when such a branch stays in the loop.
+    pub fn staying_test(&self, function: &Function, id: Loop, block: Block) -> Option<(Value, IntPredicate, Value)> {
+        let (stay, _) = self.stay_and_exit(function, id, block)?;
+        let branch = &function[function.terminator(block)];
+        let test = &function[branch.operands[0]];
+        let (&Op::IntCompare(predicate), &[left, right]) = (&test.op, &test.operands[..]) else { return None };
+        Some((left, if branch.blocks[0] == stay { predicate } else { predicate.negated() }, right))
     }
 
     pub fn contains(&self, id: Loop, block: Block) -> bool {

@@ -10,7 +10,8 @@ pub fn remove_unreachable_blocks(function: &mut Function) -> bool {
     remove_blocks_outside(function, &Cfg::new(function))
 }
 
-fn remove_blocks_outside(function: &mut Function, cfg: &Cfg) -> bool {
+/// Like [`remove_unreachable_blocks`], for a caller that has the graph.
+pub fn remove_blocks_outside(function: &mut Function, cfg: &Cfg) -> bool {
     if cfg.reverse_postorder().len() == function.layout.len() {
         return false;
     }

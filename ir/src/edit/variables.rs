@@ -61,10 +61,10 @@ impl Variables {
             let dominators = Dominators::new(&cfg);
             let frontiers = dominators.frontiers(&cfg);
             let (marks, new_phis) = Default::default();
-            let mut placer = Placer { cfg: &cfg, dominators, frontiers, marks, new_phis };
+            let mut placer = Placer { cfg: &cfg, dominators, frontiers, marks, new_phis, found: &mut substitution };
             for variable in self.data.keys() {
                 if !self.data[variable].placeholders.is_empty() {
-                    placer.resolve(&mut self, variable, function, &mut substitution);
+                    placer.resolve(&mut self, variable, function);
                 }
             }
             for (block, phis) in placer.new_phis.iter_mut() {
@@ -88,16 +88,12 @@ struct Placer<'a> {
     frontiers: SecondaryMap<Block, Blocks>,
     marks: SecondaryMap<Block, Marks>,
     new_phis: SecondaryMap<Block, Vec<Value>>,
+    /// The definition that each placeholder stands for, where it needs no phi.
+    found: &'a mut Substitution,
 }
 
 impl Placer<'_> {
-    fn resolve(
-        &mut self,
-        all: &mut Variables,
-        variable: Variable,
-        function: &mut Function,
-        substitution: &mut Substitution,
-    ) {
+    fn resolve(&mut self, all: &mut Variables, variable: Variable, function: &mut Function) {
         let definitions = self.defining_blocks(variable, &all.data[variable].written_in);
         let nearest = NearestDominator::among(definitions, &self.dominators);
         // Reading a block that only merges makes its phi, which joins the placeholders still to be resolved.
@@ -111,7 +107,7 @@ impl Placer<'_> {
             let block = function[phi].block.unwrap();
             if self.marks[block].merges != Some(variable) {
                 function[phi].block = None.into();
-                substitution.replace(phi, at_end(all, function, self.dominators.parent(block)));
+                self.found.replace(phi, at_end(all, function, self.dominators.parent(block)));
                 continue;
             }
             for &predecessor in self.cfg.predecessors(block) {

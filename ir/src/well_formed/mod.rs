@@ -8,8 +8,6 @@ mod dominance;
 mod operations;
 mod tail_calls;
 
-use std::fmt;
-
 use rustc_hash::FxHashSet;
 
 use crate::print::{FunctionText, type_name};
@@ -17,7 +15,8 @@ use crate::vocabulary::keywords::opcode;
 use crate::{Context, Function, Global, Module, Signature, Symbol, SymbolKind, TextPosition, Type, Value};
 
 /// A broken rule.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("in @{function}{}: {message}", value_name.as_ref().map_or(String::new(), |name| format!(", at {name}")))]
 pub struct Malformed {
     /// The name of the function, or of the global.
     pub function: String,
@@ -27,18 +26,6 @@ pub struct Malformed {
     pub position: TextPosition,
     pub message: String,
 }
-
-impl fmt::Display for Malformed {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "in @{}", self.function)?;
-        if let Some(name) = &self.value_name {
-            write!(formatter, ", at {name}")?;
-        }
-        write!(formatter, ": {}", self.message)
-    }
-}
-
-impl std::error::Error for Malformed {}
 
 /// Every broken rule of the module.
 pub fn check(module: &Module) -> Vec<Malformed> {

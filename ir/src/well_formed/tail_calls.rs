@@ -49,7 +49,7 @@ fn placing(attributes: &Attributes) -> Vec<(usize, &'static str, Option<Type>)> 
             || it.name.starts_with("swift")
             || matches!(it.name, "inreg" | "alignstack")
     };
-    let all = attributes.carried.iter().flat_map(|carried| &carried.parameters);
+    let all = attributes.of_parameters().iter();
     let mut found: Vec<_> =
         all.filter(|(_, it)| places(it)).map(|&(position, it)| (position, it.name, it.ty)).collect();
     found.sort_by_key(|&(position, name, _)| (position, name));

@@ -41,13 +41,9 @@ impl Place {
     /// The place that a load or a store touches.
     pub fn of(context: &Context, function: &Function, instruction: Value) -> Option<Place> {
         let data = &function[instruction];
-        let (access, pointer, ty) = match (&data.op, &data.operands[..]) {
-            (Op::Load(access), &[pointer]) => (access, pointer, data.ty),
-            (Op::Store(access), &[value, pointer]) => (access, pointer, function[value].ty),
-            _ => return None,
-        };
-        let size = context.types.fixed_store_size(ty);
-        Some(Place::new(context, function, pointer, size, *access))
+        let (Op::Load(access) | Op::Store(access)) = data.op else { return None };
+        let (content, pointer) = data.stored_and_pointer().unwrap_or((instruction, data.operands[0]));
+        Some(Place::new(context, function, pointer, context.types.fixed_store_size(function[content].ty), access))
     }
 
     pub(super) fn new(context: &Context, function: &Function, pointer: Value, size: Option<u64>, how: Access) -> Place {

@@ -32,20 +32,22 @@ pub struct Walker<'a> {
     context: &'a Context,
     aliases: Aliases,
     footprints: SecondaryMap<MemoryAccess, Option<Footprint>>,
-    /// Where the latest walk for each place started and ended. A later walk that reaches that start takes the same end. That
-    /// keeps it short, and makes the two agree even if the first ran out of steps.
+    /// Where the latest walk for each place started and ended. A later walk that reaches that start takes the same end.
+    /// That keeps it short, and makes the two agree even if the first ran out of steps.
     latest: FxHashMap<Place, (MemoryAccess, MemoryAccess)>,
     /// The number of the last search that came to each access.
     visits: SecondaryMap<MemoryAccess, u32>,
     searches: u32,
     pending: Vec<MemoryAccess>,
+    /// How many more states the current walk may look at.
+    steps: u32,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(context: &'a Context, function: &Function, memory: &MemorySsa) -> Walker<'a> {
         let (footprints, latest, visits, searches, pending) = Default::default();
         let aliases = Aliases::new(context, function, memory.cfg());
-        Walker { context, aliases, footprints, latest, visits, searches, pending }
+        Walker { context, aliases, footprints, latest, visits, searches, pending, steps: 0 }
     }
 
     pub fn aliases(&self) -> &Aliases {
@@ -69,7 +71,8 @@ impl<'a> Walker<'a> {
             return MemorySsa::ENTRY;
         }
         let earlier = self.latest.get(place).copied().filter(|&(_, end)| memory.is_state(end));
-        let (mut state, mut sought, mut steps) = (start, *place, MAX_STEPS);
+        let (mut state, mut sought) = (start, *place);
+        self.steps = MAX_STEPS;
         let end = loop {
             if let Some((_, end)) = earlier.filter(|&(from, _)| from == state && sought.size == place.size) {
                 break end;
@@ -80,9 +83,9 @@ impl<'a> Walker<'a> {
                     if !is_known_before(function, memory, &place.address, memory.block(state)) {
                         sought.size = None;
                     }
-                    self.state_above(function, memory, state, &sought, &mut steps)
+                    self.state_above(function, memory, state, &sought)
                 }
-                _ => self.passes(function, memory, state, &sought, &mut steps).then(|| memory.inputs(state)[0]),
+                _ => self.passes(function, memory, state, &sought).then(|| memory.inputs(state)[0]),
             };
             match older {
                 Some(older) => state = older,
@@ -94,16 +97,9 @@ impl<'a> Walker<'a> {
     }
 
     /// Whether `state` is made by an instruction that leaves `place` alone.
-    fn passes(
-        &mut self,
-        function: &Function,
-        memory: &MemorySsa,
-        state: MemoryAccess,
-        place: &Place,
-        steps: &mut u32,
-    ) -> bool {
-        let (AccessKind::Def(instruction), 1..) = (memory.kind(state), *steps) else { return false };
-        *steps -= 1;
+    fn passes(&mut self, function: &Function, memory: &MemorySsa, state: MemoryAccess, place: &Place) -> bool {
+        let (AccessKind::Def(instruction), 1..) = (memory.kind(state), self.steps) else { return false };
+        self.steps -= 1;
         let written = self.footprints[state].get_or_insert_with(|| Footprint::of(self.context, function, instruction));
         !self.aliases.may_change(written, place)
     }
@@ -115,7 +111,6 @@ impl<'a> Walker<'a> {
         memory: &MemorySsa,
         phi: MemoryAccess,
         place: &Place,
-        steps: &mut u32,
     ) -> Option<MemoryAccess> {
         let (join, mut above) = (memory.block(phi), None);
         self.searches += 1;
@@ -129,8 +124,8 @@ impl<'a> Walker<'a> {
                 above = Some(state);
                 continue;
             } else if memory.kind(state) == AccessKind::Phi {
-                *steps = steps.checked_sub(memory.inputs(state).len() as u32 / 2)?;
-            } else if !self.passes(function, memory, state, place, steps) {
+                self.steps = self.steps.checked_sub(memory.inputs(state).len() as u32 / 2)?;
+            } else if !self.passes(function, memory, state, place) {
                 return None;
             }
             self.pending.extend(memory.inputs(state));

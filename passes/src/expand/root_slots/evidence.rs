@@ -83,8 +83,8 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
 }
 
 impl Graph<'_> {
-    /// Fills in `escaped` and `follows_objects`. Plain memory that is copied from one object and then into another is taken
-    /// to hold references in every word, since no load or store shows which words do.
+    /// Fills in `escaped` and `follows_objects`. Plain memory that is copied from one object and then into another is
+    /// taken to hold references in every word, since no load or store shows which words do.
     fn survey(&mut self, function: &Function) {
         let (mut filled, mut emptied) = (Vec::new(), FxHashSet::default());
         for data in function.instructions().map(|value| &function[value]) {
@@ -247,11 +247,8 @@ impl Graph<'_> {
                 self.stands_for(kept, Place { origin, offset, stride: 0 });
             }
             Constant::Members(ref members) => {
-                for (index, member) in (0..).zip(members.iter()) {
-                    let (types, Some(member_type)) = (&self.context.types, self.context.types.member(ty, index)) else {
-                        continue;
-                    };
-                    self.add_initial(place.plus(types.member_offset(ty, index) as i64, 0), member_type, member);
+                for (offset, member_type, member) in self.context.types.typed(ty, members) {
+                    self.add_initial(place.plus(offset as i64, 0), member_type, member);
                 }
             }
             _ => {}

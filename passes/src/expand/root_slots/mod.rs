@@ -138,9 +138,9 @@ fn write_image(types: &Types, ty: Type, constant: &Constant, image: &mut [u8]) -
             let bytes = Some(ty.lane()?.bits() as usize).filter(|bits| bits % 8 == 0 && *bits <= 64)? / 8;
             image[..bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
         }
-        Constant::Members(members) => (0..).zip(members.iter()).try_for_each(|(index, member)| {
-            write_image(types, types.member(ty, index)?, member, &mut image[types.member_offset(ty, index) as usize..])
-        })?,
+        Constant::Members(members) => types
+            .typed(ty, members)
+            .try_for_each(|(at, ty, it)| write_image(types, ty, it, &mut image[at as usize..]))?,
         Constant::Float(_) | Constant::Address { .. } | Constant::Expression(_) | Constant::Opaque(_) => return None,
     }
     Some(())

@@ -1,5 +1,5 @@
-//! Scalar replacement, by partial escape analysis (Stadler, Würthinger and Mössenböck, "Partial Escape Analysis and Scalar
-//! Replacement for Java", 2014).
+//! Scalar replacement, by partial escape analysis (Stadler, Würthinger and Mössenböck, "Partial Escape Analysis and
+//! Scalar Replacement for Java", 2014).
 //!
 //! A small object is *virtual* from its allocation until it reaches a block where it escapes: its fields are SSA
 //! variables, and it takes no memory. It is *materialised*, that is allocated and filled in, on the way into such a
@@ -14,7 +14,7 @@ mod webs;
 mod wide_joins;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::drop_dead_edges;
+use sidle_ir::edit::remove_blocks_outside;
 use sidle_ir::{Context, Function};
 
 /// An object stored in another escapes until that other is gone, so each round unpacks one level.
@@ -29,10 +29,8 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     if !function.instructions().any(|value| webs::capacity(context, function, value).is_some()) {
         return false;
     }
-    let mut cfg = Cfg::new(function);
-    if cfg.reverse_postorder().len() < function.layout.len() {
-        cfg = drop_dead_edges(function);
-    }
+    let cfg = Cfg::new(function);
+    remove_blocks_outside(function, &cfg);
     let mut objects = objects::Objects::find(context, function, &cfg);
     wide_joins::keep_within_bound(function, &cfg, &mut objects);
     plan::decide(context, function, &cfg, &mut objects);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Access, Block, Context, Function, IntPredicate, IntrinsicKind, Op, Type, Value};
+use sidle_ir::{Block, Context, Function, IntPredicate, IntrinsicKind, Op, Value};
 
 use super::webs::{Web, find_webs, is_null};
 use crate::optimise::effects::is_lifetime_marker;
@@ -77,15 +77,16 @@ impl Objects {
                 self.addresses[user] = Some((id, offset.wrapping_add(further)));
                 continue;
             }
+            let web = &mut self.webs[self.all[id].web];
             let is_inside = match (&data.op, position) {
-                (Op::Load(access), _) => access.is_plain() && self.note_access(context, id, offset, data.ty, None),
+                (Op::Load(access), _) => access.is_plain() && web.note_access(&context.types, offset, data.ty, None),
                 (&Op::Store(access), 1) => {
                     // Allocating the object between its start and here would write the slot twice.
                     let home = &function[self.all[id].value];
                     self.all[id].is_real |= access.immutable && (home.is_phi() || home.block != data.block);
                     self.all[id].changes_later |= home.block != data.block;
                     access.is_plain()
-                        && self.note_access(context, id, offset, function[data.operands[0]].ty, Some(access))
+                        && web.note_access(&context.types, offset, function[data.operands[0]].ty, Some(access))
                 }
                 (Op::IntCompare(IntPredicate::Eq | IntPredicate::Ne), 0) => {
                     offset == 0 && as_small_constant(function, data.operands[1]).is_some()
@@ -95,10 +96,6 @@ impl Objects {
             };
             self.all[id].uses.push((data.block.unwrap(), if is_inside { Use::Inside } else { Use::Escape }));
         }
-    }
-
-    fn note_access(&mut self, context: &Context, id: ObjectId, offset: i64, ty: Type, store: Option<Access>) -> bool {
-        self.webs[self.all[id].web].note_access(&context.types, offset, ty, store)
     }
 
     /// The object's tag or length, if that is what `question` asks.

@@ -67,7 +67,7 @@ impl Folder<'_> {
             Type::REF => true,
             Type::PTR => {
                 as_small_constant(self.function, small) == Some(0)
-                    && !self.function_has(|has| has.has_word("null_pointer_is_valid"))
+                    && !self.context.function_has(self.function.symbol, |has| has.has_word("null_pointer_is_valid"))
             }
             _ => false,
         }

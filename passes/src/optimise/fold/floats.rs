@@ -20,7 +20,7 @@ impl Folder<'_> {
     fn may_be_flushed(&self, ty: Type, number: f64) -> bool {
         let is_subnormal = if ty == Type::F32 { (number as f32).is_subnormal() } else { number.is_subnormal() };
         is_subnormal
-            && self.function_has(|has| {
+            && self.context.function_has(self.function.symbol, |has| {
                 let modes =
                     ["denormal-fp-math", "denormal-fp-math-f32"].into_iter().filter_map(|key| has.string_value(key));
                 modes.flat_map(|modes| modes.split(',')).any(|mode| mode != "ieee")

@@ -8,7 +8,7 @@ mod integers;
 mod objects;
 mod tags;
 
-use sidle_ir::{Attributes, Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{Callee, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value, ValueData};
 
 #[cfg(test)]
 pub(super) use integers::evaluate;
@@ -80,11 +80,6 @@ struct Folder<'a> {
 impl Folder<'_> {
     fn is_poison(&self, value: Value) -> bool {
         matches!(self.function[value].op, Op::Constant(Constant::Poison))
-    }
-
-    /// Whether the function that is being folded has an attribute.
-    fn function_has(&self, attribute: impl Fn(&Attributes) -> bool) -> bool {
-        self.context.function_has(self.function.symbol, attribute)
     }
 
     fn int(&self, value: i64) -> Option<Folded> {

@@ -73,13 +73,9 @@ impl Folder<'_> {
     /// The static object that `pointer` starts, and its element type and length if it is an array.
     fn static_object(&self, pointer: Value) -> Option<(&Global, Option<(Type, u64)>)> {
         let (global, 0) = self.global_at(pointer)? else { return None };
-        match global.ty {
-            Type::Aggregate(aggregate) => match *self.context.types.aggregate(aggregate) {
-                AggregateData::Array { element, length } => Some((global, Some((element, length)))),
-                AggregateData::Struct { .. } => Some((global, None)),
-            },
-            _ => Some((global, None)),
-        }
+        let (types, ty) = (&self.context.types, global.ty);
+        let is_array = matches!(ty, Type::Aggregate(_)) && !types.is_struct(ty);
+        Some((global, types.member(ty, 0).filter(|_| is_array).map(|element| (element, types.member_count(ty)))))
     }
 
     pub(super) fn length(&self, object: Value) -> Option<Folded> {

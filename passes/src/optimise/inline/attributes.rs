@@ -34,15 +34,11 @@ pub fn are_compatible(caller: &Attributes, callee: &Attributes, passes_vectors: 
         let name = text.trim_start_matches('"').split(['"', '(']).next().unwrap_or(text);
         INDIFFERENT.contains(&name) || one_way.contains(&name) || PROCESSOR.contains(&name) && !passes_vectors
     };
-    let (outer, inner) = (carried(caller), carried(callee));
+    let (outer, inner) = (caller.of_function(), callee.of_function());
     caller.strict_fp == callee.strict_fp
         && outer.iter().all(|text| inner.contains(text) || may_differ(text, PRECAUTIONS))
         && inner.iter().all(|text| outer.contains(text) || may_differ(text, PROMISES))
         && has_processor_for(caller, callee)
-}
-
-fn carried(attributes: &Attributes) -> &[String] {
-    attributes.carried.as_ref().map_or(&[], |carried| &carried.function)
 }
 
 /// Whether the caller has each feature that the callee adds, and takes away none that the callee keeps.

@@ -26,7 +26,7 @@ impl Effects {
         let mut all = SecondaryMap::<Loop, Effects>::new();
         for id in nest.loops.inside_out() {
             let mut effects = std::mem::take(&mut all[id]);
-            let latch = nest.latches(id).last().expect("a loop has a latch");
+            let latch = nest.loops.latches(&nest.cfg, id).last().expect("a loop has a latch");
             for &block in &nest.own_blocks[id] {
                 for &value in &function[block].instructions {
                     effects.add(context, function, value);

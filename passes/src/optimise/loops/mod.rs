@@ -10,8 +10,8 @@ mod unroll;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks, only_value};
-use sidle_ir::edit::{redirect, remove_unreachable_blocks};
-use sidle_ir::{Block, Blocks, Context, Function, Op, Value, ValueData};
+use sidle_ir::edit::{redirect, remove_blocks_outside};
+use sidle_ir::{Block, Blocks, Context, Function, Value, ValueData};
 
 pub use cursors::introduce_cursors;
 pub use hoist::hoist_invariants;
@@ -34,9 +34,7 @@ impl Nest {
     /// `None` if there is no loop to work on.
     fn of(context: &Context, function: &mut Function) -> Option<Nest> {
         let cfg = (function.layout.len() > 1).then(|| Cfg::new(function)).filter(Cfg::has_cycle)?;
-        if cfg.reverse_postorder().len() < function.layout.len() {
-            remove_unreachable_blocks(function);
-        }
+        remove_blocks_outside(function, &cfg);
         let dominators = Dominators::new(&cfg);
         let loops = Loops::new(&cfg, &dominators);
         let mut own_blocks = SecondaryMap::<Loop, Vec<Block>>::new();
@@ -46,7 +44,8 @@ impl Nest {
         Some(Nest { cold: cold_blocks(context, function, &cfg), cfg, dominators, loops, own_blocks })
     }
 
-    /// The loops, innermost first, whose entering edges and back edges can all be redirected. The others stay as they are.
+    /// The loops, innermost first, whose entering edges and back edges can all be redirected. The others stay as they
+    /// are.
     fn workable(&self, function: &Function) -> Vec<Loop> {
         let is_workable = |&id: &Loop| {
             let header = self.loops.header(id);
@@ -55,13 +54,8 @@ impl Nest {
         self.loops.inside_out().filter(is_workable).collect()
     }
 
-    fn latches(&self, id: Loop) -> impl Iterator<Item = Block> + Clone {
-        let header = self.loops.header(id);
-        self.cfg.predecessors(header).iter().copied().filter(move |&from| self.cfg.is_retreating(from, header))
-    }
-
     fn only_latch(&self, id: Loop) -> Option<Block> {
-        only_value(self.latches(id))
+        only_value(self.loops.latches(&self.cfg, id))
     }
 
     /// Those of the header's predecessors that are outside the loop.
@@ -71,17 +65,6 @@ impl Nest {
 
     fn is_defined_in(&self, function: &Function, id: Loop, value: Value) -> bool {
         function[value].block.expand().is_some_and(|block| self.loops.contains(id, block))
-    }
-
-    /// The two sides of the branch that ends `block`, if one stays in the loop and the other leaves it.
-    fn stay_and_exit(&self, function: &Function, id: Loop, block: Block) -> Option<(Block, Block)> {
-        let branch = &function[function.terminator(block)];
-        let (Op::Branch, &[first, second]) = (&branch.op, &branch.blocks[..]) else { return None };
-        match (self.loops.contains(id, first), self.loops.contains(id, second)) {
-            (true, false) => Some((first, second)),
-            (false, true) => Some((second, first)),
-            _ => None,
-        }
     }
 
     /// The one block that leads into the loop and nowhere else. It is made if there is none; the nest's analyses

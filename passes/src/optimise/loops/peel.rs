@@ -60,7 +60,7 @@ fn savings(context: &Context, function: &Function, nest: &Nest, id: Loop, effect
     let mut values =
         invariants(function, nest, id, effects, |value| runs_every_iteration(function[value].block.unwrap()));
     let invariant_check = |&block: &Block| {
-        let (stay, _) = nest.stay_and_exit(function, id, block).filter(|_| runs_every_iteration(block))?;
+        let (stay, _) = nest.loops.stay_and_exit(function, id, block).filter(|_| runs_every_iteration(block))?;
         let condition = function[function.terminator(block)].operands[0];
         (values.contains(&condition) || !nest.is_defined_in(function, id, condition)).then_some((block, stay))
     };

@@ -1,5 +1,5 @@
-//! Moves a loop's test from its top to its bottom, with a copy before the loop. An iteration then takes one branch, and the
-//! body is known to run once the loop is entered, which lets its loads be hoisted.
+//! Moves a loop's test from its top to its bottom, with a copy before the loop. An iteration then takes one branch, and
+//! the body is known to run once the loop is entered, which lets its loads be hoisted.
 
 use sidle_ir::analysis::Loop;
 use sidle_ir::edit::split_edge;
@@ -40,12 +40,13 @@ pub fn rotate_loops(context: &Context, function: &mut Function) {
 /// The block that follows the test, if the loop should be rotated.
 fn new_header(context: &Context, function: &Function, nest: &Nest, id: Loop) -> Option<Block> {
     let header = nest.loops.header(id);
-    let real_exit = |block| nest.stay_and_exit(function, id, block).filter(|&(_, exit)| !nest.cold.contains(exit));
+    let real_exit =
+        |block| nest.loops.stay_and_exit(function, id, block).filter(|&(_, exit)| !nest.cold.contains(exit));
     let (body, _) = real_exit(header)?;
     let test = &function[header].instructions[function.phis(header).len()..];
     let should_rotate = body != header
         && test.len() <= MAX_COPIED_INSTRUCTIONS
         && test.iter().all(|&value| can_duplicate(context, &function[value]))
-        && nest.latches(id).any(|latch| real_exit(latch).is_none());
+        && nest.loops.latches(&nest.cfg, id).any(|latch| real_exit(latch).is_none());
     should_rotate.then_some(body)
 }

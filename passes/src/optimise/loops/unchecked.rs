@@ -141,7 +141,8 @@ impl CountedLoop {
         phis
     }
 
-    /// How far `address` moves in an iteration, if it is the counter's element of an invariant array and that is constant.
+    /// How far `address` moves in an iteration, if it is the counter's element of an invariant array and that is
+    /// constant.
     fn bytes_per_iteration(&self, context: &Context, function: &Function, nest: &Nest, address: Value) -> Option<i64> {
         let [(index, scale)] = context.types.offset_of(function, address)?.scaled[..] else { return None };
         let is_element = index == self.counter && !nest.is_defined_in(function, self.id, function[address].operands[0]);
@@ -152,11 +153,7 @@ impl CountedLoop {
 /// A value such that `block` stays in the loop whenever both `counts` are below it and not negative.
 fn upper_bound(function: &Function, nest: &Nest, id: Loop, block: Block, counts: [Value; 2]) -> Option<Value> {
     use IntPredicate::*;
-    let (stay, _) = nest.stay_and_exit(function, id, block)?;
-    let branch = &function[function.terminator(block)];
-    let test = &function[branch.operands[0]];
-    let (&Op::IntCompare(predicate), &[left, right]) = (&test.op, &test.operands[..]) else { return None };
-    let staying = if branch.blocks[0] == stay { predicate } else { predicate.negated() };
+    let (left, staying, right) = nest.loops.staying_test(function, id, block)?;
     let (staying, count, bound) =
         if counts.contains(&left) { (staying, left, right) } else { (staying.swapped(), right, left) };
     (counts.contains(&count) && matches!(staying, Slt | Sle | Ult | Ule | Ne)).then_some(bound)

@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::Loop;
-use sidle_ir::{Blocks, Context, Function, Intrinsic, Op, ValueData};
+use sidle_ir::{Context, Function, Intrinsic, Op, ValueData};
 
 use super::Nest;
 use super::unchecked::CountedLoop;
@@ -37,7 +37,7 @@ pub fn unroll_loops(context: &Context, function: &mut Function) {
         let mut duplicator = Duplicator::new(&nest.cfg);
         for (id, _) in light_loops(context, function, &nest, MAX_DOUBLED_INSTRUCTIONS) {
             if to_double.contains(nest.loops.header(id)) {
-                duplicator.duplicate(function, &nest.own_blocks[id], &nest.latches(id).collect::<Blocks>(), None);
+                duplicator.duplicate(function, &nest.own_blocks[id], nest.only_latch(id).as_slice(), None);
             }
         }
         if !duplicator.finish(function) {

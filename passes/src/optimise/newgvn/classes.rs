@@ -167,9 +167,9 @@ impl<'a> Classes<'a> {
         }
     }
 
-    /// Queues the readers of every member of each class whose leader has changed. The solver calls this only after a sweep
-    /// of a loop. Members often leave one after another, and revisiting the users of the
-    /// rest each time would be quadratic.
+    /// Queues the readers of every member of each class whose leader has changed. The solver calls this only after a
+    /// sweep of a loop. Members often leave one after another, and revisiting the users of the rest each time would be
+    /// quadratic.
     pub fn revisit_users_of_new_leaders(&mut self, worklist: &mut Worklist) {
         while let Some(class) = self.with_new_leaders.pop() {
             self.classes[class].has_new_leader = false;

@@ -3,12 +3,12 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use sidle_ir::analysis::memory::MemorySsa;
-use sidle_ir::edit::{Substitution, drop_dead_edges, jump_to};
+use sidle_ir::edit::{drop_dead_edges, jump_to};
 use sidle_ir::{Block, Context, Function, Value};
 
 use super::classes::{Class, Identity};
 use super::nodes::{Job, Member};
-use super::{Exits, Solver};
+use super::{Exits, Solver, replace_all};
 use crate::optimise::equivalence::{Role, is_exact_constant};
 
 #[derive(Default)]
@@ -70,13 +70,7 @@ impl Conclusions {
             drop_dead_edges(function);
             memory.update_edges(context, function);
         }
-        let replacements = self.replacements(function, memory);
-        let mut substitution = Substitution::default();
-        for (value, same) in replacements {
-            substitution.replace(value, same);
-            memory.remove(value);
-        }
-        substitution.apply(function);
+        replace_all(self.replacements(function, memory), function, memory);
         !self.jumps.is_empty()
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{AccessKind, MemoryAccess, MemorySsa, Place, Walker, is_known_before};
-use sidle_ir::edit::{Substitution, remove_unreachable_blocks};
+use sidle_ir::edit::remove_blocks_outside;
 use sidle_ir::{Block, Context, Function, Op, Operands, Type, Value, ValueData};
 
 use crate::optimise::equivalence::Key;
@@ -12,10 +12,8 @@ const MAX_PREDECESSORS: usize = 8;
 const MAX_DOMINATORS: usize = 8;
 
 pub fn merge_loads(context: &Context, function: &mut Function, memory: &mut MemorySsa) {
-    // A new phi would need inputs from these too.
-    if memory.cfg().reverse_postorder().len() < function.layout.len() {
-        remove_unreachable_blocks(function);
-    }
+    // A new phi would need inputs from unreachable blocks too.
+    remove_blocks_outside(function, memory.cfg());
     let is_load = |&value: &Value| matches!(function[value].op, Op::Load(access) if access.is_plain());
     let loads: Vec<Value> = function.instructions().filter(is_load).collect();
     if loads.is_empty() || function.layout.len() == 1 {
@@ -26,12 +24,7 @@ pub fn merge_loads(context: &Context, function: &mut Function, memory: &mut Memo
     let candidates: Vec<_> = loads.into_iter().filter_map(|load| merger.note(load)).collect();
     let merged: Vec<_> =
         candidates.iter().filter_map(|candidate| Some((candidate.load, merger.merge(candidate)?))).collect();
-    let mut substitution = Substitution::default();
-    for (load, phi) in merged {
-        substitution.replace(load, phi);
-        memory.remove(load);
-    }
-    substitution.apply(function);
+    super::replace_all(merged, function, memory);
 }
 
 /// A load whose place nothing changes after the start of `join`.

@@ -1,6 +1,6 @@
 //! Optimistic value numbering: values and memory states are taken to be congruent, and edges to be dead, until
-//! something shows otherwise. At the fixed point each value gives way to a congruent one that dominates it (Gargi, "A Sparse
-//! Algorithm for Predicated Global Value Numbering", 2002).
+//! something shows otherwise. At the fixed point each value gives way to a congruent one that dominates it (Gargi, "A
+//! Sparse Algorithm for Predicated Global Value Numbering", 2002).
 //!
 //! Under a data race two loads from one state may differ, unless one really replaces the other. So nothing is ever
 //! equated with a value that does not dominate it on the way to a use: a phi or a forwarded load joins a class only
@@ -18,7 +18,7 @@ mod worklist;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::memory::{MemoryAccess, MemorySsa, Walker};
-use sidle_ir::edit::case_target;
+use sidle_ir::edit::{Substitution, case_target};
 use sidle_ir::{Block, Context, Function, Value};
 
 use super::equivalence::{Conditions, Key, Role};
@@ -45,6 +45,16 @@ fn number_and_eliminate(context: &Context, function: &mut Function, memory: &mut
     solver.solve();
     debug_assert_eq!(solver.check(), Ok(()));
     solver.conclude().apply(context, function, memory)
+}
+
+/// Replaces the first of each pair with the second.
+fn replace_all(pairs: Vec<(Value, Value)>, function: &mut Function, memory: &mut MemorySsa) {
+    let mut substitution = Substitution::default();
+    for (old, new) in pairs {
+        substitution.replace(old, new);
+        memory.remove(old);
+    }
+    substitution.apply(function);
 }
 
 /// What evaluating a node shows it to be.

@@ -5,6 +5,7 @@ use sidle_ir::IntPredicate::{self, *};
 use sidle_ir::{BinaryOp, Function, Op, Value};
 
 use super::interval::Interval;
+use crate::optimise::equivalence::decide;
 
 /// How many of a value's relations are looked at, newest first.
 const MAX_RELATIONS: usize = 8;
@@ -132,7 +133,8 @@ impl<'a> Facts<'a> {
     }
 
     pub fn proves(&self, left: Value, predicate: IntPredicate, right: Value) -> bool {
-        if self.relations_of(left).any(|known| known.right == right && implies(known.predicate, predicate)) {
+        let implies = |known: IntPredicate| decide(predicate, [known].into_iter()) == Some(true);
+        if self.relations_of(left).any(|known| known.right == right && implies(known.predicate)) {
             return true;
         }
         let is_below = |lesser, gap, greater| self.is_below(lesser, gap, greater, &mut { PROOF_STEPS });
@@ -170,12 +172,4 @@ impl<'a> Facts<'a> {
         let all = Interval::of_type(self.function[value].ty)?;
         self.interval(from)?.apply(BinaryOp::Add, Interval::exactly(added), all).map(|_| (from, added.into()))
     }
-}
-
-fn implies(known: IntPredicate, claim: IntPredicate) -> bool {
-    known == claim
-        || matches!(
-            (known, claim),
-            (Eq, Sle | Sge | Ule | Uge) | (Slt, Sle | Ne) | (Sgt, Sge | Ne) | (Ult, Ule | Ne) | (Ugt, Uge | Ne)
-        )
 }

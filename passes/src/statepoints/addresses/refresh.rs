@@ -67,7 +67,8 @@ fn replace_casts(function: &mut Function, uses: &Uses, derived: &FxHashMap<Value
     function.retain_instructions(|value, _| !derived.contains_key(&value) || uses.escaping.contains(value));
 }
 
-/// Each read of an address that the `pending` instructions depend on, after a safepoint: the user, the position and the address.
+/// Each read of an address that the `pending` instructions depend on, after a safepoint: the user, the position and the
+/// address.
 fn stale_uses(
     function: &Function,
     addresses: &Addresses,

@@ -1,7 +1,7 @@
 //! Proves a loop short by running its counter: a constant start, a constant step and a constant bound.
 
 use sidle_ir::analysis::{Loop, only_value};
-use sidle_ir::{BinaryOp, Block, Function, Op, Value};
+use sidle_ir::{BinaryOp, Block, Function, Value};
 
 use super::Graph;
 
@@ -9,17 +9,9 @@ use super::Graph;
 pub fn trip_count(function: &Function, graph: &Graph, id: Loop, limit: u32) -> Option<u32> {
     let Graph { cfg, dominators, loops, .. } = graph;
     let header = loops.header(id);
-    let latch = only_value(cfg.predecessors(header).iter().copied().filter(|&from| cfg.is_retreating(from, header)))?;
+    let latch = only_value(loops.latches(cfg, id))?;
     [header, latch].into_iter().filter(|&block| dominators.dominates(header, block)).find_map(|exiting| {
-        let branch = &function[function.terminator(exiting)];
-        let (Op::Branch, &[if_true, if_false]) = (&branch.op, &branch.blocks[..]) else { return None };
-        let test = &function[branch.operands[0]];
-        let (&Op::IntCompare(predicate), &[left, right]) = (&test.op, &test.operands[..]) else { return None };
-        let stays = match (loops.contains(id, if_true), loops.contains(id, if_false)) {
-            (true, false) => predicate,
-            (false, true) => predicate.negated(),
-            _ => return None,
-        };
+        let (left, stays, right) = loops.staying_test(function, id, exiting)?;
         [(left, stays, right), (right, stays.swapped(), left)].into_iter().find_map(|(tested, stays, bound)| {
             let (counter, bound) = (Counter::recognise(function, tested, header, latch)?, function.as_int(bound)?);
             (0..limit).find(|&iteration| !stays.holds(counter.at(iteration), bound)).map(|last| last + 1)

@@ -81,7 +81,8 @@ fn inherit(call: &mut Attributes, declared: &Attributes) {
     own.parameters.sort_by_key(|&(position, _)| position);
 }
 
-/// Drops the attributes that a collection makes untrue: it writes memory, and reaches every object by pointers of its own.
+/// Drops the attributes that a collection makes untrue: it writes memory, and reaches every object by pointers of its
+/// own.
 pub fn allow_for_collection(attributes: &mut Attributes) {
     (attributes.memory, attributes.reach) = Default::default();
     (attributes.no_alias_result, attributes.no_alias_parameters, attributes.speculatable) = (false, 0, false);

@@ -48,10 +48,7 @@ impl Checker<'_> {
 
 fn holds_derived(types: &Types, ty: Type, constant: &Constant) -> bool {
     match constant {
-        Constant::Members(members) => (0..).zip(members.iter()).any(|(index, member)| {
-            let member_type = ty.lane().map(Type::Scalar).or_else(|| types.member(ty, index));
-            member_type.is_some_and(|member_type| holds_derived(types, member_type, member))
-        }),
+        Constant::Members(members) => types.typed(ty, members).any(|(_, ty, member)| holds_derived(types, ty, member)),
         _ => ty.is_relocatable() && is_interior(constant),
     }
 }

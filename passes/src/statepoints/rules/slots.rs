@@ -50,7 +50,7 @@ fn is_aligned(types: &Types, ty: Type) -> bool {
 impl Checker<'_> {
     pub(super) fn check_slots(&mut self, body: &Body) {
         let (function, types) = (body.function, &self.context.types);
-        let is_movable = |part: Value| function[part].ty.is_relocatable() && body.provenance.is_movable(function, part);
+        let is_movable = |part: Value| body.provenance.is_movable(function, part);
         let stores = body.instructions().filter_map(|user| {
             let (stored, pointer) = function[user].stored_and_pointer()?;
             (function[pointer].ty == Type::REF && inserted_parts(function, stored).any(is_movable))
@@ -112,7 +112,8 @@ impl Checker<'_> {
             };
             places[value] = place;
         }
-        // In an object that is all traced or all untraced, a pointer with an unknown offset still has a known kind of slot.
+        // In an object that is all traced or all untraced, a pointer with an unknown offset still has a known kind of
+        // slot.
         let cursors: Vec<Value> =
             wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && places[*it].is_none()).collect();
         let bases = Bases::infer(function, body.provenance, &cursors);

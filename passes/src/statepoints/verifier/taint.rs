@@ -56,8 +56,8 @@ impl<'a> Taint<'a> {
         taint
     }
 
-    /// The references that one is computed from; `None` if it comes from elsewhere, and so may be in the heap. This list is
-    /// the verifier's own, and not [`ValueData::inputs`], which the rewrite uses.
+    /// The references that one is computed from; `None` if it comes from elsewhere, and so may be in the heap. This
+    /// list is the verifier's own, and not [`ValueData::inputs`], which the rewrite uses.
     fn sources(&self, value: Value) -> Option<Vec<Value>> {
         let data = &self.function[value];
         match data.op {
