@@ -12,7 +12,7 @@ const LAYERS: [(&str, &str); 11] = [
     ("jit", "abi ir"),
     ("gc", "abi"),
     ("vm", "abi gc"),
-    ("driver", "abi ir lang passes jit gc"),
+    ("driver", "abi ir lang passes jit"),
     ("measure", "abi gc"),
     ("validate", "abi ir lang passes jit gc vm driver"),
     ("pages", "abi ir lang passes jit gc vm driver measure"),

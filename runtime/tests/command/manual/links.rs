@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use pulldown_cmark::{Event, Tag};
+use regex_lite::Regex;
 
-use super::{events, expect_none, pages, text_within};
+use super::{events, expect_none, pages, read, text_within};
 use crate::sandbox::project_path;
 
 /// The anchors that GitHub gives to a page's headings.
@@ -47,4 +48,22 @@ fn the_readme_links_to_every_page() {
     let links = links("README.md");
     let unlisted = pages().into_iter().filter(|page| page != "README.md" && !links.contains(page));
     expect_none(&Vec::from_iter(unlisted));
+}
+
+/// A link into a Rust file whose text is `name`, or `Type::name`, leads to a file that defines it.
+#[test]
+fn links_into_the_code_lead_to_their_definitions() {
+    let link = Regex::new(r"\[`(?:\w+::)?(\w+)`\]\(([^)]+\.rs)\)").unwrap();
+    let (mut faults, mut count) = (Vec::new(), 0);
+    for page in pages() {
+        for (_, [name, file]) in link.captures_iter(&read(&page)).map(|found| found.extract()) {
+            let definition = Regex::new(&format!(r"\b(fn|struct|enum|trait|const|static) {name}\b")).unwrap();
+            if !definition.is_match(&read(&Path::new(&page).with_file_name(file).display().to_string())) {
+                faults.push(format!("{page}: {file} does not define {name}"));
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+    expect_none(&faults);
 }

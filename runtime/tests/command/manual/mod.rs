@@ -21,7 +21,7 @@ fn files(folder: &str, extension: &str) -> Vec<String> {
 }
 
 fn pages() -> Vec<String> {
-    [vec!["README.md".into()], files("docs", ".md")].concat()
+    [vec!["README.md".into(), "CONTRIBUTING.md".into()], files("docs", ".md")].concat()
 }
 
 fn events(page: &str) -> Vec<Event<'static>> {
