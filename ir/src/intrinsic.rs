@@ -16,7 +16,7 @@ pub enum IntrinsicKind {
     Poll,
     /// Keeps its argument's object alive, and nothing else.
     KeepAlive,
-    /// Reads or changes the runtime's state for this thread, quickly, and takes no reference.
+    /// Reads or changes the runtime's state for this thread, quickly, and follows no reference.
     ThreadState,
     /// Gives a derived pointer's base or its offset.
     BaseQuery,
@@ -71,7 +71,7 @@ intrinsics! {
     KeepAlive = "sidle_keep_alive", KeepAlive;
     /// `i64 (i64 offset)`: a word of the thread context, at a constant offset. For barriers.
     ContextWord = "sidle.context", ThreadState;
-    /// `void (i64 slot)`: appends an address to the thread's buffer of remembered slots. For barriers.
+    /// `void (ref slot, i1, i1, i1)`: if all three hold, appends the slot to the thread's buffer. For barriers.
     Remember = "sidle.remember", ThreadState;
     /// `ref (ref)`: the base of a derived pointer. The statepoint rewrite replaces it.
     PointerBase = "llvm.experimental.gc.get.pointer.base", BaseQuery;

@@ -133,8 +133,8 @@ pub enum Op {
         immediate: Option<i32>,
     },
     Prefetch(Address),
-    /// Appends its use to the thread's buffer of remembered slots. It changes no register.
-    Remember,
+    /// Appends the first use to the thread's buffer of remembered slots, if each test holds. It changes no register.
+    Remember(Vec<Test>),
     /// Address, value. Atomically stores the value, or adds it, and gives what was there.
     Exchange {
         bytes: u8,
@@ -269,7 +269,9 @@ impl Op {
             Load { volatile, .. } => (!volatile, false),
             Copy | Alu(..) | Shift(..) | Divide { .. } | MultiplyHigh | Extend { .. } => (true, false),
             Float(..) | Convert(..) | SetIf(_) | Select(_) | AddressOf(_) => (true, false),
-            Store { .. } | Prefetch(_) | Remember | Exchange { .. } | CompareExchange { .. } | Fence => (false, false),
+            Store { .. } | Prefetch(_) | Remember(_) | Exchange { .. } | CompareExchange { .. } | Fence => {
+                (false, false)
+            }
             Allocate { reserve, .. } => (false, *reserve > 0),
             Call { .. } | Poll | AllocateArray { .. } => (false, true),
             Enter(_) | KeepAlive | Jump | Branch(_) | Switch { .. } | Return(_) | TailCall(..) | Unreachable => {
@@ -302,6 +304,15 @@ impl Op {
         match self {
             Op::Alu(AluOp::Subtract, _) | Op::Shift(..) | Op::Float(FloatOp::Subtract | FloatOp::Divide, _) => 1,
             _ => 2,
+        }
+    }
+}
+
+impl Test {
+    pub fn operand_count(self) -> usize {
+        match self {
+            Test::Int(_, Some(_)) | Test::Context(..) => 1,
+            Test::Int(_, None) | Test::Float(..) => 2,
         }
     }
 }

@@ -153,7 +153,7 @@ fn match_intrinsic(intrinsic: Intrinsic, arguments: &[Type], result: Type) -> (b
         Poll => (is(&[], Type::Void), "void ()"),
         KeepAlive => (is(&[REF], Type::Void), "void (ptr addrspace(1))"),
         ContextWord => (is(&[I64], I64), "i64 (i64)"),
-        Remember => (is(&[I64], Type::Void), "void (i64)"),
+        Remember => (is(&[REF, Type::I1, Type::I1, Type::I1], Type::Void), "void (ptr addrspace(1), i1, i1, i1)"),
         PointerBase => (first.is_pointer() && is(&[first], first), "pointer (pointer)"),
         PointerOffset => (first.is_pointer() && is(&[first], I64), "i64 (pointer)"),
         Memcpy | Memmove => (fills(Type::is_pointer), "void (pointer, pointer, integer, i1)"),

@@ -90,7 +90,7 @@ impl Emitter<'_> {
         self.jump(other);
     }
 
-    fn test(&mut self, test: Test, uses: &[Register]) -> Flags {
+    pub(super) fn test(&mut self, test: Test, uses: &[Register]) -> Flags {
         match test {
             Test::Int(predicate, immediate) => {
                 match immediate {

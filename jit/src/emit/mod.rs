@@ -183,7 +183,7 @@ impl Emitter<'_> {
                 let memory = self.memory(address, uses);
                 self.ops.prefetch(memory);
             }
-            Op::Remember => self.remember(uses[0]),
+            Op::Remember(ref tests) => self.remember(uses[0], tests, &uses[1..]),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {

@@ -10,9 +10,12 @@ use sidle_ir::Value;
 
 use super::assembler::{Memory, Transfers, asm, context};
 use super::{Emitter, Stub, Target};
-use crate::allocate::Place;
-use crate::lir::{Pointer, Precision};
+use crate::allocate::{Assigned, Place};
+use crate::lir::{Pointer, Precision, Test};
 use crate::registers::{CURSOR, MAX_UNCHECKED_FRAME, Register, SCRATCH, STACK};
+
+/// How many of a barrier's tests stand in the hot code.
+const INLINE_TESTS: usize = 2;
 
 pub(super) struct SlowPath {
     start: DynamicLabel,
@@ -27,6 +30,7 @@ enum Work {
     Poll(StackMap),
     Reserve { bytes: u32, map: StackMap },
     AllocateArray { to: Register, length: Register, shape: Shape, map: StackMap },
+    Remember { slot: Register, tests: Vec<(Test, Assigned)> },
     Saturate { to: Register, from: Register, precision: Precision },
 }
 
@@ -145,9 +149,25 @@ impl Emitter<'_> {
         asm!(self.ops; =>resume);
     }
 
-    pub(super) fn remember(&mut self, slot: Register) {
-        self.ops.copy(SCRATCH, slot);
-        self.call(Target::Stub(Stub::Remember));
+    /// A plan puts first the tests that most stores fail, so only those are inline.
+    pub(super) fn remember(&mut self, slot: Register, tests: &[Test], mut tested: &[Register]) {
+        let mut operands_of = |test: Test| tested.split_off(..test.operand_count()).expect("each test has its uses");
+        let mut inline = Vec::from_iter(tests.iter().map(|&test| (test, Assigned::from_slice(operands_of(test)))));
+        let rare = inline.split_off(inline.len().min(INLINE_TESTS));
+        let (slow, resume) = self.defer(Work::Remember { slot, tests: rare });
+        let last = inline.pop();
+        self.leave_unless(&inline, resume);
+        match last {
+            Some((test, uses)) => self.test(test, &uses).jump(&mut self.ops, slow),
+            None => asm!(self.ops; jmp =>slow),
+        }
+        asm!(self.ops; =>resume);
+    }
+
+    fn leave_unless(&mut self, tests: &[(Test, Assigned)], exit: DynamicLabel) {
+        for (test, uses) in tests {
+            self.test(*test, uses).negated().jump(&mut self.ops, exit);
+        }
     }
 
     /// Subtracting 1 overflows only from the least integer.
@@ -161,12 +181,12 @@ impl Emitter<'_> {
             self.current = instruction;
             self.note_origin(origin);
             asm!(self.ops; =>start);
-            self.emit_slow_path(work);
+            self.emit_slow_path(work, resume);
             asm!(self.ops; jmp =>resume);
         }
     }
 
-    fn emit_slow_path(&mut self, work: Work) {
+    fn emit_slow_path(&mut self, work: Work, resume: DynamicLabel) {
         match work {
             // The frame may reach far below the stack, so it is given up before the call.
             Work::Overflow => {
@@ -184,6 +204,11 @@ impl Emitter<'_> {
                 self.ops.copy(SCRATCH, length);
                 self.call_stub(Stub::array_of(shape), map);
                 self.ops.copy(to, SCRATCH);
+            }
+            Work::Remember { slot, tests } => {
+                self.leave_unless(&tests, resume);
+                self.ops.copy(SCRATCH, slot);
+                self.call(Target::Stub(Stub::Remember));
             }
             Work::Saturate { to, from, precision } => self.saturate(to, from, precision),
         }

@@ -45,6 +45,16 @@ impl Selector<'_> {
         self.effect(lir::Op::Branch(test), &uses);
     }
 
+    pub(super) fn remember(&mut self, slot: Value, conditions: &[Value]) {
+        let (mut tests, mut uses) = (Vec::new(), self.leaves(slot));
+        for &condition in conditions.iter().filter(|&&it| self.function.as_int(it).is_none_or(|known| known == 0)) {
+            let (test, tested) = self.condition(condition);
+            tests.push(test);
+            uses.extend(tested);
+        }
+        self.effect(lir::Op::Remember(tests), &uses);
+    }
+
     pub(super) fn switch(&mut self, operands: &[Value], targets: &[Block]) {
         let bits = lane_of(self.function[operands[0]].ty).bits();
         let case = |(&key, &target): (&Value, &Block)| {

@@ -71,10 +71,11 @@ impl Selector<'_> {
                 (self.polled, self.open_reservation) = (true, None);
                 self.effect(Op::Poll, &[]);
             }
-            KeepAlive | Remember => {
+            KeepAlive => {
                 let words = words(self);
-                self.effect(if intrinsic == KeepAlive { Op::KeepAlive } else { Op::Remember }, &words);
+                self.effect(Op::KeepAlive, &words);
             }
+            Remember => self.remember(arguments[0], &arguments[1..]),
             Memset => {
                 let words = words(self);
                 self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]);

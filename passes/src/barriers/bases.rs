@@ -75,8 +75,7 @@ impl Finder<'_> {
                 return if ty == self.function[pointer].ty { moved } else { self.add_splat(pointer, moved) };
             }
             Op::Gep { .. } => self.add_splat(pointer, data.operands[0]),
-            Op::Phi | Op::Select | Op::Freeze | Op::Cast(CastOp::Bitcast) => self.add(pointer, data),
-            Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. } => self.add(pointer, data),
+            _ if !data.inputs().is_empty() => self.add(pointer, data),
             Op::ExtractValue { .. } | Op::InsertValue { .. } => self.add(pointer, data),
             _ => return pointer,
         };

@@ -54,17 +54,22 @@ impl CardMarking {
 impl Sequence<'_> {
     /// A slot that may be in the heap gets a mark only if it is in a static object.
     pub(super) fn mark_card(&mut self, slot: Value) {
-        let exit = (self.type_of(slot) == Type::REF).then(|| self.function.add_block());
-        if let Some(exit) = exit {
-            self.require_bound(slot, Uge, offset_of!(ThreadContext, globals_start), exit);
-            self.require_bound(slot, Ult, offset_of!(ThreadContext, globals_end), exit);
+        let in_globals = [
+            (slot, Uge, offset_of!(ThreadContext, globals_start)),
+            (slot, Ult, offset_of!(ThreadContext, globals_end)),
+        ];
+        match self.type_of(slot) {
+            Type::REF => self.only_if(&in_globals, |this| this.set_card(slot)),
+            _ => self.set_card(slot),
         }
+    }
+
+    fn set_card(&mut self, slot: Value) {
         let (address, cards) = (self.address(slot), self.context_word(offset_of!(ThreadContext, cards)));
         let line = self.with_constant(LShr, address, CARD_BYTES.ilog2().into());
         let index = self.with_constant(And, line, CARDS as i64 - 1);
         let card = self.binary(Add, index, cards);
         let (card, set) = (self.cast(CastOp::IntToPtr, card, Type::PTR), self.function.int(Type::I8, 1));
         self.push(Op::Store(Access::default()), Type::Void, &[set, card]);
-        exit.into_iter().for_each(|exit| self.join(exit));
     }
 }

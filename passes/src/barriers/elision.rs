@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use sidle_abi::MAX_INLINE_BYTES;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{BinaryOp, CastOp, Constant, Context, Function, Intrinsic, Op, Type, Value};
+use sidle_ir::{BinaryOp, CastOp, Constant, Context, Function, Intrinsic, IntrinsicKind, Op, Type, Value};
 
 const WORD: u64 = sidle_abi::WORD as u64;
 
@@ -19,12 +19,12 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
     for &block in Cfg::new(function).reverse_postorder() {
         for &value in &function[block].instructions {
             let operands = &function[value].operands;
-            let written = match (function[value].stored_and_pointer(), function[value].intrinsic()) {
+            let written = match (function[value].stored_and_pointer(), function[value].intrinsic_kind()) {
                 (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
                     Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(function, stored))
                 }
                 (Some((stored, pointer)), _) if may_be_disguised(function, value, stored) => Some(pointer),
-                (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove)) => Some(operands[0]),
+                (_, Some(IntrinsicKind::Copy)) => Some(operands[0]),
                 _ => None,
             };
             if written.is_some_and(|pointer| function[pointer].ty == Type::REF && !into_young.contains(pointer)) {

@@ -13,24 +13,31 @@ use crate::expand::Sequence;
 impl Sequence<'_> {
     /// `object` is given if only its header can say whether the slot is traced.
     pub(super) fn remember_if_old_to_young(&mut self, value: Value, slot: Value, object: Option<Value>) {
-        let exit = self.function.add_block();
-        self.require_bound(value, Uge, offset_of!(ThreadContext, young_start), exit);
-        // The store folds the offset into its address, so only this path has to compute the slot.
+        // The store folds the offset into its address. A copy of the offset here lives no longer than the barrier.
         let slot = match self.function[slot].clone() {
             step @ ValueData { op: Op::Gep { .. }, .. } => self.push(step.op, step.ty, &step.operands),
             _ => slot,
         };
-        self.require_bound(slot, Ult, offset_of!(ThreadContext, young_start), exit);
-        let rare = self.require_bound(value, Ult, offset_of!(ThreadContext, young_end), exit);
-        self.make_cold(rare);
-        if let Some(object) = object {
-            let is_traced = self.is_traced(slot, object);
-            self.require(is_traced, exit);
-        }
-        let slot = self.address(slot);
-        let log = self.intrinsic(Intrinsic::Remember, Type::Void, &[slot]);
-        self.make_cold(log);
-        self.join(exit);
+        let value = self.address(value);
+        let tests = [
+            (value, Uge, offset_of!(ThreadContext, young_start)),
+            (slot, Ult, offset_of!(ThreadContext, young_start)),
+            (value, Ult, offset_of!(ThreadContext, young_end)),
+        ];
+        let Some(object) = object else {
+            // Conditions of the call, and not branches, since a block costs the back end several times as much.
+            let [first, second, third] = tests.map(|test| self.compare_with_context(test));
+            self.intrinsic(Intrinsic::Remember, Type::Void, &[slot, first, second, third]);
+            return;
+        };
+        // Only now is `object` sure to have a header.
+        self.only_if(&tests, |this| {
+            let (is_traced, always) = (this.is_traced(slot, object), this.function.int(Type::I1, 1));
+            let log = this.intrinsic(Intrinsic::Remember, Type::Void, &[slot, is_traced, always, always]);
+            if let Op::Call(call) = &mut this.function[log].op {
+                call.attributes.cold = true;
+            }
+        });
     }
 
     /// Whether the slot's index is below [`Header::references`].
@@ -58,12 +65,5 @@ impl Sequence<'_> {
         let address = self.offset(object, offset);
         let field = self.push(Op::Load(Access::default()), ty, &[address]);
         self.cast(CastOp::ZExt, field, Type::I64)
-    }
-
-    /// Moves the call's block out of line.
-    fn make_cold(&mut self, call: Value) {
-        if let Op::Call(call) = &mut self.function[call].op {
-            call.attributes.cold = true;
-        }
     }
 }

@@ -10,7 +10,7 @@ mod generational;
 mod steps;
 
 use sidle_abi::BarrierSpec;
-use sidle_ir::{Access, Bundle, BundleTag, Constant, Context, Function, Intrinsic, Module, Op, Type, Value};
+use sidle_ir::{Access, Bundle, BundleTag, Constant, Context, Function, IntrinsicKind, Module, Op, Type, Value};
 
 use crate::expand::{Sequence, expand_each};
 use cards::CardMarking;
@@ -41,7 +41,7 @@ fn expand_generational(context: &Context, function: &mut Function, cards: Option
         let (is_remembered, object) = (remembered.contains(write), objects.get(&write).copied());
         let card_of = |function: &Function, to| cards.filter(|it| it.covers(context, function, to, is_remembered));
         sequence.current = write;
-        if let Some(Intrinsic::Memcpy | Intrinsic::Memmove) = sequence.function[write].intrinsic()
+        if sequence.function[write].intrinsic_kind() == Some(IntrinsicKind::Copy)
             && (is_remembered || card_of(sequence.function, sequence.function[write].operands[0]).is_some())
         {
             sequence.leave_to_runtime(object);

@@ -1,8 +1,11 @@
 //! What every barrier is made of.
 
-use sidle_ir::{Block, CastOp, IntPredicate, Intrinsic, Op, Type, Value};
+use sidle_ir::{CastOp, IntPredicate, Intrinsic, Op, Type, Value};
 
 use crate::expand::Sequence;
+
+/// Whether an address stands in a relation to the word at an offset in the thread context.
+type Test = (Value, IntPredicate, usize);
 
 impl Sequence<'_> {
     pub(super) fn address(&mut self, pointer: Value) -> Value {
@@ -15,32 +18,22 @@ impl Sequence<'_> {
         self.intrinsic(Intrinsic::ContextWord, Type::I64, &[offset])
     }
 
-    /// Goes on in a new block if `pointer` stands in this relation to a word of the thread context, and else at `exit`.
-    /// Gives the call that read the word.
-    pub(super) fn require_bound(
-        &mut self,
-        pointer: Value,
-        relation: IntPredicate,
-        offset: usize,
-        exit: Block,
-    ) -> Value {
+    pub(super) fn compare_with_context(&mut self, (pointer, relation, offset): Test) -> Value {
         let (address, bound) = (self.address(pointer), self.context_word(offset));
-        let holds = self.compare(relation, address, bound);
-        self.require(holds, exit);
-        bound
+        self.compare(relation, address, bound)
     }
 
-    pub(super) fn require(&mut self, condition: Value, exit: Block) {
-        let next = self.function.add_block();
-        self.push_with_blocks(Op::Branch, Type::Void, &[condition], &[next, exit]);
-        self.block = next;
-    }
-
-    pub(super) fn join(&mut self, exit: Block) {
+    /// Writes instructions that run only if all the tests hold.
+    pub(super) fn only_if(&mut self, tests: &[Test], write: impl FnOnce(&mut Self)) {
+        let blocks = Vec::from_iter(tests.iter().map(|_| self.function.add_block()));
+        let exit = self.function.add_block();
+        for (&test, next) in tests.iter().zip(blocks) {
+            let holds = self.compare_with_context(test);
+            self.push_with_blocks(Op::Branch, Type::Void, &[holds], &[next, exit]);
+            self.block = next;
+        }
+        write(self);
         self.push_with_blocks(Op::Jump, Type::Void, &[], &[exit]);
         self.block = exit;
-        // The text then reads in the order in which it runs.
-        let made_at = self.function.layout.iter().rposition(|&block| block == exit).expect("the block was added");
-        self.function.layout[made_at..].rotate_left(1);
     }
 }

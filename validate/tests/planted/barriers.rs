@@ -1,20 +1,14 @@
 //! Wrong choices of the stores that need a write barrier.
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Callee, CastOp, Function, Intrinsic, Op, Type, Value};
+use sidle_ir::{Function, Intrinsic, Op, Type, Value};
 
 /// Makes the barriers of some slots remember nothing.
 fn leave_out(function: &mut Function, is_left_out: impl Fn(&Function, Value) -> bool) {
     for call in Vec::from_iter(function.instructions()) {
-        if function[call].intrinsic() == Some(Intrinsic::Remember)
-            && let address = &function[function[call].operands[0]]
-            && address.op == Op::Cast(CastOp::PtrToInt)
-            && is_left_out(function, address.operands[0])
+        if function[call].intrinsic() == Some(Intrinsic::Remember) && is_left_out(function, function[call].operands[0])
         {
-            function[call].operands[0] = function.constant(Type::REF, sidle_ir::Constant::NULL);
-            if let Op::Call(details) = &mut function[call].op {
-                details.callee = Callee::Intrinsic(Intrinsic::KeepAlive);
-            }
+            function[call].operands[1] = function.int(Type::I1, 0);
         }
     }
 }

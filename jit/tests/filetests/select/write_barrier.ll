@@ -19,5 +19,4 @@ define ptr addrspace(1) @f(ptr addrspace(1) %object, ptr addrspace(1) %value) gc
 ;   0021  jae .0019
 ;   0027  mov rcx, rdi
 ;   002a  call <Remember>
-;   002f  mov rax, rsi
-;   0032  ret
+;   002f  jmp .0019

@@ -1,4 +1,4 @@
-; The slot's address is computed only once the value is known to be young.
+; A store of a reference adds no block.
 define void @field(ptr addrspace(1) %object, ptr addrspace(1) %value) gc "statepoint-example" {
 entry:
   %slot = getelementptr i8, ptr addrspace(1) %object, i64 8
