@@ -19,38 +19,29 @@ struct Metric {
     key: &'static str,
     name: &'static str,
     figure: fn(&Sample) -> f64,
+    unit: Unit,
+}
+
+struct Unit {
     show: fn(f64) -> String,
     /// The words for less and for more.
     words: [&'static str; 2],
 }
 
-const SPEED: [&str; 2] = ["faster", "slower"];
-const AMOUNT: [&str; 2] = ["less", "more"];
-const LENGTH: [&str; 2] = ["shorter", "longer"];
+const SPEED: Unit = Unit { show: time, words: ["faster", "slower"] };
+const SIZE: Unit = Unit { show: size, words: ["less", "more"] };
+const LENGTH: Unit = Unit { show: time, words: ["shorter", "longer"] };
 
 const METRICS: [Metric; 5] = [
-    Metric { key: "compile_seconds", name: "compile", figure: |run| run.compile_seconds, show: time, words: SPEED },
-    Metric { key: "run_seconds", name: "run", figure: |run| run.run_seconds, show: time, words: SPEED },
-    Metric {
-        key: "max_pause_seconds",
-        name: "longest pause",
-        figure: |run| run.max_pause_seconds,
-        show: time,
-        words: LENGTH,
-    },
-    Metric {
-        key: "bytes_allocated",
-        name: "allocated",
-        figure: |run| run.bytes_allocated as f64,
-        show: size,
-        words: AMOUNT,
-    },
+    Metric { key: "compile_seconds", name: "compile", figure: |run| run.compile_seconds, unit: SPEED },
+    Metric { key: "run_seconds", name: "run", figure: |run| run.run_seconds, unit: SPEED },
+    Metric { key: "max_pause_seconds", name: "longest pause", figure: |run| run.max_pause_seconds, unit: LENGTH },
+    Metric { key: "bytes_allocated", name: "allocated", figure: |run| run.bytes_allocated as f64, unit: SIZE },
     Metric {
         key: "peak_resident_bytes",
         name: "peak memory",
         figure: |run| run.peak_resident_bytes as f64,
-        show: size,
-        words: AMOUNT,
+        unit: SIZE,
     },
 ];
 
@@ -147,8 +138,8 @@ impl fmt::Display for Comparison {
         self.notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))?;
         writeln!(out, "{:<16}{:>14}{:>14}", "", "baseline", "now")?;
         for (metric, change) in METRICS.iter().zip(&self.changes) {
-            let [before, after] = [change.baseline_median, change.median].map(metric.show);
-            writeln!(out, "{:<16}{before:>14}{after:>14}   {}", metric.name, change.in_words(metric.words))?;
+            let [before, after] = [change.baseline_median, change.median].map(metric.unit.show);
+            writeln!(out, "{:<16}{before:>14}{after:>14}   {}", metric.name, change.in_words(metric.unit.words))?;
         }
         Ok(())
     }
@@ -159,7 +150,7 @@ mod tests {
     use super::*;
 
     fn words(before: &[f64], after: &[f64]) -> String {
-        Change::new("", before, after).in_words(SPEED)
+        Change::new("", before, after).in_words(SPEED.words)
     }
 
     #[test]

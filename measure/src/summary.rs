@@ -3,7 +3,6 @@
 use std::fmt;
 use std::time::Duration;
 
-use indicatif::HumanBytes;
 use serde::Serialize;
 
 use crate::pauses::Pauses;
@@ -80,5 +79,9 @@ pub fn time(seconds: f64) -> String {
 }
 
 pub fn size(bytes: f64) -> String {
-    HumanBytes(bytes as u64).to_string()
+    let bytes = bytes as u64;
+    match bytes.max(1).ilog(1024) as usize {
+        0 => format!("{bytes} B"),
+        power => format!("{:.2} {}iB", bytes as f64 / (1u64 << (10 * power)) as f64, &"KMGTPE"[power - 1..power]),
+    }
 }

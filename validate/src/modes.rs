@@ -48,22 +48,25 @@ pub struct Ran {
     pub peak_heap_bytes: u64,
 }
 
-/// Calls `run` for both levels and both collectors, without and with stress, until it gives `None`.
+/// Calls `run` for both levels and every collector, without and with stress, until it gives `None`.
 pub(crate) fn each_compiled_mode(mut run: impl FnMut(&Mode) -> io::Result<Option<Ran>>) -> io::Result<()> {
-    let (generational, semispace) = (Collector::GENERATIONAL, Collector::SEMISPACE);
     let mut run = |level, collector, stress, verify| {
         run(&Mode::Compiled(level, Config { collector, stress, verify, ..Config::default() }))
     };
-    for (level, collector) in [(Level::O2, generational), (Level::O0, generational), (Level::O2, semispace)] {
-        let Some(_) = run(level, collector, None, false)? else { return Ok(()) };
+    let mut every = 1;
+    for &collector in Collector::ALL {
+        for level in [Level::O2, Level::O0] {
+            // One of these runs also counts the safepoints, to set the period of stress.
+            let counts = level == Level::O0 && collector == Collector::SEMISPACE;
+            let stress = counts.then_some(Stress { every: 1, from: NEVER });
+            let Some(ran) = run(level, collector, stress, false)? else { return Ok(()) };
+            every = if counts { ran.stress_period() } else { every };
+        }
     }
-    let Some(counted) = run(Level::O0, semispace, Some(Stress { every: 1, from: NEVER }), false)? else {
-        return Ok(());
-    };
-    for (collector, verify) in [(generational, true), (semispace, false)] {
+    for &collector in Collector::ALL {
         for level in [Level::O0, Level::O2] {
-            let stress = Stress { every: counted.stress_period(), from: 0 };
-            let Some(_) = run(level, collector, Some(stress), verify)? else { return Ok(()) };
+            let verify = collector != Collector::SEMISPACE;
+            let Some(_) = run(level, collector, Some(Stress { every, from: 0 }), verify)? else { return Ok(()) };
         }
     }
     Ok(())

@@ -1,20 +1,6 @@
 //! Where a program was when it stopped, kept short however deep that was.
 
-use std::fmt;
-
 use sidle_abi::source_map::{ENTRY_FRAME, SourceFrame};
-
-/// Innermost first. Recursion is collapsed, and the middle of what is still too long is left out.
-#[derive(Debug, Default)]
-pub struct Backtrace(Vec<Entry>);
-
-#[derive(Debug)]
-enum Entry {
-    Frames { frames: Vec<SourceFrame>, repeats: usize },
-    Omitted { calls: usize },
-    Thread { number: usize },
-    OmittedThreads { count: usize },
-}
 
 /// The longest cycle of calls that is recognised as recursion.
 const MAX_CYCLE: usize = 12;
@@ -22,59 +8,42 @@ const INNERMOST_ENTRIES: usize = 40;
 const OUTERMOST_CALLS: usize = 10;
 const MAX_THREADS_SHOWN: usize = 16;
 
-impl Backtrace {
-    /// `describe` gives a call's source frames: several if it was inlined.
-    pub fn new<Call: PartialEq>(mut calls: &[Call], describe: impl Fn(&Call) -> Vec<SourceFrame>) -> Backtrace {
-        let mut entries = Vec::new();
-        while !calls.is_empty() {
-            if entries.len() == INNERMOST_ENTRIES && calls.len() > OUTERMOST_CALLS {
-                entries.push(Entry::Omitted { calls: calls.len() - OUTERMOST_CALLS });
-                calls = &calls[calls.len() - OUTERMOST_CALLS..];
-            }
-            let iterations_of =
-                |cycle: usize| calls.chunks(cycle).take_while(|&chunk| chunk == &calls[..cycle]).count();
-            let cycles = (1..=MAX_CYCLE.min(calls.len())).map(|cycle| (cycle, iterations_of(cycle)));
-            let (cycle, iterations) = { cycles }.find(|&(_, iterations)| iterations > 2).unwrap_or((1, 1));
-            let frames = calls[..cycle].iter().flat_map(&describe);
-            entries.push(Entry::Frames {
-                frames: frames.filter(|frame| frame.function != ENTRY_FRAME).collect(),
-                repeats: iterations - 1,
-            });
-            calls = &calls[cycle * iterations..];
+/// A line for each frame, innermost first. Recursion is collapsed, and the middle of what is still too long is left out.
+///
+/// `describe` gives a call's source frames: several if it was inlined.
+pub fn of_calls<Call: PartialEq>(mut calls: &[Call], describe: impl Fn(&Call) -> Vec<SourceFrame>) -> String {
+    let (mut text, mut entries) = (String::new(), 0);
+    while !calls.is_empty() {
+        if entries == INNERMOST_ENTRIES && calls.len() > OUTERMOST_CALLS {
+            text += &format!("  ... {} more calls\n", calls.len() - OUTERMOST_CALLS);
+            calls = &calls[calls.len() - OUTERMOST_CALLS..];
         }
-        Backtrace(entries)
+        let iterations_of = |cycle: usize| calls.chunks(cycle).take_while(|&chunk| chunk == &calls[..cycle]).count();
+        let cycles = (1..=MAX_CYCLE.min(calls.len())).map(|cycle| (cycle, iterations_of(cycle)));
+        let (cycle, iterations) = { cycles }.find(|&(_, iterations)| iterations > 2).unwrap_or((1, 1));
+        let frames = calls[..cycle].iter().flat_map(&describe).filter(|frame| frame.function != ENTRY_FRAME);
+        let lines: Vec<String> = frames.map(|frame| format!("  at {frame}\n")).collect();
+        text += &lines.concat();
+        match (iterations - 1, lines.len()) {
+            (0, _) => {}
+            (repeats, 1) => text += &format!("  ... the frame above, {repeats} more times\n"),
+            (repeats, count) => text += &format!("  ... the {count} frames above, {repeats} more times\n"),
+        }
+        calls = &calls[cycle * iterations..];
+        entries += 1;
     }
-
-    /// The backtraces of several threads, each under its number.
-    pub fn of_threads(mut threads: Vec<(usize, Backtrace)>) -> Backtrace {
-        threads.sort_by_key(|&(number, _)| number);
-        let count = threads.len().saturating_sub(MAX_THREADS_SHOWN);
-        let shown = threads.into_iter().take(MAX_THREADS_SHOWN);
-        let entries = shown.flat_map(|(number, trace)| [Entry::Thread { number }].into_iter().chain(trace.0));
-        Backtrace(entries.chain((count > 0).then_some(Entry::OmittedThreads { count })).collect())
-    }
+    text
 }
 
-impl fmt::Display for Backtrace {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for entry in &self.0 {
-            match entry {
-                Entry::Thread { number: 0 } => writeln!(out, "in the main thread")?,
-                Entry::Thread { number } => writeln!(out, "in thread {number}")?,
-                Entry::OmittedThreads { count } => writeln!(out, "... and {count} more threads")?,
-                Entry::Omitted { calls } => writeln!(out, "  ... {calls} more calls")?,
-                Entry::Frames { frames, repeats } => {
-                    frames.iter().try_for_each(|frame| writeln!(out, "  at {frame}"))?;
-                    match (repeats, frames.len()) {
-                        (0, _) => {}
-                        (_, 1) => writeln!(out, "  ... the frame above, {repeats} more times")?,
-                        (_, count) => writeln!(out, "  ... the {count} frames above, {repeats} more times")?,
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
+/// The backtraces of several threads, each under its number.
+pub(crate) fn of_threads(mut threads: Vec<(usize, String)>) -> String {
+    threads.sort_by_key(|&(number, _)| number);
+    let shown = threads.iter().take(MAX_THREADS_SHOWN).map(|(number, frames)| match number {
+        0 => format!("in the main thread\n{frames}"),
+        _ => format!("in thread {number}\n{frames}"),
+    });
+    let omitted = threads.len().saturating_sub(MAX_THREADS_SHOWN);
+    shown.chain((omitted > 0).then(|| format!("... and {omitted} more threads\n"))).collect()
 }
 
 #[cfg(test)]
@@ -83,7 +52,7 @@ mod tests {
 
     fn lines(calls: &[u32]) -> Vec<String> {
         let describe = |&line: &u32| vec![SourceFrame { function: "f".into(), file: "a.sid".into(), line, column: 1 }];
-        Backtrace::new(calls, describe).to_string().lines().map(str::to_owned).collect()
+        of_calls(calls, describe).lines().map(str::to_owned).collect()
     }
 
     #[test]

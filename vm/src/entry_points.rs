@@ -67,7 +67,7 @@ pub extern "C" fn flush_remembered(context: &ThreadContext) {
 }
 
 pub extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes: usize, object: usize) {
-    // SAFETY: `llvm.memmove` asks the same of its caller, and compiled code passes the destination's own object.
+    // SAFETY: IR may give `llvm.memmove` only ranges that it may use, and compiled code passes the destination's object.
     on_thread(context, |thread| unsafe { thread.move_words(to, from, bytes, object) });
 }
 

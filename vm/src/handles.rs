@@ -92,7 +92,7 @@ mod tests {
         let code = crate::load(Artifact { barrier: BarrierSpec::Generational, ..Artifact::default() }).unwrap();
         let system = System::new(Vec::new(), Reader::empty(), Box::new(std::io::sink()), Box::new(std::io::sink()));
         let heap = Config { nursery: Some(16 << 10), verify: true, ..Config::default() };
-        let settings = Settings { heap, stack_bytes: None, on_collection: None, on_sample: None };
+        let settings = Settings { heap, stack_bytes: None, ..Settings::default() };
         let runtime = Runtime::new(code, system, settings).unwrap();
         let result = runtime.enter(&mut MainThread::new(&runtime).unwrap(), &mut |thread| {
             let mut roots = Vec::new();

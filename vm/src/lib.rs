@@ -2,7 +2,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
-mod backtrace;
+pub mod backtrace;
 pub mod builtins;
 mod cards;
 mod code;
@@ -29,7 +29,6 @@ use std::sync::Arc;
 
 use sidle_gc::{Collection, Heap, Sample, Stats};
 
-pub use backtrace::Backtrace;
 pub use code::Code;
 pub use handles::{HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
@@ -47,27 +46,21 @@ type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
 /// Gets each sampled allocation, with an address in each call on the stack, innermost first.
 type Profiler = Box<dyn Fn(Sample, &Code, &mut dyn Iterator<Item = usize>) + Send + Sync>;
 
+#[derive(Default)]
 pub struct Settings {
     pub heap: sidle_gc::Config,
     /// Only the default gives way to a limit on address space.
     pub stack_bytes: Option<usize>,
-    pub on_collection: Option<Listener>,
+    pub on_collection: Vec<Listener>,
     pub on_sample: Option<Profiler>,
+    /// For code that imports an embedder's functions.
+    pub host_functions: Option<Arc<dyn HostFunctions>>,
 }
 
 impl Settings {
     pub const DEFAULT_STACK_BYTES: usize = stack::DEFAULT_BYTES;
     /// Smaller sizes are mistakes, such as a forgotten unit, and larger ones do not fit in the address space.
     pub const SIZES: RangeInclusive<usize> = 4 << 10..=16 << 40;
-
-    /// Adds a listener after those that there are.
-    pub fn listen(&mut self, listener: impl Fn(&Collection) + Send + Sync + 'static) {
-        let earlier = self.on_collection.take();
-        self.on_collection = Some(Box::new(move |event| {
-            earlier.iter().for_each(|earlier| earlier(event));
-            listener(event);
-        }));
-    }
 }
 
 /// A compiled module with its heap.
@@ -103,26 +96,14 @@ impl Runtime {
         if !code.artifact().barrier.serves(settings.heap.collector.barrier_spec()) {
             return Err(StartError::Barrier);
         }
-        let under_stress = settings.heap.stress.is_some();
+        let Settings { heap, stack_bytes, on_collection, on_sample, host_functions } = settings;
+        let under_stress = heap.stress.is_some();
         signals::install();
-        let static_objects = StaticObjects::new(&code);
-        let roots = Arc::new(Roots::new(code, settings.on_collection, settings.on_sample, under_stress));
-        let heap = Heap::new(settings.heap, roots.clone())?;
-        Ok(Runtime {
-            roots,
-            always_mapped: heap.always_mapped(),
-            heap,
-            static_objects,
-            system,
-            host_functions: None,
-            stack_bytes: settings.stack_bytes,
-            under_stress,
-        })
-    }
-
-    /// For code that imports an embedder's functions.
-    pub fn with_host_functions(self, functions: Arc<dyn HostFunctions>) -> Runtime {
-        Runtime { host_functions: Some(functions), ..self }
+        let static_objects = objects::static_objects(&code);
+        let roots = Arc::new(Roots::new(code, on_collection, on_sample, under_stress));
+        let heap = Heap::new(heap, roots.clone())?;
+        let always_mapped = heap.always_mapped();
+        Ok(Runtime { roots, heap, always_mapped, static_objects, system, host_functions, stack_bytes, under_stress })
     }
 
     pub fn handles(&self) -> &Arc<HandleTable> {

@@ -24,16 +24,14 @@ pub struct Object {
 }
 
 /// A module's static objects, by address.
-pub struct StaticObjects(FxHashMap<usize, Object>);
+pub type StaticObjects = FxHashMap<usize, Object>;
 
-impl StaticObjects {
-    pub fn new(code: &Code) -> StaticObjects {
-        let place = |&StaticObject { offset, bytes, is_byte_array, can_hold_weakly }: &StaticObject| {
-            let address = code.data_start() + offset as usize;
-            (address, Object { address, bytes: bytes as usize, is_byte_array, can_hold_weakly })
-        };
-        StaticObjects(code.artifact().static_objects.iter().map(place).collect())
-    }
+pub fn static_objects(code: &Code) -> StaticObjects {
+    let place = |&StaticObject { offset, bytes, is_byte_array, can_hold_weakly }: &StaticObject| {
+        let address = code.data_start() + offset as usize;
+        (address, Object { address, bytes: bytes as usize, is_byte_array, can_hold_weakly })
+    };
+    code.artifact().static_objects.iter().map(place).collect()
 }
 
 /// Another thread may be adding an identity hash to it.
@@ -82,7 +80,7 @@ impl Thread<'_, '_> {
     pub(super) fn object(&self, reference: Word) -> Result<Option<Object>, Stop> {
         let address = reference as usize;
         if !self.runtime.heap.holds(Address(address)) {
-            return Ok(self.runtime.static_objects.0.get(&address).copied());
+            return Ok(self.runtime.static_objects.get(&address).copied());
         }
         if self.runtime.under_stress && self.runtime.heap.is_vacated(Address(address)) {
             return Err(self.stale_pointer(address));

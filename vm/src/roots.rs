@@ -25,7 +25,7 @@ pub struct Roots {
     thread_locals: Mutex<Vec<Weak<ThreadLocals>>>,
     /// The cards that were set when this pass over the roots began, if it may skip the others.
     set_cards: Mutex<Option<SetCards>>,
-    on_collection: Option<Listener>,
+    on_collection: Vec<Listener>,
     on_sample: Option<Profiler>,
     frames_per_watermark: usize,
     /// The address of the context whose frames were walked last, to name a bad root among them.
@@ -33,7 +33,7 @@ pub struct Roots {
 }
 
 impl Roots {
-    pub fn new(code: Code, on_collection: Option<Listener>, on_sample: Option<Profiler>, under_stress: bool) -> Roots {
+    pub fn new(code: Code, on_collection: Vec<Listener>, on_sample: Option<Profiler>, under_stress: bool) -> Roots {
         let frames_per_watermark = if under_stress { FRAMES_PER_WATERMARK_UNDER_STRESS } else { FRAMES_PER_WATERMARK };
         Roots {
             code,

@@ -3,8 +3,6 @@
 use std::any::Any;
 use std::io;
 
-use crate::backtrace::Backtrace;
-
 #[derive(Debug)]
 pub enum Stop {
     /// The program called `exit`.
@@ -24,12 +22,12 @@ pub enum Stop {
 /// How a call ended, if it did not return.
 pub struct Stopped {
     pub stop: Stop,
-    pub backtrace: Backtrace,
+    pub backtrace: String,
 }
 
 impl From<Stop> for Stopped {
     fn from(stop: Stop) -> Stopped {
-        Stopped { stop, backtrace: Backtrace::default() }
+        Stopped { stop, backtrace: String::new() }
     }
 }
 

@@ -7,14 +7,13 @@ use sidle_abi::builtins::Kind;
 use sidle_abi::{Header, MAX_LENGTH, Shape, ThreadContext};
 use sidle_gc::Mutator;
 
-use crate::Runtime;
-use crate::backtrace::Backtrace;
 use crate::builtins::{CallBack, Machine, Word};
 use crate::code::ThreadLocals;
 use crate::signals::{self, Signal};
 use crate::stack::{self, Stack};
 use crate::stop::{Stop, Stopped};
 use crate::thread_group::{CallResult, ThreadGroup};
+use crate::{Runtime, backtrace};
 
 pub type Work<'a> = dyn FnMut(&mut Thread<'_, '_>) -> CallResult + 'a;
 
@@ -144,24 +143,24 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let link = Some(link).filter(|link| self.stack.contains(link));
         let backtrace = match stop {
             Stop::Trap(_) | Stop::Fault(_) => self.backtrace_from(signal.and_then(|signal| signal.instruction), link),
-            _ => Backtrace::default(),
+            _ => String::new(),
         };
         Stopped { stop, backtrace }
     }
 
     /// Where the thread is, while compiled code is in a call to the runtime.
-    pub fn backtrace(&self) -> Backtrace {
+    pub fn backtrace(&self) -> String {
         self.backtrace_from(None, Some(self.context().exit_stack.get()))
     }
 
-    fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> Backtrace {
+    fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> String {
         let code = self.runtime.code();
         let outer = std::iter::successors(self.outer.as_deref(), |frames| frames.outer.as_deref());
         let links = link.into_iter().chain(outer.map(|frames| frames.link));
         // SAFETY: each link is where this thread left compiled code, and nothing has run above it since.
         let frames = links.flat_map(|link| unsafe { code.frames(link) });
         let calls: Vec<usize> = instruction.into_iter().chain(frames.map(|frame| frame.return_address - 1)).collect();
-        Backtrace::new(&calls, |&address| code.source_frames(address))
+        backtrace::of_calls(&calls, |&address| code.source_frames(address))
     }
 
     fn explain(&self, signal: Signal) -> Stop {

@@ -7,10 +7,9 @@ use std::thread::{self, Scope};
 
 use parking_lot::Mutex;
 
-use crate::Runtime;
-use crate::backtrace::Backtrace;
 use crate::builtins::{Ending, Word};
 use crate::stop::Stopped;
+use crate::{Runtime, backtrace};
 
 pub type CallResult = Result<Vec<Word>, Stopped>;
 
@@ -39,7 +38,7 @@ fn result_of(mut endings: Vec<(usize, CallResult)>, ending: Option<Ending>) -> C
     };
     let others = endings.into_iter().filter(|_| ending == Some(Ending::Deadlock));
     let others = others.filter_map(|(number, result)| Some((number, result.err()?.backtrace)));
-    Err(Stopped { stop, backtrace: Backtrace::of_threads(others.chain([(number, backtrace)]).collect()) })
+    Err(Stopped { stop, backtrace: backtrace::of_threads(others.chain([(number, backtrace)]).collect()) })
 }
 
 impl ThreadGroup<'_, '_> {

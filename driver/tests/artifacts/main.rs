@@ -25,7 +25,7 @@ fn start(artifact: Artifact) -> Runtime {
 fn start_on(collector: Collector, artifact: Artifact) -> Result<Runtime, StartError> {
     let heap = Config { collector, stress: Some(Stress { every: 1, from: 0 }), ..Config::default() };
     let system = System::new(Vec::new(), Reader::empty(), Box::new(io::sink()), Box::new(io::sink()));
-    let settings = Settings { heap, stack_bytes: Some(1 << 20), on_collection: None, on_sample: None };
+    let settings = Settings { heap, stack_bytes: Some(1 << 20), ..Settings::default() };
     Runtime::new(sidle_vm::load(artifact).unwrap(), system, settings)
 }
 

@@ -33,16 +33,6 @@ struct Collections {
     highest: Option<Collection>,
 }
 
-/// What is known about a run once it has ended.
-pub struct Summary<'a> {
-    pub input: &'a Input,
-    /// The words of a command line that makes this run again.
-    pub command: Vec<String>,
-    pub figures: &'a RunStats,
-    /// The message of a trap or a fault.
-    pub failure: Option<String>,
-}
-
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Page<'a> {
@@ -75,7 +65,7 @@ impl Recorder {
         let (collections, sites) = Default::default();
         let recorder = Arc::new(Recorder { started: Instant::now(), collections, sites });
         let (listener, profiler) = (Arc::clone(&recorder), Arc::clone(&recorder));
-        settings.listen(move |event| listener.collected(event));
+        settings.on_collection.push(Box::new(move |event| listener.collected(event)));
         settings.on_sample = Some(Box::new(move |sample, code, calls| profiler.sites.lock().add(sample, code, calls)));
         recorder
     }
@@ -93,8 +83,8 @@ impl Recorder {
         }
     }
 
-    pub fn page(&self, summary: Summary<'_>) -> String {
-        let Summary { input, command, figures, failure } = summary;
+    /// `command` has the words of a command line that makes the run again, and `failure` the message of a trap or a fault.
+    pub fn page(&self, input: &Input, command: Vec<String>, figures: &RunStats, failure: Option<String>) -> String {
         let (collections, sites) = (self.collections.lock(), self.sites.lock());
         let single = |event: &Collection| Single {
             kind: if event.kind == Kind::Minor { "minor" } else { "full" },
@@ -108,8 +98,8 @@ impl Recorder {
             final_bytes: figures.stats.heap_bytes,
             median_pause: collections.percentile(50),
             p99_pause: collections.percentile(99),
-            minor: collections.minor.buckets(),
-            full: collections.full.buckets(),
+            minor: &collections.minor.buckets,
+            full: &collections.full.buckets,
             longest: collections.longest.as_ref().map(single),
             highest: collections.highest.as_ref().map(single),
             sampled_bytes: sites.bytes(),

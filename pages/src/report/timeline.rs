@@ -10,7 +10,7 @@ const MAX_BUCKETS: usize = 1000;
 
 #[derive(Default)]
 pub struct Timeline {
-    buckets: Vec<Bucket>,
+    pub buckets: Vec<Bucket>,
     /// Collections in the same period of this many seconds share a bucket. Until there are too many, each has its own.
     period: Option<f64>,
 }
@@ -54,10 +54,6 @@ impl Timeline {
             let period = *self.period.insert(time.as_secs_f64() / (MAX_BUCKETS / 2) as f64);
             self.buckets.dedup_by(|next, kept| kept.absorb(next, period));
         }
-    }
-
-    pub fn buckets(&self) -> &[Bucket] {
-        &self.buckets
     }
 }
 

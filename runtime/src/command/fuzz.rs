@@ -150,15 +150,15 @@ fn worker_command() -> Command {
 }
 
 /// Whole lines, with the mode in the words of the command line.
-fn describe(Finding { check, mode, message }: &Finding) -> String {
-    let mode = mode.map_or(String::new(), |mode| {
-        let build = match mode.build {
+fn describe(Finding { check, build, heap, message }: &Finding) -> String {
+    let mode = build.map_or(String::new(), |build| {
+        let build = match build {
             Build::O0 => "-O0",
             Build::O2 => "-O2",
             Build::Passes => "--passes",
         };
-        let heap = mode.heap.map_or(String::new(), |heap| spelling::of_mode(&heap.config()));
-        format!(" ({build}{heap}{})", if mode.heap == Some(HeapMode::Parallel) { ", with an argument" } else { "" })
+        let options = heap.map_or(String::new(), |heap| spelling::of_mode(&heap.config()));
+        format!(" ({build}{options}{})", if *heap == Some(HeapMode::Parallel) { ", with an argument" } else { "" })
     });
     message.lines().fold(format!("finding: {check}{mode}\n"), |text, line| format!("{text}  {line}\n"))
 }

@@ -8,6 +8,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::TypedValueParser;
 use sidle_gc::Config;
 use sidle_validate::modes::{Launcher, Mode, Ran};
 
@@ -25,7 +26,8 @@ const KEPT_ERROR_BYTES: usize = 4 << 20;
 pub struct Limits {
     /// Stop a run that takes longer
     #[arg(long, value_name = "SECONDS", default_value = "120")]
-    pub timeout: u32,
+    #[arg(value_parser = clap::value_parser!(u32).map(|seconds| Duration::from_secs(seconds.into())))]
+    pub timeout: Duration,
     /// The most memory for the heap of each run [default: 1G, or less if the process may not use that]
     #[arg(long, value_name = "SIZE", value_parser = super::options::parse_size)]
     pub heap_limit: Option<usize>,
@@ -50,7 +52,7 @@ impl Launcher for RunCommand<'_> {
         command.arg("run").args(mode.split(' ')).arg(format!("--heap-limit={heap_limit}"));
         command.arg("--stats-json").arg(stats.path()).args(self.replay.iter().flat_map(Replay::options));
         command.arg("--").arg(self.file).args(self.arguments).stdin(Stdio::null());
-        let ended = children::run(&mut command, self.timeout(), Some(printed), KEPT_ERROR_BYTES)?;
+        let ended = children::run(&mut command, self.limits.timeout, Some(printed), KEPT_ERROR_BYTES)?;
         if interrupts::has_come() {
             return Err(io::ErrorKind::Interrupted.into());
         }
@@ -59,13 +61,9 @@ impl Launcher for RunCommand<'_> {
 }
 
 impl RunCommand<'_> {
-    fn timeout(&self) -> Duration {
-        Duration::from_secs(self.limits.timeout.into())
-    }
-
     fn observe(&self, mode: String, ended: Ended, stats: &[u8]) -> io::Result<Ran> {
         let status = match ended.status.code() {
-            _ if ended.timed_out => Err(format!("did not end within {:?} (see --timeout)", self.timeout())),
+            _ if ended.timed_out => Err(format!("did not end within {:?} (see --timeout)", self.limits.timeout)),
             code => code.map(|code| code as u8).ok_or_else(|| format!("died: {}", ended.status)),
         };
         // A program may exit with any status itself, so Sidle's own are told by their message, or by leaving no figures.

@@ -55,30 +55,21 @@ impl RuntimeOptions {
         let stressed = self.gc_stress.is_some() || self.gc_stress_from.is_some();
         let stress =
             stressed.then(|| Stress { every: self.gc_stress.unwrap_or(1), from: self.gc_stress_from.unwrap_or(0) });
-        let settings = Settings {
-            heap: Config {
-                collector,
-                heap_limit: self.heap_limit,
-                nursery: self.nursery,
-                stress,
-                verify: self.gc_verify,
-                threads: self.gc_threads.map(usize::from),
-            },
-            stack_bytes: self.stack_size,
-            on_sample: None,
-            on_collection: self
-                .gc_log
-                .then(|| Box::new(|event: &sidle_gc::Collection| tell(&format!("{event}\n"))) as _),
-        };
-        if let Some(nursery) = self.nursery
-            && let sizes = settings.heap.nursery_sizes()
+        let (heap_limit, nursery, threads) = (self.heap_limit, self.nursery, self.gc_threads.map(usize::from));
+        let heap = Config { collector, heap_limit, nursery, stress, verify: self.gc_verify, threads };
+        if let Some(nursery) = nursery
+            && let sizes = heap.nursery_sizes()
             && !sizes.contains(&nursery)
         {
-            let [least, most, limit] = [*sizes.start(), *sizes.end(), settings.heap.limit()]
+            let [least, most, limit] = [*sizes.start(), *sizes.end(), heap.limit()]
                 .map(|bytes| if bytes < 10 << 20 { format!("{}K", bytes >> 10) } else { format!("{}M", bytes >> 20) });
             return Err(Failure::usage(format!(
                 "--nursery must be at least {least}, and at most {most} with a heap limit of {limit}"
             )));
+        }
+        let mut settings = Settings { heap, stack_bytes: self.stack_size, ..Settings::default() };
+        if self.gc_log {
+            settings.on_collection.push(Box::new(|event| tell(&format!("{event}\n"))));
         }
         Ok(settings)
     }

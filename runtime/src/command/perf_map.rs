@@ -8,12 +8,10 @@ use sidle_vm::Code;
 
 /// Writes the names where `perf` looks for them.
 pub fn write(code: &Code) -> Result<(), CompileError> {
-    let mut map = String::new();
-    code.write_perf_map(&mut map).expect("a string takes any text");
     let path = format!("/tmp/perf-{}.map", std::process::id());
     // What is there is from an earlier process with this id, or is a link that must not be followed.
     _ = fs::remove_file(&path);
     File::create_new(&path)
-        .and_then(|mut file| file.write_all(map.as_bytes()))
+        .and_then(|mut file| file.write_all(code.perf_map().as_bytes()))
         .map_err(|error| CompileError::Resources(format!("cannot write {path}: {error}")))
 }

@@ -12,7 +12,7 @@ use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_gc::{Collection, Config};
 use sidle_measure::RunStats;
-use sidle_pages::report::{Recorder, Summary};
+use sidle_pages::report::Recorder;
 use sidle_vm::builtins::{Listener, Reader, System};
 use sidle_vm::{Outcome, Settings, Stop, Stopped};
 
@@ -107,7 +107,7 @@ impl Run {
         let compile_time = started.elapsed();
         let Reports { json, page } = self.open_reports()?;
 
-        settings.listen(on_collection);
+        settings.on_collection.push(Box::new(on_collection));
         let page = page.map(|page| (page, self.command_line(&settings), Recorder::attach(&mut settings)));
         let program = Program::new(executable, self.system(on_input).map_err(Failure::cannot_start)?, settings)?;
         let Outcome { result, stats } = program.run()?;
@@ -115,14 +115,13 @@ impl Run {
         if let Some(journal) = program.system().take_journal() {
             replay::end(journal, &self.replay[1]).map_err(Failure::usage)?;
         }
-        let ending = explain_limit(result, &heap);
+        let ending = exit_status(result, &heap);
         let failure = ending.as_ref().err().map(Failure::describe);
 
         // The files come first, since standard error may be stalled.
         let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
-        let page = page.map_or(Ok(()), |(page, command, recorder)| {
-            page.write(&recorder.page(Summary { input: &input, command, figures: &report, failure }))
-        });
+        let page = page
+            .map_or(Ok(()), |(page, command, recorder)| page.write(&recorder.page(&input, command, &report, failure)));
         let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
         if self.stats {
             tell(&report.to_string());
@@ -171,15 +170,11 @@ impl Run {
     }
 }
 
-pub fn exit_status(result: Result<Vec<u64>, Stopped>) -> Result<u8, Failure> {
-    result.map(|results| results[0] as u8).or_else(Failure::stopped)
-}
-
-/// `--heap-limit` is only a bound, so a lower one matters only to a program that reaches it.
-fn explain_limit(result: Result<Vec<u64>, Stopped>, heap: &Config) -> Result<u8, Failure> {
+/// `--heap-limit` is only a bound, so a lower one is mentioned only to a program that reaches it.
+fn exit_status(result: Result<Vec<u64>, Stopped>, heap: &Config) -> Result<u8, Failure> {
     let is_full =
         matches!(&result, Err(Stopped { stop: Stop::Trap(message), .. }) if message.starts_with("out of memory"));
-    exit_status(result).map_err(|mut failure| {
+    result.map(|results| results[0] as u8).or_else(Failure::stopped).map_err(|mut failure| {
         if is_full && heap.heap_limit.is_some_and(|wanted| wanted > heap.limit()) {
             failure.message += "note: `ulimit -v` or `ulimit -d` leaves the heap less than --heap-limit\n";
         }

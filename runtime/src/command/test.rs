@@ -31,15 +31,18 @@ impl Test {
         interrupts::defer();
         let work = || {
             while let Some(program) = programs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let verdict = match self.test(program) {
+                let name = program.display();
+                let (count, line) = match self.test(program) {
+                    Ok(Verdict::Passed) => (&passed, format!("ok    {name}\n")),
+                    Ok(Verdict::NotInterpreted(why)) => (&passed, format!("ok    {name} (not interpreted: {why})\n")),
+                    Ok(Verdict::Failed { mode, difference }) => {
+                        (&failed, format!("FAIL  {name}\n  `run {mode}` {difference}\n"))
+                    }
                     Err(_) if interrupts::has_come() => break,
-                    tested => tested.unwrap_or_else(|error| Err(error.to_string())),
+                    Err(error) => (&failed, format!("FAIL  {name}\n  {error}\n")),
                 };
-                if verdict.is_ok() { &passed } else { &failed }.fetch_add(1, Ordering::Relaxed);
-                tell(&match verdict {
-                    Ok(note) => format!("ok    {}{note}\n", program.display()),
-                    Err(problem) => format!("FAIL  {}\n  {problem}\n", program.display()),
-                });
+                count.fetch_add(1, Ordering::Relaxed);
+                tell(&line);
             }
         };
         let workers = thread::available_parallelism().map_or(1, usize::from).min(programs.len());
@@ -72,17 +75,12 @@ impl Test {
         Ok(programs)
     }
 
-    /// Gives a note on a program that passes, and the first difference of one that does not.
-    fn test(&self, program: &Path) -> io::Result<Result<String, String>> {
+    fn test(&self, program: &Path) -> io::Result<Verdict> {
         // Running a program that cannot be read says why.
         let text = files::read(program).map(|input| input.text).unwrap_or_default();
         let output = fs::read(output_file(program).ok_or(io::ErrorKind::NotFound)?)?;
         let launcher = RunCommand { limits: &self.limits, file: program, arguments: &[], replay: None };
-        Ok(match Expectation::new(&text, output).check(&launcher)? {
-            Verdict::Passed => Ok(String::new()),
-            Verdict::NotInterpreted(reason) => Ok(format!(" (not interpreted: {reason})")),
-            Verdict::Failed { mode, difference } => Err(format!("`run {mode}` {difference}")),
-        })
+        Expectation::new(&text, output).check(&launcher)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use sidle_passes::Pass;
@@ -46,8 +45,8 @@ impl Validate {
         let entry = Entry {
             arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(),
             fuel: self.fuel,
-            timeout: Duration::from_secs(self.limits.timeout.into()),
-            heap_limit: self.limits.heap_limit.unwrap_or_else(|| linked::options().heap_limit as usize),
+            timeout: self.limits.timeout,
+            heap_limit: self.limits.heap_limit.map_or_else(|| linked::options().heap_limit, |bytes| bytes as u64),
             limit_names: LimitNames { fuel: "--fuel", timeout: "--timeout", heap_limit: "--heap-limit" },
             is_interrupted: interrupts::has_come,
         };

@@ -224,11 +224,9 @@ impl Builder {
             let message = format!("a heap limit or a stack size must be between 4 KiB and 16 TiB, not {size} bytes");
             return Err(Error::new(ErrorKind::Resources, message));
         }
-        let compiled = compile(&input, &self.functions, self.level, &self.heap)?;
-        Runtime::start(
-            compiled,
-            Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, on_collection: None, on_sample: None },
-        )
+        let (artifact, program) = compile(&input, &self.functions, self.level, &self.heap)?;
+        let settings = Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, ..Settings::default() };
+        Runtime::start(artifact, program, settings)
     }
 }
 

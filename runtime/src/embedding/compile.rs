@@ -19,11 +19,7 @@ use sidle_driver::pipeline::{self, CompileError, Level};
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 
-pub struct Compiled {
-    pub artifact: Artifact,
-    pub program: Program,
-    pub initialiser: Option<usize>,
-}
+type Compiled = (Artifact, Program);
 
 /// The front ends recurse, so they get a thread with a stack that no input overflows.
 pub fn compile(input: &Input, functions: &Functions, level: Level, heap: &sidle_gc::Config) -> Result<Compiled, Error> {
@@ -61,8 +57,9 @@ fn compile_here(
         (name, (indices[&symbol], Signature::new(parameters, results)))
     };
     let imports = artifact.host_functions.iter().map(|it| supplied.remove(&it.name).expect("the host named it"));
-    let program = Program { exports: exports.into_iter().map(export).collect(), imports: imports.collect() };
-    Ok(Compiled { initialiser: initialiser.map(|symbol| indices[&symbol]), artifact, program })
+    let (exports, imports) = (exports.into_iter().map(export).collect(), imports.collect());
+    let initialiser = initialiser.map(|symbol| indices[&symbol]);
+    Ok((artifact, Program { exports, imports, initialiser }))
 }
 
 /// The embedder's function for each import, by its symbol.

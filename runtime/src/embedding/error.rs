@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::{error, fmt, panic};
 
-use sidle_vm::Stop;
-use sidle_vm::Stopped;
+use sidle_vm::{Stop, Stopped, Thread};
 
 pub type AnyError = Box<dyn error::Error + Send + Sync>;
 
@@ -91,11 +90,12 @@ impl Error {
         }
     }
 
-    pub(super) fn or_at(mut self, backtrace: impl FnOnce() -> String) -> Error {
+    /// Ends the call with this error, which is placed where `thread` is unless it has a place already.
+    pub(super) fn into_stop_at(mut self, thread: &Thread<'_, '_>) -> Stop {
         if self.backtrace.is_empty() && !matches!(self.kind, ErrorKind::Exit(_)) {
-            self.backtrace = backtrace();
+            self.backtrace = thread.backtrace();
         }
-        self
+        self.into_stop()
     }
 
     pub(super) fn into_stop(self) -> Stop {
@@ -117,7 +117,7 @@ impl Error {
         };
         if !matches!(error.kind, ErrorKind::Exit(_)) {
             // A host's error brings its own frames, and only the thread's name is added.
-            error.backtrace.insert_str(0, &backtrace.to_string());
+            error.backtrace.insert_str(0, &backtrace);
         }
         error
     }

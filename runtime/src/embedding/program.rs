@@ -4,12 +4,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use sidle_lang::PassedKind;
 use sidle_vm::builtins::Word;
 use sidle_vm::{HostFunctions, Stop, Thread, WithThread};
 
 use super::error::{AnyError, HostFailure};
-use super::signature::{Signature, failed, from_words, to_words};
-use super::values::{Datum, Form, data_of, forms_of};
+use super::signature::{Signature, from_words, to_words};
+use super::values::{Datum, data_of, kinds_of};
 use super::{Error, ErrorKind, FromValues, IntoValues};
 
 pub struct Program {
@@ -17,6 +18,7 @@ pub struct Program {
     pub exports: FxHashMap<String, (usize, Signature)>,
     /// In the order of the artifact's host functions.
     pub imports: Vec<Import>,
+    pub initialiser: Option<usize>,
 }
 
 pub type Import = (Arc<HostFunction>, Signature);
@@ -31,13 +33,13 @@ impl Program {
         let mismatch = |message| Error::new(ErrorKind::Mismatch, message);
         let missing = || mismatch(format!("there is no function `{name}` to call, or it is generic or internal"));
         let (function, signature) = self.exports.get(name).ok_or_else(missing)?;
-        let result_forms = forms_of::<R>();
-        signature.check(name, &forms_of::<A>(), &result_forms).map_err(mismatch)?;
+        let result_kinds = kinds_of::<R>();
+        signature.check(name, &kinds_of::<A>(), &result_kinds).map_err(mismatch)?;
         let (mut arguments, mut results) = (data_of(arguments), Vec::new());
         let outcome = with_thread(&mut |thread| {
             let words = to_words(thread, &signature.parameters, &mut arguments)?;
             let words = thread.call(*function, &words)?;
-            results = from_words(thread, &signature.results, &result_forms, &words)?;
+            results = from_words(thread, &signature.results, &result_kinds, &words)?;
             Ok(words)
         });
         outcome.map_err(Error::from_stopped)?;
@@ -93,8 +95,8 @@ type Data = Vec<Datum<'static>>;
 type Untyped = dyn Fn(&mut Caller<'_>, Data) -> Result<Data, AnyError> + Send + Sync;
 
 pub struct HostFunction {
-    pub parameters: Vec<Form>,
-    pub results: Vec<Form>,
+    pub parameters: Vec<PassedKind>,
+    pub results: Vec<PassedKind>,
     run: Box<Untyped>,
 }
 
@@ -103,8 +105,8 @@ impl HostFunction {
         function: impl Fn(&mut Caller<'_>, A) -> Result<R, AnyError> + Send + Sync + 'static,
     ) -> HostFunction {
         HostFunction {
-            parameters: forms_of::<A>(),
-            results: forms_of::<R>(),
+            parameters: kinds_of::<A>(),
+            results: kinds_of::<R>(),
             run: Box::new(move |caller, data| function(caller, A::take(&mut data.into_iter())?).map(data_of)),
         }
     }
@@ -119,7 +121,7 @@ impl HostFunctions for Program {
                 || (function.run)(&mut Caller { program: self, with_thread }, arguments).map_err(Error::from_host);
             panic::catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Stop::Host(Box::new(HostFailure::Panic(panic))))
         })?;
-        let mut results = results.map_err(|error| failed(thread, error))?;
+        let mut results = results.map_err(|error| error.into_stop_at(thread))?;
         to_words(thread, &signature.results, &mut results)
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::compile::Compiled;
 use super::program::Program;
 use super::{Error, ErrorKind, FromValues, IntoValues};
+use sidle_abi::Artifact;
 use sidle_vm::builtins::{Reader, System};
 use sidle_vm::{MainThread, Settings};
 
@@ -52,19 +52,17 @@ impl Runtime {
         self.program.call(&mut |work| self.runtime.enter(&mut self.main_thread, work), name, arguments)
     }
 
-    pub(super) fn start(compiled: Compiled, settings: Settings) -> Result<Runtime, Error> {
-        let Compiled { artifact, program, initialiser } = compiled;
+    pub(super) fn start(artifact: Artifact, program: Program, mut settings: Settings) -> Result<Runtime, Error> {
         let refused = |error: sidle_vm::StartError| Error::new(ErrorKind::Resources, error);
         let code = sidle_vm::load(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let program = Arc::new(program);
+        settings.host_functions = Some(program.clone());
         let system = System::standard(Vec::new(), Reader::shared());
-        let runtime =
-            sidle_vm::Runtime::new(code, system, settings).map_err(refused)?.with_host_functions(program.clone());
+        let runtime = sidle_vm::Runtime::new(code, system, settings).map_err(refused)?;
         let mut main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
-        if let Some(initialiser) = initialiser {
-            runtime
-                .enter(&mut main_thread, &mut |thread| thread.call(initialiser, &[]))
-                .map_err(Error::from_stopped)?;
+        if let Some(initialiser) = program.initialiser {
+            let initialised = runtime.enter(&mut main_thread, &mut |thread| thread.call(initialiser, &[]));
+            initialised.map_err(Error::from_stopped)?;
         }
         Ok(Runtime { program, main_thread, runtime })
     }

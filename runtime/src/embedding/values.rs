@@ -46,16 +46,6 @@ pub trait FromValues: Take {}
 
 impl<T: Take> FromValues for T {}
 
-/// How Rust holds a value.
-#[derive(Clone, Copy)]
-pub enum Form {
-    Int,
-    Float,
-    Bool,
-    Bytes,
-    Handle,
-}
-
 /// A value that no collection can spoil.
 pub enum Datum<'a> {
     Word(Word),
@@ -63,25 +53,26 @@ pub enum Datum<'a> {
     Handle(Handle),
 }
 
-pub trait Forms {
-    fn add_forms(forms: &mut Vec<Form>);
+/// The kind of each value in a Rust type. That of a [`Handle`] is `Opaque`.
+pub trait Kinds {
+    fn add_kinds(kinds: &mut Vec<PassedKind>);
 }
 
-pub trait Give: Forms {
+pub trait Give: Kinds {
     fn give<'a>(self, data: &mut Vec<Datum<'a>>)
     where
         Self: 'a;
 }
 
-pub trait Take: Forms + Sized {
-    /// `data` has this type's forms.
+pub trait Take: Kinds + Sized {
+    /// `data` has this type's kinds.
     fn take(data: &mut impl Iterator<Item = Datum<'static>>) -> Result<Self, Error>;
 }
 
-pub fn forms_of<T: Forms>() -> Vec<Form> {
-    let mut forms = Vec::new();
-    T::add_forms(&mut forms);
-    forms
+pub fn kinds_of<T: Kinds>() -> Vec<PassedKind> {
+    let mut kinds = Vec::new();
+    T::add_kinds(&mut kinds);
+    kinds
 }
 
 pub fn data_of<'a>(values: impl Give + 'a) -> Vec<Datum<'a>> {
@@ -90,34 +81,11 @@ pub fn data_of<'a>(values: impl Give + 'a) -> Vec<Datum<'a>> {
     data
 }
 
-impl Form {
-    pub fn holds(self, kind: PassedKind) -> bool {
-        matches!(
-            (self, kind),
-            (Form::Int, PassedKind::Int)
-                | (Form::Float, PassedKind::Float)
-                | (Form::Bool, PassedKind::Bool)
-                | (Form::Bytes, PassedKind::String)
-                | (Form::Handle, PassedKind::String | PassedKind::Opaque)
-        )
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Form::Int => "i64",
-            Form::Float => "f64",
-            Form::Bool => "bool",
-            Form::Bytes => "String",
-            Form::Handle => "Handle",
-        }
-    }
-}
-
 macro_rules! given {
-    ($($ty:ty as $form:ident: |$value:ident| $datum:expr;)*) => {$(
-        impl Forms for $ty {
-            fn add_forms(forms: &mut Vec<Form>) {
-                forms.push(Form::$form);
+    ($($ty:ty as $kind:ident: |$value:ident| $datum:expr;)*) => {$(
+        impl Kinds for $ty {
+            fn add_kinds(kinds: &mut Vec<PassedKind>) {
+                kinds.push(PassedKind::$kind);
             }
         }
 
@@ -134,20 +102,20 @@ given! {
     i64 as Int: |int| Datum::Word(int as Word);
     f64 as Float: |float| Datum::Word(float.to_bits());
     bool as Bool: |truth| Datum::Word(truth.into());
-    String as Bytes: |text| Datum::Bytes(text.into_bytes().into());
-    &String as Bytes: |text| Datum::Bytes(text.as_bytes().into());
-    &str as Bytes: |text| Datum::Bytes(text.as_bytes().into());
-    Vec<u8> as Bytes: |bytes| Datum::Bytes(bytes.into());
-    &[u8] as Bytes: |bytes| Datum::Bytes(bytes.into());
-    Handle as Handle: |handle| Datum::Handle(handle);
-    &Handle as Handle: |handle| Datum::Handle(handle.clone());
+    String as String: |text| Datum::Bytes(text.into_bytes().into());
+    &String as String: |text| Datum::Bytes(text.as_bytes().into());
+    &str as String: |text| Datum::Bytes(text.as_bytes().into());
+    Vec<u8> as String: |bytes| Datum::Bytes(bytes.into());
+    &[u8] as String: |bytes| Datum::Bytes(bytes.into());
+    Handle as Opaque: |handle| Datum::Handle(handle);
+    &Handle as Opaque: |handle| Datum::Handle(handle.clone());
 }
 
 macro_rules! taken {
     ($($ty:ty: $datum:pat => $value:expr;)*) => {$(
         impl Take for $ty {
             fn take(data: &mut impl Iterator<Item = Datum<'static>>) -> Result<Self, Error> {
-                let Some($datum) = data.next() else { unreachable!("the forms were checked") };
+                let Some($datum) = data.next() else { unreachable!("the kinds were checked") };
                 $value
             }
         }
@@ -174,9 +142,9 @@ macro_rules! tuples {
     (@one $($part:ident)*) => {
         #[allow(unused_variables, non_snake_case, reason = "`()` has no parts, and a part is named by its type")]
         const _: () = {
-            impl<$($part: Forms),*> Forms for ($($part,)*) {
-                fn add_forms(forms: &mut Vec<Form>) {
-                    $($part::add_forms(forms);)*
+            impl<$($part: Kinds),*> Kinds for ($($part,)*) {
+                fn add_kinds(kinds: &mut Vec<PassedKind>) {
+                    $($part::add_kinds(kinds);)*
                 }
             }
 

@@ -9,7 +9,7 @@ use sidle_vm::builtins::{System, Word};
 use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
 use super::finding::{Check, Finding, Measures, Verdict};
-use super::mode::{Build, HeapMode, Mode};
+use super::mode::{Build, HeapMode};
 use super::{Program, threads};
 use crate::behaviour::{Captured, Ending, ending_of, first_difference};
 use crate::interpreter::{self, Counters, Stage};
@@ -31,7 +31,7 @@ pub trait Stages {
 
     /// Makes machine code. An error is a finding of the stack-map checker.
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
-        // Barriers do nothing on a heap without generations, so the same code serves both collectors.
+        // Barriers do nothing on a heap without generations, so the same code serves each collector.
         lowered.checking_maps(true).generate(Collector::GENERATIONAL.barrier_spec(), &Default::default())
     }
 
@@ -83,7 +83,7 @@ pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) ->
     if !passes.is_empty() {
         let mut module = module.clone();
         sidle_passes::run_passes_checked(&mut module, passes)
-            .map_err(|message| Check::Passes.found(Some(Build::Passes.into()), message))?;
+            .map_err(|message| Check::Passes.found(Some(Build::Passes), message))?;
         checks.check_build(module, Build::Passes)?;
     }
     let optimised = checks.check_build(module, Build::O2)?;
@@ -113,10 +113,14 @@ struct Checks<'a> {
 impl Checks<'_> {
     /// Measures the runs of the compiled code.
     fn check_build(&self, module: Module, build: Build) -> Verdict {
-        let failed = |check: Check, error| check.found(Some(build.into()), describe(error));
+        let failed = |check: Check, error| check.found(Some(build), describe(error));
+        let require = |check: Check, heap, held: Result<(), String>| match held {
+            Err(message) if self.stages.heeds(check) => Err(Finding { heap, ..check.found(Some(build), message) }),
+            _ => Ok(()),
+        };
         let lowered = self.stages.lower(module, build.level()).map_err(|error| failed(Check::Verifier, error))?;
         let interpreted = interpret(&lowered.module, Stage::AfterRewrite, self.fuel);
-        self.require(Check::Interpreter, build.into(), interpreted.and_then(|(seen, _)| seen.matches(&self.expected)))?;
+        require(Check::Interpreter, None, interpreted.and_then(|(seen, _)| seen.matches(&self.expected)))?;
         if ![Check::MapChecker, Check::Stress, Check::Comparison].into_iter().any(|check| self.stages.heeds(check)) {
             return Ok(Measures::default());
         }
@@ -124,30 +128,25 @@ impl Checks<'_> {
         let artifact = self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?;
         let mut measures = Measures::default();
         for heap in heaps {
-            let (mode, output) = (Mode { build, heap: Some(heap) }, Captured::default());
-            let settings =
-                Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), on_collection: None, on_sample: None };
+            let output = Captured::default();
+            let settings = Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), ..Settings::default() };
             let system = output.system(heap.arguments());
             let code = sidle_vm::load(artifact.clone()).expect("a small program can be mapped");
             let runtime = self.stages.start(code, system, settings).expect("a small heap can be had");
             let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
             match result {
                 Err(Stopped { stop: Stop::Fault(message), backtrace }) => {
-                    self.require(Check::Stress, mode, Err(format!("{message}\n{backtrace}")))?;
+                    require(Check::Stress, Some(heap), Err(format!("{message}\n{backtrace}")))?;
                 }
                 _ => {
                     let seen = Behaviour::new(result.map(|results| results[0]).map_err(|it| it.stop), &output);
-                    self.require(Check::Comparison, mode, seen.matches(&self.expected))?;
+                    require(Check::Comparison, Some(heap), seen.matches(&self.expected))?;
                 }
             }
             measures.safepoints = measures.safepoints.max(stats.safepoints);
             measures.parallel_collections += if heap == HeapMode::Parallel { stats.parallel_collections } else { 0 };
         }
         Ok(measures)
-    }
-
-    fn require(&self, check: Check, mode: Mode, held: Result<(), String>) -> Result<(), Finding> {
-        held.or_else(|message| if self.stages.heeds(check) { Err(check.found(Some(mode), message)) } else { Ok(()) })
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::mode::Mode;
+use super::mode::{Build, HeapMode};
 
 pub type Verdict = Result<Measures, Finding>;
 
@@ -33,8 +33,10 @@ impl AddAssign for Measures {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub check: Check,
-    /// How the program was being compiled and run, if that is known.
-    pub mode: Option<Mode>,
+    /// How the program was being compiled, if that is known.
+    pub build: Option<Build>,
+    /// `None` until there is code to run.
+    pub heap: Option<HeapMode>,
     pub message: String,
 }
 
@@ -64,17 +66,17 @@ pub enum Check {
 }
 
 impl Check {
-    pub(super) fn found(self, mode: Option<Mode>, message: impl fmt::Display) -> Finding {
-        Finding { check: self, mode, message: message.to_string().trim().to_owned() }
+    pub(super) fn found(self, build: Option<Build>, message: impl fmt::Display) -> Finding {
+        Finding { check: self, build, heap: None, message: message.to_string().trim().to_owned() }
     }
 }
 
-pub(super) type Bucket = (Check, Option<Mode>, Option<String>);
+pub(super) type Bucket = (Check, Option<Build>, Option<HeapMode>, Option<String>);
 
 impl Finding {
     /// Findings that likely have one cause share a bucket: they have the same check and mode, or panic at the same place.
     pub(super) fn bucket(&self) -> Bucket {
         let place = self.message.split_once("panicked at ").and_then(|(_, rest)| rest.lines().next());
-        (self.check, self.mode, place.map(str::to_owned))
+        (self.check, self.build, self.heap, place.map(str::to_owned))
     }
 }

@@ -24,7 +24,7 @@ pub use campaign::{Campaign, Tally};
 pub use checks::{Stages, Standard};
 use choices::{Choices, Chooser, Part};
 pub use finding::{Check, Finding, Measures, Verdict};
-pub use mode::{Build, HeapMode, Mode};
+pub use mode::{Build, HeapMode};
 pub use worker::{Request, Spawner, Worker, serve};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -15,13 +15,6 @@ const PARALLEL_THREADS: usize = 3;
 const PARALLEL_STRESS_PERIOD: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Mode {
-    pub build: Build,
-    /// `None` until there is code to run.
-    pub heap: Option<HeapMode>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Build {
     O0,
     O2,
@@ -33,18 +26,12 @@ pub enum Build {
 pub enum HeapMode {
     /// With the period of stress, in safepoints.
     Generational(Option<u64>),
-    /// Collects at every safepoint.
-    Semispace,
+    /// Collects at every safepoint, with the collector at this index of [`Collector::ALL`].
+    Stressed(usize),
     /// Large, and collected by several threads.
     Parallel,
     /// Small, and collected by several threads under stress.
     ParallelStress,
-}
-
-impl From<Build> for Mode {
-    fn from(build: Build) -> Mode {
-        Mode { build, heap: None }
-    }
 }
 
 impl Build {
@@ -54,13 +41,12 @@ impl Build {
 
     /// Stress sends every allocation down the slow path, so the fast one needs a run without it.
     pub(super) fn heap_modes(self, has_threads: bool) -> Vec<HeapMode> {
-        use HeapMode::{Generational, Parallel, ParallelStress, Semispace};
+        use HeapMode::{Generational, Parallel, ParallelStress, Stressed};
+        let stressed = (0..Collector::ALL.len()).map(Stressed);
         match self {
-            Build::O0 => vec![Generational(Some(1)), Semispace],
-            Build::O2 if has_threads => {
-                vec![Generational(Some(1)), Semispace, Generational(None), Parallel, ParallelStress]
-            }
-            Build::O2 => vec![Generational(Some(1)), Semispace, Generational(None)],
+            Build::O0 => stressed.collect(),
+            Build::O2 if has_threads => stressed.chain([Generational(None), Parallel, ParallelStress]).collect(),
+            Build::O2 => stressed.chain([Generational(None)]).collect(),
             Build::Passes => vec![Generational(Some(3)), ParallelStress],
         }
     }
@@ -75,7 +61,7 @@ impl HeapMode {
         };
         match self {
             HeapMode::Generational(period) => small(Collector::GENERATIONAL, period),
-            HeapMode::Semispace => small(Collector::SEMISPACE, Some(1)),
+            HeapMode::Stressed(index) => small(Collector::ALL[index], Some(1)),
             HeapMode::ParallelStress => Config {
                 threads: Some(PARALLEL_THREADS),
                 ..small(Collector::GENERATIONAL, Some(PARALLEL_STRESS_PERIOD))

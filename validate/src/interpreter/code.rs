@@ -1,6 +1,5 @@
 //! The decoded form of a module: instructions on scalars, whose operands are slots of a frame.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use cranelift_entity::SecondaryMap;
@@ -27,14 +26,16 @@ pub struct Program<'m> {
     pub(super) functions: Vec<Code<'m>>,
     pub(super) definitions: SecondaryMap<Symbol, Option<u32>>,
     pub(super) constants: Vec<Word>,
-    /// The points of interest: each function's entry, followed by its safepoints.
-    pub(super) points: Vec<(Symbol, Option<Value>)>,
+    /// How many [points](Self::points) all the functions have.
+    pub point_count: usize,
 }
 
 impl<'m> Program<'m> {
-    /// Each function's entry, and each of its safepoints. [`super::Counters::reached`] has the same order.
-    pub fn points(&self) -> &[(Symbol, Option<Value>)] {
-        &self.points
+    /// A function's entry and then its safepoints, each with its index in [`super::Counters::reached`].
+    pub fn points(&self, function: Symbol) -> impl Iterator<Item = (usize, Option<Value>)> {
+        let code = self.code(function).expect("the function is defined");
+        let safepoints = code.calls.iter().filter_map(|site| Some((site.point?, Some(site.instruction))));
+        [(code.entry_point, None)].into_iter().chain(safepoints)
     }
 
     pub fn function(&self, symbol: Symbol) -> Option<&'m Function> {
@@ -89,7 +90,7 @@ pub struct Code<'m> {
     /// Whether references go stale here unless they are relocated.
     pub relocates: bool,
     pub frame_size: u32,
-    pub entry_point: u32,
+    pub entry_point: usize,
     pub entry_cost: u32,
     pub steps: Vec<Step>,
     /// The instruction that each step is part of.
@@ -97,10 +98,8 @@ pub struct Code<'m> {
     pub spans: SecondaryMap<Value, Span>,
     pub calls: Vec<CallSite>,
     pub edges: Vec<Edge>,
-    /// The copies that phis make on edges, as destination and source.
-    pub moves: Vec<(Operand, Operand)>,
     /// Each `switch`'s cases, sorted, with their edges.
-    pub cases: Vec<(u64, u32)>,
+    pub cases: Vec<Vec<(u64, u32)>>,
     /// The slots that hold pointers during each call. Few runs collect, so it is computed on demand.
     pub roots: OnceLock<SecondaryMap<Value, Vec<Operand>>>,
 }
@@ -110,7 +109,8 @@ pub struct Edge {
     pub target: u32,
     /// How many instructions the target block has.
     pub cost: u32,
-    pub moves: Range<u32>,
+    /// The copies that its phis make, as destination and source.
+    pub moves: SmallVec<[(Operand, Operand); 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -131,11 +131,10 @@ pub struct CallSite {
     /// The references in its bundles.
     pub bundled: SmallVec<[Operand; 4]>,
     pub result: Span,
-    pub result_type: Type,
     /// Where the frame records the epochs before and after the call.
     pub marker: Option<Operand>,
     /// Its index among the program's points, if it is a safepoint.
-    pub point: Option<u32>,
+    pub point: Option<usize>,
     /// The callee takes the place of the caller's frame.
     pub is_tail: bool,
 }
@@ -228,8 +227,7 @@ pub enum Step {
     Switch {
         scrutinee: Operand,
         default: u32,
-        first_case: u32,
-        case_count: u32,
+        cases: u32,
     },
     Return(Span),
     Unreachable,

@@ -6,7 +6,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::{Block, BundleTag, Function, Scalar, Type, Value};
 
 use super::code::{Code, Operand};
-use super::decode::for_each_input;
+use super::decode::inputs;
 
 /// For each call, the pointers that are read after it or are in its `deopt` bundle.
 pub fn roots(code: &Code) -> SecondaryMap<Value, Vec<Operand>> {
@@ -24,7 +24,7 @@ pub fn roots(code: &Code) -> SecondaryMap<Value, Vec<Operand>> {
                 let kept = live.iter().chain(function[user].bundle(&BundleTag::Deopt));
                 roots[user] = kept.flat_map(|&value| code.spans[value].operands()).collect();
             }
-            for_each_input(function, user, |input| live.extend(may_point(function, input).then_some(input)));
+            live.extend(inputs(function, user).filter(|&input| may_point(function, input)));
         }
     }
     roots
@@ -49,7 +49,7 @@ fn live_out(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, FxHashSet<Val
         for &user in &function[block].instructions {
             match function[user].is_phi() {
                 true => pending.extend(function[user].incoming().map(|(from, value)| (value, from))),
-                false => for_each_input(function, user, |input| live_in(&mut pending, input, block)),
+                false => inputs(function, user).for_each(|input| live_in(&mut pending, input, block)),
             }
             while let Some((value, from)) = pending.pop() {
                 if may_point(function, value) && live_out[from].insert(value) {

@@ -26,7 +26,7 @@ pub use memory::{Cell, MADE_UP_OBJECTS, ObjectKind};
 pub use stop::{Fault, FaultKind, Misuse, Relocation, Stop};
 pub use word::{ObjectId, Word};
 
-use sidle_ir::{Function, Scalar, Symbol, Type, Value};
+use sidle_ir::{Call, Scalar, Symbol, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Heap {
@@ -59,17 +59,19 @@ impl Default for Options<'_> {
 pub struct HostCall<'a> {
     /// `None` for a call through a pointer to made-up memory, which is then the last argument.
     pub callee: Option<Symbol>,
-    pub caller: &'a Function,
-    pub instruction: Value,
+    pub details: &'a Call,
     /// The scalars of all the arguments, in order.
     pub arguments: &'a [Word],
     pub result: Type,
 }
 
+/// The scalars of what a host returns.
+pub type Results = smallvec::SmallVec<[Word; 1]>;
+
 /// The world outside a module.
 pub trait Host {
-    /// Carries out a call, and pushes each scalar of its result.
-    fn call(&mut self, machine: &mut Machine, call: &HostCall, results: &mut Vec<Word>) -> Result<(), Stop>;
+    /// Carries out a call.
+    fn call(&mut self, machine: &mut Machine, call: &HostCall) -> Result<Results, Stop>;
 
     /// Decides what a word of made-up memory holds, when it is first accessed as a `scalar`. A global that the
     /// module only declares is made-up memory too.

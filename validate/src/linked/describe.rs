@@ -26,18 +26,12 @@ pub fn source_frames(context: &Context, function: &Function, value: Value) -> Ve
 /// What went wrong, and then a line each for the value, the safepoint and the use.
 pub fn describe_fault(program: &Program, fault: &Fault) -> String {
     let function = program.function(fault.function).expect("a fault is in a function that ran");
-    let lines = describe_values(&program.module.context, function, fault.value, fault.safepoint, fault.user);
+    let lines = describe_values(&program.module.context, function, [fault.value, fault.safepoint, Some(fault.user)]);
     format!("{}{lines}", fault.kind)
 }
 
-/// Each line starts with its line break.
-pub fn describe_values(
-    context: &Context,
-    function: &Function,
-    value: Option<Value>,
-    safepoint: Option<Value>,
-    user: Value,
-) -> String {
+/// A line for each of the value, the safepoint and the use that is known. Each starts with its line break.
+pub fn describe_values(context: &Context, function: &Function, values: [Option<Value>; 3]) -> String {
     let text = FunctionText::new(context, function);
     let line = |(role, value): (&str, Option<Value>)| {
         let value = value?;
@@ -45,7 +39,7 @@ pub fn describe_values(
         let place = frames.first().map_or(String::new(), |at| format!("{}:{}:{}  ", at.file, at.line, at.column));
         Some(format!("\n  {role:<9}  {place}{}", summary(context, function, &text, value)))
     };
-    [("value", value), ("safepoint", safepoint), ("use", Some(user))].into_iter().filter_map(line).collect()
+    ["value", "safepoint", "use"].into_iter().zip(values).filter_map(line).collect()
 }
 
 /// An instruction's text, but in few words for statepoints and their projections, whose text hides what matters.

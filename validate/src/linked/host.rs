@@ -9,7 +9,7 @@ use sidle_ir::{Context, MemoryUse, Signature, Symbol};
 use sidle_vm::Stop;
 use sidle_vm::builtins::{Machine, ON_WORDS, System, Word};
 
-use crate::interpreter::{self, Host, HostCall};
+use crate::interpreter::{self, Host, HostCall, Results};
 
 pub struct Builtins<'a> {
     context: &'a Context,
@@ -41,28 +41,16 @@ impl<'a> Builtins<'a> {
 }
 
 impl Host for Builtins<'_> {
-    fn call(
-        &mut self,
-        machine: &mut interpreter::Machine,
-        call: &HostCall,
-        results: &mut Vec<interpreter::Word>,
-    ) -> Result<(), interpreter::Stop> {
+    fn call(&mut self, machine: &mut interpreter::Machine, call: &HostCall) -> Result<Results, interpreter::Stop> {
         let row =
             self.link(call.callee.ok_or_else(|| interpreter::Stop::Unsupported("a call into a global".into()))?)?;
         let builtin = &BUILTINS[row];
         // The optimiser may merge or drop calls that claim to have no effect.
-        let details = call.caller[call.instruction].call();
-        let is_pure = |details| self.context.call_has(details, |attributes| attributes.memory < MemoryUse::ReadWrite);
-        if details.is_some_and(is_pure) && builtin.effect == Effect::Varies {
+        let is_pure = self.context.call_has(call.details, |attributes| attributes.memory < MemoryUse::ReadWrite);
+        if is_pure && builtin.effect == Effect::Varies {
             self.system.vary();
         }
-        let mut served = Served {
-            machine,
-            system: self.system,
-            heap_limit: self.heap_limit,
-            references: Vec::new(),
-            failure: OnceCell::new(),
-        };
+        let mut served = Served { machine, host: self, references: Vec::new(), failure: OnceCell::new() };
         let mut words = Vec::with_capacity(call.arguments.len());
         for (&argument, &(_, kind)) in call.arguments.iter().zip(builtin.parameters) {
             let bits = served.machine.number(argument)?;
@@ -76,15 +64,14 @@ impl Host for Builtins<'_> {
             return Err(interpreter::Stop::OutOfMemory);
         }
         match (result, builtin.result) {
-            (Ok(_), Kind::Void) => {}
-            (Ok(handle @ 1..), Kind::Ref) => results.push(served.reference(handle).0),
-            (Ok(bits), _) => results.push(interpreter::Word::plain(bits)),
+            (Ok(_), Kind::Void) => Ok(Results::new()),
+            (Ok(handle @ 1..), Kind::Ref) => Ok([served.reference(handle).0].into()),
+            (Ok(bits), _) => Ok([interpreter::Word::plain(bits)].into()),
             (Err(stop), _) => {
                 (self.stop, self.has_panicked) = (Some(stop), builtin.name == "sidle_trap");
-                return Err(interpreter::Stop::Host);
+                Err(interpreter::Stop::Host)
             }
         }
-        Ok(())
     }
 }
 
@@ -94,8 +81,7 @@ type Reference = (interpreter::Word, OnceCell<Arc<[u8]>>);
 /// One call of a built-in, which sees each reference as its number among `references`, from 1.
 struct Served<'a, 'p> {
     machine: &'a mut interpreter::Machine<'p>,
-    system: &'a System,
-    heap_limit: usize,
+    host: &'a Builtins<'a>,
     references: Vec<Reference>,
     /// The interpreter's own reason to stop, which says more than a built-in's can.
     failure: OnceCell<interpreter::Stop>,
@@ -118,7 +104,7 @@ impl Served<'_, '_> {
 
 impl Machine for Served<'_, '_> {
     fn system(&self) -> &System {
-        self.system
+        self.host.system
     }
 
     fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
@@ -151,7 +137,7 @@ impl Machine for Served<'_, '_> {
     }
 
     fn heap_limit(&self) -> usize {
-        self.heap_limit
+        self.host.heap_limit
     }
 
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {

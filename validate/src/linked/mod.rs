@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use sidle_gc::{Config, Stats};
 use sidle_ir::{Module, Symbol, Value};
 use sidle_vm::builtins::{System, Word};
-use sidle_vm::{Backtrace, Outcome, Settings, Stop, Stopped};
+use sidle_vm::{Outcome, Settings, Stop, Stopped};
 
 use crate::interpreter::{self, Counters, FaultKind, Machine, Options, Program, Stage};
 use host::Builtins;
@@ -18,7 +18,7 @@ pub(crate) use describe::{describe_fault, describe_values};
 pub(crate) struct Run {
     pub result: Result<Word, Halt>,
     /// Where it halted, if it did.
-    pub backtrace: Backtrace,
+    pub backtrace: String,
     /// The program chose the words of its trap.
     pub has_panicked: bool,
     pub counters: Counters,
@@ -93,14 +93,14 @@ pub(crate) fn run(program: &Program, options: Options, system: &System) -> Run {
         (Ok(_) | Err(Halt::Builtin(Stop::Exit(_))), Err(stop)) => Err(Halt::Builtin(stop)),
         (status, _) => status,
     };
-    let backtrace = if result.is_err() { backtrace(&machine) } else { Backtrace::default() };
+    let backtrace = if result.is_err() { backtrace(&machine) } else { String::new() };
     Run { result, backtrace, has_panicked: builtins.has_panicked, counters: machine.counters().clone() }
 }
 
-pub(crate) fn backtrace(machine: &Machine) -> Backtrace {
+pub(crate) fn backtrace(machine: &Machine) -> String {
     let program = machine.program();
-    let calls: Vec<(Symbol, Value)> = machine.backtrace().map(|(function, value)| (function.symbol, value)).collect();
-    Backtrace::new(&calls, |&(symbol, value)| {
+    let calls: Vec<(Symbol, Value)> = machine.backtrace().collect();
+    sidle_vm::backtrace::of_calls(&calls, |&(symbol, value)| {
         describe::source_frames(&program.module.context, program.function(symbol).expect("it has a frame"), value)
     })
 }

@@ -38,7 +38,7 @@ pub struct Entry {
     pub fuel: u64,
     /// For each run.
     pub timeout: Duration,
-    pub heap_limit: usize,
+    pub heap_limit: u64,
     /// What the user calls those three limits, for a report that one was met.
     pub limit_names: LimitNames,
     /// Whether to stop, and report what has been checked so far.
@@ -69,7 +69,7 @@ pub fn validate<L: Launcher>(
         if let Err(errors) = input.program() {
             report.add_unfinished(&format!("the JIT refuses it: {}", errors[0].message));
         } else if let Err(error) =
-            replaying(&expected.record).and_then(|jit| expected.compare_with_jit(&jit, &mut report))
+            replaying(&expected.first.record).and_then(|jit| expected.compare_with_jit(&jit, &mut report))
             && !(entry.is_interrupted)()
         {
             report.add_unfinished(&format!("cannot run the JIT: {error}"));

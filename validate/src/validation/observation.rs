@@ -1,7 +1,6 @@
 //! What can be seen of a function from outside, in terms that do not depend on where its objects happen to lie.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use sidle_ir::{Context, Symbol};
 
@@ -63,6 +62,19 @@ impl Seen {
         let same_bits = (self.bits ^ after.bits) & !self.undefined == 0 && after.undefined & !self.undefined == 0;
         self.undefined == !0 || (same_bits && self.object == after.object)
     }
+
+    pub fn show(self, context: &Context) -> String {
+        let (Seen { bits, object, undefined }, offset) = (self, self.bits as i64);
+        match object {
+            _ if undefined == !0 => "poison".to_owned(),
+            None if undefined != 0 => format!("{bits:#x} with the bits {undefined:#x} undefined"),
+            None if u16::try_from(offset.unsigned_abs()).is_ok() => offset.to_string(),
+            None => format!("{bits:#x}"),
+            Some(Name::MadeUp(index)) => format!("object{index}{offset:+}"),
+            Some(Name::Symbol(symbol)) => format!("@{}{offset:+}", context.symbols[symbol].name),
+            Some(Name::Escaped(index)) => format!("new{index}{offset:+}"),
+        }
+    }
 }
 
 /// The first way in which the events `after` a change are not what those `before` it allow. `initial` gives what a
@@ -79,7 +91,7 @@ pub fn difference(
         Some(EventKind::Return) => "returns".to_owned(),
         None => "stops".to_owned(),
     };
-    let show = |seen: Seen| Shown(context, seen);
+    let show = |seen: Seen| seen.show(context);
     (0..before.len().max(after.len())).find_map(|index| {
         let (old, new) = (before.get(index), after.get(index));
         let when = if index == 0 { String::new() } else { format!(" after call {index}") };
@@ -99,22 +111,4 @@ pub fn difference(
                 .then(|| format!("{action}{when} leaving {} instead of {} at {address}", show(is), show(was)))
         })
     })
-}
-
-pub struct Shown<'a>(pub &'a Context, pub Seen);
-
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shown(context, Seen { bits, object, undefined }) = *self;
-        let offset = bits as i64;
-        match object {
-            _ if undefined == !0 => write!(out, "poison"),
-            None if undefined != 0 => write!(out, "{bits:#x} with the bits {undefined:#x} undefined"),
-            None if u16::try_from(offset.unsigned_abs()).is_ok() => write!(out, "{offset}"),
-            None => write!(out, "{bits:#x}"),
-            Some(Name::MadeUp(index)) => write!(out, "object{index}{offset:+}"),
-            Some(Name::Symbol(symbol)) => write!(out, "@{}{offset:+}", context.symbols[symbol].name),
-            Some(Name::Escaped(index)) => write!(out, "new{index}{offset:+}"),
-        }
-    }
 }

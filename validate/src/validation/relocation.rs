@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use sidle_driver::input;
 use sidle_driver::pipeline::{self, Level};
-use sidle_ir::{Function, Module, Symbol};
+use sidle_ir::{Function, Module, Symbol, Value};
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, Violation};
 
@@ -50,7 +50,8 @@ pub(super) fn validate_versions(
     statepoints::keep_addresses_current(&mut refreshed);
     let refreshed = Version::given(&refreshed);
     modes[1].version = &refreshed;
-    let (mut report, mut coverage) = (Report::default(), Coverage::new(&versions[1]));
+    let mut report = Report::default();
+    let mut coverage = Coverage { version: &versions[1], reached: vec![false; versions[1].program.point_count] };
     if whole::has_runnable_main(&versions[0].program) == Some(false) {
         report.add_unfinished("it must take nothing and return an `i32`");
     }
@@ -106,7 +107,7 @@ fn verify(version: &Version, report: &mut Report) {
         if let Some(found) = statepoints::verify(context, function).first() {
             report.add_fault(&context.symbols[function.symbol].name, || {
                 let values =
-                    describe_values(context, function, Some(found.definition), Some(found.safepoint), found.user);
+                    describe_values(context, function, [found.definition, found.safepoint, found.user].map(Some));
                 format!(
                     "a reference may be stale where it is used{values}\n  found by the safepoint verifier {}",
                     version.name
@@ -120,19 +121,9 @@ fn verify(version: &Version, report: &mut Report) {
 struct Coverage<'a> {
     version: &'a Version<'a>,
     reached: Vec<bool>,
-    points_of: SecondaryMap<Symbol, (usize, usize)>,
 }
 
-impl<'a> Coverage<'a> {
-    fn new(version: &'a Version<'a>) -> Coverage<'a> {
-        let mut points_of: SecondaryMap<Symbol, (usize, usize)> = SecondaryMap::new();
-        for (index, &(function, safepoint)) in version.program.points().iter().enumerate() {
-            points_of[function] = (if safepoint.is_some() { points_of[function].0 } else { index }, index + 1);
-        }
-        let reached = vec![false; version.program.points().len()];
-        Coverage { version, reached, points_of }
-    }
-
+impl Coverage<'_> {
     fn add(&mut self, mode: Mode, counters: &Counters) {
         if std::ptr::eq(mode.version, self.version) && mode.heap == Heap::Moves {
             self.reached.iter_mut().zip(&counters.reached).for_each(|(reached, now)| *reached |= now);
@@ -140,21 +131,20 @@ impl<'a> Coverage<'a> {
     }
 
     fn is_entered(&self, function: Symbol) -> bool {
-        self.reached[self.points_of[function].0]
+        self.missing(function).all(|point| point.is_some())
     }
 
-    /// The function's points that are not reached.
-    fn missing(&self, function: Symbol) -> impl Iterator<Item = usize> {
-        let (first, end) = self.points_of[function];
-        (first..end).filter(|&point| !self.reached[point])
+    /// The function's safepoints that are not reached, after `None` if its entry is not.
+    fn missing(&self, function: Symbol) -> impl Iterator<Item = Option<Value>> {
+        self.version.program.points(function).filter(|&(index, _)| !self.reached[index]).map(|(_, point)| point)
     }
 
     fn summarise(&self, reasons: &SecondaryMap<Symbol, Option<String>>, report: &mut Report) {
-        let (module, points) = (self.version.program.module, self.version.program.points());
+        let module = self.version.program.module;
         let (mut functions_run, mut safepoints_missed) = (0, 0);
         for function in &module.functions {
             let name = &module.context.symbols[function.symbol].name;
-            let missed: Vec<_> = self.missing(function.symbol).filter_map(|point| points[point].1).collect();
+            let missed: Vec<_> = self.missing(function.symbol).flatten().collect();
             match (&reasons[function.symbol], missed.first()) {
                 (Some(reason), _) => report.gaps.push(format!("@{name} could not run: {reason}")),
                 (None, Some(&first)) if !report.has_faults() => {
@@ -168,7 +158,7 @@ impl<'a> Coverage<'a> {
             functions_run += usize::from(reasons[function.symbol].is_none());
             safepoints_missed += missed.len();
         }
-        let (functions, safepoints) = (module.functions.len(), points.len() - module.functions.len());
+        let (functions, safepoints) = (module.functions.len(), self.reached.len() - module.functions.len());
         if functions == 0 {
             report.gaps.push("the file defines no function".into());
         }

@@ -3,12 +3,14 @@
 //! A stand-in does as much as its attributes allow. One that may write memory is an event, and overwrites all that
 //! it can reach; one that may not is a function of its arguments and of the memory that it may read.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 use sidle_ir::{Attributes, Context, Linkage, MemoryReach, MemoryUse, Scalar, Symbol, Type};
 
 use super::observation::{Event, EventKind, Name, Place, Seen, Snapshot};
 use super::world::{SHARED_OF_A_KIND, World};
-use crate::interpreter::{Host, HostCall, Machine, ObjectId, ObjectKind, Stop, Word};
+use crate::interpreter::{Host, HostCall, Machine, ObjectId, ObjectKind, Results, Stop, Word};
 
 /// A run that has looked at this many words of memory ends at its next call that need not return.
 const MAX_WORDS_INSPECTED: usize = 1 << 17;
@@ -50,7 +52,7 @@ pub struct Record {
     pub latest_exit: usize,
     /// Whether the run ended in a call that could have returned.
     pub was_cut_short: bool,
-    /// A result was made from undefined bits, which a pass may rightly change.
+    /// The run saw something that a pass may rightly change, such as a result made from undefined bits.
     pub may_vary: bool,
 }
 
@@ -79,16 +81,11 @@ impl<'a, 'w> StandIns<'a, 'w> {
     }
 
     /// Makes up the scalars of a value. `key` says which value of the trial it is.
-    pub fn make_up_value(
-        &mut self,
-        ty: Type,
-        is_unaliased: bool,
-        key: impl std::hash::Hash,
-    ) -> Result<Vec<Word>, Stop> {
+    pub fn make_up_value(&mut self, ty: Type, is_unaliased: bool, key: impl Hash) -> Result<Results, Stop> {
         if let (Type::Scalar(pointer @ Scalar::Pointer { .. }), true) = (ty, is_unaliased) {
             self.unaliased += 1;
             let object = self.world.object(pointer, self.unaliased - 1);
-            return Ok(vec![object.ok_or_else(|| Stop::Unsupported("this many `noalias` pointers".into()))?]);
+            return Ok([object.ok_or_else(|| Stop::Unsupported("this many `noalias` pointers".into()))?].into());
         }
         let mut random = self.world.random(key);
         Ok(self.context.types.leaves(ty).iter().map(|leaf| self.world.scalar(leaf.scalar, &mut random)).collect())
@@ -200,12 +197,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
     }
 
     /// All that the result of a call that cannot write may depend on.
-    fn inputs(
-        &mut self,
-        machine: &mut Machine,
-        call: &HostCall,
-        only: Option<&[ObjectId]>,
-    ) -> impl std::hash::Hash + use<> {
+    fn inputs(&mut self, machine: &mut Machine, call: &HostCall, only: Option<&[ObjectId]>) -> impl Hash + use<> {
         // Such a call may be removed, so it must expose nothing.
         let anonymous =
             |seen: Seen| Seen { object: seen.object.filter(|name| !matches!(name, Name::Escaped(_))), ..seen };
@@ -224,7 +216,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
         let original = self.surroundings.original;
         let context =
             if call.callee.is_some_and(|callee| original.symbols.is_valid(callee)) { original } else { self.context };
-        call.caller[call.instruction].call().is_some_and(|data| context.call_has(data, attribute))
+        context.call_has(call.details, attribute)
     }
 
     /// The objects that a call is confined to, if it is.
@@ -239,25 +231,21 @@ impl<'a, 'w> StandIns<'a, 'w> {
 }
 
 impl Host for StandIns<'_, '_> {
-    fn call(&mut self, machine: &mut Machine, call: &HostCall, results: &mut Vec<Word>) -> Result<(), Stop> {
+    fn call(&mut self, machine: &mut Machine, call: &HostCall) -> Result<Results, Stop> {
         let name = call.callee.map_or("", |callee| &self.context.symbols[callee].name);
         if REPLACED_BY_THE_REWRITE.iter().any(|prefix| name.starts_with(prefix)) {
             return Err(Stop::Unsupported(format!("@{name}").into()));
         }
         let only = self.reach(call);
         let only_reads = self.has(call, |attributes| attributes.memory < MemoryUse::ReadWrite);
-        *results = if only_reads && !self.has(call, |attributes| attributes.no_return) {
+        if only_reads && !self.has(call, |attributes| attributes.no_return) {
             let inputs = self.inputs(machine, call, only.as_deref());
-            self.make_up_value(call.result, false, inputs)?
+            self.make_up_value(call.result, false, inputs)
         } else {
             self.event(machine, call, only.as_deref())?;
-            self.make_up_value(
-                call.result,
-                self.has(call, |attributes| attributes.no_alias_result),
-                self.record.events.len(),
-            )?
-        };
-        Ok(())
+            let is_unaliased = self.has(call, |attributes| attributes.no_alias_result);
+            self.make_up_value(call.result, is_unaliased, self.record.events.len())
+        }
     }
 
     fn make_up(&mut self, object: ObjectId, cell: usize, scalar: Scalar) -> Result<Word, Stop> {

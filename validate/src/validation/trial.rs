@@ -1,9 +1,8 @@
 //! Runs one function on made-up arguments in several modes, and compares what can be seen of each run.
 
 use sidle_ir::{Context, Function, Intrinsic, Module, Op, Symbol, Value};
-use sidle_vm::Backtrace;
 
-use super::observation::{Event, Seen, Shown, difference};
+use super::observation::{Seen, difference};
 use super::stand_ins::{Record, StandIns, Surroundings};
 use super::world::World;
 use super::{Mode, Report};
@@ -35,21 +34,12 @@ pub struct Trials<'a> {
     surroundings: Surroundings<'a>,
 }
 
-/// What the first run of a trial asks of the others.
-struct Reference {
-    events: Vec<Event>,
-    /// The call that does not return, or the first one too many.
-    last_call: usize,
-    /// It saw something that a pass may rightly change.
-    may_vary: bool,
-}
-
 /// What one run of a trial did.
 struct Outcome {
     arguments: Vec<Seen>,
     record: Record,
     /// Why it neither returned nor ended in a call, and where.
-    failure: Option<(Stop, Backtrace)>,
+    failure: Option<(Stop, String)>,
     /// How its events differ from the reference's.
     difference: Option<String>,
 }
@@ -94,7 +84,7 @@ impl<'a> Trials<'a> {
                 (Some((stop @ (Stop::Unsupported(_) | Stop::StackOverflow | Stop::OutOfMemory), _)), _) => {
                     depth = Depth::Nothing(format!("{stop}, {mode}"));
                 }
-                (_, Some(Reference { may_vary: true, .. })) => {
+                (_, Some(Record { may_vary: true, .. })) => {
                     depth = Depth::Nothing("it depends on addresses or on undefined bits".into());
                 }
                 _ => trial.blame(mode, &outcome, report),
@@ -105,18 +95,16 @@ impl<'a> Trials<'a> {
 }
 
 impl Outcome {
-    fn into_reference(self) -> (Depth, Option<Reference>) {
-        let Record { mut events, latest_exit, was_cut_short, may_vary } = self.record;
+    /// What the first run of a trial asks of the others: the same events, of which the last ends the run.
+    fn into_reference(self) -> (Depth, Option<Record>) {
+        let mut record = self.record;
         match self.failure {
-            None => {
-                let depth = if was_cut_short { Depth::Calls } else { Depth::Whole };
-                (depth, Some(Reference { last_call: events.len(), events, may_vary }))
-            }
-            Some((stop, _)) if latest_exit == 0 => (Depth::Nothing(stop.to_string()), None),
+            None => (if record.was_cut_short { Depth::Calls } else { Depth::Whole }, Some(record)),
+            Some((stop, _)) if record.latest_exit == 0 => (Depth::Nothing(stop.to_string()), None),
             // Whatever came later, the function had to make these calls, since the last might have ended the program.
             Some(_) => {
-                events.truncate(latest_exit);
-                (Depth::Calls, Some(Reference { events, last_call: latest_exit, may_vary }))
+                record.events.truncate(record.latest_exit);
+                (Depth::Calls, Some(record))
             }
         }
     }
@@ -141,7 +129,7 @@ impl Trial<'_, '_> {
         first == other
     }
 
-    fn run(&mut self, mode: Mode, reference: Option<&Reference>) -> Outcome {
+    fn run(&mut self, mode: Mode, reference: Option<&Record>) -> Outcome {
         let (program, context) = (&mode.version.program, &mode.version.program.module.context);
         let fuel = if reference.is_some() { LATER_FUEL } else { FUEL };
         let options = Options {
@@ -152,7 +140,7 @@ impl Trial<'_, '_> {
             ..Options::default()
         };
         let mut machine = Machine::new(program, options);
-        let last_call = reference.map(|reference| reference.last_call);
+        let last_call = reference.map(|reference| reference.events.len());
         let mut host = StandIns::new(&mut machine, &mut self.world, &self.all.surroundings, last_call);
         let mut arguments = Vec::new();
         let failure = make_up_arguments(&mut host, self.all.surroundings.original, self.function).and_then(|words| {
@@ -165,7 +153,7 @@ impl Trial<'_, '_> {
         host.record.may_vary |= machine.counters().unspecified_results > 0;
         let failure = failure.err().filter(|stop| *stop != Stop::Host).map(|stop| match stop {
             Stop::Fault(_) => (stop, backtrace(&machine)),
-            _ => (stop, Backtrace::default()),
+            _ => (stop, String::new()),
         });
         let initial = |place| host.initial(place);
         let difference =
@@ -176,7 +164,7 @@ impl Trial<'_, '_> {
     fn blame(&self, mode: Mode, outcome: &Outcome, report: &mut Report) {
         let (program, context) = (&mode.version.program, &mode.version.program.module.context);
         let name = &context.symbols[self.function].name;
-        let arguments: Vec<String> = outcome.arguments.iter().map(|&seen| Shown(context, seen).to_string()).collect();
+        let arguments: Vec<String> = outcome.arguments.iter().map(|seen| seen.show(context)).collect();
         let when = format!("when running @{name}({}) {mode}, in trial {}", arguments.join(", "), self.seed);
         match (&outcome.failure, &outcome.difference) {
             (Some((Stop::Fault(fault), backtrace)), _) => report
@@ -223,7 +211,7 @@ fn make_up_arguments(host: &mut StandIns, context: &Context, function: Symbol) -
         }
         host.make_up_value(ty, signature.attributes.is_no_alias_parameter(position), ("argument", position))
     });
-    Ok(arguments.collect::<Result<Vec<_>, _>>()?.concat())
+    Ok(arguments.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 fn tested_integers(function: &Function) -> Vec<i64> {

@@ -10,9 +10,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sidle_ir::{Module, Type};
+use sidle_vm::Stop;
 use sidle_vm::builtins::System;
 use sidle_vm::builtins::journal::{Departures, Journal, Record};
-use sidle_vm::{Backtrace, Stop};
 
 use super::{Entry, Mode, Report};
 use crate::behaviour::{Captured, Ending, KEPT_BYTES, ending_of, first_difference};
@@ -22,10 +22,8 @@ use crate::modes::{Launcher, each_compiled_mode};
 
 /// The first run, with which all others are compared.
 pub struct Expected {
-    output: Vec<u8>,
+    pub first: Ran,
     ending: Ending,
-    departures: Departures,
-    pub record: Record,
     /// The module and the bounds with which to run it again.
     module: Module,
     entry: Entry,
@@ -33,21 +31,21 @@ pub struct Expected {
     open_from: OnceCell<Option<u64>>,
 }
 
+pub struct Ran {
+    ending: Result<Ending, interpreter::Stop>,
+    output: Vec<u8>,
+    departures: Departures,
+    pub record: Record,
+    counters: Counters,
+    /// Where it met a fault.
+    backtrace: String,
+    is_late: bool,
+}
+
 struct Difference {
     text: String,
     /// It comes after the program saw something, such as an address, that may rightly differ in another run.
     may_be_right: bool,
-}
-
-struct Ran {
-    ending: Result<Ending, interpreter::Stop>,
-    output: Vec<u8>,
-    departures: Departures,
-    record: Record,
-    counters: Counters,
-    /// Where it met a fault.
-    backtrace: Backtrace,
-    is_late: bool,
 }
 
 /// How many other [`Choices`] are tried before a difference counts as a fault.
@@ -84,7 +82,7 @@ pub fn compare(
     };
     let first = run_in(modes[0], entry, Journal::recording(), report);
     let later_modes = modes[1..].iter().take_while(|_| !(entry.is_interrupted)());
-    let ending = match first.ending {
+    let ending = match first.ending.clone() {
         Ok(ending) => ending,
         Err(interpreter::Stop::Fault(_)) => return None,
         Err(stop) => {
@@ -96,17 +94,10 @@ pub fn compare(
             return None;
         }
     };
-    let expected = Expected {
-        output: first.output,
-        ending,
-        departures: first.departures,
-        record: first.record,
-        module: given.module.clone(),
-        entry: Entry { fuel: entry.fuel.saturating_mul(FUEL_MARGIN), ..entry.clone() },
-        open_from: OnceCell::new(),
-    };
+    let later = Entry { fuel: entry.fuel.saturating_mul(FUEL_MARGIN), ..entry.clone() };
+    let expected = Expected { first, ending, module: given.module.clone(), entry: later, open_from: OnceCell::new() };
     for &mode in later_modes {
-        let ran = run_in(mode, &expected.entry, Journal::replaying(expected.record.clone()), report);
+        let ran = run_in(mode, &expected.entry, Journal::replaying(expected.first.record.clone()), report);
         match ran.ending {
             Err(interpreter::Stop::Fault(_)) => {}
             Err(stop) => report.add_unfinished(&format!("{}, {mode}", reason(entry, &stop, ran.is_late))),
@@ -142,13 +133,8 @@ pub fn has_runnable_main(program: &Program) -> Option<bool> {
 fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
     let (output, must_stop) = (Captured::default(), AtomicBool::new(false));
     let system = output.system(entry.arguments.clone()).with_journal(journal);
-    let options = Options {
-        heap,
-        fuel: entry.fuel,
-        heap_limit: entry.heap_limit as u64,
-        interrupted: &must_stop,
-        ..linked::options()
-    };
+    let &Entry { fuel, heap_limit, .. } = entry;
+    let options = Options { heap, fuel, heap_limit, interrupted: &must_stop, ..linked::options() };
     let linked::Run { result, backtrace, has_panicked, counters } =
         watched(entry, &must_stop, &system, || linked::run(program, options, &system));
     let (record, departures) = system.take_journal().expect("it was given one").finish();
@@ -213,14 +199,15 @@ impl Expected {
     fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
         let wrong_ending =
             wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&self.ending)));
-        let text = wrong_ending.or_else(|| first_difference(&self.output, output)).or(replay.difference)?;
+        let text = wrong_ending.or_else(|| first_difference(&self.first.output, output)).or(replay.difference)?;
         let open_from = *self.open_from.get_or_init(|| self.probe());
-        let Some(varied_at) = [self.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
+        let Some(varied_at) =
+            [self.first.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
         else {
             return Some(Difference { text, may_be_right: false });
         };
         let certain = KEPT_BYTES.min(varied_at as usize);
-        let [expected, actual] = [&self.output[..], output].map(|text| &text[..text.len().min(certain)]);
+        let [expected, actual] = [&self.first.output[..], output].map(|text| &text[..text.len().min(certain)]);
         let earlier = first_difference(expected, actual);
         Some(Difference { may_be_right: earlier.is_none(), text: earlier.unwrap_or(text) })
     }
@@ -234,11 +221,11 @@ impl Expected {
         for number in 1..=PROBES {
             let program = Program::choosing(&module, Stage::BeforeRewrite, Choices(number));
             let heap = if number / 2 % 2 == 0 { Heap::Moves } else { Heap::Stays };
-            let ran = run(&self.entry, &program, heap, Journal::replaying(self.record.clone()));
+            let ran = run(&self.entry, &program, heap, Journal::replaying(self.first.record.clone()));
             let ends_alike = ran.ending.as_ref() == Ok(&self.ending) && ran.departures.difference.is_none();
-            if !ends_alike || ran.output != self.output {
-                let alike = self.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
-                let lines = memchr::memrchr(b'\n', &self.output[..alike]).map_or(0, |end| end as u64 + 1);
+            if !ends_alike || ran.output != self.first.output {
+                let alike = self.first.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
+                let lines = memchr::memrchr(b'\n', &self.first.output[..alike]).map_or(0, |end| end as u64 + 1);
                 open_from = Some(lines.min(open_from.unwrap_or(lines)));
             }
             if open_from == Some(0) || ran.is_late {

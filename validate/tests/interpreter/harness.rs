@@ -1,7 +1,9 @@
 //! Runs `@f` of a small module.
 
 use sidle_ir::{Module, Value, text};
-use sidle_validate::interpreter::{Counters, FaultKind, Host, HostCall, Machine, Options, Program, Stage, Stop, Word};
+use sidle_validate::interpreter::{
+    Counters, FaultKind, Host, HostCall, Machine, Options, Program, Results, Stage, Stop,
+};
 
 const DECLARATIONS: &str = r#"
     declare ref @sidle_alloc(i64, i64)
@@ -31,9 +33,9 @@ const ABBREVIATIONS: [(&str, &str); 4] = [
 struct Collector;
 
 impl Host for Collector {
-    fn call(&mut self, machine: &mut Machine, _: &HostCall, _: &mut Vec<Word>) -> Result<(), Stop> {
+    fn call(&mut self, machine: &mut Machine, _: &HostCall) -> Result<Results, Stop> {
         machine.collect();
-        Ok(())
+        Ok(Results::new())
     }
 }
 

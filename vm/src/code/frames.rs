@@ -80,7 +80,7 @@ impl Code {
         let safepoint = self.offset_of(frame.return_address).and_then(|offset| self.artifact.safepoint_at(offset));
         let stub = safepoint.expect("a frame is at a safepoint") * WATERMARK_STUB_BYTES;
         let link = (frame.stack_pointer - WORD) as *mut usize;
-        // SAFETY: this is where the frame's callee has its return address, and the stub leads to the same place.
+        // SAFETY: the frame's callee has its return address at `link`, and the stub jumps to that return address.
         unsafe { *link = self.address_of(self.artifact.watermark_stubs) + stub };
     }
 

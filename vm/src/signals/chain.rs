@@ -11,7 +11,7 @@ use libc::{SIG_DFL, SIG_IGN, c_int, c_void, sigaction, siginfo_t, sigset_t};
 
 pub type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
-const CAUGHT: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
+pub const CAUGHT: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 
 /// `None` until the runtime's handler has been installed.
 static HOST_ACTIONS: Mutex<[Option<sigaction>; CAUGHT.len()]> = Mutex::new([None; CAUGHT.len()]);
@@ -51,10 +51,6 @@ fn process_action(number: c_int) -> sigaction {
 fn set_process_action(number: c_int, action: &sigaction) {
     // SAFETY: each action here is the default, the runtime's or one that the process has had.
     unsafe { libc::sigaction(number, action, ptr::null_mut()) };
-}
-
-pub fn hook_all(handler: Handler) {
-    CAUGHT.into_iter().for_each(|number| hook(number, handler));
 }
 
 /// Installs `handler` the first time, and whenever the signal has none. A later handler of the host's is left in place,

@@ -45,7 +45,7 @@ thread_local! {
 
 /// Installs the handlers, or installs them again where they have given way to the default action.
 pub fn install() {
-    chain::hook_all(handle);
+    chain::CAUGHT.into_iter().for_each(|number| chain::hook(number, handle));
 }
 
 /// Runs `enter`, which calls into `code` on `stack`. A fault meanwhile unwinds that call, and is returned.

@@ -98,7 +98,7 @@ impl Bench {
         let started = Instant::now();
         let first = {
             let _spinner = progress_bar(None, "{spinner} first run, {elapsed}");
-            runner.run_first()?.ok_or_else(nothing_measured)?
+            runner.run()?.ok_or_else(nothing_measured)?
         };
         // A run that read its input may have waited for it.
         let (wall_time, read_input) = (started.elapsed(), runner.has_input()?);
@@ -122,7 +122,7 @@ impl Bench {
 
         let bar = progress_bar(Some(left.into()), "{wide_bar} {pos}/{len} runs, {eta} left");
         for _ in (0..left).take_while(|_| !interrupts::has_come()) {
-            let Some(measured) = runner.run_again()? else { break };
+            let Some(measured) = runner.run()? else { break };
             if measured.exit_status != exit_status {
                 return Err(Failure::usage(format!(
                     "the runs are not alike: the first exited with status {exit_status}, and a later one with {}",

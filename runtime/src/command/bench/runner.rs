@@ -1,7 +1,6 @@
 //! Starts the runs. Each is a process of its own, so that it has its own peak of memory and nothing left warm.
 
 use std::fs::File;
-use std::process::Stdio;
 use std::time::Duration;
 use std::{env, io};
 
@@ -25,6 +24,7 @@ pub struct Runner {
     page: Scratch,
     /// What the first run read from standard input.
     input: Scratch,
+    has_run: bool,
     /// The end of what the latest run wrote to standard error.
     pub errors: String,
 }
@@ -37,17 +37,9 @@ impl Runner {
             stats: Scratch::new()?,
             page: Scratch::new()?,
             input: Scratch::new()?,
+            has_run: false,
             errors: String::new(),
         })
-    }
-
-    /// This run has the real standard input, and takes only what the program asks for. An interrupt gives `None`.
-    pub fn run_first(&mut self) -> Result<Option<Measured>, Failure> {
-        self.run(true, Stdio::inherit())
-    }
-
-    pub fn run_again(&mut self) -> Result<Option<Measured>, Failure> {
-        self.run(false, File::open(self.input.path()).map_err(cannot_measure)?.into())
     }
 
     pub fn has_input(&self) -> Result<bool, Failure> {
@@ -63,16 +55,19 @@ impl Runner {
         copies.into_iter().collect()
     }
 
-    /// Repeats this command line, so that every option of `run` reaches the run.
-    fn run(&mut self, is_first: bool, input: Stdio) -> Result<Option<Measured>, Failure> {
+    /// Repeats this command line, so that every option of `run` reaches the run. An interrupt gives `None`.
+    ///
+    /// The first run has the real standard input, and takes only what the program asks for. The others get a copy.
+    pub fn run(&mut self) -> Result<Option<Measured>, Failure> {
         self.figures.clear().map_err(cannot_measure)?;
         let mut command = children::own_command();
         command.args(["bench", "--one-run"]).args([&self.figures, &self.stats, &self.page].map(Scratch::path));
         command.arg("--program-text").arg(self.text.path());
-        if is_first {
-            command.arg("--copy-input").arg(self.input.path());
-        }
-        command.args(env::args_os().skip(2)).stdin(input);
+        match std::mem::replace(&mut self.has_run, true) {
+            false => command.arg("--copy-input").arg(self.input.path()),
+            true => command.stdin(File::open(self.input.path()).map_err(cannot_measure)?),
+        };
+        command.args(env::args_os().skip(2));
         let ended = children::run(&mut command, Duration::MAX, None, MAX_ERROR_BYTES).map_err(cannot_measure)?;
         let measured = serde_json::from_slice(&self.figures.read().map_err(cannot_measure)?).ok();
         match (measured, ended.status.code()) {

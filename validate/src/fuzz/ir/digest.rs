@@ -3,7 +3,6 @@
 use sidle_ir::{Access, BinaryOp, CastOp, Constant, Intrinsic, Type, Value};
 
 use super::kinds::{self, Element, Kind, Target, node};
-use super::memory::Field;
 use super::numbers::{as_integers, is_float};
 use super::plan::Role;
 use super::{Body, Local};
@@ -69,7 +68,7 @@ impl Body<'_> {
                 (Target::Link, link) => {
                     // It counts as derived still, so it may only be an address.
                     let node = self.node_or_other(link);
-                    let key = self.load_field(node, Field::Key);
+                    let key = self.load_field(node, node::KEY);
                     self.mix(key);
                 }
                 (Target::Slot, slot) => self.observe_element(slot, Element::Link),
@@ -100,8 +99,8 @@ impl Body<'_> {
                 return self.observe_element(bytes, Element::Word);
             }
             3 if self.plan.tags => self.builder.intrinsic(Intrinsic::Tag, Type::I64, &[node]),
-            4 => self.load_field(node, Field::Count),
-            _ => self.load_field(node, Field::Key),
+            4 => self.load_field(node, node::COUNT),
+            _ => self.load_field(node, node::KEY),
         };
         self.mix(word);
     }

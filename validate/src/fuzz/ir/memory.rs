@@ -7,14 +7,6 @@ use super::kinds::{Kind, Target, WINDOW, node, vector};
 use super::numbers::lane;
 use crate::fuzz::choices::Chooser;
 
-/// The fields of a node that no derived pointer reaches.
-#[derive(Clone, Copy)]
-pub enum Field {
-    Parent,
-    Key,
-    Count,
-}
-
 impl Body<'_> {
     /// An access may always leave its class out.
     fn classed(&mut self, offset: i64) -> Access {
@@ -29,22 +21,18 @@ impl Body<'_> {
         }
     }
 
-    fn field(&mut self, node: Value, field: Field) -> (Value, Access) {
-        let (offset, is_fixed) = match field {
-            Field::Parent => (node::PARENT, true),
-            Field::Key => (node::KEY, true),
-            Field::Count => (node::COUNT, false),
-        };
-        let immutable = is_fixed && self.plan.immutable_fields;
+    /// One of the fields of a node that no derived pointer reaches: its parent, its key or its count.
+    fn field(&mut self, node: Value, offset: i64) -> (Value, Access) {
+        let immutable = offset != node::COUNT && self.plan.immutable_fields;
         (self.builder.offset(node, offset), Access { immutable, ..self.classed(offset) })
     }
 
-    pub(super) fn load_field(&mut self, node: Value, field: Field) -> Value {
+    pub(super) fn load_field(&mut self, node: Value, field: i64) -> Value {
         let (address, access) = self.field(node, field);
-        self.builder.load(if let Field::Parent = field { Type::REF } else { Type::I64 }, address, access)
+        self.builder.load(if field == node::PARENT { Type::REF } else { Type::I64 }, address, access)
     }
 
-    pub(super) fn store_field(&mut self, node: Value, field: Field, value: Value) {
+    pub(super) fn store_field(&mut self, node: Value, field: i64, value: Value) {
         let (address, access) = self.field(node, field);
         self.builder.store(value, address, access);
     }
@@ -90,7 +78,7 @@ impl Body<'_> {
 
     pub(super) fn loaded_number(&mut self, ty: Type) -> Value {
         if ty == Type::I64 && self.one_in(2) {
-            let (node, field) = (self.value(&Kind::Node, 0), self.pick(&[Field::Key, Field::Count]));
+            let (node, field) = (self.value(&Kind::Node, 0), self.pick(&[node::KEY, node::COUNT]));
             return self.load_field(node, field);
         }
         match self.place_for(ty) {
@@ -111,9 +99,9 @@ impl Body<'_> {
 
     pub(super) fn update_count(&mut self) {
         let (node, amount) = (self.value(&Kind::Node, 0), self.value(&Kind::WORD, 1));
-        let count = self.load_field(node, Field::Count);
+        let count = self.load_field(node, node::COUNT);
         let sum = self.builder.binary(BinaryOp::Add, count, amount);
-        self.store_field(node, Field::Count, sum);
+        self.store_field(node, node::COUNT, sum);
     }
 
     /// The address comes first, so it often lives across the allocation of what is stored.

@@ -30,8 +30,8 @@ pub fn generate(choices: &mut Choices) -> Module {
     calls::declare(&mut module.context, &plan, 0);
     // A function is declared by its first call, so one that nothing calls is never made.
     for (index, outline) in plan.functions.iter().enumerate() {
-        if let Some(symbol) = module.context.lookup(&calls::name(index)) {
-            let make = |choices: &mut Choices| Body::new(choices, &mut module.context, &plan, index, symbol).fill();
+        if module.context.lookup(&calls::name(index)).is_some() {
+            let make = |choices: &mut Choices| Body::new(choices, &mut module.context, &plan, index).fill();
             module.functions.push(choices.seeded(outline.seed, make));
         }
     }
@@ -72,13 +72,8 @@ impl Chooser for Body<'_> {
 }
 
 impl<'a> Body<'a> {
-    fn new(
-        choices: &'a mut Choices,
-        context: &'a mut Context,
-        plan: &'a Plan,
-        index: usize,
-        symbol: Symbol,
-    ) -> Body<'a> {
+    fn new(choices: &'a mut Choices, context: &'a mut Context, plan: &'a Plan, index: usize) -> Body<'a> {
+        let symbol = calls::declare(context, plan, index);
         let mut builder = Builder::new(symbol, &context.signature(symbol).expect("it is a function").parameters);
         let (digest, zero) = (builder.declare_variable(Type::I64), builder.int(Type::I64, 0));
         builder.write(digest, zero);

@@ -4,7 +4,6 @@ use sidle_ir::{BinaryOp, Constant, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::Body;
 use super::kinds::{Element, Kind, LEAST_ARRAY_BYTES, SMALL_CONSTANT, Target, WINDOW, node, vector};
-use super::memory::Field;
 use super::plan::Role;
 use crate::fuzz::choices::Chooser;
 
@@ -61,12 +60,12 @@ impl Body<'_> {
         };
         if self.plan.immutable_fields {
             let (parent, key) = (self.existing_node(), self.value(&Kind::WORD, 0));
-            self.store_field(node, Field::Parent, parent);
-            self.store_field(node, Field::Key, key);
+            self.store_field(node, node::PARENT, parent);
+            self.store_field(node, node::KEY, key);
         } else if self.one_in(2) {
             let key = self.interesting_integer();
             let key = self.word(key);
-            self.store_field(node, Field::Key, key);
+            self.store_field(node, node::KEY, key);
         }
         node
     }
@@ -129,7 +128,7 @@ impl Body<'_> {
             }
             1 if depth > 0 => {
                 let node = self.value(&Kind::Node, depth - 1);
-                self.load_field(node, Field::Parent)
+                self.load_field(node, node::PARENT)
             }
             2..6 if depth > 0 => {
                 let (slot, access) = self.place(Target::Slot);
@@ -167,11 +166,8 @@ impl Body<'_> {
             (_, Some(local)) => {
                 let Kind::Array(element) = local.kind else { unreachable!("it holds the target") };
                 let array = self.read(&local);
-                return self.any_element(
-                    array,
-                    element,
-                    if target == Target::Slot { 1 } else { WINDOW / element.bytes() },
-                );
+                let count = if target == Target::Slot { 1 } else { WINDOW / element.bytes() };
+                return self.any_element(array, element, count);
             }
             (Target::Slot, None) => (0..=0, Type::REF),
             (Target::Bytes, None) => (node::RAW..=node::END - WINDOW - 1, Type::I8),

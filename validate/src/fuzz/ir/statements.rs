@@ -1,6 +1,6 @@
 //! The table of statements, and those that need no control flow.
 
-use sidle_ir::{Intrinsic, Type, Value};
+use sidle_ir::{Intrinsic, Op, Type, Value};
 
 use super::Body;
 use super::kinds::Kind;
@@ -119,8 +119,10 @@ impl Body<'_> {
         let whole = self.read(&local);
         let number = || Kind::Number(Type::Scalar(lane(self.type_of(whole))));
         let kind = local.kind.members().pop().unwrap_or_else(number);
-        let (taken, given) = (self.any_lane(whole), self.value(&kind, 0));
-        let changed = self.with_any_lane(whole, given);
+        let (lane_type, from) = (kind.ty(self.context), self.lane_index(whole));
+        let taken = self.push(Op::ExtractElement, lane_type, &[whole, from]);
+        let (given, to) = (self.value(&kind, 0), self.lane_index(whole));
+        let changed = self.push(Op::InsertElement, self.type_of(whole), &[whole, given, to]);
         self.write(local.home, changed);
         self.keep(taken, &kind);
     }

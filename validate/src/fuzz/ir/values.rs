@@ -93,22 +93,10 @@ impl Body<'_> {
         }
     }
 
-    /// Any lane, at an index that is computed.
-    pub(super) fn any_lane(&mut self, whole: Value) -> Value {
-        let index = self.lane_index(whole);
-        let ty = self.context.types.member(self.type_of(whole), 0).expect("it is a vector");
-        self.push(Op::ExtractElement, ty, &[whole, index])
-    }
-
-    fn lane_index(&mut self, whole: Value) -> Value {
+    /// The index of any lane, which is computed.
+    pub(super) fn lane_index(&mut self, whole: Value) -> Value {
         let lanes = self.word(self.context.types.member_count(self.type_of(whole)) as i64);
         self.index_below(lanes)
-    }
-
-    /// Replaces one lane of a vector, at an index that is computed.
-    pub(super) fn with_any_lane(&mut self, whole: Value, lane: Value) -> Value {
-        let index = self.lane_index(whole);
-        self.push(Op::InsertElement, self.type_of(whole), &[whole, lane, index])
     }
 
     fn with_member(&mut self, whole: Value, position: u32, member: Value) -> Value {

@@ -9,21 +9,20 @@ use crate::interpreter::code::{CallSite, Span, Step, Target};
 impl Decoder<'_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Decoded {
         let (data, whole) = (&self.function[self.current], self.result());
-        let (result, result_type) = match call.statepoint {
-            Some(statepoint) => (Span { first: whole.first.plus(1), count: whole.count - 1 }, statepoint.result),
-            None => (whole, data.ty),
-        };
-        self.check_type(result_type)?;
+        // A statepoint's token is a marker followed by its call's result.
+        let markers = u32::from(call.statepoint.is_some());
+        let result = Span { first: whole.first.plus(markers), count: whole.count - markers };
+        self.check_type(data.result_type())?;
         let target = match call.callee {
             Callee::Indirect if self.function.assembly(self.current).is_some() => Target::Nothing,
             Callee::Indirect => Target::Indirect(self.operand(data.operands.len() - 1).first),
             // Here a narrow write over a root ends the reference by itself.
             Callee::Direct(symbol) if self.program.module.context.symbols[symbol].name == VACATE => Target::Nothing,
-            Callee::Direct(symbol) => self.direct(symbol, result, result_type),
-            Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, result, result_type)?,
+            Callee::Direct(symbol) => self.direct(symbol, result, data.result_type()),
+            Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, result, data.result_type())?,
         };
         if call.statepoint.is_some() || !matches!(target, Target::Nothing) {
-            self.call_site(call, target, result, result_type);
+            self.call_site(call, target, result);
         }
         if data.is_terminator() {
             self.jump();
@@ -31,12 +30,10 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    fn call_site(&mut self, call: &Call, target: Target, result: Span, result_type: Type) {
+    fn call_site(&mut self, call: &Call, target: Target, result: Span) {
         let (instruction, data) = (self.current, &self.function[self.current]);
-        let point = self.is_safepoint(call).then(|| {
-            self.program.points.push((self.function.symbol, Some(instruction)));
-            self.program.points.len() as u32 - 1
-        });
+        let point = self.is_safepoint(call).then_some(self.program.point_count);
+        self.program.point_count += usize::from(point.is_some());
         let may_move = point.is_some() || !matches!(target, Target::Intrinsic(_));
         let marker = match call.statepoint {
             Some(_) => Some(self.result().first),
@@ -51,17 +48,7 @@ impl Decoder<'_, '_> {
         let is_tail =
             call.tail.is_some() && (0..data.arguments().len()).all(|at| call.attributes.by_value(at).is_none());
         self.emit(Step::Call(self.code.calls.len() as u32));
-        self.code.calls.push(CallSite {
-            instruction,
-            target,
-            arguments,
-            bundled,
-            result,
-            result_type,
-            marker,
-            point,
-            is_tail,
-        });
+        self.code.calls.push(CallSite { instruction, target, arguments, bundled, result, marker, point, is_tail });
     }
 
     /// Where relocation is explicit, a plain call moves the heap only if its callee gets to a safepoint.

@@ -15,16 +15,15 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn switch(&mut self) {
-        let first_case = self.code.cases.len();
+        let mut cases = Vec::new();
         for position in 1..self.function[self.current].operands.len() {
             let case = self.program.constants[(self.operand(position).first.0 - Operand::FIRST_CONSTANT) as usize];
-            let edge = self.edge(position);
-            self.code.cases.push((case.bits(), edge));
+            cases.push((case.bits(), self.edge(position)));
         }
-        self.code.cases[first_case..].sort_unstable();
-        let (first_case, case_count) = (first_case as u32, (self.code.cases.len() - first_case) as u32);
-        let default = self.edge(0);
-        self.emit(Step::Switch { scrutinee: self.operand(0).first, default, first_case, case_count });
+        cases.sort_unstable();
+        let (scrutinee, default) = (self.operand(0).first, self.edge(0));
+        self.emit(Step::Switch { scrutinee, default, cases: self.code.cases.len() as u32 });
+        self.code.cases.push(cases);
     }
 
     /// The edge to one of the current terminator's blocks.
@@ -38,22 +37,18 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn finish_edges(&mut self, cfg: &Cfg, starts: &SecondaryMap<Block, u32>) {
-        let mut moves = Vec::new();
         for &block in cfg.reverse_postorder() {
             for &phi in self.function.phis(block) {
                 for (from, input) in self.function[phi].incoming() {
                     let Some(&edge) = self.edges.get(&(from, block)) else { continue };
                     let pairs = self.code.spans[phi].operands().zip(self.code.spans[input].operands());
-                    moves.extend(pairs.map(|pair| (edge, pair)));
+                    self.code.edges[edge as usize].moves.extend(pairs);
                 }
             }
         }
-        moves.sort_by_key(|&(edge, _)| edge);
         for (&(_, to), &edge) in &self.edges {
-            let [start, end] = [edge, edge + 1].map(|bound| moves.partition_point(|&(other, _)| other < bound) as u32);
-            let cost = self.function[to].instructions.len() as u32;
-            self.code.edges[edge as usize] = Edge { target: starts[to], cost, moves: start..end };
+            let edge = &mut self.code.edges[edge as usize];
+            (edge.target, edge.cost) = (starts[to], self.function[to].instructions.len() as u32);
         }
-        self.code.moves = moves.into_iter().map(|(_, pair)| pair).collect();
     }
 }

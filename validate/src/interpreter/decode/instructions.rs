@@ -25,7 +25,7 @@ impl Decoder<'_, '_> {
                 let sign = Span::one(self.constant(Word::plain(1 << (width - 1))));
                 self.lanewise(result, [first, sign], |lane| Step::Binary(BinaryOp::Xor, width, lane));
             }
-            Op::IntCompare(predicate) => self.compare_ints(predicate, self.operand_type(0), result, [first, second])?,
+            Op::IntCompare(predicate) => self.compare_ints(predicate, result, [first, second])?,
             Op::FloatCompare(predicate) => {
                 let width = lane_width(self.operand_type(0))?;
                 self.lanewise(result, [first, second], |lane| Step::CompareFloats(predicate, width, lane));

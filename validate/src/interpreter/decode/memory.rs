@@ -76,7 +76,7 @@ impl Decoder<'_, '_> {
     pub(super) fn compare_exchange(&mut self, [address, expected, new]: [Span; 3]) -> Decoded {
         let (ty, old, equal) = (self.operand_type(1), self.result().first, self.result().first.plus(1));
         self.load(Span::one(old), address.first, ty)?;
-        self.compare_ints(IntPredicate::Eq, ty, Span::one(equal), [Span::one(old), expected])?;
+        self.compare_ints(IntPredicate::Eq, Span::one(equal), [Span::one(old), expected])?;
         let to = self.temporary();
         self.emit(Step::Select { to, condition: equal, if_true: new.first, if_false: old });
         self.store(Span::one(to), address.first, ty)

@@ -10,7 +10,7 @@ mod values;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-pub(super) use slots::for_each_input;
+pub(super) use slots::inputs;
 
 use super::code::{Code, Lane, Operand, Program, Span, Stage, Step, Width};
 use super::{Choices, Word, constants};
@@ -36,12 +36,10 @@ impl<'m> Program<'m> {
     }
 
     pub fn choosing(module: &'m Module, stage: Stage, choices: Choices) -> Program<'m> {
-        let (functions, definitions, constants, points) = Default::default();
-        let mut program = Program { module, choices, functions, definitions, constants, points };
+        let (functions, definitions, constants) = Default::default();
+        let mut program = Program { module, choices, functions, definitions, constants, point_count: 0 };
         for (index, function) in (0..).zip(&module.functions) {
             program.definitions[function.symbol] = Some(index);
-        }
-        for function in &module.functions {
             let code = decode(&mut program, function, stage);
             program.functions.push(code);
         }
@@ -59,18 +57,17 @@ fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -
         function,
         relocates: stage == Stage::AfterRewrite || !is_collected || function.has_statepoints(),
         frame_size,
-        entry_point: program.points.len() as u32,
+        entry_point: program.point_count,
         entry_cost: function[function.entry()].instructions.len() as u32,
         steps: Vec::with_capacity(function.values.len()),
         origins: Vec::with_capacity(function.values.len()),
         spans,
         calls: Vec::new(),
         edges: Vec::new(),
-        moves: Vec::new(),
         cases: Vec::new(),
         roots: Default::default(),
     };
-    program.points.push((function.symbol, None));
+    program.point_count += 1;
     let current = function.terminator(function.entry());
     let mut decoder = Decoder { program, types: &context.types, function, code, edges: FxHashMap::default(), current };
     let mut starts = SecondaryMap::with_capacity(function.blocks.len());

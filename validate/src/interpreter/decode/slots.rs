@@ -8,21 +8,16 @@ use crate::interpreter::code::{Operand, Span};
 /// The most scalars in one value.
 pub const MAX_SCALARS: u64 = 4096;
 
-/// Calls `visit` with what an instruction reads: a relocate also reads the two pointers that it names.
-pub fn for_each_input(function: &Function, user: Value, mut visit: impl FnMut(Value)) {
-    let data = &function[user];
-    data.operands.iter().copied().for_each(&mut visit);
-    if let Some((base, derived)) = function.relocated_pair(user) {
-        visit(base);
-        visit(derived);
-    }
+/// What an instruction reads: a relocate also reads the two pointers that it names.
+pub fn inputs(function: &Function, user: Value) -> impl Iterator<Item = Value> {
+    let named = function.relocated_pair(user).into_iter().flat_map(|(base, derived)| [base, derived]);
+    function[user].operands.iter().copied().chain(named)
 }
 
 /// A statepoint's token is a marker followed by its call's result. A value that is too large gets no slots.
 fn slot_count(types: &Types, function: &Function, value: Value) -> u32 {
-    let statepoint = function[value].call().and_then(|call| call.statepoint);
-    let scalars = types.leaf_count(statepoint.map_or(function[value].ty, |statepoint| statepoint.result));
-    u32::from(statepoint.is_some()) + if scalars > MAX_SCALARS { 0 } else { scalars as u32 }
+    let scalars = types.leaf_count(function[value].result_type());
+    u32::from(function[value].is_statepoint()) + if scalars > MAX_SCALARS { 0 } else { scalars as u32 }
 }
 
 /// The slots of the parameters, which come first, and of the instructions in `blocks`; and the frame's size.
@@ -32,7 +27,7 @@ pub fn assign(types: &Types, function: &Function, blocks: &[Block]) -> (Secondar
     let instructions = || blocks.iter().flat_map(|&block| function[block].instructions.iter().copied());
     for user in instructions() {
         last_user[user] = Some(user);
-        for_each_input(function, user, |input| {
+        inputs(function, user).for_each(|input| {
             last_user[input] = Some(user);
             if function[user].is_phi() || function[input].block != function[user].block {
                 outlives_block.insert(input);
@@ -43,7 +38,6 @@ pub fn assign(types: &Types, function: &Function, blocks: &[Block]) -> (Secondar
     let (mut size, mut free) = (0, Vec::new());
     for value in function.parameters.iter().copied().chain(instructions()) {
         let count = slot_count(types, function, value);
-        let data = &function[value];
         // An edge writes all its phis at once, and a marker must last as long as its frame.
         let is_shared = |value: Value, count: u32| {
             let data = &function[value];
@@ -56,15 +50,11 @@ pub fn assign(types: &Types, function: &Function, blocks: &[Block]) -> (Secondar
         let reused = if is_shared(value, count) { free.pop() } else { None };
         spans[value] = Span { first: reused.unwrap_or(Operand(size)), count };
         size += if reused.is_some() { 0 } else { count };
-        let mut release = |dying: Value| {
+        for dying in inputs(function, value).chain([value]).filter(|_| !function[value].is_phi()) {
             if last_user[dying] == Some(value) && is_shared(dying, spans[dying].count) {
                 last_user[dying] = None;
                 free.push(spans[dying].first);
             }
-        };
-        if !data.is_phi() {
-            for_each_input(function, value, &mut release);
-            release(value);
         }
     }
     (spans, size)

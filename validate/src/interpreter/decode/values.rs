@@ -7,13 +7,9 @@ use crate::interpreter::Word;
 use crate::interpreter::code::{Span, Step};
 
 impl Decoder<'_, '_> {
-    pub(super) fn compare_ints(
-        &mut self,
-        predicate: IntPredicate,
-        ty: Type,
-        result: Span,
-        sides: [Span; 2],
-    ) -> Decoded {
+    /// Both sides have the type of the second operand, in an `icmp` and in a `cmpxchg`.
+    pub(super) fn compare_ints(&mut self, predicate: IntPredicate, result: Span, sides: [Span; 2]) -> Decoded {
+        let ty = self.operand_type(1);
         let width = lane_width(ty)?;
         self.lanewise(result, sides, |lane| match ty.lane() {
             Some(Scalar::Pointer { .. }) => Step::ComparePointers(predicate, lane),

@@ -1,6 +1,6 @@
 //! Calls and returns, on an explicit stack.
 
-use sidle_ir::{Context, Function, Intrinsic, Symbol, Type, Value};
+use sidle_ir::{Context, Function, Intrinsic, Symbol, Value};
 
 use super::{Frame, Machine};
 use crate::interpreter::code::{CallSite, Code, Operand, Span, Step, Target};
@@ -17,7 +17,7 @@ impl<'p> Machine<'p> {
         let callee = match site.target {
             Target::Symbol(symbol) => symbol,
             Target::Indirect(address) if self.is_made_up_code(address) => {
-                return self.call_host(site, None, Some(address), host).map(|()| false);
+                return self.call_host(site, None, host).map(|()| false);
             }
             Target::Indirect(address) => self.indirect_callee(site, address)?,
             Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
@@ -29,7 +29,7 @@ impl<'p> Machine<'p> {
         let Some(code) = self.program.code(callee) else {
             let called = match self.addressed_intrinsic(callee, site) {
                 Some(intrinsic) => self.call_intrinsic(site, intrinsic, host),
-                None => self.call_host(site, Some(callee), None, host),
+                None => self.call_host(site, Some(callee), host),
             };
             return called.map(|()| false);
         };
@@ -69,8 +69,7 @@ impl<'p> Machine<'p> {
         let (context, caller) = (&self.program.module.context, self.frame.code.function);
         let target = self.defined(address)?.target().filter(|&(_, offset)| offset == 0);
         let callee = target.and_then(|(object, _)| object.symbol(context));
-        let fitting =
-            callee.filter(|&callee| fits_signature(context, caller, site.instruction, site.result_type, callee));
+        let fitting = callee.filter(|&callee| fits_signature(context, caller, site.instruction, callee));
         fitting.ok_or_else(|| self.fault(Misuse::WrongCallee, Some(address)))
     }
 
@@ -82,7 +81,7 @@ impl<'p> Machine<'p> {
         }
         if let Some(point) = site.point {
             self.counters.safepoints += 1;
-            self.counters.reached[point as usize] = true;
+            self.counters.reached[point] = true;
             self.move_heap();
         }
     }
@@ -109,7 +108,7 @@ impl<'p> Machine<'p> {
         for (slot, argument) in self.slots[base..end].iter_mut().zip(&self.scratch) {
             *slot = argument.restamped(self.fresh);
         }
-        self.counters.reached[code.entry_point as usize] = true;
+        self.counters.reached[code.entry_point] = true;
         self.spend(code.entry_cost)
     }
 
@@ -127,22 +126,16 @@ impl<'p> Machine<'p> {
         Ok(true)
     }
 
-    fn call_host(
-        &mut self,
-        site: &CallSite,
-        callee: Option<Symbol>,
-        address: Option<Operand>,
-        host: &mut dyn Host,
-    ) -> Result<(), Stop> {
+    fn call_host(&mut self, site: &CallSite, callee: Option<Symbol>, host: &mut dyn Host) -> Result<(), Stop> {
+        let address = if let (Target::Indirect(address), None) = (site.target, callee) { Some(address) } else { None };
         let arguments = site.arguments.iter().chain(&address).map(|&argument| self.usable(argument));
         let arguments = &arguments.collect::<Result<smallvec::SmallVec<[Word; 8]>, Stop>>()?;
         self.pass_site(site);
-        let (caller, mut results) = (self.frame.code.function, std::mem::take(&mut self.scratch));
-        let call = HostCall { callee, caller, instruction: site.instruction, arguments, result: site.result_type };
-        results.clear();
-        host.call(self, &call, &mut results)?;
+        let instruction = &self.frame.code.function[site.instruction];
+        let details = instruction.call().expect("a site is a call");
+        let results = host.call(self, &HostCall { callee, details, arguments, result: instruction.result_type() })?;
         assert_eq!(results.len(), site.result.count as usize, "the host gives a word for each scalar of the result");
-        self.scratch = results;
+        results[..].clone_into(&mut self.scratch);
         self.held.clear();
         self.complete(site);
         Ok(())
@@ -176,10 +169,10 @@ impl<'p> Frame<'p> {
 }
 
 /// Whether `callee` is a function that takes the call's arguments and gives its result.
-fn fits_signature(context: &Context, caller: &Function, call: Value, result: Type, callee: Symbol) -> bool {
+fn fits_signature(context: &Context, caller: &Function, call: Value, callee: Symbol) -> bool {
     let Some(signature) = context.signature(callee) else { return false };
     let (arguments, expected) = (caller[call].arguments(), &signature.parameters);
     (arguments.len() == expected.len() || (signature.variadic && arguments.len() > expected.len()))
         && arguments.iter().zip(expected).all(|(&argument, &ty)| caller[argument].ty == ty)
-        && signature.result == result
+        && signature.result == caller[call].result_type()
 }

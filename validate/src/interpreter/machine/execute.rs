@@ -20,8 +20,8 @@ impl Machine<'_> {
                 Step::Branch { condition, if_true, if_false } => {
                     next = self.follow(if self.defined(condition)?.bits != 0 { if_true } else { if_false })?;
                 }
-                Step::Switch { scrutinee, default, first_case, case_count } => {
-                    let cases = &self.frame.code.cases[first_case as usize..][..case_count as usize];
+                Step::Switch { scrutinee, default, cases } => {
+                    let cases = &self.frame.code.cases[cases as usize];
                     let found = cases.binary_search_by_key(&self.defined(scrutinee)?.bits, |&(case, _)| case);
                     next = self.follow(found.map_or(default, |index| cases[index].1))?;
                 }
@@ -42,10 +42,9 @@ impl Machine<'_> {
     /// Makes an edge's copies, all at once, and gives the step that it leads to.
     #[inline(always)]
     fn follow(&mut self, edge: u32) -> Result<u32, Stop> {
-        let code = self.frame.code;
-        let edge = &code.edges[edge as usize];
+        let edge = &self.frame.code.edges[edge as usize];
         self.spend(edge.cost)?;
-        match code.moves[edge.moves.start as usize..edge.moves.end as usize] {
+        match edge.moves[..] {
             [] => {}
             [(to, from)] => self.set(to, self.get(from)),
             ref moves => {
@@ -155,15 +154,15 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn binary(&mut self, op: BinaryOp, width: u32, left: Operand, right: Operand) -> Result<Word, Stop> {
-        use BinaryOp::{And, FAdd, FDiv, FMul, FRem, FSub, Or};
         let (first, second) = (self.get(left), if op.is_division() { self.defined(right)? } else { self.get(right) });
         let bits = arithmetic::binary(op, width, first.bits, second.bits);
         let bits = bits.map_err(|misuse| self.fault(misuse, Some(right)))?;
         let result = Word::computed(first, second, bits);
+        let masks_unwritten = || result.origin == special::UNWRITTEN && right.is_constant() && second.is_defined();
         Ok(match op {
-            FAdd | FSub | FMul | FDiv | FRem => Word { bits: self.program.choices.float(result.bits, width), ..result },
+            _ if op.is_float() => Word { bits: self.program.choices.float(result.bits, width), ..result },
             // A bit field is first set by masking its neighbours, which may never have been written.
-            And | Or if result.origin == special::UNWRITTEN && right.is_constant() && second.is_defined() => {
+            BinaryOp::And | BinaryOp::Or if masks_unwritten() => {
                 self.counters.unspecified_results += 1;
                 Word::plain(result.bits)
             }

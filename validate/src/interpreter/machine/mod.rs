@@ -9,10 +9,10 @@ mod references;
 mod services;
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{Function, Symbol, Value};
+use sidle_ir::{Symbol, Value};
 
 use super::code::{Code, Operand, Program};
-use super::decode::for_each_input;
+use super::decode::inputs;
 use super::memory::Memory;
 use super::word::{FOLLOWING, special};
 use super::{Fault, FaultKind, Heap, Host, Misuse, ObjectId, Options, Stop, Word};
@@ -77,7 +77,7 @@ impl<'p> Machine<'p> {
         Machine {
             program,
             options,
-            counters: Counters { reached: vec![false; program.points.len()], ..Counters::default() },
+            counters: Counters { reached: vec![false; program.point_count], ..Counters::default() },
             memory: Memory::new(&program.module.context, program.choices, options.heap_limit),
             slots: Vec::new(),
             frame: Frame { code: &program.functions[0], base: 0, step: 0, outer_allocas: 0 },
@@ -119,9 +119,9 @@ impl<'p> Machine<'p> {
     }
 
     /// The instruction that each frame is at, innermost first.
-    pub fn backtrace(&self) -> impl Iterator<Item = (&'p Function, Value)> {
+    pub fn backtrace(&self) -> impl Iterator<Item = (Symbol, Value)> {
         let frames = std::iter::once(&self.frame).chain(self.callers.iter().rev());
-        frames.map(|frame| (frame.code.function, frame.code.origins[frame.step as usize]))
+        frames.map(|frame| (frame.code.function.symbol, frame.code.origins[frame.step as usize]))
     }
 
     #[inline(always)]
@@ -156,12 +156,8 @@ impl<'p> Machine<'p> {
     #[cold]
     fn fault_at(&self, kind: FaultKind, operand: Option<Operand>, safepoint: Option<Value>) -> Stop {
         let (code, user) = (self.frame.code, self.current_instruction());
-        let mut value = None;
-        for_each_input(code.function, user, |input| {
-            if code.spans[input].operands().any(|scalar| Some(scalar) == operand) {
-                value = Some(input);
-            }
-        });
+        let holds_operand = |&input: &Value| code.spans[input].operands().any(|scalar| Some(scalar) == operand);
+        let value = inputs(code.function, user).filter(holds_operand).last();
         Stop::Fault(Box::new(Fault { kind, function: code.function.symbol, value, safepoint, user }))
     }
 }
