@@ -3,8 +3,8 @@
 use sidle_abi::{MAX_EXTRA_WORDS, builtins};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
-    Attributes, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, Linkage, Module, Op, Scalar,
-    Symbol, SymbolKind, TextPosition, Type, Value,
+    Attributes, BundleTag, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, IntrinsicKind,
+    Linkage, Module, Op, Scalar, Symbol, SymbolKind, TextPosition, Type, Value,
 };
 
 use crate::constants::for_each_scalar;
@@ -168,6 +168,10 @@ impl Checker<'_> {
         passed_plainly(&call.attributes)?;
         self.passed(&types)?;
         self.value_type(result)?;
+        let is_barrier = function[value].intrinsic_kind() == Some(IntrinsicKind::ThreadState);
+        refuse_if(is_barrier || call.bundle_range(&BundleTag::Barrier).is_some(), || {
+            "this is part of a write barrier, which running adds by itself: use the IR from before `barriers`".into()
+        })?;
         match call.callee {
             Callee::Intrinsic(Intrinsic::AllocTagged) => {
                 let known = |index: usize| function.as_int(arguments[index]).map(|int| int as u64);

@@ -3,7 +3,7 @@
 use std::io;
 
 use sidle_abi::Artifact;
-use sidle_abi::artifact::Import;
+use sidle_abi::artifact::{Import, PAGE};
 
 use crate::code::Code;
 use crate::mapping::OpenMapping;
@@ -23,7 +23,12 @@ pub fn load(mut artifact: Artifact) -> Result<Code, LoadError> {
     let mut image = OpenMapping::new(code_start as usize + artifact.code.len(), artifact.data.alignment)?;
     let image_start = image.start();
     image.fill(&artifact.data, image_start);
-    image.write(code_start, &artifact.code);
+    // A page of padding is zero already, and takes no memory unless it is written.
+    for (offset, page) in (code_start..).step_by(PAGE).zip(artifact.code.chunks(PAGE)) {
+        if page.iter().any(|&byte| byte != 0) {
+            image.write(offset, page);
+        }
+    }
     for offset in &artifact.code_relocations {
         image.relocate(code_start + offset, image_start);
     }

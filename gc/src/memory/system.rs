@@ -32,6 +32,8 @@ pub struct Area {
 pub enum Pages {
     Huge,
     Small,
+    /// Only this crate can ask for these, as only it can open them.
+    #[non_exhaustive]
     Inaccessible,
 }
 
@@ -60,7 +62,7 @@ impl Area {
     /// of an empty object never reaches the next area.
     pub fn reserve<const N: usize>(sizes: [usize; N], pages: Pages) -> io::Result<[Area; N]> {
         let stride = |bytes: usize| (bytes.min(HEAP_ADDRESSES.end) + 2 * PAGE).next_multiple_of(HUGE_PAGE);
-        let reservation = Arc::new(map_heap(sizes.into_iter().map(stride).sum::<usize>() + HUGE_PAGE)?);
+        let reservation = Arc::new(map_heap(sizes.into_iter().map(stride).fold(HUGE_PAGE, usize::saturating_add))?);
         let whole = span_of(&reservation);
         if pages == Pages::Inaccessible {
             Area { span: whole, reservation: reservation.clone() }.protect(whole, Access::None)?;

@@ -62,7 +62,9 @@ pub fn link(
         ..artifact
     };
     artifact.data.alignment = artifact.data.alignment.max(alignment);
-    artifact.code.resize(code_bytes, 0);
+    // A new vector of zeroes takes no memory for the padding before a function with a large alignment.
+    let stubs = std::mem::replace(&mut artifact.code, vec![0; code_bytes]);
+    artifact.code[..stubs.len()].copy_from_slice(&stubs);
     let mut known_maps = FxHashMap::default();
     for (function, emitted) in module.functions.iter().zip(emitted) {
         let start = offsets[&Target::Symbol(function.symbol)];

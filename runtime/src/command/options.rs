@@ -36,7 +36,8 @@ pub struct RuntimeOptions {
     /// Print a line for each collection
     #[arg(long)]
     pub gc_log: bool,
-    /// The most threads that work on one collection [default: the cores that the process may use]
+    /// The most threads that work on one collection [default: the cores that the process may use, or one under
+    /// stress, which more would make unrepeatable]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     gc_threads: Option<u16>,
     /// The most memory for the heap, such as 64M or 1g [default: from the machine's memory]

@@ -77,23 +77,38 @@ fn bad_input_is_named() {
     sandbox.sidle_with_input(&["verify", "-"], "define void @f( {").expect(2, "", &["<stdin>:1:"]);
 }
 
+const STORES: &str = r#"
+@table = global [4096 x ptr addrspace(1)] zeroinitializer
+declare ptr addrspace(1) @sidle_alloc(i64, i64)
+
+define void @keep(ptr addrspace(1) %object, ptr addrspace(1) %value) gc "statepoint-example" {
+  store ptr addrspace(1) %value, ptr addrspace(1) %object
+  store ptr addrspace(1) %value, ptr @table
+  ret void
+}
+
+define i32 @main() gc "statepoint-example" {
+  %object = call ptr addrspace(1) @sidle_alloc(i64 1, i64 0)
+  call void @keep(ptr addrspace(1) %object, ptr addrspace(1) %object)
+  ret i32 0
+}"#;
+
 #[test]
-fn expanded_barriers_are_ir_that_runs() {
-    let source = "
-        struct Link { next: Option<Link>, number: int }
-        fn main() {
-            let (head, list) = (Link { next: None, number: 0 }, Vec::new());
-            for number in 1..100 {
-                head.next = Some(Link { next: head.next, number });
-                list.push(head.next.unwrap());
-            }
-            println(\"{head.next.unwrap().next.unwrap().number} {list[40].number}\");
-        }";
-    let plain = Sandbox::with(&[("main.sid", source)]).sidle(&["emit", "--stage", "statepoints", "main.sid"]).out;
-    let expanded = Sandbox::with(&[("plain.ll", &plain)]).sidle(&["opt", "--passes", "barriers", "plain.ll"]).out;
-    assert!(expanded.contains("call void @sidle.remember("), "{expanded}");
-    let sandbox = Sandbox::with(&[("expanded.ll", &expanded)]);
-    for options in [&["--interpret"][..], &["--gc-stress"], &["--gc", "semispace", "--gc-stress"]] {
-        sandbox.sidle(&[&["run", "expanded.ll"], options].concat()).expect(0, "98 41\n", &[]);
+fn the_interpreter_runs_expanded_barriers() {
+    let ran = Sandbox::with(&[("stores.ll", STORES)]).sidle(&["validate", "--passes", "rs4gc,barriers", "stores.ll"]);
+    assert!(ran.status == Some(0) && ran.out.contains("ran 2 of those to their end"), "{}{}", ran.out, ran.err);
+}
+
+#[test]
+fn a_file_with_barriers_is_refused() {
+    let expanded =
+        Sandbox::with(&[("stores.ll", STORES)]).sidle(&["opt", "--passes", "rs4gc,barriers", "stores.ll"]).out;
+    let bundled = r#"define i32 @main() {
+        %bytes = alloca i64
+        call void @llvm.memmove.p0.p0.i64(ptr %bytes, ptr %bytes, i64 8, i1 false) [ "sidle.barrier"(i64 1) ]
+        ret i32 0
+    }"#;
+    for text in [&expanded, bundled] {
+        Sandbox::with(&[("main.ll", text)]).sidle(&["run", "main.ll"]).expect(2, "", &["part of a write barrier"]);
     }
 }

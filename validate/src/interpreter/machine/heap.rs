@@ -81,6 +81,13 @@ impl Machine<'_> {
         Ok(self.memory.pointer_to(id))
     }
 
+    /// The address of the cards that a barrier marks. Nothing reads them.
+    pub(super) fn cards(&mut self) -> Result<Word, Stop> {
+        let new = || Object::new(ObjectKind::Alloca, sidle_abi::CARDS as u64, Cell::default());
+        self.cards = self.cards.or_else(|| self.memory.add(new()?));
+        Ok(Word::plain(self.memory.address_of(self.cards.ok_or(Stop::OutOfMemory)?, self.epoch)))
+    }
+
     #[inline(always)]
     pub(super) fn release_allocas(&mut self, kept: usize) {
         if self.allocas.len() > kept {

@@ -1,5 +1,8 @@
 //! The intrinsics that allocate, read headers or touch memory.
 
+use std::mem::offset_of;
+
+use sidle_abi::ThreadContext;
 use sidle_ir::{Intrinsic, Scalar, Type};
 
 use super::Machine;
@@ -40,6 +43,7 @@ impl Machine<'_> {
                 self.write_range(intrinsic, arguments, host)?;
                 Word::ZERO
             }
+            ContextWord if number(0)? == offset_of!(ThreadContext, cards) as u64 => self.cards()?,
             // No object is young here, so a barrier ends at its first test.
             ContextWord => Word::plain(u64::MAX),
             Poll | Remember => Word::ZERO,

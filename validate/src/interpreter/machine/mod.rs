@@ -56,6 +56,7 @@ pub struct Machine<'p> {
     callers: Vec<Frame<'p>>,
     allocas: Vec<ObjectId>,
     alloca_bytes: u64,
+    cards: Option<ObjectId>,
     /// Changes whenever the heap moves.
     epoch: u32,
     /// The stamp of a reference that the running frame may use.
@@ -84,6 +85,7 @@ impl<'p> Machine<'p> {
             callers: Vec::new(),
             allocas: Vec::new(),
             alloca_bytes: 0,
+            cards: None,
             epoch: if options.heap == Heap::Moves { FOLLOWING + 1 } else { FOLLOWING },
             fresh: FOLLOWING,
             held: Vec::new(),
