@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
-use sidle_ir::{Context, Global, Module, Symbol};
+use sidle_ir::{Module, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
@@ -21,15 +21,11 @@ pub struct Layout {
     segments: [Segment; 2],
 }
 
-pub fn globals(context: &Context) -> impl Iterator<Item = (Symbol, &Global)> {
-    context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?)))
-}
-
 impl Layout {
     /// Each global gets whole words and room for a header, so that no two share an address.
     pub fn new(module: &Module) -> Layout {
         let (context, mut layout) = (&module.context, Layout::default());
-        for (symbol, global) in globals(context) {
+        for (symbol, global) in context.globals() {
             let carried = &context.symbols[symbol].carried;
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
             if carried.is_thread_local() {

@@ -23,6 +23,7 @@ mod registers;
 mod reused_allocas;
 mod select;
 mod supported;
+mod target;
 mod trace;
 mod wrappers;
 

@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-use sidle_abi::artifact::Helper;
 use sidle_abi::stack_map::RootTable;
 use sidle_abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 
 use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
+use crate::target::Target;
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,6 +36,7 @@ pub struct Immediate {
     pub bits: i64,
 }
 
+#[derive(Default)]
 pub struct Body {
     /// Each block comes after its dominators, and each loop's blocks stand together. No edge is critical.
     pub blocks: Vec<Block>,
@@ -162,9 +163,9 @@ pub enum Op {
     Poll,
     /// Its uses must exist here, in a register or a slot.
     KeepAlive,
-    /// The uses and definitions are in these registers.
+    /// The uses and definitions are in these registers. A call with no target is indirect, through its last use.
     Call {
-        target: CallTarget,
+        target: Option<Target>,
         arguments: Registers,
         results: Registers,
         safepoint: bool,
@@ -180,7 +181,7 @@ pub enum Op {
     },
     Return(Registers),
     /// Gives up the frame, and jumps with the uses in these registers.
-    TailCall(CallTarget, Registers),
+    TailCall(Option<Target>, Registers),
     Unreachable,
 }
 
@@ -251,14 +252,6 @@ pub enum Base {
     Frame,
     Context,
     Symbol(Symbol),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CallTarget {
-    Symbol(Symbol),
-    Helper(Helper),
-    /// The last use.
-    Indirect,
 }
 
 impl Op {

@@ -28,10 +28,6 @@ impl RegisterSet {
         self.0 &= !(1 << register.0);
     }
 
-    pub fn union(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 | other.0)
-    }
-
     pub fn without(self, other: RegisterSet) -> RegisterSet {
         RegisterSet(self.0 & !other.0)
     }

@@ -4,12 +4,12 @@
 //! if its address is kept from one iteration to the next.
 
 use cranelift_entity::EntitySet;
-use sidle_ir::analysis::{Cfg, Dominators, Loops};
+use sidle_ir::analysis::{Cfg, Dominators, Loops, reachable};
 use sidle_ir::{Function, Op, Value};
 
 /// The allocas in a loop whose address is stored, or goes round a cycle in a phi.
 pub fn kept_across_iterations(function: &Function, cfg: &Cfg) -> EntitySet<Value> {
-    let (mut pending, mut kept) = (Vec::new(), EntitySet::new());
+    let (mut escaping, mut kept) = (Vec::new(), EntitySet::new());
     let is_late_alloca = |value: Value| {
         matches!(function[value].op, Op::Alloca { .. }) && function[value].block != function.entry().into()
     };
@@ -18,28 +18,22 @@ pub fn kept_across_iterations(function: &Function, cfg: &Cfg) -> EntitySet<Value
     }
     for data in function.instructions().map(|value| &function[value]) {
         match data.op {
-            Op::Store(_) => pending.push(data.operands[0]),
+            Op::Store(_) => escaping.push(data.operands[0]),
             Op::Phi => {
                 let inputs = data.operands.iter().zip(&data.blocks);
                 let looping = inputs.filter(|&(_, &from)| cfg.is_retreating(from, data.block.unwrap()));
-                pending.extend(looping.map(|(&input, _)| input));
+                escaping.extend(looping.map(|(&input, _)| input));
             }
             _ => {}
         }
     }
-    let mut seen = EntitySet::new();
-    while let Some(value) = pending.pop() {
-        match function[value].op {
-            _ if !seen.insert(value) => {}
-            Op::Gep { .. } | Op::Freeze | Op::Cast(_) => pending.push(function[value].operands[0]),
-            Op::Phi | Op::Select | Op::InsertValue { .. } => pending.extend(&function[value].operands),
-            _ => {}
-        }
-    }
+    let seen = reachable(escaping, |value| match function[value].op {
+        Op::Gep { .. } | Op::Freeze | Op::Cast(_) => &function[value].operands[..1],
+        Op::Phi | Op::Select | Op::InsertValue { .. } => &function[value].operands,
+        _ => &[],
+    });
     let loops = Loops::new(cfg, &Dominators::new(cfg));
     let is_in_loop = |value: Value| loops.innermost(function[value].block.unwrap()).is_some();
-    kept.extend(
-        function.instructions().filter(|&value| is_late_alloca(value) && seen.contains(value) && is_in_loop(value)),
-    );
+    kept.extend(seen.iter().filter(|&value| is_late_alloca(value) && is_in_loop(value)));
     kept
 }

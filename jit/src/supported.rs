@@ -1,17 +1,19 @@
 //! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
 
+use std::fmt::Display;
+
 use sidle_abi::{MAX_EXTRA_WORDS, builtins};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
     Attributes, BundleTag, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, IntrinsicKind,
-    Linkage, Module, Op, Scalar, Symbol, SymbolKind, TextPosition, Type, Value,
+    Linkage, Module, Op, Scalar, Symbol, TextPosition, Type, Value,
 };
 
 use crate::constants::for_each_scalar;
 use crate::layout::{Layout, Storage};
 use crate::options::Host;
 use crate::reused_allocas::kept_across_iterations;
-use crate::select::{Hint, result_type, shape, tagged_header};
+use crate::select::{Hint, shape};
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 const MAX_STATIC_BYTES: u64 = 1 << 30;
@@ -27,8 +29,8 @@ pub struct Unsupported {
 
 type Verdict = Result<(), String>;
 
-fn refuse_if(condition: bool, message: impl FnOnce() -> String) -> Verdict {
-    if condition { Err(message()) } else { Ok(()) }
+fn refuse_if(condition: bool, message: impl Display) -> Verdict {
+    if condition { Err(message.to_string()) } else { Ok(()) }
 }
 
 /// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
@@ -38,10 +40,8 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
         |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
-    for (symbol, data) in &module.context.symbols {
-        if let SymbolKind::Global(global) = &data.kind {
-            report(data.position, checker.global(symbol, global));
-        }
+    for (symbol, global) in module.context.globals() {
+        report(module.context.symbols[symbol].position, checker.global(symbol, global));
     }
     for function in &module.functions {
         report(module.context.symbols[function.symbol].position, checker.signature(function));
@@ -50,8 +50,8 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
         let kept = kept_across_iterations(&function, &cfg);
-        for &value in cfg.reverse_postorder().iter().flat_map(|&block| &function[block].instructions) {
-            report(function[value].position, refuse_if(kept.contains(value), || KEPT_ALLOCA.into()));
+        for value in cfg.instructions(&function) {
+            report(function[value].position, refuse_if(kept.contains(value), KEPT_ALLOCA));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));
         }
     }
@@ -68,16 +68,17 @@ impl Checker<'_> {
     fn global(&self, symbol: Symbol, global: &Global) -> Verdict {
         let (layout, types) = (&self.layout, &self.context.types);
         let end = (layout.offsets[symbol] as u64).saturating_add(types.size(global.ty));
-        refuse_if(end > MAX_STATIC_BYTES, || "the globals take more than the limit of 1 GiB".into())?;
-        refuse_if(global.space != 0 && layout.storage(symbol) == Storage::ThreadLocal, || {
-            "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global".into()
-        })?;
+        refuse_if(end > MAX_STATIC_BYTES, "the globals take more than the limit of 1 GiB")?;
+        refuse_if(
+            global.space != 0 && layout.storage(symbol) == Storage::ThreadLocal,
+            "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global",
+        )?;
         global.initializer.iter().try_for_each(|value| self.constant(global.ty, value, true))
     }
 
     fn signature(&self, function: &Function) -> Verdict {
         let signature = self.context.signature(function.symbol).expect("a function has a signature");
-        refuse_if(signature.variadic, || "a function with variable arguments cannot run".into())?;
+        refuse_if(signature.variadic, "a function with variable arguments cannot run")?;
         passed_plainly(&signature.attributes)?;
         self.passed(&signature.parameters)?;
         self.value_type(signature.result)
@@ -86,15 +87,14 @@ impl Checker<'_> {
     fn passed(&self, types: &[Type]) -> Verdict {
         types.iter().try_for_each(|&ty| self.value_type(ty))?;
         let words: u64 = types.iter().map(|&ty| self.context.types.leaf_count(ty)).sum();
-        refuse_if(words > MAX_EXTRA_WORDS as u64, || {
-            format!("the arguments hold more than the limit of {MAX_EXTRA_WORDS} scalars")
-        })
+        let too_many = words > MAX_EXTRA_WORDS as u64;
+        refuse_if(too_many, format_args!("the arguments hold more than the limit of {MAX_EXTRA_WORDS} scalars"))
     }
 
     fn value_type(&self, ty: Type) -> Verdict {
         let too_wide = self.context.types.leaf_count(ty) > MAX_EXTRA_WORDS as u64;
-        refuse_if(too_wide, || format!("this value holds more than the limit of {MAX_EXTRA_WORDS} scalars"))?;
-        refuse_if(matches!(ty, Type::Vector { scalable: true, .. }), || "a scalable vector cannot run".into())?;
+        refuse_if(too_wide, format_args!("this value holds more than the limit of {MAX_EXTRA_WORDS} scalars"))?;
+        refuse_if(matches!(ty, Type::Vector { scalable: true, .. }), "a scalable vector cannot run")?;
         self.context.types.leaves(ty).iter().try_for_each(|leaf| scalar_type(leaf.scalar))
     }
 
@@ -107,84 +107,76 @@ impl Checker<'_> {
             })
             .is_some();
         verdict?;
-        refuse_if(!known, || "this constant expression cannot run; compute it with instructions".into())
+        refuse_if(!known, "this constant expression cannot run; compute it with instructions")
     }
 
     fn address(&self, symbol: Symbol, is_initializer: bool) -> Verdict {
         let name = &self.context.symbols[symbol].name;
         let is_undefined = self.context.global(symbol).is_some_and(|global| global.initializer.is_none());
-        refuse_if(is_undefined, || format!("@{name} is used but never defined"))?;
-        refuse_if(is_initializer && self.layout.storage(symbol) == Storage::ThreadLocal, || {
-            format!("@{name} is `thread_local`, so its address is no constant that a global can start with")
-        })
+        refuse_if(is_undefined, format_args!("@{name} is used but never defined"))?;
+        refuse_if(
+            is_initializer && self.layout.storage(symbol) == Storage::ThreadLocal,
+            format_args!("@{name} is `thread_local`, so its address is no constant that a global can start with"),
+        )
     }
 
     fn instruction(&self, function: &Function, value: Value, alloca_bytes: &mut u64) -> Verdict {
         let data = &function[value];
-        if let Some(Call { callee: Callee::Direct(symbol), .. }) = data.call()
-            && let Some(Hint::Ignored) = Hint::named(&self.context.symbols[*symbol].name)
-            && result_type(data) == Type::Void
-        {
+        let hint = Hint::named(self.context.callee_name(data));
+        if matches!(hint, Some(Hint::Ignored)) && data.result_type() == Type::Void {
             return Ok(());
         }
         self.value_type(data.ty)?;
         let assembly = function.assembly(value);
-        refuse_if(assembly.is_some_and(|(template, _)| !template.is_empty() || data.ty != Type::Void), || {
-            "inline assembly can run only if it is empty, and each of its results is tied to an input".into()
-        })?;
+        let is_active = assembly.is_some_and(|(template, _)| !template.is_empty() || data.ty != Type::Void);
+        refuse_if(
+            is_active,
+            "inline assembly can run only if it is empty, and each of its results is tied to an input",
+        )?;
         for &operand in if assembly.is_some() { data.arguments() } else { &data.operands } {
             if let Some(constant) = function.as_constant(operand) {
                 self.value_type(function[operand].ty)?;
                 self.constant(function[operand].ty, constant, false)?;
             }
         }
-        let refused = match &data.op {
-            Op::Call(call) => return self.call(function, value, call),
+        match &data.op {
+            Op::Call(call) => self.call(function, value, call),
             Op::Alloca { element } => {
                 let count = function.as_unsigned(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
                 let bytes = self.context.types.size(*element).saturating_mul(count);
                 let alignment = function.stated_alignment(value).max(self.context.types.align(*element));
                 *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(alignment);
-                return refuse_if(*alloca_bytes > MAX_STATIC_BYTES, || {
-                    "the allocas take more than the limit of 1 GiB".into()
-                });
+                refuse_if(*alloca_bytes > MAX_STATIC_BYTES, "the allocas take more than the limit of 1 GiB")
             }
             Op::Relocate { .. } | Op::StatepointResult if !function[data.operands[0]].is_statepoint() => {
-                "a token of no statepoint"
+                Err("a token of no statepoint cannot run".into())
             }
-            Op::Load(access) if access.ordering.is_some() => return atomic_type(data.ty),
-            Op::Store(access) if access.ordering.is_some() => return atomic_type(function[data.operands[0]].ty),
-            Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => return atomic_type(function[data.operands[1]].ty),
-            Op::IndirectBranch => "`indirectbr`",
-            _ => return Ok(()),
-        };
-        Err(format!("{refused} cannot run"))
+            Op::Load(access) if access.ordering.is_some() => atomic_type(data.ty),
+            Op::Store(access) if access.ordering.is_some() => atomic_type(function[data.operands[0]].ty),
+            Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => atomic_type(function[data.operands[1]].ty),
+            Op::IndirectBranch => Err("`indirectbr` cannot run".into()),
+            _ => Ok(()),
+        }
     }
 
     fn call(&self, function: &Function, value: Value, call: &Call) -> Verdict {
-        let arguments = function[value].arguments();
-        let types: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
-        let result = result_type(&function[value]);
+        let types: Vec<Type> = function[value].arguments().iter().map(|&argument| function[argument].ty).collect();
+        let result = function[value].result_type();
         passed_plainly(&call.attributes)?;
         self.passed(&types)?;
         self.value_type(result)?;
         let is_barrier = function[value].intrinsic_kind() == Some(IntrinsicKind::ThreadState);
-        refuse_if(is_barrier || call.bundle_range(&BundleTag::Barrier).is_some(), || {
-            "this is part of a write barrier, which running adds by itself: use the IR from before `barriers`".into()
-        })?;
+        refuse_if(
+            is_barrier || call.bundle_range(&BundleTag::Barrier).is_some(),
+            "this is part of a write barrier, which running adds by itself: use the IR from before `barriers`",
+        )?;
         match call.callee {
-            Callee::Intrinsic(Intrinsic::AllocTagged) => {
-                let known = |index: usize| function.as_int(arguments[index]).map(|int| int as u64);
-                refuse_if(tagged_header(known(0), known(1), known(2)).is_none(), || {
-                    "@sidle_alloc_tagged takes constants: a tag below 65536, and a payload of at most 255 words".into()
-                })
-            }
             Callee::Intrinsic(Intrinsic::PointerBase | Intrinsic::PointerOffset) => {
                 let rewritten = self.context.signature(function.symbol).is_some_and(|own| own.uses_statepoints());
-                refuse_if(!rewritten || function.has_statepoints(), || {
-                    "only the statepoint rewrite can take a pointer apart, and this function does not go through it"
-                        .into()
-                })
+                refuse_if(
+                    !rewritten || function.has_statepoints(),
+                    "only the statepoint rewrite can take a pointer apart, and this function does not go through it",
+                )
             }
             Callee::Direct(symbol) => {
                 let name = &self.context.symbols[symbol].name;
@@ -200,9 +192,8 @@ impl Checker<'_> {
                     _ if name.starts_with("llvm.") => return Err(format!("the intrinsic @{name} cannot run")),
                     _ => return Err(format!("@{name} is called, but neither this module nor the runtime defines it")),
                 };
-                refuse_if(parameters != types || returned != result, || {
-                    format!("@{name} is called with the wrong types")
-                })
+                let fits = parameters == types && returned == result;
+                refuse_if(!fits, format_args!("@{name} is called with the wrong types"))
             }
             Callee::Intrinsic(_) | Callee::Indirect => Ok(()),
         }
@@ -212,15 +203,14 @@ impl Checker<'_> {
 /// These attributes ask for a copy of the memory behind a pointer. Only a function of the module makes one, for a `byval`
 /// `ptr`.
 fn passed_plainly(attributes: &Attributes) -> Verdict {
-    let mut names =
-        attributes.carried.iter().flat_map(|carried| &carried.parameters).map(|(_, attribute)| attribute.name);
+    let mut names = attributes.of_parameters().iter().map(|(_, attribute)| attribute.name);
     let copying = names.find(|name| matches!(*name, "byval" | "inalloca" | "preallocated"));
     copying.map_or(Ok(()), |name| Err(format!("a `{name}` parameter cannot run; pass the aggregate as a value")))
 }
 
 fn atomic_type(ty: Type) -> Verdict {
     let is_one_access = matches!(ty, Type::Scalar(scalar) if matches!(scalar.bits(), 8 | 16 | 32 | 64));
-    refuse_if(!is_one_access, || "an atomic operation can run only on one scalar of 8, 16, 32 or 64 bits".into())
+    refuse_if(!is_one_access, "an atomic operation can run only on one scalar of 8, 16, 32 or 64 bits")
 }
 
 fn scalar_type(scalar: Scalar) -> Verdict {

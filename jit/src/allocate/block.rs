@@ -39,7 +39,7 @@ impl Allocator<'_> {
     }
 
     fn allocate_instruction(&mut self, index: usize, instruction: &Instruction) {
-        let (mut defs, mut uses, mut roots) = (Assigned::new(), Assigned::new(), Vec::new());
+        let (mut result, mut uses, mut roots) = (None, Assigned::new(), Vec::new());
         match &instruction.op {
             // The edge's moves read the inputs of phis, from the state as it is here.
             Op::Jump => {}
@@ -55,15 +55,12 @@ impl Allocator<'_> {
                 uses = self.load_uses(&instruction.uses);
                 self.vacate(op.clobbers(), &uses);
                 self.release_dead(&instruction.uses);
-                let result = instruction.defs.first().map(|&value| (value, self.result_register(instruction, &uses)));
+                result = instruction.defs.first().map(|_| self.result_register(instruction, &uses));
                 roots = self.locate(&instruction.roots);
-                if let Some((value, register)) = result {
-                    defs.push(register);
-                    self.receive(&[value], &[register]);
-                }
+                self.receive(&instruction.defs, result.as_slice());
             }
         }
-        self.steps.push(Step::Run { index, defs, uses, roots });
+        self.steps.push(Step::Run { index, result, uses, roots });
     }
 
     fn locate(&self, roots: &[Pointer]) -> Vec<(Pointer, Place)> {
@@ -120,7 +117,7 @@ impl Allocator<'_> {
     fn vacate(&mut self, clobbered: RegisterSet, uses: &[Register]) {
         for register in clobbered.iter() {
             if let Some(value) = self.state.values[register.index()].filter(|&value| self.lives_on(value)) {
-                let free = self.make_room(Class::Int, clobbered.union(uses.iter().copied().collect()));
+                let free = self.make_room(Class::Int, clobbered.iter().chain(uses.iter().copied()).collect());
                 let (refuge, dirty) = (self.best_of(free, value, &[]), self.state.dirty.contains(register));
                 self.emit_move(Place::Register(register), Place::Register(refuge));
                 self.state.clear(register);

@@ -46,7 +46,7 @@ pub enum Step {
     Moves(Moves),
     /// The block's instruction at `index`. An instruction with fixed registers has none listed here. A result may share
     /// the register of any use.
-    Run { index: usize, defs: Assigned, uses: Assigned, roots: Vec<(Pointer, Place)> },
+    Run { index: usize, result: Option<Register>, uses: Assigned, roots: Vec<(Pointer, Place)> },
 }
 
 pub struct Allocation {

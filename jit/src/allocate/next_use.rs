@@ -90,12 +90,10 @@ pub fn distance(body: &Body, liveness: &Liveness, value: Virtual, block: usize, 
     /// Uses that are more loops away than this count as equally far.
     const LOOPS_OUTWARD: usize = 8;
     let uses = liveness.uses(value);
+    let is_hot = |other: usize| other == block || !body.blocks[other].cold;
     let first_from = |start: u32| {
-        let later = uses[uses.partition_point(|used| used.position < start)..].iter().take(LOOKAHEAD);
-        later
-            .filter(|used| used.block as usize == block || !body.blocks[used.block as usize].cold)
-            .map(|used| used.position)
-            .next()
+        let mut later = uses[uses.partition_point(|used| used.position < start)..].iter().take(LOOKAHEAD);
+        later.find(|used| is_hot(used.block as usize)).map(|used| used.position)
     };
     let next = first_from(position);
     let mut penalty = 0;

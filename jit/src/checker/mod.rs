@@ -23,14 +23,6 @@ use crate::options::{Error, Options};
 use crate::registers::{REGISTER_COUNT, Register};
 use provenance::Provenance;
 
-struct Finding {
-    message: String,
-    /// The instruction that reads the wrong thing, or whose map is wrong.
-    at: Value,
-    /// The safepoint that made it stale.
-    safepoint: Option<Value>,
-}
-
 #[derive(Clone, Default, PartialEq)]
 struct Contents {
     /// Several where a phi and its input are both live.
@@ -42,6 +34,7 @@ struct Contents {
 type Cells = Vec<Contents>;
 
 struct Checker<'a> {
+    function: &'a Function,
     body: &'a Body,
     allocation: &'a Allocation,
     maps: FxHashMap<(usize, usize), &'a StackMap>,
@@ -60,11 +53,9 @@ pub fn check_maps(
 ) -> Result<(), Error> {
     let maps = emitted.safepoints.iter().filter_map(|each| Some((each.instruction?, &each.map))).collect();
     let (provenance, foreign_statepoints) = (Provenance::new(function, body), options.foreign_statepoints);
-    Checker { body, allocation, maps, provenance, foreign_statepoints }.run().map_err(|found| {
-        let since = found.safepoint.map(|it| format!(", since the safepoint on line {}", function.line_of(it)));
-        let finding = format!("on line {}, {}{}", function.line_of(found.at), found.message, since.unwrap_or_default());
-        Error::WrongMap { function: context.symbols[function.symbol].name.clone(), finding }
-    })
+    let name = || context.symbols[function.symbol].name.clone();
+    let mut checker = Checker { function, body, allocation, maps, provenance, foreign_statepoints };
+    checker.run().map_err(|finding| Error::WrongMap { function: name(), finding })
 }
 
 /// Keeps what holds on both paths. Returns whether that changed anything.
@@ -81,7 +72,7 @@ fn meet(known: &mut Option<Cells>, arriving: &Cells) -> bool {
 }
 
 impl Checker<'_> {
-    fn run(&mut self) -> Result<(), Finding> {
+    fn run(&mut self) -> Result<(), String> {
         let mut entries: Vec<Option<Cells>> = vec![None; self.body.blocks.len()];
         entries[0] = Some(vec![Contents::default(); REGISTER_COUNT + self.allocation.slot_count as usize]);
         // What is known only shrinks, so a failure on the way to the fixed point is a real one.
@@ -98,7 +89,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<(), Finding> {
+    fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<(), String> {
         for step in &self.allocation.blocks[block] {
             match step {
                 Step::Moves(moves) => {
@@ -107,7 +98,7 @@ impl Checker<'_> {
                         cells[self.cell_of(each.to)] = contents;
                     }
                 }
-                Step::Run { index, defs, uses, .. } => self.run_instruction((block, *index), defs, uses, cells)?,
+                Step::Run { index, result, uses, .. } => self.run_instruction((block, *index), *result, uses, cells)?,
             }
         }
         Ok(())
@@ -116,24 +107,25 @@ impl Checker<'_> {
     fn run_instruction(
         &mut self,
         at: (usize, usize),
-        defs: &[Register],
+        result: Option<Register>,
         uses: &[Register],
         cells: &mut Cells,
-    ) -> Result<(), Finding> {
+    ) -> Result<(), String> {
         let instruction = &self.body.blocks[at.0].instructions[at.1];
         let (defs, uses) = match &instruction.op {
             Op::Enter(registers) => (&registers[..], uses),
             Op::Call { arguments, results, .. } => (&results[..], &arguments[..]),
-            Op::Return(registers) | Op::TailCall(_, registers) => (defs, &registers[..]),
-            _ => (defs, uses),
+            Op::Return(registers) | Op::TailCall(_, registers) => (result.as_slice(), &registers[..]),
+            _ => (result.as_slice(), uses),
         };
+        let function = self.function;
+        let wrong = |what: &str| format!("on line {}, {what}", function.line_of(instruction.origin));
         for (&value, register) in instruction.uses.iter().zip(uses) {
             let found = &cells[register.index()];
             if !found.values.contains(&value) {
-                let what =
-                    if found.stale_since.is_some() { "a reference that a stack map left out" } else { "another value" };
-                let message = format!("{register} is read but holds {what}");
-                return Err(Finding { message, at: instruction.origin, safepoint: found.stale_since });
+                let stale = |line| format!("a reference that a stack map left out, since the safepoint on line {line}");
+                let what = found.stale_since.map_or("another value".into(), |since| stale(function.line_of(since)));
+                return Err(wrong(&format!("{register} is read but holds {what}")));
             }
         }
         match instruction.op {
@@ -142,9 +134,8 @@ impl Checker<'_> {
             _ => instruction.op.clobbers().iter().for_each(|register| cells[register.index()] = Contents::default()),
         }
         if instruction.op.has_stack_map() && !matches!(instruction.op, Op::Call { safepoint: false, .. }) {
-            let wrong = |message| Finding { message, at: instruction.origin, safepoint: None };
-            let map = *self.maps.get(&at).ok_or_else(|| wrong("a safepoint has no stack map".into()))?;
-            let listed = self.check_map(map, cells).map_err(wrong)?;
+            let map = *self.maps.get(&at).ok_or_else(|| wrong("a safepoint has no stack map"))?;
+            let listed = self.check_map(map, cells).map_err(|what| wrong(&what))?;
             self.make_stale(instruction, &listed, cells);
         }
         for (&value, register) in instruction.defs.iter().zip(defs) {

@@ -5,6 +5,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
+use sidle_ir::analysis::reachable;
 use sidle_ir::{CastOp, Function, Value};
 use smallvec::SmallVec;
 
@@ -67,15 +68,8 @@ impl<'a> Provenance<'a> {
             }
         }
         let spread = |is_seed: &dyn Fn(&Source) -> bool| {
-            let mut pending: Vec<Virtual> =
-                sources.iter().filter(|(_, source)| is_seed(source)).map(|(value, _)| value).collect();
-            let mut reached = EntitySet::new();
-            while let Some(value) = pending.pop() {
-                if reached.insert(value) {
-                    pending.extend(&users[value]);
-                }
-            }
-            reached
+            let seeds = sources.iter().filter(|(_, source)| is_seed(source)).map(|(value, _)| value);
+            reachable(seeds, |value| &users[value])
         };
         let movable = spread(&|source| matches!(source, Source::Object));
         let derived =

@@ -26,14 +26,8 @@ impl Emitter<'_> {
         self.ops.copy(to, SCRATCH);
     }
 
-    pub(super) fn compare_exchange(
-        &mut self,
-        to: Register,
-        address: Register,
-        expected: Register,
-        new: Register,
-        bytes: u8,
-    ) {
+    pub(super) fn compare_exchange(&mut self, to: Register, uses: &[Register], bytes: u8) {
+        let (address, expected, new) = (uses[0], uses[1], uses[2]);
         // The expected value must be in `rax`, so another operand that is there moves aside.
         let [address, new] = [address, new].map(|register| if register == RAX { SCRATCH } else { register });
         self.ops.copy(SCRATCH, RAX);

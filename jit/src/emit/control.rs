@@ -181,17 +181,17 @@ impl Emitter<'_> {
                 ; lea rcx, [=>table]
                 ; jmp QWORD [BYTE rcx + Rq(scrutinee) * 8 + 8]
             );
-            return self.jump_tables.push((table, targets));
+        } else {
+            self.ops.set_int(SCRATCH, lowest.wrapping_neg() as i64);
+            asm!(self.ops
+                ; add rcx, Rq(scrutinee)
+                ; cmp rcx, targets.len() as i32
+                ; jae =>otherwise
+                ; shl ecx, 3
+                ; add rcx, QWORD [=>table]
+                ; jmp QWORD [rcx]
+            );
         }
-        self.ops.set_int(SCRATCH, lowest.wrapping_neg() as i64);
-        asm!(self.ops
-            ; add rcx, Rq(scrutinee)
-            ; cmp rcx, targets.len() as i32
-            ; jae =>otherwise
-            ; shl ecx, 3
-            ; add rcx, QWORD [=>table]
-            ; jmp QWORD [rcx]
-        );
         self.jump_tables.push((table, targets));
     }
 

@@ -87,14 +87,8 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn divide(
-        &mut self,
-        to: Register,
-        dividend: Register,
-        divisor: Register,
-        signed: bool,
-        remainder: bool,
-    ) {
+    pub(super) fn divide(&mut self, to: Register, uses: &[Register], signed: bool, remainder: bool) {
+        let (dividend, divisor) = (uses[0], uses[1]);
         self.ops.copy(SCRATCH, divisor);
         self.ops.copy(RAX, dividend);
         if signed {

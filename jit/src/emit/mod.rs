@@ -10,7 +10,6 @@ mod floats;
 mod integers;
 mod moves;
 mod slow_paths;
-mod target;
 
 use dynasmrt::{DynamicLabel, DynasmApi};
 use sidle_abi::WORD;
@@ -19,11 +18,11 @@ use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};
 use crate::layout::{Layout, Storage};
-use crate::lir::{Address, Base, Body, CallTarget, Instruction, Op, Pointer, Virtual};
+use crate::lir::{Address, Base, Body, Instruction, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
+use crate::target::Target;
 use assembler::{Assembler, Memory, Transfers, asm, context};
 use slow_paths::SlowPath;
-pub use target::{Stub, Target};
 
 /// Offsets are from the function's start.
 #[derive(Default)]
@@ -95,14 +94,6 @@ pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
     Emitted { bytes: emitter.ops.finalize().expect("every label is defined"), ..emitter.out }
 }
 
-fn direct(target: CallTarget) -> Option<Target> {
-    match target {
-        CallTarget::Symbol(symbol) => Some(Target::Symbol(symbol)),
-        CallTarget::Helper(helper) => Some(Target::Helper(helper)),
-        CallTarget::Indirect => None,
-    }
-}
-
 fn slot_offset(body: &Body, allocation: &Allocation, value: Virtual) -> u32 {
     body.alloca_bytes + allocation.slots[value] * WORD as u32
 }
@@ -124,10 +115,10 @@ impl Emitter<'_> {
             self.note_origin(instruction.origin);
             match step {
                 Step::Moves(moves) => self.parallel_moves(moves),
-                Step::Run { index, defs, uses, roots } => {
+                Step::Run { index, result, uses, roots } => {
                     (self.current, upcoming) = (Some((block, *index)), index + 1);
-                    match defs.first() {
-                        Some(&result) => self.emit_value(instruction, result, uses, roots),
+                    match *result {
+                        Some(result) => self.emit_value(instruction, result, uses, roots),
                         None => self.emit_effect(block, instruction, uses, roots),
                     }
                 }
@@ -141,7 +132,7 @@ impl Emitter<'_> {
             Op::Alu(op, None) => self.alu(op, to, uses[0], uses[1]),
             Op::Alu(op, Some(immediate)) => self.alu_immediate(op, to, uses[0], immediate),
             Op::Shift(op, count) => self.shift(op, to, uses, count),
-            Op::Divide { signed, remainder } => self.divide(to, uses[0], uses[1], signed, remainder),
+            Op::Divide { signed, remainder } => self.divide(to, uses, signed, remainder),
             Op::MultiplyHigh => self.multiply_high(to, uses[0], uses[1]),
             Op::Extend { signed, bits } => self.extend(to, uses[0], signed, bits),
             Op::Float(op, precision) => self.float(op, precision, to, uses),
@@ -157,7 +148,7 @@ impl Emitter<'_> {
                 self.ops.load(to, bytes, memory);
             }
             Op::Exchange { bytes, adds } => self.exchange(to, uses[0], uses[1], bytes, adds),
-            Op::CompareExchange { bytes } => self.compare_exchange(to, uses[0], uses[1], uses[2], bytes),
+            Op::CompareExchange { bytes } => self.compare_exchange(to, uses, bytes),
             Op::Allocate { header, reserve, ref zeroed } => {
                 self.reserve(reserve, roots);
                 self.carve(to, header, zeroed, reserve);
@@ -187,7 +178,7 @@ impl Emitter<'_> {
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {
-                match direct(target) {
+                match target {
                     Some(target) => self.call(target),
                     None => asm!(self.ops; call Rq(CALLEE)),
                 }
@@ -202,7 +193,7 @@ impl Emitter<'_> {
             }
             Op::TailCall(target, _) => {
                 self.close_frame();
-                match direct(target) {
+                match target {
                     Some(target) => {
                         asm!(self.ops; jmp DWORD 0);
                         self.out.relocations.push((self.offset(), target));

@@ -8,11 +8,12 @@ use sidle_abi::stack_map::StackMap;
 use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::Value;
 
+use super::Emitter;
 use super::assembler::{Memory, Transfers, asm, context};
-use super::{Emitter, Stub, Target};
 use crate::allocate::{Assigned, Place};
 use crate::lir::{Pointer, Precision, Test};
 use crate::registers::{CURSOR, MAX_UNCHECKED_FRAME, Register, SCRATCH, STACK};
+use crate::target::{Stub, Target};
 
 /// How many of a barrier's tests stand in the hot code.
 const INLINE_TESTS: usize = 2;
@@ -56,13 +57,12 @@ impl Emitter<'_> {
         for table in &self.body.root_tables {
             // Whatever padding comes before the alloca, this reaches past its last reference.
             let words = (table.alignment + table.offsets[table.offsets.len() - 1]).div_ceil(WORD as u32);
-            let again = self.ops.new_dynamic_label();
             asm!(self.ops
                 ; mov ecx, words as i32
-                ; =>again
+                ; again:
                 ; mov QWORD [rsp + rcx * 8 + (table.start as i32 - WORD as i32)], 0
                 ; dec ecx
-                ; jnz BYTE =>again
+                ; jnz BYTE <again
             );
         }
     }
@@ -130,16 +130,15 @@ impl Emitter<'_> {
             ; mov r14, rcx
         );
         if zeroed {
-            let (again, test) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
             asm!(self.ops
                 ; xorps xmm15, xmm15
-                ; jmp BYTE =>test
-                ; =>again
+                ; jmp BYTE >compare
+                ; again:
                 ; movups [rcx], xmm15
-                ; =>test
+                ; compare:
                 ; sub rcx, 16
                 ; cmp rcx, Rq(to)
-                ; jae BYTE =>again
+                ; jae BYTE <again
                 // An odd word is left over; in an empty array it would belong to the next object.
                 ; cmp r14, Rq(to)
                 ; je =>resume

@@ -5,7 +5,7 @@ use sidle_abi::{Header, Shape, WORD};
 use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
 
 use crate::constants::for_each_scalar;
-use crate::layout::{Layout, Storage, globals};
+use crate::layout::{Layout, Storage};
 
 /// More zeroes than this end a run of a segment's contents.
 const MAX_GAP_BYTES: usize = 256;
@@ -13,7 +13,7 @@ const MAX_GAP_BYTES: usize = 256;
 /// `in_image` gives the offset of a function or a shared global.
 pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: impl Fn(Symbol) -> u32) -> Segment {
     let mut segment = layout.segment(storage).clone();
-    for (symbol, global) in globals(context).filter(|&(symbol, _)| layout.storage(symbol) == storage) {
+    for (symbol, global) in context.globals().filter(|&(symbol, _)| layout.storage(symbol) == storage) {
         let start = layout.offsets[symbol];
         if global.space == Scalar::HEAP_SPACE {
             write(&mut segment, start - WORD, &static_header(context, global).0.to_le_bytes());
@@ -57,7 +57,7 @@ pub fn static_objects(context: &Context, layout: &Layout) -> Vec<StaticObject> {
         let can_hold_weakly = !global.constant && bytes >= WORD && offset.is_multiple_of(WORD) && starts_untraced;
         StaticObject { offset: offset as u32, bytes: bytes as u32, is_byte_array, can_hold_weakly }
     };
-    globals(context).filter(|(_, global)| global.space == Scalar::HEAP_SPACE).map(describe).collect()
+    context.globals().filter(|(_, global)| global.space == Scalar::HEAP_SPACE).map(describe).collect()
 }
 
 /// Only `sidle_length` and `sidle_tag` read it: the collector never scans a static object.

@@ -11,9 +11,10 @@ use sidle_abi::stack_map::StackMap;
 use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::{Context, Module, Scalar, Symbol, Type};
 
-use crate::emit::{Emitted, Target};
-use crate::layout::{Layout, Storage, globals};
+use crate::emit::Emitted;
+use crate::layout::{Layout, Storage};
 use crate::options::{Error, Host, Options};
+use crate::target::Target;
 
 const FUNCTION_ALIGNMENT: usize = 32;
 /// `jmp` with a 32-bit distance.
@@ -48,7 +49,7 @@ pub fn link(
     };
 
     let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Symbol(symbol)));
-    let shared = globals(context).filter(|&(symbol, _)| layout.storage(symbol) == Storage::Shared);
+    let shared = context.globals().filter(|&(symbol, _)| layout.storage(symbol) == Storage::Shared);
     artifact = Artifact {
         file_name: context.file_name.clone(),
         data: segment(Storage::Shared),

@@ -3,25 +3,24 @@
 //! Compiled code runs on a stack of its own, and the runtime on the thread's native one. So compiled frames need no
 //! alignment, and their stack only a little room below its limit.
 
-use dynasmrt::{DynamicLabel, DynasmApi};
+use dynasmrt::DynasmApi;
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
 use sidle_abi::{Artifact, Shape, WORD, builtins};
 use sidle_ir::{Context, Symbol};
 
+use crate::emit::Emitted;
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
-use crate::emit::{Emitted, Stub, Target};
 use crate::layout::Layout;
 use crate::options::Host;
 use crate::registers::{CONTEXT, Class, Register, RegisterSet};
+use crate::target::{Stub, Target};
 
 /// What a profile calls the watermark stubs.
 const WATERMARK_STUBS: &str = "Detours";
 
 struct Stubs {
     ops: Assembler,
-    call_host: DynamicLabel,
-    unwind: DynamicLabel,
     frame_pointers: bool,
     offsets: FxHashMap<Target, u32>,
     artifact: Artifact,
@@ -35,10 +34,8 @@ pub fn assemble(
     host: &Host,
     frame_pointers: bool,
 ) -> (Artifact, FxHashMap<Target, u32>) {
-    let mut ops = Assembler::new(0);
-    let (call_host, unwind) = (ops.new_dynamic_label(), ops.new_dynamic_label());
     let (offsets, artifact) = Default::default();
-    let mut stubs = Stubs { ops, call_host, unwind, frame_pointers, offsets, artifact };
+    let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, artifact };
     stubs.enter();
     stubs.host_call();
     stubs.slow_paths();
@@ -94,7 +91,7 @@ impl Stubs {
     /// Adds code that lets a function of the runtime be called like a compiled one.
     fn thunk(&mut self, import: Import) {
         self.load_import(import);
-        asm!(self.ops; jmp =>self.call_host);
+        asm!(self.ops; jmp ->call_host);
     }
 
     /// Names the code that is added next.
@@ -133,7 +130,7 @@ impl Stubs {
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));
         self.start(Stub::Unwind);
         asm!(self.ops
-            ; =>self.unwind
+            ; ->unwind:
             ; mov rsp, [r15 + context!(host_stack)]
             ; pop QWORD [r15 + context!(host_stack)]
             ; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp
@@ -144,7 +141,7 @@ impl Stubs {
     /// Shifts the integer arguments along to make room for the context, and calls `rax`.
     fn host_call(&mut self) {
         self.start(Stub::CallHost);
-        asm!(self.ops; =>self.call_host);
+        asm!(self.ops; ->call_host:);
         self.open_frame();
         asm!(self.ops; mov rcx, rdx; mov rdx, rsi; mov rsi, rdi);
         self.call_on_native_stack();
@@ -179,13 +176,12 @@ impl Stubs {
             ; mov rsp, rbx
             ; mov r14, [r15 + context!(cursor)]
             ; cmp QWORD [r15 + context!(unwinding)], 0
-            ; jne =>self.unwind
+            ; jne ->unwind
         );
     }
 
     /// Appends the slot in `rcx` to the thread's remembered set.
     fn remember(&mut self) {
-        let full = self.ops.new_dynamic_label();
         self.start(Stub::Remember);
         self.open_frame();
         asm!(self.ops
@@ -198,7 +194,7 @@ impl Stubs {
             ; pop rax
         );
         self.close_frame();
-        asm!(self.ops; je =>full; ret; =>full);
+        asm!(self.ops; je >full; ret; full:);
         self.slow_path(Helper::FlushRemembered, 0);
     }
 
@@ -218,11 +214,8 @@ impl Stubs {
     fn each_saved_register(&mut self, transfer: impl Fn(&mut Assembler, Register, Memory)) {
         for (class, area) in [(Class::Int, context!(saved_registers)), (Class::Float, context!(saved_floats))] {
             for register in RegisterSet::allocatable(class, self.frame_pointers).iter() {
-                transfer(
-                    &mut self.ops,
-                    register,
-                    Memory::at(CONTEXT, area + i32::from(register.number()) * WORD as i32),
-                );
+                let home = Memory::at(CONTEXT, area + i32::from(register.number()) * WORD as i32);
+                transfer(&mut self.ops, register, home);
             }
         }
     }

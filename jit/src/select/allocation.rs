@@ -10,7 +10,7 @@ use crate::lir::{self, AluOp, ShiftOp, Virtual};
 use crate::registers::Class;
 
 /// The header that `sidle_alloc_tagged` makes of these arguments, if they are constants within its limits.
-pub(crate) fn tagged_header(tag: Option<u64>, refs: Option<u64>, bytes: Option<u64>) -> Option<Header> {
+fn tagged_header(tag: Option<u64>, refs: Option<u64>, bytes: Option<u64>) -> Option<Header> {
     let words = refs?.checked_add(bytes?.div_ceil(WORD as u64))?;
     Some(Header::record(tag?.try_into().ok()?, refs?.try_into().ok()?, words.try_into().ok()?))
 }

@@ -8,8 +8,9 @@ use sidle_ir::{Call, Callee, Value};
 
 use super::memory::Place;
 use super::{Hint, Selector};
-use crate::lir::{Base, CallTarget, Op, Registers, Virtual, Virtuals};
+use crate::lir::{Base, Op, Registers, Virtual, Virtuals};
 use crate::registers::{CALLEE, Class, Convention, Passed};
+use crate::target::Target;
 
 /// The words of a call that go in registers, and those that go through the thread context.
 #[derive(Default)]
@@ -33,36 +34,28 @@ impl Selector<'_> {
 
     pub(super) fn return_results(&mut self, result: Option<Value>) {
         let words = result.map(|result| self.leaves(result)).unwrap_or_default();
-        let returned = self.assign(Convention::results(), &words);
-        self.store_overflow(returned.overflow);
+        let returned = self.send(Convention::results(), &words);
         self.effect(Op::Return(returned.registers), &returned.values);
     }
 
     pub(super) fn call(&mut self, call: &Call) -> Virtuals {
         let data = &self.function[self.current];
-        let result_type = super::result_type(data);
-        if let Callee::Direct(symbol) = call.callee
-            && let Some(hint) = Hint::named(&self.context.symbols[symbol].name)
-        {
+        if let Some(hint) = Hint::named(self.context.callee_name(data)) {
             return self.hint(hint, data.arguments());
         }
+        let mut words: Virtuals = data.arguments().iter().flat_map(|&argument| self.leaves(argument)).collect();
         if self.function.assembly(self.current).is_some() {
-            let words: Virtuals = data.arguments().iter().flat_map(|&argument| self.leaves(argument)).collect();
             self.effect(Op::KeepAlive, &words);
             return Virtuals::new();
         }
         let (roots, start) = (self.gather_roots(), self.code.len());
         let results = if let Callee::Intrinsic(intrinsic) = call.callee {
-            self.intrinsic(intrinsic, data.arguments(), result_type)
+            self.intrinsic(intrinsic, data.arguments(), &words)
         } else {
-            let mut words: Virtuals = data.arguments().iter().flat_map(|&argument| self.leaves(argument)).collect();
-            let target = match call.callee {
-                Callee::Direct(symbol) => CallTarget::Symbol(symbol),
-                _ => {
-                    words.push(self.scalar(data.operands[data.operands.len() - 1]));
-                    CallTarget::Indirect
-                }
-            };
+            let target = data.direct_callee().map(Target::Symbol);
+            if target.is_none() {
+                words.push(self.scalar(data.operands[data.operands.len() - 1]));
+            }
             if call.tail.is_some()
                 && self.following.first().is_some_and(|&next| self.function[next].op == sidle_ir::Op::Return)
             {
@@ -70,9 +63,9 @@ impl Selector<'_> {
                 self.effect(Op::TailCall(target, passed.registers), &passed.values);
                 return Virtuals::new();
             }
-            let leaves_this_stack = matches!(target, CallTarget::Symbol(symbol) if !self.layout.is_defined(symbol));
+            let leaves_this_stack = data.direct_callee().is_some_and(|symbol| !self.layout.is_defined(symbol));
             self.body.needs_stack_check |= !self.polled && !leaves_this_stack;
-            let results = self.fresh_leaves(result_type);
+            let results = self.fresh_leaves(data.result_type());
             self.call_words(target, &words, &results);
             results
         };
@@ -84,22 +77,25 @@ impl Selector<'_> {
 
     pub(super) fn call_helper(&mut self, helper: Helper, arguments: &[Virtual], result: Class) -> Virtual {
         let result = self.fresh(result);
-        self.call_words(CallTarget::Helper(helper), arguments, &[result]);
+        self.call_words(Some(Target::Helper(helper)), arguments, &[result]);
         result
     }
 
+    pub(super) fn call_for_effect(&mut self, helper: Helper, arguments: &[Virtual]) {
+        self.call_words(Some(Target::Helper(helper)), arguments, &[]);
+    }
+
     /// The address of an indirect target is the last of `arguments`.
-    fn pass_arguments(&mut self, target: CallTarget, arguments: &[Virtual]) -> Assignment {
+    fn pass_arguments(&mut self, target: Option<Target>, arguments: &[Virtual]) -> Assignment {
         self.open_reservation = None;
-        let (arguments, address) = arguments.split_at(arguments.len() - usize::from(target == CallTarget::Indirect));
-        let mut passed = self.assign(Convention::arguments(), arguments);
+        let (arguments, address) = arguments.split_at(arguments.len() - usize::from(target.is_none()));
+        let mut passed = self.send(Convention::arguments(), arguments);
         passed.values.extend_from_slice(address);
         passed.registers.extend(address.iter().map(|_| CALLEE));
-        self.store_overflow(std::mem::take(&mut passed.overflow));
         passed
     }
 
-    pub(super) fn call_words(&mut self, target: CallTarget, arguments: &[Virtual], results: &[Virtual]) {
+    fn call_words(&mut self, target: Option<Target>, arguments: &[Virtual], results: &[Virtual]) {
         let passed = self.pass_arguments(target, arguments);
         let returned = self.assign(Convention::results(), results);
         let safepoint = self.function[self.current].is_statepoint();
@@ -125,10 +121,11 @@ impl Selector<'_> {
         assignment
     }
 
-    fn store_overflow(&mut self, overflow: Vec<(Virtual, Place)>) {
-        for (word, place) in overflow {
-            self.store_word(&place, WORD as u8, word);
-        }
+    /// Assigns the words, and stores those that go through the thread context.
+    fn send(&mut self, convention: Convention, words: &[Virtual]) -> Assignment {
+        let assignment = self.assign(convention, words);
+        assignment.overflow.iter().for_each(|(word, place)| self.store_word(place, WORD as u8, *word));
+        assignment
     }
 
     fn load_overflow(&mut self, overflow: Vec<(Virtual, Place)>) {

@@ -6,7 +6,7 @@ use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Value};
 
 use super::Selector;
 use super::memory::Place;
-use crate::lir::{CallTarget, Virtual};
+use crate::lir::Virtual;
 use crate::registers::Class;
 
 /// The longest copy of constant length that is done by loads and stores.
@@ -24,13 +24,13 @@ impl Selector<'_> {
                 let (target, source) = (self.place(to), self.place(from));
                 self.copy_inline(&target, &source, length as i32, is_text);
             }
-            _ if is_text => self.call_words(CallTarget::Helper(Helper::MoveBytes), &words[..3], &[]),
+            _ if is_text => self.call_for_effect(Helper::MoveBytes, &words[..3]),
             _ => {
                 let object = match object {
                     Some(object) => self.scalar(object),
                     None => self.constant(Class::Int, 0),
                 };
-                self.call_words(CallTarget::Helper(Helper::MoveWords), &[words[0], words[1], words[2], object], &[]);
+                self.call_for_effect(Helper::MoveWords, &[words[0], words[1], words[2], object]);
             }
         }
     }

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::memory::Place;
 use super::{Selector, lane_of};
-use crate::lir::{AluOp, Base, CallTarget, FloatOp, Op, Virtual, Virtuals};
+use crate::lir::{AluOp, Base, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 
 /// An `llvm.*` declaration that advises an optimiser or a debugger, or stops the program.
@@ -48,13 +48,12 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], result: Type) -> Virtuals {
+    /// `words` are the virtual registers of all the arguments.
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], words: &[Virtual]) -> Virtuals {
         use Intrinsic::*;
-        let words = |this: &mut Self| Virtuals::from_iter(arguments.iter().map(|&argument| this.scalar(argument)));
         match intrinsic {
             Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => {
-                let words = words(self);
-                return smallvec![self.allocate(intrinsic, &words)];
+                return smallvec![self.allocate(intrinsic, words)];
             }
             Length => return smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
             Tag => return smallvec![self.tag(arguments[0])],
@@ -64,26 +63,17 @@ impl Selector<'_> {
             }
             Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum | FpToSiSat | SMin | SMax
             | UMin | UMax | Abs => {
-                let ty = self.function[arguments[0]].ty;
+                let (ty, result) = (self.function[arguments[0]].ty, self.function[self.current].result_type());
                 return self.lanewise(arguments, |this, lanes| this.arithmetic(intrinsic, lanes, ty, result));
             }
             Poll => {
                 (self.polled, self.open_reservation) = (true, None);
                 self.effect(Op::Poll, &[]);
             }
-            KeepAlive => {
-                let words = words(self);
-                self.effect(Op::KeepAlive, &words);
-            }
+            KeepAlive => self.effect(Op::KeepAlive, words),
             Remember => self.remember(arguments[0], &arguments[1..]),
-            Memset => {
-                let words = words(self);
-                self.call_words(CallTarget::Helper(Helper::FillBytes), &words[..3], &[]);
-            }
-            Memcpy | Memmove => {
-                let words = words(self);
-                self.copy(arguments[0], arguments[1], &words);
-            }
+            Memset => self.call_for_effect(Helper::FillBytes, &words[..3]),
+            Memcpy | Memmove => self.copy(arguments[0], arguments[1], words),
             PointerBase | PointerOffset => unreachable!("the statepoint rewrite replaces @{}", intrinsic.name()),
         }
         Virtuals::new()

@@ -18,13 +18,12 @@ mod sweep;
 mod vectors;
 mod walks;
 
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value, ValueData};
+use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value};
 
-pub(crate) use allocation::tagged_header;
 pub(crate) use intrinsics::Hint;
 
 use crate::constants;
@@ -66,7 +65,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
     let function = &*function;
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
-    let Order { blocks, indices, empty_blocks, loops } = Order::new(context, function, &cfg, &dominators);
+    let Order { blocks, indices, body } = Order::new(context, function, &cfg, &dominators);
     let (relocates, aliases) = Relocates::new(function, &cfg, options.foreign_statepoints);
     let mut selector = Selector {
         context,
@@ -78,18 +77,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
         block_indices: indices,
         leaves: SecondaryMap::with_capacity(function.values.len()),
         alloca_offsets: FxHashMap::default(),
-        body: Body {
-            blocks: empty_blocks,
-            loops,
-            virtuals: PrimaryMap::new(),
-            references: EntitySet::new(),
-            root_values: FxHashMap::default(),
-            alloca_bytes: 0,
-            alloca_roots: Vec::new(),
-            root_tables: Vec::new(),
-            needs_stack_check: false,
-            frame_pointers: options.frame_pointers,
-        },
+        body: Body { frame_pointers: options.frame_pointers, ..body },
         code: Vec::new(),
         current: function[function.entry()].instructions[0],
         following: &[],
@@ -124,13 +112,31 @@ impl Selector<'_> {
         for (position, &value) in instructions.iter().enumerate().skip(self.function.phis(block).len()) {
             if !self.aliases.is_replaced(value) {
                 (self.current, self.following) = (value, &instructions[position + 1..]);
-                self.leaves[value] = self.select_instruction(value);
+                self.select_instruction(value);
             }
         }
         self.body.blocks[self.block_indices[block]].instructions = std::mem::take(&mut self.code);
     }
 
-    fn select_instruction(&mut self, value: Value) -> Virtuals {
+    fn select_instruction(&mut self, value: Value) {
+        let data = &self.function[value];
+        match data.op {
+            Op::Store(access) => {
+                self.store(data.operands[0], data.operands[1]);
+                access.ordering.into_iter().for_each(|ordering| self.fence(ordering));
+            }
+            Op::Fence(ordering) => self.fence(ordering),
+            Op::Jump => self.effect(lir::Op::Jump, &[]),
+            Op::Branch => self.branch(data.operands[0]),
+            Op::Switch => self.switch(&data.operands, &data.blocks),
+            Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
+            Op::Return => self.return_results(data.operands.first().copied()),
+            Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
+            _ => self.leaves[value] = self.select_value(value),
+        }
+    }
+
+    fn select_value(&mut self, value: Value) -> Virtuals {
         let data = &self.function[value];
         let operands = &data.operands[..];
         match data.op {
@@ -156,16 +162,9 @@ impl Selector<'_> {
             Op::CompareExchange { .. } => self.compare_exchange(operands[0], operands[1], operands[2]),
             Op::Call(ref call) => self.call(call),
             Op::Relocate { .. } => self.relocated_copy(value),
-            Op::Store(_)
-            | Op::Fence(_)
-            | Op::Jump
-            | Op::Branch
-            | Op::Switch
-            | Op::Return
-            | Op::Unreachable
-            | Op::Resume => {
-                self.select_statement(value);
-                Virtuals::new()
+            Op::Store(_) | Op::Fence(_) => unreachable!("{:?} has no result", data.op),
+            Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable | Op::Resume => {
+                unreachable!("a terminator has no result")
             }
             Op::Parameter(_) | Op::Constant(_) | Op::Phi | Op::LandingPad { .. } | Op::IndirectBranch => {
                 unreachable!("{:?} has no code of its own, or `check` refuses it", data.op)
@@ -173,27 +172,9 @@ impl Selector<'_> {
         }
     }
 
-    fn select_statement(&mut self, value: Value) {
-        let data = &self.function[value];
-        match data.op {
-            Op::Store(access) => {
-                self.store(data.operands[0], data.operands[1]);
-                access.ordering.into_iter().for_each(|ordering| self.fence(ordering));
-            }
-            Op::Fence(ordering) => self.fence(ordering),
-            Op::Jump => self.effect(lir::Op::Jump, &[]),
-            Op::Branch => self.branch(data.operands[0]),
-            Op::Switch => self.switch(&data.operands, &data.blocks),
-            Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
-            Op::Return => self.return_results(data.operands.first().copied()),
-            Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
-            ref op => unreachable!("{op:?} has a result"),
-        }
-    }
-
     fn mark_references(&mut self) {
         for (value, leaves) in self.leaves.iter().filter(|(_, leaves)| !leaves.is_empty()) {
-            let scalars = self.context.types.leaves(result_type(&self.function[value]));
+            let scalars = self.context.types.leaves(self.function[value].result_type());
             let references = leaves.iter().zip(scalars).filter(|(_, leaf)| leaf.scalar == Scalar::REF);
             self.body.references.extend(references.map(|(&reference, _)| reference));
         }
@@ -266,11 +247,6 @@ impl Selector<'_> {
     fn effect(&mut self, op: lir::Op, uses: &[Virtual]) {
         self.push(op, &[], uses);
     }
-}
-
-/// What an instruction computes; for a statepoint, what its call returns.
-pub(crate) fn result_type(data: &ValueData) -> Type {
-    data.call().and_then(|call| call.statepoint).map_or(data.ty, |statepoint| statepoint.result)
 }
 
 fn lane_of(ty: Type) -> Scalar {

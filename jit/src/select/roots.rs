@@ -17,8 +17,9 @@ use crate::registers::Class;
 pub struct Relocates {
     /// For each statepoint, the base and the derived pointer of each of its relocates.
     pairs: SecondaryMap<Value, Vec<(Value, Value)>>,
+    folded: bool,
     /// If relocates are not folded: the copy of each pointer that each statepoint updates.
-    copies: Option<FxHashMap<(Value, Virtual), Virtual>>,
+    copies: FxHashMap<(Value, Virtual), Virtual>,
 }
 
 impl Relocates {
@@ -27,15 +28,15 @@ impl Relocates {
         let mut pairs: SecondaryMap<Value, Vec<_>> = SecondaryMap::new();
         let mut aliases = Substitution::default();
         for relocate in function.instructions() {
-            if let Some((statepoint, base, derived)) = relocated_by(function, relocate) {
-                pairs[statepoint].push((base, derived));
+            if let Some((base, derived)) = function.relocated_pair(relocate) {
+                pairs[function[relocate].operands[0]].push((base, derived));
                 if folded {
                     aliases.replace(relocate, derived);
                 }
             }
         }
         trivial_phis(function, cfg, &mut aliases);
-        (Relocates { pairs, copies: (!folded).then(FxHashMap::default) }, aliases)
+        (Relocates { pairs, folded, copies: FxHashMap::default() }, aliases)
     }
 }
 
@@ -43,12 +44,6 @@ fn compares_references(function: &Function, value: Value) -> bool {
     let is_variable_reference =
         |&side: &Value| function[side].ty.is_relocatable() && function.as_constant(side).is_none();
     matches!(function[value].op, Op::IntCompare(_)) && function[value].operands.iter().all(is_variable_reference)
-}
-
-/// The statepoint, base and derived pointer of a relocate.
-fn relocated_by(function: &Function, relocate: Value) -> Option<(Value, Value, Value)> {
-    let (base, derived) = function.relocated_pair(relocate)?;
-    Some((function[relocate].operands[0], base, derived))
 }
 
 impl Selector<'_> {
@@ -96,25 +91,22 @@ impl Selector<'_> {
 
     /// The value of a relocate that was not folded.
     pub(super) fn relocated_copy(&mut self, relocate: Value) -> Virtuals {
-        let (statepoint, _, derived) = relocated_by(self.function, relocate).expect("`check` refuses other tokens");
+        let (_, derived) = self.function.relocated_pair(relocate).expect("`check` refuses other tokens");
+        let statepoint = self.function[relocate].operands[0];
         self.leaves(derived).into_iter().map(|leaf| self.copy_made_for(statepoint, leaf)).collect()
     }
 
     fn updated_copy(&mut self, pointer: Virtual) -> Virtual {
         let key = (self.current, pointer);
-        if self.relocates.copies.as_ref().is_some_and(|copies| !copies.contains_key(&key)) {
+        if !self.relocates.folded && !self.relocates.copies.contains_key(&key) {
             let copy = self.compute(lir::Op::Copy, Class::Int, &[pointer]);
             self.body.references.insert(copy);
-            self.relocates.copies.get_or_insert_default().insert(key, copy);
+            self.relocates.copies.insert(key, copy);
         }
         self.copy_made_for(self.current, pointer)
     }
 
     fn copy_made_for(&self, statepoint: Value, pointer: Virtual) -> Virtual {
-        self.relocates
-            .copies
-            .as_ref()
-            .and_then(|copies| copies.get(&(statepoint, pointer)))
-            .map_or(pointer, |&copy| copy)
+        self.relocates.copies.get(&(statepoint, pointer)).copied().unwrap_or(pointer)
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
 use sidle_ir::edit::{remove_unreachable_blocks, rename_predecessor};
-use sidle_ir::{Block, Blocks, Context, Function, Op, Type, ValueData};
+use sidle_ir::{Block, Blocks, Context, Function, Op, ValueData};
 
 use crate::lir;
 
@@ -13,8 +13,7 @@ pub fn drop_unwind_edges(function: &mut Function) {
         let invoke = function.terminator(block);
         if function[invoke].call().is_some() {
             let targets = std::mem::take(&mut function[invoke].blocks);
-            let jump = ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&targets[..1]);
-            function.append(block, jump.with_origin(&function[invoke]));
+            function.append(block, ValueData::jump(targets[0]).with_origin(&function[invoke]));
         }
     }
     remove_unreachable_blocks(function);
@@ -37,8 +36,7 @@ pub fn split_critical_edges(function: &mut Function) {
             let known = middles[to].filter(|&(source, _)| source == from);
             let (_, middle) = known.unwrap_or_else(|| {
                 let middle = function.add_block();
-                let jump = ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[to]);
-                function.append(middle, jump.with_origin(&function[terminator]));
+                function.append(middle, ValueData::jump(to).with_origin(&function[terminator]));
                 rename_predecessor(function, to, from, middle);
                 (from, middle)
             });
@@ -48,28 +46,26 @@ pub fn split_critical_edges(function: &mut Function) {
     }
 }
 
-/// The blocks in the order of [`lir::Body::blocks`], with all but their instructions filled in.
+/// The blocks in the order of [`lir::Body::blocks`].
+#[derive(Default)]
 pub struct Order {
     pub blocks: Vec<Block>,
     pub indices: SecondaryMap<Block, usize>,
-    pub empty_blocks: Vec<lir::Block>,
-    pub loops: Vec<lir::Loop>,
+    /// Its blocks and loops, with no instructions yet.
+    pub body: lir::Body,
 }
 
 impl Order {
     pub fn new(context: &Context, function: &Function, cfg: &Cfg, dominators: &Dominators) -> Order {
-        let mut order =
-            Order { blocks: Vec::new(), indices: SecondaryMap::new(), empty_blocks: Vec::new(), loops: Vec::new() };
+        let mut order = Order::default();
         order.place_blocks(cfg, &Loops::new(cfg, dominators));
         let cold = cold_blocks(context, function, cfg);
         for (index, &block) in order.blocks.iter().enumerate() {
-            let successors: smallvec::SmallVec<[usize; 2]> =
-                function.successors(block).iter().map(|&to| order.indices[to]).collect();
-            let empty = &mut order.empty_blocks[index];
+            let empty = &mut order.body.blocks[index];
             empty.cold = index > 0 && cold.contains(block);
-            empty.successors = successors;
+            empty.successors = function.successors(block).iter().map(|&to| order.indices[to]).collect();
             empty.predecessors = cfg.predecessors(block).iter().map(|&from| order.indices[from]).collect();
-            let latch = empty.innermost_loop.map(|around| order.blocks[order.loops[around].blocks.end - 1]);
+            let latch = empty.innermost_loop.map(|around| order.blocks[order.body.loops[around].blocks.end - 1]);
             empty.on_every_iteration = latch.is_some_and(|latch| dominators.dominates(block, latch));
         }
         order
@@ -89,19 +85,19 @@ impl Order {
         while let Some((around, remaining)) = open.last_mut() {
             let mut innermost_loop = *around;
             let Some(block) = remaining.pop() else {
-                innermost_loop.inspect(|&finished| self.loops[finished].blocks.end = self.blocks.len());
+                innermost_loop.inspect(|&finished| self.body.loops[finished].blocks.end = self.blocks.len());
                 open.pop();
                 continue;
             };
             let index = self.blocks.len();
             if let Some(own) = loops.headed_by(block) {
-                self.loops.push(lir::Loop { blocks: index..index, parent: innermost_loop });
-                innermost_loop = Some(self.loops.len() - 1);
+                self.body.loops.push(lir::Loop { blocks: index..index, parent: innermost_loop });
+                innermost_loop = Some(self.body.loops.len() - 1);
                 open.push((innermost_loop, std::mem::take(&mut members[own])));
             }
             self.indices[block] = index;
             self.blocks.push(block);
-            self.empty_blocks.push(lir::Block { innermost_loop, ..Default::default() });
+            self.body.blocks.push(lir::Block { innermost_loop, ..Default::default() });
         }
     }
 }

@@ -4,18 +4,11 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::lir::{Body, Op, Virtual};
 
-#[derive(Clone, Copy, Default)]
+/// Where a value that may be removed is defined.
+#[derive(Clone, Copy)]
 enum Definition {
-    #[default]
-    None,
-    Pure {
-        block: u32,
-        position: u32,
-    },
-    Parameter {
-        block: u32,
-        position: u32,
-    },
+    Pure { block: u32, position: u32 },
+    Parameter { block: u32, position: u32 },
 }
 
 pub fn remove_dead_code(body: &mut Body) {
@@ -40,11 +33,11 @@ fn used_values(body: &Body) -> EntitySet<Virtual> {
     let mut pending: Vec<Virtual> = Vec::new();
     for (block, data) in (0..).zip(&body.blocks) {
         for (position, &phi) in (0..).zip(&data.parameters) {
-            definitions[phi] = Definition::Parameter { block, position };
+            definitions[phi] = Some(Definition::Parameter { block, position });
         }
         for (position, instruction) in (0..).zip(&data.instructions) {
             match &instruction.op {
-                op if op.is_pure() => definitions[instruction.defs[0]] = Definition::Pure { block, position },
+                op if op.is_pure() => definitions[instruction.defs[0]] = Some(Definition::Pure { block, position }),
                 Op::Jump => {}
                 _ => pending.extend(&instruction.uses),
             }
@@ -54,11 +47,11 @@ fn used_values(body: &Body) -> EntitySet<Virtual> {
     while let Some(value) = pending.pop() {
         match definitions[value] {
             _ if !used.insert(value) => {}
-            Definition::None => {}
-            Definition::Pure { block, position } => {
+            None => {}
+            Some(Definition::Pure { block, position }) => {
                 pending.extend(&body.blocks[block as usize].instructions[position as usize].uses);
             }
-            Definition::Parameter { block, position } => {
+            Some(Definition::Parameter { block, position }) => {
                 let jumps = body.blocks[block as usize].predecessors.iter().map(|&from| body.blocks[from].terminator());
                 pending.extend(jumps.map(|jump| jump.uses[position as usize]));
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sidle_ir::{AggregateData, IntPredicate, Scalar, Type, Value};
+use sidle_ir::{IntPredicate, Scalar, Type, Value};
 use smallvec::smallvec;
 
 use super::control::Condition;
@@ -26,31 +26,22 @@ impl Selector<'_> {
     fn leaf_range(&self, mut ty: Type, path: &[u32]) -> Range<usize> {
         let types = &self.context.types;
         let mut start = 0;
-        for &index in path {
-            let Type::Aggregate(aggregate) = ty else { unreachable!("a well-formed path leads through aggregates") };
-            let (before, member) = match types.aggregate(aggregate) {
-                AggregateData::Array { element, .. } => (u64::from(index) * types.leaf_count(*element), *element),
-                AggregateData::Struct { fields, .. } => (
-                    fields[..index as usize].iter().map(|&field| types.leaf_count(field)).sum(),
-                    fields[index as usize],
-                ),
-            };
-            start += before as usize;
-            ty = member;
+        for index in path.iter().copied().map(u64::from) {
+            let member = |index| types.member(ty, index).expect("a well-formed path leads through aggregates");
+            let count = |index| types.leaf_count(member(index)) as usize;
+            start += if types.is_struct(ty) { (0..index).map(count).sum() } else { index as usize * count(0) };
+            ty = member(index);
         }
         start..start + types.leaf_count(ty) as usize
     }
 
     pub(super) fn extract_lane(&mut self, vector: Value, index: Value) -> Virtuals {
         let (lanes, index) = (self.leaves(vector), self.scalar(index));
-        smallvec![match self.known(index) {
-            Some(known) => lanes.get(known as usize).copied().unwrap_or(lanes[0]),
-            None => (1..).zip(&lanes[1..]).fold(lanes[0], |others, (at, &lane)| self.choose(
-                &equals(index, at),
-                lane,
-                others
-            )),
-        }]
+        if let Some(known) = self.known(index) {
+            return smallvec![lanes.get(known as usize).copied().unwrap_or(lanes[0])];
+        }
+        let choose = |others, (at, &lane)| self.choose(&equals(index, at), lane, others);
+        smallvec![(1..).zip(&lanes[1..]).fold(lanes[0], choose)]
     }
 
     pub(super) fn insert_lane(&mut self, vector: Value, element: Value, index: Value) -> Virtuals {
