@@ -181,11 +181,17 @@ impl Context {
             || matches!(call.callee, Callee::Direct(symbol) if self.function_has(symbol, attribute))
     }
 
-    pub fn is_variadic(&self, call: &Call) -> bool {
+    /// How many arguments come before the `...`, if the callee is variadic.
+    pub(crate) fn fixed_arguments(&self, call: &Call) -> Option<usize> {
         match call.callee {
-            Callee::Direct(symbol) => self.signature(symbol).is_some_and(|callee| callee.variadic),
-            _ => call.attributes.carried.as_ref().is_some_and(|carried| carried.fixed_arguments.is_some()),
+            Callee::Direct(symbol) => self.signature(symbol).filter(|it| it.variadic).map(|it| it.parameters.len()),
+            Callee::Indirect => call.attributes.carried.as_ref()?.fixed_arguments,
+            Callee::Intrinsic(_) => None,
         }
+    }
+
+    pub fn is_variadic(&self, call: &Call) -> bool {
+        self.fixed_arguments(call).is_some()
     }
 
     /// The name of the function that a direct call names; empty for any other instruction.

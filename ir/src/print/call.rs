@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Writer;
@@ -14,14 +13,6 @@ use crate::{
     Attributes, BundleTag, Call, Callee, CarriedAttribute, Context, Function, Intrinsic, Op, Statepoint, TailCall,
     Type, Value, ValueData,
 };
-
-/// The declarations that calls need and the module does not hold.
-#[derive(Default)]
-pub struct Declarations {
-    /// In order of first use.
-    pub text: String,
-    names: FxHashSet<String>,
-}
 
 pub fn call_opcode(data: &ValueData, call: &Call) -> &'static str {
     match call.tail {
@@ -50,12 +41,13 @@ impl Writer<'_> {
 
     fn plain_call(&mut self, data: &ValueData, call: &Call) {
         self.result_attributes(&call.attributes, data.ty);
-        match self.fixed_arguments(call) {
-            Some(_) => self.function_type(data, call, data.ty),
-            None => put!(self, data.ty),
+        if self.context.is_variadic(call) {
+            self.function_type(data, call)
+        } else {
+            put!(self, data.ty)
         }
         put!(self, " ");
-        self.callee(data, call, data.ty);
+        self.callee(data, call);
         put!(self, "(");
         self.arguments(data, &call.attributes);
         put!(self, ")");
@@ -71,28 +63,17 @@ impl Writer<'_> {
             put!(writer, "(i64 immarg, i32 immarg, ", target, ", i32 immarg, i32 immarg, ...)");
         });
         put!(self, "(i64 ", statepoint.id as i64, ", i32 ", statepoint.patch_bytes, ", ", target, " elementtype(");
-        self.function_type(data, call, statepoint.result);
+        self.function_type(data, call);
         put!(self, ") ");
-        self.callee(data, call, statepoint.result);
+        self.callee(data, call);
         put!(self, ", i32 ", call.argument_count, ", i32 ", statepoint.flags, ", ");
         self.arguments(data, &passing(self.context, call));
         put!(self, if call.argument_count > 0 { ", " } else { "" }, "i32 0, i32 0)");
     }
 
-    /// How many arguments come before the `...`, if the callee is variadic.
-    fn fixed_arguments(&self, call: &Call) -> Option<usize> {
-        match call.callee {
-            Callee::Direct(symbol) => {
-                self.context.signature(symbol).filter(|callee| callee.variadic).map(|callee| callee.parameters.len())
-            }
-            Callee::Indirect => call.attributes.carried.as_ref()?.fixed_arguments,
-            Callee::Intrinsic(_) => None,
-        }
-    }
-
-    fn function_type(&mut self, data: &ValueData, call: &Call, result: Type) {
-        put!(self, result, " ");
-        self.parameter_types(data, self.fixed_arguments(call));
+    fn function_type(&mut self, data: &ValueData, call: &Call) {
+        put!(self, data.result_type(), " ");
+        self.parameter_types(data, self.context.fixed_arguments(call));
     }
 
     fn parameter_types(&mut self, data: &ValueData, fixed: Option<usize>) {
@@ -121,13 +102,13 @@ impl Writer<'_> {
         });
     }
 
-    pub fn callee(&mut self, data: &ValueData, call: &Call, result: Type) {
+    pub fn callee(&mut self, data: &ValueData, call: &Call) {
         match call.callee {
             Callee::Direct(symbol) => put!(self, symbol),
             Callee::Indirect => put!(self, data.operands[data.operands.len() - 1]),
             Callee::Intrinsic(intrinsic) => {
-                let overloads = overloaded_types(self.names().function, data, intrinsic, result);
-                self.declared_name(intrinsic.name(), &overloads, result, |writer| {
+                let overloads = overloaded_types(self.names().function, data, intrinsic);
+                self.declared_name(intrinsic.name(), &overloads, data.result_type(), |writer| {
                     writer.parameter_types(data, None);
                     if !intrinsic.is_safepoint() && !intrinsic.name().starts_with("llvm.") {
                         put!(writer, " \"gc-leaf-function\"");
@@ -142,19 +123,17 @@ impl Writer<'_> {
         put!(self, "@");
         let start = self.out.len();
         self.mangled_name(stem, overloads);
-        if self.intrinsics.names.contains(&self.out[start..]) {
+        if self.intrinsics.contains_key(&self.out[start..]) {
             return;
         }
         let name = self.out[start..].to_owned();
-        if self.context.lookup(&name).is_none() {
-            let declaration = self.capture(|writer| {
-                put!(writer, "declare ", result, " @", name.as_str());
-                parameters(writer);
-                put!(writer, "\n");
-            });
-            self.intrinsics.text.push_str(&declaration);
-        }
-        self.intrinsics.names.insert(name);
+        let declare = |writer: &mut Self| {
+            put!(writer, "declare ", result, " @", name.as_str());
+            parameters(writer);
+            put!(writer, "\n");
+        };
+        let declaration = self.context.lookup(&name).is_none().then(|| self.capture(declare));
+        self.intrinsics.insert(name, declaration);
     }
 
     pub fn mangled_name(&mut self, stem: &str, overloads: &[Type]) {
@@ -228,12 +207,12 @@ fn passing<'a>(context: &Context, call: &'a Call) -> Cow<'a, Attributes> {
 }
 
 /// The types that LLVM spells in the intrinsic's name.
-fn overloaded_types(function: &Function, call: &ValueData, intrinsic: Intrinsic, result: Type) -> SmallVec<[Type; 3]> {
+fn overloaded_types(function: &Function, call: &ValueData, intrinsic: Intrinsic) -> SmallVec<[Type; 3]> {
     use Intrinsic::*;
     let (result, arguments): (Option<Type>, &[usize]) = match intrinsic {
-        Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum => (Some(result), &[]),
-        SMin | SMax | UMin | UMax | Abs => (Some(result), &[]),
-        PointerBase | FpToSiSat => (Some(result), &[0]),
+        Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum => (Some(call.result_type()), &[]),
+        SMin | SMax | UMin | UMax | Abs => (Some(call.result_type()), &[]),
+        PointerBase | FpToSiSat => (Some(call.result_type()), &[0]),
         PointerOffset => (None, &[0]),
         Memcpy | Memmove => (None, &[0, 1, 2]),
         Memset => (None, &[0, 2]),

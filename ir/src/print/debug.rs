@@ -4,18 +4,15 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Writer;
-use super::pieces::{Piece, put};
+use super::pieces::put;
+use super::{Numbered, Writer};
 use crate::{Location, Node, Op, Symbol, ValueData};
 
-/// A `!DILocation` that the input did not have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Synthetic(usize);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+pub enum Place {
     Read(Node),
-    Synthetic(Synthetic),
+    /// A `!DILocation` that the input did not have, by its number among those.
+    Synthetic(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,8 +25,7 @@ struct SyntheticData {
 
 #[derive(Default)]
 pub struct SyntheticLocations {
-    all: Vec<SyntheticData>,
-    interned: FxHashMap<SyntheticData, Synthetic>,
+    all: Numbered<SyntheticData>,
     /// A location that was read, as it is once inlined at a place.
     inlined: FxHashMap<(Node, Place), Place>,
     calls: FxHashMap<(Symbol, Location), Option<Place>>,
@@ -37,24 +33,12 @@ pub struct SyntheticLocations {
 
 impl SyntheticLocations {
     fn make(&mut self, data: SyntheticData) -> Place {
-        Place::Synthetic(*self.interned.entry(data).or_insert_with(|| {
-            self.all.push(data);
-            Synthetic(self.all.len() - 1)
-        }))
+        Place::Synthetic(self.all.insert_full(data).0)
     }
 
     /// Line 0, which stands for no line in particular.
     fn anywhere_in(&mut self, subprogram: Node) -> Place {
         self.make(SyntheticData { line: 0, column: 0, scope: subprogram, inlined_at: None })
-    }
-}
-
-impl Piece for Place {
-    fn put(self, writer: &mut Writer) {
-        match self {
-            Place::Read(node) => put!(writer, node),
-            Place::Synthetic(synthetic) => put!(writer, synthetic),
-        }
     }
 }
 
@@ -107,8 +91,8 @@ impl Writer<'_> {
         Some(synthetic.inlined[&(own, call)])
     }
 
-    pub fn synthetic_location(&mut self, synthetic: Synthetic) {
-        let data = self.nodes.synthetic.all[synthetic.0];
+    pub fn synthetic_location(&mut self, synthetic: usize) {
+        let data = self.nodes.synthetic.all[synthetic];
         put!(self, "!DILocation(line: ", data.line, ", column: ", data.column, ", scope: ", data.scope);
         if let Some(call) = data.inlined_at {
             put!(self, ", inlinedAt: ", call);

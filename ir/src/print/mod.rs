@@ -12,7 +12,8 @@ mod pieces;
 mod symbols;
 mod types;
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::names::Names;
 use self::pieces::{Identifier, put};
@@ -20,6 +21,9 @@ use crate::vocabulary::keywords::BLOCK_ADDRESS;
 use crate::{
     Block, Call, Constant, Context, Function, Linkage, Module, Node, Op, Symbol, SymbolKind, Type, Value, ValueData,
 };
+
+/// Numbers its members in the order of their first use.
+type Numbered<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
 struct Writer<'a> {
     out: String,
@@ -31,7 +35,8 @@ struct Writer<'a> {
     /// The `blockaddress` constants whose block still exists; `None` to print them all as they are.
     block_addresses: Option<FxHashSet<String>>,
     used_symbols: FxHashSet<Symbol>,
-    intrinsics: call::Declarations,
+    /// The name of each intrinsic in use, and its declaration unless the module has one.
+    intrinsics: IndexMap<String, Option<String>, FxBuildHasher>,
     nodes: nodes::Nodes,
     structs: types::Structs,
 }
@@ -87,9 +92,7 @@ pub fn print(module: &Module) -> String {
     head += &writer.capture(Writer::type_definitions);
     end_paragraph(&mut head);
     let mut text = std::mem::take(&mut writer.out);
-    if !head.is_empty() {
-        text.insert_str(0, &head);
-    }
+    text.insert_str(0, &head);
     if text.ends_with("\n\n") {
         text.pop();
     }
@@ -113,7 +116,7 @@ fn declarations(writer: &mut Writer, module: &Module) {
             writer.declaration(symbol, signature);
         }
     }
-    writer.out.push_str(&writer.intrinsics.text);
+    writer.out.extend(writer.intrinsics.values().flatten().map(String::as_str));
 }
 
 /// The address of each block that an `indirectbr` may go to. No other block's address can be used.
@@ -178,8 +181,7 @@ impl<'a> FunctionText<'a> {
 
     /// What a call calls, in a statepoint or not: `@print` or `%closure`.
     pub fn callee(&self, data: &ValueData, call: &Call) -> String {
-        let result = call.statepoint.map_or(data.ty, |statepoint| statepoint.result);
-        fragment(self.context, Some(&self.names), |writer| writer.callee(data, call, result))
+        fragment(self.context, Some(&self.names), |writer| writer.callee(data, call))
     }
 
     /// A whole instruction, without metadata; a parameter or a constant after its type.

@@ -1,26 +1,23 @@
 //! Numbers metadata nodes in the order of their first use, and prints their definitions.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::Writer;
-use super::debug::{Synthetic, SyntheticLocations};
+use super::debug::{Place, SyntheticLocations};
 use super::pieces::{Piece, put};
+use super::{Numbered, Writer};
 use crate::metadata::Hole;
 use crate::{Attachment, Location, Node, Scope, Symbol};
 
+#[derive(PartialEq, Eq, Hash)]
 enum Definition {
     Text(String),
     Carried(Node),
-    Synthetic(Synthetic),
+    Synthetic(usize),
 }
 
 #[derive(Default)]
 pub struct Nodes {
-    definitions: Vec<Definition>,
-    by_text: FxHashMap<String, usize>,
-    carried: SecondaryMap<Node, Option<u32>>,
-    synthetic_numbers: FxHashMap<Synthetic, usize>,
+    definitions: Numbered<Definition>,
     pub scopes: FxHashMap<Scope, usize>,
     pub call_sites: FxHashMap<(Symbol, Location), usize>,
     pub synthetic: SyntheticLocations,
@@ -29,29 +26,23 @@ pub struct Nodes {
 impl Nodes {
     /// Equal nodes are one node, as in LLVM.
     pub fn number(&mut self, text: String) -> usize {
-        let Nodes { definitions, by_text, .. } = self;
-        *by_text.entry(text).or_insert_with_key(|text| define(definitions, Definition::Text(text.clone())))
+        self.definitions.insert_full(Definition::Text(text)).0
     }
-}
-
-fn define(definitions: &mut Vec<Definition>, definition: Definition) -> usize {
-    definitions.push(definition);
-    definitions.len() - 1
 }
 
 impl Piece for Node {
     fn put(self, writer: &mut Writer) {
-        let Nodes { definitions, carried, .. } = &mut writer.nodes;
-        let number = *carried[self].get_or_insert_with(|| define(definitions, Definition::Carried(self)) as u32);
-        put!(writer, "!", number);
+        put!(writer, "!", writer.nodes.definitions.insert_full(Definition::Carried(self)).0);
     }
 }
 
-impl Piece for Synthetic {
+impl Piece for Place {
     fn put(self, writer: &mut Writer) {
-        let Nodes { definitions, synthetic_numbers, .. } = &mut writer.nodes;
-        let number = *synthetic_numbers.entry(self).or_insert_with(|| define(definitions, Definition::Synthetic(self)));
-        put!(writer, "!", number);
+        let definition = match self {
+            Place::Read(node) => Definition::Carried(node),
+            Place::Synthetic(synthetic) => Definition::Synthetic(synthetic),
+        };
+        put!(writer, "!", writer.nodes.definitions.insert_full(definition).0);
     }
 }
 

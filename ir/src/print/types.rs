@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Writer;
 use super::pieces::{Piece, put};
+use super::{Numbered, Writer};
 use crate::vocabulary::keywords::Keyword;
 use crate::{Aggregate, AggregateData, Scalar, Type};
 
@@ -12,9 +12,8 @@ const MAX_LITERAL_STRUCT_WEIGHT: u32 = 32;
 
 #[derive(Default)]
 pub struct Structs {
-    /// Those that are printed by name, in the order of their numbers.
-    named: Vec<Aggregate>,
-    numbers: FxHashMap<Aggregate, usize>,
+    /// Those that are printed by name.
+    named: Numbered<Aggregate>,
     weights: FxHashMap<Aggregate, u32>,
 }
 
@@ -22,7 +21,7 @@ impl Writer<'_> {
     /// Defines each struct that was printed by name.
     pub fn type_definitions(&mut self) {
         let mut number = 0;
-        while let Some(&aggregate) = self.structs.named.get(number) {
+        while let Some(&aggregate) = self.structs.named.get_index(number) {
             put!(self, "%struct.", number, " = type ");
             self.literal_aggregate(aggregate);
             put!(self, "\n");
@@ -34,10 +33,7 @@ impl Writer<'_> {
         if !self.is_named(aggregate) {
             return self.literal_aggregate(aggregate);
         }
-        let number = *self.structs.numbers.entry(aggregate).or_insert_with(|| {
-            self.structs.named.push(aggregate);
-            self.structs.named.len() - 1
-        });
+        let (number, _) = self.structs.named.insert_full(aggregate);
         put!(self, "%struct.", number);
     }
 

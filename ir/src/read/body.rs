@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Name, Spelling, Token};
@@ -18,7 +18,8 @@ use crate::{
 /// The most values to make room for before a body is read.
 const MAX_RESERVED: u32 = 1 << 16;
 
-/// The state of the function being read.
+/// The state of the function being read. Between functions, the reader holds an empty one.
+#[derive(Default)]
 pub struct Body<'a> {
     pub function: Function,
     locals: FxHashMap<Name<'a>, Binding>,
@@ -40,27 +41,6 @@ pub struct Body<'a> {
     /// What the instruction being read carries.
     pub attachments: Vec<Attachment>,
     pub sync_scope: Option<&'a str>,
-}
-
-impl Default for Body<'_> {
-    /// Between functions, the reader holds an empty one.
-    fn default() -> Self {
-        Body {
-            function: Function::new(Symbol::new(0), &[]),
-            locals: FxHashMap::default(),
-            next_number: 0,
-            open_block: Vec::new(),
-            locations: FxHashMap::default(),
-            call_sites: FxHashMap::default(),
-            inline_live_starts: FxHashMap::default(),
-            phi_slots: SecondaryMap::new(),
-            has_tail_calls: false,
-            result_attributes: Vec::new(),
-            text_scope: None,
-            attachments: Vec::new(),
-            sync_scope: None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -132,10 +132,7 @@ impl<'a> Reader<'a> {
             return self.advance_then(|_| Ok(target));
         }
         let address = self.operand(ty)?;
-        Ok(match self.body.function.as_constant(address) {
-            Some(&Constant::Address { symbol: Some(symbol), offset: 0 }) => Target::Symbol(symbol),
-            _ => Target::Address(address),
-        })
+        Ok(self.body.function.as_symbol(address).map_or(Target::Address(address), Target::Symbol))
     }
 
     fn assembly(&mut self) -> Parsed<Target<'a>> {

@@ -179,7 +179,7 @@ impl Reader<'_> {
 
     fn branch(&mut self) -> Parsed<ValueData> {
         if self.word() == "label" {
-            return Ok(ValueData::new(Op::Jump, Type::Void, &[]).with_blocks(&[self.label_operand()?]));
+            return Ok(ValueData::jump(self.label_operand()?));
         }
         let mut data = self.operation(Op::Branch, |[_]| Type::Void)?;
         self.next_target(&mut data)?;

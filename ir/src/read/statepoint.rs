@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
     pub fn return_result_attributes(&mut self) {
         for (result, attributes) in std::mem::take(&mut self.body.result_attributes) {
             let token = self.body.function[result].operands[0];
-            if let Op::Call(call) = &mut self.body.function[token].op {
+            if let Some(call) = self.body.function[token].call_mut() {
                 Arc::make_mut(call.attributes.carried.get_or_insert_default()).result = attributes;
             }
         }
@@ -115,10 +115,8 @@ impl<'a> Reader<'a> {
         let unwinding = starts.iter().filter_map(|(&call, &start)| Some((*function[call].blocks.get(1)?, start)));
         let pad_starts: rustc_hash::FxHashMap<_, _> = unwinding.collect();
         for value in function.values.keys().filter(|_| !starts.is_empty()) {
-            let (Op::Relocate { base, derived }, &[token]) = (&function[value].op, &function[value].operands[..])
-            else {
-                continue;
-            };
+            let Op::Relocate { base, derived } = function[value].op else { continue };
+            let token = function[value].operands[0];
             let start = match (&function[token].op, function[token].block.expand()) {
                 (Op::LandingPad { .. }, Some(block)) => pad_starts.get(&block),
                 _ => starts.get(&token),

@@ -1,7 +1,7 @@
 //! Puts each tail call directly before its `ret`, so that no pass has to work out what tail position is.
 
 use crate::edit::remove_unreachable_blocks;
-use crate::{Block, Callee, CastOp, Constant, Context, Function, Op, TailCall, Type, Value, ValueData};
+use crate::{Block, CastOp, Context, Function, Op, TailCall, Type, Value, ValueData};
 
 /// A `tail call` that turns out not to be in tail position becomes a plain call.
 pub fn return_directly(context: &Context, function: &mut Function) {
@@ -30,6 +30,7 @@ pub fn return_directly(context: &Context, function: &mut Function) {
 fn return_after(context: &Context, function: &Function, mut block: Block, position: usize) -> Option<Value> {
     let call = function[block].instructions[position];
     let (mut result, mut from, mut start) = (vec![call], block, position + 1);
+    let ends_a_lifetime = |data| context.callee_name(data).starts_with("llvm.lifetime.end");
     // A path through more blocks than the function has is a cycle, and reaches no `ret`.
     for _ in 0..function.layout.len() {
         for &value in &function[block].instructions[start..] {
@@ -39,25 +40,18 @@ fn return_after(context: &Context, function: &Function, mut block: Block, positi
                 Op::Cast(CastOp::Bitcast) if result.contains(&data.operands[0]) && data.ty == function[call].ty => {
                     result.push(value);
                 }
-                Op::Call(ref marker) if ends_a_lifetime(context, marker.callee) && data.blocks.is_empty() => {}
+                Op::Call(_) if ends_a_lifetime(data) && data.blocks.is_empty() => {}
                 Op::Jump => (from, block, start) = (block, data.blocks[0], 0),
                 Op::Return => {
-                    let is_result = |returned: &Value| {
-                        let is_undefined =
-                            matches!(function.as_constant(*returned), Some(Constant::Undef | Constant::Poison));
-                        result.contains(returned) || is_undefined && function[*returned].ty == function[call].ty
-                    };
-                    return data.operands.iter().all(is_result).then_some(value);
+                    let is_undefined =
+                        |returned| function.is_undefined(returned) && function[returned].ty == function[call].ty;
+                    return data.operands.iter().all(|it| result.contains(it) || is_undefined(*it)).then_some(value);
                 }
                 _ => return None,
             }
         }
     }
     None
-}
-
-fn ends_a_lifetime(context: &Context, callee: Callee) -> bool {
-    matches!(callee, Callee::Direct(symbol) if context.symbols[symbol].name.starts_with("llvm.lifetime.end"))
 }
 
 /// Replaces what follows the call with a `ret` like `exit`. Returns whether the block had a successor.

@@ -42,26 +42,25 @@ pub fn check_instruction(context: &Context, function: &Function, data: &ValueDat
 pub fn check(context: &Context, op: &Op, ty: Type, operands: &[Operand]) -> Verdict {
     let all_data = operands.iter().all(|operand| is_data(operand.ty));
     require!(all_data, "`{}` cannot take a token or metadata", opcode(op));
-    let result = match op {
-        Op::ExtractValue { .. } | Op::InsertValue { .. } | Op::ExtractElement | Op::InsertElement => {
-            member_result(context, op, operands)?
-        }
-        Op::Alloca { .. }
-        | Op::Load(_)
-        | Op::Store(_)
-        | Op::Fence(_)
-        | Op::AtomicUpdate { .. }
-        | Op::CompareExchange { .. } => memory_result(context, op, ty, operands)?,
-        _ => computed_result(context, op, ty, operands)?,
-    };
-    require_type(context, "the result", ty, result)
+    require_type(context, "the result", ty, result(context, op, ty, operands)?)
 }
 
 /// The type that the operation gives, where `stated` is the one that it claims.
-fn computed_result(context: &Context, op: &Op, stated: Type, operands: &[Operand]) -> Result<Type, String> {
+fn result(context: &Context, op: &Op, stated: Type, operands: &[Operand]) -> Result<Type, String> {
     let pair = |left: &Operand, right: &Operand, accepts: fn(Type) -> bool| {
         require!(accepts(left.ty), "`{}` cannot take `{}`", opcode(op), type_name(context, left.ty));
         require_type(context, "the second operand", right.ty, left.ty).map(|()| left.ty)
+    };
+    let field = |whole: &Operand, path: &[u32]| {
+        let member = context.types.member_at(whole.ty, path).filter(|_| !path.is_empty());
+        member.ok_or_else(|| format!("`{}` has no member at these indices", type_name(context, whole.ty)))
+    };
+    let lane = |whole: &Operand, index: &Operand| match whole.ty {
+        Type::Vector { element, .. } if index.ty.int_bits().is_some() => Ok(Type::Scalar(element)),
+        _ => Err(format!("`{}` needs a vector and an integer index", opcode(op))),
+    };
+    let insert = |whole: &Operand, new: &Operand, member: Type| {
+        require_type(context, "the inserted value", new.ty, member).map(|()| whole.ty)
     };
     match (op, operands) {
         (Op::Binary(op), [left, right]) => {
@@ -92,12 +91,12 @@ fn computed_result(context: &Context, op: &Op, stated: Type, operands: &[Operand
             require!(in_range && !mask.is_empty(), "the mask must choose among the lanes of the two vectors");
             Ok(Type::Vector { element, lanes: mask.len() as u16, scalable })
         }
-        _ => Err(wrong_count(op)),
+        (Op::ExtractValue { path }, [whole]) => field(whole, path),
+        (Op::InsertValue { path }, [whole, new]) => insert(whole, new, field(whole, path)?),
+        (Op::ExtractElement, [whole, index]) => lane(whole, index),
+        (Op::InsertElement, [whole, new, index]) => insert(whole, new, lane(whole, index)?),
+        _ => memory_result(context, op, stated, operands),
     }
-}
-
-fn wrong_count(op: &Op) -> String {
-    format!("wrong number of operands for `{}`", opcode(op))
 }
 
 fn is_valid_cast(op: CastOp, from: Type, to: Type) -> bool {
@@ -156,27 +155,6 @@ fn address_result(context: &Context, element: Type, pointer: Type, indices: &[Op
     Ok(result)
 }
 
-fn member_result(context: &Context, op: &Op, operands: &[Operand]) -> Result<Type, String> {
-    let field = |whole: &Operand, path: &[u32]| {
-        let member = context.types.member_at(whole.ty, path).filter(|_| !path.is_empty());
-        member.ok_or_else(|| format!("`{}` has no member at these indices", type_name(context, whole.ty)))
-    };
-    let lane = |whole: &Operand, index: &Operand| match whole.ty {
-        Type::Vector { element, .. } if index.ty.int_bits().is_some() => Ok(Type::Scalar(element)),
-        _ => Err(format!("`{}` needs a vector and an integer index", opcode(op))),
-    };
-    let insert = |whole: &Operand, new: &Operand, member: Type| {
-        require_type(context, "the inserted value", new.ty, member).map(|()| whole.ty)
-    };
-    match (op, operands) {
-        (Op::ExtractValue { path }, [whole]) => field(whole, path),
-        (Op::InsertValue { path }, [whole, new]) => insert(whole, new, field(whole, path)?),
-        (Op::ExtractElement, [whole, index]) => lane(whole, index),
-        (Op::InsertElement, [whole, new, index]) => insert(whole, new, lane(whole, index)?),
-        _ => Err(wrong_count(op)),
-    }
-}
-
 fn memory_result(context: &Context, op: &Op, stated: Type, operands: &[Operand]) -> Result<Type, String> {
     use Ordering::{AcqRel, Acquire, Monotonic, Release, Unordered};
     let access = |access: &Access, pointer: &Operand, ty: Type, refused: &[Option<Ordering>]| {
@@ -210,6 +188,6 @@ fn memory_result(context: &Context, op: &Op, stated: Type, operands: &[Operand])
             require!(fields == [Some(new.ty), Some(Type::I1), None], "`cmpxchg` gives the old value and an `i1`");
             Ok(stated)
         }
-        _ => Err(wrong_count(op)),
+        _ => Err(format!("wrong number of operands for `{}`", opcode(op))),
     }
 }

@@ -49,9 +49,8 @@ fn placing(attributes: &Attributes) -> Vec<(usize, &'static str, Option<Type>)> 
             || it.name.starts_with("swift")
             || matches!(it.name, "inreg" | "alignstack")
     };
-    let all = attributes.of_parameters().iter();
-    let mut found: Vec<_> =
-        all.filter(|(_, it)| places(it)).map(|&(position, it)| (position, it.name, it.ty)).collect();
+    let placed = attributes.of_parameters().iter().filter(|(_, it)| places(it));
+    let mut found: Vec<_> = placed.map(|&(position, it)| (position, it.name, it.ty)).collect();
     found.sort_by_key(|&(position, name, _)| (position, name));
     found
 }

@@ -1,6 +1,7 @@
 //! Checks the code of a function or a closure: its parameters, what it captures, and the ways out of it.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::loops::LoopFrame;
 use super::{Checked, Checker};
@@ -14,22 +15,20 @@ use crate::types::{Ty, TypeList};
 pub struct Frame<'s> {
     result: Ty,
     pub loops: Vec<LoopFrame<'s>>,
-    captures: Vec<LocalId>,
-    captured: FxHashSet<LocalId>,
+    captures: IndexSet<LocalId, FxBuildHasher>,
 }
 
 impl<'s> Checker<'s, '_> {
     pub(super) fn code(&mut self, parameters: &[ast::Parameter<'s>], ty: Ty, value: &ast::Expr<'s>) -> Code {
         let (parameter_types, result) = self.program.types.signature(ty);
-        let (loops, captures, captured) = Default::default();
-        self.frames.push(Frame { result, loops, captures, captured });
+        self.frames.push(Frame { result, loops: Vec::new(), captures: IndexSet::default() });
         let outer_diverges = std::mem::take(&mut self.diverges);
         let (parameters, value) = self.scoped(|checker| {
-            let patterns = parameters.iter().map(|parameter| &parameter.pattern).zip(parameter_types);
-            (checker.irrefutable_patterns(patterns, "a parameter"), checker.check(value, result))
+            let patterns = Vec::from_iter(parameters.iter().map(|parameter| &parameter.pattern).zip(parameter_types));
+            (checker.irrefutable_patterns(&patterns, "a parameter"), checker.check(value, result))
         });
         self.diverges = outer_diverges;
-        let captures = self.frames.pop().expect("the frame was pushed above").captures;
+        let captures = self.frames.pop().expect("the frame was pushed above").captures.into_iter().collect();
         Code { captures, parameters, ty, value }
     }
 
@@ -54,10 +53,9 @@ impl<'s> Checker<'s, '_> {
             self.not_views.push((self.locals[local].ty, span, "captured by a closure"));
         }
         for frame in inner.iter_mut().rev() {
-            if !frame.captured.insert(local) {
+            if !frame.captures.insert(local) {
                 break;
             }
-            frame.captures.push(local);
         }
     }
 

@@ -58,10 +58,8 @@ fn first_not_constant(program: &Program, expr: &ast::Expr) -> Option<Span> {
             Some(_) => Some(expr.span),
         },
         Negate(operand) | Not(operand) | Cast(operand, _) => first_not_constant(program, operand),
-        Chain(first, links) => [&**first]
-            .into_iter()
-            .chain(links.iter().map(|link| &link.operand))
-            .find_map(|operand| first_not_constant(program, operand)),
+        Chain(first, links) => first_not_constant(program, first)
+            .or_else(|| links.iter().find_map(|link| first_not_constant(program, &link.operand))),
         _ => Some(expr.span),
     }
 }

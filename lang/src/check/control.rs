@@ -17,11 +17,7 @@ impl<'s> Checker<'s, '_> {
         let outer_diverges = std::mem::take(&mut self.diverges);
         let (checked, tail) = self.scoped(|checker| {
             let checked: Vec<_> = statements.iter().map(|statement| checker.statement(statement)).collect();
-            let tail = tail.map(|tail| match expected {
-                Some(expected) => checker.check(tail, expected),
-                None => checker.infer(tail),
-            });
-            (checked, tail.map(Box::new))
+            (checked, tail.map(|tail| Box::new(checker.expression(tail, expected))))
         });
         let diverges = self.diverges;
         self.diverges |= outer_diverges;
@@ -54,10 +50,7 @@ impl<'s> Checker<'s, '_> {
             }
             ast::Statement::Let(pattern, written, value) => {
                 let written = written.as_ref().map(|written| self.written(written));
-                let value = match written {
-                    Some(ty) => self.check(value, ty),
-                    None => self.infer(value),
-                };
+                let value = self.expression(value, written);
                 Statement { pattern: self.irrefutable(pattern, written.unwrap_or(value.ty), "a `let`"), value }
             }
         }

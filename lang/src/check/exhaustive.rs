@@ -125,7 +125,8 @@ impl Search<'_, '_> {
     }
 
     fn signature(&mut self, split: &Split) -> Result<Signature, TooComplex> {
-        let mut all: Vec<Constructor> = match split.tests.first().map(|test| test.0) {
+        let mut starts = Vec::new();
+        let all: Vec<Constructor> = match split.tests.first().map(|test| test.0) {
             None | Some(Constructor::String(_) | Constructor::Float(_)) => return Ok(Signature::Lacks("_".into())),
             Some(Constructor::Tuple) => vec![Constructor::Tuple],
             Some(Constructor::Bool(_)) => vec![Constructor::Bool(false), Constructor::Bool(true)],
@@ -134,16 +135,14 @@ impl Search<'_, '_> {
                 let count = self.program.adts[adt].members.len().min(split.tests.len() + 1);
                 (0..count).map(|index| Constructor::Variant(adt, index)).collect()
             }
-            Some(Constructor::Range(..)) => Vec::new(),
+            Some(Constructor::Range(..)) => {
+                starts = match interval_starts(split) {
+                    Ok(starts) => starts,
+                    Err(gap) => return Ok(Signature::Lacks(gap.to_string())),
+                };
+                starts.iter().map(|&start| Constructor::Range(start, start)).collect()
+            }
         };
-        let mut starts = Vec::new();
-        if all.is_empty() {
-            starts = match interval_starts(split) {
-                Ok(starts) => starts,
-                Err(gap) => return Ok(Signature::Lacks(gap.to_string())),
-            };
-            all = starts.iter().map(|&start| Constructor::Range(start, start)).collect();
-        }
         let mut cases: Vec<_> = all.into_iter().map(|constructor| (constructor, Vec::new())).collect();
         for (test, (constructor, ..)) in split.tests.iter().enumerate() {
             let accepted = match **constructor {

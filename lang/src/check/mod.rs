@@ -147,20 +147,20 @@ fn literal_type(literal: &Literal) -> Ty {
 impl<'s> Checker<'s, '_> {
     /// Checks an expression that must have the type `expected`.
     fn check(&mut self, expr: &ast::Expr<'s>, expected: Ty) -> Expr {
-        let checked = self.infer_with(expr, Some(expected));
-        self.coerce(checked, expected)
+        self.expression(expr, Some(expected))
     }
 
     fn infer(&mut self, expr: &ast::Expr<'s>) -> Expr {
-        self.infer_with(expr, None)
+        self.expression(expr, None)
     }
 
-    fn infer_with(&mut self, expr: &ast::Expr<'s>, expected: Option<Ty>) -> Expr {
+    fn expression(&mut self, expr: &ast::Expr<'s>, expected: Option<Ty>) -> Expr {
         let checked = self.dispatch(expr, expected);
         let (kind, ty) = checked.unwrap_or((ExprKind::Error, Ty::ERROR));
         let ty = self.program.limited(ty, expr.span);
         self.tainted |= ty == Ty::ERROR;
-        Expr { kind, ty, span: expr.span }
+        let checked = Expr { kind, ty, span: expr.span };
+        if let Some(expected) = expected { self.coerce(checked, expected) } else { checked }
     }
 
     fn dispatch(&mut self, expr: &ast::Expr<'s>, expected: Option<Ty>) -> Checked {

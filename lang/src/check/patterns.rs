@@ -43,21 +43,14 @@ impl<'s> Checker<'s, '_> {
     }
 
     pub(super) fn irrefutable(&mut self, pattern: &ast::Pattern<'s>, ty: Ty, owner: &str) -> Pattern {
-        self.irrefutable_patterns([(pattern, ty)].into_iter(), owner).remove(0)
+        self.irrefutable_patterns(&[(pattern, ty)], owner).remove(0)
     }
 
     /// Patterns that must match every value, and that bind no name twice between them.
-    pub(super) fn irrefutable_patterns<'a>(
-        &mut self,
-        patterns: impl Iterator<Item = (&'a ast::Pattern<'s>, Ty)>,
-        owner: &str,
-    ) -> Vec<Pattern>
-    where
-        's: 'a,
-    {
+    pub(super) fn irrefutable_patterns(&mut self, patterns: &[(&ast::Pattern<'s>, Ty)], owner: &str) -> Vec<Pattern> {
         let mut bindings = Bindings::default();
         let mut checked = Vec::new();
-        for (syntax, ty) in patterns {
+        for &(syntax, ty) in patterns {
             let pattern = self.pattern(syntax, ty, &mut bindings);
             if !bindings.has_errors {
                 self.require_irrefutable(&pattern, syntax, owner);

@@ -164,13 +164,8 @@ fn transparent(parts: &[Parts], payload: usize) -> Option<Layout> {
         inline(parts, first_code + niche_code(index, payload), |_| positions.next().expect("the range is endless"))
     };
     let variants = parts.iter().enumerate().map(&mut variant).collect();
-    (scalars.len() <= MAX_UNBOXED_SCALARS).then_some(Layout {
-        scalars,
-        niche,
-        compares_by_bits: true,
-        dispatch,
-        variants,
-    })
+    let layout = Layout { scalars, niche, compares_by_bits: true, dispatch, variants };
+    (layout.scalars.len() <= MAX_UNBOXED_SCALARS).then_some(layout)
 }
 
 /// Numbers the variants other than `payload` from zero.

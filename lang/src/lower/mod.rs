@@ -254,7 +254,7 @@ impl<'p, 's> Unit<'p, 's> {
         let (parameters, result) = self.signature(function, arguments);
         let symbol = self.schedule(name, &parameters, result, Task::Function(function, key.1.clone()));
         if self.program.functions[function].syntax.is_cold
-            && let SymbolKind::Function(Signature { attributes, .. }) = &mut self.module.context.symbols[symbol].kind
+            && let Some(Signature { attributes, .. }) = self.module.context.signature_mut(symbol)
         {
             (attributes.cold, attributes.no_inline) = (true, true);
         }

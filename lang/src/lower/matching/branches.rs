@@ -13,7 +13,7 @@ impl<'b> Matcher<'_, 'b, '_, '_, '_> {
         let (out, ty) = (&mut self.walker.out, self.parts[part].ty);
         let kinds = if ty == Ty::BOOL { 2 } else { out.unit.layout(ty).variants.len() };
         let is_complete = kinds > 0 && group.branches.len() == kinds;
-        let mut cases: Vec<_> = group.branches.iter().map(|branch| (branch.constructor, out.ir.add_block())).collect();
+        let mut cases: Vec<_> = group.branches.keys().map(|&constructor| (constructor, out.ir.add_block())).collect();
         let blocks: Vec<Block> = cases.iter().map(|case| case.1).collect();
         let others = (!is_complete && !group.others.0.is_empty()).then(|| out.ir.add_block());
         // Where nothing else can happen, the last case needs no test.
@@ -22,7 +22,7 @@ impl<'b> Matcher<'_, 'b, '_, '_, '_> {
             Some(default) => out.choose(ty, values, &cases, default),
             None => out.ir.unreachable(),
         }
-        let branches = blocks.into_iter().zip(group.branches.into_iter().map(|branch| branch.rows));
+        let branches = blocks.into_iter().zip(group.branches.into_values().map(|branch| branch.rows));
         for (block, rows) in branches.chain(others.map(|block| (block, group.others))) {
             self.walker.out.ir.switch_to(block);
             self.decide(rows.0, otherwise);

@@ -179,7 +179,7 @@ impl<'b> Matcher<'_, 'b, '_, '_, '_> {
     fn decide(&mut self, mut rows: VecDeque<Row<'b>>, otherwise: Option<Block>) {
         let mut loaded_here = Vec::new();
         while let Some(first) = rows.front() {
-            let Some(part) = first.next_part() else {
+            let Some(&(part, _)) = first.tests.first() else {
                 let row = rows.pop_front().expect("there is a first row");
                 if self.leave(row) {
                     continue;

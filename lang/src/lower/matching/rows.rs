@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Matcher, Part};
 use crate::hir::{Constructor, Expr, Pattern};
@@ -39,10 +40,6 @@ impl<'b> Row<'b> {
         }
     }
 
-    pub fn next_part(&self) -> Option<usize> {
-        self.tests.first().map(|test| test.0)
-    }
-
     fn size(&self) -> usize {
         self.tests.len() + self.bindings.len() + self.guard_size
     }
@@ -66,7 +63,6 @@ impl<'b> Rows<'b> {
 }
 
 pub struct Branch<'b> {
-    pub constructor: &'b Constructor,
     first_field: usize,
     pub rows: Rows<'b>,
 }
@@ -74,11 +70,10 @@ pub struct Branch<'b> {
 /// The rows that one test of a part deals with. No value takes two of its branches.
 #[derive(Default)]
 pub struct Group<'b> {
-    pub branches: Vec<Branch<'b>>,
+    pub branches: IndexMap<&'b Constructor, Branch<'b>, FxBuildHasher>,
     /// The rows for a value that takes no branch.
     pub others: Rows<'b>,
     others_size: usize,
-    by_constructor: FxHashMap<&'b Constructor, usize>,
     /// The branches on ints, as their low and high ends.
     ranges: BTreeMap<i64, i64>,
 }
@@ -90,9 +85,11 @@ impl<'b> Group<'b> {
         while let Some(mut row) = rows.pop_front() {
             let position = row.tests.iter().position(|test| test.0 == part);
             match position.map(|at| (at, row.tests[at].1)) {
-                None if group.is_tuple() => group.branches[0].rows.push(row),
+                None if matches!(group.branches.first(), Some((Constructor::Tuple, _))) => {
+                    group.branches[0].rows.push(row)
+                }
                 None if matcher.spend(group.branches.len() * (1 + row.size()) + 1) => {
-                    group.branches.iter_mut().for_each(|branch| branch.rows.push(row.clone()));
+                    group.branches.values_mut().for_each(|branch| branch.rows.push(row.clone()));
                     group.others_size += 1 + row.size();
                     group.others.push(row);
                 }
@@ -108,7 +105,7 @@ impl<'b> Group<'b> {
                     }
                 }
                 Some((at, Pattern::Test(constructor, fields))) if group.admit(matcher, part, constructor) => {
-                    let branch = &mut group.branches[group.by_constructor[constructor]];
+                    let branch = &mut group.branches[constructor];
                     row.tests.remove(at);
                     row.add(at, branch.first_field, fields);
                     branch.rows.push(row);
@@ -122,13 +119,9 @@ impl<'b> Group<'b> {
         (!group.branches.is_empty()).then_some(group)
     }
 
-    fn is_tuple(&self) -> bool {
-        matches!(&self.branches[..], [only] if *only.constructor == Constructor::Tuple)
-    }
-
     /// Makes sure of a branch for `constructor`, unless it overlaps another or costs too much.
     fn admit(&mut self, matcher: &mut Matcher, part: usize, constructor: &'b Constructor) -> bool {
-        if self.by_constructor.contains_key(constructor) {
+        if self.branches.contains_key(constructor) {
             return true;
         }
         let range = if let Constructor::Range(low, high) = *constructor { Some((low, high)) } else { None };
@@ -143,8 +136,7 @@ impl<'b> Group<'b> {
             let field = |(field, &ty)| Part { ty, source: Some((part, variant, field)), loaded: None };
             matcher.parts.extend(layout.variants[variant].fields.iter().enumerate().map(field));
         }
-        self.by_constructor.insert(constructor, self.branches.len());
-        self.branches.push(Branch { constructor, first_field, rows: self.others.clone() });
+        self.branches.insert(constructor, Branch { first_field, rows: self.others.clone() });
         true
     }
 }
