@@ -1,4 +1,4 @@
-; A cursor and its limit point into the middle and past the end of an array, which moves in every turn.
+; A cursor and its limit point into the middle and past the end of an array, which moves in every iteration.
 ; `sidle emit --stage statepoints` shows each paired with its base; `--stats` counts the derived pointers that moved.
 declare ptr addrspace(1) @sidle_alloc(i64, i64)
 declare void @sidle_gc()

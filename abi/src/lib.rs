@@ -3,6 +3,7 @@
 //! A value of reference type is one of three things: an object in the heap; a static object, which lies outside it and is
 //! left alone; or an *immediate*, which is any other value outside the heap, or one whose low three bits are not all zero.
 
+#![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod artifact;

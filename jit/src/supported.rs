@@ -18,7 +18,7 @@ use crate::select::{Hint, shape};
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 const MAX_STATIC_BYTES: u64 = 1 << 30;
 
-const KEPT_ALLOCA: &str = "an `alloca` in a loop cannot run if its address is stored or kept for the next turn; \
+const KEPT_ALLOCA: &str = "an `alloca` in a loop cannot run if its address is stored or kept for the next iteration; \
                            move it to the entry block, or allocate an object";
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -29,7 +29,7 @@ impl Thread<'_, '_> {
         if is_in_heap {
             self.check_access(object - WORD, WORD, Access::Read)?;
         }
-        // SAFETY: an object has a header, and the ranges are valid.
+        // SAFETY: `check_access` has probed both ranges and the header, and no safepoint has come since.
         unsafe {
             let is_text = is_in_heap && ((object - WORD) as *const Header).read_volatile().shape() == Shape::Bytes;
             if is_text || !(to ^ from).is_multiple_of(WORD) {

@@ -74,13 +74,13 @@ impl Machine for Thread<'_, '_> {
 
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
         let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly).map(|holder| Address(holder.address));
-        // SAFETY: a holder has a first word.
+        // SAFETY: `can_hold_weakly` says that the object has an aligned first word.
         Ok(holder.map_or(0, |holder| unsafe { self.mutator.get_weak(holder) }.0 as Word))
     }
 
     fn spawn(&mut self, closure: Word) -> Result<(), Stop> {
         let closure_with_code = self.object(closure)?.filter(|closure| closure.bytes >= WORD);
-        // SAFETY: the word is readable.
+        // SAFETY: `object` has found the payload readable, and it has at least one word.
         let entry =
             closure_with_code.map_or(0, |closure| unsafe { (closure.address as *const usize).read_unaligned() });
         self.start_thread(entry, closure)

@@ -50,7 +50,7 @@ impl Thread<'_, '_> {
     pub(super) fn byte_array(&self, reference: Word) -> Result<&[u8], Stop> {
         let address = reference as usize;
         if address.is_multiple_of(WORD) && self.is_always_mapped(address.wrapping_sub(WORD), WORD) {
-            // SAFETY: the word is readable.
+            // SAFETY: the address is aligned, and `is_always_mapped` covers the word before it.
             let header = unsafe { header_of(address) };
             if header.shape() == Shape::Bytes && self.is_always_mapped(address, header.length()) {
                 // SAFETY: the bytes are mapped, and nothing moves while this thread is borrowed.
@@ -86,7 +86,7 @@ impl Thread<'_, '_> {
             return Err(self.stale_pointer(address));
         }
         self.check_access(address - WORD, WORD, Access::Read)?;
-        // SAFETY: the word is readable.
+        // SAFETY: `holds` takes only aligned addresses, and `check_access` has probed the word before it.
         let header = unsafe { header_of(address) };
         let is_byte_array = header.shape() == Shape::Bytes;
         let bytes = if is_byte_array { header.length() } else { header.payload_words() * WORD };

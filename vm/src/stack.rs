@@ -123,7 +123,7 @@ impl Drop for SignalStack {
     fn drop(&mut self) {
         let current = signal_stack();
         if current.ss_sp as usize == self.0.addresses().start {
-            // SAFETY: a thread may do without one.
+            // SAFETY: disabling a signal stack hands the kernel no memory, and no handler is running on it.
             unsafe {
                 libc::sigaltstack(&libc::stack_t { ss_flags: libc::SS_DISABLE, ..current }, std::ptr::null_mut())
             };
@@ -178,7 +178,7 @@ mod tests {
     fn a_thread_without_a_signal_stack_gets_a_guarded_one() {
         let on_bare_thread = || {
             let none = libc::stack_t { ss_flags: libc::SS_DISABLE, ..signal_stack() };
-            // SAFETY: a thread may do without one.
+            // SAFETY: disabling a signal stack hands the kernel no memory, and no handler is running on it.
             unsafe { libc::sigaltstack(&none, std::ptr::null_mut()) };
             provide_signal_stack();
             let given = signal_stack();

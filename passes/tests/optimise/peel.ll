@@ -1,5 +1,5 @@
 ; passes: licm,loop-peel,dce
-; The second length may not be read before the first check, so the first turn reads it for all.
+; The second length may not be read before the first check, so the first iteration reads it for all.
 
 declare i64 @sidle_length(ptr addrspace(1))
 declare void @trap() noreturn cold

@@ -35,7 +35,7 @@ other:
   ret i64 %early
 }
 
-; The store is beside the load in one turn, but the next turn loads what it stored.
+; The store is beside the load in one iteration, but the next iteration loads what it stored.
 define i64 @next_turn(ptr %array, i64 %n) {
 entry:
   store i64 1, ptr %array

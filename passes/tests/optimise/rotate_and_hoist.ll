@@ -1,5 +1,5 @@
 ; passes: loop-rotate,licm
-; The product and the load that every turn makes leave the loop. The guarded division and the address stay.
+; The product and the load that every iteration makes leave the loop. The guarded division and the address stay.
 
 define i64 @f(ptr addrspace(1) %object, i64 %n, i64 %k) gc "statepoint-example" {
 entry:

@@ -1,5 +1,5 @@
 ; passes: loop-unroll,simplify,dce
-; The counted loop gets a copy with four turns and neither test. The search is doubled twice. The one with a call stays.
+; The counted loop gets a copy with four iterations and neither test. The search is doubled twice. The one with a call stays.
 
 declare void @work(i64)
 declare void @trap() noreturn cold

@@ -30,7 +30,7 @@ pub struct RuntimeOptions {
     /// Start stress at the Nth safepoint, to bisect
     #[arg(long, value_name = "N")]
     gc_stress_from: Option<u64>,
-    /// Check the roots, the heap and the remembered set around every collection
+    /// Check the stack maps, and the roots, the heap and the remembered set around every collection
     #[arg(long)]
     gc_verify: bool,
     /// Print a line for each collection

@@ -37,8 +37,8 @@ fn a_seed_gives_the_same_cases_with_any_number_of_jobs() {
         let summary = fuzz(&Sandbox::with(&[]), &format!("--seed 5 --cases 45 --jobs {jobs}")).err;
         summary.lines().filter_map(|line| Some(line.split_once(';')?.1.to_owned())).collect::<Vec<_>>()
     };
-    let alone = averages("1");
-    assert_eq!((alone.len(), &alone), (2, &averages("3")));
+    let serial = averages("1");
+    assert_eq!((serial.len(), &serial), (2, &averages("3")));
 }
 
 /// A search whose first worker is killed, which to the fuzzer is a crash.

@@ -132,7 +132,7 @@ fn bytes_at(data: &Value, line: u32) -> f64 {
     items(&data["sites"]).find(|site| site["line"] == line).map_or(0.0, |site| site["bytes"].as_f64().unwrap())
 }
 
-/// Each turn allocates 16 bytes on line 6 and 48 on line 7.
+/// Each iteration allocates 16 bytes on line 6 and 48 on line 7.
 fn churn(turns: u32, threads: u32) -> String {
     format!(
         "struct Small {{ a: int }}

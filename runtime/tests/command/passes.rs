@@ -96,7 +96,8 @@ define i32 @main() gc "statepoint-example" {
 #[test]
 fn the_interpreter_runs_expanded_barriers() {
     let ran = Sandbox::with(&[("stores.ll", STORES)]).sidle(&["validate", "--passes", "rs4gc,barriers", "stores.ll"]);
-    assert!(ran.status == Some(0) && ran.out.contains("ran 2 of those to their end"), "{}{}", ran.out, ran.err);
+    let said = ran.out + &ran.err;
+    assert!(ran.status == Some(0) && said.contains("ran 2 of those to their end"), "{said}");
 }
 
 #[test]

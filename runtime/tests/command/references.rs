@@ -1,4 +1,4 @@
-//! References that try to hide from the rewrite: in cycles that do not poll, and in crowds.
+//! References that try to hide from the rewrite: in cycles that do not poll, and among many long-lived values.
 
 use crate::sandbox::{STRESS_MODES, Sandbox, run_ir};
 
@@ -60,8 +60,9 @@ fn cycles_poll_without_a_gc_mark_and_in_statepoint_form() {
 }
 
 /// Each of the values is made by `make`, lives across the making of the others and an `invoke`, and is used by `read`.
-fn crowd(make: &str, read: &str) -> String {
-    let each = |text: &str| (0..CROWD).map(|index| text.replace('#', &index.to_string()) + "\n").collect::<String>();
+fn long_lived_values(make: &str, read: &str) -> String {
+    let each =
+        |text: &str| (0..LONG_LIVED).map(|index| text.replace('#', &index.to_string()) + "\n").collect::<String>();
     let ir = format!(
         r#"declare REF @sidle_alloc(i64, i64)
         declare void @sidle_gc()
@@ -91,10 +92,10 @@ fn crowd(make: &str, read: &str) -> String {
     ir.replace("REF", "ptr addrspace(1)")
 }
 
-const CROWD: usize = 500;
+const LONG_LIVED: usize = 500;
 
 #[test]
-fn a_crowd_of_any_kind_needs_few_relocates() {
+fn long_lived_values_of_any_kind_need_few_relocates() {
     let boxed = "%box# = call REF @box(i64 #)\n";
     let field = "%field# = getelementptr i8, REF %box#, i64 %eight";
     let kinds = [
@@ -116,12 +117,12 @@ fn a_crowd_of_any_kind_needs_few_relocates() {
                 .to_owned(),
         ),
     ];
-    let numbers: String = (0..CROWD).map(|number| format!("{number}\n")).collect();
+    let numbers: String = (0..LONG_LIVED).map(|number| format!("{number}\n")).collect();
     for (make, read) in kinds {
-        let ir = crowd(&make, &read);
+        let ir = long_lived_values(&make, &read);
         let listing = Sandbox::with(&[("a.ll", &ir)]).sidle(&["emit", "-O0", "--stage", "statepoints", "a.ll"]).out;
         let relocates = listing.matches("gc.relocate").count();
-        assert!((1..10 * CROWD).contains(&relocates), "{relocates} relocates for {make}");
+        assert!((1..10 * LONG_LIVED).contains(&relocates), "{relocates} relocates for {make}");
         run_ir(&ir, &["-O0", "--gc", "semispace", "--gc-stress=7"]).expect(0, &numbers, &[]);
     }
 }

@@ -7,7 +7,7 @@ fn each(count: usize, piece: impl Fn(usize) -> String) -> String {
 }
 
 /// Objects, numbers and views that are all made before any is used, and change in a loop.
-fn crowd(count: usize) -> String {
+fn long_lived_values(count: usize) -> String {
     let made =
         each(count, |i| format!("let mut a{i} = [{i}, 1]; let mut n{i} = arg_int(0, 2); let v{i} = &a{i}[1];\n"));
     let changed = each(count, |i| format!("a{i} = [a{i}[0] + n{i}]; n{i} += 1;\n"));
@@ -18,17 +18,17 @@ fn crowd(count: usize) -> String {
 }
 
 #[test]
-fn a_crowd_of_long_lived_values_keeps_them_all() {
+fn many_long_lived_values_are_all_kept() {
     let expected = format!("{}\n", (0..500).map(|i| (i + 5) + 4 + 1 + 1).sum::<usize>());
     for level in ["-O0", "-O2"] {
         for mode in STRESS_MODES {
-            run(&crowd(500), &[&[level], mode].concat()).expect(0, &expected, &[]);
+            run(&long_lived_values(500), &[&[level], mode].concat()).expect(0, &expected, &[]);
         }
     }
 }
 
 #[test]
-fn relocates_grow_in_proportion_to_a_crowd() {
+fn relocates_grow_in_proportion_to_long_lived_values() {
     let relocates = |count| {
         let (made, used) =
             (each(count, |i| format!("let a{i} = args();")), each(count, |i| format!("keep_alive(a{i});")));

@@ -21,7 +21,7 @@ fn with_host_action<T>(number: c_int, work: impl FnOnce(&mut Option<sigaction>) 
     let position = CAUGHT.iter().position(|&caught| caught == number).expect("the signal is one of these");
     // SAFETY: all zeroes is a valid set.
     let mut all: sigset_t = unsafe { mem::zeroed() };
-    // SAFETY: the set is valid.
+    // SAFETY: the set is an initialised local, which the call only fills.
     unsafe { libc::sigfillset(&mut all) };
     let mask = replace_mask(&all);
     let result = work(&mut HOST_ACTIONS.lock().expect("nothing panics under the lock")[position]);
@@ -31,7 +31,7 @@ fn with_host_action<T>(number: c_int, work: impl FnOnce(&mut Option<sigaction>) 
 
 fn replace_mask(mask: &sigset_t) -> sigset_t {
     let mut before = *mask;
-    // SAFETY: both sets are valid.
+    // SAFETY: both pointers come from references to initialised sets.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, mask, &mut before) };
     before
 }

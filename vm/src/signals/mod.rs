@@ -87,7 +87,7 @@ extern "C" fn handle(number: c_int, info: *mut siginfo_t, interrupted: *mut c_vo
 /// Makes the thread resume where its call into compiled code returns, unless a frame of Rust's is in the way.
 fn unwind(number: c_int, address: usize, registers: &mut Registers) -> bool {
     let Some(running) = RUNNING.get() else { return false };
-    // SAFETY: `catching` keeps them borrowed.
+    // SAFETY: `RUNNING` is set only while `catching` borrows the code, the context and the stack.
     let (code, context, stack) = unsafe { (&*running.code, &*running.context, &*running.stack) };
     let [instruction, stack_pointer, cursor] =
         [libc::REG_RIP, libc::REG_RSP, libc::REG_R14].map(|name| registers[name as usize] as usize);

@@ -1,4 +1,4 @@
-; A loop of few turns goes without a poll only if each turn is quick.
+; A loop of few iterations goes without a poll only if each iteration is quick.
 declare i64 @sidle_find_bytes(ptr addrspace(1), ptr addrspace(1), i64) "gc-leaf-function"
 
 define i64 @searches(ptr addrspace(1) %a) "gc-leaf-function" gc "statepoint-example" {

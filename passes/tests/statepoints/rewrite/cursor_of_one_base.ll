@@ -1,4 +1,4 @@
-; A cursor that stays in one object needs no base phi. Its base is listed, and is relocated only for the next turn.
+; A cursor that stays in one object needs no base phi. Its base is listed, and is relocated only for the next iteration.
 declare void @sidle_gc()
 declare void @use(ptr addrspace(1)) "gc-leaf-function"
 declare i1 @coin() "gc-leaf-function"

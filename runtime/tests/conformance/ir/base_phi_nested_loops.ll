@@ -1,5 +1,5 @@
 ; Phis and selects that merge only base pointers rotate through two nested loops.
-; They are their own bases, need no shadow phis, and must be copied in parallel on each edge.
+; They are their own bases, need no base phis, and must be copied in parallel on each edge.
 declare ptr addrspace(1) @sidle_alloc(i64, i64)
 declare void @sidle_gc()
 declare void @sidle_print_i64(i64)
