@@ -7,7 +7,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables};
-use sidle_ir::{Constant, Context, Function, Op, Type, Types, Value};
+use sidle_ir::{Constant, Context, Function, Intrinsic, Op, Type, Types, Value};
 
 use crate::statepoints::addresses::takes_addresses;
 use crate::statepoints::offsets::constant_step;
@@ -22,6 +22,12 @@ struct Slot {
     alloca: Value,
     offset: i64,
     ty: Type,
+}
+
+impl Slot {
+    fn end(self, types: &Types) -> i64 {
+        self.offset.saturating_add_unsigned(types.fixed_store_size(self.ty).unwrap_or(u64::MAX))
+    }
 }
 
 /// Turns all the private slots into SSA values, since a derived pointer may be copied from one to the next.
@@ -69,8 +75,8 @@ fn addresses(types: &Types, function: &Function, cfg: &Cfg, is_chosen: impl Fn(V
     addresses
 }
 
-/// The loads and stores of the wanted types, in those chosen allocas that are private: their address is used only to load
-/// and store, and no access covers just a part of a wanted slot.
+/// The loads and stores of the wanted types, in those chosen allocas that are private: their address is used only to load,
+/// store and zero, and no access covers just a part of a wanted slot. A `memset` is listed for each slot that it zeroes.
 fn private_accesses(
     context: &Context,
     function: &Function,
@@ -80,7 +86,7 @@ fn private_accesses(
 ) -> Vec<(Value, Slot)> {
     let types = &context.types;
     let addresses = addresses(types, function, cfg, is_chosen);
-    let (mut accesses, mut exposed) = (Vec::new(), EntitySet::new());
+    let (mut accesses, mut zeroings, mut exposed) = (Vec::new(), Vec::new(), EntitySet::new());
     for user in function.instructions().filter(|user| !addresses.contains_key(user)) {
         let data = &function[user];
         for (position, operand) in data.operands.iter().enumerate() {
@@ -88,6 +94,9 @@ fn private_accesses(
             match (&data.op, position) {
                 (Op::Load(_), 0) => accesses.push((user, Slot { alloca, offset, ty: data.ty })),
                 (Op::Store(_), 1) => accesses.push((user, Slot { alloca, offset, ty: function[data.operands[0]].ty })),
+                (_, 0) if let Some(bytes) = zeroed_bytes(function, user) => {
+                    zeroings.push((user, alloca, offset..offset.saturating_add(bytes)));
+                }
                 _ if context.callee_name(data).starts_with("llvm.lifetime") => {}
                 _ => _ = exposed.insert(alloca),
             }
@@ -103,15 +112,34 @@ fn private_accesses(
             exposed.insert(within[0].1.alloca);
         }
     }
-    accesses.retain(|(_, slot)| is_wanted(slot.ty) && !exposed.contains(slot.alloca));
+    accesses.retain(|(_, slot)| is_wanted(slot.ty));
+    let mut slots = Vec::from_iter(accesses.iter().map(|&(_, slot)| slot));
+    slots.dedup();
+    for (memset, alloca, zeroed) in zeroings {
+        let first = slots.partition_point(|slot| (slot.alloca, slot.end(types)) <= (alloca, zeroed.start));
+        for &slot in slots[first..].iter().take_while(|slot| slot.alloca == alloca && slot.offset < zeroed.end) {
+            exposed.extend((slot.offset < zeroed.start || slot.end(types) > zeroed.end).then_some(alloca));
+            accesses.push((memset, slot));
+        }
+    }
+    accesses.retain(|(_, slot)| !exposed.contains(slot.alloca));
+    accesses.sort_by_key(|(_, slot)| (slot.alloca, slot.offset));
     accesses
+}
+
+/// The length of a `memset` to zero, as the inliner leaves at the end of a callee's frame.
+fn zeroed_bytes(function: &Function, call: Value) -> Option<i64> {
+    let &[_, byte, length, is_volatile] = function[call].arguments() else { return None };
+    let is_plain = function[call].intrinsic() == Some(Intrinsic::Memset)
+        && [byte, is_volatile].iter().all(|&it| function.as_int(it) == Some(0));
+    function.as_unsigned(length).filter(|_| is_plain)?.try_into().ok()
 }
 
 /// Whether an access of a wanted type overlaps a different one. They are in order of offset.
 fn tears(types: &Types, accesses: &[(Value, Slot)], is_wanted: fn(Type) -> bool) -> bool {
     let (mut end_of_any, mut end_of_wanted) = (i64::MIN, i64::MIN);
     accesses.chunk_by(|left, right| left.1 == right.1).map(|same| same[0].1).any(|slot| {
-        let end = slot.offset.saturating_add_unsigned(types.fixed_store_size(slot.ty).unwrap_or(u64::MAX));
+        let end = slot.end(types);
         let overlaps = slot.offset < if is_wanted(slot.ty) { end_of_any } else { end_of_wanted };
         end_of_any = end_of_any.max(end);
         if is_wanted(slot.ty) {
@@ -124,17 +152,27 @@ fn tears(types: &Types, accesses: &[(Value, Slot)], is_wanted: fn(Type) -> bool)
 fn promote(function: &mut Function, cfg: &Cfg, accesses: &[(Value, Slot)]) {
     let mut variables = Variables::default();
     let mut accessed: FxHashMap<Value, Variable> = FxHashMap::default();
+    let mut zeroed: FxHashMap<Value, Vec<(Variable, Value)>> = FxHashMap::default();
     let mut emptied = EntitySet::new();
     for same in accesses.chunk_by(|left, right| left.1 == right.1) {
         let Slot { alloca, ty, .. } = same[0].1;
-        let variable = variables.declare(ty);
-        variables.write(variable, function[alloca].block.unwrap(), function.constant(ty, Constant::zero(ty)));
-        accessed.extend(same.iter().map(|&(access, _)| (access, variable)));
+        let (variable, zero) = (variables.declare(ty), function.constant(ty, Constant::zero(ty)));
+        variables.write(variable, function[alloca].block.unwrap(), zero);
+        for &(access, _) in same {
+            match function[access].op {
+                // It stays, for the bytes that are not promoted.
+                Op::Call(_) => zeroed.entry(access).or_default().push((variable, zero)),
+                _ => _ = accessed.insert(access, variable),
+            }
+        }
         emptied.insert(alloca);
     }
     let mut loaded = Substitution::default();
     for &block in cfg.reverse_postorder() {
         for value in function[block].instructions.clone() {
+            for &(variable, zero) in zeroed.get(&value).into_iter().flatten() {
+                variables.write(variable, block, zero);
+            }
             match (accessed.get(&value), &function[value].op) {
                 (Some(&variable), Op::Load(_)) => loaded.replace(value, variables.read(function, variable, block)),
                 (Some(&variable), _) => variables.write(variable, block, loaded.resolve(function[value].operands[0])),
