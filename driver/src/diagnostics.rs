@@ -18,9 +18,9 @@ const EXCERPT_MARGIN: usize = 50;
 
 pub fn render(input: &Input, diagnostics: &[Diagnostic], is_coloured: bool) -> String {
     let mut buffer = if is_coloured { Buffer::ansi() } else { Buffer::no_color() };
-    let file = SimpleFile::new(&input.name[..], &input.text[..]);
+    let files = Vec::from_iter(input.files().map(|file| SimpleFile::new(&file.name[..], &file.text[..])));
     for found in diagnostics.iter().take(MAX_SHOWN) {
-        show(&mut buffer, &file, found).expect("spans lie in the file");
+        show(&mut buffer, &files[usize::from(found.file)], found).expect("spans lie in the file");
     }
     let mut text = String::from_utf8_lossy(buffer.as_slice()).into_owned();
     if let unshown @ 1.. = diagnostics.len().saturating_sub(MAX_SHOWN) {

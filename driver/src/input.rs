@@ -1,8 +1,9 @@
 //! A user's file, and the IR that it gives: to run, to list, or only to look at.
 
+use std::ops::Range;
 use std::path::Path;
 
-use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, Type, Value, text};
+use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, TextPosition, Type, Value, text};
 use sidle_jit::Host;
 use sidle_passes::statepoints::{self, IllegalUse, Violation};
 
@@ -11,6 +12,8 @@ pub struct Input {
     pub name: String,
     pub text: String,
     pub language: Language,
+    /// Further files of IR, which make one module with this one.
+    pub links: Vec<Input>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +41,23 @@ impl Language {
 }
 
 impl Input {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, language: Language) -> Input {
+        Input { name: name.into(), text: text.into(), language, links: Vec::new() }
+    }
+
+    /// This file, and then those that are linked with it.
+    pub fn files(&self) -> impl Iterator<Item = &Input> {
+        std::iter::once(self).chain(&self.links)
+    }
+
+    fn span_at(&self, position: TextPosition) -> Range<usize> {
+        text::span_at(&self.files().nth(position.file.into()).expect("it was read from one of these").text, position)
+    }
+
+    pub fn error_at(&self, position: TextPosition, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.span_at(position), message).in_file(position.file)
+    }
+
     /// IR that can run, with a `main`.
     pub fn program(&self) -> Result<Module, Vec<Diagnostic>> {
         let module = match self.language {
@@ -63,7 +83,7 @@ impl Input {
     pub fn as_written(&self) -> Result<Module, Vec<Diagnostic>> {
         match self.language {
             Language::Source => sidle_lang::compile_any(&self.name, &self.text),
-            Language::Ir => text::read(&self.name, &self.text),
+            Language::Ir => text::read_linked(&Vec::from_iter(self.files().map(|it| (&it.name[..], &it.text[..])))),
         }
     }
 
@@ -85,8 +105,8 @@ impl Input {
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
-                let span = text::span_at(&self.text, module.context.symbols[main].position);
-                Err(vec![Diagnostic::new(span, "`@main` has the wrong type").with_help(ENTRY_HELP)])
+                let position = module.context.symbols[main].position;
+                Err(vec![self.error_at(position, "`@main` has the wrong type").with_help(ENTRY_HELP)])
             }
             _ => Ok(module),
         }
@@ -94,17 +114,17 @@ impl Input {
 
     /// Takes this file's IR, and refuses what breaks the reference rules or cannot run.
     pub fn made_runnable(&self, mut module: Module, host: &Host) -> Result<Module, Vec<Diagnostic>> {
-        let at = |position, message| Diagnostic::new(text::span_at(&self.text, position), message);
+        let at = |position, message| self.error_at(position, message);
         let broken =
             prepare(&mut module, host).into_iter().map(|rule| at(rule.position, rule.message).with_help(rule.help));
         let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();
-            uses.map(|found| describe_illegal_use(&self.text, function, &found))
+            uses.map(|found| describe_illegal_use(self, function, &found))
         });
         let mut errors: Vec<Diagnostic> = broken.chain(unsupported).chain(stale).take(MAX_IR_ERRORS).collect();
-        errors.sort_by_key(|error| error.span.start);
-        errors.dedup_by_key(|error| error.span.start);
+        errors.sort_by_key(|error| (error.file, error.span.start));
+        errors.dedup_by_key(|error| (error.file, error.span.start));
         if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
 }
@@ -123,9 +143,10 @@ const ENTRY_HELP: &str = "the entry is `define i32 @main()`";
 /// Placing an error in the text takes a scan of it.
 pub const MAX_IR_ERRORS: usize = 50;
 
-pub fn describe_illegal_use(text: &str, function: &Function, found: &IllegalUse) -> Diagnostic {
-    let span = |value: Value| text::span_at(text, function[value].position);
-    Diagnostic::new(span(found.user), "use of a pointer that was not relocated")
+pub fn describe_illegal_use(input: &Input, function: &Function, found: &IllegalUse) -> Diagnostic {
+    let span = |value: Value| input.span_at(function[value].position);
+    input
+        .error_at(function[found.user].position, "use of a pointer that was not relocated")
         .with_label("used here")
         .with_related(span(found.definition), "defined here")
         .with_related(span(found.safepoint), "its object may move here")

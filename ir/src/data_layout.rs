@@ -74,6 +74,18 @@ impl DataLayout {
         stated_or_natural(&self.vectors, bits)
     }
 
+    /// Whether the types that can run lie in memory alike under both.
+    pub(crate) fn agrees_with(&self, other: &DataLayout) -> bool {
+        let facts = |layout: &DataLayout| {
+            let integers = [1, 8, 16, 32, 64, 128].map(|bits| layout.scalar_align(Scalar::Int { bits }));
+            let floats = [32, 64].map(|bits| stated_or_natural(&layout.floats, bits));
+            let vectors = [32, 64, 128, 256, 512].map(|bits| layout.vector_align(bits));
+            let pointers = [0, 1].map(|space| layout.pointer(space));
+            (layout.is_big_endian, integers, floats, vectors, pointers, layout.least_struct_align)
+        };
+        facts(self) == facts(other)
+    }
+
     /// The address space that `addrspace("name")` stands for.
     pub(crate) fn space_named(&self, name: &str) -> Option<u16> {
         match name {

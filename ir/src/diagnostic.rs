@@ -5,7 +5,9 @@ use std::ops::Range;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub message: String,
-    /// Bytes of the file's text.
+    /// 0 for the program's own file; those that are linked with it count from 1.
+    pub file: u16,
+    /// Bytes of that file's text.
     pub span: Range<usize>,
     /// Shown under the span; may be empty.
     pub label: String,
@@ -16,7 +18,11 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(span: Range<usize>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), span, label: String::new(), related: Vec::new(), help: None }
+        Diagnostic { message: message.into(), file: 0, span, label: String::new(), related: Vec::new(), help: None }
+    }
+
+    pub fn in_file(self, file: u16) -> Diagnostic {
+        Diagnostic { file, ..self }
     }
 
     pub fn with_label(self, label: impl Into<String>) -> Diagnostic {

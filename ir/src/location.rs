@@ -51,8 +51,10 @@ impl LocationData {
 }
 
 /// A place in the IR text that a module was read from, counted from 1. The default means "not from text".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TextPosition {
+    /// For [`crate::Context::file_of`].
+    pub file: u16,
     pub line: u32,
     pub column: u32,
 }

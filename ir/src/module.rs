@@ -31,6 +31,8 @@ impl Module {
 pub struct Context {
     /// The file that the module was compiled or read from.
     pub file_name: String,
+    /// The files that were linked with that one.
+    pub linked_files: Vec<String>,
     pub types: Types,
     pub symbols: PrimaryMap<Symbol, SymbolData>,
     pub scopes: PrimaryMap<Scope, ScopeData>,
@@ -143,6 +145,28 @@ impl Context {
         let symbol = self.symbols.push(data);
         assert!(self.by_name.insert(name.to_owned(), symbol).is_none(), "@{name} is declared twice");
         symbol
+    }
+
+    /// `stem`, or else the first free name that adds a number to it.
+    pub fn fresh_name(&self, stem: &str) -> String {
+        let numbered = (self.symbols.len()..).map(|number| format!("{stem}.{number}"));
+        std::iter::once(stem.to_owned())
+            .chain(numbered)
+            .find(|name| self.lookup(name).is_none())
+            .expect("it is endless")
+    }
+
+    pub fn swap_names(&mut self, first: Symbol, second: Symbol) {
+        let names = [second, first].map(|symbol| self.symbols[symbol].name.clone());
+        for (symbol, name) in [first, second].into_iter().zip(names) {
+            self.symbols[symbol].name.clone_from(&name);
+            self.by_name.insert(name, symbol);
+        }
+    }
+
+    /// The name of the file that a position is in.
+    pub fn file_of(&self, position: TextPosition) -> &str {
+        position.file.checked_sub(1).map_or(&self.file_name, |index| &self.linked_files[usize::from(index)])
     }
 
     pub fn lookup(&self, name: &str) -> Option<Symbol> {

@@ -13,7 +13,7 @@ use sidle_vm::builtins::{Reader, System};
 use sidle_vm::{Runtime, Settings, StartError, Stop, Stopped};
 
 fn compile(name: &str, text: &str, level: Level) -> Artifact {
-    let input = Input { name: name.into(), text: text.into(), language: Language::of(name.as_ref()) };
+    let input = Input::new(name, text, Language::of(name.as_ref()));
     pipeline::lower(input.program().unwrap(), level).unwrap().generate(BarrierSpec::None, &Default::default()).unwrap()
 }
 

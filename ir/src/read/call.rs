@@ -194,6 +194,7 @@ impl<'a> Reader<'a> {
         let (callee, address) = self.callee(&site, fixed)?;
         // A statepoint cannot wrap inline assembly.
         site.attributes.understood.gc_leaf |= match site.target {
+            Target::Symbol(symbol) if self.declared_leaves.contains(symbol) => true,
             Target::Symbol(symbol) if address.is_some() => {
                 self.context.signature(symbol).is_some_and(|callee| callee.attributes.gc_leaf)
             }

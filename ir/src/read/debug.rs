@@ -49,7 +49,7 @@ impl Reader<'_> {
         let place = data.location.expand().map(|stated| body.function.locations[stated]).unwrap_or_else(|| {
             let scope = *body.text_scope.get_or_insert_with(|| {
                 let function = context.symbols[body.function.symbol].name.clone();
-                context.scopes.push(ScopeData::in_text(function, context.file_name.clone()))
+                context.scopes.push(ScopeData::in_text(function, context.file_of(data.position).to_owned()))
             });
             LocationData::new(scope, data.position.line, data.position.column)
         });

@@ -84,9 +84,10 @@ pub struct Lexer<'a> {
 const STOPS_SKIPPING: [bool; 256] = byte_set(b"{}\";/\n");
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Lexer<'a> {
+    pub fn new(text: &'a str, file: u16) -> Lexer<'a> {
         let end = text.len() - text.trim_start_matches('\u{feff}').len();
         let mut lexer = Lexer { text, end, line: 1, ..Lexer::default() };
+        lexer.position.file = file;
         lexer.advance();
         lexer
     }
@@ -99,7 +100,7 @@ impl<'a> Lexer<'a> {
         self.previous_end = self.end;
         self.skip_blanks();
         self.start = self.end;
-        self.position = TextPosition { line: self.line, column: (self.start - self.line_start + 1) as u32 };
+        (self.position.line, self.position.column) = (self.line, (self.start - self.line_start + 1) as u32);
         self.token = self.scan();
     }
 

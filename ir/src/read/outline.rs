@@ -1,26 +1,24 @@
 //! The first round: finds where each top-level definition stands, skipping function bodies at the speed of a scan.
 
-use super::lexer::{Lexer, Spelling, Token};
+use super::lexer::{Spelling, Token};
 use super::nodes::Numbered;
 use super::tokens::fail;
 use super::types::NamedType;
 use super::{Parsed, Reader};
+use crate::DataLayout;
 use crate::vocabulary::Kind;
-use crate::{DataLayout, Types};
 
 const TOP_LEVEL: &str = "a definition, such as `define`, `declare` or `@name = global`";
 
 impl<'a> Reader<'a> {
-    /// Returns where each function, global and alias starts, and how many lines it takes.
-    pub fn outline(&mut self) -> Parsed<Vec<(Lexer<'a>, u32)>> {
-        let mut symbols = Vec::new();
+    pub fn outline(&mut self) -> Parsed {
         loop {
             match self.token() {
-                Token::End => return Ok(symbols),
+                Token::End => return Ok(()),
                 Token::Global(_) | Token::Word("declare" | "define") => {
                     let start = self.lexer;
                     self.skip_definition()?;
-                    symbols.push((start, self.lexer.position.line - start.position.line));
+                    self.places.push((start, self.lexer.position.line - start.position.line));
                 }
                 Token::Local(name) => self.outline_type(name)?,
                 Token::Metadata(name) => self.outline_metadata(name)?,
@@ -122,9 +120,8 @@ impl<'a> Reader<'a> {
                 self.expect(b'=')?;
                 let (span, value) = (self.lexer.span(), self.string()?);
                 if what == "datalayout" {
-                    // No type has been read yet.
                     let layout = if value.is_empty() { Ok(DataLayout::default()) } else { value.parse() };
-                    self.context.types = Types::new(layout.or_else(|message| fail(span, message))?);
+                    self.data_layout = Some((span.clone(), layout.or_else(|message| fail(span, message))?));
                 }
             }
             _ => {

@@ -10,6 +10,8 @@ use super::{Parsed, Reader};
 use crate::vocabulary::Kind;
 use crate::{Attributes, CarriedSymbol, Constant, Function, Global, Linkage, Signature, Symbol, SymbolKind, Type};
 
+const UNNAMED: &str = "__unnamed_";
+
 /// What a name after `@` stands for.
 #[derive(Clone)]
 pub enum GlobalName<'a> {
@@ -144,14 +146,17 @@ impl<'a> Reader<'a> {
         let Token::Global(spelling) = place.token else { return fail(place.span(), "expected a name such as `@f`") };
         let name = spelling.name();
         let text = symbol_name(&name);
-        if self.globals.contains_key(&name) || self.context.lookup(&text).is_some() {
+        let is_own = |symbol: Symbol| self.context.symbols[symbol].position.file == place.position.file;
+        let is_taken_by_number = text.starts_with(UNNAMED) && self.context.lookup(&text).is_some_and(is_own);
+        if self.globals.contains_key(&name) || is_taken_by_number {
             return fail(place.span(), format!("@{name} is defined twice"));
         }
         Ok((name, text))
     }
 
+    /// If an earlier file has the name, the symbol gets another until the names are bound.
     fn declare(&mut self, start: Lexer, name: &str, linkage: Linkage, kind: SymbolKind, rest: CarriedSymbol) -> Symbol {
-        let symbol = self.context.declare(name, linkage, kind);
+        let symbol = self.context.declare(&self.context.fresh_name(name), linkage, kind);
         let data = &mut self.context.symbols[symbol];
         (data.position, data.carried) = (start.position, rest);
         symbol
@@ -333,6 +338,6 @@ impl<'a> Reader<'a> {
 pub fn symbol_name(name: &Name) -> String {
     match name {
         Name::Text(text) => text.to_string(),
-        Name::Number(number) => format!("__unnamed_{number}"),
+        Name::Number(number) => format!("{UNNAMED}{number}"),
     }
 }

@@ -23,7 +23,7 @@ pub fn add_function(map: &mut SourceMap, context: &Context, function: &Function,
     }
     let mut text_scope = None;
     let mut added: SecondaryMap<sidle_ir::Location, Option<u32>> = SecondaryMap::new();
-    for (offset, location, TextPosition { line, column }) in places {
+    for (offset, location, TextPosition { line, column, .. }) in places {
         let chain = std::iter::successors(location, |&inner| function.locations[inner].inlined_at);
         for new in Vec::from_iter(chain.take_while(|&each| added[each].is_none())).into_iter().rev() {
             let LocationData { scope, line, column, inlined_at, .. } = function.locations[new];
@@ -32,7 +32,10 @@ pub fn add_function(map: &mut SourceMap, context: &Context, function: &Function,
         }
         let in_text = (location.is_none() && line > 0).then(|| {
             let scope = *text_scope.get_or_insert_with(|| {
-                push(&mut map.scopes, Scope { function: symbol.name.clone(), file: context.file_name.clone() })
+                push(
+                    &mut map.scopes,
+                    Scope { function: symbol.name.clone(), file: context.file_of(symbol.position).to_owned() },
+                )
             });
             push(&mut map.locations, Location { scope, line, column, inlined_at: None })
         });

@@ -4,7 +4,7 @@ use sidle_ir::{
     Access, Builder, Callee, Constant, Context, Linkage, Module, Op, Signature, Symbol, SymbolData, SymbolKind, Type,
 };
 
-use super::{Sequence, add_zeroed_global, fresh_name};
+use super::{Sequence, add_zeroed_global};
 use crate::statepoints::Violation;
 
 /// The function that runs them, the first time that it is called. A module with none does not have it.
@@ -62,7 +62,7 @@ fn entries(context: &Context, data: &SymbolData) -> Option<Vec<(i64, Constant)>>
         (0..context.types.member_count(ty)).map(member).collect()
     };
     let list = global.initializer.as_ref()?;
-    if data.name == "llvm.global_ctors" {
+    if data.name.starts_with("llvm.global_ctors") {
         let entry = |(ty, entry): (Type, Constant)| match members(ty, &entry).as_deref() {
             Some([(_, Constant::Int(priority)), (_, function), ..]) => (*priority, function.clone()),
             _ => (0, Constant::Poison),
@@ -84,7 +84,7 @@ fn empty(context: &mut Context, list: Symbol) {
     let data = &mut context.symbols[list];
     data.carried.placement.retain(|clause| !clause.starts_with("section"));
     if let SymbolKind::Global(global) = &mut data.kind
-        && data.name == "llvm.global_ctors"
+        && data.name.starts_with("llvm.global_ctors")
         && let Some(entry) = context.types.member(global.ty, 0)
     {
         (global.ty, global.initializer) = (context.types.array(entry, 0), Some(Constant::Zero));
@@ -95,7 +95,7 @@ fn define(module: &mut Module, constructors: impl Iterator<Item = Symbol>) -> Sy
     let context = &mut module.context;
     let has_run = add_zeroed_global(context, "sidle.constructed", Type::I1);
     let kind = SymbolKind::Function(Signature::collected(&[], Type::Void));
-    let symbol = context.declare(&fresh_name(context, CONSTRUCTOR), Linkage::External, kind);
+    let symbol = context.declare(&context.fresh_name(CONSTRUCTOR), Linkage::External, kind);
     let mut builder = Builder::new(symbol, &[]);
     let (has_run, [first, exit]) =
         (builder.constant(Type::PTR, Constant::address_of(has_run)), [(); 2].map(|()| builder.add_block()));

@@ -44,15 +44,9 @@ pub fn expand_library_calls(module: &mut Module) {
     }
 }
 
-/// `stem`, or else the first free name that adds a number to it.
-fn fresh_name(context: &Context, stem: &str) -> String {
-    let numbered = (context.symbols.len()..).map(|number| format!("{stem}.{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(|name| context.lookup(name).is_none()).expect("it is endless")
-}
-
 fn add_zeroed_global(context: &mut Context, stem: &str, ty: Type) -> Symbol {
     let global = Global { ty, initializer: Some(Constant::zero(ty)), space: 0, constant: false, tag: 0 };
-    context.declare(&fresh_name(context, stem), Linkage::Internal, SymbolKind::Global(global))
+    context.declare(&context.fresh_name(stem), Linkage::Internal, SymbolKind::Global(global))
 }
 
 fn declared_callee<'a>(

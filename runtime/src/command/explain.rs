@@ -25,6 +25,6 @@ impl Explain {
         let (level, collector) = (self.compile.level, self.compile.collector);
         let page = sidle_pages::explain::page(&input, level, collector, spelling::of_compiler(level, collector));
         let page = page.map_err(|error| Failure::compiling(&input, error))?;
-        Output::open(&self.output, &self.file)?.write(&page).map(|()| 0)
+        Output::open(&self.output, &[&self.file])?.write(&page).map(|()| 0)
     }
 }

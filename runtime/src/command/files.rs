@@ -46,9 +46,9 @@ fn read_from(name: String, language: Language, source: impl Read) -> Result<Inpu
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
     match String::from_utf8(bytes) {
-        Ok(text) => Ok(Input { name, text, language }),
+        Ok(text) => Ok(Input::new(name, text, language)),
         Err(error) => {
-            let shown = Input { name, text: String::from_utf8_lossy(error.as_bytes()).into_owned(), language };
+            let shown = Input::new(name, String::from_utf8_lossy(error.as_bytes()).into_owned(), language);
             let at = error.utf8_error().valid_up_to();
             let found = Diagnostic::new(at..at, "this byte is not valid UTF-8").with_help("save the file as UTF-8");
             Err(Failure::compiling(&shown, vec![found].into()))

@@ -13,6 +13,7 @@ use sidle_gc::Config;
 use sidle_validate::modes::{Launcher, Mode, Ran};
 
 use super::failure::{BAD_INPUT, RUNTIME_FAULT, TRAPPED};
+use super::links::Links;
 use super::process::children::{self, Ended, OutputReader, Scratch};
 use super::process::interrupts;
 use super::replay::Replay;
@@ -36,6 +37,7 @@ pub struct Limits {
 pub struct RunCommand<'a> {
     pub limits: &'a Limits,
     pub file: &'a Path,
+    pub links: &'a Links,
     pub arguments: &'a [OsString],
     /// An earlier run to repeat.
     pub replay: Option<Replay>,
@@ -51,7 +53,7 @@ impl Launcher for RunCommand<'_> {
         let (mut command, stats) = (children::own_command(), Scratch::new()?);
         command.arg("run").args(mode.split(' ')).arg(format!("--heap-limit={heap_limit}"));
         command.arg("--stats-json").arg(stats.path()).args(self.replay.iter().flat_map(Replay::options));
-        command.arg("--").arg(self.file).args(self.arguments).stdin(Stdio::null());
+        command.args(self.links.words()).arg("--").arg(self.file).args(self.arguments).stdin(Stdio::null());
         let ended = children::run(&mut command, self.limits.timeout, Some(printed), KEPT_ERROR_BYTES)?;
         if interrupts::has_come() {
             return Err(io::ErrorKind::Interrupted.into());

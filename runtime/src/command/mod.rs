@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod fuzz;
 mod launcher;
+mod links;
 mod opt;
 mod options;
 mod output;
@@ -60,6 +61,8 @@ enum Command {
     Check {
         /// Sidle source, or IR if it ends in `.ll`
         file: PathBuf,
+        #[command(flatten)]
+        links: links::Links,
     },
     /// Print a stage of compilation
     Emit(emit::Emit),
@@ -113,8 +116,8 @@ impl Command {
         match self {
             Command::Run(run) => run.execute(),
             Command::Bench(bench) => bench.execute(),
-            Command::Check { file } => {
-                let input = files::read(&file)?;
+            Command::Check { file, links } => {
+                let input = links.join(files::read(&file)?)?;
                 input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))
             }
             Command::Fuzz(fuzz) => fuzz.execute(),

@@ -28,8 +28,9 @@ enum Kind {
 
 impl Output<'_> {
     /// From here on an interrupt waits, so that the file is never left half written.
-    pub fn open<'a>(path: &'a Path, program: &Path) -> Result<Output<'a>, Failure> {
-        if identity(fs::metadata(path)).is_some_and(|output| identity(fs::metadata(program)) == Some(output)) {
+    pub fn open<'a>(path: &'a Path, program: &[&Path]) -> Result<Output<'a>, Failure> {
+        let is_program = |output| program.iter().any(|file| identity(fs::metadata(file)) == Some(output));
+        if identity(fs::metadata(path)).is_some_and(is_program) {
             return Err(cannot_write(path, io::Error::other("it is the program")));
         }
         let is_same_file = |&stream: &i32| {

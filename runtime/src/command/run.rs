@@ -17,6 +17,7 @@ use sidle_vm::builtins::{Listener, Reader, System};
 use sidle_vm::{Outcome, Settings, Stop, Stopped};
 
 use super::failure::tell;
+use super::links::Links;
 use super::options::{CompileOptions, RuntimeOptions};
 use super::output::Output;
 use super::running::{Executable, Program, compile};
@@ -33,6 +34,8 @@ pub struct Run {
     /// The program's arguments; put those that start with `-` after `--`
     #[arg(value_name = "ARGS")]
     arguments: Vec<OsString>,
+    #[command(flatten)]
+    links: Links,
     #[command(flatten)]
     compile: CompileOptions,
     #[command(flatten)]
@@ -83,7 +86,8 @@ impl Run {
     }
 
     pub fn open_reports(&self) -> Result<Reports<'_>, Failure> {
-        let open = |path| Output::open(path, &self.file);
+        let program = Vec::from_iter(self.links.paths.iter().chain([&self.file]).map(PathBuf::as_path));
+        let open = |path| Output::open(path, &program);
         let (json, page) = (self.stats_json.as_deref().map(open).transpose()?, self.gc_report.as_deref().map(open));
         match (json, page.transpose()?) {
             (Some(json), Some(page)) if page.replaces(&json) => {
@@ -103,6 +107,7 @@ impl Run {
         let mut settings = self.runtime.settings(self.compile.collector)?;
         let heap = settings.heap.clone();
         let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
+        let input = self.links.join(input)?;
         let executable = compile(|| self.executable(&input, &heap).map_err(|error| Failure::compiling(&input, error)))?;
         let compile_time = started.elapsed();
         let Reports { json, page } = self.open_reports()?;
@@ -132,7 +137,8 @@ impl Run {
     /// The words that make this run again, for its page.
     fn command_line(&self, settings: &Settings) -> Vec<String> {
         let flags = [("--gc-log", self.runtime.gc_log), ("--perf-map", self.perf_map)];
-        let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned()).collect();
+        let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned());
+        let flags = flags.chain(self.links.words().map(|word| word.to_string_lossy().into_owned())).collect();
         let compiler = spelling::of_compiler(self.compile.level, self.compile.collector);
         let operands = [self.file.as_os_str()].into_iter().chain(self.arguments.iter().map(OsString::as_os_str));
         let operands = Vec::from_iter(operands.map(|word| word.to_string_lossy().into_owned()));

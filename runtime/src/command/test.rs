@@ -79,7 +79,13 @@ impl Test {
         // Running a program that cannot be read says why.
         let text = files::read(program).map(|input| input.text).unwrap_or_default();
         let output = fs::read(output_file(program).ok_or(io::ErrorKind::NotFound)?)?;
-        let launcher = RunCommand { limits: &self.limits, file: program, arguments: &[], replay: None };
+        let launcher = RunCommand {
+            limits: &self.limits,
+            file: program,
+            links: &Default::default(),
+            arguments: &[],
+            replay: None,
+        };
         Expectation::new(&text, output).check(&launcher)
     }
 }

@@ -11,6 +11,7 @@ use sidle_validate::validation::{Entry, LimitNames, validate};
 
 use super::failure::{FOUND_FAULT, UNFINISHED, tell};
 use super::launcher::{Limits, RunCommand};
+use super::links::Links;
 use super::process::interrupts;
 use super::replay::Replay;
 use super::{Failure, files};
@@ -32,12 +33,14 @@ pub struct Validate {
     #[arg(long, value_name = "N", default_value = "100000000")]
     fuel: u64,
     #[command(flatten)]
+    links: Links,
+    #[command(flatten)]
     limits: Limits,
 }
 
 impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
-        let input = files::read(&self.file)?;
+        let input = self.links.join(files::read(&self.file)?)?;
         let module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
         if !self.arguments.is_empty() && module.context.lookup("main").is_none() {
             return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));
@@ -53,7 +56,13 @@ impl Validate {
         interrupts::defer();
         let report = validate(&input, &module, &self.passes.concat(), &entry, |record| {
             let replay = Some(Replay::new(&input.text, record)?);
-            Ok(RunCommand { limits: &self.limits, file: &self.file, arguments: &self.arguments, replay })
+            Ok(RunCommand {
+                limits: &self.limits,
+                file: &self.file,
+                links: &self.links,
+                arguments: &self.arguments,
+                replay,
+            })
         });
         tell(&report.to_string());
         Ok(match (report.has_faults(), report.is_unfinished()) {

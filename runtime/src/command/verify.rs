@@ -66,8 +66,7 @@ fn json_entry(context: &Context, (function, uses): &Verdict) -> Json {
 
 fn report(input: &Input, verdicts: &[Verdict]) -> String {
     let found = verdicts.iter().flat_map(|(function, uses)| uses.iter().map(move |found| (function, found)));
-    let shown =
-        found.clone().take(MAX_IR_ERRORS).map(|(function, found)| describe_illegal_use(&input.text, function, found));
+    let shown = found.clone().take(MAX_IR_ERRORS).map(|(function, found)| describe_illegal_use(input, function, found));
     let count_in =
         |(function, _): &Verdict| function.instructions().filter(|&value| function[value].is_statepoint()).count();
     let summary = match (found.count(), verdicts.iter().map(count_in).sum::<usize>()) {

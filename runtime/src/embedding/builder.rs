@@ -168,7 +168,7 @@ impl Builder {
     /// assert!(error.to_string().contains("a.sid:1:17"));
     /// ```
     pub fn compile(&self, file_name: &str, source: &str) -> Result<Runtime, Error> {
-        self.load(Input { name: file_name.into(), text: source.into(), language: Language::Source })
+        self.load(Input::new(file_name, source, Language::Source))
     }
 
     /// Compiles IR in LLVM's text, after the checks of `sidle run`. It needs no `@main`.
@@ -193,7 +193,7 @@ impl Builder {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub unsafe fn compile_ir(&self, file_name: &str, text: &str) -> Result<Runtime, Error> {
-        self.load(Input { name: file_name.into(), text: text.into(), language: Language::Ir })
+        self.load(Input::new(file_name, text, Language::Ir))
     }
 
     /// Compiles IR from the [builder](ir). It gets the same checks as text, and an error shows the module's text.

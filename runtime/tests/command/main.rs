@@ -8,6 +8,7 @@ mod fuzz;
 mod input_output;
 mod interrupts;
 mod limits;
+mod links;
 mod long_strings;
 mod machine_code;
 mod manual;

@@ -97,7 +97,7 @@ impl Case {
     }
 
     fn text(&self, text: String, language: Language) -> Program {
-        Program::Text(Input { name: self.file_name(), text, language })
+        Program::Text(Input::new(self.file_name(), text, language))
     }
 }
 

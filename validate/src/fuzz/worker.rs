@@ -42,7 +42,7 @@ pub fn serve(stages: &dyn Stages) -> io::Result<()> {
                 Request::Replay { name, text, passes } => {
                     let passes: Vec<_> = passes.iter().filter_map(|name| sidle_passes::find_pass(name)).collect();
                     let language = Language::of(Path::new(&name));
-                    judge(stages, Program::Text(Input { name, text, language }), &passes)
+                    judge(stages, Program::Text(Input::new(name, text, language)), &passes)
                 }
             };
             send(&mut &channel, &verdict)?;

@@ -16,8 +16,13 @@ pub fn source_frames(context: &Context, function: &Function, value: Value) -> Ve
     let position = [function[value].position, symbol.position].into_iter().find(|position| position.line > 0);
     match (function[value].location.expand(), position) {
         (Some(location), _) => function.inlined_frames(location).map(frame).collect(),
-        (None, Some(TextPosition { line, column })) => {
-            vec![SourceFrame { function: symbol.name.clone(), file: context.file_name.clone(), line, column }]
+        (None, Some(position @ TextPosition { line, column, .. })) => {
+            vec![SourceFrame {
+                function: symbol.name.clone(),
+                file: context.file_of(position).to_owned(),
+                line,
+                column,
+            }]
         }
         (None, None) => Vec::new(),
     }

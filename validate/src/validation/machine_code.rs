@@ -10,7 +10,7 @@ use super::Report;
 
 pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
     let place = |position: sidle_ir::TextPosition| {
-        format!("{}:{}:{}", module.context.file_name, position.line, position.column)
+        format!("{}:{}:{}", module.context.file_of(position), position.line, position.column)
     };
     if let Some(broken) = broken_rules.first() {
         return report

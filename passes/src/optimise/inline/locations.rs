@@ -14,7 +14,7 @@ impl TextScopes {
         for function in &module.functions {
             let symbol = &context.symbols[function.symbol];
             if symbol.position != TextPosition::default() {
-                let scope = ScopeData::in_text(symbol.name.clone(), context.file_name.clone());
+                let scope = ScopeData::in_text(symbol.name.clone(), context.file_of(symbol.position).to_owned());
                 scopes[function.symbol] = context.scopes.push(scope).into();
             }
         }
@@ -23,7 +23,7 @@ impl TextScopes {
 
     /// The place in the text of an instruction of `home`.
     fn place(&self, home: Symbol, data: &ValueData, inlined_at: Option<Location>) -> Option<LocationData> {
-        let (scope, TextPosition { line, column }) = (self.0[home].expand()?, data.position);
+        let (scope, TextPosition { line, column, .. }) = (self.0[home].expand()?, data.position);
         (line > 0).then_some(LocationData { inlined_at, ..LocationData::new(scope, line, column) })
     }
 }

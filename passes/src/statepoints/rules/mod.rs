@@ -51,7 +51,7 @@ pub fn check_rules(module: &Module) -> Vec<Violation> {
 }
 
 fn in_order(mut found: Vec<Violation>) -> Vec<Violation> {
-    found.sort_by_key(|violation| (violation.position.line, violation.position.column));
+    found.sort_by_key(|violation| violation.position);
     found.dedup();
     found
 }
