@@ -8,6 +8,13 @@
 //! The image may lie at any multiple of its alignment, since its parts reach each other by 32-bit distances that are
 //! already filled in. What is left to a loader is whole words: relocations and imports. An offset counts from the start
 //! of the code, or of the segment, that it lies in.
+//!
+//! An *addition* to a running runtime has an image that encloses the one before, so it reaches that by distances too.
+//!
+//! ```text
+//! image   | data | earlier data | earlier code | stubs | watermark stubs | functions |
+//!         0                     origin         code_start
+//! ```
 
 use std::ops::Range;
 
@@ -21,12 +28,20 @@ pub const PAGE: usize = 4096;
 /// The length of a [watermark stub](Artifact::watermark_stubs).
 pub const WATERMARK_STUB_BYTES: usize = 8;
 
+/// The largest alignment in an addition, which cannot choose where the image lies.
+pub const MAX_ADDED_ALIGNMENT: usize = 2 << 20;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Artifact {
     pub file_name: String,
+    /// What an addition was linked to follow. Only one that follows nothing has the stubs that all share.
+    pub follows: Extent,
+    /// Where the first artifact's code is in the image.
+    pub origin: u32,
     /// The globals that threads share. Its alignment is that of the whole image.
     pub data: Segment,
-    /// The `thread_local` globals, of which each thread has a copy outside the image.
+    /// The `thread_local` globals, of which each thread has a copy outside the image. Their offsets and their size count
+    /// the earlier ones too.
     pub thread_locals: Segment,
     /// Where the code is in the image.
     pub code_start: u32,
@@ -37,7 +52,7 @@ pub struct Artifact {
     pub imports: Vec<(u32, Import)>,
     /// By ascending offset.
     pub functions: Vec<Function>,
-    /// The embedder's functions, by the index that [`Helper::CallHost`] is given.
+    /// The embedder's functions. After the earlier ones, they are in the order of the index that [`Helper::CallHost`] gets.
     pub host_functions: Vec<HostFunction>,
     /// All the code before the first function, by ascending offset.
     pub stubs: Vec<Stub>,
@@ -59,6 +74,16 @@ pub struct Artifact {
     /// Every store of a root outside the heap marks its [card](crate::CARDS).
     pub marks_cards: bool,
     pub source_map: SourceMap,
+}
+
+/// The bytes that a runtime's artifacts take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    /// Below the origin.
+    pub data: u32,
+    /// From the origin on.
+    pub code: u32,
+    pub thread_locals: u32,
 }
 
 /// Globals and their initial values.
@@ -169,6 +194,12 @@ pub struct Safepoint {
 }
 
 impl Artifact {
+    /// What this artifact and the earlier ones take together.
+    pub fn extent(&self) -> Extent {
+        let code = self.code_start - self.origin + self.code.len() as u32;
+        Extent { data: self.origin, code, thread_locals: self.thread_locals.bytes as u32 }
+    }
+
     /// The index of the function whose instructions hold this offset.
     pub fn function_at(&self, offset: u32) -> Option<usize> {
         let index = self.functions.partition_point(|function| function.code.end <= offset);

@@ -2,6 +2,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod append_only;
 pub mod backtrace;
 pub mod builtins;
 mod cards;
@@ -27,19 +28,20 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use sidle_abi::Artifact;
 use sidle_gc::{Collection, Heap, Sample, Stats};
 
-pub use code::Code;
+pub use append_only::AppendOnly;
+pub use code::{Code, Unit};
 pub use handles::{HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
-pub use loader::{LoadError, load};
+pub use loader::{LoadError, load, load_with_room};
 pub use main_thread::MainThread;
 pub use stop::{Stop, Stopped};
 pub use thread::{Thread, Work};
 pub use thread_group::CallResult;
 
 use crate::builtins::{System, Word};
-use objects::StaticObjects;
 use roots::Roots;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
@@ -63,12 +65,11 @@ impl Settings {
     pub const SIZES: RangeInclusive<usize> = 4 << 10..=16 << 40;
 }
 
-/// A compiled module with its heap.
+/// Compiled code with its heap.
 pub struct Runtime {
     roots: Arc<Roots>,
     heap: Arc<Heap>,
     always_mapped: Range<usize>,
-    static_objects: StaticObjects,
     system: System,
     host_functions: Option<Arc<dyn HostFunctions>>,
     stack_bytes: Option<usize>,
@@ -93,17 +94,25 @@ pub enum StartError {
 
 impl Runtime {
     pub fn new(code: Code, system: System, settings: Settings) -> Result<Runtime, StartError> {
-        if !code.artifact().barrier.serves(settings.heap.collector.barrier_spec()) {
+        if !code.units()[0].artifact.barrier.serves(settings.heap.collector.barrier_spec()) {
             return Err(StartError::Barrier);
         }
         let Settings { heap, stack_bytes, on_collection, on_sample, host_functions } = settings;
         let under_stress = heap.stress.is_some();
         signals::install();
-        let static_objects = objects::static_objects(&code);
         let roots = Arc::new(Roots::new(code, on_collection, on_sample, under_stress));
         let heap = Heap::new(heap, roots.clone())?;
         let always_mapped = heap.always_mapped();
-        Ok(Runtime { roots, heap, always_mapped, static_objects, system, host_functions, stack_bytes, under_stress })
+        Ok(Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress })
+    }
+
+    /// Loads an addition, beside code that was [loaded with room](load_with_room). Threads may run and collect meanwhile.
+    /// If it fails, nothing has changed.
+    pub fn add(&self, artifact: Artifact) -> Result<&Unit, LoadError> {
+        if !artifact.barrier.serves(self.code().units()[0].artifact.barrier) {
+            return Err(LoadError::Barrier);
+        }
+        self.roots.add(artifact)
     }
 
     pub fn handles(&self) -> &Arc<HandleTable> {
@@ -130,7 +139,7 @@ impl Runtime {
 
     /// Calls `main` on this thread, and flushes what it printed. The threads that it starts end with it.
     pub fn run_main(&self) -> Result<Outcome, StartError> {
-        let functions = &self.code().artifact().functions;
+        let functions = &self.code().units()[0].artifact.functions;
         let main = functions.iter().position(|function| function.name == "main").expect("a program has a main");
         let mut main_thread = MainThread::new(self)?;
         let result = self.enter(&mut main_thread, &mut |thread| thread.call(main, &[]));

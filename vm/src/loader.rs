@@ -3,11 +3,18 @@
 use std::io;
 
 use sidle_abi::Artifact;
-use sidle_abi::artifact::{Import, PAGE};
+use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE};
 
-use crate::code::Code;
-use crate::mapping::OpenMapping;
+use crate::code::{Code, Unit};
+use crate::mapping::{self, Image};
 use crate::{entry_points, helpers};
+
+/// The address space that is set aside for additions: this much for their code, and as much for their data.
+const ROOM_BYTES: usize = 1 << 30;
+/// Where address space is limited, each room takes at most this share of it.
+const ADDRESS_SPACE_SHARE: usize = 32;
+/// Each thread has this share of a room for their `thread_local` globals.
+const THREAD_LOCAL_SHARE: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -15,29 +22,68 @@ pub enum LoadError {
     Memory(#[from] io::Error),
     #[error("the program calls @{0}, which this runtime does not have")]
     UnknownBuiltin(String),
+    #[error("the code was not linked to follow what this runtime has")]
+    OutOfOrder,
+    #[error("the code lacks the write barrier that this collector needs")]
+    Barrier,
+    #[error("the runtime has no room for more {0}; the limit is {1} bytes")]
+    Full(&'static str, usize),
 }
 
 /// Each load has globals of its own. An artifact is trusted as an executable is: nothing checks what its code does.
-pub fn load(mut artifact: Artifact) -> Result<Code, LoadError> {
-    let code_start = artifact.code_start;
-    let mut image = OpenMapping::new(code_start as usize + artifact.code.len(), artifact.data.alignment)?;
-    let image_start = image.start();
-    image.fill(&artifact.data, image_start);
-    // A page of padding is zero already, and takes no memory unless it is written.
-    for (offset, page) in (code_start..).step_by(PAGE).zip(artifact.code.chunks(PAGE)) {
-        if page.iter().any(|&byte| byte != 0) {
-            image.write(offset, page);
-        }
+pub fn load(artifact: Artifact) -> Result<Code, LoadError> {
+    load_first(artifact, 0, 0)
+}
+
+/// Like [`load`], with room for [additions](crate::Runtime::add).
+pub fn load_with_room(artifact: Artifact) -> Result<Code, LoadError> {
+    load_first(artifact, ROOM_BYTES.min(sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE), MAX_ADDED_ALIGNMENT)
+}
+
+fn load_first(artifact: Artifact, room: usize, alignment: usize) -> Result<Code, LoadError> {
+    let Extent { data, code, thread_locals } = artifact.extent();
+    let image = Image::reserve(data as usize + room, code as usize + room, artifact.data.alignment.max(alignment))?;
+    let thread_locals =
+        (thread_locals as usize + room / THREAD_LOCAL_SHARE, artifact.thread_locals.alignment.max(alignment));
+    let code = Code::new(image, thread_locals, &artifact);
+    add(&code, artifact)?;
+    Ok(code)
+}
+
+/// If it fails, the code is as it was.
+pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadError> {
+    let (image, extent, mut loaded) = (&code.image, artifact.extent(), code.extent.lock());
+    if artifact.follows != *loaded {
+        return Err(LoadError::OutOfOrder);
     }
-    for offset in &artifact.code_relocations {
-        image.relocate(code_start + offset, image_start);
+    let needs = [
+        ("globals", extent.data, image.data.len()),
+        ("code", extent.code, image.code.len()),
+        ("`thread_local` globals", extent.thread_locals, code.thread_local_bytes),
+    ];
+    if let Some(&(what, _, room)) = needs.iter().find(|&&(_, needed, room)| needed as usize > room) {
+        return Err(LoadError::Full(what, room));
     }
-    for (offset, import) in &artifact.imports {
-        image.write(code_start + offset, &address_of(import)?.to_le_bytes());
+    let bind = |(offset, import): &(u32, Import)| Ok((*offset, address_of(import)?));
+    let mut words = artifact.imports.iter().map(bind).collect::<Result<Vec<_>, LoadError>>()?;
+    let image_start = image.data.end - artifact.origin as usize;
+    words.extend(artifact.code_relocations.iter().map(|&offset| (offset, image_start)));
+    let write_code = |to: &mut [u8]| {
+        // A page of padding is zero already, and takes no memory unless it is written.
+        let pages = to.chunks_mut(PAGE).zip(artifact.code.chunks(PAGE));
+        pages.filter(|(_, page)| page.iter().any(|&byte| byte != 0)).for_each(|(to, page)| to.copy_from_slice(page));
+        words.iter().for_each(|&(offset, address)| mapping::add_to_word(&mut to[offset as usize..], address));
+    };
+    image.extend_data(image_start)?;
+    // SAFETY: the artifact lies within the image and beyond all that is loaded, and `loaded` keeps other threads out.
+    unsafe {
+        image.extend_code(image_start + artifact.code_start as usize, artifact.code.len(), write_code)?;
+        mapping::fill(image_start, &artifact.data, image_start);
     }
+    *loaded = extent;
     // The image has the only copy that is needed from here on.
     (artifact.code, artifact.data.contents, artifact.data.relocations) = Default::default();
-    Ok(Code::new(artifact, image.seal(code_start)?))
+    Ok(code.publish(artifact, image_start))
 }
 
 fn address_of(import: &Import) -> Result<usize, LoadError> {

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustc_hash::FxHashMap;
 use sidle_abi::artifact::StaticObject;
 use sidle_abi::{Header, Shape, WORD};
 use sidle_gc::Address;
@@ -10,7 +9,6 @@ use sidle_gc::Address;
 use super::signals::{self, Access};
 use super::thread::Thread;
 use crate::builtins::Word;
-use crate::code::Code;
 use crate::stop::Stop;
 
 #[derive(Clone, Copy)]
@@ -21,17 +19,6 @@ pub struct Object {
     pub is_byte_array: bool,
     /// Whether it starts with an untraced word that may be written.
     pub can_hold_weakly: bool,
-}
-
-/// A module's static objects, by address.
-pub type StaticObjects = FxHashMap<usize, Object>;
-
-pub fn static_objects(code: &Code) -> StaticObjects {
-    let place = |&StaticObject { offset, bytes, is_byte_array, can_hold_weakly }: &StaticObject| {
-        let address = code.data_start() + offset as usize;
-        (address, Object { address, bytes: bytes as usize, is_byte_array, can_hold_weakly })
-    };
-    code.artifact().static_objects.iter().map(place).collect()
 }
 
 /// Another thread may be adding an identity hash to it.
@@ -80,7 +67,13 @@ impl Thread<'_, '_> {
     pub(super) fn object(&self, reference: Word) -> Result<Option<Object>, Stop> {
         let address = reference as usize;
         if !self.runtime.heap.holds(Address(address)) {
-            return Ok(self.runtime.static_objects.get(&address).copied());
+            let placed = |&StaticObject { bytes, is_byte_array, can_hold_weakly, .. }| Object {
+                address,
+                bytes: bytes as usize,
+                is_byte_array,
+                can_hold_weakly,
+            };
+            return Ok(self.runtime.code().static_object_at(address).map(placed));
         }
         if self.runtime.under_stress && self.runtime.heap.is_vacated(Address(address)) {
             return Err(self.stale_pointer(address));

@@ -1,16 +1,19 @@
 //! Shows the collector the roots: globals, thread-locals, an embedder's handles, and what each frame's stack map lists.
 
+use std::collections::VecDeque;
 use std::io;
 use std::iter;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use sidle_abi::ThreadContext;
+use sidle_abi::{Artifact, ThreadContext};
 use sidle_gc::{Address, Collection, Host, RootVisitor, Sample, Slot};
 
 use super::{HandleTable, Listener, Profiler};
 use crate::cards::SetCards;
-use crate::code::{Code, Frame, ThreadLocals};
+use crate::code::{Code, Frame, ThreadLocals, Unit};
+use crate::loader::{self, LoadError};
+use crate::mapping;
 
 /// Returning through a watermark is a mispredicted jump, so most frames get none. Stress tries nearly all.
 const FRAMES_PER_WATERMARK: usize = 64;
@@ -22,7 +25,7 @@ const ROOTS_PER_FRAME: usize = 16;
 pub struct Roots {
     pub code: Code,
     pub handles: Arc<HandleTable>,
-    thread_locals: Mutex<Vec<Weak<ThreadLocals>>>,
+    globals: Mutex<Globals>,
     /// The cards that were set when this pass over the roots began, if it may skip the others.
     set_cards: Mutex<Option<SetCards>>,
     on_collection: Vec<Listener>,
@@ -32,13 +35,50 @@ pub struct Roots {
     last_walked: Mutex<Option<usize>>,
 }
 
+/// The roots of all units together, so that a collection does not go through the units.
+#[derive(Default)]
+struct Globals {
+    without_cards: Offsets,
+    with_cards: Offsets,
+    /// The indices of the units that give a `thread_local` global an initial value.
+    initialising_units: Vec<usize>,
+    thread_locals: Vec<Weak<ThreadLocals>>,
+}
+
+/// Both ascend.
+#[derive(Default)]
+struct Offsets {
+    /// From the start of [`Code::data_range`].
+    shared: VecDeque<u32>,
+    thread_local: Vec<u32>,
+}
+
+impl Globals {
+    fn add(&mut self, code: &Code, index: usize) {
+        let Unit { artifact, data_start, .. } = &*code.units()[index];
+        let offsets = if artifact.marks_cards { &mut self.with_cards } else { &mut self.without_cards };
+        let start = (data_start - code.data_range().start) as u32;
+        artifact.data.roots.iter().rev().for_each(|root| offsets.shared.push_front(start + root));
+        offsets.thread_local.extend(&artifact.thread_locals.roots);
+        if !artifact.thread_locals.contents.is_empty() {
+            self.initialising_units.push(index);
+            for locals in self.thread_locals.iter().filter_map(Weak::upgrade) {
+                // SAFETY: the loader has found room for the globals, and none of the unit's code has run.
+                unsafe { mapping::fill(locals.start, &artifact.thread_locals, *data_start) };
+            }
+        }
+    }
+}
+
 impl Roots {
     pub fn new(code: Code, on_collection: Vec<Listener>, on_sample: Option<Profiler>, under_stress: bool) -> Roots {
         let frames_per_watermark = if under_stress { FRAMES_PER_WATERMARK_UNDER_STRESS } else { FRAMES_PER_WATERMARK };
+        let mut globals = Globals::default();
+        globals.add(&code, 0);
         Roots {
             code,
             handles: Arc::default(),
-            thread_locals: Mutex::default(),
+            globals: Mutex::new(globals),
             set_cards: Mutex::default(),
             on_collection,
             on_sample,
@@ -47,20 +87,44 @@ impl Roots {
         }
     }
 
-    /// The `thread_local` globals of a new thread, which are roots until they are dropped.
+    /// The new roots refer to nothing in the heap, so they may appear between two passes of a collection.
+    pub fn add(&self, artifact: Artifact) -> Result<&Unit, LoadError> {
+        let mut globals = self.globals.lock();
+        let unit = loader::add(&self.code, artifact)?;
+        globals.add(&self.code, self.code.units().len() - 1);
+        Ok(unit)
+    }
+
+    /// The `thread_local` globals of a new thread, if there can be any. They are roots until they are dropped.
     pub fn new_thread_locals(&self) -> io::Result<Option<Arc<ThreadLocals>>> {
-        Ok(self.code.thread_locals()?.map(Arc::new).inspect(|new| {
-            let mut all = self.thread_locals.lock();
-            all.retain(|each| each.strong_count() > 0);
-            all.push(Arc::downgrade(new));
-        }))
+        if self.code.thread_local_bytes == 0 {
+            return Ok(None);
+        }
+        let new = Arc::new(ThreadLocals::new(self.code.thread_local_bytes, self.code.thread_local_alignment)?);
+        let Globals { initialising_units, thread_locals, .. } = &mut *self.globals.lock();
+        for unit in initialising_units.iter().map(|&index| &self.code.units()[index]) {
+            // SAFETY: the memory is new, and has room for the globals of every unit.
+            unsafe { mapping::fill(new.start, &unit.artifact.thread_locals, unit.data_start) };
+        }
+        if thread_locals.len() == thread_locals.capacity() {
+            thread_locals.retain(|each| each.strong_count() > 0);
+        }
+        thread_locals.push(Arc::downgrade(&new));
+        Ok(Some(new))
     }
 
     /// Visits a table of roots, or just the parts whose cards are set. Those stay set while they refer to young objects.
     /// `roots` are ascending offsets.
-    fn visit_table<'s>(&self, visitor: &mut RootVisitor<'_>, roots: &[u32], slot: impl Fn(&u32) -> Slot<'s>) {
-        let (set_cards, Some((first, last))) = (self.set_cards.lock(), roots.first().zip(roots.last())) else { return };
-        let Some((cards, set_cards)) = self.code.cards().zip(set_cards.as_ref()) else {
+    fn visit_table<'s>(
+        &self,
+        visitor: &mut RootVisitor<'_>,
+        roots: &[u32],
+        has_cards: bool,
+        slot: impl Fn(&u32) -> Slot<'s>,
+    ) {
+        let Some((first, last)) = roots.first().zip(roots.last()) else { return };
+        let set_cards = self.set_cards.lock();
+        let Some((cards, set_cards)) = self.code.cards().zip(set_cards.as_ref()).filter(|_| has_cards) else {
             visit_all(visitor, roots, slot);
             return;
         };
@@ -93,13 +157,16 @@ unsafe impl Host for Roots {
         *self.set_cards.lock() = self.code.cards().filter(|_| visitor.young_only()).map(|cards| cards.take());
         // SAFETY: the artifact's offsets lie within the module's data, or within thread-locals that are held meanwhile.
         let slots_from = |start: usize| move |&offset: &u32| unsafe { Slot::new(Address(start + offset as usize)) };
-        let (globals, in_data) = (&self.code.artifact().data.roots, slots_from(self.code.data_start()));
-        match self.code.cards() {
-            Some(_) => self.visit_table(visitor, globals, in_data),
-            None => globals.iter().map(in_data).for_each(|slot| visitor.base(slot)),
+        let (globals, in_data) = (self.globals.lock(), slots_from(self.code.data_range().start));
+        globals.without_cards.shared.iter().map(in_data).for_each(|slot| visitor.base(slot));
+        for part in <[_; 2]>::from(globals.with_cards.shared.as_slices()) {
+            self.visit_table(visitor, part, true, in_data);
         }
-        for locals in self.thread_locals.lock().iter().filter_map(Weak::upgrade) {
-            self.visit_table(visitor, &self.code.artifact().thread_locals.roots, slots_from(locals.start));
+        for (offsets, has_cards) in [(&globals.without_cards, false), (&globals.with_cards, true)] {
+            let threads = if offsets.thread_local.is_empty() { &[][..] } else { &globals.thread_locals };
+            for locals in threads.iter().filter_map(Weak::upgrade) {
+                self.visit_table(visitor, &offsets.thread_local, has_cards, slots_from(locals.start));
+            }
         }
         self.handles.visit(visitor);
     }
@@ -118,7 +185,8 @@ unsafe impl Host for Roots {
             let stays_young = visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived);
             for table in &frame.map.tables {
                 let start = frame.start_of(table);
-                self.visit_table(visitor, &table.offsets, |&offset| slot(start + offset as usize));
+                let has_cards = self.code.unit_at(frame.return_address).is_some_and(|it| it.0.artifact.marks_cards);
+                self.visit_table(visitor, &table.offsets, has_cards, |&offset| slot(start + offset as usize));
             }
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 watermarks.clear();
@@ -138,7 +206,7 @@ unsafe impl Host for Roots {
     }
 
     fn describe_root(&self, slot: Address) -> Option<String> {
-        if self.code.artifact().data.roots.iter().any(|&at| self.code.data_start() + at as usize == slot.0) {
+        if self.code.data_range().contains(&slot.0) {
             return Some("a global".into());
         }
         // SAFETY: the world has stayed stopped since that walk, so the thread is still attached.

@@ -72,7 +72,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         self.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
 
-    /// `function` is an index into the artifact's functions.
+    /// `function` is a number, as [`Unit::first_function`](crate::Unit::first_function) is.
     pub fn call(&mut self, function: usize, arguments: &[Word]) -> CallResult {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
         let context: *const ThreadContext = self.context();
@@ -94,9 +94,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let (group, code, monitors) = (self.group, self.runtime.code(), &self.runtime.system.monitors);
         let (stack, most_threads) =
             Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
-        let takes_closure = |&index: &usize| code.artifact().functions[index].signature.parameters == [Kind::Ref];
-        let function = code.function_starting_at(entry).filter(takes_closure);
-        let function =
+        let function = code.function_starting_at(entry).filter(|(_, signature)| signature.parameters == [Kind::Ref]);
+        let (function, _) =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
         let thread_locals = self.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
         let number = monitors.thread_starts(most_threads)?;

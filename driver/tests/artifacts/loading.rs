@@ -48,7 +48,7 @@ fn one_artifact_runs_at_two_addresses_with_globals_of_its_own_at_each() {
     let relocations = [&artifact.code_relocations, &artifact.data.relocations, &artifact.thread_locals.relocations];
     assert!(relocations.iter().all(|words| !words.is_empty()));
     let (first, second) = (start(artifact.clone()), start(artifact));
-    assert_ne!(first.code().data_start(), second.code().data_start());
+    assert_ne!(first.code().data_range(), second.code().data_range());
     assert_eq!([&first, &first, &second].map(run), [Ok(10), Ok(20), Ok(10)]);
     drop(first);
     assert_eq!(run(&second), Ok(20));

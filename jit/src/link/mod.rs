@@ -54,6 +54,7 @@ pub fn link(
         file_name: context.file_name.clone(),
         data: segment(Storage::Shared),
         thread_locals: segment(Storage::ThreadLocal),
+        origin: code_start,
         code_start,
         globals: shared.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect(),
         static_objects: data::static_objects(context, layout),

@@ -70,6 +70,6 @@ impl Runtime {
 
 impl fmt::Debug for Runtime {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Runtime").field("file", &self.runtime.code().artifact().file_name).finish()
+        out.debug_struct("Runtime").field("file", &self.runtime.code().units()[0].artifact.file_name).finish()
     }
 }

@@ -1,18 +1,17 @@
 //! Calls into compiled code and out to host functions, whose words pass through the thread context.
 
 use sidle_abi::ThreadContext;
-use sidle_abi::artifact::Function;
 use sidle_abi::builtins::Kind;
 use sidle_abi::convention::{Class, Convention, Passed};
 
 use super::Code;
 
 impl Code {
-    /// Runs the function of this index on the stack that ends at `stack_top`. Arguments and results are one word for
+    /// Runs the function of this number on the stack that ends at `stack_top`. Arguments and results are one word for
     /// each scalar. Returns `None` if the runtime unwound it.
     ///
     /// # Safety
-    /// `thread` must be this thread's, set up for this stack, and with any [`Self::thread_locals`].
+    /// `thread` must be this thread's, set up for this stack, and with any `thread_local` globals.
     /// The arguments must suit the function, and the IR must be free of undefined behaviour.
     pub(crate) unsafe fn call(
         &self,
@@ -21,26 +20,25 @@ impl Code {
         function: usize,
         arguments: &[u64],
     ) -> Option<Vec<u64>> {
-        let Function { signature, code, .. } = &self.artifact.functions[function];
+        let (address, signature) = &self.functions[function];
         write_words(thread, Convention::arguments(), &signature.parameters, arguments);
-        thread.globals_start.set(self.data_start());
-        thread.globals_end.set(self.data_start() + self.artifact.data.bytes);
+        thread.globals_start.set(self.image.data.start);
+        thread.globals_end.set(self.image.data.end);
         thread.cards.set(self.cards.address());
         // SAFETY: `Artifact::enter` gives the stub this signature, and the loader made it executable.
-        let enter: extern "C" fn(&ThreadContext, usize, usize) =
-            unsafe { std::mem::transmute(self.address_of(self.artifact.enter)) };
-        enter(thread, self.address_of(code.start), stack_top);
+        let enter: extern "C" fn(&ThreadContext, usize, usize) = unsafe { std::mem::transmute(self.enter) };
+        enter(thread, *address, stack_top);
         (thread.unwinding.get() == 0).then(|| read_words(thread, Convention::results(), &signature.results))
     }
 
     /// The arguments of the host function of this index, which `thread` has just called.
     pub(crate) fn arguments(&self, thread: &ThreadContext, function: usize) -> Vec<u64> {
-        read_words(thread, Convention::arguments(), &self.artifact.host_functions[function].signature.parameters)
+        read_words(thread, Convention::arguments(), &self.host_functions[function].parameters)
     }
 
     /// Sets what that function returns.
     pub(crate) fn set_results(&self, thread: &ThreadContext, function: usize, results: &[u64]) {
-        write_words(thread, Convention::results(), &self.artifact.host_functions[function].signature.results, results);
+        write_words(thread, Convention::results(), &self.host_functions[function].results, results);
     }
 }
 

@@ -9,21 +9,38 @@ use sidle_abi::stack_map::{Root, RootTable, StackMap};
 use sidle_abi::{Artifact, ThreadContext, WORD};
 
 use super::Code;
+use crate::append_only::AppendOnly;
 
 /// This many bytes of code hold the end of at most one call: a direct one has five bytes, and an indirect one loads its
 /// target first.
 const STEP: usize = 4;
 
-/// Finds a stack map from a return address with no search. An entry is 1 + the map's index, or 0 for none.
-pub(super) struct MapIndex(Vec<u32>);
+/// The entry of a watermark stub.
+const WATERMARK: u32 = u32::MAX;
+
+/// A watermark stub is a `jmp` of this length, which ends in its distance.
+const JUMP_BYTES: usize = 5;
+
+/// Finds a stack map from a return address with no search, however many units there are.
+#[derive(Default)]
+pub(super) struct MapIndex {
+    /// One for each step from the origin: 1 + the index of a map, [`WATERMARK`], or 0 for neither.
+    entries: AppendOnly<u32>,
+    maps: AppendOnly<StackMap>,
+}
 
 impl MapIndex {
-    pub fn new(artifact: &Artifact) -> MapIndex {
-        let mut entries = vec![0; artifact.safepoints.last().map_or(0, |last| last.return_offset as usize / STEP + 1)];
-        for safepoint in &artifact.safepoints {
-            entries[safepoint.return_offset as usize / STEP] = 1 + safepoint.map;
+    /// Takes the maps of an artifact whose code is this far from the origin.
+    pub fn add(&self, artifact: &mut Artifact, start: usize) {
+        let (first_entry, first_map) = (self.entries.len(), self.maps.len() as u32);
+        let entry_of = |offset: usize| (start + offset) / STEP - first_entry;
+        let mut entries = vec![0; artifact.safepoints.last().map_or(0, |it| entry_of(it.return_offset as usize) + 1)];
+        for (index, safepoint) in artifact.safepoints.iter().enumerate() {
+            entries[entry_of(safepoint.return_offset as usize)] = 1 + first_map + safepoint.map;
+            entries[entry_of(artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES)] = WATERMARK;
         }
-        MapIndex(entries)
+        self.maps.append(std::mem::take(&mut artifact.stack_maps));
+        self.entries.append(entries);
     }
 }
 
@@ -59,12 +76,20 @@ impl Code {
     /// `link` must be such a place, on a stack that stays stopped while the frames are used.
     #[inline]
     pub(crate) unsafe fn frames(&self, mut link: usize) -> impl Iterator<Item = Frame<'_>> {
+        let (origin, entries, maps) = (self.image.code.start, &self.map_index.entries[..], &self.map_index.maps[..]);
+        let entry_at = move |address: usize| entries.get(address.wrapping_sub(origin) / STEP).copied();
+        let map_at = move |address| maps.get((entry_at(address)? as usize).wrapping_sub(1));
         std::iter::from_fn(move || {
             // SAFETY: the first link holds a return address, and a map's frame size leads from each to the next.
             let stored = unsafe { *(link as *const usize) };
-            let (return_address, map, has_watermark) = match self.map_at(stored) {
+            let (return_address, map, has_watermark) = match map_at(stored) {
                 Some(map) => (stored, map, false),
-                None => self.behind_watermark(stored).and_then(|real| Some((real, self.map_at(real)?, true)))?,
+                None if entry_at(stored)? == WATERMARK => {
+                    // SAFETY: the entry says that a stub is there, and code can be read.
+                    let real = unsafe { target_of_jump(stored) };
+                    (real, map_at(real)?, true)
+                }
+                None => return None,
             };
             let stack_pointer = link + WORD;
             link = stack_pointer + map.frame_bytes as usize;
@@ -77,23 +102,18 @@ impl Code {
     /// # Safety
     /// The frame comes from [`Self::frames`], and its stack is still stopped.
     pub(crate) unsafe fn set_watermark(&self, frame: &Frame<'_>) {
-        let safepoint = self.offset_of(frame.return_address).and_then(|offset| self.artifact.safepoint_at(offset));
-        let stub = safepoint.expect("a frame is at a safepoint") * WATERMARK_STUB_BYTES;
+        let (unit, offset) = self.unit_at(frame.return_address).expect("a frame is in the code");
+        let stub = unit.artifact.safepoint_at(offset).expect("a frame is at a safepoint") * WATERMARK_STUB_BYTES;
         let link = (frame.stack_pointer - WORD) as *mut usize;
         // SAFETY: the frame's callee has its return address at `link`, and the stub jumps to that return address.
-        unsafe { *link = self.address_of(self.artifact.watermark_stubs) + stub };
+        unsafe { *link = unit.address_of(unit.artifact.watermark_stubs) + stub };
     }
+}
 
-    #[inline]
-    fn map_at(&self, return_address: usize) -> Option<&StackMap> {
-        let entry = *self.map_index.0.get(return_address.wrapping_sub(self.start) / STEP)?;
-        self.artifact.stack_maps.get((entry as usize).wrapping_sub(1))
-    }
-
-    /// The return address that a watermark stub jumps to; `None` if `address` is no such stub's.
-    #[inline]
-    fn behind_watermark(&self, address: usize) -> Option<usize> {
-        let stub = address.wrapping_sub(self.address_of(self.artifact.watermark_stubs)) / WATERMARK_STUB_BYTES;
-        Some(self.address_of(self.artifact.safepoints.get(stub)?.return_offset))
-    }
+/// # Safety
+/// A watermark stub starts at this address.
+unsafe fn target_of_jump(stub: usize) -> usize {
+    let end = stub + JUMP_BYTES;
+    // SAFETY: the distance is the stub's last four bytes.
+    end.wrapping_add_signed(unsafe { (end as *const i32).sub(1).read_unaligned() } as isize)
 }

@@ -1,90 +1,155 @@
-//! An artifact that has been loaded: where its parts are, and where an address in it came from.
+//! The artifacts that a runtime has loaded: where their parts are, and where an address in them came from.
+//!
+//! They share one image, so that one range holds all code and another all globals. More may be added while threads run,
+//! and nothing is ever removed, so reading takes no lock, and a signal handler may do it.
 
 mod calls;
 mod frames;
 mod perf_map;
 
-use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
 use sidle_abi::Artifact;
+use sidle_abi::artifact::{Extent, Signature, StaticObject};
 use sidle_abi::source_map::SourceFrame;
 
+use crate::append_only::AppendOnly;
 use crate::cards::Cards;
-use crate::mapping::{Mapping, OpenMapping};
+use crate::mapping::Image;
+pub use crate::mapping::ThreadLocals;
 pub use frames::Frame;
 use frames::MapIndex;
 
 pub struct Code {
-    artifact: Artifact,
-    image: Mapping,
-    /// The address of the code's first byte.
-    start: usize,
+    pub(crate) image: Image,
+    /// How much of the image is used. The loader holds this while it adds to it.
+    pub(crate) extent: Mutex<Extent>,
+    /// The room that each thread has for its `thread_local` globals, and the alignment of that room.
+    pub(crate) thread_local_bytes: usize,
+    pub(crate) thread_local_alignment: usize,
+    /// In the order of loading, so by ascending code and descending data.
+    units: AppendOnly<Arc<Unit>>,
+    /// The address and the signature of each function, numbered through all units.
+    functions: AppendOnly<(usize, Signature)>,
+    host_functions: AppendOnly<Signature>,
     map_index: MapIndex,
+    /// The addresses of [`Artifact::enter`] and [`Artifact::unwind`].
+    enter: usize,
+    unwind: usize,
     cards: Cards,
+    marks_cards: AtomicBool,
 }
 
-/// One thread's copies of the `thread_local` globals.
-pub type ThreadLocals = Mapping;
+/// One artifact, in its place.
+pub struct Unit {
+    /// Without its code and its shared data, which are in the image, and its stack maps, which are in the index.
+    pub artifact: Artifact,
+    /// The address of its shared globals, which start its image.
+    pub data_start: usize,
+    /// The address of its code.
+    start: usize,
+    /// The number of its first function.
+    pub first_function: usize,
+}
 
 impl Code {
-    pub(crate) fn new(artifact: Artifact, image: Mapping) -> Code {
-        let start = image.start + artifact.code_start as usize;
-        Code { map_index: MapIndex::new(&artifact), artifact, image, start, cards: Cards::new() }
-    }
-
-    /// What was loaded, without the code and the shared data, which are in the image.
-    pub fn artifact(&self) -> &Artifact {
-        &self.artifact
-    }
-
-    /// The address of the shared globals, which start the image.
-    pub fn data_start(&self) -> usize {
-        self.image.start
-    }
-
-    pub(crate) fn cards(&self) -> Option<&Cards> {
-        self.artifact.marks_cards.then_some(&self.cards)
-    }
-
-    /// New copies of the `thread_local` globals, if the module has any.
-    pub(crate) fn thread_locals(&self) -> io::Result<Option<ThreadLocals>> {
-        let segment = &self.artifact.thread_locals;
-        if segment.bytes == 0 {
-            return Ok(None);
+    /// An empty image, for `first` to be loaded into.
+    pub(crate) fn new(image: Image, thread_locals: (usize, usize), first: &Artifact) -> Code {
+        let [enter, unwind] = [first.enter, first.unwind].map(|offset| image.code.start + offset as usize);
+        Code {
+            image,
+            extent: Mutex::default(),
+            thread_local_bytes: thread_locals.0,
+            thread_local_alignment: thread_locals.1,
+            units: AppendOnly::default(),
+            functions: AppendOnly::default(),
+            host_functions: AppendOnly::default(),
+            map_index: MapIndex::default(),
+            enter,
+            unwind,
+            cards: Cards::new(),
+            marks_cards: false.into(),
         }
-        let mut copies = OpenMapping::new(segment.bytes, segment.alignment)?;
-        copies.fill(segment, self.image.start);
-        Ok(Some(copies.finish()))
     }
 
-    /// The index of the function that starts at this address.
-    pub(crate) fn function_starting_at(&self, address: usize) -> Option<usize> {
-        let offset = self.offset_of(address)?;
-        self.artifact.function_at(offset).filter(|&index| self.artifact.functions[index].code.start == offset)
+    /// Makes known an artifact that the loader has put in the image.
+    pub(crate) fn publish(&self, mut artifact: Artifact, data_start: usize) -> &Unit {
+        let (start, first_function) = (data_start + artifact.code_start as usize, self.functions.len());
+        self.map_index.add(&mut artifact, start - self.image.code.start);
+        let functions = artifact.functions.iter().map(|it| (start + it.code.start as usize, it.signature.clone()));
+        self.functions.append(functions.collect());
+        self.host_functions.append(artifact.host_functions.iter().map(|it| it.signature.clone()).collect());
+        self.marks_cards.fetch_or(artifact.marks_cards, Relaxed);
+        self.units.append(vec![Arc::new(Unit { artifact, data_start, start, first_function })]);
+        self.units.last().expect("it was just added")
+    }
+
+    /// In the order of loading. There is at least one.
+    pub fn units(&self) -> &[Arc<Unit>] {
+        &self.units
+    }
+
+    /// Where all compiled code lies, now and later.
+    pub fn code_range(&self) -> Range<usize> {
+        self.image.code.clone()
+    }
+
+    /// Where all shared globals lie, now and later. Every word of it can be read.
+    pub fn data_range(&self) -> Range<usize> {
+        self.image.data.clone()
+    }
+
+    /// The one unit whose code may hold this address, and the address's offset in that code.
+    pub fn unit_at(&self, address: usize) -> Option<(&Unit, u32)> {
+        let units = self.units();
+        let unit = units[..units.partition_point(|unit| unit.start <= address)].last()?;
+        Some((unit, (address - unit.start).try_into().ok()?))
+    }
+
+    pub(crate) fn static_object_at(&self, address: usize) -> Option<&StaticObject> {
+        let units = self.units();
+        let unit = units.get(units.partition_point(|unit| unit.data_start > address))?;
+        let (objects, offset) = (&unit.artifact.static_objects, u32::try_from(address - unit.data_start).ok()?);
+        Some(&objects[objects.binary_search_by_key(&offset, |object| object.offset).ok()?])
+    }
+
+    /// `None` unless some of the code marks them.
+    pub(crate) fn cards(&self) -> Option<&Cards> {
+        self.marks_cards.load(Relaxed).then_some(&self.cards)
+    }
+
+    /// The number and the signature of the function that starts at this address.
+    pub(crate) fn function_starting_at(&self, address: usize) -> Option<(usize, &Signature)> {
+        let functions = &self.functions[..];
+        let number = functions.binary_search_by_key(&address, |&(start, _)| start).ok()?;
+        Some((number, &functions[number].1))
     }
 
     /// Where the return address is, for an instruction that faulted with this stack pointer. `None` outside the
-    /// module's functions.
+    /// compiled functions.
     pub(crate) fn link_at(&self, instruction: usize, stack_pointer: usize) -> Option<usize> {
-        let function = self.artifact.function_at(self.offset_of(instruction)?)?;
-        Some(stack_pointer + self.artifact.functions[function].frame_bytes as usize)
+        let (Unit { artifact, .. }, offset) = self.unit_at(instruction)?;
+        Some(stack_pointer + artifact.functions[artifact.function_at(offset)?].frame_bytes as usize)
     }
 
     /// Where a signal handler may resume a thread, with its context in `r15`, to make [`Self::call`] return.
     pub(crate) fn unwind_address(&self) -> usize {
-        self.address_of(self.artifact.unwind)
+        self.unwind
     }
 
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.
     pub fn source_frames(&self, address: usize) -> Vec<SourceFrame> {
-        self.offset_of(address).map_or_else(Vec::new, |offset| self.artifact.source_frames(offset))
+        self.unit_at(address).map_or_else(Vec::new, |(unit, offset)| unit.artifact.source_frames(offset))
     }
+}
 
-    fn address_of(&self, offset: u32) -> usize {
+impl Unit {
+    /// The address of an offset in its code.
+    pub fn address_of(&self, offset: u32) -> usize {
         self.start + offset as usize
-    }
-
-    fn offset_of(&self, address: usize) -> Option<u32> {
-        address.wrapping_sub(self.start).try_into().ok()
     }
 }
