@@ -121,6 +121,8 @@ pub enum Helper {
     Poll,
     StackOverflow,
     FlushRemembered,
+    /// `() -> (address, stack_pointer)`: where a throw from this call goes on.
+    FindLanding,
     /// `(unused, index)`: calls a [`HostFunction`], whose arguments and results are in the context.
     CallHost,
     /// Stands for a declared function that has no definition and is called through its address.

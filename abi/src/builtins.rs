@@ -24,6 +24,8 @@ macro_rules! with_builtins {
             NoReturn trap(message: Ref) -> Void, "Traps: prints the message and a backtrace, and exits with status 70";
             NoReturn trap_bounds(index: Int, length: Int) -> Void, "Traps for an index out of bounds";
             NoReturn trap_slice(from: Int, to: Int, length: Int) -> Void, "Traps for a slice out of bounds";
+            NoReturn throw(value: Ref) -> Void,
+                "Unwinds to the nearest `invoke`. With none, it traps with `uncaught exception`";
             Safepoint format_float(number: Float, precision: Int) -> Ref,
                 "A float's text; the shortest exact one if the precision is negative";
             Lengthy is_float(string: Ref) -> Int, "Whether a string is a float";
@@ -84,7 +86,7 @@ pub enum Effect {
     Leaf,
     /// A leaf whose result may differ from run to run.
     Varies,
-    /// A leaf that ends the program.
+    /// A leaf that ends the program, or unwinds.
     NoReturn,
 }
 
@@ -104,6 +106,12 @@ pub const BUILTINS: &[Builtin] = with_builtins!(table);
 
 /// The built-in that the compiler calls before a write that could tear a root.
 pub const VACATE: &str = "sidle_vacate";
+
+/// The one built-in that unwinds. Its function in the runtime is what happens if nothing catches the throw.
+pub const THROW: &str = "sidle_throw";
+
+/// The personality of a function whose landing pads catch every throw. Nothing calls it.
+pub const PERSONALITY: &str = "sidle_personality";
 
 /// The row for a symbol, and its index.
 pub fn find(name: &str) -> Option<(usize, &'static Builtin)> {

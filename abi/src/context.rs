@@ -55,4 +55,6 @@ pub struct ThreadContext {
     pub saved_floats: [Cell<u64>; 16],
     /// Arguments and results that do not fit in registers. No safepoint falls between their store and their load.
     pub extra_words: [Cell<u64>; MAX_EXTRA_WORDS],
+    /// What this thread threw last. It is no root: a landing pad reads it before any safepoint.
+    pub thrown: Cell<usize>,
 }

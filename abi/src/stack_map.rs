@@ -41,6 +41,8 @@ pub struct StackMap {
     pub leaf: bool,
     /// Some roots are in allocas, which a callee may write to.
     pub has_alloca_roots: bool,
+    /// The call is an invoke, and a throw goes on this many bytes from its return address.
+    pub landing_pad: Option<i32>,
     pub bases: Vec<Root>,
     pub tables: Vec<RootTable>,
     /// Each derived pointer, with a place in `bases` that holds its base.

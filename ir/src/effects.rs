@@ -59,6 +59,7 @@ impl IntrinsicKind {
             NewRecord | NewArray { .. } => (Effect::Writes, PointerUse::Inspect, true),
             Poll => (Effect::Pinned, PointerUse::Inspect, true),
             KeepAlive => (Effect::Pinned, PointerUse::Inspect, false),
+            Caught => (Effect::Removable, PointerUse::Inspect, false),
             ThreadState => (Effect::Writes, PointerUse::Inspect, false),
             ReadHeader => (Effect::MayTrap, PointerUse::Header, false),
             Copy | Fill => (Effect::Writes, PointerUse::Ranges, false),
@@ -165,7 +166,7 @@ impl ValueData {
                 self.arguments().last_chunk().map(|&[references, bytes]| Allocation::Record { references, bytes })
             }
             NewArray { element, .. } => Some(Allocation::Array { element, length: self.operands[0] }),
-            ReadHeader | Poll | KeepAlive | ThreadState | BaseQuery | Copy | Fill | Arithmetic => None,
+            ReadHeader | Poll | KeepAlive | Caught | ThreadState | BaseQuery | Copy | Fill | Arithmetic => None,
         }
     }
 }

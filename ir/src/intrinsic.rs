@@ -18,6 +18,8 @@ pub enum IntrinsicKind {
     KeepAlive,
     /// Reads or changes the runtime's state for this thread, quickly, and follows no reference.
     ThreadState,
+    /// Gives the value that the last landing pad caught.
+    Caught,
     /// Gives a derived pointer's base or its offset.
     BaseQuery,
     /// Copies bytes. The arguments start with the destination, the source and the length.
@@ -69,6 +71,8 @@ intrinsics! {
     Poll = "sidle_poll", Poll;
     /// `void (ref)`: a use that no pass removes.
     KeepAlive = "sidle_keep_alive", KeepAlive;
+    /// `ref ()`: what was thrown to the landing pad that it follows.
+    Caught = "sidle_caught", Caught;
     /// `i64 (i64 offset)`: a word of the thread context, at a constant offset. For barriers.
     ContextWord = "sidle.context", ThreadState;
     /// `void (ref slot, i1, i1, i1)`: if all three hold, appends the slot to the thread's buffer. For barriers.

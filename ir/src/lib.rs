@@ -20,6 +20,7 @@ mod data_layout;
 mod diagnostic;
 pub mod edit;
 mod effects;
+mod exceptions;
 mod function;
 mod intrinsic;
 mod layout;

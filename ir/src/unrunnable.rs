@@ -1,15 +1,13 @@
 //! Finds what a module carries for a code generator or a linker, and Sidle's own cannot honour.
 
-use cranelift_entity::EntitySet;
-
-use crate::analysis::reachable;
+use crate::analysis::Cfg;
 use crate::vocabulary::{Kind, Treatment};
 use crate::{
-    Attributes, Block, BundleTag, Call, Context, Function, Module, Op, PointerLayout, Scalar, SymbolData, TextPosition,
-    Type, Types, ValueData,
+    Attributes, BundleTag, Call, Context, Function, Module, Op, PointerLayout, Scalar, SymbolData, TextPosition, Type,
+    Types, ValueData,
 };
 
-/// Each such thing, with where it stands. Dead blocks, landing pads and unused declarations may hold anything.
+/// Each such thing, with where it stands. Dead blocks and unused declarations may hold anything.
 pub fn unrunnable(module: &Module) -> Vec<(TextPosition, String)> {
     let context = &module.context;
     let lines = context.preamble.iter().map(|(position, line)| (*position, preamble_fault(&context.types, line)));
@@ -21,7 +19,7 @@ pub fn unrunnable(module: &Module) -> Vec<(TextPosition, String)> {
         let mut live = None;
         for data in function.instructions().map(|value| &function[value]) {
             if let Some(fault) = instruction_fault(context, data)
-                && live.get_or_insert_with(|| live_blocks(function)).contains(data.block.unwrap())
+                && live.get_or_insert_with(|| Cfg::new(function)).is_reachable(data.block.unwrap())
             {
                 found.push((data.position, fault));
             }
@@ -126,12 +124,4 @@ fn call_fault(context: &Context, data: &ValueData, call: &Call) -> Option<String
     };
     attribute_fault(&call.attributes, applies)
         .or_else(|| attribute_fault(&context.signature(data.direct_callee()?)?.attributes, applies))
-}
-
-/// The blocks that control can reach while nothing unwinds.
-fn live_blocks(function: &Function) -> EntitySet<Block> {
-    reachable([function.entry()], |block| {
-        let exit = &function[function.terminator(block)];
-        exit.blocks.iter().take(if exit.call().is_some() { 1 } else { usize::MAX })
-    })
 }

@@ -171,7 +171,12 @@ pub enum Op {
         safepoint: bool,
     },
 
+    /// Starts a landing pad, where no register holds a value.
+    Land,
+
     Jump,
+    /// Follows the call of an invoke, and goes to the first successor. A throw goes from that call to the second.
+    Invoked,
     /// To the first successor if the test holds.
     Branch(Test),
     /// Cases ascending as signed, each with its block, and the default block.
@@ -267,6 +272,7 @@ impl Op {
             }
             Allocate { reserve, .. } => (false, *reserve > 0),
             Call { .. } | Poll | AllocateArray { .. } => (false, true),
+            Land | Invoked => (false, false),
             Enter(_) | KeepAlive | Jump | Branch(_) | Switch { .. } | Return(_) | TailCall(..) | Unreachable => {
                 (false, false)
             }
@@ -328,5 +334,12 @@ impl Body {
 impl Block {
     pub fn terminator(&self) -> &Instruction {
         self.instructions.last().expect("selection ends each block")
+    }
+
+    /// Where a throw from the instruction at `index` goes, if that is the call of an invoke.
+    pub fn landing_pad(&self, index: usize) -> Option<usize> {
+        let (call, end) = (&self.instructions[index], self.terminator());
+        (matches!(end.op, Op::Invoked) && call.origin == end.origin && call.op.has_stack_map())
+            .then(|| self.successors[1])
     }
 }

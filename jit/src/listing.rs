@@ -44,7 +44,9 @@ pub fn write_assembly(artifact: &Artifact, out: &mut impl Write) -> fmt::Result 
             last_line = line;
             let (offset, text) = (instruction.ip32() - function.code.start, disassemble(&instruction));
             match map_after(artifact, &instruction) {
-                Some(map) => writeln!(out, "  {offset:04x}  {text:<40} ; {map}")?,
+                Some(map) => {
+                    writeln!(out, "  {offset:04x}  {text:<40} ; {map}{}", unwinding(function, &instruction, map))?
+                }
                 None => writeln!(out, "  {offset:04x}  {text}")?,
             }
         }
@@ -61,10 +63,10 @@ pub fn write_stack_maps(artifact: &Artifact, out: &mut impl Write) -> fmt::Resul
         for call in decode(artifact, function) {
             let Some(map) = map_after(artifact, &call) else { continue };
             write!(out, "  {:04x}  {}", call.next_ip32() - function.code.start, disassemble(&call))?;
-            match artifact.source_frames(call.ip32()).first() {
-                Some(source) => writeln!(out, " at {}:{}:{}: {map}", source.file, source.line, source.column)?,
-                None => writeln!(out, ": {map}")?,
+            if let Some(source) = artifact.source_frames(call.ip32()).first() {
+                write!(out, " at {}:{}:{}", source.file, source.line, source.column)?;
             }
+            writeln!(out, ": {map}{}", unwinding(function, &call, map))?;
         }
     }
     Ok(())
@@ -92,6 +94,12 @@ fn map_after<'a>(artifact: &'a Artifact, instruction: &Instruction) -> Option<&'
     let safepoint =
         artifact.safepoint_at(instruction.next_ip32()).filter(|_| instruction.mnemonic() == Mnemonic::Call)?;
     Some(&artifact.stack_maps[artifact.safepoints[safepoint].map as usize])
+}
+
+/// What follows the map of an invoke.
+fn unwinding(function: &Function, call: &Instruction, map: &StackMap) -> String {
+    let pad = map.landing_pad.map(|distance| (call.next_ip32() - function.code.start).wrapping_add_signed(distance));
+    pad.map_or_else(String::new, |pad| format!("; unwinds to .{pad:04x}"))
 }
 
 /// The address in the image that an operand names, if it is a branch's target or relative to `rip`.

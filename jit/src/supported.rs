@@ -33,7 +33,7 @@ fn refuse_if(condition: bool, message: impl Display) -> Verdict {
     if condition { Err(message.to_string()) } else { Ok(()) }
 }
 
-/// Everything in the module that cannot run. Dead blocks and landing pads may hold anything.
+/// Everything in the module that cannot run. Dead blocks may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
     let checker = Checker { context: &module.context, layout: Layout::new(module), host };
     let mut found: Vec<_> =
@@ -46,7 +46,7 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
     for function in &module.functions {
         report(module.context.symbols[function.symbol].position, checker.signature(function));
         let mut function = function.clone();
-        shape::drop_unwind_edges(&mut function);
+        shape::drop_needless_edges(&module.context, &mut function);
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
         let kept = kept_across_iterations(&function, &cfg);
@@ -148,6 +148,8 @@ impl Checker<'_> {
                 *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(alignment);
                 refuse_if(*alloca_bytes > MAX_STATIC_BYTES, "the allocas take more than the limit of 1 GiB")
             }
+            Op::Relocate { .. } if function[data.operands[0]].is_landing_pad() => Ok(()),
+            Op::Resume => Err("`resume` can run only after the pass `expand-exceptions`".into()),
             Op::Relocate { .. } | Op::StatepointResult if !function[data.operands[0]].is_statepoint() => {
                 Err("a token of no statepoint cannot run".into())
             }

@@ -4,10 +4,10 @@ use sidle_ir::{Builder, Function, Intrinsic, Module, Symbol, Type, well_formed};
 
 /// A direct call of an intrinsic needs no symbol, so any that is declared has its address taken.
 pub fn define_intrinsics(module: &mut Module) {
-    // A tagged allocation takes only constants.
-    let callable = Intrinsic::NAMES
-        .iter()
-        .filter(|&&(intrinsic, name)| name.starts_with("sidle_") && intrinsic != Intrinsic::AllocTagged);
+    // A tagged allocation takes only constants, and `@sidle_caught` belongs to its landing pad.
+    let callable = Intrinsic::NAMES.iter().filter(|&&(intrinsic, name)| {
+        name.starts_with("sidle_") && ![Intrinsic::AllocTagged, Intrinsic::Caught].contains(&intrinsic)
+    });
     let wrappers: Vec<Function> =
         callable.filter_map(|&(intrinsic, name)| wrapper(module, module.context.lookup(name)?, intrinsic)).collect();
     module.functions.extend(wrappers);

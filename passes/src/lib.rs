@@ -17,7 +17,7 @@ mod word;
 
 use sidle_ir::Module;
 
-pub use expand::{CONSTRUCTOR, expand_library_calls};
+pub use expand::{CONSTRUCTOR, expand_exceptions, expand_library_calls, trap_in_pads};
 pub use runner::{Observer, Pass, Run, run_passes, run_passes_checked, run_passes_observed};
 pub use table::{PASSES, find_pass};
 

@@ -19,6 +19,7 @@ pub static PASSES: &[Pass] = &[
     row("cast-words", &[], Expansion(|module| accept(module, statepoints::cast_all_words_early))),
     row("call-constructors", &[], Expansion(expand::call_constructors)),
     row("declare-roots", &[], Expansion(expand::declare_roots)),
+    row("expand-exceptions", &[], Expansion(expand::expand_exceptions)),
     row("correct-marks", &[], Expansion(|module| accept(module, statepoints::correct_marks))),
     row("expand-library-calls", &[], Expansion(|module| accept(module, expand::expand_library_calls))),
     // The optimiser.

@@ -5,6 +5,7 @@ use sidle_abi::{Header, Shape, ThreadContext};
 
 use super::thread::Thread;
 use crate::builtins::{Machine, functions, kinds};
+use crate::exceptions::Landing;
 use crate::stop::Stop;
 
 /// The address of a C function for each built-in.
@@ -69,6 +70,10 @@ pub extern "C" fn flush_remembered(context: &ThreadContext) {
 pub extern "C" fn move_words(context: &ThreadContext, to: usize, from: usize, bytes: usize, object: usize) {
     // SAFETY: IR may give `llvm.memmove` only ranges that it may use, and compiled code passes the destination's object.
     on_thread(context, |thread| unsafe { thread.move_words(to, from, bytes, object) });
+}
+
+pub extern "C" fn find_landing(context: &ThreadContext) -> Landing {
+    on_thread(context, |thread| thread.find_landing())
 }
 
 pub extern "C" fn undefined_function(context: &ThreadContext) {

@@ -24,6 +24,7 @@ pub fn address_of(helper: Helper) -> usize {
         Helper::Poll => entry_points::poll as *const (),
         Helper::StackOverflow => entry_points::stack_overflow as *const (),
         Helper::FlushRemembered => entry_points::flush_remembered as *const (),
+        Helper::FindLanding => entry_points::find_landing as *const (),
         Helper::CallHost => entry_points::call_host as *const (),
         Helper::UndefinedFunction => entry_points::undefined_function as *const (),
         Helper::MoveWords => entry_points::move_words as *const (),

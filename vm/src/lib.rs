@@ -9,6 +9,7 @@ mod cards;
 mod code;
 mod copies;
 mod entry_points;
+mod exceptions;
 mod handles;
 mod helpers;
 mod host_calls;

@@ -217,7 +217,7 @@ fn overloaded_types(function: &Function, call: &ValueData, intrinsic: Intrinsic)
         Memcpy | Memmove => (None, &[0, 1, 2]),
         Memset => (None, &[0, 2]),
         Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => (None, &[]),
-        Length | Tag | Poll | KeepAlive | ContextWord | Remember => (None, &[]),
+        Length | Tag | Poll | KeepAlive | Caught | ContextWord | Remember => (None, &[]),
     };
     let argument_type = |&position: &usize| call.arguments().get(position).map(|&value: &Value| function[value].ty);
     result.into_iter().chain(arguments.iter().filter_map(argument_type)).collect()

@@ -152,6 +152,7 @@ fn match_intrinsic(intrinsic: Intrinsic, arguments: &[Type], result: Type) -> (b
         Length | Tag => (is(&[REF], I64), "i64 (ptr addrspace(1))"),
         Poll => (is(&[], Type::Void), "void ()"),
         KeepAlive => (is(&[REF], Type::Void), "void (ptr addrspace(1))"),
+        Caught => (is(&[], REF), "ptr addrspace(1) ()"),
         ContextWord => (is(&[I64], I64), "i64 (i64)"),
         Remember => (is(&[REF, Type::I1, Type::I1, Type::I1], Type::Void), "void (ptr addrspace(1), i1, i1, i1)"),
         PointerBase => (first.is_pointer() && is(&[first], first), "pointer (pointer)"),

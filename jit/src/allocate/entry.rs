@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::next_use::{CLASSES, LOOP_EXIT, distance};
 use super::{Allocator, State};
-use crate::lir::Virtual;
+use crate::lir::{Op, Virtual};
 use crate::registers::{Class, Register, RegisterSet};
 
 /// A value that a merge wants in a register.
@@ -19,6 +19,10 @@ impl Allocator<'_> {
         let data = &self.body.blocks[self.block];
         let mut sources: SmallVec<[usize; 4]> =
             data.predecessors.iter().copied().filter(|&from| from < self.block).collect();
+        // The call that threw had put each value that lives on in its slot.
+        if matches!(data.instructions[0].op, Op::Land) {
+            return State::default();
+        }
         if let [only] = data.predecessors[..] {
             return self.inherited_from(only);
         }

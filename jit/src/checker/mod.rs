@@ -79,9 +79,10 @@ impl Checker<'_> {
         let mut pending = BTreeSet::from([0]);
         while let Some(block) = pending.pop_first() {
             let mut cells = entries[block].clone().expect("a pending block has been reached");
-            self.run_block(block, &mut cells)?;
+            let thrown = self.run_block(block, &mut cells)?;
             for &successor in &self.body.blocks[block].successors {
-                if meet(&mut entries[successor], &cells) {
+                let arriving = thrown.as_ref().filter(|(pad, _)| *pad == successor).map_or(&cells, |(_, cells)| cells);
+                if meet(&mut entries[successor], arriving) {
                     pending.insert(successor);
                 }
             }
@@ -89,7 +90,9 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<(), String> {
+    /// If the block ends in an invoke, gives its landing pad and what a throw leaves there.
+    fn run_block(&mut self, block: usize, cells: &mut Cells) -> Result<Option<(usize, Cells)>, String> {
+        let mut thrown = None;
         for step in &self.allocation.blocks[block] {
             match step {
                 Step::Moves(moves) => {
@@ -98,10 +101,17 @@ impl Checker<'_> {
                         cells[self.cell_of(each.to)] = contents;
                     }
                 }
-                Step::Run { index, result, uses, .. } => self.run_instruction((block, *index), *result, uses, cells)?,
+                Step::Run { index, result, uses, .. } => {
+                    self.run_instruction((block, *index), *result, uses, cells)?;
+                    if let Some(pad) = self.body.blocks[block].landing_pad(*index) {
+                        let mut left = cells.clone();
+                        left[..REGISTER_COUNT].fill(Contents::default());
+                        thrown = Some((pad, left));
+                    }
+                }
             }
         }
-        Ok(())
+        Ok(thrown)
     }
 
     fn run_instruction(
@@ -118,7 +128,7 @@ impl Checker<'_> {
             Op::Return(registers) | Op::TailCall(_, registers) => (result.as_slice(), &registers[..]),
             _ => (result.as_slice(), uses),
         };
-        let function = self.function;
+        let (function, is_invoke) = (self.function, self.body.blocks[at.0].landing_pad(at.1).is_some());
         let wrong = |what: &str| format!("on line {}, {what}", function.line_of(instruction.origin));
         for (&value, register) in instruction.uses.iter().zip(uses) {
             let found = &cells[register.index()];
@@ -132,6 +142,9 @@ impl Checker<'_> {
             Op::Jump => self.rename_phi_inputs(at.0, instruction, cells),
             Op::Call { .. } => cells[..REGISTER_COUNT].fill(Contents::default()),
             _ => instruction.op.clobbers().iter().for_each(|register| cells[register.index()] = Contents::default()),
+        }
+        if self.maps.get(&at).is_some_and(|map| map.landing_pad.is_some() != is_invoke) {
+            return Err(wrong("the stack map must name a landing pad if, and only if, the call is an invoke"));
         }
         if instruction.op.has_stack_map() && !matches!(instruction.op, Op::Call { safepoint: false, .. }) {
             let map = *self.maps.get(&at).ok_or_else(|| wrong("a safepoint has no stack map"))?;

@@ -13,6 +13,7 @@ mod slow_paths;
 
 use dynasmrt::{DynamicLabel, DynasmApi};
 use sidle_abi::WORD;
+use sidle_abi::convention::FRAME_POINTER;
 use sidle_abi::stack_map::{Root, StackMap};
 use sidle_ir::{Symbol, Value};
 
@@ -88,6 +89,7 @@ pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
     emitter.prologue();
     emitter.emit_blocks();
     emitter.emit_slow_paths();
+    emitter.name_landing_pads();
     emitter.out.code_length = emitter.offset();
     emitter.emit_literals();
     emitter.emit_jump_tables();
@@ -184,7 +186,8 @@ impl Emitter<'_> {
                 }
                 self.record_map(StackMap { leaf: !safepoint, ..self.stack_map(roots) });
             }
-            Op::Jump => self.jump(successors[0]),
+            Op::Land => self.reopen_frame(),
+            Op::Jump | Op::Invoked => self.jump(successors[0]),
             Op::Branch(test) => self.branch(test, uses, successors[0], successors[1]),
             Op::Switch { ref cases, default } => self.switch(uses[0], cases, default),
             Op::Return(_) => {
@@ -246,6 +249,13 @@ impl Emitter<'_> {
         self.out.safepoints.push(Safepoint { return_offset: self.offset(), instruction: self.current, map });
     }
 
+    fn name_landing_pads(&mut self) {
+        for Safepoint { return_offset, instruction, map } in &mut self.out.safepoints {
+            let pad = instruction.and_then(|(block, index)| self.body.blocks[block].landing_pad(index));
+            map.landing_pad = pad.map(|pad| self.block_offsets[pad].wrapping_sub(*return_offset) as i32);
+        }
+    }
+
     fn note_origin(&mut self, origin: Value) {
         if self.out.origins.last().is_none_or(|&(_, last)| last != origin) {
             self.out.origins.push((self.offset(), origin));
@@ -273,6 +283,13 @@ impl Emitter<'_> {
             bytes -= WORD as i32;
         }
         self.move_stack_pointer(-bytes);
+    }
+
+    /// A throw restores only the stack pointer.
+    fn reopen_frame(&mut self) {
+        if self.body.frame_pointers {
+            self.ops.address_of(FRAME_POINTER, Memory::at(STACK, self.out.frame_bytes as i32 - WORD as i32));
+        }
     }
 
     fn close_frame(&mut self) {

@@ -81,11 +81,22 @@ impl Stubs {
         if host.supplies(&name) {
             self.slow_path(Helper::CallHost, self.artifact.host_functions.len() as i32);
             self.artifact.host_functions.push(HostFunction { name, signature: super::signature(context, symbol) });
+        } else if name == builtins::THROW {
+            self.throw();
         } else if builtins::find(&name).is_some() {
             self.thunk(Import::Builtin(name));
         } else {
             self.thunk(Import::Helper(Helper::UndefinedFunction));
         }
+    }
+
+    /// Leaves the value for `@sidle_caught`, and goes on at the landing pad that the runtime finds.
+    fn throw(&mut self) {
+        asm!(self.ops; mov [r15 + context!(thrown)], rdi);
+        self.open_frame();
+        self.load_import(Import::Helper(Helper::FindLanding));
+        self.call_on_native_stack();
+        asm!(self.ops; mov rsp, rdx; jmp rax);
     }
 
     /// Adds code that lets a function of the runtime be called like a compiled one.

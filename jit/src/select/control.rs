@@ -1,12 +1,17 @@
-//! Comparisons, and the branches, selects and phis that decide on them.
+//! Comparisons, and the branches, selects and phis that decide on them; and landing pads.
 
+use std::mem::offset_of;
+
+use sidle_abi::{ThreadContext, WORD};
+use sidle_ir::analysis::Cfg;
 use sidle_ir::{Block, CastOp, FloatPredicate, IntPredicate, Intrinsic, Op, Value, ValueData};
 use smallvec::smallvec;
 
 use super::floats::precision_of;
+use super::memory::Place;
 use super::{Selector, lane_of};
 use crate::constants::truncate;
-use crate::lir::{self, Test, Virtual, Virtuals};
+use crate::lir::{self, Base, Test, Virtual, Virtuals};
 use crate::registers::Class;
 
 /// A test and the registers that it reads.
@@ -38,6 +43,21 @@ impl Selector<'_> {
                 jump.expect("each block ends in a terminator").uses.extend(leaves);
             }
         }
+    }
+
+    /// Starts the block as a landing pad, if an invoke unwinds to it. Edges are split, so that is its one way in.
+    pub(super) fn land(&mut self, block: Block, cfg: &Cfg) {
+        if let &[from] = cfg.predecessors(block)
+            && self.function[self.function.terminator(from)].unwind_target() == Some(block)
+        {
+            self.current = self.function[block].instructions[0];
+            self.effect(lir::Op::Land, &[]);
+        }
+    }
+
+    pub(super) fn caught(&mut self) -> Virtual {
+        let place = Place::new(Base::Context, &[]).plus(offset_of!(ThreadContext, thrown) as i32);
+        self.load_word(&place, WORD as u8, Class::Int, false)
     }
 
     pub(super) fn branch(&mut self, condition: Value) {

@@ -57,6 +57,7 @@ impl Selector<'_> {
             }
             Length => return smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
             Tag => return smallvec![self.tag(arguments[0])],
+            Caught => return smallvec![self.caught()],
             ContextWord => {
                 let place = Place::new(Base::Context, &[]).plus(self.context_offset(self.current));
                 return smallvec![self.load_word(&place, WORD as u8, Class::Int, false)];

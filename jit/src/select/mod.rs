@@ -60,7 +60,7 @@ struct Selector<'a> {
 
 /// Reshapes `function`, which must have passed [`crate::check`], and selects its instructions.
 pub fn select(context: &Context, function: &mut Function, layout: &Layout, options: &Options) -> Body {
-    shape::drop_unwind_edges(function);
+    shape::drop_needless_edges(context, function);
     shape::split_critical_edges(function);
     let function = &*function;
     let cfg = Cfg::new(function);
@@ -90,7 +90,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
     let mut polled_at_end: SecondaryMap<Block, bool> = SecondaryMap::new();
     for &block in &blocks {
         selector.polled = dominators.parent(block).is_some_and(|parent| polled_at_end[parent]);
-        selector.select_block(block);
+        selector.select_block(block, &cfg);
         polled_at_end[block] = selector.polled;
     }
     selector.pass_phi_inputs(&blocks);
@@ -106,9 +106,10 @@ fn class_of(scalar: Scalar) -> Class {
 }
 
 impl Selector<'_> {
-    fn select_block(&mut self, block: Block) {
+    fn select_block(&mut self, block: Block, cfg: &Cfg) {
         let instructions = &self.function[block].instructions;
         self.open_reservation = None;
+        self.land(block, cfg);
         for (position, &value) in instructions.iter().enumerate().skip(self.function.phis(block).len()) {
             if !self.aliases.is_replaced(value) {
                 (self.current, self.following) = (value, &instructions[position + 1..]);
@@ -131,7 +132,12 @@ impl Selector<'_> {
             Op::Switch => self.switch(&data.operands, &data.blocks),
             Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
             Op::Return => self.return_results(data.operands.first().copied()),
-            Op::Unreachable | Op::Resume => self.effect(lir::Op::Unreachable, &[]),
+            Op::Unreachable => self.effect(lir::Op::Unreachable, &[]),
+            Op::LandingPad { .. } => {}
+            Op::Call(ref call) if data.is_terminator() => {
+                self.leaves[value] = self.call(call);
+                self.effect(lir::Op::Invoked, &[]);
+            }
             _ => self.leaves[value] = self.select_value(value),
         }
     }

@@ -18,6 +18,8 @@ pub struct Relocates {
     /// For each statepoint, the base and the derived pointer of each of its relocates.
     pairs: SecondaryMap<Value, Vec<(Value, Value)>>,
     folded: bool,
+    /// If relocates are not folded: the statepoint and the derived pointer of each.
+    unfolded: FxHashMap<Value, (Value, Value)>,
     /// If relocates are not folded: the copy of each pointer that each statepoint updates.
     copies: FxHashMap<(Value, Virtual), Virtual>,
 }
@@ -26,17 +28,20 @@ impl Relocates {
     pub fn new(function: &Function, cfg: &Cfg, foreign: bool) -> (Relocates, Substitution) {
         let folded = !foreign || !function.instructions().any(|value| compares_references(function, value));
         let mut pairs: SecondaryMap<Value, Vec<_>> = SecondaryMap::new();
-        let mut aliases = Substitution::default();
+        let (mut aliases, mut unfolded) = (Substitution::default(), FxHashMap::default());
         for relocate in function.instructions() {
-            if let Some((base, derived)) = function.relocated_pair(relocate) {
-                pairs[function[relocate].operands[0]].push((base, derived));
+            if let Some((base, derived)) = function.relocated_pair_in(cfg, relocate) {
+                let statepoint = function.statepoint_of(cfg, function[relocate].operands[0]);
+                pairs[statepoint].push((base, derived));
                 if folded {
                     aliases.replace(relocate, derived);
+                } else {
+                    unfolded.insert(relocate, (statepoint, derived));
                 }
             }
         }
         trivial_phis(function, cfg, &mut aliases);
-        (Relocates { pairs, folded, copies: FxHashMap::default() }, aliases)
+        (Relocates { pairs, folded, unfolded, copies: FxHashMap::default() }, aliases)
     }
 }
 
@@ -91,8 +96,7 @@ impl Selector<'_> {
 
     /// The value of a relocate that was not folded.
     pub(super) fn relocated_copy(&mut self, relocate: Value) -> Virtuals {
-        let (_, derived) = self.function.relocated_pair(relocate).expect("`check` refuses other tokens");
-        let statepoint = self.function[relocate].operands[0];
+        let (statepoint, derived) = self.relocates.unfolded[&relocate];
         self.leaves(derived).into_iter().map(|leaf| self.copy_made_for(statepoint, leaf)).collect()
     }
 

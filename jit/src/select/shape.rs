@@ -1,22 +1,21 @@
 //! Gives a function's control flow the shape that selection and allocation expect, and orders its blocks.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_ir::analysis::{Cfg, Dominators, Loop, Loops, cold_blocks};
-use sidle_ir::edit::{remove_unreachable_blocks, rename_predecessor};
+use sidle_ir::edit::{drop_dead_edges, drop_unwind_edge, rename_predecessor};
 use sidle_ir::{Block, Blocks, Context, Function, Op, ValueData};
 
 use crate::lir;
 
-/// Nothing unwinds, so an invoke is a call and a jump, and its landing pad is dead.
-pub fn drop_unwind_edges(function: &mut Function) {
+/// Leaves only the invokes that become a real call, and only the blocks that can run.
+pub fn drop_needless_edges(context: &Context, function: &mut Function) {
     for block in function.layout.clone() {
-        let invoke = function.terminator(block);
-        if function[invoke].call().is_some() {
-            let targets = std::mem::take(&mut function[invoke].blocks);
-            function.append(block, ValueData::jump(targets[0]).with_origin(&function[invoke]));
+        let last = function.terminator(block);
+        if function[last].unwind_target().is_some() && !context.may_unwind(function, last) {
+            drop_unwind_edge(function, block);
         }
     }
-    remove_unreachable_blocks(function);
+    drop_dead_edges(function);
 }
 
 /// Leaves plain jumps as the only edges into a merge, so that there is a place for each edge's moves.
@@ -46,6 +45,17 @@ pub fn split_critical_edges(function: &mut Function) {
     }
 }
 
+/// The landing pads, and the blocks that only they lead to, up to any loop.
+fn handlers(function: &Function, cfg: &Cfg) -> EntitySet<Block> {
+    let mut handlers = EntitySet::new();
+    for &block in &cfg.reverse_postorder()[1..] {
+        if function.landing_pad(block).is_some() || cfg.predecessors(block).iter().all(|&it| handlers.contains(it)) {
+            handlers.insert(block);
+        }
+    }
+    handlers
+}
+
 /// The blocks in the order of [`lir::Body::blocks`].
 #[derive(Default)]
 pub struct Order {
@@ -59,7 +69,10 @@ impl Order {
     pub fn new(context: &Context, function: &Function, cfg: &Cfg, dominators: &Dominators) -> Order {
         let mut order = Order::default();
         order.place_blocks(cfg, &Loops::new(cfg, dominators));
-        let cold = cold_blocks(context, function, cfg);
+        let mut cold = cold_blocks(context, function, cfg);
+        if function.personality.is_some() {
+            cold.extend(handlers(function, cfg).iter());
+        }
         for (index, &block) in order.blocks.iter().enumerate() {
             let empty = &mut order.body.blocks[index];
             empty.cold = index > 0 && cold.contains(block);

@@ -9,6 +9,7 @@ mod atomics;
 mod by_value;
 mod constructors;
 mod copies;
+mod exceptions;
 mod long_copies;
 mod pointers;
 mod root_slots;
@@ -20,6 +21,7 @@ use sidle_ir::{Attributes, Constant, Context, Function, Global, Linkage, Module,
 
 pub use by_value::copy_in_callees;
 pub use constructors::{CONSTRUCTOR, call_constructors};
+pub use exceptions::{expand_exceptions, trap_in_pads};
 pub use long_copies::split_long_copies;
 pub use root_slots::declare_roots;
 pub use weak_symbols::make_missing_null;

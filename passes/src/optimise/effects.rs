@@ -41,6 +41,7 @@ pub fn is_speculatable(function: &Function, value: Value) -> bool {
 /// Whether it may go if nothing uses its result. A call that only reads stays, because it may never return.
 pub fn is_removable(function: &Function, value: Value) -> bool {
     match function[value].op {
+        Op::Call(_) if function[value].is_caught() => !is_pinned_call(&function[value]),
         Op::Call(_) => is_pure(function, value) || small_object_bytes(function, value).is_some(),
         _ => function[value].effect() <= Effect::Reads,
     }

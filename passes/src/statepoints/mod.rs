@@ -21,7 +21,9 @@ mod rewrite;
 mod rules;
 mod verifier;
 
+pub(crate) use callees::Callees;
 pub(crate) use demote::demote_long_lived_values;
+pub(crate) use foreign::reopen;
 pub use marks::correct_marks;
 pub(crate) use normalise::{cast_all_words_early, tied_inputs};
 pub(crate) use polls::{place_polls, reopen_where_needed};

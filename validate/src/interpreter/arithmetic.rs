@@ -139,7 +139,7 @@ pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second:
         Abs if second != 0 && first == 1 << (from - 1) => return None,
         Abs => signed(first, from).unsigned_abs(),
         Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed | Length | Tag | Poll
-        | KeepAlive | PointerBase | PointerOffset | Memcpy | Memmove | Memset | ContextWord | Remember => {
+        | KeepAlive | Caught | PointerBase | PointerOffset | Memcpy | Memmove | Memset | ContextWord | Remember => {
             unreachable!("@{} is decoded as a call", intrinsic.name())
         }
     };

@@ -26,6 +26,8 @@ pub struct Program<'m> {
     pub(super) functions: Vec<Code<'m>>,
     pub(super) definitions: SecondaryMap<Symbol, Option<u32>>,
     pub(super) constants: Vec<Word>,
+    /// `@sidle_throw`, if the module declares it.
+    pub(super) throw: Option<Symbol>,
     /// How many [points](Self::points) all the functions have.
     pub point_count: usize,
 }
@@ -137,6 +139,8 @@ pub struct CallSite {
     pub point: Option<usize>,
     /// The callee takes the place of the caller's frame.
     pub is_tail: bool,
+    /// The edge that a throw takes, if it is an invoke.
+    pub pad: Option<u32>,
 }
 
 /// The slots of a step that computes one scalar from two. With one operand, `right` repeats `left`.

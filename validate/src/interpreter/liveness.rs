@@ -24,7 +24,7 @@ pub fn roots(code: &Code) -> SecondaryMap<Value, Vec<Operand>> {
                 let kept = live.iter().chain(function[user].bundle(&BundleTag::Deopt));
                 roots[user] = kept.flat_map(|&value| code.spans[value].operands()).collect();
             }
-            live.extend(inputs(function, user).filter(|&input| may_point(function, input)));
+            live.extend(inputs(function, &cfg, user).filter(|&input| may_point(function, input)));
         }
     }
     roots
@@ -49,7 +49,7 @@ fn live_out(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, FxHashSet<Val
         for &user in &function[block].instructions {
             match function[user].is_phi() {
                 true => pending.extend(function[user].incoming().map(|(from, value)| (value, from))),
-                false => inputs(function, user).for_each(|input| live_in(&mut pending, input, block)),
+                false => inputs(function, cfg, user).for_each(|input| live_in(&mut pending, input, block)),
             }
             while let Some((value, from)) = pending.pop() {
                 if may_point(function, value) && live_out[from].insert(value) {

@@ -73,6 +73,11 @@ pub trait Host {
     /// Carries out a call.
     fn call(&mut self, machine: &mut Machine, call: &HostCall) -> Result<Results, Stop>;
 
+    /// What the last call threw instead of returning, which it may do only if [`Machine::has_handler`].
+    fn take_thrown(&mut self) -> Option<Word> {
+        None
+    }
+
     /// Decides what a word of made-up memory holds, when it is first accessed as a `scalar`. A global that the
     /// module only declares is made-up memory too.
     fn make_up(&mut self, _object: ObjectId, _cell: usize, _scalar: Scalar) -> Result<Word, Stop> {

@@ -120,6 +120,15 @@ pub fn exit(_: &mut dyn Machine, status: Word) -> Result<(), Stop> {
     Err(Stop::Exit(status as i64))
 }
 
+/// The machine has found no invoke.
+pub fn throw(_: &mut dyn Machine, _value: Word) -> Result<(), Stop> {
+    Err(uncaught())
+}
+
+pub fn uncaught() -> Stop {
+    Stop::Trap("uncaught exception".into())
+}
+
 pub fn trap_bounds(_: &mut dyn Machine, index: Word, length: Word) -> Result<(), Stop> {
     Err(out_of_bounds(index, length))
 }

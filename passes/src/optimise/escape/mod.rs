@@ -14,7 +14,7 @@ mod webs;
 mod wide_joins;
 
 use sidle_ir::analysis::Cfg;
-use sidle_ir::edit::remove_blocks_outside;
+use sidle_ir::edit::{hoist_caught, remove_blocks_outside};
 use sidle_ir::{Context, Function};
 
 /// An object stored in another escapes until that other is gone, so each round unpacks one level.
@@ -29,6 +29,7 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
     if !function.instructions().any(|value| webs::capacity(context, function, value).is_some()) {
         return false;
     }
+    hoist_caught(function);
     let cfg = Cfg::new(function);
     remove_blocks_outside(function, &cfg);
     let mut objects = objects::Objects::find(context, function, &cfg);

@@ -108,10 +108,9 @@ impl<'a> Rewriter<'a> {
 
     fn rewrite_block(&mut self, block: Block, sites: &[ObjectId]) {
         self.block = block;
-        let phi_count = self.function.phis(block).len();
-        let is_pad = matches!(self.function[self.function[block].instructions[phi_count]].op, Op::LandingPad { .. });
+        let (phi_count, head_length) = (self.function.phis(block).len(), self.function.head_length(block));
         for (position, value) in std::mem::take(&mut self.function[block].instructions).into_iter().enumerate() {
-            if position == phi_count + usize::from(is_pad) {
+            if position == head_length {
                 sites.iter().for_each(|&id| self.allocate(id));
             }
             let is_kept = match self.address(value) {

@@ -10,7 +10,7 @@ use sidle_ir::{Block, Blocks, Function, Value, ValueData};
 
 use super::duration::takes_long;
 use super::trip_count::trip_count;
-use super::{Graph, is_limit_check, poll_at_end, poll_before};
+use super::{Graph, Summaries, is_limit_check, poll_at_end, poll_before};
 
 /// The most iterations that a nest of loops may take without a limit check.
 const MAX_UNCHECKED_ITERATIONS: u32 = 256;
@@ -42,7 +42,9 @@ pub fn has_unchecked_cycle(function: &Function, graph: &Graph) -> bool {
 }
 
 fn passes_check(graph: &Graph, data: &ValueData) -> bool {
-    is_limit_check(data) || data.direct_callee().is_some_and(|it| graph.summaries.always_checking.contains(it))
+    let Summaries { always_checking, checking_before_throws, .. } = graph.summaries;
+    let checking = if data.is_terminator() { checking_before_throws } else { always_checking };
+    is_limit_check(data) || data.direct_callee().is_some_and(|it| checking.contains(it))
 }
 
 struct Cycles<'a> {

@@ -35,7 +35,7 @@ pub fn takes_long(function: &Function, block: Block, quick: &EntitySet<Symbol>) 
             Copy | Fill => !matches!(function.as_int(function[value].operands[2]), Some(0..=MAX_QUICK_BYTES)),
             // An allocation or a poll is a limit check itself.
             NewRecord | NewArray { .. } | Poll => false,
-            ReadHeader | KeepAlive | ThreadState | BaseQuery | Arithmetic => false,
+            ReadHeader | KeepAlive | Caught | ThreadState | BaseQuery | Arithmetic => false,
         },
         Some(Callee::Direct(symbol)) => !quick.contains(symbol),
         Some(Callee::Indirect) => function.assembly(value).is_none(),

@@ -4,7 +4,7 @@
 //! LLVM's rewrite places no polls, and knows nothing of an object that goes through an integer.
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{Callee, Function, Module, Symbol, Types, ValueData};
+use sidle_ir::{Callee, Function, Module, Symbol, Types, Value};
 
 use super::{Graph, Summaries, cycles, is_limit_check, reaches_before};
 use crate::statepoints::addresses::{Addresses, takes_addresses};
@@ -25,7 +25,8 @@ pub fn reopen_where_needed(module: &mut Module) {
             return;
         }
         let graph = Graph::new(function, &callees, &summaries);
-        let recurses = |data: &ValueData| {
+        let recurses = |value: Value| {
+            let data = &function[value];
             let is_in_cycle = data.call().is_some_and(|call| match call.callee {
                 Callee::Direct(symbol) => groups.get(&symbol) == groups.get(&function.symbol),
                 callee => callee == Callee::Indirect,

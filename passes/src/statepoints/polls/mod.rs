@@ -12,6 +12,7 @@ mod trip_count;
 
 use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops, reachable};
+use sidle_ir::edit::hoist_caught;
 use sidle_ir::{Block, Context, Function, Intrinsic, Module, Op, Symbol, Type, Value, ValueData};
 
 pub use foreign::reopen_where_needed;
@@ -23,6 +24,7 @@ pub fn place_polls(module: &mut Module) {
     let summaries = Summaries::new(module, &callees);
     module.map_functions(|context, function| {
         if gets_polls(context, &callees, function) {
+            hoist_caught(function);
             let graph = Graph::new(function, &callees, &summaries);
             cycles::poll_unchecked_cycles(function, &graph);
             stack::poll_above_calls(function, &graph);
@@ -38,22 +40,29 @@ fn gets_polls(context: &Context, callees: &Callees, function: &Function) -> bool
 struct Summaries {
     /// Those that pass a limit check on every path to a return.
     always_checking: EntitySet<Symbol>,
+    /// Those of them that also pass one before anything can throw. Only an invoke asks.
+    checking_before_throws: EntitySet<Symbol>,
     /// Those that return after a few instructions.
     quick: EntitySet<Symbol>,
 }
 
 impl Summaries {
     fn new(module: &Module, callees: &Callees) -> Summaries {
-        let mut always_checking = EntitySet::new();
+        let (mut always_checking, mut checking_before_throws) = (EntitySet::new(), EntitySet::new());
+        let has_invokes = module.functions.iter().any(|function| function.personality.is_some());
         for function in &module.functions {
             // A poll will stand above each call that may recurse.
             let will_poll = gets_polls(&module.context, callees, function);
             let checks = |data: &ValueData| is_limit_check(data) || (will_poll && callees.may_recurse(data));
-            if !reaches_before(function, |data| matches!(data.op, Op::Return | Op::Resume), checks) {
+            if !reaches_before(function, |value| matches!(function[value].op, Op::Return | Op::Resume), checks) {
                 always_checking.insert(function.symbol);
+                let may_throw = |value| !checks(&function[value]) && module.context.may_unwind(function, value);
+                if has_invokes && !reaches_before(function, may_throw, checks) {
+                    checking_before_throws.insert(function.symbol);
+                }
             }
         }
-        Summaries { always_checking, quick: duration::quick_functions(module) }
+        Summaries { always_checking, checking_before_throws, quick: duration::quick_functions(module) }
     }
 }
 
@@ -85,15 +94,11 @@ fn is_limit_check(data: &ValueData) -> bool {
 }
 
 /// Whether some path from the entry reaches a goal before any check.
-fn reaches_before(
-    function: &Function,
-    is_goal: impl Fn(&ValueData) -> bool,
-    is_check: impl Fn(&ValueData) -> bool,
-) -> bool {
+fn reaches_before(function: &Function, is_goal: impl Fn(Value) -> bool, is_check: impl Fn(&ValueData) -> bool) -> bool {
     let mut is_reached = false;
     reachable([function.entry()], |block| {
-        let mut instructions = function[block].instructions.iter().map(|&value| &function[value]);
-        let first = instructions.find(|data| is_reached || is_check(data) || is_goal(data));
+        let mut instructions = function[block].instructions.iter().copied();
+        let first = instructions.find(|&value| is_reached || is_check(&function[value]) || is_goal(value));
         is_reached |= first.is_some_and(&is_goal);
         if first.is_some() { &[] } else { function.successors(block) }
     });

@@ -1,6 +1,6 @@
 //! Removes the code that plainly cannot run, so that it gets no statepoints and keeps nothing alive. LLVM does too.
 
-use sidle_ir::edit::follow_constant;
+use sidle_ir::edit::{drop_unwind_edge, follow_constant};
 use sidle_ir::{Block, Callee, Constant, Context, Function, Op, Type, Value, ValueData};
 
 /// The blocks and phi inputs that this cuts off are left for `normalise` to remove.
@@ -17,11 +17,10 @@ pub fn cut_paths_that_cannot_run(context: &Context, function: &mut Function) {
 fn drop_needless_unwinding(context: &Context, function: &mut Function, block: Block) {
     let invoke = function.terminator(block);
     let never_unwinds = |call| context.call_has(call, |attributes| attributes.no_unwind);
-    if function[invoke].is_statepoint() || !function[invoke].call().is_some_and(never_unwinds) {
-        return;
+    let is_plain = !function[invoke].is_statepoint() && !context.is_throw(&function[invoke]);
+    if is_plain && function[invoke].call().is_some_and(never_unwinds) {
+        drop_unwind_edge(function, block);
     }
-    let normal = std::mem::take(&mut function[invoke].blocks)[0];
-    function.append(block, ValueData::jump(normal).with_origin(&function[invoke]));
 }
 
 fn truncate(context: &Context, function: &mut Function, block: Block) {

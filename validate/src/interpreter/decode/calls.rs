@@ -48,7 +48,8 @@ impl Decoder<'_, '_> {
         let is_tail =
             call.tail.is_some() && (0..data.arguments().len()).all(|at| call.attributes.by_value(at).is_none());
         self.emit(Step::Call(self.code.calls.len() as u32));
-        self.code.calls.push(CallSite { instruction, target, arguments, bundled, result, marker, point, is_tail });
+        let pad = data.is_terminator().then(|| self.edge(1));
+        self.code.calls.push(CallSite { instruction, target, arguments, bundled, result, marker, point, is_tail, pad });
     }
 
     /// Where relocation is explicit, a plain call moves the heap only if its callee gets to a safepoint.
@@ -93,15 +94,18 @@ impl Decoder<'_, '_> {
 
     /// A relocate, or a statepoint's result.
     pub(super) fn projection(&mut self) -> Decoded {
-        let (data, result, marker) = (&self.function[self.current], self.result(), self.operand(0).first);
-        if !self.function[data.operands[0]].is_statepoint() {
+        let (data, result) = (&self.function[self.current], self.result());
+        let statepoint = self.function.statepoint_of(self.cfg, data.operands[0]);
+        let marker = self.code.spans[statepoint].first;
+        if !self.function[statepoint].is_statepoint() {
             return Err("a token of no statepoint");
         }
         if data.op == Op::StatepointResult {
             self.copy(result.first, Span { first: marker.plus(1), ..result });
             return Ok(());
         }
-        let (base, derived) = self.function.relocated_pair(self.current).ok_or("a relocate outside `gc-live`")?;
+        let (base, derived) =
+            self.function.relocated_pair_in(self.cfg, self.current).ok_or("a relocate outside `gc-live`")?;
         let (base, derived) = (self.code.spans[base], self.code.spans[derived]);
         self.lanewise(result, [base, derived], |lane| Step::Relocate(marker, lane));
         Ok(())

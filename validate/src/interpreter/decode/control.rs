@@ -2,7 +2,6 @@
 
 use cranelift_entity::SecondaryMap;
 use sidle_ir::Block;
-use sidle_ir::analysis::Cfg;
 
 use super::Decoder;
 use crate::interpreter::code::{Edge, Operand, Step};
@@ -36,8 +35,8 @@ impl Decoder<'_, '_> {
         })
     }
 
-    pub(super) fn finish_edges(&mut self, cfg: &Cfg, starts: &SecondaryMap<Block, u32>) {
-        for &block in cfg.reverse_postorder() {
+    pub(super) fn finish_edges(&mut self, starts: &SecondaryMap<Block, u32>) {
+        for &block in self.cfg.reverse_postorder() {
             for &phi in self.function.phis(block) {
                 for (from, input) in self.function[phi].incoming() {
                     let Some(&edge) = self.edges.get(&(from, block)) else { continue };

@@ -13,8 +13,12 @@ impl Decoder<'_, '_> {
             [0, 1, 2].map(|at| data.operands.get(at).map_or(Span::default(), |&operand| self.code.spans[operand]));
         match data.op {
             Op::Parameter(_) | Op::Constant(_) => unreachable!("it is in no block"),
-            // Edges make a phi's copies, one thread needs no fence, and nothing unwinds.
-            Op::Phi | Op::Fence(_) | Op::LandingPad { .. } => {}
+            // Edges make a phi's copies, and one thread needs no fence.
+            Op::Phi | Op::Fence(_) => {}
+            Op::LandingPad { .. } => {
+                let poison = Span::one(self.constant(Word::POISON));
+                self.each_lane(result, |_, to| Step::Copy { to, from: poison });
+            }
 
             Op::Binary(op) => {
                 let width = lane_width(data.ty)?;

@@ -24,6 +24,7 @@ struct Decoder<'a, 'm> {
     program: &'a mut Program<'m>,
     types: &'m Types,
     function: &'m Function,
+    cfg: &'a Cfg,
     code: Code<'m>,
     edges: FxHashMap<(Block, Block), u32>,
     current: Value,
@@ -37,7 +38,8 @@ impl<'m> Program<'m> {
 
     pub fn choosing(module: &'m Module, stage: Stage, choices: Choices) -> Program<'m> {
         let (functions, definitions, constants) = Default::default();
-        let mut program = Program { module, choices, functions, definitions, constants, point_count: 0 };
+        let throw = module.context.lookup(sidle_abi::builtins::THROW);
+        let mut program = Program { module, choices, functions, definitions, constants, throw, point_count: 0 };
         for (index, function) in (0..).zip(&module.functions) {
             program.definitions[function.symbol] = Some(index);
             let code = decode(&mut program, function, stage);
@@ -51,7 +53,7 @@ fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -
     let context = &program.module.context;
     let cfg = Cfg::new(function);
     let blocks = cfg.reverse_postorder();
-    let (spans, frame_size) = slots::assign(&context.types, function, blocks);
+    let (spans, frame_size) = slots::assign(&context.types, function, &cfg);
     let is_collected = context.signature(function.symbol).is_some_and(|signature| signature.uses_statepoints());
     let code = Code {
         function,
@@ -69,7 +71,8 @@ fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -
     };
     program.point_count += 1;
     let current = function.terminator(function.entry());
-    let mut decoder = Decoder { program, types: &context.types, function, code, edges: FxHashMap::default(), current };
+    let (types, edges) = (&context.types, FxHashMap::default());
+    let mut decoder = Decoder { program, types, function, cfg: &cfg, code, edges, current };
     let mut starts = SecondaryMap::with_capacity(function.blocks.len());
     decoder.copy_arguments();
     for &block in blocks {
@@ -81,7 +84,7 @@ fn decode<'m>(program: &mut Program<'m>, function: &'m Function, stage: Stage) -
             }
         }
     }
-    decoder.finish_edges(&cfg, &starts);
+    decoder.finish_edges(&starts);
     decoder.code
 }
 

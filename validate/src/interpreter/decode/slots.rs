@@ -1,7 +1,8 @@
 //! Gives each value its slots. Scalars that live within one block share them, which keeps deep stacks small.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use sidle_ir::{Block, Function, Types, Value};
+use sidle_ir::analysis::Cfg;
+use sidle_ir::{Function, Types, Value};
 
 use crate::interpreter::code::{Operand, Span};
 
@@ -9,8 +10,8 @@ use crate::interpreter::code::{Operand, Span};
 pub const MAX_SCALARS: u64 = 4096;
 
 /// What an instruction reads: a relocate also reads the two pointers that it names.
-pub fn inputs(function: &Function, user: Value) -> impl Iterator<Item = Value> {
-    let named = function.relocated_pair(user).into_iter().flat_map(|(base, derived)| [base, derived]);
+pub fn inputs<'a>(function: &'a Function, cfg: &Cfg, user: Value) -> impl Iterator<Item = Value> + use<'a> {
+    let named = function.relocated_pair_in(cfg, user).into_iter().flat_map(|(base, derived)| [base, derived]);
     function[user].operands.iter().copied().chain(named)
 }
 
@@ -20,14 +21,14 @@ fn slot_count(types: &Types, function: &Function, value: Value) -> u32 {
     u32::from(function[value].is_statepoint()) + if scalars > MAX_SCALARS { 0 } else { scalars as u32 }
 }
 
-/// The slots of the parameters, which come first, and of the instructions in `blocks`; and the frame's size.
-pub fn assign(types: &Types, function: &Function, blocks: &[Block]) -> (SecondaryMap<Value, Span>, u32) {
+/// The slots of the parameters, which come first, and of the instructions that can run; and the frame's size.
+pub fn assign(types: &Types, function: &Function, cfg: &Cfg) -> (SecondaryMap<Value, Span>, u32) {
     let mut last_user: SecondaryMap<Value, Option<Value>> = SecondaryMap::with_capacity(function.values.len());
     let mut outlives_block = EntitySet::with_capacity(function.values.len());
-    let instructions = || blocks.iter().flat_map(|&block| function[block].instructions.iter().copied());
+    let instructions = || cfg.instructions(function);
     for user in instructions() {
         last_user[user] = Some(user);
-        inputs(function, user).for_each(|input| {
+        inputs(function, cfg, user).for_each(|input| {
             last_user[input] = Some(user);
             if function[user].is_phi() || function[input].block != function[user].block {
                 outlives_block.insert(input);
@@ -50,7 +51,7 @@ pub fn assign(types: &Types, function: &Function, blocks: &[Block]) -> (Secondar
         let reused = if is_shared(value, count) { free.pop() } else { None };
         spans[value] = Span { first: reused.unwrap_or(Operand(size)), count };
         size += if reused.is_some() { 0 } else { count };
-        for dying in inputs(function, value).chain([value]).filter(|_| !function[value].is_phi()) {
+        for dying in inputs(function, cfg, value).chain([value]).filter(|_| !function[value].is_phi()) {
             if last_user[dying] == Some(value) && is_shared(dying, spans[dying].count) {
                 last_user[dying] = None;
                 free.push(spans[dying].first);

@@ -8,8 +8,8 @@ use crate::interpreter::word::special;
 use crate::interpreter::{Host, HostCall, Misuse, ObjectKind, Stop, Word};
 
 impl<'p> Machine<'p> {
-    /// Gives whether it entered a function. Any other call is complete.
-    pub(super) fn begin_call(&mut self, site: &'p CallSite, host: &mut dyn Host) -> Result<bool, Stop> {
+    /// Gives the step to go on at, if the call entered a function or threw. Any other call is complete.
+    pub(super) fn begin_call(&mut self, site: &'p CallSite, host: &mut dyn Host) -> Result<Option<u32>, Stop> {
         site.bundled.iter().try_for_each(|&operand| self.usable(operand).map(drop))?;
         if self.memory.recent_bytes > self.collection_interval {
             self.collect_garbage();
@@ -17,21 +17,23 @@ impl<'p> Machine<'p> {
         let callee = match site.target {
             Target::Symbol(symbol) => symbol,
             Target::Indirect(address) if self.is_made_up_code(address) => {
-                return self.call_host(site, None, host).map(|()| false);
+                return self.call_host(site, None, host);
             }
             Target::Indirect(address) => self.indirect_callee(site, address)?,
-            Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| false),
+            Target::Intrinsic(intrinsic) => return self.call_intrinsic(site, intrinsic, host).map(|()| None),
             Target::Lifetime | Target::Nothing => {
                 self.call_hint(site);
-                return Ok(false);
+                return Ok(None);
             }
         };
         let Some(code) = self.program.code(callee) else {
-            let called = match self.addressed_intrinsic(callee, site) {
-                Some(intrinsic) => self.call_intrinsic(site, intrinsic, host),
+            let is_throw = Some(callee) == self.program.throw && site.arguments.len() == 1;
+            return match self.addressed_intrinsic(callee, site) {
+                Some(intrinsic) => self.call_intrinsic(site, intrinsic, host).map(|()| None),
+                None if is_throw && self.has_handler() => self.throw(site).map(Some),
+                None if is_throw => self.call_host(site, Some(callee), host).and(Err(Stop::Host)),
                 None => self.call_host(site, Some(callee), host),
             };
-            return called.map(|()| false);
         };
         self.scratch.clear();
         for &argument in &site.arguments {
@@ -44,7 +46,7 @@ impl<'p> Machine<'p> {
             true => self.release_allocas(self.frame.outer_allocas as usize),
             false => self.callers.push(self.frame),
         }
-        self.enter(code, base).map(|()| true)
+        self.enter(code, base).map(|()| Some(0))
     }
 
     fn is_made_up_code(&self, address: Operand) -> bool {
@@ -75,7 +77,7 @@ impl<'p> Machine<'p> {
 
     /// Records the start of a call, once its operands are read. At a safepoint, the heap moves.
     #[inline(always)]
-    fn pass_site(&mut self, site: &CallSite) {
+    pub(super) fn pass_site(&mut self, site: &CallSite) {
         if let Some(marker) = site.marker {
             self.set(marker, Word { bits: self.epoch.into(), origin: special::MARKER, stamp: self.epoch });
         }
@@ -88,7 +90,7 @@ impl<'p> Machine<'p> {
 
     /// Records the end of a call, and delivers the result that is in `scratch`.
     #[inline(always)]
-    fn complete(&mut self, site: &CallSite) {
+    pub(super) fn complete(&mut self, site: &CallSite) {
         if let Some(marker) = site.marker {
             self.set(marker, Word { stamp: self.epoch, ..self.get(marker) });
         }
@@ -126,7 +128,7 @@ impl<'p> Machine<'p> {
         Ok(true)
     }
 
-    fn call_host(&mut self, site: &CallSite, callee: Option<Symbol>, host: &mut dyn Host) -> Result<(), Stop> {
+    fn call_host(&mut self, site: &CallSite, callee: Option<Symbol>, host: &mut dyn Host) -> Result<Option<u32>, Stop> {
         let address = if let (Target::Indirect(address), None) = (site.target, callee) { Some(address) } else { None };
         let arguments = site.arguments.iter().chain(&address).map(|&argument| self.usable(argument));
         let arguments = &arguments.collect::<Result<smallvec::SmallVec<[Word; 8]>, Stop>>()?;
@@ -134,11 +136,15 @@ impl<'p> Machine<'p> {
         let instruction = &self.frame.code.function[site.instruction];
         let details = instruction.call().expect("a site is a call");
         let results = host.call(self, &HostCall { callee, details, arguments, result: instruction.result_type() })?;
+        if let Some(thrown) = host.take_thrown() {
+            self.held.clear();
+            return self.unwind(thrown).map(Some);
+        }
         assert_eq!(results.len(), site.result.count as usize, "the host gives a word for each scalar of the result");
         results[..].clone_into(&mut self.scratch);
         self.held.clear();
         self.complete(site);
-        Ok(())
+        Ok(None)
     }
 
     fn call_hint(&mut self, site: &CallSite) {

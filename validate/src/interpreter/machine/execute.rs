@@ -26,8 +26,8 @@ impl Machine<'_> {
                     next = self.follow(found.map_or(default, |index| cases[index].1))?;
                 }
                 Step::Call(site) => {
-                    if self.begin_call(&self.frame.code.calls[site as usize], host)? {
-                        (steps, next) = (&self.frame.code.steps, 0);
+                    if let Some(step) = self.begin_call(&self.frame.code.calls[site as usize], host)? {
+                        (steps, next) = (&self.frame.code.steps, step);
                     }
                 }
                 Step::Return(result) => match self.leave(result)? {
@@ -41,7 +41,7 @@ impl Machine<'_> {
 
     /// Makes an edge's copies, all at once, and gives the step that it leads to.
     #[inline(always)]
-    fn follow(&mut self, edge: u32) -> Result<u32, Stop> {
+    pub(super) fn follow(&mut self, edge: u32) -> Result<u32, Stop> {
         let edge = &self.frame.code.edges[edge as usize];
         self.spend(edge.cost)?;
         match edge.moves[..] {

@@ -38,6 +38,7 @@ impl Machine<'_> {
                     _ => pointer.offset_by(offset.wrapping_neg()),
                 }
             }
+            Caught => self.caught()?,
             KeepAlive => self.usable(arguments[0])?,
             Memcpy | Memmove | Memset => {
                 self.write_range(intrinsic, arguments, host)?;

@@ -2,6 +2,7 @@
 
 mod access;
 mod calls;
+mod exceptions;
 mod execute;
 mod heap;
 mod intrinsics;
@@ -9,6 +10,7 @@ mod references;
 mod services;
 
 use rustc_hash::FxHashMap;
+use sidle_ir::analysis::Cfg;
 use sidle_ir::{Symbol, Value};
 
 use super::code::{Code, Operand, Program};
@@ -68,6 +70,8 @@ pub struct Machine<'p> {
     collection_interval: u64,
     /// What accesses have claimed about each cell of made-up memory.
     promises: FxHashMap<(ObjectId, u64), access::Promise>,
+    /// What was thrown last, and in which epoch.
+    thrown: (Word, u32),
     scratch: Vec<Word>,
 }
 
@@ -92,6 +96,7 @@ impl<'p> Machine<'p> {
             pinned: Vec::new(),
             collection_interval: heap::LEAST_INTERVAL,
             promises: FxHashMap::default(),
+            thrown: (Word::ZERO, FOLLOWING),
             scratch: Vec::new(),
         }
     }
@@ -159,7 +164,7 @@ impl<'p> Machine<'p> {
     fn fault_at(&self, kind: FaultKind, operand: Option<Operand>, safepoint: Option<Value>) -> Stop {
         let (code, user) = (self.frame.code, self.current_instruction());
         let holds_operand = |&input: &Value| code.spans[input].operands().any(|scalar| Some(scalar) == operand);
-        let value = inputs(code.function, user).filter(holds_operand).last();
+        let value = inputs(code.function, &Cfg::new(code.function), user).filter(holds_operand).last();
         Stop::Fault(Box::new(Fault { kind, function: code.function.symbol, value, safepoint, user }))
     }
 }

@@ -3,6 +3,7 @@
 //! A reference carries the epoch in which it is right. Copying, merging and offsetting keep that stamp, and so are
 //! legal on a stale one; whatever looks at its address checks the stamp first.
 
+use sidle_ir::analysis::Cfg;
 use sidle_ir::{IntPredicate, Scalar};
 
 use super::Machine;
@@ -65,7 +66,9 @@ impl Machine<'_> {
         if (is_wrong || object.is_derived()) && self.options.heap == Heap::Moves {
             let (kind, culprit) =
                 if is_wrong { (Relocation::WrongBase, derived) } else { (Relocation::DerivedAsBase, base) };
-            let statepoint = self.frame.code.function[self.current_instruction()].operands[0];
+            let function = self.frame.code.function;
+            let statepoint =
+                function.statepoint_of(&Cfg::new(function), function[self.current_instruction()].operands[0]);
             return Err(self.fault_at(kind.into(), Some(culprit), Some(statepoint)));
         }
         self.set(to, pointer.restamped(self.get(marker).stamp));

@@ -1,0 +1,28 @@
+//! The unwinder. A throw walks the stack as a collection does, to the first frame whose stack map names a landing pad.
+//!
+//! No register survives a call, so there is nothing to restore but the stack pointer. The walk ends at the nearest entry
+//! trampoline, and so never passes a frame of C's or of a host function's.
+
+use crate::builtins::functions;
+use crate::stop::Stop;
+use crate::thread::Thread;
+
+/// Where a throw goes on.
+#[derive(Default)]
+#[repr(C)]
+pub struct Landing {
+    pad: usize,
+    stack_pointer: usize,
+}
+
+impl Thread<'_, '_> {
+    pub(super) fn find_landing(&mut self) -> Result<Landing, Stop> {
+        // SAFETY: compiled code has just called the runtime, so `exit_stack` is current.
+        let mut frames = unsafe { self.runtime.code().frames(self.context().exit_stack.get()) };
+        let landing = frames.find_map(|frame| {
+            let pad = frame.return_address.wrapping_add_signed(frame.map.landing_pad? as isize);
+            Some(Landing { pad, stack_pointer: frame.stack_pointer })
+        });
+        landing.ok_or_else(functions::uncaught)
+    }
+}
