@@ -1,4 +1,7 @@
-//! What the comparison and the criterion benchmarks share.
+//! What the comparisons and the criterion benchmarks share.
+
+pub mod measure;
+pub mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,12 +16,18 @@ pub fn path(relative: &str) -> PathBuf {
 
 /// Makes a release build of this checkout's `sidle`, so that a stale one is never timed.
 pub fn build_sidle() -> Result<PathBuf> {
+    build(["--bin", "sidle"])
+}
+
+/// The same for any target of the package `sidle`, as Cargo's options name it.
+pub fn build(target: [&str; 2]) -> Result<PathBuf> {
     let build = Command::new(env!("CARGO"))
         .args(["build", "--release", "--package", "sidle", "--message-format=json-render-diagnostics"])
+        .args(target)
         .current_dir(path(".."))
         .stderr(Stdio::inherit())
         .output()?;
-    ensure!(build.status.success(), "cannot build sidle");
+    ensure!(build.status.success(), "cannot build {}", target[1]);
     let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Value>().flatten();
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
 }

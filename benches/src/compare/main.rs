@@ -1,10 +1,8 @@
 //! Times Sidle beside HotSpot, OCaml and Go on the workloads.
 
-mod measure;
 mod peers;
 mod plot;
 mod table;
-mod workloads;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,12 +11,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::Value;
+use sidle_benches::measure::{Figure, measure, median};
+use sidle_benches::workloads::{self, Workload};
 use tempfile::TempDir;
 
-use measure::{Figure, measure, median};
 use peers::Installed;
 use table::{Row, Table};
-use workloads::Workload;
 
 /// Times Sidle beside whichever of HotSpot, OCaml and Go are installed, and prints a Markdown table.
 ///
@@ -45,7 +43,7 @@ struct Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let workloads = workloads::matching(&arguments.only, arguments.small)?;
+    let workloads = workloads::matching("workloads", &arguments.only, arguments.small)?;
     let peers = Installed::find();
     if let Some(plot) = &arguments.plot {
         ensure!(!peers.settings().is_empty(), "the plot needs at least one peer");

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::measure::Figure;
+use sidle_benches::measure::{self, Figure};
 
 pub struct Table {
     /// The names of the peers' settings.
@@ -38,7 +38,7 @@ impl Row {
 }
 
 fn geometric_mean(all: &[Ratios]) -> Ratios {
-    let mean = |of: fn(&Ratios) -> f64| (all.iter().map(|each| of(each).ln()).sum::<f64>() / all.len() as f64).exp();
+    let mean = |of: fn(&Ratios) -> f64| measure::geometric_mean(all.iter().map(of));
     Ratios { time: mean(|each| each.time), memory: mean(|each| each.memory) }
 }
 

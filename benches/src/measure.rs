@@ -28,6 +28,11 @@ pub fn median(mut figures: Vec<f64>) -> f64 {
     figures[(figures.len() - 1) / 2].midpoint(figures[figures.len() / 2])
 }
 
+pub fn geometric_mean(figures: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = figures.len() as f64;
+    (figures.map(f64::ln).sum::<f64>() / count).exp()
+}
+
 pub fn measure(command: &mut Command, expected: &[u8]) -> Result<Figure> {
     let started = Instant::now();
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
