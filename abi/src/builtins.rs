@@ -41,6 +41,15 @@ macro_rules! with_builtins {
                 "Makes the holder's first word a weak reference. The holder may be static and may be set again. It \
                  traps unless that word is untraced and writable; afterwards the program may only zero the word";
             Varies weak_get(holder: Ref) -> Ref, "The target, or null once it has been collected";
+            Leaf handle_new(value: Ref) -> Ptr, "A root that C may keep. It is never null, and points at nothing";
+            Leaf handle_get(handle: Ptr) -> Ref, "What the handle holds. It traps on one that is freed or made up";
+            Leaf handle_free(handle: Ptr) -> Void, "Frees the handle. It traps likewise";
+            Safepoint alloc_pinned(length: Int) -> Ref, "An array of zeroed bytes that never moves, aligned to 16";
+            Leaf pinned_address(array: Ref) -> Ptr,
+                "The address of such an array, good while it is alive, or of a static object. It traps on any other";
+            Leaf finalize(target: Ref, token: Ref) -> Void,
+                "Keeps the token, but not the target, alive. Queues the token once the target has been collected";
+            Varies next_finalized() -> Ref, "Takes a token from that queue, in any order; null if it is empty";
             Leaf vacate(start: Ptr, bytes: Int) -> Void,
                 "Zeroes each word that the range covers only partly, if it refers to an object";
             Safepoint spawn(closure: Ref) -> Void,

@@ -18,6 +18,7 @@ use crate::host::{Host, HostRoots};
 use crate::memory::Room;
 use crate::object::StoppedWorld;
 use crate::plan::{Allocation, Barrier, Pause, Plan, Request};
+use crate::spaces::PINNED_ALIGNMENT;
 use crate::stats::{Cause, Collection, Kind, Stats};
 use crate::thread::Thread;
 use crate::verify::Verifier;
@@ -25,6 +26,16 @@ use crate::weak::WeakReferences;
 use crate::world::{Guard, Shared, World};
 
 const MAX_BUFFER_BYTES: usize = MIB;
+
+/// This much may always be pinned between full collections, if the limit has room for four times as much.
+const LEAST_PINNED_PER_COLLECTION: usize = 8 * MIB;
+
+/// Whether an object may move.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement {
+    Anywhere,
+    Pinned,
+}
 
 pub struct Heap {
     pub(crate) world: World<State>,
@@ -35,6 +46,7 @@ pub struct Heap {
     verify: bool,
     limit: usize,
     reservation: Span,
+    pinned: Span,
 }
 
 /// What the world's lock guards.
@@ -42,6 +54,8 @@ pub(crate) struct State {
     pub plan: Box<dyn Plan>,
     pub stats: Stats,
     pub weak: WeakReferences,
+    /// The bytes of the pinned arrays that were allocated since the last full collection.
+    newly_pinned: usize,
     fault: Option<Fault>,
     is_corrupt: bool,
     interrupted: bool,
@@ -53,7 +67,7 @@ impl Heap {
     pub fn new(config: Config, host: Arc<dyn Host>) -> Result<Arc<Heap>, Error> {
         let setup = config.setup();
         let mut plan = (config.collector.new_plan)(&setup)?;
-        let reservation = plan.reservation();
+        let (reservation, pinned) = (plan.reservation(), plan.pinned_span());
         let young = match plan.barrier() {
             Barrier::None => None,
             Barrier::Generational(remembered) => Some(remembered.young()),
@@ -64,6 +78,7 @@ impl Heap {
                 plan,
                 stats: Stats::default(),
                 weak: WeakReferences::new(young.unwrap_or_default()),
+                newly_pinned: 0,
                 fault: None,
                 is_corrupt: false,
                 interrupted: false,
@@ -76,6 +91,7 @@ impl Heap {
             verify: config.verify,
             limit: setup.limit,
             reservation,
+            pinned,
         }))
     }
 
@@ -106,6 +122,12 @@ impl Heap {
         self.reservation.holds(value)
     }
 
+    /// Whether this reference, or immediate, is that of an array from [`Mutator::allocate_pinned`](crate::Mutator::allocate_pinned).
+    #[inline]
+    pub fn is_pinned(&self, reference: Address) -> bool {
+        self.pinned.contains(reference) && reference.0.is_multiple_of(PINNED_ALIGNMENT)
+    }
+
     /// Whether `reference` points into the heap, but where no object is any more.
     pub fn is_vacated(&self, reference: Address) -> bool {
         self.holds(reference) && !self.world.lock().state.plan.occupies(reference - WORD)
@@ -133,6 +155,7 @@ impl Heap {
         guard: &mut Guard<'_, State>,
         thread: &Thread,
         bytes: usize,
+        placement: Placement,
         events: &mut Vec<Collection>,
     ) -> Result<Room, Error> {
         let largest_buffer = if self.stress.is_some() { MAX_INLINE_BYTES } else { MAX_BUFFER_BYTES };
@@ -140,9 +163,10 @@ impl Heap {
         let mut collected_fully_for = None;
         loop {
             let allocation = Allocation { bytes, active_threads: guard.active(), largest_buffer };
-            let room = match large {
-                true => guard.state.allocate_large(thread, allocation),
-                false => guard.state.allocate_small(thread, allocation),
+            let room = match placement {
+                Placement::Pinned => guard.state.allocate_pinned(thread, bytes, self.limit),
+                Placement::Anywhere if large => guard.state.allocate_large(thread, allocation),
+                Placement::Anywhere => guard.state.allocate_small(thread, allocation),
             };
             let cause = match room {
                 Ok(room) => return Ok(room),
@@ -202,6 +226,9 @@ impl Heap {
                 pause: started.elapsed(),
             };
             state.stats.add(&event);
+            if event.kind == Kind::Full {
+                state.newly_pinned = 0;
+            }
             state.stats.frames_scanned += outcome.roots.frames as u64;
             state.stats.parallel_collections += u64::from(outcome.workers > 1);
             Ok(event)
@@ -255,6 +282,21 @@ impl State {
         let room = self.plan.allocate(allocation)?;
         thread.count_allocated(allocation.bytes);
         self.stats.bytes_allocated += allocation.bytes as u64;
+        Ok(room)
+    }
+
+    /// Full collections keep pace with the bytes of new arrays, and not with the pages that they take. A few survivors
+    /// can hold on to every page, and the heap would then double with each collection.
+    fn allocate_pinned(&mut self, thread: &Thread, bytes: usize, limit: usize) -> Result<Room, Cause> {
+        let live = self.stats.live_bytes as usize;
+        let allowed = live.max(LEAST_PINNED_PER_COLLECTION).min(limit.saturating_sub(live) / 4);
+        if self.newly_pinned > 0 && self.newly_pinned + bytes > allowed {
+            return Err(Cause::LargeObject);
+        }
+        let room = self.plan.allocate_pinned(bytes)?;
+        thread.count_allocated(bytes);
+        self.stats.bytes_allocated += bytes as u64;
+        self.newly_pinned += bytes;
         Ok(room)
     }
 

@@ -24,10 +24,12 @@ mod memory;
 mod sharing;
 mod spaces;
 
+mod finalisers;
 mod remembered;
 mod roots;
 mod weak;
 
+mod pinned;
 mod plan;
 mod plans;
 
@@ -49,6 +51,7 @@ pub use host::{Host, RootVisitor};
 pub use memory::{Area, Pages, Room, address_space_limit, largest_default_stack};
 pub use mutator::Mutator;
 pub use object::{Forwarding, ObjectReference, Objects, Slot, Slots, StoppedWorld};
+pub use pinned::Pinned;
 pub use plan::{Allocation, Barrier, Collector, Outcome, Pause, Plan, Request, Setup};
 pub use plans::{Generational, Semispace};
 pub use remembered::RememberedSet;

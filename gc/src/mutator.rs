@@ -15,7 +15,7 @@ use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, ThreadContext, WORD};
 use crate::address::{Address, KIB, Span};
 use crate::error::Error;
 use crate::hash::without_hash;
-use crate::heap::{Heap, State};
+use crate::heap::{Heap, Placement, State};
 use crate::memory::Room;
 use crate::object::{FORWARDED, ObjectReference};
 use crate::plan::Barrier;
@@ -83,7 +83,7 @@ impl Mutator {
     /// The caller fills them with objects before the next safepoint.
     pub unsafe fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
         assert!(bytes <= MAX_INLINE_BYTES && bytes.is_multiple_of(WORD), "not the size of an inline allocation");
-        self.make_room(bytes).map(drop)
+        self.make_room(bytes, Placement::Anywhere).map(drop)
     }
 
     /// Returns the reference of a new, zeroed object. A safepoint. One of at most [`MAX_INLINE_BYTES`] is young.
@@ -98,8 +98,26 @@ impl Mutator {
         let limit = if bytes <= MAX_INLINE_BYTES { self.thread.context.alloc_limit.load(Relaxed) } else { 0 };
         let room = match self.thread.bump(bytes, Address(limit)) {
             Some(span) => span.into(),
-            None => self.make_room(bytes)?,
+            None => self.make_room(bytes, Placement::Anywhere)?,
         };
+        // SAFETY: the room was just taken for this header.
+        unsafe { self.format(room, header) }
+    }
+
+    /// Returns the reference of a new array of zeroed bytes, which never moves and is aligned to 16. A safepoint.
+    pub fn allocate_pinned(&mut self, length: u32) -> Result<Address, Error> {
+        let header = Header::array(Shape::Bytes, length);
+        let room = self.make_room(header.allocation_bytes(), Placement::Pinned)?;
+        // SAFETY: the room was just taken for this header.
+        unsafe { self.format(room, header) }
+    }
+
+    /// Makes a zeroed object of `room`, and returns its reference. A safepoint, if there is much to zero.
+    ///
+    /// # Safety
+    /// The room is this thread's alone, and of the header's size.
+    #[inline(always)]
+    unsafe fn format(&self, room: Room, header: Header) -> Result<Address, Error> {
         let (mut reference, mut unzeroed) = (room.span.start + WORD, room.unzeroed.saturating_sub(WORD));
         if unzeroed > ZEROED_AT_ONCE
             && let Ok(words) = header.payload_words().try_into()
@@ -265,9 +283,25 @@ impl Mutator {
         Address(unsafe { word(holder) }.load(Acquire))
     }
 
-    fn make_room(&self, bytes: usize) -> Result<Room, Error> {
+    /// Has `key` queued for [`Self::next_finalized`] once `target` has been collected, which a static object or an
+    /// immediate never is. Never a safepoint.
+    ///
+    /// # Safety
+    /// `target` is current, or an immediate.
+    pub unsafe fn finalize(&mut self, target: Address, key: u64) {
+        if self.heap.holds(target) {
+            self.heap.world.lock().state.weak.finalisers.add(target, key);
+        }
+    }
+
+    /// Takes the key that has been queued longest. Never a safepoint.
+    pub fn next_finalized(&mut self) -> Option<u64> {
+        self.heap.world.lock().state.weak.finalisers.next_finalized()
+    }
+
+    fn make_room(&self, bytes: usize, placement: Placement) -> Result<Room, Error> {
         let (room, sample) = self.safepoint(|guard, events| {
-            let room = self.heap.make_room(guard, &self.thread, bytes, events)?;
+            let room = self.heap.make_room(guard, &self.thread, bytes, placement, events)?;
             Ok((room, self.sample(bytes)))
         })?;
         sample.into_iter().for_each(|sample| self.heap.host.sampled(&self.thread.context, sample));

@@ -24,6 +24,7 @@ use crate::weak::WeakReferences;
 ///   request. Nothing but `collect` touches the objects there.
 /// - `barrier` agrees with `barrier_spec`. Under the generational one, every buffer is young.
 /// - `collect` keeps every object that the roots reach, and updates every reference to one that moves, weak ones too.
+///   It moves no pinned array.
 ///   It takes only traced slots for slots, and no two of its threads use one word except through atomic methods.
 pub unsafe trait Plan: Send + 'static {
     fn new(setup: &Setup) -> io::Result<Self>
@@ -52,10 +53,17 @@ pub unsafe trait Plan: Send + 'static {
     /// Room for a large object, or a buffer that a small one fits in, or else the cause of the collection that is due.
     fn allocate(&mut self, allocation: Allocation) -> Result<Room, Cause>;
 
+    /// Room for an array of bytes that never moves, or else the cause of the collection that is due. The plan need only
+    /// keep to its limit, since the heap collects in step with such allocation. [`Pinned`](crate::Pinned) has all this.
+    fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause>;
+
+    /// Where pinned arrays lie. Their references are multiples of 16, and that of no other object there is.
+    fn pinned_span(&self) -> Span;
+
     /// Takes back the unused end of a buffer.
     fn give_back(&mut self, unused: Span);
 
-    /// The kind of collection that is due.
+    /// The kind of collection that is due. [`Cause::Requested`] and [`Cause::LargeObject`] need a full one.
     fn next_kind(&self, cause: Cause) -> Kind;
 
     /// Every buffer has been given back. If too little is free after a full collection, the plan leaves no room at all,

@@ -65,7 +65,7 @@ pub enum Kind {
 pub enum Cause {
     /// The space for new objects was full.
     Allocation,
-    /// There was no room for a large object.
+    /// There was no room for a large object or a pinned array.
     LargeObject,
     /// The program asked.
     Requested,

@@ -67,6 +67,9 @@ impl Verifier {
             self.check_value(&check, holder.address(), || "the list of weak references".into())?;
             self.check_value(&check, holder.load(), || format!("the weak reference at {}", holder.address()))?;
         }
+        for target in weak.finalisers.targets(scope) {
+            self.check_value(&check, target, || "the list of finalisers".into())?;
+        }
         for span in occupied {
             self.starts.clear(span);
             self.reached.clear(span);

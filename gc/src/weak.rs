@@ -6,6 +6,7 @@
 #![expect(unsafe_code)]
 
 use crate::address::{Address, Span};
+use crate::finalisers::Finalisers;
 use crate::object::{ObjectReference, Objects, Slot, StoppedWorld};
 use crate::roots::Scope;
 
@@ -15,6 +16,8 @@ pub struct WeakReferences {
     /// The holders that may be young or have a young target.
     young: Holders,
     old: Holders,
+    /// Their targets are weak references too.
+    pub(crate) finalisers: Finalisers,
 }
 
 /// A holder that is set again is listed again, so the list is rid of repeats whenever it has doubled.
@@ -42,7 +45,8 @@ impl Holders {
 
 impl WeakReferences {
     pub(crate) fn new(young_span: Span) -> WeakReferences {
-        WeakReferences { young_span, young: Holders::default(), old: Holders::default() }
+        let (young, old) = Default::default();
+        WeakReferences { young_span, young, old, finalisers: Finalisers::new(young_span) }
     }
 
     /// # Safety
@@ -59,7 +63,7 @@ impl WeakReferences {
     }
 
     /// `fate` says what has become of each of `objects`, or `None` if it is dead. Holders that are dead or cleared are
-    /// forgotten.
+    /// forgotten, and the finalisers of dead targets are queued.
     pub fn update<'w, R: Into<Address>>(
         &mut self,
         scope: Scope,
@@ -67,6 +71,7 @@ impl WeakReferences {
         fate: impl Fn(ObjectReference<'w>) -> Option<R>,
     ) {
         let fate = |value| objects.of(value).map_or(Some(value), |object| fate(object).map(R::into));
+        self.finalisers.update(scope, fate);
         let mut holders = std::mem::take(&mut self.young);
         if scope == Scope::All {
             holders.list.append(&mut std::mem::take(&mut self.old).list);

@@ -1,80 +1,134 @@
-//! The references that an embedder holds. They are roots, so the collector keeps their objects and updates them.
+//! Handles: the references that an embedder, C or a finaliser holds. They are roots, so the collector keeps their objects
+//! and updates them.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidle_gc::{Address, RootVisitor};
+use slotmap::{DefaultKey, DenseSlotMap, Key, KeyData};
 
 use super::Thread;
-use crate::builtins::Word;
+use crate::builtins::{Holder, Word};
 
+/// Values by handle. A handle holds a slot's index and its version, so a freed one is told from the slot's next.
+///
+/// The same operations give the same handles in every run. Each is above every address, so none is null or is taken for a
+/// reference, and following one faults.
 #[derive(Default)]
-pub struct HandleTable(Mutex<Slots>);
+pub struct HandleMap<T>(DenseSlotMap<DefaultKey, T>);
 
-#[derive(Default)]
-struct Slots {
-    /// Null where free.
-    references: Vec<Address>,
-    free: BTreeSet<usize>,
-    /// The slots that may refer to young objects, which are all that a minor collection visits.
-    young: BTreeSet<usize>,
+fn handle_of(key: DefaultKey) -> Word {
+    !key.data().as_ffi().rotate_left(u32::BITS)
 }
 
-/// One slot of a table. Making or reading one takes a [`Thread`], so no collection is under way. Any thread may drop
-/// one, at any time, since a root that goes between two passes of a collection does no harm.
-pub struct Root {
-    table: Arc<HandleTable>,
-    slot: usize,
+fn key_of(handle: Word) -> Option<DefaultKey> {
+    Some(KeyData::from_ffi((!handle).rotate_right(u32::BITS)).into()).filter(|&key| handle_of(key) == handle)
+}
+
+impl<T> HandleMap<T> {
+    pub fn insert(&mut self, value: T) -> Word {
+        handle_of(self.0.insert(value))
+    }
+
+    pub fn get_mut(&mut self, handle: Word) -> Option<&mut T> {
+        self.0.get_mut(key_of(handle)?)
+    }
+
+    pub fn remove(&mut self, handle: Word) -> Option<T> {
+        self.0.remove(key_of(handle)?)
+    }
+}
+
+#[derive(Default)]
+pub struct HandleTable {
+    embedder: Handles,
+    program: Handles,
+    finalisers: Handles,
 }
 
 impl HandleTable {
+    pub(super) fn of(&self, holder: Holder) -> &Handles {
+        match holder {
+            Holder::Program => &self.program,
+            Holder::Finaliser => &self.finalisers,
+        }
+    }
+
     pub(super) fn visit(&self, visitor: &mut RootVisitor<'_>) {
-        let Slots { references, young, .. } = &mut *self.0.lock();
+        [&self.embedder, &self.program, &self.finalisers].into_iter().for_each(|handles| handles.visit(visitor));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Handles(Mutex<Slots>);
+
+#[derive(Default)]
+struct Slots {
+    references: HandleMap<Address>,
+    /// The handles that may refer to young objects, which are all that a minor collection visits. Some may be freed.
+    young: Vec<Word>,
+}
+
+impl Handles {
+    pub fn insert(&self, thread: &Thread<'_, '_>, reference: Word) -> Word {
+        let (Slots { references, young }, reference) = (&mut *self.0.lock(), Address(reference as usize));
+        let handle = references.insert(reference);
+        if thread.mutator.is_young(reference) {
+            // A program may make and free handles for ever, and never collect.
+            if young.len() > 2 * references.0.len() {
+                young.retain(|&handle| references.get_mut(handle).is_some());
+            }
+            young.push(handle);
+        }
+        handle
+    }
+
+    pub fn get(&self, handle: Word) -> Option<Word> {
+        self.0.lock().references.get_mut(handle).map(|reference| reference.0 as Word)
+    }
+
+    pub fn remove(&self, handle: Word) -> Option<Word> {
+        let Slots { references, young } = &mut *self.0.lock();
+        young.pop_if(|&mut last| last == handle);
+        references.remove(handle).map(|reference| reference.0 as Word)
+    }
+
+    fn visit(&self, visitor: &mut RootVisitor<'_>) {
+        let Slots { references, young } = &mut *self.0.lock();
         let young_only = visitor.young_only();
         let mut stays_young = |reference: &mut Address| {
             visitor.variable(reference);
             visitor.is_young(*reference)
         };
         match young_only {
-            true => young.retain(|&slot| stays_young(&mut references[slot])),
-            false => references.iter_mut().for_each(|reference| _ = stays_young(reference)),
+            true => young.retain(|&handle| references.get_mut(handle).is_some_and(&mut stays_young)),
+            false => references.0.values_mut().for_each(|reference| _ = stays_young(reference)),
         }
     }
+}
+
+/// A handle of the embedder's or the runtime's own. Making or reading one takes a [`Thread`], so no collection is under
+/// way. Any thread may drop one, at any time, since a root that goes between two passes of a collection does no harm.
+pub struct Root {
+    table: Arc<HandleTable>,
+    handle: Word,
 }
 
 impl Root {
     pub fn new(thread: &Thread<'_, '_>, reference: Word) -> Root {
         let table = thread.runtime.handles();
-        let Slots { references, free, young } = &mut *table.0.lock();
-        let slot = free.pop_first().unwrap_or_else(|| {
-            references.push(Address::NULL);
-            references.len() - 1
-        });
-        references[slot] = Address(reference as usize);
-        if thread.mutator.is_young(references[slot]) {
-            young.insert(slot);
-        }
-        Root { table: table.clone(), slot }
+        Root { table: table.clone(), handle: table.embedder.insert(thread, reference) }
     }
 
     /// The reference, which holds until the thread's next safepoint.
     pub fn get(&self, _: &Thread<'_, '_>) -> Word {
-        self.table.0.lock().references[self.slot].0 as Word
+        self.table.embedder.get(self.handle).expect("only dropping a root frees its handle")
     }
 }
 
 impl Drop for Root {
     fn drop(&mut self) {
-        let Slots { references, free, young } = &mut *self.table.0.lock();
-        references[self.slot] = Address::NULL;
-        young.remove(&self.slot);
-        free.insert(self.slot);
-        // Every full collection scans the table, so it does not stay as large as it once was.
-        while free.last().is_some_and(|last| last + 1 == references.len()) {
-            free.pop_last();
-            references.pop();
-        }
+        self.table.embedder.remove(self.handle);
     }
 }
 
@@ -101,7 +155,7 @@ mod tests {
                 roots.push(Root::new(thread, string));
             }
             // The nursery and the survivor space hold no more.
-            assert!(runtime.handles().0.lock().young.len() <= 1536);
+            assert!(runtime.handles().embedder.0.lock().young.len() <= 1536);
             for (number, root) in (0_u32..).zip(&roots) {
                 assert_eq!(thread.bytes(root.get(thread))?, number.to_le_bytes());
             }

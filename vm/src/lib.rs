@@ -34,7 +34,7 @@ use sidle_gc::{Collection, Heap, Sample, Stats};
 
 pub use append_only::AppendOnly;
 pub use code::{Code, Unit};
-pub use handles::{HandleTable, Root};
+pub use handles::{HandleMap, HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
 pub use loader::{LoadError, load, load_with_room};
 pub use main_thread::MainThread;

@@ -4,8 +4,8 @@ use sidle_abi::{Shape, WORD};
 use sidle_gc::Address;
 
 use super::Root;
-use super::thread::Thread;
-use crate::builtins::{CallBack, Machine, PIECE_BYTES, System, Word};
+use super::thread::{Thread, array_length};
+use crate::builtins::{CallBack, Holder, Machine, PIECE_BYTES, System, Word};
 use crate::stop::Stop;
 
 impl Machine for Thread<'_, '_> {
@@ -76,6 +76,39 @@ impl Machine for Thread<'_, '_> {
         let holder = self.object(holder)?.filter(|holder| holder.can_hold_weakly).map(|holder| Address(holder.address));
         // SAFETY: `can_hold_weakly` says that the object has an aligned first word.
         Ok(holder.map_or(0, |holder| unsafe { self.mutator.get_weak(holder) }.0 as Word))
+    }
+
+    fn new_handle(&mut self, holder: Holder, reference: Word) -> Result<Word, Stop> {
+        self.object(reference)?;
+        Ok(self.runtime.handles().of(holder).insert(self, reference))
+    }
+
+    fn handle(&mut self, holder: Holder, handle: Word) -> Option<Word> {
+        self.runtime.handles().of(holder).get(handle)
+    }
+
+    fn free_handle(&mut self, holder: Holder, handle: Word) -> Option<Word> {
+        self.runtime.handles().of(holder).remove(handle)
+    }
+
+    fn new_pinned(&mut self, length: Word) -> Result<Word, Stop> {
+        Ok(self.mutator.allocate_pinned(array_length(length as usize)?)?.0 as Word)
+    }
+
+    fn pinned_address(&mut self, reference: Word) -> Result<Option<Word>, Stop> {
+        let (heap, address) = (&self.runtime.heap, Address(reference as usize));
+        Ok(self.object(reference)?.filter(|_| heap.is_pinned(address) || !heap.holds(address)).map(|_| reference))
+    }
+
+    fn finalize(&mut self, target: Word, key: Word) -> Result<(), Stop> {
+        self.object(target)?;
+        // SAFETY: only bases are passed to functions.
+        unsafe { self.mutator.finalize(Address(target as usize), key) };
+        Ok(())
+    }
+
+    fn next_finalized(&mut self) -> Option<Word> {
+        self.mutator.next_finalized()
     }
 
     fn spawn(&mut self, closure: Word) -> Result<(), Stop> {

@@ -185,12 +185,12 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     }
 
     pub fn allocate_array(&mut self, shape: Shape, length: usize) -> Result<usize, Stop> {
-        let too_long = |_| {
-            Stop::Trap(format!(
-                "out of memory: an array of {} elements is above the limit of {MAX_LENGTH}",
-                length as i64
-            ))
-        };
-        Ok(self.mutator.allocate(Header::array(shape, length.try_into().map_err(too_long)?))?.0)
+        Ok(self.mutator.allocate(Header::array(shape, array_length(length)?))?.0)
     }
+}
+
+pub(super) fn array_length(length: usize) -> Result<u32, Stop> {
+    let message =
+        || format!("out of memory: an array of {} elements is above the limit of {MAX_LENGTH}", length as i64);
+    length.try_into().map_err(|_| Stop::Trap(message()))
 }

@@ -1,5 +1,5 @@
 //! A semispace collector (Cheney, "A Nonrecursive List Compacting Algorithm", 1970). It is kept plain because it is the
-//! oracle for stress runs: every collection moves every object.
+//! oracle for stress runs: every collection moves every object that is not pinned.
 //!
 //! Under stress only the pages in use are accessible, each half goes on at fresh addresses, and the gaps between
 //! copies change from one collection to the next, so that neighbours move by different distances.
@@ -15,6 +15,7 @@ use crate::address::{Address, MIB, PAGE, Span};
 use crate::error::corrupt;
 use crate::memory::{Access, Area, Pages, Room};
 use crate::object::{ObjectReference, Objects};
+use crate::pinned::Pinned;
 use crate::plan::{Allocation, Barrier, Outcome, Pause, Plan, Request, Setup, least_free};
 use crate::roots::Scope;
 use crate::spaces::{Bump, ROTATION_BYTES};
@@ -33,8 +34,10 @@ const STRESS_GROWTH: usize = 3;
 pub struct Semispace {
     current: Bump,
     spare: Bump,
-    /// The most bytes of objects in one half.
-    half_limit: usize,
+    pinned: Pinned,
+    limit: usize,
+    /// Whether the last collection left too little free to go on.
+    is_exhausted: bool,
     least_room: usize,
     stress: bool,
     collections: usize,
@@ -45,13 +48,24 @@ pub struct Semispace {
 }
 
 impl Semispace {
+    /// The most bytes of objects in one half.
+    fn half_limit(&self) -> usize {
+        (self.limit - self.pinned.committed_bytes()) / 2 / WORD * WORD
+    }
+
+    /// The bytes of the objects in the current half.
+    fn moving_bytes(&self) -> usize {
+        self.current.used().bytes() - self.gap_bytes
+    }
+
     /// Leaves room in proportion to what is alive, and for an allocation of `waiting` bytes if that fits.
     fn resize(&mut self, waiting: usize) {
-        let live = self.used_bytes();
-        let free = self.half_limit - live;
-        let fits = |bytes: usize| bytes + least_free(self.half_limit) <= free;
+        let live = self.moving_bytes();
+        let (free, least_free) = (self.half_limit() - live, least_free(self.limit / 2));
+        let fits = |bytes: usize| bytes + least_free <= free;
         let wanted = self.least_room.max(2 * live) + if fits(waiting) { waiting } else { 0 };
-        let room = if fits(0) { wanted.min(free) } else { 0 };
+        self.is_exhausted = !fits(0);
+        let room = if self.is_exhausted { 0 } else { wanted.min(free) };
         self.current.set_capacity(self.current.used().bytes() + room);
         if !self.stress {
             // Twice what is needed may stay, so that a heap of steady size does not keep faulting its pages in.
@@ -76,7 +90,7 @@ impl Semispace {
         if !self.stress {
             return Ok(0);
         }
-        let most = (self.used_bytes() * STRESS_GROWTH + PAGE).next_multiple_of(PAGE);
+        let most = (self.moving_bytes() * STRESS_GROWTH + PAGE).next_multiple_of(PAGE);
         let opened = Span::at(self.spare.used().start, most);
         self.spare.area.protect(opened, Access::ReadWrite)?;
         self.accessible_end = opened.end;
@@ -98,15 +112,19 @@ impl Semispace {
 unsafe impl Plan for Semispace {
     fn new(setup: &Setup) -> io::Result<Semispace> {
         let half_limit = setup.limit / 2 / WORD * WORD;
-        let [first, second] = match setup.stress {
-            true => Area::reserve([PAGE + half_limit * STRESS_GROWTH + ROTATION_BYTES; 2], Pages::Inaccessible)?,
-            false => Area::reserve([PAGE + half_limit; 2], Pages::Huge)?,
+        let (half, pages) = match setup.stress {
+            true => (PAGE + half_limit * STRESS_GROWTH + ROTATION_BYTES, Pages::Inaccessible),
+            false => (PAGE + half_limit, Pages::Huge),
         };
+        let pinned = (setup.address_space.saturating_sub(2 * half) / 2).min(2 * setup.limit).max(ROTATION_BYTES);
+        let [first, second, pinned] = Area::reserve([half, half, pinned], pages)?;
         let mut semispace = Semispace {
             accessible_end: first.span().start,
             current: Bump::new(first),
             spare: Bump::new(second),
-            half_limit,
+            pinned: Pinned::new(pinned, setup)?,
+            limit: setup.limit,
+            is_exhausted: false,
             least_room: setup.nursery.unwrap_or(DEFAULT_ROOM).clamp(PAGE, half_limit.max(PAGE)) / WORD * WORD,
             stress: setup.stress,
             collections: 0,
@@ -146,6 +164,17 @@ unsafe impl Plan for Semispace {
         Ok(buffer.into())
     }
 
+    fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
+        let most_bytes = if self.is_exhausted { 0 } else { self.limit - 2 * self.moving_bytes() };
+        let room = self.pinned.allocate(bytes, most_bytes)?;
+        self.current.set_capacity(self.current.capacity().min(self.half_limit() + self.gap_bytes));
+        Ok(room)
+    }
+
+    fn pinned_span(&self) -> Span {
+        self.pinned.span()
+    }
+
     fn give_back(&mut self, unused: Span) {
         self.current.give_back(unused);
     }
@@ -154,25 +183,27 @@ unsafe impl Plan for Semispace {
         Kind::Full
     }
 
-    fn collect(&mut self, Pause { world, roots, weak }: Pause<'_>, request: Request) -> io::Result<Outcome> {
+    fn collect(&mut self, mut pause: Pause<'_>, request: Request) -> io::Result<Outcome> {
+        let Pause { world, roots, .. } = pause;
         let vacated = Span { start: self.current.used().start, end: self.accessible_end };
         let (from, start, gap) = (world.objects(self.current.area.span()), self.spare.used().start, self.open_spare()?);
         let mut cheney = Cheney { from, to: &mut self.spare.area, scanned: start, top: start, gap, objects: 0 };
 
         let roots = roots.trace(Scope::All, from, |object| cheney.copy(object));
-        cheney.drain();
-        weak.update(Scope::All, from, |object| object.forwarding().copy());
+        cheney.drain(&mut self.pinned);
+        pause.weak.update(Scope::All, from, |object| object.forwarding().copy());
+        let pinned = self.pinned.sweep(&mut pause);
         let Cheney { top, objects, .. } = cheney;
         self.flip(top, objects * gap);
 
-        self.resize(request.bytes);
+        self.resize(if request.cause == Cause::Allocation { request.bytes } else { 0 });
         if self.stress {
             self.spare.area.protect(vacated, Access::None)?;
         }
-        let (live, objects_moved, nursery) = (self.used_bytes(), objects as u64, self.current.free().bytes());
+        let (live, objects_moved, nursery) = (self.moving_bytes(), objects as u64, self.current.free().bytes());
         Ok(Outcome {
             kind: Kind::Full,
-            survived: live,
+            survived: live + pinned,
             promoted: 0,
             copied: live,
             objects_moved,
@@ -183,15 +214,15 @@ unsafe impl Plan for Semispace {
     }
 
     fn used_bytes(&self) -> usize {
-        self.current.used().bytes() - self.gap_bytes
+        self.moving_bytes() + self.pinned.committed_bytes()
     }
 
     fn occupied(&self, _: Kind) -> Vec<Span> {
-        vec![self.current.used()]
+        self.pinned.occupied().chain([self.current.used()]).collect()
     }
 
     fn occupies(&self, address: Address) -> bool {
-        self.current.used().contains(address)
+        self.current.used().contains(address) || self.pinned.occupies(address)
     }
 }
 
@@ -230,13 +261,14 @@ impl<'w> Cheney<'_, 'w> {
     }
 
     /// Copies whatever the queue refers to, until it is empty.
-    fn drain(&mut self) {
+    fn drain(&mut self, pinned: &mut Pinned) {
         while self.scanned < self.top {
             // SAFETY: `copy` lays objects out one after the other, each with a gap, and `scanned` takes the same steps.
             let (bytes, slots) = unsafe { ObjectReference::new(self.scanned + WORD) }.measure();
             for slot in slots {
-                if let Some(child) = self.from.referent(slot) {
-                    slot.store(self.copy(child));
+                match self.from.referent(slot) {
+                    Some(child) => slot.store(self.copy(child)),
+                    None => pinned.mark(slot),
                 }
             }
             self.scanned += bytes + self.gap;

@@ -1,9 +1,10 @@
-//! Old large objects. They take whole pages, and never move.
+//! The objects that never move: old large objects, which take whole pages, and pinned arrays, which share them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use sidle_abi::WORD;
 
+use super::cells::Cells;
 use crate::address::{Address, MIB, PAGE, Span};
 use crate::memory::{Access, Area, Bitmap, Room};
 use crate::object::StoppedWorld;
@@ -11,10 +12,14 @@ use crate::object::StoppedWorld;
 /// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
 const MOST_DIRTY_BYTES: usize = 32 * MIB;
 
+/// Under stress, this fills a dead pinned array, so that C reads nothing plausible at its address.
+const POISON: Address = Address(0xdbdb_dbdb_dbdb_dbdb);
+
 pub(crate) struct LargeObjects {
     area: Area,
     /// The size of the object at each address.
     objects: BTreeMap<Address, usize>,
+    pinned: Cells,
     /// The size and address of each run of free pages.
     gaps: BTreeSet<(usize, Address)>,
     /// The start and end of each run of free pages that still holds dead objects. Other free pages are zero.
@@ -28,8 +33,8 @@ pub(crate) struct LargeObjects {
 impl LargeObjects {
     pub fn new(area: Area, guarded: bool) -> LargeObjects {
         let gaps = BTreeSet::from([(area.span().bytes(), area.span().start)]);
-        let (objects, dirty) = Default::default();
-        LargeObjects { area, objects, gaps, dirty, dirty_bytes: 0, committed: 0, guarded }
+        let (objects, pinned, dirty) = Default::default();
+        LargeObjects { area, objects, pinned, gaps, dirty, dirty_bytes: 0, committed: 0, guarded }
     }
 
     pub fn area(&self) -> Span {
@@ -40,12 +45,23 @@ impl LargeObjects {
         self.committed
     }
 
+    /// The part of that which is for pinned arrays.
+    pub fn pinned_bytes(&self) -> usize {
+        self.pinned.blocks().map(Span::bytes).sum()
+    }
+
+    /// The large objects, without the pinned arrays.
     pub fn objects(&self) -> impl Iterator<Item = Span> {
         self.objects.iter().map(|(&start, &bytes)| Span::at(start, bytes))
     }
 
+    pub fn occupied(&self) -> impl Iterator<Item = Span> {
+        self.objects().chain(self.pinned.taken())
+    }
+
     pub fn occupies(&self, address: Address) -> bool {
         self.objects.range(..=address).next_back().is_some_and(|(&start, &bytes)| address < start + bytes)
+            || self.pinned.occupies(address)
     }
 
     /// The bytes of all their traced slots.
@@ -58,19 +74,40 @@ impl LargeObjects {
         self.gaps.last().map_or(0, |&(bytes, _)| bytes)
     }
 
-    /// Room in the smallest gap that fits.
     pub fn allocate(&mut self, bytes: usize) -> Option<Room> {
-        let taken = bytes.next_multiple_of(PAGE);
+        let pages = self.take_pages(bytes.next_multiple_of(PAGE))?;
+        self.objects.insert(pages.span.start, bytes);
+        Some(Room { span: Span::at(pages.span.start, bytes), unzeroed: pages.unzeroed.min(bytes) })
+    }
+
+    /// How much more would be committed after a pinned array of this size.
+    pub fn pages_to_pin(&self, bytes: usize) -> usize {
+        self.pinned.block_needed(bytes)
+    }
+
+    pub fn allocate_pinned(&mut self, bytes: usize) -> Option<Room> {
+        let mut unzeroed = bytes;
+        if let needed @ 1.. = self.pages_to_pin(bytes) {
+            let pages = self.take_pages(needed)?;
+            self.pinned.add_block(pages.span, bytes);
+            unzeroed = pages.unzeroed.min(bytes);
+        }
+        let cell = self.pinned.take(bytes)?;
+        self.area.write_filler(Span { start: cell.start + bytes, ..cell });
+        Some(Room { span: Span::at(cell.start, bytes), unzeroed })
+    }
+
+    /// Takes them from the smallest gap that fits.
+    fn take_pages(&mut self, taken: usize) -> Option<Room> {
         let (gap, start) = *self.gaps.range((taken, Address::NULL)..).next()?;
         if self.guarded {
             self.area.protect(Span::at(start, taken), Access::ReadWrite).ok()?;
         }
         self.gaps.remove(&(gap, start));
         self.add_gap(Span::at(start + taken, gap - taken));
-        let unzeroed = self.take_dirty(Span::at(start, taken)).min(bytes);
-        self.objects.insert(start, bytes);
+        let unzeroed = self.take_dirty(Span::at(start, taken));
         self.committed += taken;
-        Some(Room { span: Span::at(start, bytes), unzeroed })
+        Some(Room { span: Span::at(start, taken), unzeroed })
     }
 
     /// Forgets the dirty pages among these, which start a gap. Returns how far into them the last one ends.
@@ -103,20 +140,34 @@ impl LargeObjects {
         self.dirty_bytes
     }
 
-    /// Frees the objects whose header is not marked, and clears the marks of the rest.
+    /// Frees the large objects whose header is not marked, and clears the marks of the rest.
     pub fn sweep(&mut self, marks: &mut Bitmap) {
-        let mut dead: Vec<Span> = Vec::new();
+        let mut dead = Vec::new();
         self.objects.retain(|&start, bytes| {
             let alive = marks.take_block(start) != 0;
-            let pages = Span::at(start, bytes.next_multiple_of(PAGE));
-            match dead.last_mut() {
-                _ if alive => {}
-                Some(run) if run.end == start => run.end = pages.end,
-                _ => dead.push(pages),
-            }
+            dead.extend((!alive).then(|| Span::at(start, bytes.next_multiple_of(PAGE))));
             alive
         });
-        for run in dead {
+        self.free_pages(&dead);
+    }
+
+    /// Does the same for the pinned arrays, and returns the bytes of those that stay.
+    pub fn sweep_pinned(&mut self, marks: &mut Bitmap) -> usize {
+        let mut dead = Vec::new();
+        let poison = |cell| {
+            if self.guarded {
+                self.area.fill(cell, POISON);
+            }
+        };
+        let live = self.pinned.sweep(marks, poison, |block| dead.push(block));
+        self.free_pages(&dead);
+        live
+    }
+
+    /// `dead` is in ascending order.
+    fn free_pages(&mut self, dead: &[Span]) {
+        for neighbours in dead.chunk_by(|lower, higher| lower.end == higher.start) {
+            let run = neighbours[0].through(neighbours[neighbours.len() - 1]);
             self.committed -= run.bytes();
             self.dirty_bytes += run.bytes();
             self.dirty.insert(run.start, run.end);
@@ -125,15 +176,19 @@ impl LargeObjects {
                 _ = self.area.protect(run, Access::None);
             }
         }
-        self.find_gaps();
+        if !dead.is_empty() {
+            self.find_gaps();
+        }
     }
 
     fn find_gaps(&mut self) {
         self.gaps.clear();
         let mut start = self.area().start;
-        for object in self.objects().collect::<Vec<_>>() {
-            self.add_gap(Span { start, end: object.start });
-            start = object.end.align_up(PAGE);
+        let mut in_use: Vec<Span> = self.objects().chain(self.pinned.blocks()).collect();
+        in_use.sort_by_key(|span| span.start);
+        for span in in_use {
+            self.add_gap(Span { start, end: span.start });
+            start = span.end.align_up(PAGE);
         }
         self.add_gap(Span { start, end: self.area().end });
     }

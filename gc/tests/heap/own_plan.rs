@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use sidle_abi::{BarrierSpec, WORD};
 use sidle_gc::{
     Address, Allocation, Area, Barrier, Bump, Cause, Collector, Config, Kind, ObjectReference, Outcome, Pages, Pause,
-    Plan, Request, Room, Scope, Setup, Slots, Span,
+    Pinned, Plan, Request, Room, Scope, Setup, Slots, Span,
 };
 
 use crate::embedder::{ALWAYS, MIB};
@@ -15,6 +15,9 @@ use crate::random_graphs::run_on;
 struct DepthFirst {
     current: Bump,
     spare: Bump,
+    pinned: Pinned,
+    /// Pinned arrays get a fixed share of the heap limit.
+    pinned_limit: usize,
 }
 
 /// Returns the object's copy. If that is new, its slots are left in `pending`.
@@ -35,9 +38,11 @@ fn copy<'w>(object: ObjectReference<'w>, to: &mut Bump, pending: &mut Vec<Slots<
 // SAFETY: buffers are free parts of the current half, and `collect` copies all that the roots reach to the other.
 unsafe impl Plan for DepthFirst {
     fn new(setup: &Setup) -> io::Result<DepthFirst> {
-        let [mut current, spare] = Area::reserve([setup.limit / 2 + WORD; 2], Pages::Small)?.map(Bump::new);
-        current.set_capacity(setup.limit / 2);
-        Ok(DepthFirst { current, spare })
+        let third = setup.limit / 3 / WORD * WORD;
+        let [first, second, pinned] = Area::reserve([third + WORD; 3], Pages::Small)?;
+        let [mut current, spare] = [first, second].map(Bump::new);
+        current.set_capacity(third);
+        Ok(DepthFirst { current, spare, pinned: Pinned::new(pinned, setup)?, pinned_limit: third })
     }
 
     fn barrier_spec() -> BarrierSpec {
@@ -45,7 +50,7 @@ unsafe impl Plan for DepthFirst {
     }
 
     fn nursery_sizes(limit: usize) -> RangeInclusive<usize> {
-        limit / 2..=limit / 2
+        limit / 3..=limit / 3
     }
 
     fn barrier(&mut self) -> Barrier<'_> {
@@ -65,6 +70,14 @@ unsafe impl Plan for DepthFirst {
         self.current.take(allocation.bytes, wanted).map(Room::from).ok_or(Cause::Allocation)
     }
 
+    fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
+        self.pinned.allocate(bytes, self.pinned_limit)
+    }
+
+    fn pinned_span(&self) -> Span {
+        self.pinned.span()
+    }
+
     fn give_back(&mut self, unused: Span) {
         self.current.give_back(unused);
     }
@@ -73,25 +86,28 @@ unsafe impl Plan for DepthFirst {
         Kind::Full
     }
 
-    fn collect(&mut self, Pause { world, roots, weak }: Pause<'_>, _: Request) -> io::Result<Outcome> {
+    fn collect(&mut self, mut pause: Pause<'_>, _: Request) -> io::Result<Outcome> {
+        let Pause { world, roots, .. } = pause;
         let (from, mut pending, mut objects_moved) = (world.objects(self.current.area.span()), Vec::new(), 0);
         self.spare.set_capacity(self.current.capacity());
         let roots = roots.trace(Scope::All, from, |object| copy(object, &mut self.spare, &mut pending));
         while let Some(slots) = pending.pop() {
             objects_moved += 1;
             for slot in slots {
-                if let Some(child) = from.referent(slot) {
-                    slot.store(copy(child, &mut self.spare, &mut pending));
+                match from.referent(slot) {
+                    Some(child) => slot.store(copy(child, &mut self.spare, &mut pending)),
+                    None => self.pinned.mark(slot),
                 }
             }
         }
-        weak.update(Scope::All, from, |object| object.forwarding().copy());
+        pause.weak.update(Scope::All, from, |object| object.forwarding().copy());
+        let pinned = self.pinned.sweep(&mut pause);
         std::mem::swap(&mut self.current, &mut self.spare);
         self.spare.reset();
-        let (live, nursery) = (self.used_bytes(), self.current.free().bytes());
+        let (live, nursery) = (self.current.used().bytes(), self.current.free().bytes());
         Ok(Outcome {
             kind: Kind::Full,
-            survived: live,
+            survived: live + pinned,
             promoted: 0,
             copied: live,
             objects_moved,
@@ -102,24 +118,25 @@ unsafe impl Plan for DepthFirst {
     }
 
     fn used_bytes(&self) -> usize {
-        self.current.used().bytes()
+        self.current.used().bytes() + self.pinned.committed_bytes()
     }
 
     fn occupied(&self, _: Kind) -> Vec<Span> {
-        vec![self.current.used()]
+        self.pinned.occupied().chain([self.current.used()]).collect()
     }
 
     fn occupies(&self, address: Address) -> bool {
-        self.current.used().contains(address)
+        self.current.used().contains(address) || self.pinned.occupies(address)
     }
 }
 
+pub const DEPTH_FIRST: Collector = Collector::of::<DepthFirst>("depth-first");
+
 #[test]
 fn it_gets_stress_and_the_verifier_and_keeps_the_graph() {
-    let collector = Collector::of::<DepthFirst>("depth-first");
-    assert_eq!(collector.barrier_spec(), BarrierSpec::None);
+    assert_eq!(DEPTH_FIRST.barrier_spec(), BarrierSpec::None);
     for (stress, steps) in [(None, 20_000), (ALWAYS, 1000)] {
-        let config = Config { stress, heap_limit: Some(2 * MIB), verify: true, ..Config::default() };
-        run_on(collector, &config, steps, 1000, |stats| assert_eq!(stats.full_collections, stats.collections));
+        let config = Config { stress, heap_limit: Some(3 * MIB), verify: true, ..Config::default() };
+        run_on(DEPTH_FIRST, &config, steps, 1000, |stats| assert_eq!(stats.full_collections, stats.collections));
     }
 }

@@ -60,7 +60,7 @@ pub enum Misuse {
     OutOfBounds { offset: i64, bytes: u64, size: u64 },
     #[error("an access through a null pointer, or one that points at no object")]
     NoObject,
-    #[error("an access to an `alloca` whose function has returned")]
+    #[error("an access to an `alloca` whose function has returned, or to memory that was freed or collected")]
     Dangling,
     #[error("a store to a constant")]
     StoreToConstant,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use sidle_abi::builtins::{self, BUILTINS, Effect, Kind};
 use sidle_ir::{Context, MemoryUse, Signature, Symbol};
-use sidle_vm::Stop;
-use sidle_vm::builtins::{Machine, ON_WORDS, System, Word};
+use sidle_vm::builtins::{Holder, Machine, ON_WORDS, System, Word};
+use sidle_vm::{HandleMap, Stop};
 
 use crate::interpreter::{self, Host, HostCall, Results};
 
@@ -19,11 +19,14 @@ pub struct Builtins<'a> {
     /// The program chose the words of its trap.
     pub has_panicked: bool,
     heap_limit: usize,
+    /// For each [`Holder`].
+    handles: [HandleMap<interpreter::Word>; 2],
 }
 
 impl<'a> Builtins<'a> {
     pub fn new(context: &'a Context, system: &'a System, heap_limit: usize) -> Builtins<'a> {
-        Builtins { context, system, linked: SecondaryMap::new(), stop: None, has_panicked: false, heap_limit }
+        let (linked, handles) = Default::default();
+        Builtins { context, system, linked, stop: None, has_panicked: false, heap_limit, handles }
     }
 
     /// The index of the symbol's row.
@@ -50,23 +53,25 @@ impl Host for Builtins<'_> {
         if is_pure && builtin.effect == Effect::Varies {
             self.system.vary();
         }
-        let mut served = Served { machine, host: self, references: Vec::new(), failure: OnceCell::new() };
+        let mut served =
+            Served { machine, host: self, references: Vec::new(), address: None, failure: OnceCell::new() };
         let mut words = Vec::with_capacity(call.arguments.len());
         for (&argument, &(_, kind)) in call.arguments.iter().zip(builtin.parameters) {
             let bits = served.machine.number(argument)?;
-            words.push(if kind == Kind::Ref { served.handle(argument) } else { bits });
+            words.push(if kind == Kind::Ref { served.number(argument) } else { bits });
         }
         let result = ON_WORDS[row](&mut served, &words);
         if let Some(failure) = served.failure.take() {
             return Err(failure);
         }
+        let Served { references, address, .. } = served;
         if self.system.journal().is_some_and(|journal| journal.bytes_recorded() > self.heap_limit) {
             return Err(interpreter::Stop::OutOfMemory);
         }
         match (result, builtin.result) {
             (Ok(_), Kind::Void) => Ok(Results::new()),
-            (Ok(handle @ 1..), Kind::Ref) => Ok([served.reference(handle).0].into()),
-            (Ok(bits), _) => Ok([interpreter::Word::plain(bits)].into()),
+            (Ok(number @ 1..), Kind::Ref) => Ok([references[number as usize - 1].0].into()),
+            (Ok(bits), _) => Ok([address.unwrap_or(interpreter::Word::plain(bits))].into()),
             (Err(stop), _) => {
                 (self.stop, self.has_panicked) = (Some(stop), builtin.name == "sidle_trap");
                 Err(interpreter::Stop::Host)
@@ -78,23 +83,28 @@ impl Host for Builtins<'_> {
 /// A reference, and its bytes once a built-in has asked for them.
 type Reference = (interpreter::Word, OnceCell<Arc<[u8]>>);
 
-/// One call of a built-in, which sees each reference as its number among `references`, from 1.
-struct Served<'a, 'p> {
+/// One call of a built-in, which sees each reference as its number among `references`, from 1. Null is 0.
+struct Served<'a, 'h, 'p> {
     machine: &'a mut interpreter::Machine<'p>,
-    host: &'a Builtins<'a>,
+    host: &'a mut Builtins<'h>,
     references: Vec<Reference>,
+    /// The pointer that is the result, which its bits alone would not tell.
+    address: Option<interpreter::Word>,
     /// The interpreter's own reason to stop, which says more than a built-in's can.
     failure: OnceCell<interpreter::Stop>,
 }
 
-impl Served<'_, '_> {
-    fn handle(&mut self, reference: interpreter::Word) -> Word {
+impl Served<'_, '_, '_> {
+    fn number(&mut self, reference: interpreter::Word) -> Word {
+        if reference == interpreter::Word::ZERO {
+            return 0;
+        }
         self.references.push((reference, OnceCell::new()));
         self.references.len() as Word
     }
 
-    fn reference(&self, handle: Word) -> &Reference {
-        &self.references[handle as usize - 1]
+    fn reference(&self, number: Word) -> interpreter::Word {
+        number.checked_sub(1).map_or(interpreter::Word::ZERO, |index| self.references[index as usize].0)
     }
 
     fn fail(&self, failure: interpreter::Stop) -> Stop {
@@ -102,25 +112,24 @@ impl Served<'_, '_> {
     }
 }
 
-impl Machine for Served<'_, '_> {
+impl Machine for Served<'_, '_, '_> {
     fn system(&self) -> &System {
         self.host.system
     }
 
     fn bytes(&self, string: Word) -> Result<&[u8], Stop> {
-        let (reference, known) = self.reference(string);
-        let bytes = self.machine.bytes(*reference).map_err(|failure| self.fail(failure))?;
-        Ok(known.get_or_init(|| bytes))
+        let bytes = self.machine.bytes(self.reference(string)).map_err(|failure| self.fail(failure))?;
+        Ok(self.references[string as usize - 1].1.get_or_init(|| bytes))
     }
 
     fn new_string(&mut self, bytes: &[u8]) -> Result<Word, Stop> {
         let string = self.machine.new_bytes(bytes).map_err(|failure| self.fail(failure))?;
-        Ok(self.handle(string))
+        Ok(self.number(string))
     }
 
     fn identity_hash(&mut self, reference: Word) -> Result<u64, Stop> {
         // The bits of a reference stay the same when its object moves.
-        Ok(self.reference(reference).0.bits().rotate_right(u32::BITS).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
+        Ok(self.reference(reference).bits().rotate_right(u32::BITS).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
     }
 
     fn collect(&mut self) -> Result<(), Stop> {
@@ -141,12 +150,49 @@ impl Machine for Served<'_, '_> {
     }
 
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop> {
-        self.machine.set_weak(self.reference(holder).0, self.reference(target).0).map_err(|failure| self.fail(failure))
+        self.machine.set_weak(self.reference(holder), self.reference(target)).map_err(|failure| self.fail(failure))
     }
 
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop> {
-        let target = self.machine.get_weak(self.reference(holder).0).map_err(|failure| self.fail(failure))?;
-        Ok(target.map_or(0, |target| self.handle(target)))
+        let target = self.machine.get_weak(self.reference(holder)).map_err(|failure| self.fail(failure))?;
+        Ok(target.map_or(0, |target| self.number(target)))
+    }
+
+    fn new_handle(&mut self, holder: Holder, reference: Word) -> Result<Word, Stop> {
+        let reference = self.reference(reference);
+        if let Some(object) = self.machine.object_of(reference).map_err(|failure| self.fail(failure))? {
+            self.machine.keep(object);
+        }
+        Ok(self.host.handles[holder as usize].insert(reference))
+    }
+
+    fn handle(&mut self, holder: Holder, handle: Word) -> Option<Word> {
+        let reference = *self.host.handles[holder as usize].get_mut(handle)?;
+        Some(self.number(reference))
+    }
+
+    fn free_handle(&mut self, holder: Holder, handle: Word) -> Option<Word> {
+        let reference = self.host.handles[holder as usize].remove(handle)?;
+        reference.target().into_iter().for_each(|(object, _)| self.machine.let_go(object));
+        Some(self.number(reference))
+    }
+
+    fn new_pinned(&mut self, length: Word) -> Result<Word, Stop> {
+        let array = self.machine.new_pinned(length).map_err(|failure| self.fail(failure))?;
+        Ok(self.number(array))
+    }
+
+    fn pinned_address(&mut self, reference: Word) -> Result<Option<Word>, Stop> {
+        self.address = self.machine.pinned_address(self.reference(reference)).map_err(|failure| self.fail(failure))?;
+        Ok(self.address.map(interpreter::Word::bits))
+    }
+
+    fn finalize(&mut self, target: Word, key: Word) -> Result<(), Stop> {
+        self.machine.finalize(self.reference(target), key).map_err(|failure| self.fail(failure))
+    }
+
+    fn next_finalized(&mut self) -> Option<Word> {
+        self.machine.next_finalized()
     }
 
     fn spawn(&mut self, _: Word) -> Result<(), Stop> {

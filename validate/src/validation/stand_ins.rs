@@ -121,7 +121,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
         for (object, _) in words.iter().filter_map(|word| word.target()) {
             let is_new = match self.name(object) {
                 None => {
-                    machine.pin(object);
+                    machine.keep(object);
                     self.names.insert(object, Name::Escaped(self.visible.len() as u32)).is_none()
                 }
                 Some(Name::MadeUp(index)) => index >= 2 * SHARED_OF_A_KIND && !self.visible.contains(&object),

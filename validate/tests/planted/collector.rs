@@ -129,6 +129,14 @@ unsafe impl<P: Plan, D: Damage> Plan for Damaged<P, D> {
         self.0.allocate(allocation)
     }
 
+    fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
+        self.0.allocate_pinned(bytes)
+    }
+
+    fn pinned_span(&self) -> Span {
+        self.0.pinned_span()
+    }
+
     fn give_back(&mut self, unused: Span) {
         self.0.give_back(unused);
     }

@@ -1,6 +1,6 @@
 //! What one run learnt from the outside world and did to it, so that other runs can repeat it without touching that world.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
 use std::sync::Arc;
@@ -18,12 +18,16 @@ pub enum Question {
     Collections,
     LiveBytes,
     IsWeakTargetAlive,
+    /// The key of a finaliser, or 0.
+    NextFinalized,
 }
+
+const QUESTIONS: usize = Question::NextFinalized as usize + 1;
 
 #[derive(Clone, Default)]
 pub struct Record {
     /// For each [`Question`], in order.
-    pub answers: [VecDeque<Word>; 5],
+    pub answers: [VecDeque<Word>; QUESTIONS],
     pub accesses: VecDeque<Access>,
     /// What was read from files, each only once.
     pub contents: Vec<Arc<[u8]>>,
@@ -59,7 +63,9 @@ pub struct Journal {
     /// An object keeps the hash that it was given, when the record has run out.
     hashes: FxHashMap<Word, Word>,
     /// Nor does a clock or a count then go back.
-    offsets: [Word; 5],
+    offsets: [Word; QUESTIONS],
+    /// The keys of the finalisers that the collector has queued, and the program has not yet taken.
+    finalized: BTreeSet<Word>,
 }
 
 fn digest(value: impl Hash) -> u64 {
@@ -118,6 +124,17 @@ impl Journal {
                 *offset = answer.wrapping_sub(actual);
                 answer
             }
+        }
+    }
+
+    /// Takes in the keys that are newly queued, and gives the one that the first run got. If that is not among them, it
+    /// fails with another.
+    pub fn next_finalized(&mut self, queued: impl Iterator<Item = Word>) -> Result<Option<Word>, Option<Word>> {
+        self.finalized.extend(queued);
+        match self.answer(Question::NextFinalized, self.finalized.first().copied().unwrap_or(0)) {
+            0 => Ok(None),
+            key if self.finalized.remove(&key) => Ok(Some(key)),
+            _ => Err(self.finalized.pop_first()),
         }
     }
 

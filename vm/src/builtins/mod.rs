@@ -12,6 +12,7 @@ pub mod streams;
 mod system;
 mod text;
 
+pub use heap::Holder;
 pub use monitors::{CallBack, Ending};
 pub use reader::Listener;
 pub use reader::Reader;
@@ -25,7 +26,7 @@ pub type Word = u64;
 /// A long string goes in and out of the heap in pieces of this size, between which other threads can collect.
 pub const PIECE_BYTES: usize = 64 << 10;
 
-/// What a built-in needs from whatever runs the program. `new_string`, `collect` and `blocking` are safepoints: after
+/// What a built-in needs from whatever runs the program. `new_string`, `new_pinned`, `collect` and `blocking` are safepoints: after
 /// one, the arguments that were references mean nothing.
 pub trait Machine {
     fn system(&self) -> &System;
@@ -39,6 +40,17 @@ pub trait Machine {
     /// Returns false if `holder` is no object that starts with an untraced, writable word.
     fn set_weak(&mut self, holder: Word, target: Word) -> Result<bool, Stop>;
     fn get_weak(&mut self, holder: Word) -> Result<Word, Stop>;
+    /// Makes a root, and gives its number in a [`HandleMap`](crate::HandleMap) of the holder's.
+    fn new_handle(&mut self, holder: Holder, reference: Word) -> Result<Word, Stop>;
+    fn handle(&mut self, holder: Holder, handle: Word) -> Option<Word>;
+    /// Gives what the handle held.
+    fn free_handle(&mut self, holder: Holder, handle: Word) -> Option<Word>;
+    fn new_pinned(&mut self, length: Word) -> Result<Word, Stop>;
+    /// `None` for an immediate, and for an object that may move.
+    fn pinned_address(&mut self, reference: Word) -> Result<Option<Word>, Stop>;
+    /// Has `key` queued once `target` has been collected.
+    fn finalize(&mut self, target: Word, key: Word) -> Result<(), Stop>;
+    fn next_finalized(&mut self) -> Option<Word>;
     /// Calls a closure on a new thread.
     fn spawn(&mut self, closure: Word) -> Result<(), Stop>;
 

@@ -131,7 +131,8 @@ impl<'a, 'w> Cycle<'a, 'w> {
         let (before, workers) = (old.used_bytes(), policy.workers(old.committed_bytes()));
         old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting), &mut outcome);
 
-        let (live, kept, large) = (outcome.survived, old.committed_bytes(), old.large.committed_bytes());
+        let (live, kept) = (outcome.survived, old.committed_bytes());
+        let large = old.large.committed_bytes() - old.large.pinned_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| policy.is_viable(committed));
         let traced = live.saturating_sub(large) + old.large.traced_bytes(pause.world);
         policy.after_full(request, planned.unwrap_or(kept), &Findings { before, live, traced, frames, large });

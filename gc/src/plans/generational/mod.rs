@@ -167,6 +167,25 @@ unsafe impl Plan for Generational {
         self.young.nursery.take(allocation.bytes, wanted).map(Room::from).ok_or(Cause::Allocation)
     }
 
+    /// The nursery gives way as pinned arrays near the limit, or each new page of them would take a full collection.
+    fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
+        let Young { nursery, survivors, .. } = &mut self.young;
+        let pages = self.old.large.pages_to_pin(bytes) + self.young_large;
+        let capacity = self.policy.nursery_beside(self.old.committed_bytes() + pages, survivors.used().bytes());
+        let capacity = capacity.min(nursery.capacity());
+        if capacity == 0 || capacity < nursery.used().bytes() || pages > self.old.large.largest_gap() {
+            return Err(Cause::LargeObject);
+        }
+        nursery.set_capacity(capacity);
+        let room = self.old.large.allocate_pinned(bytes);
+        self.trim_old();
+        room.ok_or(Cause::LargeObject)
+    }
+
+    fn pinned_span(&self) -> Span {
+        self.old.large.area()
+    }
+
     fn give_back(&mut self, unused: Span) {
         self.young.nursery.give_back(unused);
     }

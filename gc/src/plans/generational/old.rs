@@ -59,7 +59,7 @@ impl Old {
     }
 
     pub fn occupied(&self) -> impl Iterator<Item = Span> {
-        self.regions.in_use().map(|(_, objects)| objects).chain(self.large.objects())
+        self.regions.in_use().map(|(_, objects)| objects).chain(self.large.occupied())
     }
 
     /// Gives back the free memory beyond `keep` bytes. Returns whether any region was among it.
@@ -81,9 +81,10 @@ impl Old {
         let objects = pause.world.objects(self.span());
         pause.weak.update(Scope::All, objects, |object| self.marks.get(object.start()).then_some(object));
         let census = self.free_dead_regions(poison);
+        let pinned_live = self.large.sweep_pinned(&mut self.marks);
         let large_live: usize = self.marked_large().map(Span::bytes).sum();
-        outcome.survived = large_live + census.iter().map(|entry| entry.live).sum::<usize>();
-        let evacuation = choose(self.regions.committed_bytes() + large_live);
+        outcome.survived = large_live + pinned_live + census.iter().map(|entry| entry.live).sum::<usize>();
+        let evacuation = choose(self.regions.committed_bytes() + large_live + self.large.pinned_bytes());
         let (sources, away) = (self.select(&census, evacuation), evacuation == Evacuation::EverythingAway);
         if !sources.is_empty() {
             self.evacuate(pause, &sources, away, poison, workers, outcome);

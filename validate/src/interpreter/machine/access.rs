@@ -23,7 +23,7 @@ impl Machine<'_> {
         if let Scalar::Pointer { .. } = scalar {
             word = self.number_as_pointer(word, scalar);
             if word.origin == 0 && scalar != Scalar::REF {
-                word = self.memory.recover(word.bits).restamped(self.fresh);
+                word = self.memory.as_plain(self.memory.recover(word.bits)).restamped(self.fresh);
             }
         } else {
             if word.origin != 0 {

@@ -55,13 +55,14 @@ impl Machine<'_> {
 
     /// Every frame must be in a call.
     pub(super) fn collect_garbage(&mut self) {
-        let mut roots = [&self.allocas[..], &self.held, &self.pinned].concat();
+        let kept = self.allocas.iter().chain(&self.held).chain(self.kept.keys());
+        let mut roots: Vec<Word> = kept.map(|&object| self.memory.pointer_to(object)).collect();
         let arguments = self.frame.call_site().arguments.iter().map(|&argument| self.get(argument));
         let live = self.callers.iter().chain([&self.frame]).flat_map(|frame| {
             let slots = &frame.code.roots.get_or_init(|| liveness::roots(frame.code))[frame.call_site().instruction];
             slots.iter().filter(|slot| !slot.is_constant()).map(|slot| self.slots[frame.base + slot.0 as usize])
         });
-        roots.extend(arguments.chain(live).filter_map(|word| Some(word.target()?.0)));
+        roots.extend(arguments.chain(live));
         self.memory.collect(roots);
         self.counters.collections += 1;
         self.counters.live_bytes = self.memory.heap_bytes;

@@ -6,6 +6,7 @@ mod exceptions;
 mod execute;
 mod heap;
 mod intrinsics;
+mod lifetimes;
 mod references;
 mod services;
 
@@ -65,7 +66,8 @@ pub struct Machine<'p> {
     fresh: u32,
     /// Objects that the host has made during its current call.
     held: Vec<ObjectId>,
-    pinned: Vec<ObjectId>,
+    /// How many times the host has asked to keep each object.
+    kept: FxHashMap<ObjectId, u64>,
     /// A collection is due once this many bytes have been allocated since the last.
     collection_interval: u64,
     /// What accesses have claimed about each cell of made-up memory.
@@ -93,7 +95,7 @@ impl<'p> Machine<'p> {
             epoch: if options.heap == Heap::Moves { FOLLOWING + 1 } else { FOLLOWING },
             fresh: FOLLOWING,
             held: Vec::new(),
-            pinned: Vec::new(),
+            kept: FxHashMap::default(),
             collection_interval: heap::LEAST_INTERVAL,
             promises: FxHashMap::default(),
             thrown: (Word::ZERO, FOLLOWING),

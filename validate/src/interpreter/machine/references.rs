@@ -122,7 +122,9 @@ impl Machine<'_> {
                 0 => self.number_as_address(number),
                 _ => number,
             },
-            Word { origin: 0, bits: 1.., .. } => self.memory.pointer_near(number.bits, self.epoch).unwrap_or(number),
+            Word { origin: 0, bits: 1.., .. } => {
+                self.memory.as_plain(self.memory.pointer_near(number.bits, self.epoch).unwrap_or(number))
+            }
             _ => number,
         }
         .restamped(self.fresh)

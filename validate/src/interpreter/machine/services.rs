@@ -89,11 +89,6 @@ impl Machine<'_> {
         self.memory.object_mut(object).undecide();
     }
 
-    /// Keeps an object for good, so that the host can go on telling it from the others.
-    pub fn pin(&mut self, object: ObjectId) {
-        self.pinned.push(object);
-    }
-
     pub fn inspect(&self, object: ObjectId) -> (ObjectKind, &[Cell]) {
         let object = self.memory.object(object);
         (object.kind, &object.cells)

@@ -13,7 +13,7 @@ const REACH: u64 = 1 << 20;
 pub struct Addresses {
     /// Those of globals and functions, which constants hold too.
     fixed: OnceCell<BTreeMap<u64, ObjectId>>,
-    /// Any other object gets one when the program first asks, and one on the heap again in each epoch.
+    /// Any other object gets one when the program first asks, and one that moves again in each epoch.
     given: BTreeMap<u64, (ObjectId, u32)>,
     count: u64,
 }
@@ -31,10 +31,12 @@ impl Memory {
         }
         // An alloca may ask for any alignment, so it gets the most that there is room for.
         let mut alignment = if object.kind == ObjectKind::Heap { 8 } else { 1 << 32 };
+        let least_alignment = if object.is_pinned { 16 } else { 8 };
         self.addresses.given.remove(&old);
         let address = loop {
             self.addresses.count += 1;
-            let address = choices.place(u64::from(ObjectId::LIMIT) + self.addresses.count, alignment);
+            let address =
+                choices.place(u64::from(ObjectId::LIMIT) + self.addresses.count, alignment) & !(least_alignment - 1);
             alignment = (alignment / 2).max(8);
             let last_before = |(start, id): (u64, ObjectId)| start + self.object(id).size < address;
             let given = self.addresses.given.range(..=address + size).next_back().map(|(&at, &(id, _))| (at, id));
@@ -75,7 +77,7 @@ impl Memory {
 
     fn is_current(&self, address: u64, (id, given_in): (ObjectId, u32), epoch: u32) -> bool {
         let object = self.object(id);
-        object.address == address && (given_in == epoch || object.kind != ObjectKind::Heap)
+        object.address == address && (given_in == epoch || object.kind != ObjectKind::Heap || object.is_pinned)
     }
 
     fn is_fixed(&self, id: ObjectId) -> bool {

@@ -6,6 +6,7 @@ mod cell;
 mod globals;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
@@ -44,7 +45,7 @@ pub enum ObjectKind {
     /// A global that is too large, or whose initialiser has no known value.
     Unsupported,
     Alloca,
-    /// An alloca whose function has returned.
+    /// An alloca whose function has returned, or a pinned array that has been collected.
     Dangling,
     Heap,
 }
@@ -57,6 +58,7 @@ pub struct Object {
     /// An array's length, or a record's tag.
     pub header: u32,
     pub is_array: bool,
+    pub is_pinned: bool,
     pub kind: ObjectKind,
     /// Its cells may be undecided, and each may hold a reference or not.
     pub is_made_up: bool,
@@ -118,6 +120,9 @@ pub struct Memory {
     pub recent_bytes: u64,
     /// What each holder of a weak reference refers to.
     pub weak: FxHashMap<ObjectId, Word>,
+    /// The target and the key of each finaliser, and the keys of those whose targets have been collected.
+    pub finalisers: Vec<(ObjectId, u64)>,
+    pub finalized: VecDeque<u64>,
     /// The bytes of the last long array that the host read, while it is unchanged. A search reads one many times.
     pub flattened: RefCell<Option<(ObjectId, Arc<[u8]>)>>,
 }
@@ -139,6 +144,12 @@ impl Memory {
 
     pub fn pointer_to(&self, id: ObjectId) -> Word {
         Word::pointer(id, if self.object(id).kind == ObjectKind::Heap { FOLLOWING } else { FIXED })
+    }
+
+    /// What a pointer into a pinned array is as a plain one, which neither moves nor keeps the array alive.
+    pub fn as_plain(&self, pointer: Word) -> Word {
+        let is_pinned = pointer.target().is_some_and(|(id, _)| self.object(id).is_pinned);
+        if is_pinned { Word { stamp: FIXED, ..pointer } } else { pointer }
     }
 
     /// The pointer with these bits, for one that has lost its object by being split between cells.
@@ -169,16 +180,23 @@ impl Memory {
     }
 
     /// Frees what neither `pending` nor a permanent object reaches.
-    pub fn collect(&mut self, mut pending: Vec<ObjectId>) {
-        pending.extend((0..self.permanent as u32).map(ObjectId));
-        while let Some(id) = pending.pop() {
+    pub fn collect(&mut self, mut pending: Vec<Word>) {
+        let mut addressed = Vec::new();
+        pending.extend((1..self.permanent as u32).map(|id| self.pointer_to(ObjectId(id))));
+        self.objects[0].marked = true;
+        while let Some(pointer) = pending.pop() {
+            let Some((id, _)) = pointer.target() else { continue };
             let object = self.object_mut(id);
-            if !std::mem::replace(&mut object.marked, true) && object.kind != ObjectKind::Constant {
-                pending.extend(object.cells.iter().filter_map(|cell| Some(cell.content()?.target()?.0)));
-                pending.extend(self.object(id).packed.iter().filter_map(|&at| Some(self.read(id, at, 8).target()?.0)));
+            if object.is_pinned && !pointer.moves() {
+                addressed.push(id);
+            } else if !std::mem::replace(&mut object.marked, true) && object.kind != ObjectKind::Constant {
+                pending.extend(object.cells.iter().filter_map(|cell| cell.content()).filter(|word| word.origin != 0));
+                pending.extend(self.object(id).packed.iter().map(|&at| self.read(id, at, 8)));
             }
         }
         let objects = &mut self.objects;
+        let dead = self.finalisers.extract_if(.., |(target, _)| !objects[target.0 as usize].marked);
+        self.finalized.extend(dead.map(|(_, key)| key));
         self.weak.retain(|holder, word| {
             let is_alive = word.target().is_none_or(|(target, _)| objects[target.0 as usize].marked);
             let holder = &mut objects[holder.0 as usize];
@@ -187,6 +205,11 @@ impl Memory {
             }
             is_alive && holder.marked
         });
+        for id in addressed {
+            if !self.object(id).marked {
+                *self.object_mut(id) = Object { kind: ObjectKind::Dangling, marked: true, ..Object::default() };
+            }
+        }
         self.free.clear();
         self.flattened.take();
         (self.heap_bytes, self.recent_bytes) = (0, 0);
