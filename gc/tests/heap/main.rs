@@ -2,12 +2,14 @@
 
 mod embedder;
 mod faults;
+mod finalisers;
 mod hashes;
 mod large;
 mod limits;
 mod model;
 mod own_plan;
 mod parallel;
+mod pinned;
 mod policy;
 mod process;
 mod random_graphs;

@@ -100,7 +100,12 @@ impl Model {
         let (header, data_words) = self.random_shape();
         let inline = header.allocation_bytes() <= MAX_INLINE_BYTES && self.random.bool();
         let program = &mut self.program;
-        let object = if inline { program.allocate_inline(header) } else { program.allocate(header) }.unwrap();
+        let object = match header.shape() {
+            Shape::Bytes if self.random.bool() => crate::pinned::pin(program, header.length()),
+            _ if inline => program.allocate_inline(header),
+            _ => program.allocate(header),
+        };
+        let object = object.unwrap();
         assert!((0..header.payload_words()).all(|index| read(object, index) == 0), "a new object is zeroed");
 
         let number = self.objects.len();

@@ -78,7 +78,8 @@ fn small_arrays_are_collected_unasked_and_share_pages() {
 
 #[test]
 fn they_count_towards_the_heap_limit() {
-    for (collector, length) in COLLECTORS.into_iter().flat_map(|collector| [(collector, 1000), (collector, 100 * KIB)]) {
+    for (collector, length) in COLLECTORS.into_iter().flat_map(|collector| [(collector, 1000), (collector, 100 * KIB)])
+    {
         let mut program = Program::new(Config { collector, heap_limit: Some(8 * MIB), ..Config::default() });
         let mut add = || pin(&mut program, length).and_then(|array| keep(&mut program, array));
         let bytes = length * std::iter::from_fn(|| add().ok()).take(20_000).count();

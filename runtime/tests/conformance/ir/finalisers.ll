@@ -69,12 +69,18 @@ define i32 @main() gc "statepoint-example" {
   call void @sidle_finalize(ptr addrspace(1) %own, ptr addrspace(1) %own)
   call void @collect_and_drain()
 
-  ; A token that is a target in its turn lives until it is taken.
+  ; A token that is a target in its turn lives until it is taken, and then like any object.
   %outer = call ptr addrspace(1) @box(i64 0)
   %inner = call ptr addrspace(1) @box(i64 128)
   call void @sidle_finalize(ptr addrspace(1) %outer, ptr addrspace(1) %inner)
   call void @watch(ptr addrspace(1) %inner, i64 256)
+  call void @sidle_gc()
+  call void @sidle_gc()
+  %taken = call ptr addrspace(1) @sidle_next_finalized()
+  %number = load i64, ptr addrspace(1) %taken
+  call void @sidle_print_i64(i64 %number)
   call void @collect_and_drain()
+  call void @sidle_keep_alive(ptr addrspace(1) %taken)
   call void @collect_and_drain()
 
   ; A token may be an immediate, and waits for as long as its target is kept alive.
@@ -93,6 +99,7 @@ define i32 @main() gc "statepoint-example" {
 ;> 1
 ;> 0
 ;> 128
+;> 0
 ;> 256
 ;> 0
 ;> 7

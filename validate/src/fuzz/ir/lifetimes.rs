@@ -82,7 +82,8 @@ impl Body<'_> {
     }
 
     fn expect_no_token(&mut self) {
-        let (token, null) = (self.call_builtin("sidle_next_finalized", &[]), self.builder.constant(Type::REF, Constant::NULL));
+        let (token, null) =
+            (self.call_builtin("sidle_next_finalized", &[]), self.builder.constant(Type::REF, Constant::NULL));
         let is_empty = self.builder.compare(IntPredicate::Eq, token, null);
         self.mix(is_empty);
     }

@@ -9,6 +9,7 @@ mod copies;
 mod digest;
 mod immediates;
 mod kinds;
+mod lifetimes;
 mod memory;
 mod numbers;
 mod plan;
@@ -25,7 +26,15 @@ use kinds::Kind;
 use plan::{Plan, Role};
 
 pub fn generate(choices: &mut Choices) -> Module {
-    let plan = Plan::new(choices, &statements::STATEMENTS);
+    generate_from(Plan::new(choices, &statements::STATEMENTS), choices)
+}
+
+/// A module that computes the same while others run in the same process.
+pub fn generate_for_thread(choices: &mut Choices) -> Module {
+    generate_from(Plan { is_alone: false, ..Plan::new(choices, &statements::STATEMENTS) }, choices)
+}
+
+fn generate_from(plan: Plan, choices: &mut Choices) -> Module {
     let mut module = Module::default();
     calls::declare(&mut module.context, &plan, 0);
     // A function is declared by its first call, so one that nothing calls is never made.

@@ -17,6 +17,8 @@ pub struct Plan {
     pub statements: Vec<(usize, Statement)>,
     /// The first is `main`. A function calls only itself and those after it.
     pub functions: Vec<Outline>,
+    /// Whether no other thread runs beside it.
+    pub is_alone: bool,
     pub alias_classes: bool,
     /// Whether a node's parent and key are accessed as immutable.
     pub immutable_fields: bool,
@@ -76,7 +78,7 @@ impl Plan {
             functions.push(Outline { seed: choices.bits(), ..outline });
         }
         let [alias_classes, immutable_fields, tags, immediates] = [2, 3, 3, 3].map(|times| choices.one_in(times));
-        Plan { kinds, statements, functions, alias_classes, immutable_fields, tags, immediates }
+        Plan { kinds, statements, functions, is_alone: true, alias_classes, immutable_fields, tags, immediates }
     }
 }
 

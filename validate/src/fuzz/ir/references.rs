@@ -94,6 +94,7 @@ impl Body<'_> {
     fn allocate_array(&mut self, element: Element, least: i64) -> Value {
         let length = self.size_from(least, element.bytes());
         let intrinsic = match element {
+            Element::Byte if self.one_in(6) => return self.call_builtin("sidle_alloc_pinned", &[length]),
             Element::Link => Intrinsic::AllocRefs,
             Element::Word => Intrinsic::AllocWords,
             Element::Byte => self.pick(&[Intrinsic::AllocBytes, Intrinsic::AllocBytesUnzeroed]),

@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 26] = {
+pub const STATEMENTS: [(usize, Statement); 29] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -33,6 +33,9 @@ pub const STATEMENTS: [(usize, Statement); 26] = {
         (1, Branching(|body, size| body.follow_link(size))),
         (1, Branching(|body, size| body.links_in_bytes(size))),
         (1, Branching(|body, size| body.weak_holder(size))),
+        (1, Branching(|body, size| body.handle(size))),
+        (1, Branching(|body, size| body.pinned_array(size))),
+        (1, Simple(|body| body.finaliser())),
         (1, Branching(|body, size| body.immediate_like_an_address(size))),
         (5, Looping(|body, size| body.counted_loop(size))),
         (2, Looping(|body, size| body.cursor_loop(size))),

@@ -19,7 +19,7 @@ pub fn generate(choices: &mut Choices) -> String {
     let (mut program, mut entries) = (SHARED.to_owned(), Vec::new());
     let mut declared: FxHashSet<String> = SHARED.lines().filter_map(declared_name).collect();
     for thread in 0..choices.within(2..=3) {
-        let Some(module) = choices.part(ir::generate) else { continue };
+        let Some(module) = choices.part(ir::generate_for_thread) else { continue };
         let own = text::print(&module).replace('@', &format!("@t{thread}."));
         let own = ["sidle_", "llvm."]
             .iter()
