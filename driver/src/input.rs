@@ -6,7 +6,7 @@ use std::path::Path;
 use sidle_abi::builtins::{PERSONALITY, THROW};
 use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, TextPosition, Type, Value, text};
 use sidle_jit::Host;
-use sidle_passes::statepoints::{self, IllegalUse, Violation};
+use sidle_passes::statepoints::{self, IllegalUse, Supplier, Violation};
 
 #[derive(Clone)]
 pub struct Input {
@@ -133,8 +133,9 @@ impl Input {
 /// What is done to IR before anything runs it, or optimises it for running. Gives the rules that it breaks.
 pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
+    let supplier = |name: &str| is_provided(name).then_some(Supplier::Runtime);
     let knows_exceptions = [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some());
-    let mut broken = [sidle_passes::make_explicit(module, &is_provided), statepoints::check_rules(module)].concat();
+    let mut broken = [sidle_passes::make_explicit(module, &supplier), statepoints::check_rules(module)].concat();
     broken.extend(sidle_passes::expand_exceptions(module));
     statepoints::correct_marks(module);
     sidle_passes::expand_library_calls(module);

@@ -19,15 +19,19 @@ use sidle_ir::Module;
 
 pub use expand::{CONSTRUCTOR, expand_exceptions, expand_library_calls, trap_in_pads};
 pub use runner::{Observer, Pass, Run, run_passes, run_passes_checked, run_passes_observed};
+use statepoints::{Supplier, Violation};
 pub use table::{PASSES, find_pass};
 
 /// Spells out what linking and the calling convention would do, and gives each reference in an alloca or a global its
-/// place in the type. This comes before the reference rules are checked. `is_provided` says whether the runtime defines a
-/// name; the step that asks it is no row, since a row is given only the module.
-pub fn make_explicit(module: &mut Module, is_provided: &dyn Fn(&str) -> bool) -> Vec<statepoints::Violation> {
+/// place in the type. This comes before the reference rules are checked. `supplier` says what defines a name that the module
+/// does not; the steps that ask it are no rows, since a row is given only the module.
+pub fn make_explicit(module: &mut Module, supplier: &dyn Fn(&str) -> Option<Supplier>) -> Vec<Violation> {
     module.bind_names();
-    expand::make_missing_null(module, is_provided);
-    run_passes(module, &table::schedule(&["expand-byval", "cast-words", "call-constructors", "declare-roots"]))
+    expand::make_missing_null(module, &|name| supplier(name).is_some());
+    let mut broken = statepoints::mark_c_calls(module, supplier);
+    let rows = table::schedule(&["expand-byval", "cast-words", "call-constructors", "declare-roots"]);
+    broken.extend(run_passes(module, &rows));
+    broken
 }
 
 /// The passes of `-O2`, in order.

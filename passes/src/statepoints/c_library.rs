@@ -1,4 +1,5 @@
-//! The C library functions that LLVM knows, and so never treats as safepoints.
+//! What is known of the C library's functions: those that LLVM never treats as safepoints, and the fewer that are leaves
+//! in a program that runs.
 
 use sidle_ir::{Scalar, Signature, Type, Types};
 
@@ -83,6 +84,54 @@ const OTHERS: &[(&str, &str)] = &[
     ("z:pzzp", "fread fwrite"),
 ];
 
+/// Beside the mathematics, these neither wait for another thread or the outside world, nor call back.
+const NEVER_WAITING: &str = "\
+    bcmp bcopy bzero explicit_bzero memccpy memchr memcmp memcpy memmem memmove mempcpy memrchr memset rawmemchr \
+    index rindex stpcpy stpncpy strcasecmp strcasestr strcat strchr strchrnul strcmp strcpy strcspn strdup strlcat strlcpy \
+    strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep strspn strstr strtok strtok_r \
+    wcschr wcscmp wcscpy wcslen wcsncmp wmemchr wmemcmp wmemcpy wmemmove wmemset \
+    __memcpy_chk __memmove_chk __memset_chk __stpcpy_chk __strcat_chk __strcpy_chk __strncat_chk __strncpy_chk \
+    atof atoi atol atoll strtod strtof strtol strtoll strtoul strtoull \
+    __isoc23_strtol __isoc23_strtoll __isoc23_strtoul __isoc23_strtoull snprintf sprintf vsnprintf vsprintf \
+    isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit \
+    toascii tolower toupper __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location \
+    abs labs llabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs \
+    aligned_alloc calloc free malloc malloc_usable_size memalign posix_memalign realloc reallocarray";
+
+/// Mathematics that LLVM has as intrinsics or not at all, with the same forms.
+const MORE_MATHEMATICS: &str = "erfc exp10 fma lgamma llrint llround lrint lround";
+
+/// How the pointer that a function returns relates to its first argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Returned {
+    Same,
+    /// A pointer into the same object, or null.
+    Within,
+}
+
+const RETURNING: [(Returned, &str); 2] = [
+    (Returned::Same, "memcpy memmove memset strcat strcpy strncat strncpy wcscpy wmemcpy wmemmove wmemset"),
+    (
+        Returned::Within,
+        "fgets getcwd index memccpy memchr memmem mempcpy memrchr rawmemchr rindex stpcpy stpncpy strcasestr strchr \
+         strchrnul strpbrk strrchr strstr wcschr wmemchr",
+    ),
+];
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}
+
+pub fn never_waits(name: &str) -> bool {
+    let is_mathematics =
+        |stem| lists(MORE_MATHEMATICS, stem) || MATHEMATICS.iter().any(|(_, names)| lists(names, stem));
+    lists(NEVER_WAITING, name) || is_mathematics(name) || name.strip_suffix('f').is_some_and(is_mathematics)
+}
+
+pub fn returned_by(name: &str) -> Option<Returned> {
+    RETURNING.iter().find(|(_, names)| lists(names, name)).map(|&(returned, _)| returned)
+}
+
 /// Whether a declaration has both the name and the type of a library function. None of them takes a reference.
 pub fn declares(types: &Types, name: &str, signature: &Signature) -> bool {
     let size_bits = types.pointer_layout(Type::PTR).index_bits;
@@ -93,7 +142,7 @@ pub fn declares(types: &Types, name: &str, signature: &Signature) -> bool {
         (MATHEMATICS, name.strip_suffix('l'), 'e'),
     ];
     forms.into_iter().any(|(table, stem, float)| {
-        let listed = table.iter().find(|(_, names)| names.split(' ').any(|known| Some(known) == stem));
+        let listed = table.iter().find(|(_, names)| stem.is_some_and(|stem| lists(names, stem)));
         listed.is_some_and(|(shape, _)| {
             let letters =
                 || shape.chars().filter(char::is_ascii_alphabetic).map(|it| if it == 'f' { float } else { it });

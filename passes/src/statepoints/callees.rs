@@ -91,6 +91,10 @@ impl Callees {
         enters_compiled_code && self.is_bare_safepoint(instruction)
     }
 
+    pub fn is_declared(&self, symbol: Symbol) -> bool {
+        !self.defined.contains(symbol)
+    }
+
     /// Whether some caller counts on this function reaching no safepoint.
     pub fn must_be_leaf(&self, symbol: Symbol) -> bool {
         self.leaves.contains(symbol) || self.called_as_leaves.contains(symbol)

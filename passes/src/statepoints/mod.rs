@@ -6,6 +6,7 @@
 
 mod addresses;
 mod bases;
+mod c_calls;
 mod c_library;
 mod callees;
 mod components;
@@ -21,6 +22,8 @@ mod rewrite;
 mod rules;
 mod verifier;
 
+pub use c_calls::Supplier;
+pub(crate) use c_calls::mark_c_calls;
 pub(crate) use callees::Callees;
 pub(crate) use demote::demote_long_lived_values;
 pub(crate) use foreign::reopen;

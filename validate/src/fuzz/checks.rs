@@ -5,6 +5,7 @@ use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::Collector;
 use sidle_ir::Module;
 use sidle_passes::Pass;
+use sidle_passes::statepoints::Supplier;
 use sidle_vm::builtins::{System, Word};
 use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
@@ -92,10 +93,12 @@ pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) ->
 
 fn runnable(program: Program) -> Result<Module, String> {
     match program {
-        Program::Built(mut module) => match sidle_passes::make_explicit(&mut module, &|_| true).first() {
-            Some(refusal) => Err(refusal.message.clone()),
-            None => Ok(*module),
-        },
+        Program::Built(mut module) => {
+            match sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime)).first() {
+                Some(refusal) => Err(refusal.message.clone()),
+                None => Ok(*module),
+            }
+        }
         Program::Text(input) => input.program().map_err(|errors| {
             let line = 1 + input.text[..errors[0].span.start].matches('\n').count();
             format!("line {line}: {}", errors[0].message)

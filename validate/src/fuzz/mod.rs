@@ -18,6 +18,7 @@ mod worker;
 use serde::{Deserialize, Serialize};
 use sidle_driver::input::{Input, Language};
 use sidle_ir::{Module, text};
+use sidle_passes::statepoints::Supplier;
 use sidle_passes::{PASSES, Pass, find_pass, run_passes};
 
 pub use campaign::{Campaign, Tally};
@@ -90,7 +91,7 @@ impl Case {
     fn module(&self, choices: &mut Choices) -> Module {
         let mut module = ir::generate(choices);
         if self.tidied {
-            sidle_passes::make_explicit(&mut module, &|_| true);
+            sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime));
             run_passes(&mut module, &TIDYING.map(|name| find_pass(name).expect("it is in the table")));
         }
         module

@@ -1,8 +1,10 @@
 //! Only bases may go where the collector could not find their base.
 
-use sidle_ir::{Constant, Function, Global, Op, PointerUse, Type, Types, Value, ValueData};
+use sidle_abi::builtins;
+use sidle_ir::{Constant, Function, Global, Op, PointerUse, Type, Types, Value};
 
 use super::{Body, Checker, Violation, spaced_name};
+use crate::statepoints::c_calls::callee;
 use crate::statepoints::provenance::is_interior;
 
 pub const DERIVED_HELP: &str = "hand over the base and an integer offset; \
@@ -16,7 +18,7 @@ impl Checker<'_> {
             let (leaving, how) = match (&function[user].op, &stored) {
                 (_, Some(stored)) => (&stored[..], "stored in memory"),
                 (Op::Return, _) => (&function[user].operands[..], "returned"),
-                (Op::Call(_), _) if !self.takes_derived(&function[user]) && function.assembly(user).is_none() => {
+                (Op::Call(_), _) if !self.takes_derived(function, user) && function.assembly(user).is_none() => {
                     (function[user].arguments(), "passed to a call")
                 }
                 _ => continue,
@@ -40,9 +42,15 @@ impl Checker<'_> {
         }
     }
 
-    fn takes_derived(&self, call: &ValueData) -> bool {
+    /// C keeps no pointer past a leaf call.
+    fn takes_derived(&self, function: &Function, value: Value) -> bool {
+        let call = &function[value];
+        let is_of_c =
+            |symbol| self.callees.is_declared(symbol) && builtins::find(&self.context.symbols[symbol].name).is_none();
+        let is_leaf = !call.is_statepoint() && !self.callees.is_bare_safepoint(call);
         matches!(call.pointer_use(), PointerUse::Inspect | PointerUse::Ranges)
             || self.context.callee_name(call).starts_with("llvm.")
+            || (is_leaf && callee(function, value).is_some_and(is_of_c))
     }
 }
 

@@ -16,7 +16,7 @@ entry:
   %o = call ptr addrspace(1) @box(i64 5)
   %raw = addrspacecast ptr addrspace(1) %o to ptr  ;~ an `addrspacecast` of a reference hides it from the collector
   call void @sidle_gc()
-  %back = addrspacecast ptr %raw to ptr addrspace(1)  ;~ an `addrspacecast` to a reference makes one that points at no object
+  %back = addrspacecast ptr %raw to ptr addrspace(1)
   call void @sidle_gc()
   %val1 = load i64, ptr addrspace(1) %back
   call void @sidle_print_i64(i64 %val1)
