@@ -59,6 +59,8 @@ pub struct Artifact {
     /// The name and offset of each global in `data`.
     pub globals: Vec<(String, u32)>,
     pub static_objects: Vec<StaticObject>,
+    /// The 32-bit words of the code that hold the image offset of a [layout](crate::Layout), and must hold its key.
+    pub layout_keys: Vec<u32>,
     /// The stub `extern "C" fn(context, function, stack_top)`, which passes arguments and results in the context.
     pub enter: u32,
     /// The stub that returns from `enter` from any depth, given the context in `r15`.
@@ -118,6 +120,10 @@ pub enum Helper {
     AllocateArray,
     /// `(references, bytes) -> reference`: `sidle_alloc`, where its sizes are neither constant nor an array's.
     AllocateObject,
+    /// `(length) -> reference`: `sidle_alloc_layout`, with the layout's address in the context's first extra word.
+    AllocateLaidOut,
+    /// `(slot)`: remembers the slot if it is traced. Its object is in the context's first extra word.
+    RememberIfTraced,
     Poll,
     StackOverflow,
     FlushRemembered,
@@ -186,6 +192,8 @@ pub struct StaticObject {
     pub is_byte_array: bool,
     /// It starts with an aligned, untraced word that may be written.
     pub can_hold_weakly: bool,
+    /// If it has a layout: where its last field ends. Its header then holds the layout's address until it is loaded.
+    pub laid_out_bytes: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -50,6 +50,11 @@ pub struct ThreadContext {
     pub globals_end: Cell<usize>,
     /// The first of the cards that stand for roots outside the heap.
     pub cards: Cell<usize>,
+    /// The heap's reservation: its start, and its size in words.
+    pub heap_start: Cell<usize>,
+    pub heap_words: Cell<usize>,
+    /// The address of the runtime's [`LayoutTable`](crate::LayoutTable).
+    pub layouts: Cell<usize>,
     /// What a slow path saved, by hardware register number. Stack maps may name these.
     pub saved_registers: [Cell<usize>; 16],
     pub saved_floats: [Cell<u64>; 16],

@@ -1,4 +1,4 @@
-//! The layout of an object.
+//! The header of an object.
 //!
 //! A reference is the address of an object's payload. The [`Header`] is the word before it. Payloads are padded with
 //! zeroes to whole words.
@@ -22,18 +22,22 @@ pub enum Shape {
     Words = 2,
     /// `length` untraced bytes.
     Bytes = 3,
+    /// What a [`Layout`](crate::Layout) says, with `length` elements. To [`Header::SHAPE_MASK`] it is `Words`.
+    LaidOut = 0b1010,
 }
 
-/// The word before a payload: enough to scan the object without a lookup.
+/// The word before a payload: enough to scan any object without a lookup, unless it is laid out.
 ///
 /// ```text
 ///           63        40 39    32 31   24 23    16 15     8 7       3 2   1 0
 /// record   |    hash    |      tag       | words  |  refs  |collector|shape|F|
 /// array    |        length       | hash  |  tail or hash   |collector|shape|F|
+/// laid out |        length       |  the layout's number    |  00010  | 10  |F|
 /// ```
 ///
 /// `F` marks a forwarded object. It, the collector's bits and the identity hash start as zero. A record with a tag
-/// below 128 has a header that fits an instruction's 32-bit immediate.
+/// below 128 has a header that fits an instruction's 32-bit immediate. An object that is laid out has no room for a hash,
+/// which the collector keeps for it elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Header(pub u64);
@@ -47,6 +51,11 @@ impl Header {
     pub const REFERENCES_OFFSET: i32 = -7;
     /// Where an array's 32-bit length is, from its reference.
     pub const LENGTH_OFFSET: i32 = -4;
+
+    /// Where the 32-bit key of an object's layout is, from its reference. No other object's header starts with a key.
+    pub const KEY_OFFSET: i32 = -8;
+    /// Where the layout's number is in a key.
+    pub const NUMBER_SHIFT: u32 = 8;
 
     // A tail is a count of words as `mantissa << exponent`, so 16 bits describe any size to within 0.1%.
     const TAIL_MANTISSA_BITS: u32 = 11;
@@ -62,8 +71,13 @@ impl Header {
 
     /// An array of `length` elements.
     pub const fn array(shape: Shape, length: u32) -> Header {
-        assert!(!matches!(shape, Shape::Record));
+        assert!(!matches!(shape, Shape::Record | Shape::LaidOut));
         Header((length as u64) << 32 | (shape as u64) << 1)
+    }
+
+    /// An object with the layout of this number.
+    pub const fn laid_out(number: u32, length: u32) -> Header {
+        Header((length as u64) << 32 | (number << Self::NUMBER_SHIFT) as u64 | (Shape::LaidOut as u64) << 1)
     }
 
     /// An untagged object of `refs` references and then `bytes` untraced bytes; `None` if it is too large.
@@ -88,24 +102,42 @@ impl Header {
         match self.0 >> 1 & 3 {
             0 => Shape::Record,
             1 => Shape::References,
+            2 if self.is_laid_out() => Shape::LaidOut,
             2 => Shape::Words,
             _ => Shape::Bytes,
         }
     }
 
-    /// An array's number of elements.
+    #[inline]
+    pub const fn is_laid_out(self) -> bool {
+        self.0 as u8 == Header::laid_out(0, 0).0 as u8
+    }
+
+    /// The lower half, which for an object that is laid out stands for its layout.
+    #[inline]
+    pub const fn key(self) -> u32 {
+        self.0 as u32
+    }
+
+    #[inline]
+    pub const fn layout_number(self) -> u32 {
+        self.key() >> Self::NUMBER_SHIFT
+    }
+
+    /// The number of elements of an array, or of an object that is laid out.
     #[inline]
     pub const fn length(self) -> usize {
         (self.0 >> 32) as usize
     }
 
-    /// How many traced slots the payload starts with.
+    /// How many traced slots the payload starts with. Like the sizes below, this panics for an object that is laid out.
     #[inline]
     pub const fn references(self) -> usize {
         match self.shape() {
             Shape::Record => (self.0 >> 8) as u8 as usize,
             Shape::References => self.length(),
             Shape::Words | Shape::Bytes => 0,
+            Shape::LaidOut => panic!("only the layout says where the references are"),
         }
     }
 
@@ -121,6 +153,7 @@ impl Header {
             }
             Shape::Words => self.length(),
             Shape::Bytes => self.length().div_ceil(WORD),
+            Shape::LaidOut => panic!("only the layout says how large the object is"),
         }
     }
 

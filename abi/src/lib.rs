@@ -12,6 +12,7 @@ pub mod builtins;
 mod context;
 pub mod convention;
 mod header;
+mod layout;
 pub mod source_map;
 pub mod stack_map;
 
@@ -21,6 +22,7 @@ pub use artifact::Artifact;
 pub use barrier::{BarrierSpec, CARD_BYTES, CARDS};
 pub use context::{MAX_EXTRA_WORDS, MAX_INLINE_BYTES, ThreadContext};
 pub use header::{Header, MAX_LENGTH, MAX_RECORD_WORDS, Shape};
+pub use layout::{Layout, LayoutEntry, LayoutTable, MAX_LAYOUTS, Malformed, SlotOffsets};
 
 /// Bytes in a word, a reference and a header.
 pub const WORD: usize = 8;

@@ -1,15 +1,18 @@
 //! Identity hashes.
 //!
 //! An object gets the next serial number when it is first hashed and keeps it in its header's spare bits. So a hash
-//! owes nothing to addresses, is the same under every collector, and never makes an object grow.
+//! owes nothing to addresses, is the same under every collector, and never makes an object grow. That of an object
+//! that is laid out is [displaced](crate::displaced_hashes).
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use sidle_abi::{HEAP_ADDRESSES, Header, Shape, WORD};
 
 use crate::address::Address;
+use crate::displaced_hashes::DisplacedHashes;
 use crate::object::ObjectReference;
 
 /// The serial number is in the last word of the tail.
@@ -21,9 +24,9 @@ const LOW_MASK: u64 = (1 << LOW_BITS) - 1;
 const HIGH_SHIFT: u32 = 5;
 const HIGH_MASK: u64 = 0b111;
 
-#[derive(Default)]
 pub(crate) struct IdentityHashes {
     serials: Mutex<Serials>,
+    displaced: Arc<DisplacedHashes>,
 }
 
 #[derive(Default)]
@@ -34,6 +37,10 @@ struct Serials {
 }
 
 impl IdentityHashes {
+    pub fn new(displaced: Arc<DisplacedHashes>) -> IdentityHashes {
+        IdentityHashes { serials: Mutex::default(), displaced }
+    }
+
     /// The hash of a static object or an immediate. An immediate's follows from its bits, and takes no memory.
     pub fn of_unmanaged(&self, Address(reference): Address) -> u64 {
         if !reference.is_multiple_of(WORD) || !HEAP_ADDRESSES.contains(&reference) {
@@ -45,6 +52,9 @@ impl IdentityHashes {
 
     #[inline]
     pub fn of_object(&self, object: ObjectReference<'_>) -> u64 {
+        if Header(object.header_cell().load(Ordering::Relaxed)).is_laid_out() {
+            return scramble(self.displaced.serial_of(object.address(), || issue(&mut self.serials.lock().issued)));
+        }
         scramble(serial_of(object).unwrap_or_else(|| self.assign(object)))
     }
 
@@ -71,6 +81,9 @@ impl IdentityHashes {
 /// The header for a new object of the same shape and size as one that may have been hashed.
 #[inline]
 pub(crate) fn without_hash(header: Header) -> Header {
+    if header.is_laid_out() {
+        return header;
+    }
     let low = if header.0 & Header::HOLDS_HASH != 0 { LOW_MASK << low_shift(header) } else { 0 };
     Header(header.0 & !(low | HIGH_MASK << HIGH_SHIFT | HASH_IN_TAIL | Header::HOLDS_HASH))
 }

@@ -15,6 +15,7 @@ use crate::config::{Config, Stress};
 use crate::error::{Error, Fault};
 use crate::hash::IdentityHashes;
 use crate::host::{Host, HostRoots};
+use crate::layouts::Layouts;
 use crate::memory::Room;
 use crate::object::StoppedWorld;
 use crate::plan::{Allocation, Barrier, Pause, Plan, Request};
@@ -41,11 +42,12 @@ pub struct Heap {
     pub(crate) world: World<State>,
     pub(crate) host: Arc<dyn Host>,
     pub(crate) hashes: IdentityHashes,
+    pub(crate) layouts: Arc<Layouts>,
     pub(crate) stress: Option<Stress>,
     pub(crate) young: Option<Span>,
     verify: bool,
     limit: usize,
-    reservation: Span,
+    pub(crate) reservation: Span,
     pinned: Span,
 }
 
@@ -73,11 +75,14 @@ impl Heap {
             Barrier::Generational(remembered) => Some(remembered.young()),
         };
         let verifier = (config.verify || config.stress.is_some()).then(|| Verifier::new(reservation)).transpose()?;
+        let weak = WeakReferences::new(young.unwrap_or_default());
         Ok(Arc::new(Heap {
+            hashes: IdentityHashes::new(weak.hashes.clone()),
+            layouts: host.layouts(),
             world: World::new(State {
                 plan,
                 stats: Stats::default(),
-                weak: WeakReferences::new(young.unwrap_or_default()),
+                weak,
                 newly_pinned: 0,
                 fault: None,
                 is_corrupt: false,
@@ -85,7 +90,6 @@ impl Heap {
                 verifier,
             }),
             host,
-            hashes: IdentityHashes::default(),
             stress: config.stress,
             young,
             verify: config.verify,
@@ -98,6 +102,10 @@ impl Heap {
     pub fn stats(&self) -> Stats {
         let stats = self.world.lock().state.stats.clone();
         Stats { peak_heap_bytes: stats.peak_heap_bytes.max(stats.heap_bytes), ..stats }
+    }
+
+    pub fn layouts(&self) -> &Arc<Layouts> {
+        &self.layouts
     }
 
     /// The heap limit in force, which the address space of the process may have lowered.
@@ -195,7 +203,7 @@ impl Heap {
             let Shared { threads, recent, state, .. } = shared;
             recent.iter().for_each(|thread| state.retire(thread));
             // SAFETY: `stopped` runs this while every other mutator waits, and the plan keeps its reservation mapped.
-            let world = &unsafe { StoppedWorld::new(self.reservation) };
+            let world = &unsafe { StoppedWorld::new(self.reservation, self.layouts.clone()) };
             let roots = HostRoots { world, host: &*self.host, threads, recent, young: self.young.unwrap_or_default() };
             let request = Request { kind: state.plan.next_kind(cause), cause, bytes, active_threads };
             let number = state.stats.collections + 1;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use sidle_abi::ThreadContext;
 
 use crate::address::{Address, Span};
+use crate::layouts::Layouts;
 use crate::object::{Slot, StoppedWorld};
 use crate::roots::{RootGroup, Roots, Scope};
 use crate::sampler::Sample;
@@ -34,6 +35,11 @@ pub unsafe trait Host: Send + Sync {
 
     /// Called after each collection, in order, by the thread that ran it.
     fn collected(&self, event: &Collection);
+
+    /// The layouts that objects may have. The heap asks once. A host that loads code has numbered some before there is one.
+    fn layouts(&self) -> Arc<Layouts> {
+        Arc::default()
+    }
 
     /// Whether to sample allocations. Each thread asks once, as it attaches.
     fn wants_samples(&self) -> bool {

@@ -16,14 +16,17 @@
 // In layers, from the bottom. A module imports from its own layer and those before it, and never in a circle.
 mod address;
 mod error;
+mod layouts;
 mod object;
 mod stats;
 mod sync;
+mod traced;
 
 mod memory;
 mod sharing;
 mod spaces;
 
+mod displaced_hashes;
 mod finalisers;
 mod remembered;
 mod roots;
@@ -48,6 +51,7 @@ pub use config::{Config, Stress};
 pub use error::{Error, Fault, Problem};
 pub use heap::Heap;
 pub use host::{Host, RootVisitor};
+pub use layouts::Layouts;
 pub use memory::{Area, Pages, Room, address_space_limit, largest_default_stack};
 pub use mutator::Mutator;
 pub use object::{Forwarding, ObjectReference, Objects, Slot, Slots, StoppedWorld};
@@ -59,6 +63,7 @@ pub use roots::{RootGroup, Roots, Scope, Visited};
 pub use sampler::Sample;
 pub use spaces::Bump;
 pub use stats::{Cause, Collection, Kind, Stats};
+pub use traced::{MappedSlots, ScatteredSlots, Traced};
 pub use weak::WeakReferences;
 
 #[cfg(doctest)]

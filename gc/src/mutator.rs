@@ -55,6 +55,10 @@ impl Mutator {
     fn join(heap: &Arc<Heap>, stack_limit: usize, start_running: impl FnOnce(&mut Guard<'_, State>)) -> Mutator {
         let sampler = heap.host.wants_samples().then(|| RefCell::new(Sampler::new()));
         let mutator = Mutator { heap: Arc::clone(heap), thread: Thread::new(heap.young, stack_limit), sampler };
+        let context = &mutator.thread.context;
+        context.heap_start.set(heap.reservation.start.0);
+        context.heap_words.set(heap.reservation.bytes() / WORD);
+        context.layouts.set(std::ptr::from_ref(heap.layouts.table()) as usize);
         let mut guard = heap.world.lock();
         start_running(&mut guard);
         guard.threads.push(Arc::clone(&mutator.thread));
@@ -92,9 +96,9 @@ impl Mutator {
     /// If no object can have this header.
     #[inline]
     pub fn allocate(&mut self, header: Header) -> Result<Address, Error> {
-        let is_sound = header.0 as usize & FORWARDED == 0 && header.references() <= header.payload_words();
+        let is_sound = header.0 as usize & FORWARDED == 0 && self.heap.layouts.is_sound(header);
         assert!(is_sound, "not the header of an object");
-        let bytes = header.allocation_bytes();
+        let bytes = self.heap.layouts.object_bytes(header);
         let limit = if bytes <= MAX_INLINE_BYTES { self.thread.context.alloc_limit.load(Relaxed) } else { 0 };
         let room = match self.thread.bump(bytes, Address(limit)) {
             Some(span) => span.into(),
@@ -120,7 +124,7 @@ impl Mutator {
     unsafe fn format(&self, room: Room, header: Header) -> Result<Address, Error> {
         let (mut reference, mut unzeroed) = (room.span.start + WORD, room.unzeroed.saturating_sub(WORD));
         if unzeroed > ZEROED_AT_ONCE
-            && let Ok(words) = header.payload_words().try_into()
+            && let Ok(words) = (room.span.bytes() / WORD - 1).try_into()
         {
             // SAFETY: the room is this thread's alone, and of the header's size.
             (reference, unzeroed) = (unsafe { self.zero_in_steps(reference, words, unzeroed) }?, 0);
@@ -196,8 +200,16 @@ impl Mutator {
         let Some(young) = self.heap.young.filter(|young| object - WORD < young.start) else { return };
         // SAFETY: this reads only the object's header and traced slots, which are aligned words.
         let read = |address| Address(unsafe { word(address) }.load(Relaxed));
-        let end = range.end.min(object + Header(read(object - WORD).0 as u64).references() * WORD).align_down(WORD);
+        let header = Header(read(object - WORD).0 as u64);
+        let words =
+            if header.is_laid_out() { self.heap.layouts.object_bytes(header) / WORD - 1 } else { header.references() };
+        let end = range.end.min(object + words * WORD).align_down(WORD);
         let span = Span { start: range.start.max(object).min(end).align_up(WORD), end };
+        if header.is_laid_out() {
+            let offsets = (span.start - object) as u64..(end.max(object) - object) as u64;
+            let slots = self.heap.layouts.of(header).layout.slots(offsets).map(|offset| object + offset as usize);
+            return slots.for_each(|slot| self.barrier(slot, read(slot)));
+        }
         let to_young = || span.step_by(WORD).filter(|&slot| young.contains(read(slot)));
         if span.bytes() < MIN_REMEMBERED_SPAN_BYTES {
             span.step_by(WORD).for_each(|slot| self.barrier(slot, read(slot)));
@@ -211,7 +223,7 @@ impl Mutator {
     }
 
     #[inline]
-    fn barrier(&mut self, slot: Address, value: Address) {
+    fn barrier(&self, slot: Address, value: Address) {
         let is_old_to_young = self.heap.young.is_some_and(|young| young.contains(value) && slot < young.start);
         if is_old_to_young && !self.thread.record(slot) {
             self.flush_remembered();
@@ -224,7 +236,7 @@ impl Mutator {
     }
 
     /// The slow path of the write barrier. Never a safepoint.
-    pub fn flush_remembered(&mut self) {
+    pub fn flush_remembered(&self) {
         self.heap.world.lock().state.take_recorded(&self.thread);
     }
 

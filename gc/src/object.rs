@@ -8,11 +8,13 @@
 #![expect(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use sidle_abi::{Header, Shape, WORD};
+use sidle_abi::{Header, WORD};
 
 use crate::address::{Address, KIB, Span};
+use crate::layouts::Layouts;
 use crate::sync::contested;
 
 /// Set in a header that was replaced by the reference of a copy. Between collections it marks a filler instead: a gap
@@ -26,13 +28,20 @@ pub(crate) const PREFETCH_AHEAD: usize = 2 * KIB;
 /// The proof that no mutator of a heap is running. Each method panics if it is given addresses outside that heap.
 pub struct StoppedWorld {
     heap: Span,
+    layouts: Arc<Layouts>,
 }
 
 impl StoppedWorld {
     /// # Safety
     /// While the result exists, `heap` stays mapped and no mutator touches it.
-    pub(crate) unsafe fn new(heap: Span) -> StoppedWorld {
-        StoppedWorld { heap }
+    pub(crate) unsafe fn new(heap: Span, layouts: Arc<Layouts>) -> StoppedWorld {
+        StoppedWorld { heap, layouts }
+    }
+
+    /// What it takes to measure an object.
+    #[inline(always)]
+    pub fn layouts(&self) -> &Layouts {
+        &self.layouts
     }
 
     /// The objects whose references lie in `span`.
@@ -149,13 +158,6 @@ impl<'w> ObjectReference<'w> {
         unsafe { AtomicU64::from_ptr((self.start() + words * WORD).as_ptr()) }
     }
 
-    /// The size in bytes and the traced slots of an object that has not moved.
-    #[inline(always)]
-    pub fn measure(self) -> (usize, Slots<'w>) {
-        let (bytes, references) = measure(self.header());
-        (bytes, Slots { span: Span::at(self.0, references * WORD), world: PhantomData })
-    }
-
     #[inline(always)]
     pub fn forwarding(self) -> Forwarding<'w> {
         Forwarding(self.header(), PhantomData)
@@ -203,16 +205,6 @@ impl From<ObjectReference<'_>> for Address {
     }
 }
 
-/// An object's size in bytes and its number of references. Records are tested for first, since most objects are.
-#[inline(always)]
-pub(crate) fn measure(header: Header) -> (usize, usize) {
-    if header.shape() == Shape::Record {
-        return (header.allocation_bytes(), header.references());
-    }
-    std::hint::cold_path();
-    (header.allocation_bytes(), header.references())
-}
-
 /// A word that holds a reference or an immediate, and may be read and written for `'a`. In a packed struct it is not
 /// aligned.
 #[derive(Clone, Copy)]
@@ -255,6 +247,13 @@ pub struct Slots<'w> {
 }
 
 impl<'w> Slots<'w> {
+    /// # Safety
+    /// Each word of `span` may be a [`Slot`] for `'w`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(span: Span) -> Slots<'w> {
+        Slots { span, world: PhantomData }
+    }
+
     #[inline(always)]
     pub fn span(&self) -> Span {
         self.span

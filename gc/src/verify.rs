@@ -83,12 +83,14 @@ impl Verifier {
             let header = world.header_at(address);
             let bytes = if header.0 as usize & FORWARDED != 0 {
                 header.0 as usize - FORWARDED
-            } else {
+            } else if world.layouts().is_sound(header) {
                 self.starts.set(address);
-                header.allocation_bytes()
+                world.layouts().object_bytes(header)
+            } else {
+                0
             };
             let fits = bytes.is_multiple_of(WORD) && (WORD..=span.end - address).contains(&bytes);
-            if !fits || self.starts.get(address) && header.references() > header.payload_words() {
+            if !fits {
                 let place = format!("the header at {address}");
                 return Err(fault(place, Address(header.0 as usize), Problem::BrokenHeader));
             }
@@ -111,8 +113,26 @@ impl Verifier {
     }
 
     fn check_fields(&mut self, check: &Check<'_>, reference: Address) -> Result<(), Fault> {
-        let references = check.world.header_at(reference - WORD).references();
-        for slot in check.world.slots(Span::at(reference, references * WORD)) {
+        let header = check.world.header_at(reference - WORD);
+        if !header.is_laid_out() {
+            return self.check_slots(
+                check,
+                reference,
+                check.world.slots(Span::at(reference, header.references() * WORD)),
+            );
+        }
+        let layout = &check.world.layouts().of(header).layout;
+        let offsets = layout.slots(0..layout.bytes(header.length() as u32));
+        self.check_slots(check, reference, offsets.map(|offset| check.world.slot_at(reference + offset as usize)))
+    }
+
+    fn check_slots<'w>(
+        &mut self,
+        check: &Check<'_>,
+        reference: Address,
+        slots: impl Iterator<Item = Slot<'w>>,
+    ) -> Result<(), Fault> {
+        for slot in slots {
             let place = || format!("slot {} of the object at {reference}", (slot.address() - reference) / WORD);
             let value = self.check_slot(check, slot, place)?;
             let old_to_young = check.young.holds(value) && !check.young.contains(slot.address());

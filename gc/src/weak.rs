@@ -5,7 +5,10 @@
 
 #![expect(unsafe_code)]
 
+use std::sync::Arc;
+
 use crate::address::{Address, Span};
+use crate::displaced_hashes::DisplacedHashes;
 use crate::finalisers::Finalisers;
 use crate::object::{ObjectReference, Objects, Slot, StoppedWorld};
 use crate::roots::Scope;
@@ -18,6 +21,7 @@ pub struct WeakReferences {
     old: Holders,
     /// Their targets are weak references too.
     pub(crate) finalisers: Finalisers,
+    pub(crate) hashes: Arc<DisplacedHashes>,
 }
 
 /// A holder that is set again is listed again, so the list is rid of repeats whenever it has doubled.
@@ -45,8 +49,8 @@ impl Holders {
 
 impl WeakReferences {
     pub(crate) fn new(young_span: Span) -> WeakReferences {
-        let (young, old) = Default::default();
-        WeakReferences { young_span, young, old, finalisers: Finalisers::new(young_span) }
+        let ((young, old), hashes) = (Default::default(), Arc::new(DisplacedHashes::new(young_span)));
+        WeakReferences { young_span, young, old, finalisers: Finalisers::new(young_span), hashes }
     }
 
     /// # Safety
@@ -72,6 +76,7 @@ impl WeakReferences {
     ) {
         let fate = |value| objects.of(value).map_or(Some(value), |object| fate(object).map(R::into));
         self.finalisers.update(scope, fate);
+        self.hashes.update(scope, fate);
         let mut holders = std::mem::take(&mut self.young);
         if scope == Scope::All {
             holders.list.append(&mut std::mem::take(&mut self.old).list);

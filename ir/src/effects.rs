@@ -49,6 +49,7 @@ pub enum PointerUse {
 pub enum Allocation {
     Record { references: Value, bytes: Value },
     Array { element: Type, length: Value },
+    LaidOut { layout: Value, length: Value },
 }
 
 impl IntrinsicKind {
@@ -57,6 +58,7 @@ impl IntrinsicKind {
     fn row(self) -> (Effect, PointerUse, bool) {
         match self {
             NewRecord | NewArray { .. } => (Effect::Writes, PointerUse::Inspect, true),
+            NewLaidOut => (Effect::Writes, PointerUse::Escape, true),
             Poll => (Effect::Pinned, PointerUse::Inspect, true),
             KeepAlive => (Effect::Pinned, PointerUse::Inspect, false),
             Caught => (Effect::Removable, PointerUse::Inspect, false),
@@ -70,7 +72,7 @@ impl IntrinsicKind {
 
 impl Intrinsic {
     pub fn allocates(self) -> bool {
-        matches!(self.kind(), NewRecord | NewArray { .. })
+        matches!(self.kind(), NewRecord | NewArray { .. } | NewLaidOut)
     }
 
     pub fn is_safepoint(self) -> bool {
@@ -166,6 +168,9 @@ impl ValueData {
                 self.arguments().last_chunk().map(|&[references, bytes]| Allocation::Record { references, bytes })
             }
             NewArray { element, .. } => Some(Allocation::Array { element, length: self.operands[0] }),
+            NewLaidOut => {
+                self.arguments().first_chunk().map(|&[layout, length]| Allocation::LaidOut { layout, length })
+            }
             ReadHeader | Poll | KeepAlive | Caught | ThreadState | BaseQuery | Copy | Fill | Arithmetic => None,
         }
     }
@@ -178,6 +183,7 @@ impl Function {
         match self[value].allocation()? {
             Allocation::Record { references, .. } => self.as_int(references),
             Allocation::Array { element, .. } => Some(if element == Type::REF { i64::MAX } else { 0 }),
+            Allocation::LaidOut { .. } => None,
         }
     }
 }

@@ -10,6 +10,8 @@ pub enum IntrinsicKind {
     NewRecord,
     /// Allocates an array. The argument is its length.
     NewArray { element: Type, zeroed: bool },
+    /// Allocates a zeroed object. The arguments are the address of its layout, and its length.
+    NewLaidOut,
     /// Reads the part of an object's header that never changes. The argument must be a base.
     ReadHeader,
     /// A safepoint, and nothing else.
@@ -63,7 +65,11 @@ intrinsics! {
     AllocBytes = "sidle_alloc_bytes", NewArray { element: Type::I8, zeroed: true };
     /// `ref (i64 length)`: an array of unspecified bytes, padded with zeroes to a whole word.
     AllocBytesUnzeroed = "sidle_alloc_bytes_unzeroed", NewArray { element: Type::I8, zeroed: false };
-    /// `i64 (ref)`: an array's length.
+    /// `ref (ptr layout, i64 length)`: a zeroed object with that layout. It traps if the layout is malformed.
+    AllocLayout = "sidle_alloc_layout", NewLaidOut;
+    /// `ptr (ref)`: the layout of an object; null for one that has none, and for an immediate.
+    Layout = "sidle_layout", ReadHeader;
+    /// `i64 (ref)`: the length of an array, or of an object with a layout.
     Length = "sidle_length", ReadHeader;
     /// `i64 (ref)`: the tag of an object from `AllocTagged`, or of a static one.
     Tag = "sidle_tag", ReadHeader;

@@ -136,6 +136,8 @@ pub enum Op {
     Prefetch(Address),
     /// Appends the first use to the thread's buffer of remembered slots, if each test holds. It changes no register.
     Remember(Vec<Test>),
+    /// The same, if the slot is also traced. Its object is in the context's first extra word.
+    RememberIfTraced(Vec<Test>),
     /// Address, value. Atomically stores the value, or adds it, and gives what was there.
     Exchange {
         bytes: u8,
@@ -151,7 +153,7 @@ pub enum Op {
     /// Tests for `reserve` free bytes and is a safepoint, unless an earlier allocation reserved for it and that is 0.
     /// Zeroes the payload words listed in `zeroed`.
     Allocate {
-        header: Header,
+        object: FixedObject,
         reserve: u32,
         zeroed: Vec<u16>,
     },
@@ -160,6 +162,17 @@ pub enum Op {
         shape: Shape,
         zeroed: bool,
     },
+    /// Length, size in bytes; then, without a constant layout, its key and its address. Leaves the first `written` words
+    /// of the payload as they are. The runtime takes over above `most_length`, and for a size that is not inline.
+    AllocateLaidOut {
+        layout: Option<LayoutKey>,
+        most_length: u16,
+        written: u16,
+    },
+    /// The key of the layout at an address, or 0 if it has none yet.
+    KeyOfLayout,
+    /// The key of a reference's layout. Without one, it gives something that is no key.
+    KeyOfReference,
     Poll,
     /// Its uses must exist here, in a register or a slot.
     KeepAlive,
@@ -188,6 +201,34 @@ pub enum Op {
     /// Gives up the frame, and jumps with the uses in these registers.
     TailCall(Option<Target>, Registers),
     Unreachable,
+}
+
+/// An object whose size is a constant.
+#[derive(Clone, Copy, Debug)]
+pub enum FixedObject {
+    Plain(Header),
+    LaidOut { layout: LayoutKey, length: u32, words: u16 },
+}
+
+/// Stands for the key of a constant layout, which the loader fills in.
+#[derive(Clone, Copy, Debug)]
+pub struct LayoutKey {
+    pub symbol: Symbol,
+    pub offset: u32,
+}
+
+impl FixedObject {
+    pub fn payload_words(self) -> usize {
+        match self {
+            FixedObject::Plain(header) => header.payload_words(),
+            FixedObject::LaidOut { words, .. } => words.into(),
+        }
+    }
+
+    /// Its size, header included.
+    pub fn bytes(self) -> u32 {
+        ((1 + self.payload_words()) * sidle_abi::WORD) as u32
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,6 +280,8 @@ pub enum Test {
     Int(IntPredicate, Option<i32>),
     /// Against the word at this offset in the thread context.
     Context(IntPredicate, i32),
+    /// Against the key of a constant layout.
+    Key(IntPredicate, LayoutKey),
     /// Never `False` or `True`.
     Float(FloatPredicate, Precision),
 }
@@ -270,6 +313,9 @@ impl Op {
             Store { .. } | Prefetch(_) | Remember(_) | Exchange { .. } | CompareExchange { .. } | Fence => {
                 (false, false)
             }
+            KeyOfLayout | KeyOfReference => (true, false),
+            RememberIfTraced(_) => (false, false),
+            AllocateLaidOut { .. } => (false, true),
             Allocate { reserve, .. } => (false, *reserve > 0),
             Call { .. } | Poll | AllocateArray { .. } => (false, true),
             Land | Invoked => (false, false),
@@ -310,7 +356,7 @@ impl Op {
 impl Test {
     pub fn operand_count(self) -> usize {
         match self {
-            Test::Int(_, Some(_)) | Test::Context(..) => 1,
+            Test::Int(_, Some(_)) | Test::Context(..) | Test::Key(..) => 1,
             Test::Int(_, None) | Test::Float(..) => 2,
         }
     }

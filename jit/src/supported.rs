@@ -73,6 +73,7 @@ impl Checker<'_> {
             global.space != 0 && layout.storage(symbol) == Storage::ThreadLocal,
             "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global",
         )?;
+        self.context.static_layout(symbol).iter().try_for_each(|layout| self.address(layout.symbol, true))?;
         global.initializer.iter().try_for_each(|value| self.constant(global.ty, value, true))
     }
 

@@ -26,6 +26,9 @@ pub enum Stub {
     AllocateReferences,
     AllocateWords,
     AllocateBytes,
+    AllocateLaidOut,
+    FindKey,
+    RememberIfTraced,
     Remember,
 }
 
@@ -34,7 +37,7 @@ impl Stub {
         match shape {
             Shape::References => Stub::AllocateReferences,
             Shape::Bytes => Stub::AllocateBytes,
-            Shape::Words | Shape::Record => Stub::AllocateWords,
+            Shape::Words | Shape::Record | Shape::LaidOut => Stub::AllocateWords,
         }
     }
 }

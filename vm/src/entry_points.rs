@@ -26,7 +26,10 @@ pub fn builtin(name: &str) -> Option<usize> {
 }
 
 /// Runs `work` on the calling thread. If it fails, compiled code unwinds and never sees the result.
-fn on_thread<T: Default>(context: &ThreadContext, work: impl FnOnce(&mut Thread<'_, '_>) -> Result<T, Stop>) -> T {
+pub(crate) fn on_thread<T: Default>(
+    context: &ThreadContext,
+    work: impl FnOnce(&mut Thread<'_, '_>) -> Result<T, Stop>,
+) -> T {
     // SAFETY: only compiled code calls the functions of this module.
     let thread = unsafe { Thread::of(context) };
     work(thread).map_err(|stop| thread.stop(stop)).unwrap_or_default()

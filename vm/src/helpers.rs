@@ -5,7 +5,7 @@ use std::arch::naked_asm;
 use sidle_abi::ThreadContext;
 use sidle_abi::artifact::Helper;
 
-use crate::entry_points;
+use crate::{entry_points, layouts};
 
 macro_rules! arithmetic {
     (|$($argument:ident: $ty:ty),*| -> $result:ty { $body:expr }) => {{
@@ -21,6 +21,8 @@ pub fn address_of(helper: Helper) -> usize {
         Helper::Reserve => entry_points::reserve as *const (),
         Helper::AllocateArray => entry_points::allocate_array as *const (),
         Helper::AllocateObject => entry_points::allocate_object as *const (),
+        Helper::AllocateLaidOut => layouts::allocate_laid_out as *const (),
+        Helper::RememberIfTraced => layouts::remember_if_traced as *const (),
         Helper::Poll => entry_points::poll as *const (),
         Helper::StackOverflow => entry_points::stack_overflow as *const (),
         Helper::FlushRemembered => entry_points::flush_remembered as *const (),

@@ -6,6 +6,7 @@ use sidle_abi::Artifact;
 use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE};
 
 use crate::code::{Code, Unit};
+use crate::layouts::{Binding, LayoutError};
 use crate::mapping::{self, Image};
 use crate::{entry_points, helpers};
 
@@ -22,6 +23,8 @@ pub enum LoadError {
     Memory(#[from] io::Error),
     #[error("the program calls @{0}, which this runtime does not have")]
     UnknownBuiltin(String),
+    #[error(transparent)]
+    Layout(#[from] LayoutError),
     #[error("the code was not linked to follow what this runtime has")]
     OutOfOrder,
     #[error("the code lacks the write barrier that this collector needs")]
@@ -68,6 +71,7 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
     let mut words = artifact.imports.iter().map(bind).collect::<Result<Vec<_>, LoadError>>()?;
     let image_start = image.data.end - artifact.origin as usize;
     words.extend(artifact.code_relocations.iter().map(|&offset| (offset, image_start)));
+    let layouts = Binding::new(&mut artifact, image_start, &code.layouts)?;
     let write_code = |to: &mut [u8]| {
         // A page of padding is zero already, and takes no memory unless it is written.
         let pages = to.chunks_mut(PAGE).zip(artifact.code.chunks(PAGE));
@@ -79,6 +83,7 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
     unsafe {
         image.extend_code(image_start + artifact.code_start as usize, artifact.code.len(), write_code)?;
         mapping::fill(image_start, &artifact.data, image_start);
+        layouts.finish();
     }
     *loaded = extent;
     // The image has the only copy that is needed from here on.

@@ -82,9 +82,19 @@ impl Thread<'_, '_> {
         // SAFETY: `holds` takes only aligned addresses, and `check_access` has probed the word before it.
         let header = unsafe { header_of(address) };
         let is_byte_array = header.shape() == Shape::Bytes;
-        let bytes = if is_byte_array { header.length() } else { header.payload_words() * WORD };
+        let (bytes, starts_traced) = match header.shape() {
+            Shape::Bytes => (header.length(), false),
+            Shape::LaidOut => {
+                let entry = self.runtime.heap.layouts().get(header.layout_number());
+                let entry = entry.ok_or_else(|| self.invalid_access(address))?;
+                (entry.payload_words(header.length()) * WORD, entry.traced_words & 1 != 0)
+            }
+            Shape::Record | Shape::References | Shape::Words => {
+                (header.payload_words() * WORD, header.references() > 0)
+            }
+        };
         self.check_access(address, bytes, Access::Read)?;
-        Ok(Some(Object { address, bytes, is_byte_array, can_hold_weakly: header.references() == 0 && bytes > 0 }))
+        Ok(Some(Object { address, bytes, is_byte_array, can_hold_weakly: !starts_traced && bytes > 0 }))
     }
 
     /// Fails as compiled code would if it touched these bytes.

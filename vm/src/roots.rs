@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use sidle_abi::{Artifact, ThreadContext};
-use sidle_gc::{Address, Collection, Host, RootVisitor, Sample, Slot};
+use sidle_gc::{Address, Collection, Host, Layouts, RootVisitor, Sample, Slot};
 
 use super::{HandleTable, Listener, Profiler};
 use crate::cards::SetCards;
@@ -222,6 +222,10 @@ unsafe impl Host for Roots {
 
     fn collected(&self, event: &Collection) {
         self.on_collection.iter().for_each(|listener| listener(event));
+    }
+
+    fn layouts(&self) -> Arc<Layouts> {
+        self.code.layouts.clone()
     }
 
     fn wants_samples(&self) -> bool {

@@ -13,6 +13,7 @@ use sidle_abi::{BarrierSpec, WORD};
 
 use crate::address::{Address, MIB, PAGE, Span};
 use crate::error::corrupt;
+use crate::layouts::Layouts;
 use crate::memory::{Access, Area, Pages, Room};
 use crate::object::{ObjectReference, Objects};
 use crate::pinned::Pinned;
@@ -187,7 +188,8 @@ unsafe impl Plan for Semispace {
         let Pause { world, roots, .. } = pause;
         let vacated = Span { start: self.current.used().start, end: self.accessible_end };
         let (from, start, gap) = (world.objects(self.current.area.span()), self.spare.used().start, self.open_spare()?);
-        let mut cheney = Cheney { from, to: &mut self.spare.area, scanned: start, top: start, gap, objects: 0 };
+        let (layouts, to) = (world.layouts(), &mut self.spare.area);
+        let mut cheney = Cheney { layouts, from, to, scanned: start, top: start, gap, objects: 0 };
 
         let roots = roots.trace(Scope::All, from, |object| cheney.copy(object));
         cheney.drain(&mut self.pinned);
@@ -228,6 +230,7 @@ unsafe impl Plan for Semispace {
 
 /// The copies made so far. Those from `scanned` to `top` are the queue of objects to scan, and all above is free.
 struct Cheney<'a, 'w> {
+    layouts: &'w Layouts,
     from: Objects<'w>,
     to: &'a mut Area,
     scanned: Address,
@@ -245,7 +248,7 @@ impl<'w> Cheney<'_, 'w> {
             return copy;
         }
         let header = forwarding.header();
-        let bytes = header.allocation_bytes();
+        let bytes = self.layouts.object_bytes(header);
         if object.start() + bytes > self.from.span().end || self.top + bytes > self.to.span().end {
             corrupt();
         }
@@ -264,13 +267,11 @@ impl<'w> Cheney<'_, 'w> {
     fn drain(&mut self, pinned: &mut Pinned) {
         while self.scanned < self.top {
             // SAFETY: `copy` lays objects out one after the other, each with a gap, and `scanned` takes the same steps.
-            let (bytes, slots) = unsafe { ObjectReference::new(self.scanned + WORD) }.measure();
-            for slot in slots {
-                match self.from.referent(slot) {
-                    Some(child) => slot.store(self.copy(child)),
-                    None => pinned.mark(slot),
-                }
-            }
+            let (bytes, slots) = unsafe { ObjectReference::new(self.scanned + WORD) }.measure(self.layouts);
+            slots.for_each(|slot| match self.from.referent(slot) {
+                Some(child) => slot.store(self.copy(child)),
+                None => pinned.mark(slot),
+            });
             self.scanned += bytes + self.gap;
         }
     }

@@ -66,7 +66,7 @@ impl LargeObjects {
 
     /// The bytes of all their traced slots.
     pub fn traced_bytes(&self, world: &StoppedWorld) -> usize {
-        self.objects.keys().map(|&start| world.header_at(start).references() * WORD).sum()
+        self.objects.keys().map(|&start| world.layouts().slot_count(world.header_at(start)) * WORD).sum()
     }
 
     /// Objects whose pages add up to this much are sure to fit.

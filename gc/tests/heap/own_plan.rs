@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use sidle_abi::{BarrierSpec, WORD};
 use sidle_gc::{
-    Address, Allocation, Area, Barrier, Bump, Cause, Collector, Config, Kind, ObjectReference, Outcome, Pages, Pause,
-    Pinned, Plan, Request, Room, Scope, Setup, Slots, Span,
+    Address, Allocation, Area, Barrier, Bump, Cause, Collector, Config, Kind, Layouts, ObjectReference, Outcome, Pages,
+    Pause, Pinned, Plan, Request, Room, Scope, Setup, Span, Traced,
 };
 
 use crate::embedder::{ALWAYS, MIB};
@@ -21,17 +21,23 @@ struct DepthFirst {
 }
 
 /// Returns the object's copy. If that is new, its slots are left in `pending`.
-fn copy<'w>(object: ObjectReference<'w>, to: &mut Bump, pending: &mut Vec<Slots<'w>>) -> ObjectReference<'w> {
+fn copy<'w>(
+    object: ObjectReference<'w>,
+    layouts: &'w Layouts,
+    to: &mut Bump,
+    pending: &mut Vec<Traced<'w>>,
+) -> ObjectReference<'w> {
     let forwarding = object.forwarding();
     if let Some(copy) = forwarding.copy() {
         return copy;
     }
     let header = forwarding.header();
-    let room = to.take(header.allocation_bytes(), header.allocation_bytes()).expect("the halves are equal");
+    let bytes = layouts.object_bytes(header);
+    let room = to.take(bytes, bytes).expect("the halves are equal");
     // SAFETY: the header was just read, and the room just taken.
     let copy = unsafe { object.copy_to(header, room) };
     object.forward(copy);
-    pending.push(copy.measure().1);
+    pending.push(copy.measure(layouts).1);
     copy
 }
 
@@ -90,15 +96,14 @@ unsafe impl Plan for DepthFirst {
         let Pause { world, roots, .. } = pause;
         let (from, mut pending, mut objects_moved) = (world.objects(self.current.area.span()), Vec::new(), 0);
         self.spare.set_capacity(self.current.capacity());
-        let roots = roots.trace(Scope::All, from, |object| copy(object, &mut self.spare, &mut pending));
+        let roots =
+            roots.trace(Scope::All, from, |object| copy(object, world.layouts(), &mut self.spare, &mut pending));
         while let Some(slots) = pending.pop() {
             objects_moved += 1;
-            for slot in slots {
-                match from.referent(slot) {
-                    Some(child) => slot.store(copy(child, &mut self.spare, &mut pending)),
-                    None => self.pinned.mark(slot),
-                }
-            }
+            slots.for_each(|slot| match from.referent(slot) {
+                Some(child) => slot.store(copy(child, world.layouts(), &mut self.spare, &mut pending)),
+                None => self.pinned.mark(slot),
+            });
         }
         pause.weak.update(Scope::All, from, |object| object.forwarding().copy());
         let pinned = self.pinned.sweep(&mut pause);

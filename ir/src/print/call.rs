@@ -217,6 +217,7 @@ fn overloaded_types(function: &Function, call: &ValueData, intrinsic: Intrinsic)
         Memcpy | Memmove => (None, &[0, 1, 2]),
         Memset => (None, &[0, 2]),
         Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => (None, &[]),
+        AllocLayout | Layout => (None, &[]),
         Length | Tag | Poll | KeepAlive | Caught | ContextWord | Remember => (None, &[]),
     };
     let argument_type = |&position: &usize| call.arguments().get(position).map(|&value: &Value| function[value].ty);

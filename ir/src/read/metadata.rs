@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::lexer::{Spelling, Token, unescape_text};
 use super::tokens::fail;
 use super::{Parsed, Reader};
-use crate::vocabulary::keywords::{CLASS_METADATA, DEBUG_METADATA, LOCATION_METADATA};
+use crate::vocabulary::keywords::{CLASS_METADATA, DEBUG_METADATA, LOCATION_METADATA, TAG_METADATA};
 use crate::vocabulary::{Kind, Treatment};
 use crate::{AliasClass, Attachment, Constant, Location, LocationData, Op, Scope, ScopeData, Symbol, ValueData};
 
@@ -40,8 +40,8 @@ impl<'a> Reader<'a> {
     pub fn symbol_attachment(&mut self, symbol: Symbol) -> Parsed {
         let is_global = self.context.global(symbol).is_some();
         match self.listed_attachment(Kind::SymbolAttachment)? {
-            (_, Some(Treatment::Understood)) if is_global => self.global_mut(symbol).tag = self.number_node()?,
-            (_, Some(Treatment::Understood)) => self.skip_metadata()?,
+            (TAG_METADATA, _) if is_global => self.global_mut(symbol).tag = self.number_node()?,
+            (TAG_METADATA, _) => self.skip_metadata()?,
             (kind, _) => {
                 let node = self.node()?;
                 // LLVM drops debug information that is malformed.

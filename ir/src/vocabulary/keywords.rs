@@ -13,6 +13,7 @@ pub const DEBUG_METADATA: &str = "dbg";
 pub const IMMUTABLE_METADATA: &str = "sidle.immutable";
 pub const LOCATION_METADATA: &str = "sidle.at";
 pub const TAG_METADATA: &str = "sidle.tag";
+pub const LAYOUT_METADATA: &str = "sidle.layout";
 
 /// An enumeration with one word for each variant.
 pub trait Keyword: Copy {

@@ -176,7 +176,7 @@ vocabulary! {
     }
     SymbolAttachment "Metadata on functions and globals",
     otherwise "Carried, with every node that it leads to; but an unknown `sidle.*` is refused" {
-        Understood "See [Metadata](#metadata)": "sidle.tag";
+        Understood "See [Metadata](#metadata)": "sidle.tag" "sidle.layout";
         Carried "": "dbg" "type" "associated" "absolute_symbol" "func_sanitize" "kcfi_type" "prof" "section_prefix";
     }
     NamedMetadata "Named metadata", otherwise "Carried, with every node that it leads to" {
@@ -198,7 +198,7 @@ vocabulary! {
     OwnIntrinsic "Sidle's intrinsics", otherwise "An ordinary function" {
         Understood "See [Intrinsics](#intrinsics)": "sidle_alloc" "sidle_alloc_tagged" "sidle_alloc_refs"
             "sidle_alloc_words" "sidle_alloc_bytes" "sidle_alloc_bytes_unzeroed" "sidle_length" "sidle_tag" "sidle_poll"
-            "sidle_keep_alive" "sidle_caught" "sidle.context" "sidle.remember";
+            "sidle_alloc_layout" "sidle_layout" "sidle_keep_alive" "sidle_caught" "sidle.context" "sidle.remember";
     }
     Intrinsic "LLVM's intrinsics, by the longest start of the name after `llvm.`", otherwise "" {
         Understood "": "experimental.gc.statepoint" "experimental.gc.relocate" "experimental.gc.result"

@@ -149,6 +149,8 @@ fn match_intrinsic(intrinsic: Intrinsic, arguments: &[Type], result: Type) -> (b
         Alloc => (is(&[I64; 2], REF), "ptr addrspace(1) (i64, i64)"),
         AllocTagged => (is(&[I64; 3], REF), "ptr addrspace(1) (i64, i64, i64)"),
         AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => (is(&[I64], REF), "ptr addrspace(1) (i64)"),
+        AllocLayout => (is(&[Type::PTR, I64], REF), "ptr addrspace(1) (ptr, i64)"),
+        Layout => (is(&[REF], Type::PTR), "ptr (ptr addrspace(1))"),
         Length | Tag => (is(&[REF], I64), "i64 (ptr addrspace(1))"),
         Poll => (is(&[], Type::Void), "void ()"),
         KeepAlive => (is(&[REF], Type::Void), "void (ptr addrspace(1))"),

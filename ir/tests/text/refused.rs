@@ -141,7 +141,7 @@ fn faults_of_linkage_and_metadata() {
     refuses("declare «weak void @f()", "declaration cannot be `weak`");
     refuses("define «extern_weak void @f() { ret void }", "definition cannot be `extern_weak`");
     refuses("!list = !{«!7}", "no metadata node !7");
-    refuses("@g = global i8 0, «!sidle.layout !{}", "`!sidle.layout` is not supported");
+    refuses("@g = global i8 0, «!sidle.shape !{}", "`!sidle.shape` is not supported");
     refuses_body("ret void, !dbg «!7", "no metadata node !7");
     let cycle = "!0 = !DILocation(scope: !1, inlinedAt: !0) !1 = !DILexicalBlock(scope: !1)";
     refuses(&format!("{cycle} define void @f() {{ ret void, !dbg «!0 }}"), "inlined into itself");

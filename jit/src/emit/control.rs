@@ -106,6 +106,7 @@ impl Emitter<'_> {
                 }
                 Flags::Compared(predicate)
             }
+            Test::Key(predicate, layout) => self.compare_key(predicate, uses[0], layout),
             Test::Float(predicate, precision) => self.compare_floats(predicate, precision, uses),
         }
     }

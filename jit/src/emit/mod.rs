@@ -8,6 +8,7 @@ mod atomics;
 mod control;
 mod floats;
 mod integers;
+mod layouts;
 mod moves;
 mod slow_paths;
 
@@ -19,9 +20,9 @@ use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};
 use crate::layout::{Layout, Storage};
-use crate::lir::{Address, Base, Body, Instruction, Op, Pointer, Virtual};
+use crate::lir::{Address, Base, Body, Instruction, LayoutKey, Op, Pointer, Virtual};
 use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
-use crate::target::Target;
+use crate::target::{Stub, Target};
 use assembler::{Assembler, Memory, Transfers, asm, context};
 use slow_paths::SlowPath;
 
@@ -36,6 +37,8 @@ pub struct Emitted {
     pub relocations: Vec<(u32, Target)>,
     /// Words that hold an offset into this function, and must become its address.
     pub own_addresses: Vec<u32>,
+    /// Where each 32-bit key of a constant layout starts.
+    pub layout_keys: Vec<(u32, LayoutKey)>,
     pub safepoints: Vec<Safepoint>,
     /// Where the code of each IR instruction starts.
     pub origins: Vec<(u32, Value)>,
@@ -151,11 +154,16 @@ impl Emitter<'_> {
             }
             Op::Exchange { bytes, adds } => self.exchange(to, uses[0], uses[1], bytes, adds),
             Op::CompareExchange { bytes } => self.compare_exchange(to, uses, bytes),
-            Op::Allocate { header, reserve, ref zeroed } => {
+            Op::Allocate { object, reserve, ref zeroed } => {
                 self.reserve(reserve, roots);
-                self.carve(to, header, zeroed, reserve);
+                self.carve(to, object, zeroed, reserve);
             }
             Op::AllocateArray { shape, zeroed } => self.allocate_array(to, uses[0], shape, zeroed, roots),
+            Op::AllocateLaidOut { layout, most_length, written } => {
+                self.allocate_laid_out(to, uses, layout, most_length, written, roots);
+            }
+            Op::KeyOfLayout => self.key_of_layout(to, uses[0]),
+            Op::KeyOfReference => self.key_of_reference(to, uses[0]),
             ref op => unreachable!("{op:?} has no result register"),
         }
     }
@@ -176,7 +184,8 @@ impl Emitter<'_> {
                 let memory = self.memory(address, uses);
                 self.ops.prefetch(memory);
             }
-            Op::Remember(ref tests) => self.remember(uses[0], tests, &uses[1..]),
+            Op::Remember(ref tests) => self.remember(Stub::Remember, uses[0], tests, &uses[1..]),
+            Op::RememberIfTraced(ref tests) => self.remember(Stub::RememberIfTraced, uses[0], tests, &uses[1..]),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { target, safepoint, .. } => {

@@ -10,8 +10,9 @@ use sidle_ir::Value;
 
 use super::Emitter;
 use super::assembler::{Memory, Transfers, asm, context};
+use super::layouts::LayoutWork;
 use crate::allocate::{Assigned, Place};
-use crate::lir::{Pointer, Precision, Test};
+use crate::lir::{FixedObject, Pointer, Precision, Test};
 use crate::registers::{CURSOR, MAX_UNCHECKED_FRAME, Register, SCRATCH, STACK};
 use crate::target::{Stub, Target};
 
@@ -26,18 +27,19 @@ pub(super) struct SlowPath {
     work: Work,
 }
 
-enum Work {
+pub(super) enum Work {
     Overflow,
     Poll(StackMap),
     Reserve { bytes: u32, map: StackMap },
     AllocateArray { to: Register, length: Register, shape: Shape, map: StackMap },
-    Remember { slot: Register, tests: Vec<(Test, Assigned)> },
+    Layout(LayoutWork),
+    Remember { stub: Stub, slot: Register, tests: Vec<(Test, Assigned)> },
     Saturate { to: Register, from: Register, precision: Precision },
 }
 
 impl Emitter<'_> {
     /// Returns where the slow path starts, and where it resumes.
-    fn defer(&mut self, work: Work) -> (DynamicLabel, DynamicLabel) {
+    pub(super) fn defer(&mut self, work: Work) -> (DynamicLabel, DynamicLabel) {
         let (start, resume) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
         let (_, origin) = self.out.origins[self.out.origins.len() - 1];
         self.slow_paths.push(SlowPath { start, resume, origin, instruction: self.current, work });
@@ -82,13 +84,16 @@ impl Emitter<'_> {
     }
 
     /// Makes an object at the cursor, in bytes that are already reserved.
-    pub(super) fn carve(&mut self, to: Register, header: Header, zeroed: &[u16], just_reserved: u32) {
-        match i32::try_from(header.0) {
-            Ok(small) => self.ops.store_immediate(Memory::at(CURSOR, 0), 8, small),
-            Err(_) => asm!(self.ops; mov Rq(to), QWORD header.0 as i64; mov [r14], Rq(to)),
+    pub(super) fn carve(&mut self, to: Register, object: FixedObject, zeroed: &[u16], just_reserved: u32) {
+        match object {
+            FixedObject::Plain(header) => match i32::try_from(header.0) {
+                Ok(small) => self.ops.store_immediate(Memory::at(CURSOR, 0), 8, small),
+                Err(_) => asm!(self.ops; mov Rq(to), QWORD header.0 as i64; mov [r14], Rq(to)),
+            },
+            FixedObject::LaidOut { layout, length, .. } => self.write_laid_out_header(layout, length),
         }
         asm!(self.ops; lea Rq(to), [r14 + 8]);
-        match header.allocation_bytes() as u32 {
+        match object.bytes() {
             bytes if bytes == just_reserved => self.ops.copy(CURSOR, SCRATCH),
             bytes => self.add_immediate(CURSOR, bytes as i32),
         }
@@ -149,11 +154,11 @@ impl Emitter<'_> {
     }
 
     /// A plan puts first the tests that most stores fail, so only those are inline.
-    pub(super) fn remember(&mut self, slot: Register, tests: &[Test], mut tested: &[Register]) {
+    pub(super) fn remember(&mut self, stub: Stub, slot: Register, tests: &[Test], mut tested: &[Register]) {
         let mut operands_of = |test: Test| tested.split_off(..test.operand_count()).expect("each test has its uses");
         let mut inline = Vec::from_iter(tests.iter().map(|&test| (test, Assigned::from_slice(operands_of(test)))));
         let rare = inline.split_off(inline.len().min(INLINE_TESTS));
-        let (slow, resume) = self.defer(Work::Remember { slot, tests: rare });
+        let (slow, resume) = self.defer(Work::Remember { stub, slot, tests: rare });
         let last = inline.pop();
         self.leave_unless(&inline, resume);
         match last {
@@ -204,16 +209,17 @@ impl Emitter<'_> {
                 self.call_stub(Stub::array_of(shape), map);
                 self.ops.copy(to, SCRATCH);
             }
-            Work::Remember { slot, tests } => {
+            Work::Layout(work) => self.emit_layout_work(work, resume),
+            Work::Remember { stub, slot, tests } => {
                 self.leave_unless(&tests, resume);
                 self.ops.copy(SCRATCH, slot);
-                self.call(Target::Stub(Stub::Remember));
+                self.call(Target::Stub(stub));
             }
             Work::Saturate { to, from, precision } => self.saturate(to, from, precision),
         }
     }
 
-    fn call_stub(&mut self, stub: Stub, map: StackMap) {
+    pub(super) fn call_stub(&mut self, stub: Stub, map: StackMap) {
         self.call(Target::Stub(stub));
         self.record_map(map);
     }

@@ -15,7 +15,10 @@ pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: i
     let mut segment = layout.segment(storage).clone();
     for (symbol, global) in context.globals().filter(|&(symbol, _)| layout.storage(symbol) == storage) {
         let start = layout.offsets[symbol];
-        if global.space == Scalar::HEAP_SPACE {
+        if let Some(layout) = context.static_layout(symbol).filter(|_| global.initializer.is_some()) {
+            write(&mut segment, start - WORD, &(i64::from(in_image(layout.symbol)) + layout.offset).to_le_bytes());
+            segment.relocations.push((start - WORD) as u32);
+        } else if global.space == Scalar::HEAP_SPACE {
             write(&mut segment, start - WORD, &static_header(context, global).0.to_le_bytes());
         }
         if !global.constant {
@@ -52,10 +55,12 @@ fn write(segment: &mut Segment, offset: usize, bytes: &[u8]) {
 pub fn static_objects(context: &Context, layout: &Layout) -> Vec<StaticObject> {
     let describe = |(symbol, global): (Symbol, &Global)| {
         let (offset, bytes) = (layout.offsets[symbol], context.types.size(global.ty) as usize);
-        let is_byte_array = static_header(context, global).shape() == Shape::Bytes;
+        let layout = context.static_layout(symbol).filter(|_| global.initializer.is_some());
+        let laid_out_bytes = layout.map(|_| context.types.unpadded_size(global.ty) as u32);
+        let is_byte_array = layout.is_none() && static_header(context, global).shape() == Shape::Bytes;
         let starts_untraced = context.types.reference_offsets(global.ty).next().is_none_or(|at| at >= WORD as u64);
         let can_hold_weakly = !global.constant && bytes >= WORD && offset.is_multiple_of(WORD) && starts_untraced;
-        StaticObject { offset: offset as u32, bytes: bytes as u32, is_byte_array, can_hold_weakly }
+        StaticObject { offset: offset as u32, bytes: bytes as u32, is_byte_array, can_hold_weakly, laid_out_bytes }
     };
     context.globals().filter(|(_, global)| global.space == Scalar::HEAP_SPACE).map(describe).collect()
 }

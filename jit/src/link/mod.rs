@@ -90,6 +90,11 @@ fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: 
     for &(end, target) in &emitted.relocations {
         set_distance(artifact, start + end, in_image(target));
     }
+    for &(offset, layout) in &emitted.layout_keys {
+        let address = in_image(Target::Symbol(layout.symbol)) + layout.offset;
+        artifact.code[(start + offset) as usize..][..4].copy_from_slice(&address.to_le_bytes());
+        artifact.layout_keys.push(start + offset);
+    }
     for offset in emitted.own_addresses.iter().map(|offset| start + offset) {
         let word = artifact.code[offset as usize..].first_chunk_mut::<WORD>().expect("the word is in the function");
         *word = (u64::from(artifact.code_start + start) + u64::from_le_bytes(*word)).to_le_bytes();

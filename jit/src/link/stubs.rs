@@ -3,6 +3,8 @@
 //! Compiled code runs on a stack of its own, and the runtime on the thread's native one. So compiled frames need no
 //! alignment, and their stack only a little room below its limit.
 
+mod layouts;
+
 use dynasmrt::DynasmApi;
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
@@ -39,6 +41,7 @@ pub fn assemble(
     stubs.enter();
     stubs.host_call();
     stubs.slow_paths();
+    stubs.for_layouts(emitted);
     for symbol in context.symbols.keys().filter(|&it| context.signature(it).is_some() && !layout.is_defined(it)) {
         stubs.declared_function(context, symbol, host);
     }

@@ -6,7 +6,7 @@ use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
 use sidle_ir::{IntPredicate, Intrinsic, Op, Value};
 
 use super::Selector;
-use crate::lir::{self, AluOp, ShiftOp, Virtual};
+use crate::lir::{self, AluOp, FixedObject, ShiftOp, Virtual};
 use crate::registers::Class;
 
 /// The header that `sidle_alloc_tagged` makes of these arguments, if they are constants within its limits.
@@ -30,7 +30,7 @@ impl Selector<'_> {
             _ => tagged_header(known(0), known(1), known(2)),
         };
         if let Some(header) = header.filter(|header| header.allocation_bytes() <= MAX_INLINE_BYTES) {
-            return self.allocate_fixed(header);
+            return self.allocate_fixed(FixedObject::Plain(header));
         }
         match shape {
             Some(shape) => self.allocate_array(shape, arguments[0], intrinsic != Intrinsic::AllocBytesUnzeroed),
@@ -52,21 +52,21 @@ impl Selector<'_> {
         self.compute(lir::Op::AllocateArray { shape, zeroed }, Class::Int, &[length])
     }
 
-    fn allocate_fixed(&mut self, header: Header) -> Virtual {
-        let mut reserve = header.allocation_bytes() as u32;
+    pub(super) fn allocate_fixed(&mut self, object: FixedObject) -> Virtual {
+        let mut reserve = object.bytes();
         match self.open_reservation.map(|position| &mut self.code[position].op) {
             Some(lir::Op::Allocate { reserve: shared, .. }) if *shared + reserve <= MAX_INLINE_BYTES as u32 => {
                 *shared += std::mem::take(&mut reserve);
             }
             _ => self.open_reservation = self.options.merge_allocations.then_some(self.code.len()),
         }
-        let written = self.words_initialised(header.payload_words());
+        let written = self.words_initialised(object.payload_words());
         let zeroed = (0..).zip(written).filter(|&(_, written)| !written).map(|(word, _)| word).collect();
-        self.compute(lir::Op::Allocate { header, reserve, zeroed }, Class::Int, &[])
+        self.compute(lir::Op::Allocate { object, reserve, zeroed }, Class::Int, &[])
     }
 
     /// Which words of the new object are stored before anything (a load, a callee, the collector) could read them.
-    fn words_initialised(&self, words: usize) -> Vec<bool> {
+    pub(super) fn words_initialised(&self, words: usize) -> Vec<bool> {
         let mut written = vec![false; words];
         let mut offsets: FxHashMap<Value, i64> = FxHashMap::from_iter([(self.current, 0)]);
         for &next in self.following {

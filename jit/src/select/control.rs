@@ -65,14 +65,14 @@ impl Selector<'_> {
         self.effect(lir::Op::Branch(test), &uses);
     }
 
-    pub(super) fn remember(&mut self, slot: Value, conditions: &[Value]) {
+    pub(super) fn remember(&mut self, slot: Value, conditions: &[Value], op: fn(Vec<Test>) -> lir::Op) {
         let (mut tests, mut uses) = (Vec::new(), self.leaves(slot));
         for &condition in conditions.iter().filter(|&&it| self.function.as_int(it).is_none_or(|known| known == 0)) {
             let (test, tested) = self.condition(condition);
             tests.push(test);
             uses.extend(tested);
         }
-        self.effect(lir::Op::Remember(tests), &uses);
+        self.effect(op(tests), &uses);
     }
 
     pub(super) fn switch(&mut self, operands: &[Value], targets: &[Block]) {
@@ -154,6 +154,7 @@ impl Selector<'_> {
         let data = &self.function[comparison];
         let scalar = lane_of(self.function[data.operands[0]].ty);
         match data.op {
+            Op::IntCompare(predicate) if let Some(keys) = self.compare_layouts(predicate, left, right) => keys,
             Op::IntCompare(predicate) => self.compare_ints(predicate, scalar.bits(), left, right),
             Op::FloatCompare(always @ (FloatPredicate::False | FloatPredicate::True)) => {
                 is_set(self.constant(Class::Int, (always == FloatPredicate::True).into()))

@@ -55,6 +55,8 @@ impl Selector<'_> {
             Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => {
                 return smallvec![self.allocate(intrinsic, words)];
             }
+            AllocLayout => return smallvec![self.allocate_laid_out(words[0], words[1])],
+            Layout => return smallvec![self.layout_of(arguments[0])],
             Length => return smallvec![self.header_field(arguments[0], Header::LENGTH_OFFSET, 4)],
             Tag => return smallvec![self.tag(arguments[0])],
             Caught => return smallvec![self.caught()],
@@ -72,7 +74,10 @@ impl Selector<'_> {
                 self.effect(Op::Poll, &[]);
             }
             KeepAlive => self.effect(Op::KeepAlive, words),
-            Remember => self.remember(arguments[0], &arguments[1..]),
+            Remember => match *self.function[self.current].bundle(&sidle_ir::BundleTag::Barrier) {
+                [object] => self.remember_if_traced(object, arguments[0], &arguments[1..]),
+                _ => self.remember(arguments[0], &arguments[1..], Op::Remember),
+            },
             Memset => self.call_for_effect(Helper::FillBytes, &words[..3]),
             Memcpy | Memmove => self.copy(arguments[0], arguments[1], words),
             PointerBase | PointerOffset => unreachable!("the statepoint rewrite replaces @{}", intrinsic.name()),
@@ -84,7 +89,7 @@ impl Selector<'_> {
         self.function.as_int(self.function[call].operands[0]).expect("a well-formed offset is a constant") as i32
     }
 
-    fn header_field(&mut self, object: Value, offset: i32, bytes: u8) -> Virtual {
+    pub(super) fn header_field(&mut self, object: Value, offset: i32, bytes: u8) -> Virtual {
         let place = self.place(object).plus(offset);
         self.load_word(&place, bytes, Class::Int, false)
     }

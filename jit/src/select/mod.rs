@@ -11,6 +11,7 @@ mod copies;
 mod floats;
 mod integers;
 mod intrinsics;
+mod layouts;
 mod memory;
 mod roots;
 pub(crate) mod shape;
@@ -31,6 +32,7 @@ use crate::layout::Layout;
 use crate::lir::{self, Body, Immediate, Instruction, Virtual, VirtualData, Virtuals};
 use crate::options::Options;
 use crate::registers::Class;
+use layouts::LayoutTests;
 use roots::Relocates;
 use shape::Order;
 
@@ -52,6 +54,7 @@ struct Selector<'a> {
     current: Value,
     following: &'a [Value],
     is_tree_walk: bool,
+    layout_tests: LayoutTests,
     /// Whether every path to here has passed a poll.
     polled: bool,
     /// The allocation in `code` whose test for room may cover the next one too.
@@ -66,7 +69,8 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     let Order { blocks, indices, body } = Order::new(context, function, &cfg, &dominators);
-    let (relocates, aliases) = Relocates::new(function, &cfg, options.foreign_statepoints);
+    let (relocates, mut aliases) = Relocates::new(function, &cfg, options.foreign_statepoints);
+    let layout_tests = LayoutTests::new(function, &cfg, &dominators, &mut aliases);
     let mut selector = Selector {
         context,
         function,
@@ -82,6 +86,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
         current: function[function.entry()].instructions[0],
         following: &[],
         is_tree_walk: walks::is_tree_walk(function, &cfg),
+        layout_tests,
         polled: false,
         open_reservation: None,
     };

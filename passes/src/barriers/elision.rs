@@ -35,7 +35,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
                 Op::StatepointResult => into_young.contains(operands[0]),
                 Op::Phi => operands.iter().all(|&input| into_young.contains(input)),
                 Op::Select => operands[1..].iter().all(|&input| into_young.contains(input)),
-                _ => allocated_bytes(function, value).is_some_and(|bytes| bytes <= MAX_INLINE_BYTES as u64),
+                _ => allocated_bytes(context, function, value).is_some_and(|bytes| bytes <= MAX_INLINE_BYTES as u64),
             };
             if young {
                 into_young.insert(value);
@@ -88,13 +88,17 @@ fn is_tagged(function: &Function, reference: Value) -> bool {
 }
 
 /// An upper bound on the size of an allocation that can hold references, if its arguments are constants.
-fn allocated_bytes(function: &Function, call: Value) -> Option<u64> {
+fn allocated_bytes(context: &Context, function: &Function, call: Value) -> Option<u64> {
     let count = |value: Value| u64::try_from(function.as_int(value)?).ok();
     let (refs, bytes) = match (function[call].intrinsic()?, function[call].arguments()) {
         (Intrinsic::Alloc, &[refs, bytes]) | (Intrinsic::AllocTagged, &[_, refs, bytes]) => {
             (count(refs)?, count(bytes)?)
         }
         (Intrinsic::AllocRefs, &[length]) => (count(length)?, 0),
+        (Intrinsic::AllocLayout, _) => {
+            let (layout, length) = context.allocated_layout(function, call)?;
+            (0, layout.bytes(length?))
+        }
         _ => return None,
     };
     // The collector may pad an object that holds both kinds.

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use sidle_abi::{Header, Shape, ThreadContext, WORD};
 use sidle_ir::BinaryOp::{And, LShr, Sub};
 use sidle_ir::IntPredicate::{Eq, Uge, Ult};
-use sidle_ir::{Access, CastOp, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{Access, Bundle, BundleTag, CastOp, Intrinsic, Op, Type, Value, ValueData};
 
 use crate::expand::Sequence;
 
@@ -32,18 +32,29 @@ impl Sequence<'_> {
         };
         // Only now is `object` sure to have a header.
         self.only_if(&tests, |this| {
-            let (is_traced, always) = (this.is_traced(slot, object), this.function.int(Type::I1, 1));
-            let log = this.intrinsic(Intrinsic::Remember, Type::Void, &[slot, is_traced, always, always]);
-            if let Op::Call(call) = &mut this.function[log].op {
-                call.attributes.cold = true;
-            }
+            let first_byte = this.header_field(object, -(WORD as i32), Type::I8);
+            let is_traced = this.is_traced(slot, object, first_byte);
+            this.remember_rarely(slot, is_traced, None);
+            let laid_out = this.int_like(first_byte, Header::laid_out(0, 0).0 as i64);
+            let is_laid_out = this.compare(Eq, first_byte, laid_out);
+            this.remember_rarely(slot, is_laid_out, Some(object));
         });
     }
 
-    /// Whether the slot's index is below [`Header::references`].
-    fn is_traced(&mut self, slot: Value, object: Value) -> Value {
-        let shape = self.header_field(object, -(WORD as i32), Type::I8);
-        let shape = self.with_constant(And, shape, Header::SHAPE_MASK.into());
+    /// Given the `object`, the runtime also asks its layout.
+    fn remember_rarely(&mut self, slot: Value, condition: Value, object: Option<Value>) {
+        let always = self.function.int(Type::I1, 1);
+        let log = self.intrinsic(Intrinsic::Remember, Type::Void, &[slot, condition, always, always]);
+        self.function[log].operands.extend(object);
+        if let Op::Call(call) = &mut self.function[log].op {
+            call.attributes.cold = true;
+            call.bundles.extend(object.map(|_| Bundle { tag: BundleTag::Barrier, operand_count: 1 }));
+        }
+    }
+
+    /// Whether the slot's index is below [`Header::references`]. It never is in an object that is laid out.
+    fn is_traced(&mut self, slot: Value, object: Value, first_byte: Value) -> Value {
+        let shape = self.with_constant(And, first_byte, Header::SHAPE_MASK.into());
         let mut references = self.int_like(shape, 0);
         let counts = [
             (Header::record(0, 0, 0), Header::REFERENCES_OFFSET, Type::I8),

@@ -3,8 +3,10 @@
 use sidle_ir::edit::remove_unneeded;
 use sidle_ir::{Context, Function};
 
-use super::effects::is_removable;
+use super::effects::{is_removable, small_laid_out_bytes};
 
-pub fn remove_dead_code(_: &Context, function: &mut Function) {
-    remove_unneeded(function, |function, value| !is_removable(function, value));
+pub fn remove_dead_code(context: &Context, function: &mut Function) {
+    remove_unneeded(function, |function, value| {
+        !is_removable(function, value) && small_laid_out_bytes(context, function, value).is_none()
+    });
 }

@@ -60,8 +60,16 @@ pub fn small_object_bytes(function: &Function, value: Value) -> Option<u64> {
     let bytes = match data.allocation().filter(|_| !is_pinned_call(data) && data.arguments() == &data.operands[..])? {
         Allocation::Record { references, bytes } => count(references)? * WORD + count(bytes)?,
         Allocation::Array { element, length } => count(length)? * i64::from(element.lane()?.bits() / 8),
+        Allocation::LaidOut { .. } => return None,
     };
     Some(bytes as u64)
+}
+
+/// The same for an object with a constant layout, which only the module shows.
+pub fn small_laid_out_bytes(context: &Context, function: &Function, value: Value) -> Option<u64> {
+    let (data, (layout, length)) = (&function[value], context.allocated_layout(function, value)?);
+    let is_plain = !is_pinned_call(data) && data.arguments() == &data.operands[..];
+    Some(layout.bytes(length?)).filter(|&bytes| is_plain && bytes <= sidle_abi::MAX_INLINE_BYTES as u64)
 }
 
 /// A call to a function, as opposed to an intrinsic.

@@ -139,7 +139,8 @@ pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second:
         Abs if second != 0 && first == 1 << (from - 1) => return None,
         Abs => signed(first, from).unsigned_abs(),
         Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed | Length | Tag | Poll
-        | KeepAlive | Caught | PointerBase | PointerOffset | Memcpy | Memmove | Memset | ContextWord | Remember => {
+        | AllocLayout | Layout | KeepAlive | Caught | PointerBase | PointerOffset | Memcpy | Memmove | Memset
+        | ContextWord | Remember => {
             unreachable!("@{} is decoded as a call", intrinsic.name())
         }
     };

@@ -76,6 +76,10 @@ pub enum Misuse {
     TracedSlot,
     #[error("the length is taken of an object that is no array")]
     WrongShape,
+    #[error("malformed layout: {0}")]
+    MalformedLayout(sidle_abi::Malformed),
+    #[error("a layout has changed since it was first used")]
+    ChangedLayout,
     #[error("an access breaks what its alias class or immutability promises")]
     BrokenPromise,
     #[error("division by zero, or of the least integer by -1")]

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use sidle_abi::Artifact;
 use sidle_abi::artifact::{Extent, Signature, StaticObject};
 use sidle_abi::source_map::SourceFrame;
+use sidle_gc::Layouts;
 
 use crate::append_only::AppendOnly;
 use crate::cards::Cards;
@@ -41,6 +42,8 @@ pub struct Code {
     enter: usize,
     unwind: usize,
     cards: Cards,
+    /// What the keys in the code and in static objects stand for.
+    pub(crate) layouts: Arc<Layouts>,
     marks_cards: AtomicBool,
 }
 
@@ -72,6 +75,7 @@ impl Code {
             enter,
             unwind,
             cards: Cards::new(),
+            layouts: Arc::default(),
             marks_cards: false.into(),
         }
     }

@@ -20,6 +20,7 @@ use crate::memory::{BLOCK_BYTES, Bitmap, Bits};
 use crate::object::{ObjectReference, Slot, StoppedWorld};
 use crate::sharing::{Workers, share, wait_for};
 use crate::spaces::Regions;
+use crate::traced::Traced;
 
 /// Where one region's objects go. They may be split over two destinations.
 #[derive(Clone, Copy)]
@@ -123,7 +124,7 @@ impl<'a> Compaction<'a> {
         loop {
             let start = self.marks.first_set(Span { start: next, end: objects.end }).expect("not all objects fit");
             // The first marked word after a dead word or an object is a header.
-            let bytes = self.world.header_at(start).allocation_bytes();
+            let bytes = self.world.layouts().object_bytes(self.world.header_at(start));
             if self.offset(start) + bytes > room {
                 return start;
             }
@@ -174,18 +175,25 @@ impl<'a> Compaction<'a> {
         while let Some(start) = self.marks.first_set(span) {
             let (reference, copy) = (start + WORD, self.destination(start + WORD));
             // SAFETY: the first marked word after an object is the header of the next live one, which has not moved yet.
-            let (bytes, slots) = unsafe { ObjectReference::new(reference) }.measure();
+            let (bytes, slots) = unsafe { ObjectReference::new(reference) }.measure(self.world.layouts());
             span.start = start + bytes;
             if span.start > span.end {
                 return None;
             }
-            if copy == reference {
-                for slot in slots {
-                    let (old, new) = (slot.load(), self.destination(slot.load()));
-                    if old != new {
-                        slot.store(new);
-                    }
+            // A run of slots is updated as it moves, and any others beforehand.
+            let run = match slots {
+                Traced::Run(run) if copy != reference => run.span(),
+                _ => {
+                    slots.for_each(|slot| {
+                        let (old, new) = (slot.load(), self.destination(slot.load()));
+                        if old != new {
+                            slot.store(new);
+                        }
+                    });
+                    Span::default()
                 }
+            };
+            if copy == reference {
                 continue;
             }
             moved += 1;
@@ -193,7 +201,7 @@ impl<'a> Compaction<'a> {
                 // SAFETY: the word is the object's. Its place in the copy is vacated, or else lies below it in the same
                 // region, where everything has been read already.
                 let (from, to) = unsafe { (Slot::new(word), Slot::new(copy + (word - reference))) };
-                to.store(if slots.span().contains(word) { self.destination(from.load()) } else { from.load() });
+                to.store(if run.contains(word) { self.destination(from.load()) } else { from.load() });
             }
         }
         Some(moved)

@@ -13,10 +13,12 @@ use sidle_abi::{Shape, WORD};
 
 use crate::address::{Address, KIB, Span};
 use crate::error::corrupt;
+use crate::layouts::Layouts;
 use crate::memory::{Bitmap, Bits};
-use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slots, StoppedWorld, prefetch};
+use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slot, Slots, StoppedWorld, prefetch};
 use crate::roots::{Roots, Scope};
 use crate::sharing::{Workers, share, split_off_bottom};
+use crate::traced::{ScatteredSlots, Traced};
 
 /// A longer array is scanned this many slots at a time, which keeps the stack short.
 const SLICE_SLOTS: usize = 512;
@@ -38,7 +40,7 @@ pub(super) fn serial<'w>(
 ) -> usize {
     let old = world.objects(marks.covered());
     let (work, frames) = Work::of(roots, old);
-    Marker { old, large, young, promote, work }.run(marks, |_| ());
+    Marker { layouts: world.layouts(), old, large, young, promote, work }.run(marks, |_| ());
     frames
 }
 
@@ -55,7 +57,8 @@ pub(super) fn parallel(
     let parts = share(workers, [work], |tasks| {
         let (mut marks, mut until_offer) = (marks.clone(), grain);
         while let Some(work) = tasks.next() {
-            Marker { old, large, young: Objects::default(), promote: |object| object, work }.run(&mut marks, |work| {
+            let (layouts, young) = (world.layouts(), Objects::default());
+            Marker { layouts, old, large, young, promote: |object| object, work }.run(&mut marks, |work| {
                 until_offer -= 1;
                 if until_offer == 0 {
                     until_offer = grain;
@@ -73,6 +76,8 @@ struct Work<'w> {
     objects: Vec<ObjectReference<'w>>,
     /// The slots of long arrays.
     arrays: Vec<Slots<'w>>,
+    /// Those of large objects that are laid out.
+    scattered: Vec<ScatteredSlots<'w>>,
 }
 
 impl<'w> Work<'w> {
@@ -87,6 +92,9 @@ impl<'w> Work<'w> {
     /// Gives up half of the oldest array, or else of the objects.
     #[cold]
     fn split(&mut self) -> Option<Self> {
+        if let Some(half) = self.scattered.iter_mut().find_map(|slots| slots.split_off(slots.words().div_ceil(2))) {
+            return Some(Work { scattered: vec![half], ..Work::default() });
+        }
         match self.arrays.iter_mut().find(|slots| slots.span().bytes() >= 2 * WORD) {
             Some(slots) => {
                 Some(Work { arrays: vec![slots.split_off(slots.span().bytes() / WORD / 2)?], ..Work::default() })
@@ -97,6 +105,7 @@ impl<'w> Work<'w> {
 }
 
 struct Marker<'w, F> {
+    layouts: &'w Layouts,
     old: Objects<'w>,
     /// The last part of the old generation.
     large: Span,
@@ -127,26 +136,41 @@ impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Marker<'w, F> {
             if !marks.get(start) {
                 last = object.address();
                 prefetch(last + PREFETCH_AHEAD);
-                let (bytes, slots) = object.measure();
+                let (bytes, slots) = object.measure(self.layouts);
                 // A record is too short to reach unmapped memory.
                 if object.header().shape() != Shape::Record && start + bytes > self.large.end {
                     corrupt();
                 }
                 marks.set_span(Span::at(start, if start < self.large.start { bytes } else { WORD }));
-                child = self.scan(slots);
+                child = match slots {
+                    Traced::Run(slots) => self.scan_run(slots),
+                    Traced::Mapped(slots) => self.scan(slots.rev()),
+                    Traced::Scattered(slots) => self.scan_scattered(slots),
+                };
                 after_object(&mut self.work);
             }
         }
     }
 
-    /// Pushes what `slots` refer to, except that the first child is returned instead.
     #[inline(always)]
-    fn scan(&mut self, mut slots: Slots<'w>) -> Option<ObjectReference<'w>> {
+    fn scan_run(&mut self, mut slots: Slots<'w>) -> Option<ObjectReference<'w>> {
         if let Some(rest) = slots.split_off(SLICE_SLOTS) {
             self.work.arrays.push(rest);
         }
+        self.scan(slots.rev())
+    }
+
+    #[inline(never)]
+    fn scan_scattered(&mut self, mut slots: ScatteredSlots<'w>) -> Option<ObjectReference<'w>> {
+        self.work.scattered.extend(slots.split_off(SLICE_SLOTS));
+        self.scan(slots.iter())
+    }
+
+    /// Pushes what `slots` refer to, except that the last of those is returned instead.
+    #[inline(always)]
+    fn scan(&mut self, slots: impl Iterator<Item = Slot<'w>>) -> Option<ObjectReference<'w>> {
         let mut first = None;
-        for slot in slots.rev() {
+        for slot in slots {
             let child = if let Some(old) = self.old.referent(slot) {
                 old
             } else if let Some(young) = self.young.referent(slot) {
@@ -167,8 +191,10 @@ impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Marker<'w, F> {
     fn next(&mut self) -> Option<ObjectReference<'w>> {
         let mut next = self.work.objects.pop();
         while next.is_none() {
-            let slots = self.work.arrays.pop()?;
-            next = self.scan(slots);
+            next = match self.work.arrays.pop() {
+                Some(slots) => self.scan_run(slots),
+                None => self.work.scattered.pop().map(|slots| self.scan_scattered(slots))?,
+            };
         }
         next
     }

@@ -10,6 +10,6 @@
 ;   24 bytes stored
 ; @text at 8
 ; @holder at 24
-; StaticObject { offset: 8, bytes: 2, is_byte_array: true, can_hold_weakly: false }
-; StaticObject { offset: 24, bytes: 16, is_byte_array: false, can_hold_weakly: true }
+; StaticObject { offset: 8, bytes: 2, is_byte_array: true, can_hold_weakly: false, laid_out_bytes: None }
+; StaticObject { offset: 24, bytes: 16, is_byte_array: false, can_hold_weakly: true, laid_out_bytes: None }
 ; code at 4096

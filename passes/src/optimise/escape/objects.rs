@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Context, Function, IntPredicate, IntrinsicKind, Op, Value};
+use sidle_ir::{Block, Context, Function, IntPredicate, Intrinsic, IntrinsicKind, Op, Value};
 
 use super::webs::{Web, find_webs, is_null};
 use crate::optimise::effects::is_lifetime_marker;
@@ -98,12 +98,14 @@ impl Objects {
         }
     }
 
-    /// The object's tag or length, if that is what `question` asks.
+    /// The object's tag, length or layout, if that is what `question` asks.
     pub fn answer(&self, context: &Context, function: &Function, id: ObjectId, question: Value) -> Option<Folded> {
         let data = &function[question];
-        let model = self.webs[self.all[id].web].model;
-        (data.intrinsic_kind() == Some(IntrinsicKind::ReadHeader))
-            .then(|| fold(context, function, &data.op, data.ty, &[model]))?
+        let web = &self.webs[self.all[id].web];
+        // Only the layout may be asked of what is no object.
+        let may_be_null = data.intrinsic() == Some(Intrinsic::Layout) && web.is_nullable;
+        (data.intrinsic_kind() == Some(IntrinsicKind::ReadHeader) && !may_be_null)
+            .then(|| fold(context, function, &data.op, data.ty, &[web.model]))?
     }
 
     fn note_flows(&mut self, function: &Function, phi: Value) {

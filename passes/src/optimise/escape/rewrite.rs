@@ -198,7 +198,8 @@ impl<'a> Rewriter<'a> {
             _ if is_lifetime_marker(self.context, &self.function[user]) => return false,
             _ => {
                 let answer = self.objects.answer(self.context, self.function, id, user);
-                answer.expect("any other use is an escape").into_value(self.function, Type::I64)
+                let ty = self.function[user].ty;
+                answer.expect("any other use is an escape").into_value(self.function, ty)
             }
         };
         self.substitution.replace(user, result);

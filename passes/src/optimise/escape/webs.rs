@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sidle_ir::{Access, Constant, Context, Function, Op, Type, Types, Value};
 
-use crate::optimise::effects::small_object_bytes;
+use crate::optimise::effects::{small_laid_out_bytes, small_object_bytes};
 use crate::optimise::patterns::{alloca_bytes, as_small_constant};
 
 /// More fields than registers would only move the object to the stack, one spill at a time.
@@ -13,7 +13,9 @@ const MAX_OBJECT_BYTES: u64 = 128;
 pub fn capacity(context: &Context, function: &Function, value: Value) -> Option<u64> {
     let bytes = match function[value].op {
         Op::Alloca { .. } => alloca_bytes(context, function, value)?,
-        Op::Call(_) => small_object_bytes(function, value)?,
+        Op::Call(_) => {
+            small_object_bytes(function, value).or_else(|| small_laid_out_bytes(context, function, value))?
+        }
         _ => return None,
     };
     (bytes <= MAX_OBJECT_BYTES).then_some(bytes)

@@ -1,6 +1,6 @@
 //! Comparisons of integers and of pointers.
 
-use sidle_ir::{IntPredicate, Linkage, Op, SymbolData, SymbolKind, Type, Value};
+use sidle_ir::{Constant, IntPredicate, Linkage, Op, SymbolData, SymbolKind, Type, Value};
 
 use super::{Folded, Folder};
 use crate::optimise::immediates::Tag;
@@ -18,6 +18,7 @@ impl Folder<'_> {
             (None, None) if matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) => {
                 let differ = self.is_apart_from(left, right)
                     || self.is_apart_from(right, left)
+                    || self.are_other_places(left, right)
                     || self.have_other_tags(left, right);
                 differ.then(|| self.int((predicate == IntPredicate::Ne).into()))?
             }
@@ -54,6 +55,25 @@ impl Folder<'_> {
             }
             Op::Parameter(_) => self.function[pointer].is_allocation(),
             _ => is_unique(pointer) && is_unique(other),
+        }
+    }
+
+    /// Whether they are different places within the module's globals, as two layouts are, or one such and null.
+    fn are_other_places(&self, left: Value, right: Value) -> bool {
+        let place = |value: Value| {
+            let &Constant::Address { symbol, offset } = self.function.as_constant(value)? else { return None };
+            let (data, global) = (&self.context.symbols[symbol?], self.context.global(symbol?)?);
+            let is_own =
+                global.initializer.is_some() && !matches!(data.linkage, Linkage::Other(_)) && !data.carried.is_alias;
+            (is_own && (offset as u64) < self.context.types.size(global.ty)).then_some((data, offset))
+        };
+        let is_null = |value: Value| as_small_constant(self.function, value) == Some(0) && self.is_vacant(value);
+        match (place(left), place(right)) {
+            (Some((one, here)), Some((other, there))) if std::ptr::eq(one, other) => here != there,
+            (Some((one, _)), Some((other, _))) => has_own_address(one) && has_own_address(other),
+            (Some(_), None) => is_null(right),
+            (None, Some(_)) => is_null(left),
+            (None, None) => false,
         }
     }
 

@@ -140,6 +140,7 @@ impl Folder<'_> {
         use Intrinsic::*;
         match (intrinsic, arguments) {
             (Length, &[object]) => self.length(object),
+            (Layout, &[object]) => self.layout(object),
             (Tag, &[object]) => self.tag(object),
             (PointerBase, &[pointer]) => self.base(pointer),
             (PointerOffset, &[pointer]) => self.distance_from_base(pointer),

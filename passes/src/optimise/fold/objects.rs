@@ -3,8 +3,8 @@
 use sidle_ir::{AggregateData, Allocation, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
 
 use super::{Folded, Folder, MAX_CHAIN};
-use crate::optimise::immediates::is_offset_from_null;
-use crate::optimise::patterns::{constant_offset, origins};
+use crate::optimise::immediates::{Tag, is_offset_from_null};
+use crate::optimise::patterns::{as_small_constant, constant_offset, origins};
 
 impl Folder<'_> {
     pub(super) fn gep(&self, element: Type, pointer: Value, indices: &[Value]) -> Option<Folded> {
@@ -80,7 +80,11 @@ impl Folder<'_> {
 
     pub(super) fn length(&self, object: Value) -> Option<Folded> {
         match self.function[object].allocation() {
-            Some(Allocation::Array { length, .. }) => Some(Folded::Value(length)),
+            Some(Allocation::Array { length, .. } | Allocation::LaidOut { length, .. }) => Some(Folded::Value(length)),
+            _ if let Some(symbol) = self.function.as_symbol(object).filter(|&it| self.context.names_layout(it)) => {
+                self.static_object(object)?;
+                self.int(self.context.static_object_layout(symbol)?.1.into())
+            }
             _ => match self.static_object(object)?.1? {
                 (Type::I8 | Type::I64 | Type::F64 | Type::REF, length) => self.int(length as i64),
                 _ => None,
@@ -91,12 +95,29 @@ impl Folder<'_> {
     pub(super) fn tag(&self, object: Value) -> Option<Folded> {
         match self.function[object].intrinsic() {
             Some(Intrinsic::AllocTagged) => Some(Folded::Value(self.function[object].operands[0])),
-            Some(Intrinsic::Alloc) => self.int(0),
-            _ if let Some(Allocation::Array { .. }) = self.function[object].allocation() => self.int(0),
+            _ if self.function[object].is_allocation() => self.int(0),
             _ => match self.static_object(object)? {
                 (global, None) => self.int(global.tag.into()),
                 (_, Some(_)) => self.int(0),
             },
+        }
+    }
+
+    pub(super) fn layout(&self, reference: Value) -> Option<Folded> {
+        let (function, none) = (self.function, Folded::Constant(Constant::NULL));
+        match function[reference].allocation() {
+            Some(Allocation::LaidOut { layout, .. }) => Some(Folded::Value(layout)),
+            Some(Allocation::Record { .. } | Allocation::Array { .. }) => Some(none),
+            None if as_small_constant(function, reference).is_some() || Tag::of(function, reference).is_immediate() => {
+                Some(none)
+            }
+            None => {
+                let symbol = self.static_object(reference).and(function.as_symbol(reference))?;
+                match self.context.static_layout(symbol) {
+                    Some(layout) => Some(Folded::Constant(layout.into())),
+                    None => (!self.context.names_layout(symbol)).then_some(none),
+                }
+            }
         }
     }
 

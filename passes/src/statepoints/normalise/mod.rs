@@ -28,7 +28,7 @@ pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     }
     aggregates::split(&context.types, function, &cfg);
     allocas::promote_where_needed(context, function, &cfg);
-    words::cast_words_early(&context.types, function);
+    words::cast_words_early(context, function);
     cfg
 }
 

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::Dominators;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Allocation, Block, CastOp, Function, Module, Op, PointerUse, Type, Types, Value, ValueData};
+use sidle_ir::{Allocation, Block, CastOp, Context, Function, Module, Op, PointerUse, Type, Value, ValueData};
 
 use crate::statepoints::insertions::Insertions;
 use crate::statepoints::verifier::Availability;
@@ -16,11 +16,11 @@ use crate::word::WORD;
 const MAX_STEPS: usize = 32;
 
 pub fn cast_all_words_early(module: &mut Module) {
-    module.functions.iter_mut().for_each(|function| cast_words_early(&module.context.types, function));
+    module.functions.iter_mut().for_each(|function| cast_words_early(&module.context, function));
 }
 
-pub fn cast_words_early(types: &Types, function: &mut Function) {
-    let found = function.instructions().filter_map(|user| Some((user, needed_word(types, function, user)?)));
+pub fn cast_words_early(context: &Context, function: &mut Function) {
+    let found = function.instructions().filter_map(|user| Some((user, needed_word(context, function, user)?)));
     let mut uses: Vec<(Value, (Value, bool))> = found.collect();
     if uses.is_empty() || function.has_statepoints() {
         return;
@@ -57,15 +57,15 @@ pub fn cast_words_early(types: &Types, function: &mut Function) {
 }
 
 /// The word from an object that `user` takes for a reference, and whether it is known to come from a traced slot.
-fn needed_word(types: &Types, function: &Function, user: Value) -> Option<(Value, bool)> {
+fn needed_word(context: &Context, function: &Function, user: Value) -> Option<(Value, bool)> {
     let data = &function[user];
     let (word, target) = match data.op {
         Op::Cast(CastOp::IntToPtr) if data.ty == Type::REF => (data.operands[0], None),
         _ => function[user].stored_and_pointer().map(|(word, target)| (word, Some(target)))?,
     };
-    let is_from_slot = is_traced(types, function, read_through(function, word)?) == Some(true);
+    let is_from_slot = is_traced(context, function, read_through(function, word)?) == Some(true);
     let is_reference = target.is_none_or(|target| {
-        function[target].ty == Type::REF && is_traced(types, function, target).unwrap_or(is_from_slot)
+        function[target].ty == Type::REF && is_traced(context, function, target).unwrap_or(is_from_slot)
     });
     is_reference.then_some((word, is_from_slot))
 }
@@ -79,10 +79,10 @@ fn read_through(function: &Function, word: Value) -> Option<Value> {
 }
 
 /// Whether a pointer is to a traced slot, if the function shows that.
-fn is_traced(types: &Types, function: &Function, mut pointer: Value) -> Option<bool> {
+fn is_traced(context: &Context, function: &Function, mut pointer: Value) -> Option<bool> {
     let (mut offset, mut is_exact) = (0i64, true);
     for _ in 0..MAX_STEPS {
-        let Some(step) = types.offset_of(function, pointer) else { break };
+        let Some(step) = context.types.offset_of(function, pointer) else { break };
         step.scaled.iter().all(|&(_, scale)| scale % WORD == 0).then_some(())?;
         (offset, is_exact) = (offset.wrapping_add(step.constant), is_exact && step.scaled.is_empty());
         pointer = function[pointer].operands[0];
@@ -90,6 +90,7 @@ fn is_traced(types: &Types, function: &Function, mut pointer: Value) -> Option<b
     let slots = match function[pointer].allocation()? {
         Allocation::Array { element, .. } => return Some(element == Type::REF && offset % WORD == 0),
         Allocation::Record { references, .. } => function.as_int(references)?,
+        Allocation::LaidOut { .. } => return None,
     };
     is_exact.then_some(offset % WORD == 0 && (0..slots).contains(&(offset / WORD)))
 }

@@ -34,7 +34,7 @@ pub fn takes_long(function: &Function, block: Block, quick: &EntitySet<Symbol>) 
         Some(Callee::Intrinsic(intrinsic)) => match intrinsic.kind() {
             Copy | Fill => !matches!(function.as_int(function[value].operands[2]), Some(0..=MAX_QUICK_BYTES)),
             // An allocation or a poll is a limit check itself.
-            NewRecord | NewArray { .. } | Poll => false,
+            NewRecord | NewArray { .. } | NewLaidOut | Poll => false,
             ReadHeader | KeepAlive | Caught | ThreadState | BaseQuery | Arithmetic => false,
         },
         Some(Callee::Direct(symbol)) => !quick.contains(symbol),

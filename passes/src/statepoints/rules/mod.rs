@@ -3,6 +3,7 @@
 //! LLVM checks none of them, and a program that breaks one corrupts the heap at some later collection.
 
 mod derived;
+mod layouts;
 mod rewritable;
 mod round_trips;
 mod slots;
@@ -32,8 +33,8 @@ pub struct Violation {
 pub fn check_rules(module: &Module) -> Vec<Violation> {
     let context = &module.context;
     let slots_are_aligned = slots::static_objects_are_aligned(context);
-    let (in_callees, found) = Default::default();
-    let mut checker = Checker { context, callees: Callees::new(module), slots_are_aligned, in_callees, found };
+    let (layouts, in_callees, found) = Default::default();
+    let mut checker = Checker { context, callees: Callees::new(module), slots_are_aligned, layouts, in_callees, found };
     for function in &module.functions {
         for value in function.instructions() {
             checker.check_forgery(function, &function[value]);
@@ -43,10 +44,12 @@ pub fn check_rules(module: &Module) -> Vec<Violation> {
             checker.check_bare_safepoints(function);
             checker.check_late_relocates(function);
         }
+        checker.check_layouts(function);
         checker.check_references(function);
     }
     checker.check_stores_in_callees();
     checker.check_initializers();
+    checker.check_static_layouts();
     in_order(checker.found)
 }
 
@@ -61,6 +64,7 @@ struct Checker<'a> {
     callees: Callees,
     /// Whether no object, not even a static one, has a traced slot that starts within a word.
     slots_are_aligned: bool,
+    layouts: layouts::Verdicts,
     in_callees: stores_in_callees::StoresInCallees,
     found: Vec<Violation>,
 }

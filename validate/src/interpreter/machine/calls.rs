@@ -60,7 +60,7 @@ impl<'p> Machine<'p> {
             Intrinsic::NAMES.into_iter().find(|(_, known)| known == name && name.starts_with("sidle_"))?;
         let arity = match intrinsic {
             Intrinsic::Poll => 0,
-            Intrinsic::Alloc => 2,
+            Intrinsic::Alloc | Intrinsic::AllocLayout => 2,
             Intrinsic::AllocTagged => 3,
             _ => 1,
         };

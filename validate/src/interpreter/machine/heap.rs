@@ -35,7 +35,7 @@ impl Machine<'_> {
         self.add_to_heap(object)
     }
 
-    fn make_room(&mut self, size: u64) -> Result<(), Stop> {
+    pub(super) fn make_room(&mut self, size: u64) -> Result<(), Stop> {
         let limit = self.options.heap_limit;
         if self.memory.heap_bytes.saturating_add(footprint(size)) <= limit {
             return Ok(());
@@ -46,7 +46,7 @@ impl Machine<'_> {
         if fits { Ok(()) } else { Err(Stop::OutOfMemory) }
     }
 
-    fn add_to_heap(&mut self, object: Object) -> Result<Word, Stop> {
+    pub(super) fn add_to_heap(&mut self, object: Object) -> Result<Word, Stop> {
         self.counters.bytes_allocated += footprint(object.size);
         let id = self.memory.add(object).ok_or(Stop::OutOfMemory)?;
         self.counters.peak_heap_bytes = self.counters.peak_heap_bytes.max(self.memory.heap_bytes);

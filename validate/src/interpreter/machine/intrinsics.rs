@@ -27,6 +27,8 @@ impl Machine<'_> {
             Alloc => self.allocate_record(0, number(0)?, number(1)?)?,
             AllocTagged => self.allocate_record(number(0)? as u16, number(1)?, number(2)?)?,
             AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed => self.allocate_array(intrinsic, number(0)?)?,
+            AllocLayout => self.allocate_laid_out(arguments[0], arguments[1], host)?,
+            Layout => self.layout_of(arguments[0])?,
             Length | Tag => self.header(arguments[0], intrinsic == Length)?,
             PointerBase | PointerOffset => {
                 let pointer = self.usable(arguments[0])?;

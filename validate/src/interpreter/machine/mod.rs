@@ -6,6 +6,7 @@ mod exceptions;
 mod execute;
 mod heap;
 mod intrinsics;
+mod layouts;
 mod lifetimes;
 mod references;
 mod services;

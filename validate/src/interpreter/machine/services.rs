@@ -21,7 +21,11 @@ impl Machine<'_> {
     pub fn bytes(&self, array: Word) -> Result<Arc<[u8]>, Stop> {
         self.number(array)?;
         let object = self.base_object(array, None)?;
-        if !object.is_array || object.is_made_up || u64::from(object.header) > object.size {
+        if !object.is_array
+            || object.layout != Word::ZERO
+            || object.is_made_up
+            || u64::from(object.header) > object.size
+        {
             return Err(self.fault(Misuse::WrongShape, None));
         }
         let (id, mut flattened) = (ObjectId(array.origin), self.memory.flattened.borrow_mut());

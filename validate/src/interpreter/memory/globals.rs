@@ -1,10 +1,11 @@
 //! Builds the objects that exist before a run: globals, static objects and functions.
 
-use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Type, Types};
+use sidle_ir::{AggregateData, Constant, Context, Global, LayoutAddress, Scalar, Type, Types};
 
 use super::{Cell, MADE_UP_OBJECTS, Memory, Object, ObjectKind, WORD};
 use crate::interpreter::constants::for_each_word;
-use crate::interpreter::{Choices, Word};
+use crate::interpreter::word::FIXED;
+use crate::interpreter::{Choices, ObjectId, Word};
 
 impl Memory {
     /// A global of more than `size_limit` bytes cannot be accessed.
@@ -18,6 +19,14 @@ impl Memory {
             }
             None => empty(ObjectKind::Function),
         }));
+        for (symbol, _) in context.globals() {
+            if let Some(LayoutAddress { symbol: home, offset }) = context.static_layout(symbol) {
+                let object = &mut objects[ObjectId::of(symbol).0 as usize];
+                let length = context.static_object_layout(symbol).map_or(0, |(_, length)| length);
+                let layout = Word::pointer(ObjectId::of(home), FIXED).offset_by(offset);
+                (object.header, object.is_array, object.layout) = (length, true, layout);
+            }
+        }
         Memory { choices, permanent: objects.len(), objects, ..Memory::default() }
     }
 }

@@ -59,6 +59,8 @@ pub struct Object {
     pub header: u32,
     pub is_array: bool,
     pub is_pinned: bool,
+    /// The address of its layout, or null.
+    pub layout: Word,
     pub kind: ObjectKind,
     /// Its cells may be undecided, and each may hold a reference or not.
     pub is_made_up: bool,
@@ -123,6 +125,8 @@ pub struct Memory {
     /// The target and the key of each finaliser, and the keys of those whose targets have been collected.
     pub finalisers: Vec<(ObjectId, u64)>,
     pub finalized: VecDeque<u64>,
+    /// The layouts that have been used, by the bits of their addresses.
+    pub layouts: FxHashMap<u64, sidle_abi::Layout>,
     /// The bytes of the last long array that the host read, while it is unchanged. A search reads one many times.
     pub flattened: RefCell<Option<(ObjectId, Arc<[u8]>)>>,
 }

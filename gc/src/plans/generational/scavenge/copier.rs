@@ -15,9 +15,11 @@ use sidle_abi::{Header, WORD};
 use super::supply::{Destination, Supply};
 use crate::address::{Address, Span};
 use crate::error::corrupt;
-use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slot, measure, prefetch};
+use crate::layouts::Layouts;
+use crate::object::{ObjectReference, Objects, PREFETCH_AHEAD, Slot, prefetch};
 use crate::roots::Visited;
 use crate::sharing::split_off_bottom;
+use crate::traced::{Traced, measure};
 
 /// How many remembered slots, and then their objects, are fetched into the cache together.
 pub(super) const BATCH_SLOTS: usize = 32;
@@ -27,6 +29,7 @@ const FAR_BATCH_SLOTS: usize = 48;
 /// Which addresses are which.
 #[derive(Clone, Copy)]
 pub(super) struct Bounds<'w> {
+    pub layouts: &'w Layouts,
     /// The objects that are to move.
     pub condemned: Objects<'w>,
     /// Contains the references of the nursery's objects.
@@ -106,13 +109,13 @@ impl<'w> Copier<'w> {
     /// is borrowed.
     #[inline(always)]
     pub fn copy_root(&mut self, object: ObjectReference<'w>, supply: &mut Supply<'_>) -> ObjectReference<'w> {
-        let Bounds { condemned, nursery, .. } = self.bounds;
+        let Bounds { layouts, condemned, nursery, .. } = self.bounds;
         let forwarding = object.forwarding();
         if let Some(copy) = forwarding.copy() {
             return copy;
         }
         let header = forwarding.header();
-        let ((bytes, slots), is_new) = (object.measure(), nursery.contains(object.address()));
+        let ((bytes, slots), is_new) = (object.measure(layouts), nursery.contains(object.address()));
         if supply.is_large(bytes) {
             return self.copy_large(object, supply, if is_new { Destination::Survivors } else { Destination::Regions });
         }
@@ -126,10 +129,12 @@ impl<'w> Copier<'w> {
         let copy = unsafe { copy_small(object, header, bytes, lane.chunk.start) };
         lane.chunk.start += bytes;
         object.forward(copy);
-        for slot in slots.rev().filter(|&slot| condemned.referent(slot).is_some()) {
-            // SAFETY: a copy has its slots at the same offsets as its original.
-            lane.near.push(unsafe { Slot::new(copy.address() + (slot.address() - object.address())) });
-        }
+        slots.for_each_backwards(|slot| {
+            if condemned.referent(slot).is_some() {
+                // SAFETY: a copy has its slots at the same offsets as its original.
+                lane.near.push(unsafe { Slot::new(copy.address() + (slot.address() - object.address())) });
+            }
+        });
         self.tally.objects += 1;
         self.tally.survived_twice += if is_new { 0 } else { bytes };
         copy
@@ -143,13 +148,13 @@ impl<'w> Copier<'w> {
         supply: &mut Supply<'_>,
         to: Destination,
     ) -> ObjectReference<'w> {
-        let Bounds { condemned, nursery, young, .. } = self.bounds;
+        let Bounds { layouts, condemned, nursery, young, .. } = self.bounds;
         let forwarding = object.contested_forwarding();
         if let Some(copy) = forwarding.copy() {
             return copy;
         }
         let header = forwarding.header();
-        let bytes = header.allocation_bytes();
+        let bytes = layouts.object_bytes(header);
         if object.address() + bytes > condemned.span().end {
             corrupt();
         }
@@ -160,7 +165,7 @@ impl<'w> Copier<'w> {
             return self.copy_large(object, supply, to);
         }
         let lane = if young.contains(copy.address()) { &mut self.aging } else { &mut self.promoting };
-        lane.far.extend(copy.measure().1.rev().filter(|&slot| condemned.referent(slot).is_some()));
+        copy.measure(layouts).1.for_each_backwards(|slot| lane.far.extend(condemned.referent(slot).map(|_| slot)));
         self.tally.objects += 1;
         self.tally.large_bytes += bytes;
         self.tally.survived_twice += if nursery.contains(object.address()) { 0 } else { bytes };
@@ -186,8 +191,8 @@ impl<'w> Copier<'w> {
     ) -> bool {
         loop {
             let (destination, wanted) = match (self.aging.pending(), self.promoting.pending()) {
-                (1.., _) => (Destination::Survivors, self.fill_chunk::<true, PARALLEL>()),
-                (0, 1..) => (Destination::Regions, self.fill_chunk::<false, PARALLEL>()),
+                (1.., _) => (Destination::Survivors, self.fill::<true, PARALLEL>()),
+                (0, 1..) => (Destination::Regions, self.fill::<false, PARALLEL>()),
                 (0, 0) => return true,
             };
             if wanted.is_some_and(|bytes| !on_full(self, destination, bytes)) {
@@ -215,9 +220,18 @@ impl<'w> Copier<'w> {
         supply.take_back(Destination::Regions, std::mem::take(&mut self.promoting.chunk));
     }
 
+    /// A program without layouts gets a loop without their case, which would take registers from the others.
+    #[inline(always)]
+    fn fill<const AGING: bool, const PARALLEL: bool>(&mut self) -> Option<usize> {
+        match self.bounds.layouts.is_empty() {
+            true => self.fill_chunk::<AGING, PARALLEL, false>(),
+            false => self.fill_chunk::<AGING, PARALLEL, true>(),
+        }
+    }
+
     /// Copies until a lane's stack is empty, or else returns the size of the object that its chunk has no room for.
     #[inline(never)]
-    fn fill_chunk<const AGING: bool, const PARALLEL: bool>(&mut self) -> Option<usize> {
+    fn fill_chunk<const AGING: bool, const PARALLEL: bool, const LAYOUTS: bool>(&mut self) -> Option<usize> {
         let Copier { bounds, aging, promoting, tally } = self;
         let (lane, other) = if AGING { (aging, promoting) } else { (promoting, aging) };
         let (condemned, mut cursor, limit) = (bounds.condemned, lane.chunk.start, lane.chunk.end);
@@ -227,8 +241,9 @@ impl<'w> Copier<'w> {
         // SAFETY:
         // - `ObjectReference::new`: a slot in a lane refers to a condemned object.
         // - `copy_small`: the header was just read, and the copy ends below the limit of the lane's chunk.
-        // - `Slot::new`: the offset is below the header's count of references. No thread writes an original's payload,
-        //   and only the thread that forwarded it has the copy's slots.
+        // - `Slot::new`: the offset is that of a traced slot. No thread writes an original's payload, and only the
+        //   thread that forwarded it has the copy's slots.
+        // - `Traced::laid_out`: the entry and the size are the header's.
         // - `push`: apart from one batch, a stack grows only by slots of new copies, which lie in the chunk.
         unsafe {
             'stack: while let Some(mut slot) = near.pop().or_else(|| take_up_batch(&mut far, &mut near)) {
@@ -247,7 +262,11 @@ impl<'w> Copier<'w> {
                         other.far.push(slot);
                         break;
                     }
-                    let (bytes, references) = measure(header);
+                    let entry = (LAYOUTS && header.is_laid_out()).then(|| bounds.layouts.of(header));
+                    let (bytes, references) = match entry {
+                        Some(entry) => ((1 + entry.payload_words(header.length())) * WORD, 0),
+                        None => measure(header),
+                    };
                     if cursor + bytes > limit {
                         near.push(slot);
                         wanted = Some(bytes);
@@ -272,22 +291,37 @@ impl<'w> Copier<'w> {
                     tally.objects += 1;
                     tally.survived_twice += if AGING || bounds.nursery.contains(original) { 0 } else { bytes };
                     let neighbourhood = Span::at(original - near_bytes, 2 * near_bytes);
-                    for offset in (1..references).rev().map(|index| index * WORD) {
-                        if let Some(child) = condemned.referent(Slot::new(original + offset)) {
-                            prefetch(child.start());
-                            if neighbourhood.contains(child.address()) {
-                                near.push(Slot::new(copy.address() + offset))
-                            } else {
-                                far.push(Slot::new(copy.address() + offset))
+                    let mut push = |offset: usize, child: ObjectReference<'_>| {
+                        prefetch(child.start());
+                        if neighbourhood.contains(child.address()) {
+                            near.push(Slot::new(copy.address() + offset))
+                        } else {
+                            far.push(Slot::new(copy.address() + offset))
+                        }
+                    };
+                    let mut first = None;
+                    if let Some(entry) = entry {
+                        Traced::laid_out(original, entry, bytes / WORD - 1).for_each_backwards(
+                            #[inline(always)]
+                            |slot| {
+                                if let Some(child) = condemned.referent(slot)
+                                    && let Some((offset, later)) = first.replace((slot.address() - original, child))
+                                {
+                                    push(offset, later);
+                                }
+                            },
+                        );
+                    } else if references > 0 {
+                        for offset in (1..references).rev().map(|index| index * WORD) {
+                            if let Some(child) = condemned.referent(Slot::new(original + offset)) {
+                                push(offset, child);
                             }
                         }
-                    }
-                    if references == 0 {
-                        break;
+                        first = condemned.referent(Slot::new(original)).map(|child| (0, child));
                     }
                     // The first child is next, without a trip through the stack.
-                    let Some(first) = condemned.referent(Slot::new(original)) else { break };
-                    (slot, object) = (Slot::new(copy.address()), first);
+                    let Some((offset, first)) = first else { break };
+                    (slot, object) = (Slot::new(copy.address() + offset), first);
                     if !neighbourhood.contains(first.address()) {
                         prefetch(first.start());
                         far.push(slot);

@@ -62,7 +62,8 @@ impl<'a, 'w> Scavenger<'a, 'w> {
         let (condemned, nursery) = (world.objects(young.condemned()), young.nursery.used());
         let nursery = Span::at(nursery.start + WORD, nursery.bytes());
         let near_bytes = if young.used_bytes() < CACHED_BYTES { 1 << 32 } else { NEAR_BYTES };
-        let copier = Copier::new(Bounds { condemned, nursery, young: young.span(), near_bytes });
+        let copier =
+            Copier::new(Bounds { layouts: world.layouts(), condemned, nursery, young: young.span(), near_bytes });
         let supply = Supply::new(&mut young.spare, regions, large);
         Scavenger { world, copier, supply, workers: Workers::SERIAL, deferred: None }
     }

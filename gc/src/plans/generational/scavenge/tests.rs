@@ -57,7 +57,7 @@ fn copy_from<'w>(bounds: Bounds<'w>, supply: &Mutex<Supply<'_>>, root: Slot<'w>,
 fn race(graph: &[Node], starts: &[Start]) {
     let [roots, small, large, low, nursery, high] = Area::reserve([256 * KIB; 6], Pages::Small).unwrap();
     // SAFETY: the areas outlive the token, and there is no mutator.
-    let world = &unsafe { StoppedWorld::new(roots.reservation()) };
+    let world = &unsafe { StoppedWorld::new(roots.reservation(), Default::default()) };
     let (mut regions, mut large) = (Regions::new(small, REGION_BYTES), LargeObjects::new(large, false));
     let mut young = Young::new(low, nursery, high);
     let originals = build(world, &mut young, graph);
