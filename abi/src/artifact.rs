@@ -136,22 +136,39 @@ pub enum Helper {
     /// `(to, from, bytes, object)`: `memmove` of what may be references. `object` is the destination's if it needs a
     /// write barrier, or else zero.
     MoveWords,
+    /// `(count, stride, alignment) -> address`: an alloca on the second stack.
+    AllocateDynamic,
     /// `memmove`
     MoveBytes,
     /// `memset`
     FillBytes,
-    // The rest are arithmetic that baseline x86-64 has no instruction for.
-    Floor,
-    Ceil,
+    /// A function of `float`s.
+    Single(Mathematics),
+    /// A function of `double`s.
+    Double(Mathematics),
+}
+
+/// What baseline x86-64 has no instruction for, by its name in C's maths library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mathematics {
     Sin,
     Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
     Exp,
+    Exp2,
     Log,
+    Log2,
+    Log10,
     Pow,
-    Remainder,
-    UnsignedToDouble,
-    UnsignedToSingle,
-    DoubleToUnsigned,
+    Fmod,
+    Fma,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -55,6 +55,8 @@ pub struct ThreadContext {
     pub heap_words: Cell<usize>,
     /// The address of the runtime's [`LayoutTable`](crate::LayoutTable).
     pub layouts: Cell<usize>,
+    /// How much of the second stack, which holds the dynamic allocas, is in use.
+    pub dynamic_bytes: Cell<usize>,
     /// What a slow path saved, by hardware register number. Stack maps may name these.
     pub saved_registers: [Cell<usize>; 16],
     pub saved_floats: [Cell<u64>; 16],

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{CastOp, Op, Symbol, Type, Types};
+use crate::read::{float_words, literal_words};
+use crate::{BinaryOp, CastOp, Op, Scalar, Symbol, Type, Types};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -45,7 +46,7 @@ impl Constant {
     }
 
     /// Folds what only spells an address, and keeps any other expression as it is.
-    pub(crate) fn expression(types: &Types, ty: Type, expression: ConstantExpression) -> Constant {
+    pub fn expression(types: &Types, ty: Type, expression: ConstantExpression) -> Constant {
         let folded = match (&expression.op, &expression.operands[..]) {
             (Op::Cast(CastOp::Bitcast), [(from, operand)]) if *from == ty => Some(operand.clone()),
             (Op::Cast(CastOp::IntToPtr), &[(from, Constant::Int(int))]) if ty.is_pointer() => {
@@ -71,10 +72,47 @@ impl Constant {
     /// The value of `ty` with all bits clear.
     pub fn zero(ty: Type) -> Constant {
         match ty {
-            Type::Scalar(crate::Scalar::Int { .. }) => Constant::Int(0),
-            Type::Scalar(crate::Scalar::Float(_)) => Constant::Float(0),
-            Type::Scalar(crate::Scalar::Pointer { .. }) => Constant::NULL,
+            Type::Scalar(Scalar::Int { .. }) => Constant::Int(0),
+            Type::Scalar(Scalar::Float(_)) => Constant::Float(0),
+            Type::Scalar(Scalar::Pointer { .. }) => Constant::NULL,
             _ => Constant::Zero,
+        }
+    }
+
+    /// The bits of a number in words, lowest first, with zeroes above its width. Undefined bits are zero too.
+    pub fn words(&self, scalar: Scalar) -> Option<Vec<u64>> {
+        let count = scalar.bits().div_ceil(64) as usize;
+        let mut words = match (self, scalar) {
+            (Constant::Zero | Constant::Undef | Constant::Poison | Constant::Float(0), _) => vec![0; count],
+            (&Constant::Int(int), _) => (0..count).map(|at| (if at == 0 { int } else { int >> 63 }) as u64).collect(),
+            (&Constant::Float(bits), Scalar::Float(kind)) => float_words(kind, bits)?,
+            (&Constant::Address { symbol: None, offset }, _) => vec![offset as u64],
+            (Constant::Opaque(text), _) => literal_words(scalar, text)?,
+            _ => return None,
+        };
+        *words.last_mut()? &= u64::MAX >> (scalar.bits().wrapping_neg() % 64);
+        Some(words)
+    }
+
+    /// Whether each of its scalars is at most an address plus a number, which is all that an operand may be in code that runs.
+    pub fn is_immediate(&self, types: &Types, ty: Type) -> bool {
+        match self {
+            Constant::Members(members) => {
+                types.typed(ty, members).all(|(_, ty, member)| member.is_immediate(types, ty))
+            }
+            Constant::Expression(expression) => {
+                let keeps_address = matches!(
+                    (&expression.op, &expression.operands[..]),
+                    (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr), _)
+                        | (Op::Binary(BinaryOp::Add | BinaryOp::Sub), [_, (_, Constant::Int(_))])
+                );
+                let (inner, operand) = &expression.operands[0];
+                keeps_address
+                    && (ty == Type::I64 || ty.is_pointer())
+                    && !inner.is_wide()
+                    && operand.is_immediate(types, *inner)
+            }
+            _ => true,
         }
     }
 

@@ -101,6 +101,18 @@ intrinsics! {
     Exp = "llvm.exp", Arithmetic;
     Log = "llvm.log", Arithmetic;
     Pow = "llvm.pow", Arithmetic;
+    Tan = "llvm.tan", Arithmetic;
+    Asin = "llvm.asin", Arithmetic;
+    Acos = "llvm.acos", Arithmetic;
+    Atan = "llvm.atan", Arithmetic;
+    Atan2 = "llvm.atan2", Arithmetic;
+    Sinh = "llvm.sinh", Arithmetic;
+    Cosh = "llvm.cosh", Arithmetic;
+    Tanh = "llvm.tanh", Arithmetic;
+    Exp2 = "llvm.exp2", Arithmetic;
+    Log2 = "llvm.log2", Arithmetic;
+    Log10 = "llvm.log10", Arithmetic;
+    Fma = "llvm.fma", Arithmetic;
     /// The lesser float, or the one that is a number.
     MinNum = "llvm.minnum", Arithmetic;
     MaxNum = "llvm.maxnum", Arithmetic;
@@ -112,10 +124,81 @@ intrinsics! {
     UMax = "llvm.umax", Arithmetic;
     /// `(integer, i1 the minimum is poison)`.
     Abs = "llvm.abs", Arithmetic;
+    /// `(integer, i1 zero is poison)`.
+    LeadingZeroes = "llvm.ctlz", Arithmetic;
+    TrailingZeroes = "llvm.cttz", Arithmetic;
+    SwapBytes = "llvm.bswap", Arithmetic;
+    /// `(high, low, count)`: shifts the two as one number, by the count modulo their width, and gives the high half.
+    FunnelLeft = "llvm.fshl", Arithmetic;
+    /// The same to the right, and gives the low half.
+    FunnelRight = "llvm.fshr", Arithmetic;
+    /// `i1 (i64, i64)`: whether the signed sum does not fit. The sum itself is a plain `add`, which passes see through.
+    AddOverflows = "sidle.sadd.overflows", Arithmetic;
+    SubOverflows = "sidle.ssub.overflows", Arithmetic;
+    MulOverflows = "sidle.smul.overflows", Arithmetic;
+    /// `i64 (i64, i64)`: the high word of the product.
+    SMulHigh = "sidle.smul.high", Arithmetic;
+    UMulHigh = "sidle.umul.high", Arithmetic;
+    /// `i64 (i64 high, i64 low, i64 divisor)`: the quotient of two words by one, or all ones if it does not fit.
+    UDivPair = "sidle.udiv.pair", Arithmetic;
 }
 
 impl Intrinsic {
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].1
     }
+}
+
+/// A pattern for the intrinsics of the kind [`IntrinsicKind::Arithmetic`] that take floats and give one of that type.
+#[macro_export]
+macro_rules! float_intrinsic {
+    () => {
+        $crate::Intrinsic::Sqrt
+            | $crate::Intrinsic::Fabs
+            | $crate::Intrinsic::Floor
+            | $crate::Intrinsic::Ceil
+            | $crate::Intrinsic::Sin
+            | $crate::Intrinsic::Cos
+            | $crate::Intrinsic::Exp
+            | $crate::Intrinsic::Log
+            | $crate::Intrinsic::Pow
+            | $crate::Intrinsic::Tan
+            | $crate::Intrinsic::Asin
+            | $crate::Intrinsic::Acos
+            | $crate::Intrinsic::Atan
+            | $crate::Intrinsic::Atan2
+            | $crate::Intrinsic::Sinh
+            | $crate::Intrinsic::Cosh
+            | $crate::Intrinsic::Tanh
+            | $crate::Intrinsic::Exp2
+            | $crate::Intrinsic::Log2
+            | $crate::Intrinsic::Log10
+            | $crate::Intrinsic::Fma
+            | $crate::Intrinsic::MinNum
+            | $crate::Intrinsic::MaxNum
+    };
+}
+
+/// A pattern for the rest of that kind, which give integers.
+#[macro_export]
+macro_rules! integer_intrinsic {
+    () => {
+        $crate::Intrinsic::FpToSiSat
+            | $crate::Intrinsic::SMin
+            | $crate::Intrinsic::SMax
+            | $crate::Intrinsic::UMin
+            | $crate::Intrinsic::UMax
+            | $crate::Intrinsic::Abs
+            | $crate::Intrinsic::LeadingZeroes
+            | $crate::Intrinsic::TrailingZeroes
+            | $crate::Intrinsic::SwapBytes
+            | $crate::Intrinsic::FunnelLeft
+            | $crate::Intrinsic::FunnelRight
+            | $crate::Intrinsic::AddOverflows
+            | $crate::Intrinsic::SubOverflows
+            | $crate::Intrinsic::MulOverflows
+            | $crate::Intrinsic::SMulHigh
+            | $crate::Intrinsic::UMulHigh
+            | $crate::Intrinsic::UDivPair
+    };
 }

@@ -5,9 +5,9 @@
 use smallvec::SmallVec;
 
 use crate::types::AggregateFacts;
-use crate::{AggregateData, Constant, Function, Op, PointerLayout, Scalar, Symbol, Type, Types, Value};
+use crate::{AggregateData, CastOp, Constant, Function, Op, PointerLayout, Scalar, Symbol, Type, Types, Value};
 
-/// One scalar inside a value, and where it lies in memory.
+/// One scalar inside a value, and where it lies in memory. An integer of more than 64 bits counts as its limbs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Leaf {
     pub scalar: Scalar,
@@ -95,8 +95,8 @@ impl Types {
     pub fn leaf_count(&self, ty: Type) -> u64 {
         match ty {
             Type::Void | Type::Token => 0,
-            Type::Scalar(_) => 1,
-            Type::Vector { lanes, .. } => lanes.into(),
+            Type::Scalar(scalar) => scalar.limbs().len() as u64,
+            Type::Vector { element, lanes, .. } => u64::from(lanes) * element.limbs().len() as u64,
             Type::Aggregate(aggregate) => self.facts(aggregate).leaf_count,
         }
     }
@@ -105,6 +105,17 @@ impl Types {
     pub fn leaves(&self, ty: Type) -> SmallVec<[Leaf; 2]> {
         let scalars = self.parts(ty, |part| self.leaf_count(part) > 0, |_| false);
         scalars.filter_map(|(offset, part)| Some(Leaf { scalar: part.lane()?, offset })).collect()
+    }
+
+    /// Whether a cast to or from a wide integer leaves each limb in its place: between widths of as many limbs, or
+    /// between whole limbs and a vector of words. Once such integers are split, these are all that compute with them.
+    pub fn keeps_limbs(&self, op: CastOp, from: Type, to: Type) -> bool {
+        let is_words = |ty: Type| matches!(ty.lane(), Some(Scalar::Int { bits }) if bits % 64 == 0);
+        match op {
+            CastOp::ZExt | CastOp::Trunc => from.is_wide() && self.leaf_count(from) == self.leaf_count(to),
+            CastOp::Bitcast => (from.is_wide() || to.is_wide()) && is_words(from) && is_words(to),
+            _ => false,
+        }
     }
 
     /// The offsets of the references in a value. Parts that hold none cost nothing, however large.
@@ -124,6 +135,11 @@ impl Types {
             loop {
                 match pending.pop()? {
                     (_, part) if !is_wanted(part) => {}
+                    (offset, Type::Scalar(wide)) if wide.is_wide() => {
+                        let limbs = wide.limbs().enumerate().rev();
+                        pending
+                            .extend(limbs.map(|(at, limb)| (offset.wrapping_add(8 * at as u64), Type::Scalar(limb))));
+                    }
                     (offset, part) if matches!(part, Type::Scalar(_)) || is_whole(part) => return Some((offset, part)),
                     (offset, part) => pending.extend((0..self.member_count(part)).rev().filter_map(|index| {
                         Some((offset.wrapping_add(self.member_offset(part, index)), self.member(part, index)?))

@@ -189,6 +189,11 @@ impl Context {
         if let SymbolKind::Global(global) = &self.symbols[symbol].kind { Some(global) } else { None }
     }
 
+    /// The constant that a `blockaddress` of the block with this name is.
+    pub fn block_address(&self, function: Symbol, label: &str) -> Constant {
+        Constant::Opaque(crate::print::block_address(self, function, label).into())
+    }
+
     /// The type of the symbol's address.
     pub fn address_type(&self, symbol: Symbol) -> Type {
         Type::Scalar(crate::Scalar::Pointer { space: self.global(symbol).map_or(0, |global| global.space) })

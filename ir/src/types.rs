@@ -48,6 +48,22 @@ impl Scalar {
             Scalar::Float(FloatKind::Fp128 | FloatKind::PpcFp128) => 128,
         }
     }
+
+    /// Whether it is an integer that no one register holds.
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Scalar::Int { bits: 65.. })
+    }
+
+    /// A wide integer's words, lowest first, of which the last may be narrower. Any other scalar is its only limb.
+    #[inline]
+    pub fn limbs(self) -> impl ExactSizeIterator<Item = Scalar> + DoubleEndedIterator {
+        let count = if self.is_wide() { self.bits().div_ceil(64) } else { 1 };
+        (0..count).map(move |at| match self.is_wide() {
+            true => Scalar::Int { bits: (self.bits() - 64 * at).min(64) as u16 },
+            false => self,
+        })
+    }
 }
 
 impl Type {
@@ -93,6 +109,12 @@ impl Type {
             Type::Scalar(Scalar::Int { bits }) => Some(bits.into()),
             _ => None,
         }
+    }
+
+    /// Whether this is an integer of more than 64 bits, or a vector of them.
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        self.lane().is_some_and(Scalar::is_wide)
     }
 
     /// Whether this is a reference or a vector of them: what a relocate can redefine.

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
-use sidle_ir::{Module, Symbol};
+use sidle_ir::{Context, Module, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
@@ -43,6 +43,12 @@ impl Layout {
 
     pub fn is_defined(&self, symbol: Symbol) -> bool {
         self.defined.contains(symbol)
+    }
+
+    /// Whether the module defines it, once for all threads.
+    pub fn is_in_image(&self, context: &Context, symbol: Symbol) -> bool {
+        let has_value = context.global(symbol).is_some_and(|global| global.initializer.is_some());
+        self.is_defined(symbol) || has_value && self.storage(symbol) == Storage::Shared
     }
 
     pub fn storage(&self, symbol: Symbol) -> Storage {

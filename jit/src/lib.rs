@@ -12,6 +12,7 @@
 mod allocate;
 mod checker;
 mod constants;
+mod dynamic_allocas;
 mod emit;
 mod layout;
 mod link;
@@ -20,7 +21,6 @@ mod lir;
 mod listing;
 mod options;
 mod registers;
-mod reused_allocas;
 mod select;
 mod supported;
 mod target;

@@ -1,7 +1,7 @@
 //! The low-level IR between selection and emission: SSA over one-word values, close to one x86 instruction each.
 //!
 //! Relocates are gone: a reference keeps one name across a safepoint, which lists it among its roots. Integers narrower
-//! than a word are kept zero-extended. Flags never outlive an instruction, since a test is part of its user.
+//! than a word are kept zero-extended. A test is part of its user, so flags outlive no instruction but [`Op::Checked`].
 
 use std::ops::Range;
 
@@ -107,8 +107,30 @@ pub enum Op {
         signed: bool,
         remainder: bool,
     },
-    /// The upper word of a signed product.
-    MultiplyHigh,
+    /// High word, low word, divisor. All ones if the quotient does not fit.
+    DividePair,
+    /// The upper word of a product.
+    MultiplyHigh {
+        signed: bool,
+    },
+    /// An addition or subtraction that also takes in 1 if the test, an unsigned "less than", holds.
+    WithCarry(AluOp, Option<i32>, Test),
+    /// As `Alu`, and directly before the branch that asks [`Test::Overflowed`].
+    Checked(AluOp, Option<i32>),
+    /// Of a word. It gives 64 for zero only if that may come.
+    CountZeroes {
+        leading: bool,
+        may_be_zero: bool,
+    },
+    /// Of the low 4 or all 8 bytes.
+    SwapBytes(u8),
+    /// The low `bytes` bytes, to the left.
+    Rotate {
+        bytes: u8,
+        count: Option<u8>,
+    },
+    /// High word, low word. The high word after both are shifted left as one, by 1 to 63 bits.
+    ShiftPair(u8),
     /// From the low `bits` bits to a word.
     Extend {
         signed: bool,
@@ -284,6 +306,10 @@ pub enum Test {
     Key(IntPredicate, LayoutKey),
     /// Never `False` or `True`.
     Float(FloatPredicate, Precision),
+    /// Whether a signed sum, difference or product would not fit in a word.
+    Overflows(AluOp, Option<i32>),
+    /// Whether that of the instruction before did not.
+    Overflowed,
 }
 
 /// `base + index * scale + displacement`; there is an index if there is a scale.
@@ -308,7 +334,11 @@ impl Op {
         use Op::*;
         match self {
             Load { volatile, .. } => (!volatile, false),
-            Copy | Alu(..) | Shift(..) | Divide { .. } | MultiplyHigh | Extend { .. } => (true, false),
+            Copy | Alu(..) | Shift(..) | Divide { .. } | MultiplyHigh { .. } | Extend { .. } => (true, false),
+            DividePair | WithCarry(..) | CountZeroes { .. } | SwapBytes(_) | Rotate { .. } | ShiftPair(_) => {
+                (true, false)
+            }
+            Checked(..) => (false, false),
             Float(..) | Convert(..) | SetIf(_) | Select(_) | AddressOf(_) => (true, false),
             Store { .. } | Prefetch(_) | Remember(_) | Exchange { .. } | CompareExchange { .. } | Fence => {
                 (false, false)
@@ -338,7 +368,7 @@ impl Op {
     /// The registers that an instruction other than a call overwrites, once it has read its uses.
     pub fn clobbers(&self) -> RegisterSet {
         match self {
-            Op::Divide { .. } | Op::MultiplyHigh => [RAX, RDX].into_iter().collect(),
+            Op::Divide { .. } | Op::DividePair | Op::MultiplyHigh { .. } => [RAX, RDX].into_iter().collect(),
             Op::CompareExchange { .. } => [RAX].into_iter().collect(),
             _ => RegisterSet::EMPTY,
         }
@@ -348,6 +378,7 @@ impl Op {
     pub fn reusable_uses(&self) -> usize {
         match self {
             Op::Alu(AluOp::Subtract, _) | Op::Shift(..) | Op::Float(FloatOp::Subtract | FloatOp::Divide, _) => 1,
+            Op::WithCarry(..) | Op::Checked(AluOp::Subtract, _) | Op::Rotate { .. } => 1,
             _ => 2,
         }
     }
@@ -356,8 +387,9 @@ impl Op {
 impl Test {
     pub fn operand_count(self) -> usize {
         match self {
-            Test::Int(_, Some(_)) | Test::Context(..) | Test::Key(..) => 1,
-            Test::Int(_, None) | Test::Float(..) => 2,
+            Test::Overflowed => 0,
+            Test::Int(_, Some(_)) | Test::Overflows(_, Some(_)) | Test::Context(..) | Test::Key(..) => 1,
+            Test::Int(_, None) | Test::Overflows(_, None) | Test::Float(..) => 2,
         }
     }
 }

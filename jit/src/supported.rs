@@ -10,16 +10,19 @@ use sidle_ir::{
 };
 
 use crate::constants::for_each_scalar;
+use crate::dynamic_allocas::kept_roots;
 use crate::layout::{Layout, Storage};
 use crate::options::Host;
-use crate::reused_allocas::kept_across_iterations;
 use crate::select::{Hint, shape};
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
-const MAX_STATIC_BYTES: u64 = 1 << 30;
+pub const MAX_STATIC_BYTES: u64 = 1 << 30;
 
-const KEPT_ALLOCA: &str = "an `alloca` in a loop cannot run if its address is stored or kept for the next iteration; \
-                           move it to the entry block, or allocate an object";
+const KEPT_ALLOCA: &str = "an `alloca` of references in a loop cannot run if its address is stored or kept for the next \
+                           iteration; move it to the entry block, or allocate an object";
+
+const WIDE_PRODUCT: &str =
+    "a product or quotient cannot run on more than the limit of 4,096 bits; compute it in a loop over words";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unsupported {
@@ -49,7 +52,7 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         shape::drop_needless_edges(&module.context, &mut function);
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
-        let kept = kept_across_iterations(&function, &cfg);
+        let kept = kept_roots(&module.context, &function, &cfg);
         for value in cfg.instructions(&function) {
             report(function[value].position, refuse_if(kept.contains(value), KEPT_ALLOCA));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));
@@ -101,14 +104,21 @@ impl Checker<'_> {
 
     fn constant(&self, ty: Type, constant: &Constant, is_initializer: bool) -> Verdict {
         let mut verdict = Ok(());
+        let is_placed = |symbol| self.layout.is_in_image(self.context, symbol);
+        let distance = |from, to| (is_initializer && is_placed(from) && is_placed(to)).then_some(0);
         let known = matches!(constant, Constant::Bytes(_))
-            || for_each_scalar(&self.context.types, ty, constant, true, |scalar, _, value| {
+            || for_each_scalar(&self.context.types, ty, constant, true, &distance, |scalar, _, value| {
                 let address = value.symbol.map_or(Ok(()), |symbol| self.address(symbol, is_initializer));
-                verdict = std::mem::replace(&mut verdict, Ok(())).and(scalar_type(scalar)).and(address);
+                // Any float may lie in memory that nothing reads as one.
+                let typed = if matches!(scalar, Scalar::Float(_)) { Ok(()) } else { scalar_type(scalar) };
+                verdict = std::mem::replace(&mut verdict, Ok(())).and(typed).and(address);
             })
             .is_some();
         verdict?;
-        refuse_if(!known, "this constant expression cannot run; compute it with instructions")
+        refuse_if(
+            !known,
+            "a global can start only with numbers, addresses and distances within the module; store this value when the program starts",
+        )
     }
 
     fn address(&self, symbol: Symbol, is_initializer: bool) -> Verdict {
@@ -140,10 +150,12 @@ impl Checker<'_> {
                 self.constant(function[operand].ty, constant, false)?;
             }
         }
+        self.wide_integers(function, value)?;
         match &data.op {
             Op::Call(call) => self.call(function, value, call),
             Op::Alloca { element } => {
-                let count = function.as_unsigned(data.operands[0]).ok_or("an `alloca` of variable size cannot run")?;
+                // `declare-roots` refuses one of variable size that holds references.
+                let count = function.as_unsigned(data.operands[0]).unwrap_or(0);
                 let bytes = self.context.types.size(*element).saturating_mul(count);
                 let alignment = function.stated_alignment(value).max(self.context.types.align(*element));
                 *alloca_bytes = alloca_bytes.saturating_add(bytes).saturating_add(alignment);
@@ -160,6 +172,28 @@ impl Checker<'_> {
             Op::IndirectBranch => Err("`indirectbr` cannot run".into()),
             _ => Ok(()),
         }
+    }
+
+    /// An integer of more than 64 bits can only be moved. The pass `split-integers` replaces all else that it can.
+    fn wide_integers(&self, function: &Function, value: Value) -> Verdict {
+        let (data, types) = (&function[value], &self.context.types);
+        let mut involved = data.operands.iter().map(|&operand| function[operand].ty).chain([data.ty]);
+        let is_moved = match data.op {
+            Op::Load(_) | Op::Store(_) => {
+                let is_packed =
+                    |ty| matches!(ty, Type::Aggregate(_)) && types.stored_parts(ty).iter().any(|it| it.1.is_wide());
+                return refuse_if(
+                    involved.any(is_packed),
+                    "a vector of such integers cannot run in a member; access it alone",
+                );
+            }
+            Op::Cast(op) => types.keeps_limbs(op, function[data.operands[0]].ty, data.ty),
+            Op::Call(_) => data.intrinsic().is_none(),
+            Op::ExtractValue { .. } | Op::InsertValue { .. } | Op::Return | Op::StatepointResult => true,
+            Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => return Ok(()),
+            _ => false,
+        };
+        refuse_if(!is_moved && involved.any(Type::is_wide), WIDE_PRODUCT)
     }
 
     fn call(&self, function: &Function, value: Value, call: &Call) -> Verdict {
@@ -218,11 +252,16 @@ fn atomic_type(ty: Type) -> Verdict {
 
 fn scalar_type(scalar: Scalar) -> Verdict {
     match scalar {
-        Scalar::Int { bits: ..=64 }
-        | Scalar::Float(FloatKind::Float | FloatKind::Double)
-        | Scalar::Pointer { space: 0 | 1 } => Ok(()),
-        Scalar::Int { bits } => Err(format!("`i{bits}` cannot run; the widest integer is `i64`")),
-        Scalar::Float(_) => Err("of the floating-point types, only `float` and `double` can run".into()),
+        Scalar::Int { .. } | Scalar::Float(FloatKind::Float | FloatKind::Double) | Scalar::Pointer { space: 0 | 1 } => {
+            Ok(())
+        }
+        Scalar::Float(FloatKind::X86Fp80) => {
+            Err("`x86_fp80`, which is C's `long double`, cannot run; use `double`".into())
+        }
+        Scalar::Float(FloatKind::Half | FloatKind::BFloat) => Err("a float of 16 bits cannot run; use `float`".into()),
+        Scalar::Float(FloatKind::Fp128 | FloatKind::PpcFp128) => {
+            Err("a float of 128 bits cannot run; use `double`".into())
+        }
         Scalar::Pointer { space } => Err(format!("a pointer in `addrspace({space})` cannot run")),
     }
 }

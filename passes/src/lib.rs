@@ -17,7 +17,7 @@ mod word;
 
 use sidle_ir::Module;
 
-pub use expand::{CONSTRUCTOR, expand_exceptions, expand_library_calls, trap_in_pads};
+pub use expand::{CONSTRUCTOR, expand_exceptions, trap_in_pads};
 pub use runner::{Observer, Pass, Run, run_passes, run_passes_checked, run_passes_observed};
 use statepoints::{Supplier, Violation};
 pub use table::{PASSES, find_pass};
@@ -28,10 +28,17 @@ pub use table::{PASSES, find_pass};
 pub fn make_explicit(module: &mut Module, supplier: &dyn Fn(&str) -> Option<Supplier>) -> Vec<Violation> {
     module.bind_names();
     expand::make_missing_null(module, &|name| supplier(name).is_some());
+    let rows = ["number-blocks", "expand-relative-loads", "expand-constants", "expand-masked"];
+    run_passes(module, &table::schedule(&rows));
     let mut broken = statepoints::mark_c_calls(module, supplier);
     let rows = table::schedule(&["expand-byval", "cast-words", "call-constructors", "declare-roots"]);
     broken.extend(run_passes(module, &rows));
     broken
+}
+
+/// Replaces most of LLVM's intrinsics, and then the arithmetic on wide integers, some of which those leave.
+pub fn expand_library_calls(module: &mut Module) {
+    run_passes(module, &table::schedule(&["expand-library-calls", "split-integers"]));
 }
 
 /// The passes of `-O2`, in order.

@@ -15,6 +15,10 @@ const fn row(name: &'static str, aliases: &'static [&'static str], run: Run) -> 
 pub static PASSES: &[Pass] = &[
     // Preparing another front end's IR.
     row("bind-names", &[], Expansion(|module| accept(module, Module::bind_names))),
+    row("number-blocks", &["indirectbr-expand"], Expansion(|module| accept(module, expand::number_blocks))),
+    row("expand-relative-loads", &[], Expansion(|module| accept(module, expand::load_addresses))),
+    row("expand-constants", &[], Expansion(|module| accept(module, expand::fold_expressions))),
+    row("expand-masked", &["scalarize-masked-mem-intrin"], Expansion(|module| accept(module, expand::unmask_accesses))),
     row("expand-byval", &[], Expansion(|module| accept(module, expand::copy_in_callees))),
     row("cast-words", &[], Expansion(|module| accept(module, statepoints::cast_all_words_early))),
     row("call-constructors", &[], Expansion(expand::call_constructors)),
@@ -22,6 +26,7 @@ pub static PASSES: &[Pass] = &[
     row("expand-exceptions", &[], Expansion(expand::expand_exceptions)),
     row("correct-marks", &[], Expansion(|module| accept(module, statepoints::correct_marks))),
     row("expand-library-calls", &[], Expansion(|module| accept(module, expand::expand_library_calls))),
+    row("split-integers", &[], Expansion(|module| accept(module, expand::split_integers))),
     // The optimiser.
     row("unreachable-blocks", &["unreachableblockelim"], Run::Function(|_, it| _ = remove_unreachable_blocks(it))),
     row("flag-huge", &[], Run::Module(optimise::flag_huge)),

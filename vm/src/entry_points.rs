@@ -52,6 +52,10 @@ pub extern "C" fn allocate_object(context: &ThreadContext, refs: u64, bytes: u64
     on_thread(context, |thread| Ok(thread.mutator.allocate(Header::object(refs, bytes).ok_or_else(too_large)?)?.0))
 }
 
+pub extern "C" fn allocate_dynamic(context: &ThreadContext, count: usize, stride: usize, alignment: usize) -> usize {
+    on_thread(context, |thread| thread.allocate_dynamic(count, stride, alignment))
+}
+
 pub extern "C" fn poll(context: &ThreadContext) {
     if context.exit_stack.get() < context.stack_limit.get() {
         return stack_overflow(context);

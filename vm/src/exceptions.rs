@@ -18,11 +18,12 @@ pub struct Landing {
 impl Thread<'_, '_> {
     pub(super) fn find_landing(&mut self) -> Result<Landing, Stop> {
         // SAFETY: compiled code has just called the runtime, so `exit_stack` is current.
-        let mut frames = unsafe { self.runtime.code().frames(self.context().exit_stack.get()) };
-        let landing = frames.find_map(|frame| {
+        let landing = unsafe { self.runtime.code().frames(self.context().exit_stack.get()) }.find_map(|frame| {
             let pad = frame.return_address.wrapping_add_signed(frame.map.landing_pad? as isize);
             Some(Landing { pad, stack_pointer: frame.stack_pointer })
         });
-        landing.ok_or_else(functions::uncaught)
+        let landing = landing.ok_or_else(functions::uncaught)?;
+        self.release_dynamic_below(landing.stack_pointer - sidle_abi::WORD);
+        Ok(landing)
     }
 }

@@ -1,19 +1,31 @@
 //! The function behind each [`Helper`] that an artifact may import.
 
 use std::arch::naked_asm;
+use std::ops::Rem;
 
 use sidle_abi::ThreadContext;
-use sidle_abi::artifact::Helper;
+use sidle_abi::artifact::{Helper, Mathematics};
 
 use crate::{entry_points, layouts};
 
-macro_rules! arithmetic {
-    (|$($argument:ident: $ty:ty),*| -> $result:ty { $body:expr }) => {{
-        extern "C" fn helper(_: &ThreadContext, $($argument: $ty),*) -> $result {
-            $body
+/// Rust's methods call the C library's functions of these names.
+macro_rules! mathematics {
+    ($float:ty, $function:expr) => {
+        mathematics!($float, $function;
+            Sin: sin(), Cos: cos(), Tan: tan(), Asin: asin(), Acos: acos(), Atan: atan(), Atan2: atan2(y), Sinh: sinh(),
+            Cosh: cosh(), Tanh: tanh(), Exp: exp(), Exp2: exp2(), Log: ln(), Log2: log2(), Log10: log10(), Pow: powf(y),
+            Fmod: rem(y), Fma: mul_add(y, z))
+    };
+    ($float:ty, $function:expr; $($name:ident: $method:ident($($argument:ident),*)),*) => {
+        match $function {
+            $(Mathematics::$name => {
+                extern "C" fn helper(_: &ThreadContext, x: $float, $($argument: $float),*) -> $float {
+                    x.$method($($argument),*)
+                }
+                helper as *const ()
+            })*
         }
-        helper as *const ()
-    }};
+    };
 }
 
 pub fn address_of(helper: Helper) -> usize {
@@ -30,19 +42,11 @@ pub fn address_of(helper: Helper) -> usize {
         Helper::CallHost => entry_points::call_host as *const (),
         Helper::UndefinedFunction => entry_points::undefined_function as *const (),
         Helper::MoveWords => entry_points::move_words as *const (),
+        Helper::AllocateDynamic => entry_points::allocate_dynamic as *const (),
         Helper::MoveBytes => move_bytes as *const (),
         Helper::FillBytes => fill_bytes as *const (),
-        Helper::Floor => arithmetic!(|x: f64| -> f64 { x.floor() }),
-        Helper::Ceil => arithmetic!(|x: f64| -> f64 { x.ceil() }),
-        Helper::Sin => arithmetic!(|x: f64| -> f64 { x.sin() }),
-        Helper::Cos => arithmetic!(|x: f64| -> f64 { x.cos() }),
-        Helper::Exp => arithmetic!(|x: f64| -> f64 { x.exp() }),
-        Helper::Log => arithmetic!(|x: f64| -> f64 { x.ln() }),
-        Helper::Pow => arithmetic!(|x: f64, y: f64| -> f64 { x.powf(y) }),
-        Helper::Remainder => arithmetic!(|x: f64, y: f64| -> f64 { x % y }),
-        Helper::UnsignedToDouble => arithmetic!(|x: u64| -> f64 { x as f64 }),
-        Helper::UnsignedToSingle => arithmetic!(|x: u64| -> f32 { x as f32 }),
-        Helper::DoubleToUnsigned => arithmetic!(|x: f64| -> u64 { x as u64 }),
+        Helper::Single(function) => mathematics!(f32, function),
+        Helper::Double(function) => mathematics!(f64, function),
     };
     function as usize
 }

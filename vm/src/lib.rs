@@ -20,6 +20,7 @@ mod main_thread;
 mod mapping;
 mod objects;
 mod roots;
+mod second_stack;
 mod signals;
 mod stack;
 mod stop;

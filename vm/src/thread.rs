@@ -9,6 +9,7 @@ use sidle_gc::Mutator;
 
 use crate::builtins::{CallBack, Machine, Word};
 use crate::code::ThreadLocals;
+use crate::second_stack::SecondStack;
 use crate::signals::{self, Signal};
 use crate::stack::{self, Stack};
 use crate::stop::{Stop, Stopped};
@@ -26,6 +27,7 @@ pub struct Thread<'scope, 'env> {
     /// In a call from a host function, the frames that led to it.
     pub(super) outer: Option<Arc<OuterFrames>>,
     pub(super) call_back: CallBack,
+    pub(super) second_stack: SecondStack,
     stop: Option<Stop>,
 }
 
@@ -50,6 +52,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             stack,
             outer: None,
             call_back: CallBack::default(),
+            second_stack: SecondStack::default(),
             stop: None,
         };
         thread.forget_frames();
@@ -85,6 +88,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let (results, signal) =
             signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, arguments) });
         let result = results.ok_or_else(|| self.stopped(signal));
+        self.release_dynamic_below(stack.end);
         self.forget_frames();
         result
     }

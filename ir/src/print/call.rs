@@ -210,8 +210,9 @@ fn passing<'a>(context: &Context, call: &'a Call) -> Cow<'a, Attributes> {
 fn overloaded_types(function: &Function, call: &ValueData, intrinsic: Intrinsic) -> SmallVec<[Type; 3]> {
     use Intrinsic::*;
     let (result, arguments): (Option<Type>, &[usize]) = match intrinsic {
-        Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum => (Some(call.result_type()), &[]),
-        SMin | SMax | UMin | UMax | Abs => (Some(call.result_type()), &[]),
+        crate::float_intrinsic!() | SMin | SMax | UMin | UMax | Abs => (Some(call.result_type()), &[]),
+        LeadingZeroes | TrailingZeroes | SwapBytes | FunnelLeft | FunnelRight => (Some(call.result_type()), &[]),
+        AddOverflows | SubOverflows | MulOverflows | SMulHigh | UMulHigh | UDivPair => (None, &[]),
         PointerBase | FpToSiSat => (Some(call.result_type()), &[0]),
         PointerOffset => (None, &[0]),
         Memcpy | Memmove => (None, &[0, 1, 2]),

@@ -3,7 +3,7 @@
 use super::attributes::understand;
 use crate::vocabulary::keywords::{RELOCATE, RESULT, STATEPOINT};
 use crate::vocabulary::{Kind, Row, Treatment};
-use crate::{Attributes, Intrinsic, Signature, Type};
+use crate::{Attributes, Intrinsic};
 
 const PREFIX: &str = "llvm.";
 
@@ -40,17 +40,5 @@ pub fn known(name: &str) -> Option<Known> {
 pub fn add_implied_attributes(name: &str, attributes: &mut Attributes) {
     if let Some((_, row)) = name.strip_prefix(PREFIX).and_then(|rest| Kind::Intrinsic.stem(rest)) {
         row.implied.iter().for_each(|word| understand(attributes, word));
-    }
-}
-
-/// `ctlz` and `cttz` had no second argument, and were defined for zero.
-pub fn counts_zeroes(name: &str) -> bool {
-    name.starts_with("llvm.ctlz.") || name.starts_with("llvm.cttz.")
-}
-
-/// Gives an older declaration the parameters that its upgraded calls have.
-pub fn upgrade_signature(name: &str, signature: &mut Signature) {
-    if signature.parameters.len() == 1 && counts_zeroes(name) {
-        signature.parameters.push(Type::I1);
     }
 }

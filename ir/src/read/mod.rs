@@ -27,6 +27,8 @@ mod tokens;
 mod types;
 mod upgrades;
 
+pub(crate) use literals::{float_words, literal_words};
+
 use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::attributes::AttributeList;
-use super::intrinsics::{Known, add_implied_attributes, known, upgrade_signature};
+use super::intrinsics::{Known, add_implied_attributes, known};
 use super::lexer::{Lexer, Name, Spelling, Token, unescape_text};
 use super::tokens::fail;
 use super::{Parsed, Reader};
@@ -236,7 +236,6 @@ impl<'a> Reader<'a> {
             signature.strategy = Some(unescape_text(self.string()?).into());
         }
         signature.attributes = attributes.finish();
-        upgrade_signature(&text, &mut signature);
         if let Some(known) = known(&text).filter(|_| !has_body) {
             // The printer declares an intrinsic itself, but cannot make up how it is linked or called.
             let is_plain = linkage == Linkage::External

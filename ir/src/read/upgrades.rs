@@ -3,7 +3,7 @@
 
 use super::Reader;
 use super::call::{CallSite, Target};
-use super::intrinsics::{Known, counts_zeroes};
+use super::intrinsics::Known;
 use crate::{Intrinsic, Type};
 
 /// Where `memcpy`, `memmove` and `memset` took their alignment, which is only a promise.
@@ -11,23 +11,21 @@ const ALIGNMENT_POSITION: usize = 3;
 
 impl Reader<'_> {
     pub fn upgrade_call(&mut self, site: &mut CallSite) {
-        use Intrinsic::{Memcpy, Memmove, Memset};
-        let name = match (site.target, &site.arguments[..]) {
+        use Intrinsic::{LeadingZeroes, Memcpy, Memmove, Memset, TrailingZeroes};
+        match (site.target, &site.arguments[..]) {
             (Target::Known(Known::Intrinsic(Memcpy | Memmove | Memset)), &[_, _, _, alignment, _])
                 if self.type_of(alignment) == Type::I32 =>
             {
                 site.arguments.remove(ALIGNMENT_POSITION);
                 site.attributes.carried.parameters.retain(|&(position, _)| position < ALIGNMENT_POSITION);
                 site.stated = None;
-                return;
             }
-            (Target::Symbol(symbol), [_]) => &self.context.symbols[symbol].name[..],
-            (Target::Undeclared(place), [_]) => place.text[place.span()].trim_matches(['@', '"']),
-            _ => return,
-        };
-        if counts_zeroes(name) {
-            site.arguments.push(self.body.function.int(Type::I1, 0));
-            site.stated = None;
+            // These had no second argument, and were defined for zero.
+            (Target::Known(Known::Intrinsic(LeadingZeroes | TrailingZeroes)), [_]) => {
+                site.arguments.push(self.body.function.int(Type::I1, 0));
+                site.stated = None;
+            }
+            _ => {}
         }
     }
 }

@@ -199,19 +199,21 @@ vocabulary! {
         Understood "See [Intrinsics](#intrinsics)": "sidle_alloc" "sidle_alloc_tagged" "sidle_alloc_refs"
             "sidle_alloc_words" "sidle_alloc_bytes" "sidle_alloc_bytes_unzeroed" "sidle_length" "sidle_tag" "sidle_poll"
             "sidle_alloc_layout" "sidle_layout" "sidle_keep_alive" "sidle_caught" "sidle.context" "sidle.remember";
+        Understood "See [Arithmetic](#arithmetic)": "sidle.sadd.overflows" "sidle.ssub.overflows" "sidle.smul.overflows"
+            "sidle.smul.high" "sidle.umul.high" "sidle.udiv.pair";
     }
     Intrinsic "LLVM's intrinsics, by the longest start of the name after `llvm.`", otherwise "" {
         Understood "": "experimental.gc.statepoint" "experimental.gc.relocate" "experimental.gc.result"
             "experimental.gc.get.pointer.base" "experimental.gc.get.pointer.offset" "memcpy" "memmove" "memset" "sqrt"
             "fabs" "floor" "ceil" "sin" "cos" "exp" "log" "pow" "minnum" "maxnum" "fptosi.sat" "smin" "smax" "umin"
-            "umax" "abs";
+            "umax" "abs" "tan" "asin" "acos" "atan" "atan2" "sinh" "cosh" "tanh" "exp2" "log2" "log10" "fma" "ctlz"
+            "cttz" "bswap" "fshl" "fshr";
         Carried ["readnone" "nounwind" "willreturn" "speculatable"] "Pure":
-            "acos" "asin" "atan" "atan2" "bitreverse" "bswap" "canonicalize" "clmul" "copysign" "cosh" "ctlz" "ctpop"
-            "cttz" "exp10" "exp2" "fma" "fmuladd" "fptoui.sat" "frexp" "fshl" "fshr" "is.fpclass" "ldexp" "llrint"
-            "llround" "log10" "log2" "lrint" "lround" "maximum" "maximumnum" "minimum" "minimumnum" "modf" "nearbyint"
-            "objectsize" "powi" "ptrmask" "rint" "round" "roundeven" "sadd" "scmp" "sincos" "sincospi" "sinh" "smul"
-            "sshl.sat" "ssub" "strip.invariant.group" "tan" "tanh" "threadlocal.address" "trunc" "uadd" "ucmp" "umul"
-            "ushl.sat" "usub" "vector.reduce" "vscale";
+            "bitreverse" "canonicalize" "clmul" "copysign" "ctpop" "exp10" "fmuladd" "fptoui.sat" "frexp" "is.fpclass"
+            "ldexp" "llrint" "llround" "lrint" "lround" "maximum" "maximumnum" "minimum" "minimumnum" "modf" "nearbyint"
+            "objectsize" "powi" "ptrmask" "rint" "round" "roundeven" "sadd" "scmp" "sincos" "sincospi" "smul" "sshl.sat"
+            "ssub" "strip.invariant.group" "threadlocal.address" "trunc" "uadd" "ucmp" "umul" "ushl.sat" "usub"
+            "vector.reduce" "vscale";
         Carried ["readnone" "nounwind" "willreturn"] "Pure, but not speculated":
             "donothing" "eh.typeid.for" "expect" "sdiv.fix" "ssa.copy" "stepvector" "udiv.fix";
         Carried ["inaccessiblememonly" "nounwind" "willreturn"] "They touch no memory of the program":

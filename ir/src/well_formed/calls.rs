@@ -86,7 +86,12 @@ impl Checker<'_> {
                 let is_inside = |offset: u64| offset <= (size_of::<ThreadContext>() - WORD) as u64;
                 require!(constant(0).is_some_and(is_inside), "@{name} takes a constant offset into the thread context");
             }
-            Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset | Intrinsic::Abs => {
+            Intrinsic::Memcpy
+            | Intrinsic::Memmove
+            | Intrinsic::Memset
+            | Intrinsic::Abs
+            | Intrinsic::LeadingZeroes
+            | Intrinsic::TrailingZeroes => {
                 require!(constant(arguments.len() - 1).is_some(), "the last argument of @{name} must be a constant");
             }
             _ => {}
@@ -161,15 +166,27 @@ fn match_intrinsic(intrinsic: Intrinsic, arguments: &[Type], result: Type) -> (b
         PointerOffset => (first.is_pointer() && is(&[first], I64), "i64 (pointer)"),
         Memcpy | Memmove => (fills(Type::is_pointer), "void (pointer, pointer, integer, i1)"),
         Memset => (fills(|byte| byte == Type::I8), "void (pointer, i8, integer, i1)"),
-        Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log => {
-            (has_float_lanes(first) && is(&[first], first), "T (T), for a floating-point T")
+        Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Exp2
+        | Log2 | Log10 => (has_float_lanes(first) && is(&[first], first), "T (T), for a floating-point T"),
+        Fma => (has_float_lanes(first) && is(&[first; 3], first), "T (T, T, T), for a floating-point T"),
+        Pow | Atan2 | MinNum | MaxNum => {
+            (has_float_lanes(first) && is(&[first; 2], first), "T (T, T), for a floating-point T")
         }
-        Pow | MinNum | MaxNum => (has_float_lanes(first) && is(&[first; 2], first), "T (T, T), for a floating-point T"),
         FpToSiSat => {
             let converts = has_float_lanes(first) && has_int_lanes(result) && same_shape(first, result);
             (converts && arguments.len() == 1, "integer (floating-point)")
         }
         SMin | SMax | UMin | UMax => (has_int_lanes(first) && is(&[first; 2], first), "T (T, T), for an integer T"),
-        Abs => (has_int_lanes(first) && is(&[first, Type::I1], first), "T (T, i1), for an integer T"),
+        Abs | LeadingZeroes | TrailingZeroes => {
+            (has_int_lanes(first) && is(&[first, Type::I1], first), "T (T, i1), for an integer T")
+        }
+        SwapBytes => {
+            let has_pairs = has_int_lanes(first) && first.lane().is_some_and(|lane| lane.bits() % 16 == 0);
+            (has_pairs && is(&[first], first), "T (T), for an integer T of an even number of bytes")
+        }
+        FunnelLeft | FunnelRight => (has_int_lanes(first) && is(&[first; 3], first), "T (T, T, T), for an integer T"),
+        AddOverflows | SubOverflows | MulOverflows => (is(&[I64; 2], Type::I1), "i1 (i64, i64)"),
+        SMulHigh | UMulHigh => (is(&[I64; 2], I64), "i64 (i64, i64)"),
+        UDivPair => (is(&[I64; 3], I64), "i64 (i64, i64, i64)"),
     }
 }

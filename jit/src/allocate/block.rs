@@ -138,8 +138,8 @@ impl Allocator<'_> {
         let value = instruction.defs[0];
         let free = self.make_room(self.body.class(value), RegisterSet::EMPTY);
         let without_a_move = match &instruction.op {
-            Op::Divide { remainder: false, .. } | Op::CompareExchange { .. } => &[RAX],
-            Op::Divide { .. } | Op::MultiplyHigh => &[RDX],
+            Op::Divide { remainder: false, .. } | Op::DividePair | Op::CompareExchange { .. } => &[RAX],
+            Op::Divide { .. } | Op::MultiplyHigh { .. } => &[RDX],
             op => &uses[..uses.len().min(op.reusable_uses())],
         };
         self.best_of(free, value, without_a_move)

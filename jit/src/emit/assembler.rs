@@ -137,6 +137,7 @@ pub enum Flags {
     Compared(IntPredicate),
     /// Whether the parity flag is set, which after a float comparison means unordered.
     Parity(bool),
+    Overflow(bool),
 }
 
 macro_rules! conditional_instructions {
@@ -171,6 +172,8 @@ conditional_instructions! {
     Flags::Compared(IntPredicate::Uge) => jae setae cmovae,
     Flags::Parity(true) => jp setp cmovp,
     Flags::Parity(false) => jnp setnp cmovnp,
+    Flags::Overflow(true) => jo seto cmovo,
+    Flags::Overflow(false) => jno setno cmovno,
 }
 
 impl Flags {
@@ -178,6 +181,7 @@ impl Flags {
         match self {
             Flags::Compared(predicate) => Flags::Compared(predicate.negated()),
             Flags::Parity(set) => Flags::Parity(!set),
+            Flags::Overflow(set) => Flags::Overflow(!set),
         }
     }
 }

@@ -108,6 +108,11 @@ impl Emitter<'_> {
             }
             Test::Key(predicate, layout) => self.compare_key(predicate, uses[0], layout),
             Test::Float(predicate, precision) => self.compare_floats(predicate, precision, uses),
+            Test::Overflows(op, immediate) => {
+                self.set_flags(op, SCRATCH, uses, immediate);
+                Flags::Overflow(true)
+            }
+            Test::Overflowed => Flags::Overflow(true),
         }
     }
 
@@ -169,7 +174,8 @@ impl Emitter<'_> {
     }
 
     fn jump_table(&mut self, scrutinee: Register, cases: &[(u64, usize)], default: usize) {
-        let lowest = cases[0].0;
+        // A few more entries cost less than a subtraction.
+        let lowest = if cases[0].0 <= MAX_TABLE_SPARSENESS { 0 } else { cases[0].0 };
         let mut targets = vec![default; cases[cases.len() - 1].0.wrapping_sub(lowest) as usize + 1];
         for &(case, target) in cases {
             targets[case.wrapping_sub(lowest) as usize] = target;

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::assembler::{Memory, Transfers, asm};
-use crate::lir::{AluOp, ShiftOp};
+use crate::lir::{AluOp, ShiftOp, Test};
 use crate::registers::{RAX, RDX, Register, SCRATCH};
 
 macro_rules! with_immediate {
@@ -19,6 +19,10 @@ impl Emitter<'_> {
         if op == AluOp::Add && to != left && to != right {
             return self.ops.address_of(to, Memory { base: left, index: Some((right, 1)), displacement: 0 });
         }
+        self.alu_in_place(op, to, left, right);
+    }
+
+    fn alu_in_place(&mut self, op: AluOp, to: Register, left: Register, right: Register) {
         let other = self.two_address(to, left, right, op != AluOp::Subtract, SCRATCH);
         match op {
             AluOp::Add => asm!(self.ops; add Rq(to), Rq(other)),
@@ -27,6 +31,30 @@ impl Emitter<'_> {
             AluOp::And => asm!(self.ops; and Rq(to), Rq(other)),
             AluOp::Or => asm!(self.ops; or Rq(to), Rq(other)),
             AluOp::Xor => asm!(self.ops; xor Rq(to), Rq(other)),
+        }
+    }
+
+    /// Never with `lea`, which would leave the flags as they were.
+    pub(super) fn set_flags(&mut self, op: AluOp, to: Register, uses: &[Register], immediate: Option<i32>) {
+        match immediate {
+            Some(value) if op == AluOp::Add => {
+                self.ops.copy(to, uses[0]);
+                self.add_immediate(to, value);
+            }
+            Some(value) => self.alu_immediate(op, to, uses[0], value),
+            None => self.alu_in_place(op, to, uses[0], uses[1]),
+        }
+    }
+
+    pub(super) fn with_carry(&mut self, op: AluOp, to: Register, uses: &[Register], value: Option<i32>, test: Test) {
+        let (own, tested) = uses.split_at(uses.len() - test.operand_count());
+        self.test(test, tested);
+        let other = self.two_address(to, own[0], own[own.len() - 1], op == AluOp::Add, SCRATCH);
+        match (op == AluOp::Add, value) {
+            (true, Some(value)) => with_immediate!(self.ops; adc to, value),
+            (false, Some(value)) => with_immediate!(self.ops; sbb to, value),
+            (true, None) => asm!(self.ops; adc Rq(to), Rq(other)),
+            (false, None) => asm!(self.ops; sbb Rq(to), Rq(other)),
         }
     }
 
@@ -99,9 +127,33 @@ impl Emitter<'_> {
         self.ops.copy(to, if remainder { RDX } else { RAX });
     }
 
-    pub(super) fn multiply_high(&mut self, to: Register, left: Register, right: Register) {
+    pub(super) fn divide_pair(&mut self, to: Register, uses: &[Register]) {
+        let (high, low) = (uses[0], uses[1]);
+        self.ops.copy(SCRATCH, uses[2]);
+        match (high, low) {
+            (RAX, RDX) => asm!(self.ops; xchg rax, rdx),
+            (RAX, _) => [(RDX, high), (RAX, low)].into_iter().for_each(|(to, from)| self.ops.copy(to, from)),
+            _ => [(RAX, low), (RDX, high)].into_iter().for_each(|(to, from)| self.ops.copy(to, from)),
+        }
+        asm!(self.ops
+            ; cmp rdx, rcx
+            ; jb BYTE >fits
+            ; or rax, BYTE -1
+            ; jmp BYTE >done
+            ; fits:
+            ; div rcx
+            ; done:
+        );
+        self.ops.copy(to, RAX);
+    }
+
+    pub(super) fn multiply_high(&mut self, to: Register, left: Register, right: Register, signed: bool) {
         let other = self.two_address(RAX, right, left, true, SCRATCH);
-        asm!(self.ops; imul Rq(other));
+        if signed {
+            asm!(self.ops; imul Rq(other))
+        } else {
+            asm!(self.ops; mul Rq(other))
+        }
         self.ops.copy(to, RDX);
     }
 

@@ -5,6 +5,7 @@
 
 pub(crate) mod assembler;
 mod atomics;
+mod bits;
 mod control;
 mod floats;
 mod integers;
@@ -135,10 +136,17 @@ impl Emitter<'_> {
         match instruction.op {
             Op::Copy => self.ops.copy(to, uses[0]),
             Op::Alu(op, None) => self.alu(op, to, uses[0], uses[1]),
+            Op::Checked(op, immediate) => self.set_flags(op, to, uses, immediate),
+            Op::WithCarry(op, immediate, test) => self.with_carry(op, to, uses, immediate, test),
+            Op::DividePair => self.divide_pair(to, uses),
+            Op::CountZeroes { leading, may_be_zero } => self.count_zeroes(to, uses[0], leading, may_be_zero),
+            Op::SwapBytes(bytes) => self.swap_bytes(to, uses[0], bytes),
+            Op::Rotate { bytes, count } => self.rotate(to, uses, bytes, count),
+            Op::ShiftPair(count) => self.shift_pair(to, uses[0], uses[1], count),
             Op::Alu(op, Some(immediate)) => self.alu_immediate(op, to, uses[0], immediate),
             Op::Shift(op, count) => self.shift(op, to, uses, count),
             Op::Divide { signed, remainder } => self.divide(to, uses, signed, remainder),
-            Op::MultiplyHigh => self.multiply_high(to, uses[0], uses[1]),
+            Op::MultiplyHigh { signed } => self.multiply_high(to, uses[0], uses[1], signed),
             Op::Extend { signed, bits } => self.extend(to, uses[0], signed, bits),
             Op::Float(op, precision) => self.float(op, precision, to, uses),
             Op::Convert(conversion, precision) => self.convert(conversion, precision, to, uses[0]),

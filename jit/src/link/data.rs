@@ -13,6 +13,7 @@ const MAX_GAP_BYTES: usize = 256;
 /// `in_image` gives the offset of a function or a shared global.
 pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: impl Fn(Symbol) -> u32) -> Segment {
     let mut segment = layout.segment(storage).clone();
+    let distance = |from, to| Some(i64::from(in_image(to)) - i64::from(in_image(from)));
     for (symbol, global) in context.globals().filter(|&(symbol, _)| layout.storage(symbol) == storage) {
         let start = layout.offsets[symbol];
         if let Some(layout) = context.static_layout(symbol).filter(|_| global.initializer.is_some()) {
@@ -26,14 +27,16 @@ pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: i
         }
         match &global.initializer {
             Some(Constant::Bytes(bytes)) => write(&mut segment, start, bytes),
-            Some(constant) => for_each_scalar(&context.types, global.ty, constant, true, |scalar, bit, value| {
-                let (offset, shift) = (start + bit as usize / 8, bit as u32 % 8);
-                let bits = value.bits.wrapping_add(value.symbol.map_or(0, &in_image).into());
-                let shifted = (u128::from(bits as u64) << shift).to_le_bytes();
-                write(&mut segment, offset, &shifted[..(shift + scalar.bits()).div_ceil(8) as usize]);
-                segment.relocations.extend(value.symbol.map(|_| offset as u32));
-            })
-            .expect("`check` refuses constants of unknown value"),
+            Some(constant) => {
+                for_each_scalar(&context.types, global.ty, constant, true, &distance, |scalar, bit, value| {
+                    let (offset, shift) = (start + bit as usize / 8, bit as u32 % 8);
+                    let bits = value.bits.wrapping_add(value.symbol.map_or(0, &in_image).into());
+                    let shifted = (u128::from(bits as u64) << shift).to_le_bytes();
+                    write(&mut segment, offset, &shifted[..(shift + scalar.bits()).div_ceil(8) as usize]);
+                    segment.relocations.extend(value.symbol.map(|_| offset as u32));
+                })
+                .expect("`check` refuses constants of unknown value")
+            }
             None => {}
         }
     }

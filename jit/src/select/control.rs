@@ -61,7 +61,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn branch(&mut self, condition: Value) {
-        let (test, uses) = self.condition(condition);
+        let (test, uses) = self.checked_operation(condition).unwrap_or_else(|| self.condition(condition));
         self.effect(lir::Op::Branch(test), &uses);
     }
 
@@ -122,7 +122,7 @@ impl Selector<'_> {
             let (left, right) = (self.scalar(data.operands[0]), self.scalar(data.operands[1]));
             return self.comparison(value, left, right);
         }
-        is_set(self.scalar(value))
+        self.overflow_test(value).unwrap_or_else(|| is_set(self.scalar(value)))
     }
 
     /// Reads a word of the thread context in the comparison itself, and compares a pointer without a copy.

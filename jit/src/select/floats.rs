@@ -1,11 +1,11 @@
 //! Floating-point arithmetic and conversions.
 
-use sidle_abi::artifact::Helper;
+use sidle_abi::artifact::{Helper, Mathematics};
 use sidle_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Scalar};
 use smallvec::smallvec;
 
 use super::Selector;
-use crate::lir::{Conversion, FloatOp, Op, Precision, Test, Virtual, Virtuals};
+use crate::lir::{AluOp, Conversion, FloatOp, Op, Precision, ShiftOp, Test, Virtual};
 use crate::registers::Class;
 
 pub(super) fn precision_of(scalar: Scalar) -> Precision {
@@ -23,7 +23,7 @@ impl Selector<'_> {
             BinaryOp::FSub => FloatOp::Subtract,
             BinaryOp::FMul => FloatOp::Multiply,
             BinaryOp::FDiv => FloatOp::Divide,
-            _ => return self.math_helper(Helper::Remainder, scalar, &[left, right]),
+            _ => return self.mathematics(Mathematics::Fmod, scalar, &[left, right]),
         };
         self.float(op, scalar, &[left, right])
     }
@@ -54,21 +54,54 @@ impl Selector<'_> {
         self.choose(&(Test::Float(FloatPredicate::Uno, precision), smallvec![right, right]), left, best)
     }
 
-    /// Calls a helper that takes and returns doubles.
-    pub(super) fn math_helper(&mut self, helper: Helper, scalar: Scalar, arguments: &[Virtual]) -> Virtual {
-        let doubles: Virtuals = arguments.iter().map(|&argument| self.widen(argument, scalar)).collect();
-        let result = self.call_helper(helper, &doubles, Class::Float);
-        match precision_of(scalar) {
-            Precision::Single => self.convert(Conversion::ToOtherPrecision, Precision::Double, result),
-            Precision::Double => result,
-        }
+    pub(super) fn mathematics(&mut self, function: Mathematics, scalar: Scalar, arguments: &[Virtual]) -> Virtual {
+        let helper = match precision_of(scalar) {
+            Precision::Single => Helper::Single(function),
+            Precision::Double => Helper::Double(function),
+        };
+        self.call_helper(helper, arguments, Class::Float)
     }
 
-    fn widen(&mut self, value: Virtual, scalar: Scalar) -> Virtual {
-        match precision_of(scalar) {
-            Precision::Single => self.convert(Conversion::ToOtherPrecision, Precision::Single, value),
-            Precision::Double => value,
-        }
+    /// Truncates, and takes one `step` if that went the wrong way. From 2 to the 52 on, every float is whole.
+    pub(super) fn round_to_whole(&mut self, step: AluOp, scalar: Scalar, value: Virtual) -> Virtual {
+        let precision = precision_of(scalar);
+        let truncated = self.convert(Conversion::ToInt, precision, value);
+        let back = self.convert(Conversion::FromInt, precision, truncated);
+        let wrong_way = if step == AluOp::Add { FloatPredicate::Olt } else { FloatPredicate::Ogt };
+        let is_off = self.set_if((Test::Float(wrong_way, precision), smallvec![back, value]));
+        let whole = self.alu(step, truncated, is_off);
+        let whole = self.convert(Conversion::FromInt, precision, whole);
+        let sign = self.float_constant(scalar, -0.0);
+        let sign = self.float(FloatOp::And, scalar, &[value, sign]);
+        let signed = self.float(FloatOp::Or, scalar, &[whole, sign]);
+        let (magnitude, limit) =
+            (self.float_magnitude(scalar, value), self.float_constant(scalar, (1u64 << 52) as f64));
+        self.choose(&(Test::Float(FloatPredicate::Olt, precision), smallvec![magnitude, limit]), signed, value)
+    }
+
+    fn float_constant(&mut self, scalar: Scalar, value: f64) -> Virtual {
+        let bits = if scalar.bits() == 32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        self.constant(Class::Float, bits as i64)
+    }
+
+    /// A word with its top bit set is halved, with its low bit kept for the rounding, and doubled again.
+    fn unsigned_to_float(&mut self, value: Virtual, to: Scalar) -> Virtual {
+        let (half, low) = (self.shift_by(ShiftOp::LogicalRight, value, 1), self.alu_constant(AluOp::And, value, 1));
+        let (half, is_large) =
+            (self.alu(AluOp::Or, half, low), (Test::Int(IntPredicate::Slt, Some(0)), smallvec![value]));
+        let (signed, excess) = (self.choose(&is_large, half, value), self.constant(Class::Int, 0));
+        let excess = self.choose(&is_large, half, excess);
+        let [signed, excess] = [signed, excess].map(|int| self.convert(Conversion::FromInt, precision_of(to), int));
+        self.float(FloatOp::Add, to, &[signed, excess])
+    }
+
+    /// The signed conversion saturates from 2 to the 63 on, and there the excess is converted.
+    fn float_to_unsigned(&mut self, value: Virtual, from: Scalar) -> Virtual {
+        let (precision, limit) = (precision_of(from), self.float_constant(from, (1u64 << 63) as f64));
+        let excess = self.float(FloatOp::Subtract, from, &[value, limit]);
+        let [small, large] = [value, excess].map(|float| self.convert(Conversion::ToInt, precision, float));
+        let large = self.alu_constant(AluOp::Xor, large, i64::MIN);
+        self.choose(&(Test::Float(FloatPredicate::Olt, precision), smallvec![value, limit]), small, large)
     }
 
     fn convert(&mut self, conversion: Conversion, precision: Precision, value: Virtual) -> Virtual {
@@ -83,12 +116,8 @@ impl Selector<'_> {
                 self.convert(Conversion::FromInt, precision_of(to), signed)
             }
             CastOp::UiToFp if from.bits() < 64 => self.convert(Conversion::FromInt, precision_of(to), value),
-            CastOp::UiToFp if to.bits() == 32 => self.call_helper(Helper::UnsignedToSingle, &[value], Class::Float),
-            CastOp::UiToFp => self.call_helper(Helper::UnsignedToDouble, &[value], Class::Float),
-            CastOp::FpToUi if to.bits() == 64 => {
-                let double = self.widen(value, from);
-                self.call_helper(Helper::DoubleToUnsigned, &[double], Class::Int)
-            }
+            CastOp::UiToFp => self.unsigned_to_float(value, to),
+            CastOp::FpToUi if to.bits() == 64 => self.float_to_unsigned(value, from),
             CastOp::FpToUi | CastOp::FpToSi => {
                 let wide = self.convert(Conversion::ToInt, precision_of(from), value);
                 self.cut(wide, to.bits())

@@ -62,7 +62,7 @@ impl Selector<'_> {
         }
     }
 
-    fn shift(&mut self, op: ShiftOp, value: Virtual, count: Virtual) -> Virtual {
+    pub(super) fn shift(&mut self, op: ShiftOp, value: Virtual, count: Virtual) -> Virtual {
         match self.known(count) {
             Some(count) => self.shift_by(op, value, count as u32 % 64),
             None => self.compute(Op::Shift(op, None), Class::Int, &[value, count]),
@@ -107,7 +107,7 @@ impl Selector<'_> {
             return self.shift_by(ShiftOp::ArithmeticRight, biased, log);
         }
         let reciprocal = self.constant(Class::Int, ((1u128 << (63 + log)) / u128::from(divisor) + 1) as i64);
-        let high = self.compute(Op::MultiplyHigh, Class::Int, &[dividend, reciprocal]);
+        let high = self.compute(Op::MultiplyHigh { signed: true }, Class::Int, &[dividend, reciprocal]);
         let scaled = self.alu(AluOp::Add, high, dividend);
         let floor = self.shift_by(ShiftOp::ArithmeticRight, scaled, log - 1);
         self.alu(AluOp::Subtract, floor, sign)
@@ -132,6 +132,11 @@ impl Selector<'_> {
 
     pub(super) fn cast(&mut self, op: CastOp, operand: Value, ty: Type) -> Virtuals {
         let (from, to) = (lane_of(self.function[operand].ty), lane_of(ty));
+        if from.is_wide() || to.is_wide() {
+            // `check` allows only the casts that keep each limb in its place.
+            let limbs = self.leaves(operand).into_iter().zip(self.context.types.leaves(ty));
+            return limbs.map(|(limb, leaf)| self.cut(limb, leaf.scalar.bits())).collect();
+        }
         if op == CastOp::Bitcast {
             let leaves = self.leaves(operand);
             return self.reinterpret(&leaves, from, to, self.context.types.leaf_count(ty) as usize);

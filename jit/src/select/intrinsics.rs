@@ -1,21 +1,24 @@
 //! Calls that become inline code.
 
-use sidle_abi::artifact::Helper;
+use sidle_abi::artifact::{Helper, Mathematics};
 use sidle_abi::{Header, WORD};
-use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
+use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value, float_intrinsic, integer_intrinsic};
 use smallvec::smallvec;
 
+use super::control::Condition;
 use super::memory::Place;
 use super::{Selector, lane_of};
 use crate::lir::{AluOp, Base, FloatOp, Op, Virtual, Virtuals};
 use crate::registers::Class;
 
-/// An `llvm.*` declaration that advises an optimiser or a debugger, or stops the program.
+/// An `llvm.*` declaration that advises an optimiser or a debugger, stops the program, or frees dynamic allocas.
 #[derive(Clone, Copy)]
 pub(crate) enum Hint {
     Ignored,
     FirstArgument,
     Trap,
+    SaveStack,
+    RestoreStack,
 }
 
 impl Hint {
@@ -24,6 +27,8 @@ impl Hint {
             "assume" | "dbg" | "donothing" | "lifetime" | "prefetch" | "sideeffect" => Some(Hint::Ignored),
             "expect" => Some(Hint::FirstArgument),
             "debugtrap" | "trap" | "ubsantrap" => Some(Hint::Trap),
+            "stacksave" => Some(Hint::SaveStack),
+            "stackrestore" => Some(Hint::RestoreStack),
             _ => None,
         }
     }
@@ -32,6 +37,8 @@ impl Hint {
         match self {
             Hint::FirstArgument => arguments.first() == Some(&result),
             Hint::Ignored | Hint::Trap => result == Type::Void,
+            Hint::SaveStack => result == Type::PTR,
+            Hint::RestoreStack => arguments == [Type::PTR] && result == Type::Void,
         }
     }
 }
@@ -41,6 +48,12 @@ impl Selector<'_> {
         match hint {
             Hint::Ignored => Virtuals::new(),
             Hint::FirstArgument => self.leaves(arguments[0]),
+            Hint::SaveStack => smallvec![self.save_stack()],
+            Hint::RestoreStack => {
+                let saved = self.scalar(arguments[0]);
+                self.restore_stack(saved);
+                Virtuals::new()
+            }
             Hint::Trap => {
                 self.effect(Op::Unreachable, &[]);
                 Virtuals::new()
@@ -64,8 +77,7 @@ impl Selector<'_> {
                 let place = Place::new(Base::Context, &[]).plus(self.context_offset(self.current));
                 return smallvec![self.load_word(&place, WORD as u8, Class::Int, false)];
             }
-            Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum | FpToSiSat | SMin | SMax
-            | UMin | UMax | Abs => {
+            float_intrinsic!() | integer_intrinsic!() => {
                 let (ty, result) = (self.function[arguments[0]].ty, self.function[self.current].result_type());
                 return self.lanewise(arguments, |this, lanes| this.arithmetic(intrinsic, lanes, ty, result));
             }
@@ -111,13 +123,25 @@ impl Selector<'_> {
         match intrinsic {
             Intrinsic::Sqrt => self.float(FloatOp::SquareRoot, scalar, lanes),
             Intrinsic::Fabs => self.float_magnitude(scalar, first),
-            Intrinsic::Floor => self.math_helper(Helper::Floor, scalar, lanes),
-            Intrinsic::Ceil => self.math_helper(Helper::Ceil, scalar, lanes),
-            Intrinsic::Sin => self.math_helper(Helper::Sin, scalar, lanes),
-            Intrinsic::Cos => self.math_helper(Helper::Cos, scalar, lanes),
-            Intrinsic::Exp => self.math_helper(Helper::Exp, scalar, lanes),
-            Intrinsic::Log => self.math_helper(Helper::Log, scalar, lanes),
-            Intrinsic::Pow => self.math_helper(Helper::Pow, scalar, lanes),
+            Intrinsic::Floor => self.round_to_whole(AluOp::Subtract, scalar, first),
+            Intrinsic::Ceil => self.round_to_whole(AluOp::Add, scalar, first),
+            Intrinsic::Sin => self.mathematics(Mathematics::Sin, scalar, lanes),
+            Intrinsic::Cos => self.mathematics(Mathematics::Cos, scalar, lanes),
+            Intrinsic::Tan => self.mathematics(Mathematics::Tan, scalar, lanes),
+            Intrinsic::Asin => self.mathematics(Mathematics::Asin, scalar, lanes),
+            Intrinsic::Acos => self.mathematics(Mathematics::Acos, scalar, lanes),
+            Intrinsic::Atan => self.mathematics(Mathematics::Atan, scalar, lanes),
+            Intrinsic::Atan2 => self.mathematics(Mathematics::Atan2, scalar, lanes),
+            Intrinsic::Sinh => self.mathematics(Mathematics::Sinh, scalar, lanes),
+            Intrinsic::Cosh => self.mathematics(Mathematics::Cosh, scalar, lanes),
+            Intrinsic::Tanh => self.mathematics(Mathematics::Tanh, scalar, lanes),
+            Intrinsic::Exp => self.mathematics(Mathematics::Exp, scalar, lanes),
+            Intrinsic::Exp2 => self.mathematics(Mathematics::Exp2, scalar, lanes),
+            Intrinsic::Log => self.mathematics(Mathematics::Log, scalar, lanes),
+            Intrinsic::Log2 => self.mathematics(Mathematics::Log2, scalar, lanes),
+            Intrinsic::Log10 => self.mathematics(Mathematics::Log10, scalar, lanes),
+            Intrinsic::Pow => self.mathematics(Mathematics::Pow, scalar, lanes),
+            Intrinsic::Fma => self.mathematics(Mathematics::Fma, scalar, lanes),
             Intrinsic::MinNum => self.best_number(FloatPredicate::Olt, scalar, first, last),
             Intrinsic::MaxNum => self.best_number(FloatPredicate::Ogt, scalar, first, last),
             Intrinsic::FpToSiSat => self.saturate_to_int(first, scalar, lane_of(result)),
@@ -131,8 +155,25 @@ impl Selector<'_> {
                 let negated = self.cut(negated, scalar.bits());
                 self.best_int(IntPredicate::Sgt, scalar.bits(), first, negated)
             }
+            Intrinsic::LeadingZeroes | Intrinsic::TrailingZeroes => {
+                let (leading, may_be_zero) = (intrinsic == Intrinsic::LeadingZeroes, self.known(last) == Some(0));
+                self.count_zeroes(first, scalar.bits(), leading, may_be_zero)
+            }
+            Intrinsic::SwapBytes => self.swap_bytes(first, scalar.bits()),
+            Intrinsic::FunnelLeft => self.funnel_shift([first, lanes[1], last], scalar.bits(), true),
+            Intrinsic::FunnelRight => self.funnel_shift([first, lanes[1], last], scalar.bits(), false),
+            Intrinsic::AddOverflows => self.set_if(self.overflows(AluOp::Add, first, last)),
+            Intrinsic::SubOverflows => self.set_if(self.overflows(AluOp::Subtract, first, last)),
+            Intrinsic::MulOverflows => self.set_if(self.overflows(AluOp::Multiply, first, last)),
+            Intrinsic::SMulHigh => self.compute(Op::MultiplyHigh { signed: true }, Class::Int, lanes),
+            Intrinsic::UMulHigh => self.compute(Op::MultiplyHigh { signed: false }, Class::Int, lanes),
+            Intrinsic::UDivPair => self.compute(Op::DividePair, Class::Int, lanes),
             _ => unreachable!("@{} is no arithmetic", intrinsic.name()),
         }
+    }
+
+    pub(super) fn set_if(&mut self, (test, tested): Condition) -> Virtual {
+        self.compute(Op::SetIf(test), Class::Int, &tested)
     }
 
     /// `left` if it is `better` than `right`.

@@ -102,7 +102,7 @@ impl Selector<'_> {
     pub(super) fn alloca(&mut self, element: Type, count: Value) -> Virtuals {
         let types = &self.context.types;
         let (start, stride) = (self.body.alloca_bytes, types.size(element) as u32);
-        let count = self.function.as_unsigned(count).expect("`check` refuses other counts") as u32;
+        let count = self.function.as_unsigned(count).expect("any other alloca is dynamic") as u32;
         let alignment = self.function.stated_alignment(self.current).max(types.align(element)).max(WORD as u64) as u32;
         // A frame is aligned only to a word.
         let padding = alignment - WORD as u32;

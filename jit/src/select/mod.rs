@@ -5,21 +5,24 @@
 
 mod allocation;
 mod atomics;
+mod bits;
 mod calls;
 mod control;
 mod copies;
+mod flags;
 mod floats;
 mod integers;
 mod intrinsics;
 mod layouts;
 mod memory;
 mod roots;
+mod second_stack;
 pub(crate) mod shape;
 mod sweep;
 mod vectors;
 mod walks;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::{Cfg, Dominators};
 use sidle_ir::edit::Substitution;
@@ -28,6 +31,7 @@ use sidle_ir::{Block, Context, Function, Op, Scalar, Type, Value};
 pub(crate) use intrinsics::Hint;
 
 use crate::constants;
+use crate::dynamic_allocas::dynamic_allocas;
 use crate::layout::Layout;
 use crate::lir::{self, Body, Immediate, Instruction, Virtual, VirtualData, Virtuals};
 use crate::options::Options;
@@ -47,6 +51,9 @@ struct Selector<'a> {
     block_indices: SecondaryMap<Block, usize>,
     leaves: SecondaryMap<Value, Virtuals>,
     alloca_offsets: FxHashMap<Value, i32>,
+    dynamic_allocas: EntitySet<Value>,
+    /// In a function that has any, how much of the second stack was in use when it was called.
+    stack_on_entry: Option<Virtual>,
     body: Body,
     /// The instructions of the block being selected.
     code: Vec<Instruction>,
@@ -81,6 +88,8 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
         block_indices: indices,
         leaves: SecondaryMap::with_capacity(function.values.len()),
         alloca_offsets: FxHashMap::default(),
+        dynamic_allocas: dynamic_allocas(context, function, &cfg),
+        stack_on_entry: None,
         body: Body { frame_pointers: options.frame_pointers, ..body },
         code: Vec::new(),
         current: function[function.entry()].instructions[0],
@@ -91,6 +100,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
         open_reservation: None,
     };
     selector.receive_arguments();
+    selector.stack_on_entry = (!selector.dynamic_allocas.is_empty()).then(|| selector.save_stack());
     selector.declare_phis(&blocks);
     let mut polled_at_end: SecondaryMap<Block, bool> = SecondaryMap::new();
     for &block in &blocks {
@@ -126,6 +136,9 @@ impl Selector<'_> {
 
     fn select_instruction(&mut self, value: Value) {
         let data = &self.function[value];
+        if data.is_tail_call() {
+            self.release_dynamic_allocas();
+        }
         match data.op {
             Op::Store(access) => {
                 self.store(data.operands[0], data.operands[1]);
@@ -136,7 +149,10 @@ impl Selector<'_> {
             Op::Branch => self.branch(data.operands[0]),
             Op::Switch => self.switch(&data.operands, &data.blocks),
             Op::Return if self.code.last().is_some_and(|last| matches!(last.op, lir::Op::TailCall(..))) => {}
-            Op::Return => self.return_results(data.operands.first().copied()),
+            Op::Return => {
+                self.release_dynamic_allocas();
+                self.return_results(data.operands.first().copied());
+            }
             Op::Unreachable => self.effect(lir::Op::Unreachable, &[]),
             Op::LandingPad { .. } => {}
             Op::Call(ref call) if data.is_terminator() => {
@@ -151,6 +167,7 @@ impl Selector<'_> {
         let data = &self.function[value];
         let operands = &data.operands[..];
         match data.op {
+            Op::Binary(_) if let Some(result) = self.with_carry(value) => smallvec::smallvec![result],
             Op::Binary(op) => {
                 self.lanewise(operands, |this, lanes| this.binary(op, lane_of(data.ty), lanes[0], lanes[1]))
             }
@@ -167,6 +184,9 @@ impl Selector<'_> {
             Op::ExtractElement => self.extract_lane(operands[0], operands[1]),
             Op::InsertElement => self.insert_lane(operands[0], operands[1], operands[2]),
             Op::Shuffle { ref mask } => self.shuffle(operands[0], operands[1], mask),
+            Op::Alloca { element } if self.dynamic_allocas.contains(value) => {
+                smallvec::smallvec![self.dynamic_alloca(element, operands[0])]
+            }
             Op::Alloca { element } => self.alloca(element, operands[0]),
             Op::Load(access) => self.load(data.ty, operands[0], access.volatile),
             Op::AtomicUpdate { operation, .. } => self.atomic_update(operation, operands[0], operands[1]),
@@ -201,8 +221,15 @@ impl Selector<'_> {
                 let leaf = self.body.virtuals.push(VirtualData { class: class_of(scalar), constant: Some(immediate) });
                 self.leaves[value].push(leaf);
             };
-            constants::for_each_scalar(&self.context.types, self.function[value].ty, constant, false, visit)
-                .expect("`check` refuses constants of unknown value");
+            constants::for_each_scalar(
+                &self.context.types,
+                self.function[value].ty,
+                constant,
+                false,
+                &|_, _| None,
+                visit,
+            )
+            .expect("`check` refuses constants of unknown value");
         }
         Virtuals::from_slice(&self.leaves[value])
     }

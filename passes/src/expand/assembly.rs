@@ -1,7 +1,5 @@
 //! Inline assembly with no instructions, which front ends write to hold the optimiser back.
 
-use std::sync::Arc;
-
 use sidle_ir::{Attributes, Call, Callee, Constant, Op, Type, Value};
 
 use super::Sequence;
@@ -29,9 +27,7 @@ impl Sequence<'_> {
         Some(match outputs[..] {
             [] => barrier,
             [only] => only,
-            _ => (0..).zip(outputs).fold(self.function.constant(ty, Constant::Poison), |whole, (index, output)| {
-                self.push(Op::InsertValue { path: Arc::new([index]) }, ty, &[whole, output])
-            }),
+            _ => self.structure(ty, &outputs),
         })
     }
 }

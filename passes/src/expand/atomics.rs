@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use sidle_ir::BinaryOp::{Add, And, FAdd, FSub, Or, Sub, Xor};
+use sidle_ir::BinaryOp::{Add, And, FSub, Or, Sub, Xor};
 use sidle_ir::IntPredicate::{Eq, Uge, Ugt};
-use sidle_ir::{Access, CastOp, FloatPredicate, Intrinsic, Op, Ordering, Type, Types, Value};
+use sidle_ir::{Access, CastOp, Op, Ordering, Type, Types, Value};
 
 use super::Sequence;
 
@@ -41,24 +41,11 @@ impl Sequence<'_> {
     }
 
     fn updated(&mut self, operation: &str, old: Value, given: Value) -> Value {
-        let ty = self.type_of(old);
+        if let Some(combined) = self.combine(operation, old, given) {
+            return combined;
+        }
         match operation {
-            "and" => self.binary(And, old, given),
-            "or" => self.binary(Or, old, given),
-            "xor" => self.binary(Xor, old, given),
-            "fadd" => self.binary(FAdd, old, given),
             "fsub" => self.binary(FSub, old, given),
-            "max" => self.intrinsic(Intrinsic::SMax, ty, &[old, given]),
-            "min" => self.intrinsic(Intrinsic::SMin, ty, &[old, given]),
-            "umax" => self.intrinsic(Intrinsic::UMax, ty, &[old, given]),
-            "umin" => self.intrinsic(Intrinsic::UMin, ty, &[old, given]),
-            "fmax" => self.intrinsic(Intrinsic::MaxNum, ty, &[old, given]),
-            "fmin" => self.intrinsic(Intrinsic::MinNum, ty, &[old, given]),
-            "fmaximum" | "fminimum" => {
-                let (best, not_a_number) = (self.updated(&operation[..4], old, given), self.binary(FAdd, old, given));
-                let is_unordered = self.push(Op::FloatCompare(FloatPredicate::Uno), Type::I1, &[old, given]);
-                self.select(is_unordered, not_a_number, best)
-            }
             "nand" => {
                 let both = self.binary(And, old, given);
                 self.with_constant(Xor, both, -1)

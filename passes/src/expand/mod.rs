@@ -6,25 +6,41 @@
 mod arithmetic;
 mod assembly;
 mod atomics;
+mod block_addresses;
 mod by_value;
+mod c_mathematics;
+mod constants;
 mod constructors;
 mod copies;
 mod exceptions;
+mod floats;
+mod hints;
+mod integers;
 mod long_copies;
+mod masked;
 mod pointers;
+mod relative_tables;
 mod root_slots;
 mod sequence;
+mod vectors;
 mod weak_symbols;
+mod wide;
+mod x86;
 
 use cranelift_entity::EntitySet;
 use sidle_ir::{Attributes, Constant, Context, Function, Global, Linkage, Module, Op, Symbol, SymbolKind, Type, Value};
 
+pub use block_addresses::number_blocks;
 pub use by_value::copy_in_callees;
+pub use constants::fold_expressions;
 pub use constructors::{CONSTRUCTOR, call_constructors};
 pub use exceptions::{expand_exceptions, trap_in_pads};
 pub use long_copies::split_long_copies;
+pub use masked::unmask_accesses;
+pub use relative_tables::load_addresses;
 pub use root_slots::declare_roots;
 pub use weak_symbols::make_missing_null;
+pub use wide::split_integers;
 
 pub(crate) use sequence::{Sequence, expand_each};
 
@@ -37,10 +53,17 @@ pub fn expand_library_calls(module: &mut Module) {
             Op::Call(_) if sequence.function.assembly(sequence.current).is_some() => sequence.empty_assembly(),
             _ => {
                 let name = declared_callee(context, &defined, sequence.function, sequence.current)?;
-                sequence.arithmetic(&context.types, name).or_else(|| sequence.pointer(name)).or_else(|| {
+                let result = match arithmetic::operation_name(name) {
+                    Some(operation) => (sequence.of_hints(operation))
+                        .or_else(|| sequence.of_vectors(&context.types, operation))
+                        .or_else(|| sequence.of_x86(operation))
+                        .or_else(|| sequence.arithmetic(&context.types, operation)),
+                    None => sequence.c_mathematics(&context.types, name),
+                };
+                if result.is_none() {
                     sequence.copy(context, name);
-                    None
-                })
+                }
+                result
             }
         });
     }

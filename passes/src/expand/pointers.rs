@@ -3,23 +3,17 @@
 use sidle_ir::{BinaryOp, CastOp, Type, Value};
 
 use super::Sequence;
+use super::arithmetic::{Operation, Results};
 use crate::word::clears_only_tag;
 
-/// A function never changes threads, so the address of a `thread_local` is the same throughout it.
-const IDENTITIES: [&str; 4] =
-    ["llvm.threadlocal.address", "llvm.launder.invariant.group", "llvm.strip.invariant.group", "llvm.ssa.copy"];
-
 impl Sequence<'_> {
-    /// The call's result, if it is one of these.
-    pub fn pointer(&mut self, name: &str) -> Option<Value> {
-        let ty = self.type_of(self.current);
-        match *self.function[self.current].arguments() {
-            [value] if self.type_of(value) == ty && IDENTITIES.iter().any(|stem| name.starts_with(stem)) => Some(value),
-            [pointer, mask] if name.starts_with("llvm.ptrmask") && self.type_of(mask) == Type::I64 => {
-                (self.type_of(pointer) == ty && ty.is_pointer()).then(|| self.masked(pointer, mask))
-            }
-            _ => None,
-        }
+    pub fn of_pointers(&mut self, &Operation { name, arguments, shape, .. }: &Operation) -> Option<Results> {
+        Some(smallvec::smallvec![match (name, shape, arguments) {
+            // A function never changes threads, so the address of a `thread_local` is the same throughout it.
+            ("threadlocal.address" | "launder.invariant.group" | "strip.invariant.group", "P>P", &[pointer]) => pointer,
+            ("ptrmask", "Pi>P", &[pointer, mask]) if self.type_of(mask) == Type::I64 => self.masked(pointer, mask),
+            _ => return None,
+        }])
     }
 
     /// An offset, so that the result is derived from the same base. But clearing only a tag leaves a base a base.

@@ -54,6 +54,53 @@ impl Sequence<'_> {
         self.block = exit;
     }
 
+    /// Runs `body` on the values, and again on those that it gives, until it also says that it is done.
+    pub fn repeat<const COUNT: usize>(
+        &mut self,
+        initial: [Value; COUNT],
+        body: impl FnOnce(&mut Self, [Value; COUNT]) -> ([Value; COUNT], Value),
+    ) -> [Value; COUNT] {
+        let (before, header) = (self.block, self.function.add_block());
+        self.push_with_blocks(Op::Jump, Type::Void, &[], &[header]);
+        self.block = header;
+        let phis = initial.map(|value| self.push_with_blocks(Op::Phi, self.type_of(value), &[value], &[before]));
+        let ((next, is_done), exit) = (body(self, phis), self.function.add_block());
+        self.push_with_blocks(Op::Branch, Type::Void, &[is_done], &[exit, header]);
+        for (phi, next) in phis.into_iter().zip(next) {
+            self.function[phi].operands.push(next);
+            self.function[phi].blocks.push(self.block);
+        }
+        self.block = exit;
+        next
+    }
+
+    /// Runs one of two branches, and gives the values of the one that ran.
+    pub fn either<const COUNT: usize>(
+        &mut self,
+        condition: Value,
+        if_true: impl FnOnce(&mut Self) -> [Value; COUNT],
+        if_false: impl FnOnce(&mut Self) -> [Value; COUNT],
+    ) -> [Value; COUNT] {
+        let [first, second, merge] = [(); 3].map(|()| self.function.add_block());
+        self.push_with_blocks(Op::Branch, Type::Void, &[condition], &[first, second]);
+        self.block = first;
+        let (firsts, first) = (if_true(self), self.block);
+        self.push_with_blocks(Op::Jump, Type::Void, &[], &[merge]);
+        self.block = second;
+        let (seconds, second) = (if_false(self), self.block);
+        self.push_with_blocks(Op::Jump, Type::Void, &[], &[merge]);
+        self.block = merge;
+        std::array::from_fn(|at| match [firsts[at], seconds[at]] {
+            [same, other] if same == other => same,
+            inputs => self.push_with_blocks(Op::Phi, self.type_of(inputs[0]), &inputs, &[first, second]),
+        })
+    }
+
+    /// What replaces an instruction that has no result, and leaves nothing in its place.
+    pub fn nothing(&mut self) -> Value {
+        self.function.constant(Type::I1, sidle_ir::Constant::Poison)
+    }
+
     pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
         self.push(Op::Gep { element: Type::I8 }, self.type_of(pointer), &[pointer, bytes])
     }

@@ -80,7 +80,7 @@ fn functions_need_no_main() {
 #[test]
 fn what_did_not_run_is_not_called_clean() {
     let ir = r#"declare void @unknown()
-                define i128 @wide(i128 %x) { ret i128 %x }
+                define fp128 @wide(fp128 %x) { ret fp128 %x }
                 define void @guarded(i64 %x) gc "statepoint-example" {
                   %square = mul i64 %x, %x
                   %never = icmp eq i64 %square, 3

@@ -96,7 +96,10 @@ fn runnable(program: Program) -> Result<Module, String> {
         Program::Built(mut module) => {
             match sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime)).first() {
                 Some(refusal) => Err(refusal.message.clone()),
-                None => Ok(*module),
+                None => {
+                    sidle_passes::expand_library_calls(&mut module);
+                    Ok(*module)
+                }
             }
         }
         Program::Text(input) => input.program().map_err(|errors| {

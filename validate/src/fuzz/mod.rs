@@ -22,7 +22,7 @@ use sidle_passes::statepoints::Supplier;
 use sidle_passes::{PASSES, Pass, find_pass, run_passes};
 
 pub use campaign::{Campaign, Tally};
-pub use checks::{Stages, Standard};
+pub use checks::{Stages, Standard, judge};
 use choices::{Choices, Chooser, Part};
 pub use finding::{Check, Finding, Measures, Verdict};
 pub use mode::{Build, HeapMode};

@@ -112,21 +112,41 @@ pub fn cast(op: CastOp, from: u32, into: u32, value: u64) -> Option<u64> {
     Some(truncate(result, into))
 }
 
-/// One lane of an arithmetic intrinsic. With one argument, `second` repeats it.
-pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second: u64) -> Option<u64> {
+/// One lane of an arithmetic intrinsic. The last argument repeats to make up three.
+pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, [first, second, third]: [u64; 3]) -> Option<u64> {
     use Intrinsic::*;
-    let (x, y) = (read_float(first, from), read_float(second, from));
+    let [x, y, z] = [first, second, third].map(|bits| read_float(bits, from));
     let float = |value: f64| write_float(value, into);
+    // C's functions of floats do not always round as those of doubles would.
+    macro_rules! library {
+        ($method:ident($($argument:ident),*)) => {
+            float(if from == 32 { (x as f32).$method($($argument as f32),*).into() } else { x.$method($($argument),*) })
+        };
+    }
+    let (pair, distance) = (u128::from(first) << from | u128::from(second), third % u64::from(from));
+    let (left, right) = (first as i64, second as i64);
     let result = match intrinsic {
         Sqrt => float(x.sqrt()),
         Fabs => first & !(1 << (from - 1)),
         Floor => float(x.floor()),
         Ceil => float(x.ceil()),
-        Sin => float(x.sin()),
-        Cos => float(x.cos()),
-        Exp => float(x.exp()),
-        Log => float(x.ln()),
-        Pow => float(x.powf(y)),
+        Sin => library!(sin()),
+        Cos => library!(cos()),
+        Tan => library!(tan()),
+        Asin => library!(asin()),
+        Acos => library!(acos()),
+        Atan => library!(atan()),
+        Atan2 => library!(atan2(y)),
+        Sinh => library!(sinh()),
+        Cosh => library!(cosh()),
+        Tanh => library!(tanh()),
+        Exp => library!(exp()),
+        Exp2 => library!(exp2()),
+        Log => library!(ln()),
+        Log2 => library!(log2()),
+        Log10 => library!(log10()),
+        Pow => library!(powf(y)),
+        Fma => library!(mul_add(y, z)),
         MinNum if x == y => float(std::cmp::min_by(x, y, f64::total_cmp)),
         MaxNum if x == y => float(std::cmp::max_by(x, y, f64::total_cmp)),
         MinNum => float(x.min(y)),
@@ -138,6 +158,19 @@ pub fn intrinsic(intrinsic: Intrinsic, from: u32, into: u32, first: u64, second:
         UMax => first.max(second),
         Abs if second != 0 && first == 1 << (from - 1) => return None,
         Abs => signed(first, from).unsigned_abs(),
+        LeadingZeroes | TrailingZeroes if second != 0 && first == 0 => return None,
+        LeadingZeroes => (first.leading_zeros() - (64 - from)).into(),
+        TrailingZeroes => first.trailing_zeros().min(from).into(),
+        SwapBytes => first.swap_bytes() >> (64 - from),
+        FunnelLeft => (pair << distance >> from) as u64,
+        FunnelRight => (pair >> distance) as u64,
+        AddOverflows => left.checked_add(right).is_none().into(),
+        SubOverflows => left.checked_sub(right).is_none().into(),
+        MulOverflows => left.checked_mul(right).is_none().into(),
+        SMulHigh => ((i128::from(left) * i128::from(right)) >> 64) as u64,
+        UMulHigh => ((u128::from(first) * u128::from(second)) >> 64) as u64,
+        UDivPair if first >= third => u64::MAX,
+        UDivPair => (pair / u128::from(third)) as u64,
         Alloc | AllocTagged | AllocRefs | AllocWords | AllocBytes | AllocBytesUnzeroed | Length | Tag | Poll
         | AllocLayout | Layout | KeepAlive | Caught | PointerBase | PointerOffset | Memcpy | Memmove | Memset
         | ContextWord | Remember => {

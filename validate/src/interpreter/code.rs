@@ -174,8 +174,8 @@ pub enum Step {
     ComparePointers(IntPredicate, Lane),
     /// With the widths of the operand and of the result.
     Cast(CastOp, [Width; 2], Lane),
-    /// An arithmetic intrinsic, with the widths of the operands and of the result.
-    Math(Intrinsic, [Width; 2], Lane),
+    /// An arithmetic intrinsic, with the widths of the operands and of the result, and its third operand.
+    Math(Intrinsic, [Width; 2], Lane, Operand),
     /// `inttoptr`.
     ToPointer(Scalar, Lane),
     Freeze(Width, Lane),
@@ -208,6 +208,9 @@ pub enum Step {
         element: Operand,
         index: Operand,
     },
+    /// Gives how many allocas there are, for `Step::RestoreStack` to free those that come later.
+    SaveStack(Operand),
+    RestoreStack(Operand),
     Alloca {
         to: Operand,
         count: Operand,

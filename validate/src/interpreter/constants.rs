@@ -14,6 +14,16 @@ pub fn for_each_word(
     start: u64,
     visit: &mut impl FnMut(Scalar, u64, Word),
 ) -> Option<()> {
+    if let Type::Scalar(scalar) = ty
+        && (scalar.bits() > 64 || !arithmetic::is_computable(scalar))
+    {
+        let is_undefined = matches!(constant, Constant::Undef | Constant::Poison);
+        let limbs = Scalar::Int { bits: scalar.bits() as u16 }.limbs();
+        for ((limb, bits), at) in limbs.zip(constant.words(scalar)?).zip((start..).step_by(64)) {
+            visit(limb, at, if is_undefined { Word::POISON } else { Word::plain(bits) });
+        }
+        return Some(());
+    }
     if let Type::Scalar(scalar) = ty {
         visit(scalar, start, word(choices, scalar, constant)?);
         return Some(());
@@ -32,8 +42,7 @@ fn word(choices: Choices, scalar: Scalar, constant: &Constant) -> Option<Word> {
         Constant::Undef | Constant::Poison => Some(Word::POISON),
         Constant::Zero | Constant::Float(0) => Some(Word::ZERO),
         Constant::Int(int) => Some(Word::plain(arithmetic::truncate(*int as u64, scalar.bits()))),
-        Constant::Float(bits) => arithmetic::is_computable(scalar)
-            .then(|| Word::plain(arithmetic::write_float(f64::from_bits(*bits), scalar.bits()))),
+        Constant::Float(_) => Some(Word::plain(constant.words(scalar)?[0])),
         Constant::Address { symbol, offset } => {
             Some(symbol.map_or(Word::ZERO, |symbol| Word::pointer(ObjectId::of(symbol), FIXED)).offset_by(*offset))
         }

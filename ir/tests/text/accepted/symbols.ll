@@ -31,8 +31,8 @@ define internal fastcc void @calls(ptr noalias sret(i64) %out, ptr dereferenceab
   %read = call i64 asm sideeffect "mov $1, $0", "=r,*m"(ptr elementtype(i64) %out)
   %sum = call fast double @llvm.experimental.constrained.fadd.f64(double 1.0, double 2.0, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
   %root = call double @llvm.sqrt.f64(double %sum)
-  %short = call i16 @llvm.bswap(i16 1)
-  %long = call i64 @llvm.bswap(i64 1)
+  %short = call i16 @llvm.bitreverse(i16 1)
+  %long = call i64 @llvm.bitreverse(i64 1)
   call void @llvm.memset.p0.i32(ptr align 8 %out, i8 0, i32 8, i1 false)
   call void @llvm.assume(i1 true) [ "align"(ptr %out, i64 8) ]
   ret void

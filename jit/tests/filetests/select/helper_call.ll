@@ -7,5 +7,5 @@ define double @f(double %a, double %b) {
 
 ; expect:
 ; f:
-;   0000  call <Remainder>                         ; no safepoint
+;   0000  call <Double(Fmod)>                      ; no safepoint
 ;   0005  ret

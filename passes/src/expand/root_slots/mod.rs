@@ -44,6 +44,17 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
     let mut refused = Vec::new();
     for function in &mut module.functions {
         for alloca in function.instructions().collect::<Vec<_>>() {
+            let has_references = || places.contains_key(&Origin::Local(function.symbol, alloca));
+            if matches!(function[alloca].op, Op::Alloca { .. })
+                && function.as_unsigned(function[alloca].operands[0]).is_none()
+                && (context.is_root(&function[alloca]) || has_references())
+            {
+                refused.push(Violation {
+                    position: function[alloca].position,
+                    message: "an `alloca` of variable size cannot hold references".into(),
+                    help: "allocate an array with `@sidle_alloc_refs`, or give the alloca a constant size".into(),
+                });
+            }
             if let Op::Alloca { element } = function[alloca].op
                 && let Some(places) = places.get(&Origin::Local(function.symbol, alloca))
                 && let Some(count) = function.as_unsigned(function[alloca].operands[0])

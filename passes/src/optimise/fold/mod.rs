@@ -5,6 +5,7 @@
 mod comparisons;
 mod floats;
 mod integers;
+mod limbs;
 mod objects;
 mod tags;
 
@@ -56,6 +57,7 @@ pub fn fold(context: &Context, function: &Function, op: &Op, ty: Type, operands:
         (&Op::Gep { element }, &[pointer, ref indices @ ..]) => folder.gep(element, pointer, indices),
         (Op::ExtractValue { path }, &[aggregate]) => folder.extract(aggregate, path),
         (Op::InsertValue { path }, &[aggregate, member]) => folder.insert(aggregate, member, path),
+        (Op::ExtractElement, &[vector, index]) => folder.lane(vector, index),
         (Op::Load(access), &[pointer]) if access.is_plain() => folder.load(pointer),
         (Op::Call(call), _) if call.bundles.is_empty() && call.statepoint.is_none() && !call.attributes.strict_fp => {
             match call.callee {
@@ -146,6 +148,7 @@ impl Folder<'_> {
             (PointerOffset, &[pointer]) => self.distance_from_base(pointer),
             (SMin | SMax | UMin | UMax | Abs, &[left, right]) => self.integer_intrinsic(intrinsic, left, right),
             (MinNum | MaxNum, &[left, right]) => self.float_extreme(intrinsic, left, right),
+            _ if let Some(folded) = self.word_intrinsic(intrinsic, arguments) => Some(folded),
             (_, &[operand]) => self.float_intrinsic(intrinsic, operand),
             _ => None,
         }

@@ -126,7 +126,8 @@ impl Folder<'_> {
         let (origin, distance) = self.split_address(pointer);
         let (global, start) = self.global_at(origin).filter(|(global, _)| global.constant)?;
         let offset = start.checked_add(distance)?.try_into().ok()?;
-        self.read(global.ty, global.initializer.clone()?, offset).map(Folded::Constant)
+        let constant = self.read(global.ty, global.initializer.clone()?, offset)?;
+        constant.is_immediate(&self.context.types, self.ty).then_some(Folded::Constant(constant))
     }
 
     /// The part of a constant that starts at `offset` and has the result's type.

@@ -30,7 +30,7 @@ impl Body<'_> {
     }
 
     /// Shares `size` statements among the arms, which then meet, or now and then fall into the next.
-    fn fill_arms(&mut self, arms: &[Block], size: usize) {
+    pub(super) fn fill_arms(&mut self, arms: &[Block], size: usize) {
         let (join, shared) = (self.builder.add_block(), self.one_in(3).then(|| self.bits()));
         for (position, &arm) in arms.iter().enumerate() {
             self.builder.switch_to(arm);

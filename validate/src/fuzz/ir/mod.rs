@@ -7,6 +7,7 @@ mod calls;
 mod control;
 mod copies;
 mod digest;
+mod expanded;
 mod immediates;
 mod kinds;
 mod lifetimes;

@@ -111,6 +111,10 @@ impl Body<'_> {
                 let minimum_is_poison = self.builder.int(Type::I1, 0);
                 return self.builder.intrinsic(Intrinsic::Abs, ty, &[left, minimum_is_poison]);
             }
+            8 | 9 => {
+                let right = self.operand(ty, depth);
+                return self.integer_function([left, right]);
+            }
             _ => (self.pick(&[Add, Add, Sub, Mul, And, Or, Xor]), self.operand(ty, depth)),
         };
         self.builder.binary(op, left, right)
@@ -143,17 +147,16 @@ impl Body<'_> {
     fn float_operation(&mut self, ty: Type, depth: usize) -> Value {
         use Intrinsic::*;
         let left = self.operand(ty, depth);
-        // The library's `float` functions need not round as its `double` ones do.
-        let is_double = lane(ty).bits() == 64;
         let (intrinsic, arguments) = match self.below(12) {
             0 => return self.builder.negate_float(left),
             1 | 2 => (self.pick(&[Sqrt, Fabs, Floor, Ceil]), vec![left]),
-            3 if is_double => (self.pick(&[Sin, Cos, Exp, Log]), vec![left]),
+            3 if self.one_in(2) => return self.rounded(left),
+            3 => (self.pick(&[Sin, Cos, Tan, Atan, Exp, Exp2, Log, Log10]), vec![left]),
             4 => {
                 // Adding zero removes what these leave unspecified: signalling NaNs, and the sign of a zero.
                 let (right, zero) = (self.operand(ty, depth), self.float_splat(ty, 0.0));
                 let arguments = [left, right].map(|side| self.builder.binary(BinaryOp::FAdd, side, zero));
-                (self.pick(if is_double { &[MinNum, MaxNum, Pow] } else { &[MinNum, MaxNum] }), arguments.into())
+                (self.pick(&[MinNum, MaxNum, Pow]), arguments.into())
             }
             _ => {
                 use BinaryOp::*;

@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 29] = {
+pub const STATEMENTS: [(usize, Statement); 33] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -30,6 +30,10 @@ pub const STATEMENTS: [(usize, Statement); 29] = {
         (3, Branching(|body, size| body.echo(size))),
         (4, Branching(|body, size| body.diamond(size))),
         (2, Branching(|body, size| body.switch(size))),
+        (1, Branching(|body, size| body.computed_goto(size))),
+        (1, Branching(|body, size| body.wide_arithmetic(size))),
+        (1, Branching(|body, size| body.dynamic_alloca(size))),
+        (1, Simple(|body| body.masked_lanes())),
         (1, Branching(|body, size| body.follow_link(size))),
         (1, Branching(|body, size| body.links_in_bytes(size))),
         (1, Branching(|body, size| body.weak_holder(size))),

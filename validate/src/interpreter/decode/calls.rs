@@ -4,7 +4,7 @@ use sidle_abi::builtins::VACATE;
 use sidle_ir::{Call, Callee, Intrinsic, IntrinsicKind, Op, Symbol, Type, Value};
 
 use super::{Decoded, Decoder, lane_width};
-use crate::interpreter::code::{CallSite, Span, Step, Target};
+use crate::interpreter::code::{CallSite, Lane, Span, Step, Target};
 
 impl Decoder<'_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Decoded {
@@ -74,6 +74,8 @@ impl Decoder<'_, '_> {
             Some("debugtrap" | "trap" | "ubsantrap") => self.emit(Step::Unreachable),
             Some("lifetime") if has_arguments => return Target::Lifetime,
             Some("assume") if has_arguments => self.emit(Step::Assume(self.operand(0).first)),
+            Some("stacksave") if result.count == 1 => self.emit(Step::SaveStack(result.first)),
+            Some("stackrestore") if has_arguments => self.emit(Step::RestoreStack(self.operand(0).first)),
             Some("expect") if has_arguments && self.operand_type(0) == result_type => {
                 self.copy(result.first, self.operand(0))
             }
@@ -87,8 +89,12 @@ impl Decoder<'_, '_> {
             return if result.count > 1 { Err("this intrinsic on a vector") } else { Ok(Target::Intrinsic(intrinsic)) };
         }
         let widths = [lane_width(self.operand_type(0))?, lane_width(result_type)?];
-        let (first, last) = (self.operand(0), self.operand(self.function[self.current].arguments().len() - 1));
-        self.lanewise(result, [first, last], |lane| Step::Math(intrinsic, widths, lane));
+        let last = self.function[self.current].arguments().len() - 1;
+        let operands = [0, 1, 2].map(|position: usize| self.operand(position.min(last)));
+        self.each_lane(result, |lane, to| {
+            let [left, right, third] = operands.map(|operand| operand.lane(lane));
+            Step::Math(intrinsic, widths, Lane { to, left, right }, third)
+        });
         Ok(Target::Nothing)
     }
 

@@ -48,7 +48,8 @@ impl Decoder<'_, '_> {
         }
         let (to, given) = (self.temporary(), self.operand(1).first);
         let lane = Lane { to, left: self.result().first, right: given };
-        let (binary, math) = (|op| Step::Binary(op, width, lane), |intrinsic| Step::Math(intrinsic, [width; 2], lane));
+        let (binary, math) =
+            (|op| Step::Binary(op, width, lane), |intrinsic| Step::Math(intrinsic, [width; 2], lane, given));
         self.emit(match operation {
             "xchg" => return Ok(given),
             "add" => binary(BinaryOp::Add),

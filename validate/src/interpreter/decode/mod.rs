@@ -131,9 +131,9 @@ impl Decoder<'_, '_> {
             Type::Vector { scalable: true, .. } => return Err("a scalable vector"),
             _ if self.types.leaf_count(ty) > slots::MAX_SCALARS => return Err("a value of more than 4096 scalars"),
             Type::Aggregate(_) => self.types.leaves(ty).iter().any(|leaf| leaf.scalar.bits() > 64),
-            _ => ty.lane().is_some_and(|scalar| scalar.bits() > 64),
+            _ => ty.lane().is_some_and(|scalar| scalar.bits() > 64 && !scalar.is_wide()),
         };
-        if is_wide { Err("a number of more than 64 bits") } else { Ok(()) }
+        if is_wide { Err("a float of more than 64 bits") } else { Ok(()) }
     }
 
     fn emit(&mut self, step: Step) {
@@ -187,6 +187,9 @@ impl Decoder<'_, '_> {
 
 /// The width of a number or of a vector's lanes, if arithmetic on it is implemented.
 fn lane_width(ty: Type) -> Decoded<Width> {
+    if ty.is_wide() {
+        return Err("arithmetic on an integer of more than 64 bits that is not split");
+    }
     let scalar = ty.lane().filter(|&scalar| super::arithmetic::is_computable(scalar));
     Ok(scalar.ok_or("arithmetic on floating-point types other than `float` and `double`")?.bits() as u8)
 }

@@ -4,7 +4,7 @@ use sidle_ir::{CastOp, IntPredicate, Scalar, Type};
 
 use super::{Decoded, Decoder, lane_width};
 use crate::interpreter::Word;
-use crate::interpreter::code::{Span, Step};
+use crate::interpreter::code::{Lane, Span, Step};
 
 impl Decoder<'_, '_> {
     /// Both sides have the type of the second operand, in an `icmp` and in a `cmpxchg`.
@@ -23,6 +23,14 @@ impl Decoder<'_, '_> {
         let (from_type, to_type) = (self.operand_type(0), self.function[self.current].ty);
         match (op, from_type.lane(), to_type.lane()) {
             (CastOp::Bitcast | CastOp::AddrSpaceCast, Some(Scalar::Pointer { .. }), _) => self.copy(result.first, from),
+            _ if self.types.keeps_limbs(op, from_type, to_type) => {
+                let limbs = self.types.leaves(to_type);
+                self.each_lane(result, |limb, to| {
+                    let (widths, from) = ([64, limbs[limb as usize].scalar.bits() as u8], from.lane(limb));
+                    Step::Cast(CastOp::Trunc, widths, Lane { to, left: from, right: from })
+                });
+            }
+            _ if from_type.is_wide() || to_type.is_wide() => return Err("a cast of a wide integer that is not split"),
             (CastOp::IntToPtr, _, Some(scalar)) => {
                 self.lanewise(result, [from; 2], |lane| Step::ToPointer(scalar, lane))
             }

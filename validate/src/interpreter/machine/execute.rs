@@ -86,14 +86,15 @@ impl Machine<'_> {
             Step::CompareFloats(predicate, width, lane) => self.compute(lane, |left, right| {
                 Some(arithmetic::compare_floats(predicate, width.into(), left, right).into())
             }),
-            Step::Math(intrinsic, [from, into], lane) => {
-                use Intrinsic::{Cos, Exp, Log, Pow, Sin, Sqrt};
-                let choices = self.program.choices;
-                self.compute(lane, |left, right| {
-                    let bits = arithmetic::intrinsic(intrinsic, from.into(), into.into(), left, right)?;
-                    let makes_nans = matches!(intrinsic, Sqrt | Sin | Cos | Exp | Log | Pow);
-                    Some(if makes_nans { choices.float(bits, into.into()) } else { bits })
-                });
+            Step::Math(intrinsic, [from, into], Lane { to, left, right }, third) => {
+                use Intrinsic::{Ceil, Fabs, Floor, MaxNum, MinNum};
+                let words = [left, right, third].map(|operand| self.get(operand));
+                let keeps_nans = matches!(intrinsic, Fabs | Floor | Ceil | MinNum | MaxNum);
+                let makes_nans = matches!(intrinsic, sidle_ir::float_intrinsic!()) && !keeps_nans;
+                let bits = arithmetic::intrinsic(intrinsic, from.into(), into.into(), words.map(Word::bits));
+                let bits =
+                    bits.map(|bits| if makes_nans { self.program.choices.float(bits, into.into()) } else { bits });
+                self.set(to, Word::computed(Word::computed(words[0], words[1], bits), words[2], bits));
             }
             Step::ComparePointers(predicate, lane) => self.compare_pointers(predicate, lane)?,
             Step::Cast(op, [from, into], Lane { to, left, .. }) => {
@@ -131,6 +132,10 @@ impl Machine<'_> {
             Step::Alloca { to, count, element } => {
                 let pointer = self.alloca(self.defined(count)?.bits, element)?;
                 self.set(to, pointer);
+            }
+            Step::SaveStack(to) => self.set(to, Word::plain(self.allocas.len() as u64)),
+            Step::RestoreStack(saved) => {
+                self.release_allocas(self.defined(saved)?.bits.max(self.frame.outer_allocas.into()) as usize);
             }
             Step::CopyArgument { parameter, ty } => self.copy_argument(parameter, ty, host)?,
             Step::Load(to, place) => self.load(to, place, host)?,

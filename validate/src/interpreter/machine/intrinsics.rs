@@ -50,8 +50,9 @@ impl Machine<'_> {
             // No object is young here, so a barrier ends at its first test.
             ContextWord => Word::plain(u64::MAX),
             Poll | Remember => Word::ZERO,
-            Sqrt | Fabs | Floor | Ceil | Sin | Cos | Exp | Log | Pow | MinNum | MaxNum | FpToSiSat | SMin | SMax
-            | UMin | UMax | Abs => unreachable!("@{} is decoded as arithmetic", intrinsic.name()),
+            sidle_ir::float_intrinsic!() | sidle_ir::integer_intrinsic!() => {
+                unreachable!("@{} is decoded as arithmetic", intrinsic.name())
+            }
         };
         self.finish_at_once(site, Some(result));
         Ok(())

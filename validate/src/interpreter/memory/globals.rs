@@ -54,7 +54,7 @@ fn initialised(types: &Types, choices: Choices, global: &Global, size_limit: u64
         Some(Constant::Zero) => {}
         Some(Constant::Bytes(bytes)) => object.fill_with(bytes),
         Some(constant) => for_each_word(types, choices, global.ty, constant, 0, &mut |scalar, offset, word| {
-            if scalar.bits() % 8 == 0 || !word.is_defined() {
+            if scalar.bits() % 8 == 0 && offset % 8 == 0 || !word.is_defined() {
                 return object.write(offset / 8, scalar.bits().div_ceil(8), word);
             }
             // A lane may share a byte with its neighbours.
