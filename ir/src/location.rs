@@ -14,17 +14,17 @@ entity_impl!(Scope, "scope");
 pub struct ScopeData {
     pub function: String,
     pub file: String,
-    /// Its lines are those of the IR's own text. Only inlined code has such a location, and it is not printed.
-    pub is_in_text: bool,
+    /// Its lines are those of the IR's own text, or those that `!dbg` gives. So no `!sidle.at` is printed for it.
+    pub is_implied: bool,
 }
 
 impl ScopeData {
     pub fn new(function: String, file: String) -> ScopeData {
-        ScopeData { function, file, is_in_text: false }
+        ScopeData { function, file, is_implied: false }
     }
 
-    pub fn in_text(function: String, file: String) -> ScopeData {
-        ScopeData { is_in_text: true, ..ScopeData::new(function, file) }
+    pub fn implied(function: String, file: String) -> ScopeData {
+        ScopeData { is_implied: true, ..ScopeData::new(function, file) }
     }
 }
 

@@ -34,11 +34,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The innermost frame of a location that is in a source program. The others would name lines of the old text.
+    /// The innermost frame of a location that `!sidle.at` states. The others follow from `!dbg`, or would name lines of the
+    /// old text.
     fn in_source(&self, location: Option<Location>) -> Option<Location> {
         let locations = &self.names().function.locations;
         std::iter::successors(location, |&frame| locations[frame].inlined_at)
-            .find(|&frame| !self.context.scopes[locations[frame].scope].is_in_text)
+            .find(|&frame| !self.context.scopes[locations[frame].scope].is_implied)
     }
 
     /// Numbers the calls that `location` was inlined into, outermost first.

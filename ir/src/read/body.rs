@@ -11,8 +11,8 @@ use super::tokens::fail;
 use super::{MAX_SCALARS, Parsed, Reader};
 use crate::vocabulary::Kind;
 use crate::{
-    Attachment, Block, BlockData, CarriedAttribute, CarriedNote, Function, Location, LocationData, Op, Scope, Symbol,
-    Type, Value, ValueData,
+    Attachment, Block, BlockData, CarriedAttribute, CarriedNote, Function, Location, LocationData, Op, Symbol, Type,
+    Value, ValueData,
 };
 
 /// The most values to make room for before a body is read.
@@ -36,8 +36,6 @@ pub struct Body<'a> {
     pub has_tail_calls: bool,
     /// Each `gc.result` that says how its value is passed.
     pub result_attributes: Vec<(Value, Vec<CarriedAttribute>)>,
-    /// Places the instructions that have only a `!dbg`.
-    pub text_scope: Option<Scope>,
     /// What the instruction being read carries.
     pub attachments: Vec<Attachment>,
     pub sync_scope: Option<&'a str>,

@@ -128,7 +128,7 @@ struct Reader<'a> {
     attribute_groups: FxHashMap<u32, Vec<Lexer<'a>>>,
     metadata_nodes: FxHashMap<u32, nodes::Numbered<'a>>,
     named_metadata: Vec<Lexer<'a>>,
-    nodes: nodes::Nodes,
+    nodes: nodes::Nodes<'a>,
     scopes: FxHashMap<u32, Scope>,
     type_depths: SecondaryMap<Aggregate, u32>,
     in_type_definition: bool,

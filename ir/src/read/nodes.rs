@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use super::debug::DebugFrames;
 use super::lexer::{Lexer, Spelling, Token};
 use super::{Parsed, Reader};
 use crate::metadata::{Hole, NodeData};
@@ -16,18 +17,22 @@ pub struct Numbered<'a> {
 
 /// What debug locations need to know of a node.
 #[derive(Clone, Copy, Default)]
-pub struct Fields {
+pub struct Fields<'a> {
     pub is_location: bool,
     pub is_subprogram: bool,
     pub line: u32,
     pub column: u32,
     pub scope: Option<Node>,
     pub inlined_at: Option<Node>,
+    pub file: Option<Node>,
+    /// Of a function or a file, as it is spelt.
+    pub name: Option<&'a str>,
 }
 
 #[derive(Default)]
-pub struct Nodes {
-    pub fields: SecondaryMap<Node, Fields>,
+pub struct Nodes<'a> {
+    pub fields: SecondaryMap<Node, Fields<'a>>,
+    pub frames: DebugFrames,
     /// The numbers of the nodes that have been named and not yet read. They may form long chains and cycles.
     unread: Vec<(u32, Node)>,
     /// The text and holes of the nodes being read, innermost last.
@@ -146,7 +151,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `name: value`, or an operation of a `!DIExpression`.
-    fn field(&mut self, fields: &mut Fields) -> Parsed {
+    fn field(&mut self, fields: &mut Fields<'a>) -> Parsed {
         let mut name = "";
         if let Token::Label(Spelling::Plain(label)) = self.token() {
             name = label;
@@ -155,7 +160,12 @@ impl<'a> Reader<'a> {
         }
         match self.token() {
             Token::Sign(b'{') if name == "operands" => return self.tuple_items(),
-            Token::String(_) => return self.copy_string(),
+            Token::String(text) => {
+                if matches!(name, "name" | "filename") || name == "linkageName" && fields.name.is_none() {
+                    fields.name = Some(text);
+                }
+                return self.copy_string();
+            }
             Token::Number(number) if name == "line" => fields.line = number.parse().unwrap_or(0),
             Token::Number(number) if name == "column" => fields.column = number.parse().unwrap_or(0),
             Token::Number(_) => {}
@@ -163,6 +173,7 @@ impl<'a> Reader<'a> {
             _ => {
                 match (name, self.item()?) {
                     ("scope", node) => fields.scope = node,
+                    ("file", node) => fields.file = node,
                     ("inlinedAt", node) => fields.inlined_at = node,
                     _ => {}
                 }

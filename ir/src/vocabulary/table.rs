@@ -165,7 +165,7 @@ vocabulary! {
     Attachment "Metadata on instructions",
     otherwise "Dropped, as LLVM tells a pass to drop a kind that it does not know; but an unknown `sidle.*` is refused" {
         Understood "See [Metadata](#metadata)": "sidle.at" "sidle.class" "sidle.immutable" "invariant.load";
-        Carried "Inlining extends it, and a call that has none gets line 0": "dbg";
+        Understood "It gives backtraces their lines. Inlining extends it, and a call that has none gets line 0": "dbg";
         Carried "While the instruction is not replaced": "make.implicit" "nontemporal" "nosanitize" "pcsections" "srcloc"
             "coro.outside.frame" "llvm.preserve.access.index";
         Dropped "Promises and hints, which a pass could make untrue": "tbaa" "tbaa.struct" "alias.scope" "noalias"

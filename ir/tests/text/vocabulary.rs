@@ -11,8 +11,24 @@ use sidle_ir::{Intrinsic, unrunnable};
 use crate::accepted_files;
 
 /// The strings in the reader that look like words of the language, and are not.
-const NOT_WORDS: &[&str] =
-    &["llvm.", "sidle.", "u0x", "s0x", "i32", "more", "parameter", "line", "column", "scope", "inlinedAt", "operands"];
+const NOT_WORDS: &[&str] = &[
+    "llvm.",
+    "sidle.",
+    "u0x",
+    "s0x",
+    "i32",
+    "more",
+    "parameter",
+    "line",
+    "column",
+    "scope",
+    "inlinedAt",
+    "operands",
+    "name",
+    "linkageName",
+    "file",
+    "filename",
+];
 
 fn terms() -> impl Iterator<Item = (Kind, &'static Row, &'static str)> {
     let rows = SECTIONS.iter().flat_map(|section| section.rows.iter().map(|row| (section.kind, row)));

@@ -14,7 +14,7 @@ impl TextScopes {
         for function in &module.functions {
             let symbol = &context.symbols[function.symbol];
             if symbol.position != TextPosition::default() {
-                let scope = ScopeData::in_text(symbol.name.clone(), context.file_of(symbol.position).to_owned());
+                let scope = ScopeData::implied(symbol.name.clone(), context.file_of(symbol.position).to_owned());
                 scopes[function.symbol] = context.scopes.push(scope).into();
             }
         }
