@@ -68,7 +68,7 @@ pub struct Order {
 impl Order {
     pub fn new(context: &Context, function: &Function, cfg: &Cfg, dominators: &Dominators) -> Order {
         let mut order = Order::default();
-        order.place_blocks(cfg, &Loops::new(cfg, dominators));
+        order.place_blocks(function, cfg, &Loops::new(cfg, dominators));
         let mut cold = cold_blocks(context, function, cfg);
         if function.personality.is_some() {
             cold.extend(handlers(function, cfg).iter());
@@ -85,7 +85,7 @@ impl Order {
     }
 
     /// Reverse postorder, but with all of a loop straight after its header.
-    fn place_blocks(&mut self, cfg: &Cfg, loops: &Loops) {
+    fn place_blocks(&mut self, function: &Function, cfg: &Cfg, loops: &Loops) {
         let mut outside = Blocks::new();
         let mut members: SecondaryMap<Loop, Blocks> = SecondaryMap::new();
         for &block in cfg.reverse_postorder().iter().rev() {
@@ -93,6 +93,12 @@ impl Order {
                 Some(around) => members[around].push(block),
                 None => outside.push(block),
             }
+        }
+        // A tail call is most often a loop's back edge, so the way to it falls through, and plain returns come last.
+        let ends_in_tail_call =
+            |block: Block| function[block].instructions.iter().rev().take(2).any(|&it| function[it].is_tail_call());
+        if outside.iter().any(|&block| ends_in_tail_call(block)) {
+            outside.sort_by_key(|&block| !function.successors(block).is_empty() || ends_in_tail_call(block));
         }
         let mut open: Vec<(Option<usize>, Blocks)> = vec![(None, outside)];
         while let Some((around, remaining)) = open.last_mut() {

@@ -1,13 +1,14 @@
 //! Places polls. A poll is one compare that both lets the collector stop the thread and checks the stack (Feeley,
 //! "Polling Efficiently on Stock Hardware", 1993).
 //!
-//! `cycles` puts one on each cycle that passes no other limit check, and `stack` puts one above each call that may
-//! recurse. An allocation is a limit check too, but does not check the stack.
+//! `cycles` puts one on each cycle that passes no other limit check, `tail_calls` does the same for cycles of
+//! functions, and `stack` puts one above each other call that may recurse. An allocation is a limit check too, but does not check the stack.
 
 mod cycles;
 mod duration;
 mod foreign;
 mod stack;
+mod tail_calls;
 mod trip_count;
 
 use cranelift_entity::EntitySet;
@@ -18,6 +19,7 @@ use sidle_ir::{Block, Context, Function, Intrinsic, Module, Op, Symbol, Type, Va
 pub use foreign::reopen_where_needed;
 
 use super::callees::{Callees, is_collected};
+use tail_calls::{TailCycles, poll_unchecked_tail_calls};
 
 pub fn place_polls(module: &mut Module) {
     let callees = Callees::new(module);
@@ -28,6 +30,8 @@ pub fn place_polls(module: &mut Module) {
             let graph = Graph::new(function, &callees, &summaries);
             cycles::poll_unchecked_cycles(function, &graph);
             stack::poll_above_calls(function, &graph);
+            let caller = function.symbol;
+            poll_unchecked_tail_calls(function, |call| summaries.tail_cycles.needs_check(&callees, caller, call));
         }
     });
 }
@@ -44,16 +48,19 @@ struct Summaries {
     checking_before_throws: EntitySet<Symbol>,
     /// Those that return after a few instructions.
     quick: EntitySet<Symbol>,
+    tail_cycles: TailCycles,
 }
 
 impl Summaries {
     fn new(module: &Module, callees: &Callees) -> Summaries {
         let (mut always_checking, mut checking_before_throws) = (EntitySet::new(), EntitySet::new());
         let has_invokes = module.functions.iter().any(|function| function.personality.is_some());
+        let tail_cycles = TailCycles::new(module, callees);
         for function in &module.functions {
-            // A poll will stand above each call that may recurse.
             let will_poll = gets_polls(&module.context, callees, function);
-            let checks = |data: &ValueData| is_limit_check(data) || (will_poll && callees.may_recurse(data));
+            let checks = |data: &ValueData| {
+                is_limit_check(data) || will_poll && tail_cycles.needs_check(callees, function.symbol, data)
+            };
             if !reaches_before(function, |value| matches!(function[value].op, Op::Return | Op::Resume), checks) {
                 always_checking.insert(function.symbol);
                 let may_throw = |value| !checks(&function[value]) && module.context.may_unwind(function, value);
@@ -62,7 +69,7 @@ impl Summaries {
                 }
             }
         }
-        Summaries { always_checking, checking_before_throws, quick: duration::quick_functions(module) }
+        Summaries { always_checking, checking_before_throws, quick: duration::quick_functions(module), tail_cycles }
     }
 }
 
@@ -85,7 +92,8 @@ impl<'a> Graph<'a> {
 
     /// The first instruction of a block that needs a poll above it.
     fn first_call(&self, function: &Function, block: Block) -> Option<Value> {
-        function[block].instructions.iter().copied().find(|&value| self.callees.may_recurse(&function[value]))
+        let takes_stack = |data: &ValueData| self.callees.may_recurse(data) && !data.is_tail_call();
+        function[block].instructions.iter().copied().find(|&value| takes_stack(&function[value]))
     }
 }
 
