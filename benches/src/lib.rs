@@ -1,6 +1,7 @@
 //! What the comparisons and the criterion benchmarks share.
 
 pub mod measure;
+pub mod peers;
 pub mod workloads;
 
 use std::path::{Path, PathBuf};

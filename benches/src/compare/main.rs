@@ -1,6 +1,5 @@
 //! Times Sidle beside HotSpot, OCaml and Go on the workloads.
 
-mod peers;
 mod plot;
 mod table;
 
@@ -12,10 +11,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::Value;
 use sidle_benches::measure::{Figure, measure, median};
+use sidle_benches::peers::Installed;
 use sidle_benches::workloads::{self, Workload};
 use tempfile::TempDir;
 
-use peers::Installed;
 use table::{Row, Table};
 
 /// Times Sidle beside whichever of HotSpot, OCaml and Go are installed, and prints a Markdown table.

@@ -86,7 +86,8 @@ impl Installed {
         Ok(commands)
     }
 
-    fn command(&self, line: &str, folder: &Path) -> Command {
+    /// A line of words with single spaces between them, which finds the peers' tools.
+    pub fn command(&self, line: &str, folder: &Path) -> Command {
         let words: Vec<&str> = line.split(' ').collect();
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).current_dir(folder);

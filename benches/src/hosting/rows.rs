@@ -1,0 +1,49 @@
+//! What is compared. Each program of `benches/hosting/` does as many operations as its last argument says, and prints how
+//! many it did.
+
+/// The commands are words with single spaces between them, run in a copy of that folder. `sidle` is the build under test.
+pub struct Program {
+    pub name: &'static str,
+    pub build: &'static [&'static str],
+    pub run: &'static str,
+    /// How many operations take a second or so.
+    pub count: u64,
+}
+
+pub struct Row {
+    pub ours: Program,
+    pub other: Program,
+    /// The most that the ratio of their times should be.
+    pub goal: f64,
+}
+
+pub const ROWS: &[Row] = &[
+    Row {
+        ours: Program { name: "Mutual tail calls", run: "sidle run --link main.ll tail_calls.ll", ..QUICK },
+        other: Program { name: "A plain loop", run: "sidle run --link main.ll loop.ll", ..QUICK },
+        goal: 1.5,
+    },
+    Row {
+        ours: Program { name: "An `invoke` that does not throw", run: "sidle run --link main.ll invoke.ll", ..QUICK },
+        other: Program { name: "A `call`", run: "sidle run --link main.ll call.ll", ..QUICK },
+        goal: 1.02,
+    },
+    Row {
+        ours: Program {
+            name: "A throw through ten frames",
+            build: &[],
+            run: "sidle run --link main.ll throw.ll",
+            count: 10_000_000,
+        },
+        other: Program {
+            name: "HotSpot's",
+            build: &["javac Throw.java"],
+            run: "java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Throw::descend -cp . Throw",
+            count: 1_000_000,
+        },
+        goal: 1.0,
+    },
+];
+
+/// For an operation of a nanosecond or two, in a program that needs no build.
+const QUICK: Program = Program { name: "", build: &[], run: "", count: 600_000_000 };
