@@ -141,7 +141,11 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     sidle_passes::expand_library_calls(module);
     let has_pads = module.functions.iter().any(|function| function.personality.is_some());
     if has_pads && !knows_exceptions && !sidle_jit::check(module, host).is_empty() {
-        sidle_passes::trap_in_pads(module);
+        let mut without_handlers = module.clone();
+        sidle_passes::trap_in_pads(&mut without_handlers);
+        if sidle_jit::check(&without_handlers, host).is_empty() {
+            *module = without_handlers;
+        }
     }
     broken
 }

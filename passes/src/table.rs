@@ -35,6 +35,7 @@ pub static PASSES: &[Pass] = &[
     row("inline-recursion", &[], Run::Module(optimise::inline_recursion)),
     row("remove-unused", &["globaldce"], Run::Module(optimise::remove_unused_functions)),
     row("tail-recursion", &["tailcallelim"], Run::Function(optimise::loop_tail_calls)),
+    row("catch-throws", &[], Run::Function(optimise::catch_throws)),
     row("simplify", &["instcombine", "instsimplify"], Run::Function(optimise::simplify)),
     row("simplify-cfg", &["simplifycfg"], Run::Function(optimise::simplify_cfg)),
     row("form-selects", &[], Run::Function(optimise::form_selects)),
@@ -59,10 +60,11 @@ pub static PASSES: &[Pass] = &[
     row("barriers", &[], Run::Module(|module| barriers::expand_barriers(module, sidle_abi::BarrierSpec::Generational))),
 ];
 
-/// `-O2`. Checks are pruned before rotation, while a loop's test still dominates its body.
+/// `-O2`. Throws that are caught in place go first, since the inliner takes the way to a throw for cold. Checks are
+/// pruned before rotation, while a loop's test still dominates its body.
 #[rustfmt::skip]
 pub(crate) const OPTIMISER: &[&str] = &[
-    "flag-huge", "inline",
+    "flag-huge", "catch-throws", "inline",
     "early-cse", "gvn-hoist", "newgvn", "dse",
     "prune-checks", "simplify", "simplify-cfg", "form-selects", "dce",
     "loop-rotate", "licm", "loop-peel", "loop-cursors", "loop-unroll",
@@ -72,7 +74,7 @@ pub(crate) const OPTIMISER: &[&str] = &[
 pub(crate) const LOWERING: &[&str] = &["split-copies", "shelve", "reopen-statepoints", "place-safepoints", "rs4gc"];
 
 /// What `inline` runs on a function after each round of inlining into it. Then comes `scalar-replace`.
-const CLEAN_UP: &[&str] = &["tail-recursion", "simplify", "early-cse", "dce", "simplify-cfg"];
+const CLEAN_UP: &[&str] = &["tail-recursion", "simplify", "catch-throws", "early-cse", "dce", "simplify-cfg"];
 /// What it runs after that, if an object was replaced.
 const AFTER_REPLACEMENT: &[&str] = &["simplify", "dce", "simplify-cfg"];
 

@@ -86,9 +86,10 @@ pub fn describe(
 
 /// The base of each derived pointer at each statepoint.
 fn bases(function: &Function) -> FxHashMap<(Value, Value), Value> {
+    let cfg = Cfg::new(function);
     let pair = |relocate: Value| {
-        let (base, derived) = function.relocated_pair(relocate)?;
-        (base != derived).then_some(((function[relocate].operands[0], derived), base))
+        let (base, derived) = function.relocated_pair_in(&cfg, relocate)?;
+        (base != derived).then_some(((function.statepoint_of(&cfg, function[relocate].operands[0]), derived), base))
     };
     function.instructions().filter_map(pair).collect()
 }

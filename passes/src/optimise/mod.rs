@@ -19,6 +19,7 @@ mod ranges;
 mod simplify;
 mod simplify_cfg;
 mod tail_recursion;
+mod throws;
 
 use sidle_ir::Module;
 
@@ -37,6 +38,7 @@ pub(crate) use ranges::prune_checks;
 pub(crate) use simplify::simplify;
 pub(crate) use simplify_cfg::simplify_cfg;
 pub(crate) use tail_recursion::loop_tail_calls;
+pub(crate) use throws::catch_throws;
 
 /// Past this many instructions a function fits no cache, and each of the schedule's many sweeps costs it two or three
 /// times as much for each instruction. Such code is generated and mostly runs once, so it gets only the passes on

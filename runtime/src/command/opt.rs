@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use sidle_abi::builtins::PERSONALITY;
 use sidle_driver::input::MAX_IR_ERRORS;
 use sidle_driver::pipeline::CompileError;
 use sidle_ir::{Diagnostic, Module, text};
-use sidle_passes::{PASSES, Pass, find_pass, run_passes, run_passes_checked, statepoints};
+use sidle_passes::{PASSES, Pass, expand_exceptions, find_pass, run_passes, run_passes_checked, statepoints};
 
 use super::failure::tell;
 use super::output::print_listing;
@@ -48,6 +49,10 @@ impl Opt {
         let mut run = |passes: &[&Pass]| {
             for passes in passes.chunk_by(|_, next| next.name != REWRITE) {
                 if passes[0].name == REWRITE {
+                    // With Sidle's own exceptions, `resume` is a throw, and needs no pad's value.
+                    if module.context.lookup(PERSONALITY).is_some() {
+                        refuse(expand_exceptions(module), source)?;
+                    }
                     refuse(statepoints::check_rewritable(module), source)?;
                 }
                 let refused = match self.verify_each {

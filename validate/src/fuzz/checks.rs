@@ -94,13 +94,10 @@ pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) ->
 fn runnable(program: Program) -> Result<Module, String> {
     match program {
         Program::Built(mut module) => {
-            match sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime)).first() {
-                Some(refusal) => Err(refusal.message.clone()),
-                None => {
-                    sidle_passes::expand_library_calls(&mut module);
-                    Ok(*module)
-                }
-            }
+            let mut refused = sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime));
+            refused.extend(sidle_passes::expand_exceptions(&mut module));
+            sidle_passes::expand_library_calls(&mut module);
+            refused.first().map_or(Ok(*module), |refusal| Err(refusal.message.clone()))
         }
         Program::Text(input) => input.program().map_err(|errors| {
             let line = 1 + input.text[..errors[0].span.start].matches('\n').count();

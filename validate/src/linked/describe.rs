@@ -1,6 +1,7 @@
 //! Puts the interpreter's faults into words.
 
 use sidle_abi::source_map::SourceFrame;
+use sidle_ir::analysis::Cfg;
 use sidle_ir::text::FunctionText;
 use sidle_ir::{Callee, Context, Function, LocationData, Op, TextPosition, Value};
 
@@ -58,7 +59,7 @@ fn summary(context: &Context, function: &Function, text: &FunctionText, value: V
     match data.op {
         Op::Call(_) if data.is_statepoint() => format!("{name} = the statepoint of {}", callee(value)),
         Op::StatepointResult => format!("{name} = the result of {}", callee(data.operands[0])),
-        _ if let Some((base, derived)) = function.relocated_pair(value) => {
+        _ if let Some((base, derived)) = function.relocated_pair_in(&Cfg::new(function), value) => {
             let [base, derived] = [base, derived].map(|pointer| text.value(pointer));
             format!("{name} = the relocate of {derived}, with the base {base}")
         }

@@ -15,6 +15,8 @@ use crate::interpreter::{Host, HostCall, Machine, ObjectId, ObjectKind, Results,
 /// A run that has looked at this many words of memory ends at its next call that need not return.
 const MAX_WORDS_INSPECTED: usize = 1 << 17;
 
+const CALLS_PER_THROW: u8 = 3;
+
 /// The intrinsics that become other calls, and those calls. Their stand-ins would never agree.
 const REPLACED_BY_THE_REWRITE: [&str; 4] =
     ["llvm.experimental.deoptimize", "llvm.memcpy.element.", "llvm.memmove.element.", "__llvm_"];
@@ -27,6 +29,8 @@ pub struct Surroundings<'a> {
     pub globals: Vec<Symbol>,
     /// Such memory may be among the made-up objects, so no call overwrites those.
     pub has_immutable_memory: bool,
+    /// A call under an invoke may throw.
+    pub has_throws: bool,
 }
 
 pub struct StandIns<'a, 'w> {
@@ -42,6 +46,7 @@ pub struct StandIns<'a, 'w> {
     words_inspected: usize,
     /// The call with this number does not return.
     last_call: Option<usize>,
+    thrown: Option<Word>,
     pub record: Record,
 }
 
@@ -76,6 +81,7 @@ impl<'a, 'w> StandIns<'a, 'w> {
             unaliased: SHARED_OF_A_KIND,
             words_inspected: 0,
             last_call,
+            thrown: None,
             record: Record::default(),
         }
     }
@@ -196,6 +202,18 @@ impl<'a, 'w> StandIns<'a, 'w> {
         Ok(())
     }
 
+    /// What the call that was just recorded throws, if anything. No pass changes whether there is a handler for it.
+    fn decide_to_throw(&self, machine: &Machine, call: &HostCall, name: &str) -> Option<Word> {
+        let never_unwinds = |attributes: &Attributes| attributes.no_unwind;
+        let could = self.surroundings.has_throws
+            && !["llvm.", "sidle_"].iter().any(|prefix| name.starts_with(prefix))
+            && !self.has(call, never_unwinds)
+            && call.callee.is_none_or(|callee| !self.context.function_has(callee, never_unwinds));
+        let mut random = self.world.random(("throw", self.record.events.len()));
+        (could && random.u8(..CALLS_PER_THROW) == 0 && machine.has_handler())
+            .then(|| self.world.scalar(Scalar::REF, &mut random))
+    }
+
     /// All that the result of a call that cannot write may depend on.
     fn inputs(&mut self, machine: &mut Machine, call: &HostCall, only: Option<&[ObjectId]>) -> impl Hash + use<> {
         // Such a call may be removed, so it must expose nothing.
@@ -243,9 +261,14 @@ impl Host for StandIns<'_, '_> {
             self.make_up_value(call.result, false, inputs)
         } else {
             self.event(machine, call, only.as_deref())?;
+            self.thrown = self.decide_to_throw(machine, call, name);
             let is_unaliased = self.has(call, |attributes| attributes.no_alias_result);
             self.make_up_value(call.result, is_unaliased, self.record.events.len())
         }
+    }
+
+    fn take_thrown(&mut self) -> Option<Word> {
+        self.thrown.take()
     }
 
     fn make_up(&mut self, object: ObjectId, cell: usize, scalar: Scalar) -> Result<Word, Stop> {

@@ -1,6 +1,7 @@
 //! Runs one function on made-up arguments in several modes, and compares what can be seen of each run.
 
-use sidle_ir::{Context, Function, Intrinsic, Module, Op, Symbol, Value};
+use sidle_abi::builtins::PERSONALITY;
+use sidle_ir::{Call, Callee, Context, Function, Intrinsic, Module, Op, Symbol, Value};
 
 use super::observation::{Seen, difference};
 use super::stand_ins::{Record, StandIns, Surroundings};
@@ -53,8 +54,12 @@ impl<'a> Trials<'a> {
         };
         let is_mutable = |symbol| module.context.global(symbol).is_some_and(|global| !global.constant);
         let globals = module.context.symbols.keys().filter(|&symbol| is_mutable(symbol) && is_kept(symbol)).collect();
-        let surroundings =
-            Surroundings { original: &module.context, globals, has_immutable_memory: has_immutable_loads(module) };
+        let surroundings = Surroundings {
+            original: &module.context,
+            globals,
+            has_immutable_memory: has_immutable_loads(module),
+            has_throws: allows_throws(module),
+        };
         Trials { modes, surroundings }
     }
 
@@ -217,6 +222,24 @@ fn make_up_arguments(host: &mut StandIns, context: &Context, function: Symbol) -
 fn tested_integers(function: &Function) -> Vec<i64> {
     let tests = function.values.values().filter(|data| matches!(data.op, Op::IntCompare(_) | Op::Switch));
     tests.flat_map(|data| &data.operands).filter_map(|&operand| function.as_int(operand)).collect()
+}
+
+/// Whether the pads are Sidle's, and a stand-in's throw could break no promise that some function of the module makes.
+fn allows_throws(module: &Module) -> bool {
+    let context = &module.context;
+    let promises = |function: &Function, value: Value| {
+        let hides_callee = |call: &Call| {
+            call.attributes.no_unwind && function[value].direct_callee().is_none_or(|it| !never_unwinds(context, it))
+        };
+        function[value].call().is_some_and(|call| !matches!(call.callee, Callee::Intrinsic(_)) && hides_callee(call))
+            || never_unwinds(context, function.symbol) && context.may_unwind(function, value)
+    };
+    context.lookup(PERSONALITY).is_some()
+        && !module.functions.iter().any(|function| function.instructions().any(|value| promises(function, value)))
+}
+
+fn never_unwinds(context: &Context, function: Symbol) -> bool {
+    context.function_has(function, |has| has.no_unwind)
 }
 
 fn has_immutable_loads(module: &Module) -> bool {

@@ -92,7 +92,7 @@ impl Summary {
         Some(Summary {
             passes_vectors: instructions().any(|data| is_real_call(data) && passes_vector(data)),
             frame_bytes: frame_bytes(context, function),
-            handlers: Handlers::of(function),
+            handlers: Handlers::of(context, function),
             size: Size::of(function, &cold_blocks(context, function, &cfg)),
             calls_closures: instructions().any(is_indirect_call),
             has_no_safepoint: !cfg.has_cycle() && !instructions().any(may_stop),
@@ -141,7 +141,7 @@ impl<'a> Chooser<'a> {
         let (size, is_recursive) = (Size::of(function, &cold), calls_itself(function));
         let caller =
             Caller { is_recursive, runs_once, should_stay_small: mentions > 0 && !is_recursive && size.hot <= SMALL };
-        let (size, frame_growth, handlers) = (size.total, 0, Handlers::of(function));
+        let (size, frame_growth, handlers) = (size.total, 0, Handlers::of(context, function));
         Chooser { context, function, cfg, loops, cold, caller, size, frame_growth, handlers }
     }
 
@@ -173,11 +173,8 @@ impl<'a> Chooser<'a> {
             return false;
         };
         let collects_alike = outer.strategy == inner.strategy && outer.attributes.gc_leaf == inner.attributes.gc_leaf;
-        // Under an `invoke`, the callee's pads would have to catch what the caller's does as well.
-        let unwinds_alike =
-            |own: Handlers| !self.function[call].is_terminator() && self.handlers.is_none_or(|other| other == own);
         (summary.has_no_safepoint || collects_alike)
-            && summary.handlers.is_none_or(unwinds_alike)
+            && summary.handlers.is_none_or(|own| own.fit_into(self.handlers, &self.function[call]))
             && are_compatible(&outer.attributes, &inner.attributes, summary.passes_vectors)
     }
 

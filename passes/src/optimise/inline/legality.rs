@@ -1,6 +1,6 @@
 //! Which bodies may be copied, and which calls may go.
 
-use sidle_ir::{Context, Function, Linkage, Op, Symbol, Type, Value};
+use sidle_ir::{Context, Function, Linkage, Op, Symbol, Type, Value, ValueData};
 
 use crate::optimise::effects::{is_left_alone, must_stay_single};
 use crate::optimise::frame::has_special_parameter;
@@ -70,15 +70,23 @@ pub fn allows_inlining(context: &Context, function: &Function, call: Value, call
 pub struct Handlers {
     personality: Option<Symbol>,
     exception: Type,
+    /// They catch everything, so an invoke around them changes nothing for them.
+    are_plain: bool,
 }
 
 impl Handlers {
-    pub fn of(function: &Function) -> Option<Handlers> {
+    pub fn of(context: &Context, function: &Function) -> Option<Handlers> {
         let exception = function.instructions().find_map(|value| match function[value].op {
             Op::LandingPad { .. } => Some(function[value].ty),
             Op::Resume => Some(function[function[value].operands[0]].ty),
             _ => None,
         })?;
-        Some(Handlers { personality: function.personality, exception })
+        Some(Handlers { personality: function.personality, exception, are_plain: context.has_plain_pads(function) })
+    }
+
+    /// Whether a callee's pads keep their meaning among a caller's, at a call or an invoke.
+    pub fn fit_into(self, caller: Option<Handlers>, site: &ValueData) -> bool {
+        let agree = |other: Handlers| (other.personality, other.exception) == (self.personality, self.exception);
+        caller.is_none_or(agree) && (self.are_plain || !site.is_terminator())
     }
 }

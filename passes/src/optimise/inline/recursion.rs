@@ -36,9 +36,12 @@ pub fn inline_into_itself(context: &Context, scopes: &TextScopes, function: &mut
 }
 
 fn own_calls(context: &Context, function: &Function) -> Vec<Value> {
+    let takes_invokes = context.has_plain_pads(function);
     let is_own = |&call: &Value| {
         let data = &function[call];
-        data.direct_callee() == Some(function.symbol) && !data.is_terminator() && !data.is_tail_call()
+        data.direct_callee() == Some(function.symbol)
+            && (takes_invokes || !data.is_terminator())
+            && !data.is_tail_call()
     };
     function
         .instructions()

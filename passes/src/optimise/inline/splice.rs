@@ -7,7 +7,7 @@ use sidle_ir::edit::{drop_dead_edges, hand_over_successors};
 use sidle_ir::{Block, Call, Context, Function, Op, TailCall, Type, Value, ValueData};
 
 use super::locations::{Frames, TextScopes};
-use super::unwinding::unwind_to;
+use super::unwinding::Invoked;
 use crate::optimise::frame::{ByValue, clear_roots};
 
 /// The body to put in place of each call.
@@ -19,7 +19,6 @@ pub fn inline_calls(context: &Context, scopes: &TextScopes, function: &mut Funct
     }
     let (values, blocks, allocas, edges_died) = Default::default();
     let mut splicer = Splicer { context, scopes, values, blocks, allocas, edges_died };
-    // Each invoke's copied blocks, its own block and its landing pad.
     let mut invoked = Vec::new();
     for block in function.layout.clone() {
         if !function[block].instructions.iter().any(|value| callees.contains_key(value)) {
@@ -32,19 +31,18 @@ pub fn inline_calls(context: &Context, scopes: &TextScopes, function: &mut Funct
                 function[current].instructions.push(value);
                 continue;
             };
-            let exits = function[value].blocks.clone();
+            let (exits, first_alloca) = (function[value].blocks.clone(), splicer.allocas.len());
             current = splicer.splice(function, current, value, callee);
             if let [normal, pad] = exits[..] {
                 function.append(current, ValueData::jump(normal).with_origin(&function[value]));
-                invoked.push((callee.layout.iter().map(|&own| splicer.blocks[own].unwrap()).collect(), block, pad));
+                let blocks = callee.layout.iter().map(|&own| splicer.blocks[own].unwrap()).collect();
+                invoked.push(Invoked { site: block, pad, blocks, allocas: splicer.allocas[first_alloca..].to_vec() });
                 splicer.edges_died = true;
             }
         }
         hand_over_successors(function, block, current);
     }
-    for (copies, block, pad) in invoked {
-        unwind_to(context, function, copies, block, pad);
-    }
+    invoked.into_iter().for_each(|invoked| invoked.unwind_to_pad(context, function));
     let entry = function.entry();
     function[entry].instructions.splice(0..0, splicer.allocas);
     if splicer.edges_died {

@@ -31,7 +31,7 @@ pub fn declare(context: &mut Context, plan: &Plan, index: usize) -> Symbol {
 }
 
 impl Body<'_> {
-    fn external(&mut self, name: &str, signature: Signature) -> Symbol {
+    pub(super) fn external(&mut self, name: &str, signature: Signature) -> Symbol {
         let known = self.context.lookup(name);
         known.unwrap_or_else(|| self.context.declare(name, Linkage::External, SymbolKind::Function(signature)))
     }
@@ -47,6 +47,9 @@ impl Body<'_> {
         let later = self.plan.functions.len() - self.index - 1;
         if later == 0 || self.role() == Role::Leaf {
             return self.safepoint();
+        }
+        if self.needs_handler() {
+            return self.with_handler(0, Body::call);
         }
         let callee = self.index + 1 + self.below(later);
         let depth = (self.plan.functions[callee].role == Role::Recursive).then(|| self.within(0..=2));
@@ -81,7 +84,7 @@ impl Body<'_> {
         }
         let result = self.context.signature(symbol).expect("it is a function").result;
         let data = ValueData::new(Op::Call(Box::new(call)), result, &operands);
-        let value = if self.one_in(8) && self.keeps() { self.invoke(data) } else { self.builder.push(data) };
+        let value = self.call_or_invoke(data);
         outline.result.iter().for_each(|kind| self.keep(value, kind));
     }
 
@@ -117,19 +120,5 @@ impl Body<'_> {
         });
         let condition = self.condition();
         self.builder.select(condition, first, second)
-    }
-
-    /// Nothing unwinds, but whatever the landing pad uses must still be relocated for it.
-    fn invoke(&mut self, call: ValueData) -> Value {
-        self.builder.function.personality = Some(self.external("personality", Signature::new(&[], Type::I32)));
-        let (normal, pad) = (self.builder.add_block(), self.builder.add_block());
-        let result = self.builder.push(call.with_blocks(&[normal, pad]));
-        self.builder.switch_to(pad);
-        let exception = self.context.types.structure(&[Type::PTR, Type::I32]);
-        self.push(Op::LandingPad { cleanup: true }, exception, &[]);
-        self.local_where(|_| true).iter().for_each(|local| self.observe_local(local));
-        self.leave();
-        self.builder.switch_to(normal);
-        result
     }
 }

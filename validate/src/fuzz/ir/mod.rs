@@ -7,6 +7,7 @@ mod calls;
 mod control;
 mod copies;
 mod digest;
+mod exceptions;
 mod expanded;
 mod immediates;
 mod kinds;
@@ -60,6 +61,7 @@ struct Body<'a> {
     digest: Variable,
     /// How many loops the current statement is in.
     loop_depth: usize,
+    handler: Option<exceptions::Handler>,
 }
 
 #[derive(Clone)]
@@ -87,7 +89,7 @@ impl<'a> Body<'a> {
         let mut builder = Builder::new(symbol, &context.signature(symbol).expect("it is a function").parameters);
         let (digest, zero) = (builder.declare_variable(Type::I64), builder.int(Type::I64, 0));
         builder.write(digest, zero);
-        Body { choices, context, plan, index, builder, locals: Vec::new(), digest, loop_depth: 0 }
+        Body { choices, context, plan, index, builder, locals: Vec::new(), digest, loop_depth: 0, handler: None }
     }
 
     fn role(&self) -> Role {
@@ -106,6 +108,7 @@ impl<'a> Body<'a> {
         if outline.role == Role::Recursive {
             self.part(|body| body.recurse(parameters[0]));
         }
+        self.part(|body| body.one_in(2).then(|| body.throw_sometimes()));
         for local in self.locals.clone() {
             self.part(|body| body.observe_local(&local));
         }

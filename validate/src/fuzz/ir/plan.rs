@@ -26,6 +26,8 @@ pub struct Plan {
     pub tags: bool,
     /// Whether a link may be a tagged integer.
     pub immediates: bool,
+    /// Whether functions throw and catch.
+    pub exceptions: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +80,18 @@ impl Plan {
             functions.push(Outline { seed: choices.bits(), ..outline });
         }
         let [alias_classes, immutable_fields, tags, immediates] = [2, 3, 3, 3].map(|times| choices.one_in(times));
-        Plan { kinds, statements, functions, is_alone: true, alias_classes, immutable_fields, tags, immediates }
+        let exceptions = choices.one_in(3);
+        Plan {
+            exceptions,
+            kinds,
+            statements,
+            functions,
+            is_alone: true,
+            alias_classes,
+            immutable_fields,
+            tags,
+            immediates,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 33] = {
+pub const STATEMENTS: [(usize, Statement); 35] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -27,6 +27,8 @@ pub const STATEMENTS: [(usize, Statement); 33] = {
         (6, Simple(|body| body.call())),
         (10, Simple(|body| body.safepoint())),
         (1, Simple(|body| body.return_early())),
+        (2, Simple(|body| body.throw_sometimes())),
+        (5, Branching(|body, size| body.attempt(size))),
         (3, Branching(|body, size| body.echo(size))),
         (4, Branching(|body, size| body.diamond(size))),
         (2, Branching(|body, size| body.switch(size))),
