@@ -48,7 +48,7 @@ pub struct Artifact {
     pub code: Vec<u8>,
     /// As [`Segment::relocations`], for the code's jump tables.
     pub code_relocations: Vec<u32>,
-    /// The words of the code that must hold the address of one of the runtime's functions.
+    /// The words of the code that must hold the address of something outside the image.
     pub imports: Vec<(u32, Import)>,
     /// By ascending offset.
     pub functions: Vec<Function>,
@@ -97,6 +97,8 @@ pub struct Segment {
     pub contents: Vec<(u32, Vec<u8>)>,
     /// The words that hold an offset into the image, to which the loader adds the image's address.
     pub relocations: Vec<u32>,
+    /// The words to which the loader adds the address of something of C's, by its name. Each is among the contents.
+    pub imports: Vec<(u32, String)>,
     /// The words that hold a reference and may change, in ascending order.
     pub roots: Vec<u32>,
 }
@@ -106,6 +108,8 @@ pub enum Import {
     Helper(Helper),
     /// A [built-in](crate::builtins), by its name.
     Builtin(String),
+    /// A function or a global of C's, by its name.
+    C(String),
 }
 
 /// The runtime's functions that compiled code calls without IR having named them.
@@ -131,8 +135,13 @@ pub enum Helper {
     FindLanding,
     /// `(unused, index)`: calls a [`HostFunction`], whose arguments and results are in the context.
     CallHost,
-    /// Stands for a declared function that has no definition and is called through its address.
-    UndefinedFunction,
+    /// The slow path of a [crossing](crate::crossing).
+    Cross,
+    /// `(save_area, function, way_in)`, with no context: C calls a compiled function. `way_in` is like
+    /// [`Artifact::enter`], with the save area for a fourth argument; it is null if C has no such result.
+    CallBack,
+    /// An indirect call has reached C, and expects a result that C has no registers for.
+    ResultNotOfC,
     /// `(to, from, bytes, object)`: `memmove` of what may be references. `object` is the destination's if it needs a
     /// write barrier, or else zero.
     MoveWords,

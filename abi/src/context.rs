@@ -6,7 +6,7 @@
 //! ```
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// The largest object, header included, that compiled code allocates inline. Such an object is always young.
 pub const MAX_INLINE_BYTES: usize = 4096;
@@ -16,7 +16,8 @@ pub const MAX_EXTRA_WORDS: usize = 4096;
 
 /// What one thread's compiled code reaches through its context register.
 ///
-/// Another thread may write the two limits at any time. It touches the rest only while this thread is stopped.
+/// Another thread may write the two limits and `crosses_slowly`, and read `is_outside`, at any time.
+/// It touches the rest only while this thread is stopped.
 #[repr(C)]
 pub struct ThreadContext {
     /// The end of the allocation buffer; zero sends every allocation to the slow path.
@@ -57,6 +58,14 @@ pub struct ThreadContext {
     pub layouts: Cell<usize>,
     /// How much of the second stack, which holds the dynamic allocas, is in use.
     pub dynamic_bytes: Cell<usize>,
+    /// Whether the thread has [crossed](crate::crossing) to C or to a host function, and so leaves the heap alone.
+    pub is_outside: AtomicBool,
+    /// Sends every crossing to its slow path.
+    pub crosses_slowly: AtomicBool,
+    /// The runtime's list of the frames that wait for a call back in.
+    pub outer_frames: Cell<usize>,
+    /// The `va_list` that a variadic function is called with.
+    pub variable_arguments: Cell<usize>,
     /// What a slow path saved, by hardware register number. Stack maps may name these.
     pub saved_registers: [Cell<usize>; 16],
     pub saved_floats: [Cell<u64>; 16],

@@ -1,6 +1,6 @@
 //! The machine's registers, the calling convention, and what compiled code needs of its stack.
 //!
-//! No register survives a call. `r15` holds the thread context and `r14` the allocation cursor. `rcx` and `xmm15` are
+//! No register survives a call, unless it is of C. `r15` holds the thread context and `r14` the allocation cursor. `rcx` and `xmm15` are
 //! scratch within one instruction, which also spares the allocator the fixed operand of shifts.
 
 use std::fmt;
@@ -43,7 +43,20 @@ const INT_ARGUMENTS: [Register; 10] =
 const INT_RESULTS: [Register; 6] = [RAX, RDI, RSI, RDX, Register(8), Register(9)];
 const FLOATS_PASSED: u8 = 12;
 
+/// The System V ABI's. Its float arguments are in `xmm0` to `xmm7`.
+pub const C_INT_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, SCRATCH, Register(8), Register(9)];
+pub const C_INT_RESULTS: [Register; 2] = [RAX, RDX];
+pub const C_FLOAT_RESULTS: [Register; 2] = [Register::float(0), Register::float(1)];
+/// Where C's fourth argument waits, since nothing is allocated to the scratch register.
+pub const C_FOURTH_ARGUMENT: Register = Register(10);
+/// What keeps a value through a call of C. `rbx` holds the stack pointer meanwhile.
+pub const C_PRESERVED: [Register; 3] = [FRAME_POINTER, Register(12), Register(13)];
+
 impl Register {
+    pub const fn float(number: u8) -> Register {
+        Register(16 + number)
+    }
+
     pub fn class(self) -> Class {
         if self.0 < 16 { Class::Int } else { Class::Float }
     }

@@ -11,6 +11,7 @@ mod barrier;
 pub mod builtins;
 mod context;
 pub mod convention;
+pub mod crossing;
 mod header;
 mod layout;
 pub mod source_map;

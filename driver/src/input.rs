@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sidle_abi::builtins::{PERSONALITY, THROW};
 use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, TextPosition, Type, Value, text};
-use sidle_jit::Host;
+use sidle_jit::{CNames, Host, Library};
 use sidle_passes::statepoints::{self, IllegalUse, Supplier, Violation};
 
 #[derive(Clone)]
@@ -15,6 +15,8 @@ pub struct Input {
     pub language: Language,
     /// Further files of IR, which make one module with this one.
     pub links: Vec<Input>,
+    /// What IR may use of C's; nothing by default.
+    pub c_names: Option<CNames>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,12 @@ impl Language {
 
 impl Input {
     pub fn new(name: impl Into<String>, text: impl Into<String>, language: Language) -> Input {
-        Input { name: name.into(), text: text.into(), language, links: Vec::new() }
+        Input { name: name.into(), text: text.into(), language, links: Vec::new(), c_names: None }
+    }
+
+    /// What it may use without defining it: these functions of an embedder's, the runtime, and C.
+    pub fn host(&self, functions: impl IntoIterator<Item = String>) -> Host {
+        self.c_names.iter().cloned().fold(Host::with(functions.into_iter()), Host::and_c)
     }
 
     /// This file, and then those that are linked with it.
@@ -96,13 +103,14 @@ impl Input {
         })?;
         let defined = module.defined();
         let declared = module.context.symbols.iter().filter(|&(symbol, _)| !defined.contains(symbol));
-        let is_reserved = |name: &str| name.starts_with("llvm.") || name.starts_with("sidle_");
-        let host = Host::with(declared.map(|(_, data)| data.name.clone()).filter(|name| !is_reserved(name)));
+        let others = self.host([]);
+        let is_reserved = |name: &str| name.starts_with("llvm.") || name.starts_with("sidle_") || others.provides(name);
+        let host = self.host(declared.map(|(_, data)| data.name.clone()).filter(|name| !is_reserved(name)));
         Ok((if self.language == Language::Ir { self.made_runnable(module, &host)? } else { module }, host))
     }
 
     fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        let module = self.made_runnable(self.as_written()?, &Host::default())?;
+        let module = self.made_runnable(self.as_written()?, &self.host([]))?;
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
@@ -133,7 +141,11 @@ impl Input {
 /// What is done to IR before anything runs it, or optimises it for running. Gives the rules that it breaks.
 pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
-    let supplier = |name: &str| is_provided(name).then_some(Supplier::Runtime);
+    let supplier = |name: &str| match host.c_library(name) {
+        Some(Library::Standard) => Some(Supplier::Standard),
+        Some(Library::Linked) => Some(Supplier::Other),
+        None => is_provided(name).then_some(Supplier::Runtime),
+    };
     let knows_exceptions = [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some());
     let mut broken = [sidle_passes::make_explicit(module, &supplier), statepoints::check_rules(module)].concat();
     broken.extend(sidle_passes::expand_exceptions(module));

@@ -21,6 +21,7 @@ use crate::object::StoppedWorld;
 use crate::plan::{Allocation, Barrier, Pause, Plan, Request};
 use crate::spaces::PINNED_ALIGNMENT;
 use crate::stats::{Cause, Collection, Kind, Stats};
+use crate::sync::barrier;
 use crate::thread::Thread;
 use crate::verify::Verifier;
 use crate::weak::WeakReferences;
@@ -151,6 +152,12 @@ impl Heap {
         let mut guard = self.world.lock();
         guard.state.interrupted = true;
         guard.lower_limits();
+    }
+
+    /// Lets threads [cross](crate::Mutator::cross) without the lock, if the kernel can help. Each stop of several threads
+    /// then costs a system call.
+    pub fn allow_quick_crossings(&self) {
+        self.world.lock().may_cross_quickly |= barrier::is_available();
     }
 
     pub fn resume(&self) {

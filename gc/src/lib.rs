@@ -63,6 +63,7 @@ pub use roots::{RootGroup, Roots, Scope, Visited};
 pub use sampler::Sample;
 pub use spaces::Bump;
 pub use stats::{Cause, Collection, Kind, Stats};
+pub use sync::barrier::prepare_for_crossings;
 pub use traced::{MappedSlots, ScatteredSlots, Traced};
 pub use weak::WeakReferences;
 

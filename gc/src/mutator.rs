@@ -21,6 +21,7 @@ use crate::object::{FORWARDED, ObjectReference};
 use crate::plan::Barrier;
 use crate::sampler::{Sample, Sampler};
 use crate::stats::{Cause, Collection};
+use crate::sync::barrier;
 use crate::thread::Thread;
 use crate::world::Guard;
 
@@ -33,7 +34,7 @@ const MIN_REMEMBERED_SPAN_BYTES: usize = 32 * WORD;
 /// One thread's access to a heap. Dropping it detaches the thread.
 ///
 /// A collection waits for every attached mutator, so each must reach a safepoint soon or be inside
-/// [`blocking`](Mutator::blocking). At a safepoint any object may move, and only the roots are updated.
+/// [`blocking`](Mutator::blocking), or [outside](Mutator::cross). At a safepoint any object may move, and only the roots are updated.
 pub struct Mutator {
     heap: Arc<Heap>,
     thread: Arc<Thread>,
@@ -258,6 +259,33 @@ impl Mutator {
         work()
     }
 
+    /// Goes outside, where this thread counts as stopped and must touch no object, or comes back. It is the sequence of
+    /// [`sidle_abi::crossing`], and a safepoint. If it fails, the thread is inside.
+    #[inline]
+    pub fn cross(&mut self, is_leaving: bool) -> Result<(), Error> {
+        barrier::store_unfenced(&self.thread.context.is_outside, is_leaving);
+        if self.thread.context.crosses_slowly.load(Relaxed) { self.finish_crossing() } else { Ok(()) }
+    }
+
+    /// The slow path of that sequence. Stress counts only the way out.
+    pub fn finish_crossing(&mut self) -> Result<(), Error> {
+        let (world, is_outside) = (&self.heap.world, &self.thread.context.is_outside);
+        let mut guard = world.lock();
+        let is_leaving = barrier::take_own(is_outside);
+        if self.thread.was_found_outside.take() {
+            world.enter(&mut guard);
+        }
+        if is_leaving && self.heap.stress.is_some() {
+            self.reset_limits(&mut guard);
+            drop(guard);
+            self.safepoint(|_, _| Ok(()))?;
+            guard = world.lock();
+        }
+        world.sit_out(&mut guard);
+        self.reset_limits(&mut guard);
+        guard.state.failure().map_or(Ok(()), Err).inspect(|()| is_outside.store(is_leaving, Relaxed))
+    }
+
     /// A hash that stays the same when the object moves. Never a safepoint.
     ///
     /// # Safety
@@ -360,6 +388,7 @@ impl Mutator {
             let until_sample =
                 |sampler: &RefCell<Sampler>| sampler.borrow().bytes_until_next(self.thread.bytes_allocated());
             self.thread.restore_limits(self.sampler.as_ref().map_or(usize::MAX, until_sample));
+            self.thread.context.crosses_slowly.store(!guard.may_cross_quickly, Relaxed);
         }
     }
 }

@@ -21,10 +21,12 @@ pub(crate) struct Thread {
     pub unfinished: Cell<Address>,
     /// Whether it is among the world's recent threads.
     pub is_recent: Cell<bool>,
+    /// Whether a stop has found it outside, and so no longer counts it as running.
+    pub was_found_outside: Cell<bool>,
     recorded: [Cell<Address>; BARRIER_BUFFER_SLOTS],
 }
 
-// SAFETY: other threads touch only the atomic limits, except while this one is stopped, which the world's lock orders.
+// SAFETY: other threads touch only the atomic fields, except while this one is stopped, which the world's lock orders.
 unsafe impl Sync for Thread {}
 
 impl Thread {
@@ -42,10 +44,11 @@ impl Thread {
         thread
     }
 
-    /// Sends the thread's next allocation or poll to the slow path.
+    /// Sends the thread's next allocation, poll or crossing to the slow path.
     pub fn lower_limits(&self) {
         self.context.alloc_limit.store(0, Relaxed);
         self.context.poll_limit.store(usize::MAX, Relaxed);
+        self.context.crosses_slowly.store(true, Relaxed);
     }
 
     /// Leaves at most `inline_bytes` to be allocated before the next slow path.

@@ -4,13 +4,22 @@
 //! while it waits in [`World::safepoint`]. To stop the world, a thread lowers everyone's limits, which sends them to a
 //! safepoint, and waits until it is the only one running. It then holds the lock until it resumes the others.
 //!
+//! A thread that [crosses](sidle_abi::crossing) to C takes no lock, and so is still running. It sets a flag and then reads
+//! its limit; the stop lowers that limit, fences every thread, and then reads the flag. So either the thread comes to the
+//! lock by itself, or the stop finds it outside and leaves for it. Without such a fence, every crossing takes the lock.
+//!
 //! Resuming wakes one thread, which wakes the next, and so on. If the next stop comes soon, as it does in a small heap,
 //! most threads sleep through both.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
+use std::time::Duration;
 
-use crate::sync::{Cores, Event, Guard as LockGuard, Mutex};
+use crate::sync::{Cores, Event, Guard as LockGuard, Mutex, barrier};
 use crate::thread::Thread;
+
+/// Many ticks of the kernel's timer, whose interrupt empties a core's buffer of stores.
+const TIME_TO_DRAIN: Duration = Duration::from_millis(100);
 
 pub(crate) struct World<T> {
     shared: Mutex<Shared<T>>,
@@ -26,6 +35,8 @@ pub(crate) struct Shared<T> {
     /// limits are low and their buffers empty, so a minor collection costs nothing for them.
     pub recent: Vec<Arc<Thread>>,
     pub state: T,
+    /// Whether a crossing may go without the lock.
+    pub may_cross_quickly: bool,
     running: usize,
     /// How many threads would be running, but for a stop.
     waiting: usize,
@@ -60,12 +71,23 @@ impl<T> Shared<T> {
     pub fn lower_limits(&self) {
         self.recent.iter().for_each(|thread| thread.lower_limits());
     }
+
+    /// No longer counts as running the threads that are outside. Their limits are low.
+    fn leave_for_those_outside(&mut self) {
+        // A sandbox may forbid the fence at any time.
+        if self.may_cross_quickly && !barrier::fence_all_threads() {
+            self.may_cross_quickly = false;
+            std::thread::sleep(TIME_TO_DRAIN);
+        }
+        let outside = self.recent.iter().filter(|thread| thread.context.is_outside.load(Acquire));
+        self.running -= outside.filter(|thread| !thread.was_found_outside.replace(true)).count();
+    }
 }
 
 impl<T> World<T> {
     pub fn new(state: T) -> World<T> {
-        let (threads, recent) = Default::default();
-        let shared = Mutex::new(Shared { threads, recent, state, running: 0, waiting: 0, stopping: false });
+        let (threads, recent, may_cross_quickly, running, waiting, stopping) = Default::default();
+        let shared = Mutex::new(Shared { threads, recent, state, may_cross_quickly, running, waiting, stopping });
         World { shared, others_stopped: Event::default(), resumed: Event::default(), cores: Cores::default() }
     }
 
@@ -96,17 +118,24 @@ impl<T> World<T> {
     /// Takes the lock, after sitting out any collection that another thread has asked for.
     pub fn safepoint(&self) -> Guard<'_, T> {
         let mut guard = self.lock();
-        if guard.stopping {
-            self.leave(&mut guard);
-            self.enter(&mut guard);
-        }
+        self.sit_out(&mut guard);
         guard
+    }
+
+    pub fn sit_out(&self, guard: &mut Guard<'_, T>) {
+        if guard.stopping {
+            self.leave(guard);
+            self.enter(guard);
+        }
     }
 
     /// Runs `work` while every other thread is stopped. The guard must come from `safepoint`.
     pub fn stopped<R>(&self, guard: &mut Guard<'_, T>, work: impl FnOnce(&mut Shared<T>) -> R) -> R {
         guard.stopping = true;
         guard.lower_limits();
+        if guard.running > 1 {
+            guard.leave_for_those_outside();
+        }
         self.wait_while(&self.others_stopped, guard, |shared| shared.running > 1);
         let result = work(guard);
         guard.stopping = false;

@@ -113,7 +113,7 @@ impl Attributes {
         self.carried.as_ref().map_or(&[], |carried| &carried.parameters)
     }
 
-    fn of_parameter(&self, position: usize, name: &str) -> Option<&CarriedAttribute> {
+    pub(crate) fn of_parameter(&self, position: usize, name: &str) -> Option<&CarriedAttribute> {
         self.of_parameters().iter().find(|(at, it)| *at == position && it.name == name).map(|(_, it)| it)
     }
 

@@ -3,7 +3,7 @@
 //! A [`Module`] is a [`Context`] of types and symbols, which passes share and only read, and a list of [`Function`]s,
 //! which they change one at a time. Everything is a typed index into an arena; there are no use lists to keep current.
 //!
-//! This crate knows no source language, no machine and no collector.
+//! This crate knows no source language, no collector, and of the machine only how data lies and how C passes it.
 
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::print_stderr)]
@@ -32,6 +32,7 @@ mod op;
 mod parallel;
 mod print;
 mod read;
+pub mod system_v;
 pub mod text;
 mod types;
 mod unrunnable;

@@ -40,6 +40,8 @@ pub struct Context {
     pub inlined: Vec<(Symbol, Symbol)>,
     /// The front end takes the tag only of objects that have one, so no test for an array is needed. This is not printed.
     pub tags_only_records: bool,
+    /// The front end calls no C, and gives it no function's address. This is not printed.
+    pub calls_only_itself: bool,
     /// The write barrier that has been expanded. This is not printed.
     pub barrier: sidle_abi::BarrierSpec,
     /// The barriers mark cards, so a minor collection may skip the roots whose cards are clear. This is not printed.

@@ -5,6 +5,8 @@ use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
 use sidle_ir::{Context, Module, Symbol};
 
+use crate::options::Host;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
     Shared,
@@ -15,6 +17,7 @@ pub enum Storage {
 #[derive(Default)]
 pub struct Layout {
     defined: EntitySet<Symbol>,
+    from_c: EntitySet<Symbol>,
     /// From the start of the symbol's segment.
     pub offsets: SecondaryMap<Symbol, usize>,
     thread_locals: EntitySet<Symbol>,
@@ -23,7 +26,7 @@ pub struct Layout {
 
 impl Layout {
     /// Each global gets whole words and room for a header, so that no two share an address.
-    pub fn new(module: &Module) -> Layout {
+    pub fn new(module: &Module, host: &Host) -> Layout {
         let (context, mut layout) = (&module.context, Layout::default());
         for (symbol, global) in context.globals() {
             let carried = &context.symbols[symbol].carried;
@@ -38,7 +41,20 @@ impl Layout {
                 (start.saturating_add(size as usize), segment.alignment.max(alignment));
             layout.offsets[symbol] = start;
         }
-        Layout { defined: module.defined(), ..layout }
+        layout.defined = module.defined();
+        for (symbol, data) in &context.symbols {
+            let is_from_c = match context.global(symbol) {
+                Some(global) => global.initializer.is_none(),
+                None => !layout.is_defined(symbol) && !host.is_in_runtime(&data.name),
+            };
+            layout.from_c.extend(is_from_c.then_some(symbol));
+        }
+        layout
+    }
+
+    /// Whether it is left for the loader to find among C's functions and globals.
+    pub fn is_from_c(&self, symbol: Symbol) -> bool {
+        self.from_c.contains(symbol)
     }
 
     pub fn is_defined(&self, symbol: Symbol) -> bool {

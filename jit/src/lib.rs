@@ -38,7 +38,7 @@ pub use link::link;
 pub use lir::Body;
 #[cfg(feature = "listing")]
 pub use listing::{Listed, Listing, listings, write_assembly, write_stack_maps};
-pub use options::{Error, Host, Options};
+pub use options::{CNames, Error, Host, Library, Options};
 pub use select::select;
 pub use supported::{Unsupported, check};
 pub use trace::Trace;
@@ -53,7 +53,7 @@ pub struct Compiled {
 /// Compiles a module that passed [`check`] before its rewrite, and the safepoint verifier after it.
 pub fn compile(mut module: Module, host: &Host, options: &Options) -> Result<Compiled, Error> {
     define_intrinsics(&mut module);
-    let layout = Layout::new(&module);
+    let layout = Layout::new(&module, host);
     let functions = module.map_functions(|context, function| {
         let body = select(context, function, &layout, options);
         let allocation = allocate(&body);

@@ -13,7 +13,7 @@ use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 
 use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
-use crate::target::Target;
+use crate::target::{Adapter, Callee};
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,6 +52,8 @@ pub struct Body {
     pub alloca_roots: Vec<u32>,
     /// Further such roots.
     pub root_tables: Vec<RootTable>,
+    /// For the calls that may reach C.
+    pub adapters: Vec<Adapter>,
     /// Some call has no poll before it to check the stack.
     pub needs_stack_check: bool,
     /// The top word of the frame saves `rbp`, which then points to it.
@@ -198,9 +200,9 @@ pub enum Op {
     Poll,
     /// Its uses must exist here, in a register or a slot.
     KeepAlive,
-    /// The uses and definitions are in these registers. A call with no target is indirect, through its last use.
+    /// The uses and definitions are in these registers.
     Call {
-        target: Option<Target>,
+        callee: Callee,
         arguments: Registers,
         results: Registers,
         safepoint: bool,
@@ -221,7 +223,7 @@ pub enum Op {
     },
     Return(Registers),
     /// Gives up the frame, and jumps with the uses in these registers.
-    TailCall(Option<Target>, Registers),
+    TailCall(Callee, Registers),
     Unreachable,
 }
 

@@ -8,6 +8,7 @@ use iced_x86::{
 use rustc_hash::FxHashMap;
 use sidle_abi::Artifact;
 use sidle_abi::artifact::{Function, Stub};
+use sidle_abi::crossing::{C_ENTRY_BYTES, C_ENTRY_MARK};
 use sidle_abi::stack_map::{Root, StackMap};
 use sidle_ir::Value;
 
@@ -126,10 +127,15 @@ fn disassembler(artifact: &Artifact) -> impl FnMut(&Instruction) -> String {
     for (name, offset) in &artifact.globals {
         names.insert(u64::from(*offset).wrapping_sub(artifact.code_start.into()), format!("@{name}"));
     }
-    for Stub { name, start, is_declared } in &artifact.stubs {
-        names.insert((*start).into(), if *is_declared { format!("@{name}") } else { format!("<{name}>") });
+    let (declared, shared): (Vec<&Stub>, _) = artifact.stubs.iter().partition(|stub| stub.is_declared);
+    names.extend(shared.iter().map(|stub| (stub.start.into(), format!("<{}>", stub.name))));
+    let defined = artifact.functions.iter().map(|function| (&function.name, function.code.start));
+    for (name, start) in declared.iter().map(|stub| (&stub.name, stub.start)).chain(defined) {
+        names.insert(start.into(), format!("@{name}"));
+        let entry = (start as usize).checked_sub(C_ENTRY_BYTES);
+        let entry = entry.filter(|&entry| artifact.code[entry..].starts_with(&C_ENTRY_MARK));
+        names.extend(entry.map(|entry| (entry as u64, format!("&{name}"))));
     }
-    names.extend(artifact.functions.iter().map(|it| (it.code.start.into(), format!("@{}", it.name))));
     for function in &artifact.functions {
         let operands = |it: Instruction| (0..it.op_count()).filter_map(move |operand| named_address(&it, operand));
         for address in decode(artifact, function).flat_map(operands) {

@@ -1,5 +1,7 @@
 //! What a compile is told, and how it may fail.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use sidle_abi::builtins;
 
@@ -17,22 +19,50 @@ pub struct Options {
     pub frame_pointers: bool,
 }
 
-/// The names of an embedder's functions. Each has whatever type the module declares it with.
-#[derive(Default)]
-pub struct Host(FxHashSet<String>);
+/// Says which library has a function or a global of C's.
+pub type CNames = Arc<dyn Fn(&str) -> Option<Library> + Send + Sync>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Library {
+    /// The C library or its maths library, whose functions are known by their names.
+    Standard,
+    Linked,
+}
+
+/// What a module may use without defining it.
+#[derive(Clone, Default)]
+pub struct Host {
+    /// An embedder's functions. Each has whatever type the module declares it with.
+    functions: FxHashSet<String>,
+    /// Only [`check`](crate::check) asks. Code is the same whatever C has, since it imports by name.
+    c_names: Option<CNames>,
+}
 
 impl Host {
-    pub fn with(names: impl Iterator<Item = String>) -> Host {
-        Host(names.collect())
+    pub fn with(functions: impl Iterator<Item = String>) -> Host {
+        Host { functions: functions.collect(), c_names: None }
     }
 
-    /// Whether the embedder or the runtime has a function of this name.
+    pub fn and_c(self, names: CNames) -> Host {
+        Host { c_names: Some(names), ..self }
+    }
+
+    /// Whether the embedder, the runtime or C has something of this name.
     pub fn provides(&self, name: &str) -> bool {
+        self.is_in_runtime(name) || self.c_library(name).is_some()
+    }
+
+    /// Where C has something of this name, unless the embedder or the runtime comes first.
+    pub fn c_library(&self, name: &str) -> Option<Library> {
+        self.c_names.as_ref().filter(|_| !self.is_in_runtime(name))?(name)
+    }
+
+    pub(crate) fn is_in_runtime(&self, name: &str) -> bool {
         self.supplies(name) || builtins::find(name).is_some()
     }
 
     pub(crate) fn supplies(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.functions.contains(name)
     }
 }
 

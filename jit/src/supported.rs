@@ -1,12 +1,14 @@
 //! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
 
+mod c_calls;
+
 use std::fmt::Display;
 
 use sidle_abi::{MAX_EXTRA_WORDS, builtins};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
     Attributes, BundleTag, Call, Callee, Constant, Context, FloatKind, Function, Global, Intrinsic, IntrinsicKind,
-    Linkage, Module, Op, Scalar, Symbol, TextPosition, Type, Value,
+    Module, Op, Scalar, Symbol, TextPosition, Type, Value,
 };
 
 use crate::constants::for_each_scalar;
@@ -38,7 +40,7 @@ fn refuse_if(condition: bool, message: impl Display) -> Verdict {
 
 /// Everything in the module that cannot run. Dead blocks may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
-    let checker = Checker { context: &module.context, layout: Layout::new(module), host };
+    let checker = Checker { context: &module.context, layout: Layout::new(module, host), host };
     let mut found: Vec<_> =
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
@@ -123,8 +125,9 @@ impl Checker<'_> {
 
     fn address(&self, symbol: Symbol, is_initializer: bool) -> Verdict {
         let name = &self.context.symbols[symbol].name;
-        let is_undefined = self.context.global(symbol).is_some_and(|global| global.initializer.is_none());
-        refuse_if(is_undefined, format_args!("@{name} is used but never defined"))?;
+        if let Some(global) = self.context.global(symbol).filter(|_| self.layout.is_from_c(symbol)) {
+            self.c_global(symbol, global)?;
+        }
         refuse_if(
             is_initializer && self.layout.storage(symbol) == Storage::ThreadLocal,
             format_args!("@{name} is `thread_local`, so its address is no constant that a global can start with"),
@@ -199,9 +202,12 @@ impl Checker<'_> {
     fn call(&self, function: &Function, value: Value, call: &Call) -> Verdict {
         let types: Vec<Type> = function[value].arguments().iter().map(|&argument| function[argument].ty).collect();
         let result = function[value].result_type();
-        passed_plainly(&call.attributes)?;
         self.passed(&types)?;
         self.value_type(result)?;
+        if let Some(symbol) = self.c_callee(function, value) {
+            return self.c_call(function, value, symbol);
+        }
+        passed_plainly(&call.attributes)?;
         let is_barrier = function[value].intrinsic_kind() == Some(IntrinsicKind::ThreadState);
         refuse_if(
             is_barrier || call.bundle_range(&BundleTag::Barrier).is_some(),
@@ -224,15 +230,13 @@ impl Checker<'_> {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (&built_in.parameters[..], built_in.result),
-                    // The call traps, as one through its null address would.
-                    _ if self.context.symbols[symbol].linkage == Linkage::Other("extern_weak") => return Ok(()),
-                    _ if name.starts_with("llvm.") => return Err(format!("the intrinsic @{name} cannot run")),
-                    _ => return Err(format!("@{name} is called, but neither this module nor the runtime defines it")),
+                    _ => return Err(format!("the intrinsic @{name} cannot run")),
                 };
                 let fits = parameters == types && returned == result;
                 refuse_if(!fits, format_args!("@{name} is called with the wrong types"))
             }
-            Callee::Intrinsic(_) | Callee::Indirect => Ok(()),
+            Callee::Indirect => self.stack_arguments(function, value),
+            Callee::Intrinsic(_) => Ok(()),
         }
     }
 }

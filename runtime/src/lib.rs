@@ -19,6 +19,7 @@
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr)]
 
+mod c_names;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod command;

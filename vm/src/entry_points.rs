@@ -5,6 +5,7 @@ use sidle_abi::{Header, Shape, ThreadContext};
 
 use super::thread::Thread;
 use crate::builtins::{Machine, functions, kinds};
+use crate::c::KeptErrno;
 use crate::exceptions::Landing;
 use crate::stop::Stop;
 
@@ -32,6 +33,7 @@ pub(crate) fn on_thread<T: Default>(
 ) -> T {
     // SAFETY: only compiled code calls the functions of this module.
     let thread = unsafe { Thread::of(context) };
+    let _errno = thread.runtime.code().uses_c().then(KeptErrno::new);
     work(thread).map_err(|stop| thread.stop(stop)).unwrap_or_default()
 }
 
@@ -83,8 +85,12 @@ pub extern "C" fn find_landing(context: &ThreadContext) -> Landing {
     on_thread(context, |thread| thread.find_landing())
 }
 
-pub extern "C" fn undefined_function(context: &ThreadContext) {
-    on_thread(context, |_| Err(Stop::Trap("called a function that is declared but never defined".into())))
+pub extern "C" fn cross(context: &ThreadContext) {
+    on_thread(context, |thread| Ok(thread.mutator.finish_crossing()?))
+}
+
+pub extern "C" fn result_not_of_c(context: &ThreadContext) {
+    on_thread(context, |_| Err(Stop::Trap("an indirect call of C expects a result that C cannot give".into())))
 }
 
 pub extern "C" fn call_host(context: &ThreadContext, _: usize, function: u32) {

@@ -6,7 +6,7 @@ use std::ops::Rem;
 use sidle_abi::ThreadContext;
 use sidle_abi::artifact::{Helper, Mathematics};
 
-use crate::{entry_points, layouts};
+use crate::{c, entry_points, layouts};
 
 /// Rust's methods call the C library's functions of these names.
 macro_rules! mathematics {
@@ -40,7 +40,9 @@ pub fn address_of(helper: Helper) -> usize {
         Helper::FlushRemembered => entry_points::flush_remembered as *const (),
         Helper::FindLanding => entry_points::find_landing as *const (),
         Helper::CallHost => entry_points::call_host as *const (),
-        Helper::UndefinedFunction => entry_points::undefined_function as *const (),
+        Helper::Cross => entry_points::cross as *const (),
+        Helper::CallBack => c::call_back as *const (),
+        Helper::ResultNotOfC => entry_points::result_not_of_c as *const (),
         Helper::MoveWords => entry_points::move_words as *const (),
         Helper::AllocateDynamic => entry_points::allocate_dynamic as *const (),
         Helper::MoveBytes => move_bytes as *const (),

@@ -1,21 +1,14 @@
 //! Calls from compiled code to an embedder's functions, and from those back in.
 //!
-//! While a host function runs, its thread counts as stopped, so it may block without holding up a collection. A call
-//! back in gets a mutator of its own, and the rest of the same stack. The collector thus meets each stretch of compiled
-//! frames as a thread, and never has to step over a native frame.
-
-use std::ops::Range;
-use std::sync::Arc;
-
-use sidle_abi::WORD;
+//! While a host function runs, its thread is outside and counts as stopped, so it may block without holding up a
+//! collection. A call back in is [nested](crate::nesting).
 
 use crate::builtins::Word;
+use crate::signals;
 use crate::stop::Stop;
-use crate::thread::{OuterFrames, Thread, Work};
+use crate::thread::{Thread, Work};
 use crate::thread_group::CallResult;
-use crate::{signals, stack};
 
-/// Each level holds a mutator, of about 40 KiB.
 const MAX_NESTING: usize = 1000;
 
 /// What must be left of the native stack for a call back in: enough for the runtime, and the next host function.
@@ -46,42 +39,26 @@ impl Thread<'_, '_> {
 
     /// Runs an embedder's code, which must not unwind. A safepoint.
     pub fn run_host_code<T>(&mut self, host: impl FnOnce(&mut WithThread<'_>) -> Result<T, Stop>) -> Result<T, Stop> {
-        let (group, link, thread_locals) =
-            (self.group, self.context().exit_stack.get(), self.context().thread_locals.get());
-        let depth = self.outer.as_ref().map_or(0, |outer| outer.depth) + 1;
-        let outer = Arc::new(OuterFrames { link, outer: self.outer.clone(), depth });
-        // A frame pointer may be saved below the link.
-        let free_stack = self.stack.start..link - WORD;
-        let mut call_back = |work: &mut Work<'_>| {
-            check_room(depth, &free_stack)?;
-            let mut thread = Thread::attach(group, free_stack.clone());
-            thread.outer = Some(outer.clone());
-            thread.context().thread_locals.set(thread_locals);
-            thread.run_call_back(work)
-        };
-        let result = self.mutator.blocking(|| {
-            self.runtime.system.flush_pending()?;
-            signals::not_catching(|| host(&mut call_back))
-        })?;
-        self.mutator.poll()?;
-        Ok(result)
+        self.cross(true)?;
+        self.host_depth += 1;
+        let flushed = self.runtime.system.flush_pending();
+        let result = flushed.and_then(|()| signals::not_catching(|| host(&mut |work| self.run_call_back(work))));
+        self.host_depth -= 1;
+        let crossed = self.cross(false);
+        result.and_then(|result| crossed.map(|()| result))
     }
 
-    fn run_call_back(mut self, work: &mut Work<'_>) -> CallResult {
-        let (runtime, monitors) = (self.runtime, &self.runtime.system.monitors);
-        self.call_back = monitors.call_back_starts();
-        let result = work(&mut self).inspect_err(|_| monitors.call_back_fails(self.call_back));
-        drop(self);
-        runtime.flushed(result)
+    fn run_call_back(&mut self, work: &mut Work<'_>) -> CallResult {
+        if self.host_depth > MAX_NESTING {
+            return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")).into());
+        }
+        let monitors = &self.runtime.system.monitors;
+        let outer = std::mem::replace(&mut self.call_back, monitors.call_back_starts());
+        let result = self.cross(false).map_err(Into::into).and_then(|()| self.nested(NATIVE_RESERVE, |it| work(it)));
+        let call_back = std::mem::replace(&mut self.call_back, outer);
+        let result = result.inspect_err(|_| monitors.call_back_fails(call_back));
+        // A failure to leave comes again when the host function returns.
+        _ = self.cross(true);
+        self.runtime.flushed(result)
     }
-}
-
-fn check_room(depth: usize, free_stack: &Range<usize>) -> Result<(), Stop> {
-    if depth > MAX_NESTING {
-        return Err(Stop::Trap(format!("stack overflow: host functions nest more than {MAX_NESTING} deep")));
-    }
-    if stack::native_bytes_left() < NATIVE_RESERVE || free_stack.end < stack::limit(free_stack) {
-        return Err(Stop::Trap("stack overflow: too little is left for a host function to call back".into()));
-    }
-    Ok(())
 }

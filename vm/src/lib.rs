@@ -5,6 +5,7 @@
 mod append_only;
 pub mod backtrace;
 pub mod builtins;
+mod c;
 mod cards;
 mod code;
 mod copies;
@@ -18,6 +19,7 @@ mod loader;
 mod machine;
 mod main_thread;
 mod mapping;
+mod nesting;
 mod objects;
 mod roots;
 mod second_stack;
@@ -35,12 +37,14 @@ use sidle_abi::Artifact;
 use sidle_gc::{Collection, Heap, Sample, Stats};
 
 pub use append_only::AppendOnly;
+pub use c::{Found, Libraries, LibraryError};
 pub use code::{Code, Unit};
 pub use handles::{HandleMap, HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
 pub use layouts::LayoutError;
-pub use loader::{LoadError, load, load_with_room};
+pub use loader::{LoadError, load, load_linked, load_with_room};
 pub use main_thread::MainThread;
+pub use stack::native_bytes_for_c;
 pub use stop::{Stop, Stopped};
 pub use thread::{Thread, Work};
 pub use thread_group::CallResult;
@@ -107,7 +111,9 @@ impl Runtime {
         let roots = Arc::new(Roots::new(code, on_collection, on_sample, under_stress));
         let heap = Heap::new(heap, roots.clone())?;
         let always_mapped = heap.always_mapped();
-        Ok(Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress })
+        let runtime = Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress };
+        runtime.prepare_for_c();
+        Ok(runtime)
     }
 
     /// Loads an addition, beside code that was [loaded with room](load_with_room). Threads may run and collect meanwhile.
@@ -116,7 +122,14 @@ impl Runtime {
         if !artifact.barrier.serves(self.code().units()[0].artifact.barrier) {
             return Err(LoadError::Barrier);
         }
-        self.roots.add(artifact)
+        self.roots.add(artifact).inspect(|_| self.prepare_for_c())
+    }
+
+    /// Only a program that uses C pays for it.
+    fn prepare_for_c(&self) {
+        if self.code().uses_c() && self.system.share_output_with_c() {
+            self.heap.allow_quick_crossings();
+        }
     }
 
     pub fn handles(&self) -> &Arc<HandleTable> {

@@ -1,10 +1,13 @@
 //! Loads an artifact: maps it, relocates it, binds its imports, and seals its code.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sidle_abi::Artifact;
-use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE};
+use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE, Segment};
 
+use crate::c::{self, Libraries};
 use crate::code::{Code, Unit};
 use crate::layouts::{Binding, LayoutError};
 use crate::mapping::{self, Image};
@@ -35,20 +38,26 @@ pub enum LoadError {
 
 /// Each load has globals of its own. An artifact is trusted as an executable is: nothing checks what its code does.
 pub fn load(artifact: Artifact) -> Result<Code, LoadError> {
-    load_first(artifact, 0, 0)
+    load_linked(artifact, Arc::default())
+}
+
+/// Like [`load`], with more than C's standard libraries.
+pub fn load_linked(artifact: Artifact, libraries: Arc<Libraries>) -> Result<Code, LoadError> {
+    load_first(artifact, libraries, 0, 0)
 }
 
 /// Like [`load`], with room for [additions](crate::Runtime::add).
 pub fn load_with_room(artifact: Artifact) -> Result<Code, LoadError> {
-    load_first(artifact, ROOM_BYTES.min(sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE), MAX_ADDED_ALIGNMENT)
+    let room = ROOM_BYTES.min(sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE);
+    load_first(artifact, Arc::default(), room, MAX_ADDED_ALIGNMENT)
 }
 
-fn load_first(artifact: Artifact, room: usize, alignment: usize) -> Result<Code, LoadError> {
+fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignment: usize) -> Result<Code, LoadError> {
     let Extent { data, code, thread_locals } = artifact.extent();
     let image = Image::reserve(data as usize + room, code as usize + room, artifact.data.alignment.max(alignment))?;
     let thread_locals =
         (thread_locals as usize + room / THREAD_LOCAL_SHARE, artifact.thread_locals.alignment.max(alignment));
-    let code = Code::new(image, thread_locals, &artifact);
+    let code = Code::new(image, thread_locals, libraries, &artifact);
     add(&code, artifact)?;
     Ok(code)
 }
@@ -67,8 +76,10 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
     if let Some(&(what, _, room)) = needs.iter().find(|&&(_, needed, room)| needed as usize > room) {
         return Err(LoadError::Full(what, room));
     }
-    let bind = |(offset, import): &(u32, Import)| Ok((*offset, address_of(import)?));
+    let bind = |(offset, import): &(u32, Import)| Ok((*offset, address_of(import, &code.libraries)?));
     let mut words = artifact.imports.iter().map(bind).collect::<Result<Vec<_>, LoadError>>()?;
+    bind_data(&mut artifact.data, &code.libraries);
+    bind_data(&mut artifact.thread_locals, &code.libraries);
     let image_start = image.data.end - artifact.origin as usize;
     words.extend(artifact.code_relocations.iter().map(|&offset| (offset, image_start)));
     let layouts = Binding::new(&mut artifact, image_start, &code.layouts)?;
@@ -86,13 +97,31 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
         layouts.finish();
     }
     *loaded = extent;
+    let in_code = artifact.imports.iter().any(|(_, import)| matches!(import, Import::C(_)));
+    let in_data = [&artifact.data, &artifact.thread_locals].iter().any(|segment| !segment.imports.is_empty());
+    code.uses_c.fetch_or(in_code || in_data, Relaxed);
     // The image has the only copy that is needed from here on.
     (artifact.code, artifact.data.contents, artifact.data.relocations) = Default::default();
     Ok(code.publish(artifact, image_start))
 }
 
-fn address_of(import: &Import) -> Result<usize, LoadError> {
+/// Adds the address of each import to the segment's contents.
+fn bind_data(segment: &mut Segment, libraries: &Libraries) {
+    for (offset, name) in &segment.imports {
+        let run = segment.contents.partition_point(|(start, _)| start <= offset) - 1;
+        let (start, bytes) = &mut segment.contents[run];
+        mapping::add_to_word(&mut bytes[(offset - *start) as usize..], c_address(name, libraries));
+    }
+}
+
+/// The compiler refuses any use of a missing name, but for taking a function's address.
+fn c_address(name: &str, libraries: &Libraries) -> usize {
+    libraries.find(name).map_or(c::undefined_function as *const () as usize, |found| found.address)
+}
+
+fn address_of(import: &Import, libraries: &Libraries) -> Result<usize, LoadError> {
     match import {
+        Import::C(name) => Ok(c_address(name, libraries)),
         Import::Helper(helper) => Ok(helpers::address_of(*helper)),
         Import::Builtin(name) => entry_points::builtin(name).ok_or_else(|| LoadError::UnknownBuiltin(name.clone())),
     }

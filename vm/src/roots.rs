@@ -14,6 +14,7 @@ use crate::cards::SetCards;
 use crate::code::{Code, Frame, ThreadLocals, Unit};
 use crate::loader::{self, LoadError};
 use crate::mapping;
+use crate::nesting;
 
 /// Returning through a watermark is a mispredicted jump, so most frames get none. Stress tries nearly all.
 const FRAMES_PER_WATERMARK: usize = 64;
@@ -139,7 +140,16 @@ impl Roots {
 
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
         // SAFETY: the heap asks only about a thread that is stopped or allocating, in a call out of compiled code.
-        unsafe { self.code.frames(thread.exit_stack.get()) }
+        let (mut outer, stretch) = (unsafe { nesting::outer_links(thread) }, |link| unsafe { self.code.frames(link) });
+        let mut frames = stretch(thread.exit_stack.get());
+        iter::from_fn(move || {
+            loop {
+                match frames.next() {
+                    None => frames = stretch(outer.next()?),
+                    frame => return frame,
+                }
+            }
+        })
     }
 }
 

@@ -21,6 +21,12 @@ const ADDRESS_SPACE_SHARE: usize = 128;
 /// arena that the C library may give it.
 const HEADROOM_BYTES: usize = 160 << 20;
 
+/// What Rust gives a thread.
+const LEAST_NATIVE_BYTES: usize = 2 << 20;
+
+/// How far below its stack a C function may reach with its first access.
+const LARGE_FRAME_BYTES: usize = 1 << 20;
+
 const GUARD_BYTES: usize = 4096;
 
 /// From Linux 6.13: makes pages fault without splitting their mapping.
@@ -132,12 +138,27 @@ impl Drop for SignalStack {
 }
 
 /// How much of this thread's native stack is free. A coroutine's stack has no known end, and counts as large.
+#[inline]
 pub fn native_bytes_left() -> usize {
-    thread_local! {
-        static LOWEST: usize = lowest_native_address();
-    }
     let local = 0;
-    (&raw const local as usize).wrapping_sub(LOWEST.with(|&lowest| lowest))
+    (&raw const local as usize).wrapping_sub(LOWEST_NATIVE.with(|&lowest| lowest))
+}
+
+/// Whether a fault at this address is an overflow of this thread's native stack.
+pub fn is_just_below_native(address: usize) -> bool {
+    LOWEST_NATIVE.with(|&lowest| lowest).wrapping_sub(address) <= LARGE_FRAME_BYTES
+}
+
+/// What a C function gets natively: the limit on the main thread's stack, which is also the default of other threads.
+pub fn native_bytes_for_c() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: this only fills in the limit.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+    (limit.rlim_cur as usize).clamp(LEAST_NATIVE_BYTES, DEFAULT_BYTES)
+}
+
+thread_local! {
+    static LOWEST_NATIVE: usize = lowest_native_address();
 }
 
 fn lowest_native_address() -> usize {

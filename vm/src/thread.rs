@@ -1,20 +1,22 @@
 //! One thread of a running program: its stack, its mutator, and why it stopped.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sidle_abi::builtins::Kind;
+use sidle_abi::crossing::{C_ENTRY_BYTES, LEAF_TAG};
 use sidle_abi::{Header, MAX_LENGTH, Shape, ThreadContext};
-use sidle_gc::Mutator;
+use sidle_gc::{Address, Mutator};
 
 use crate::builtins::{CallBack, Machine, Word};
+use crate::c::{KeptErrno, stdio};
 use crate::code::ThreadLocals;
 use crate::second_stack::SecondStack;
 use crate::signals::{self, Signal};
 use crate::stack::{self, Stack};
 use crate::stop::{Stop, Stopped};
 use crate::thread_group::{CallResult, ThreadGroup};
-use crate::{Runtime, backtrace};
+use crate::{Runtime, backtrace, nesting};
 
 pub type Work<'a> = dyn FnMut(&mut Thread<'_, '_>) -> CallResult + 'a;
 
@@ -24,19 +26,12 @@ pub struct Thread<'scope, 'env> {
     pub mutator: Mutator,
     /// Whoever made the thread keeps this mapped, and to the thread alone.
     pub(super) stack: Range<usize>,
-    /// In a call from a host function, the frames that led to it.
-    pub(super) outer: Option<Arc<OuterFrames>>,
     pub(super) call_back: CallBack,
     pub(super) second_stack: SecondStack,
-    stop: Option<Stop>,
-}
-
-/// Compiled frames that wait for a host function.
-pub(super) struct OuterFrames {
-    /// Where the innermost one's return address is.
-    pub link: usize,
-    pub outer: Option<Arc<OuterFrames>>,
-    pub depth: usize,
+    /// How many host functions it is in.
+    pub(super) host_depth: usize,
+    /// It has a backtrace already if it comes from a callback.
+    stop: Option<Stopped>,
 }
 
 impl<'scope, 'env> Thread<'scope, 'env> {
@@ -50,7 +45,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             group,
             mutator,
             stack,
-            outer: None,
+            host_depth: 0,
             call_back: CallBack::default(),
             second_stack: SecondStack::default(),
             stop: None,
@@ -70,7 +65,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     }
 
     /// Outside a call, a collection finds no frames.
-    fn forget_frames(&self) {
+    pub(super) fn forget_frames(&self) {
         static NO_RETURN_ADDRESS: usize = 0;
         self.context().exit_stack.set(&raw const NO_RETURN_ADDRESS as usize);
     }
@@ -78,11 +73,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     /// `function` is a number, as [`Unit::first_function`](crate::Unit::first_function) is.
     pub fn call(&mut self, function: usize, arguments: &[Word]) -> CallResult {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
-        let context: *const ThreadContext = self.context();
-        // SAFETY: the context lives as long as the mutator, which outlives this call.
-        let context = unsafe { &*context };
-        context.unwinding.set(0);
-        context.owner.set(std::ptr::from_mut(self) as usize);
+        let (context, _) = self.context_for_call();
         // SAFETY: the context was made for this stack. Source programs have no undefined behaviour;
         // IR is trusted as C is.
         let (results, signal) =
@@ -93,12 +84,36 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         result
     }
 
+    /// The context, ready for compiled code to run, and the top of the free stack.
+    #[inline]
+    pub(super) fn context_for_call(&mut self) -> (&'env ThreadContext, usize) {
+        // SAFETY: the context lives as long as the mutator, which outlives each call.
+        let context = unsafe { &*std::ptr::from_ref(self.context()) };
+        context.unwinding.set(0);
+        context.owner.set(std::ptr::from_mut(self) as usize);
+        (context, self.stack.end)
+    }
+
+    /// Whether it is in a host function, or in a call of C that is no leaf.
+    #[inline]
+    pub(super) fn is_outside(&self) -> bool {
+        self.context().is_outside.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn cross(&mut self, is_leaving: bool) -> Result<(), Stop> {
+        let _errno = KeptErrno::new();
+        Ok(self.mutator.cross(is_leaving)?)
+    }
+
     /// Starts a thread that calls the function at `entry` with `closure`.
     pub(super) fn start_thread(&self, entry: usize, closure: Word) -> Result<(), Stop> {
         let (group, code, monitors) = (self.group, self.runtime.code(), &self.runtime.system.monitors);
         let (stack, most_threads) =
             Stack::for_further_thread(self.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
-        let function = code.function_starting_at(entry).filter(|(_, signature)| signature.parameters == [Kind::Ref]);
+        let function =
+            [entry.wrapping_add(C_ENTRY_BYTES), entry].into_iter().find_map(|it| code.function_starting_at(it));
+        let function = function.filter(|(_, signature)| signature.parameters == [Kind::Ref]);
         let (function, _) =
             function.ok_or_else(|| Stop::Trap("a thread must start at a function of one reference".into()))?;
         let thread_locals = self.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
@@ -106,7 +121,11 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         // No object moves until the forked mutator reaches a safepoint, so `closure` stays valid.
         let mut child = Thread::new(group, self.mutator.fork(stack::limit(&stack.addresses())), stack.addresses());
         child.use_thread_locals(thread_locals.as_deref());
-        let started = std::thread::Builder::new().spawn_scoped(group.scope, move || {
+        let mut builder = std::thread::Builder::new();
+        if code.uses_c() {
+            builder = builder.stack_size(stack::native_bytes_for_c());
+        }
+        let started = builder.spawn_scoped(group.scope, move || {
             if let result @ Err(_) = child.call(function, &[closure]) {
                 group.end(number, result);
             }
@@ -125,9 +144,23 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         unsafe { &mut *(context.owner.get() as *mut Self) }
     }
 
+    /// The thread whose compiled code has called out on this native thread, unless that was to a host function.
+    ///
+    /// # Safety
+    /// Only for a function that compiled code or C has called, and only until that function returns.
+    #[inline]
+    pub(super) unsafe fn current() -> Option<&'scope mut Self> {
+        // SAFETY: a context is current only during a call that it is used for.
+        signals::current_context().map(|context| unsafe { Thread::of(&*context) })
+    }
+
     /// Makes compiled code unwind when the current host function returns.
     pub fn stop(&mut self, stop: Stop) {
-        self.stop = Some(stop);
+        self.stop_with(stop.into());
+    }
+
+    pub(super) fn stop_with(&mut self, stopped: Stopped) {
+        self.stop = Some(stopped);
         self.context().unwinding.set(1);
     }
 
@@ -140,14 +173,22 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     }
 
     /// Unwinding leaves the stack as it was, so it can be walked afterwards.
-    fn stopped(&mut self, signal: Option<Signal>) -> Stopped {
-        let link = signal.map_or(self.context().exit_stack.get(), |signal| signal.link);
-        let stop = signal.map(|signal| self.explain(signal)).or(self.stop.take()).expect("unwinding has a reason");
-        let link = Some(link).filter(|link| self.stack.contains(link));
-        let backtrace = match stop {
-            Stop::Trap(_) | Stop::Fault(_) => self.backtrace_from(signal.and_then(|signal| signal.instruction), link),
-            _ => String::new(),
-        };
+    pub(super) fn stopped(&mut self, signal: Option<Signal>) -> Stopped {
+        let exit_stack = self.context().exit_stack.get() & !LEAF_TAG;
+        self.context().exit_stack.set(exit_stack);
+        if self.is_outside() {
+            // Whatever this fails with, the first reason counts.
+            _ = self.cross(false);
+        }
+        if signal.is_some_and(|signal| signal.is_in_c) {
+            stdio::distrust_locks();
+        }
+        let stopped = signal.map(|signal| self.explain(signal).into()).or(self.stop.take());
+        let Stopped { stop, mut backtrace } = stopped.expect("unwinding has a reason");
+        if matches!(stop, Stop::Trap(_) | Stop::Fault(_)) && backtrace.is_empty() {
+            let link = Some(signal.map_or(exit_stack, |signal| signal.link)).filter(|link| self.stack.contains(link));
+            backtrace = self.backtrace_from(signal.and_then(|signal| signal.instruction), link);
+        }
         Stopped { stop, backtrace }
     }
 
@@ -158,8 +199,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     fn backtrace_from(&self, instruction: Option<usize>, link: Option<usize>) -> String {
         let code = self.runtime.code();
-        let outer = std::iter::successors(self.outer.as_deref(), |frames| frames.outer.as_deref());
-        let links = link.into_iter().chain(outer.map(|frames| frames.link));
+        // SAFETY: the context is this thread's own.
+        let links = link.into_iter().chain(unsafe { nesting::outer_links(self.context()) });
         // SAFETY: each link is where this thread left compiled code, and nothing has run above it since.
         let frames = links.flat_map(|link| unsafe { code.frames(link) });
         let calls: Vec<usize> = instruction.into_iter().chain(frames.map(|frame| frame.return_address - 1)).collect();
@@ -168,6 +209,14 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     fn explain(&self, signal: Signal) -> Stop {
         match signal.number {
+            libc::SIGFPE if signal.is_in_c => Stop::Trap("division by zero in a C function".into()),
+            libc::SIGILL if signal.is_in_c => Stop::Trap("illegal instruction in a C function".into()),
+            _ if signal.is_in_c && stack::is_just_below_native(signal.address) => {
+                Stop::Trap("stack overflow in a C function".into())
+            }
+            _ if signal.is_in_c && !self.runtime.heap.contains(Address(signal.address)) => {
+                Stop::Trap(format!("invalid memory access at {:#x} in a C function", signal.address))
+            }
             libc::SIGFPE => Stop::Trap("division by zero, or of the least integer by -1".into()),
             libc::SIGILL => Stop::Trap("the program reached `unreachable` or `@llvm.trap`".into()),
             _ => self.invalid_access(signal.address),

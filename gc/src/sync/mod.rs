@@ -1,6 +1,8 @@
 //! The locks of the stop protocol, and the headers that copying threads race for. This crate's unit tests get a model
 //! checker's in their place.
 
+#[cfg(not(test))]
+pub(crate) mod barrier;
 #[cfg(test)]
 pub(crate) mod model;
 
@@ -9,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 #[cfg(test)]
-pub(crate) use model::{Condvar, Guard, Mutex, contested};
+pub(crate) use model::{Condvar, Guard, Mutex, barrier, contested};
 #[cfg(not(test))]
 pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard as Guard};
 

@@ -89,3 +89,39 @@ impl Condvar {
         self.0.notify_one();
     }
 }
+
+/// The worst that a core's buffer of stores can do: it holds a flag back until a fence, or the thread's own lock.
+pub(crate) mod barrier {
+    use std::cell::RefCell;
+    use std::collections::HashMap;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    thread_local! {
+        static HELD_BACK: RefCell<HashMap<*const AtomicBool, bool>> = RefCell::default();
+    }
+
+    pub(crate) fn is_available() -> bool {
+        true
+    }
+
+    pub fn prepare_for_crossings() {}
+
+    #[expect(unsafe_code)]
+    pub(crate) fn fence_all_threads() -> bool {
+        shuttle::thread::yield_now();
+        // SAFETY: a test's thread takes its flag before it ends.
+        HELD_BACK.take().into_iter().for_each(|(flag, value)| unsafe { (*flag).store(value, Relaxed) });
+        shuttle::thread::yield_now();
+        true
+    }
+
+    pub(crate) fn store_unfenced(flag: &AtomicBool, value: bool) {
+        HELD_BACK.with_borrow_mut(|held| held.insert(flag, value));
+        shuttle::thread::yield_now();
+    }
+
+    pub(crate) fn take_own(flag: &AtomicBool) -> bool {
+        let stored = flag.swap(false, Relaxed);
+        HELD_BACK.with_borrow_mut(|held| held.remove(&std::ptr::from_ref(flag))).unwrap_or(stored)
+    }
+}

@@ -178,3 +178,43 @@ fn an_interrupt_reaches_every_thread() {
         first.join([collector]);
     });
 }
+
+/// One thread stays outside until the first has collected, and another comes and goes.
+fn cross_around_collections(is_quick: bool) {
+    let (mut first, done) = (Actor::first(), Arc::new(AtomicBool::new(false)));
+    if is_quick {
+        first.mutator.heap().allow_quick_crossings();
+    }
+    let visit_c = |times: usize, done: Arc<AtomicBool>| {
+        move |mut actor: Actor| {
+            for _ in 0..times {
+                actor.mutator.cross(true).unwrap();
+                while !done.load(Relaxed) {
+                    thread::yield_now();
+                }
+                actor.mutator.cross(false).unwrap();
+                actor.frame.is_using_heap.store(true, Relaxed);
+                thread::yield_now();
+                actor.use_heap();
+            }
+            actor.mutator.finish_crossing().unwrap();
+        }
+    };
+    let threads = [first.fork(visit_c(1, done.clone())), first.fork(visit_c(3, Arc::new(true.into())))];
+    for _ in 0..2 {
+        thread::yield_now();
+        first.mutator.collect().unwrap();
+    }
+    done.store(true, Relaxed);
+    first.join(threads);
+}
+
+#[test]
+fn a_thread_in_c_neither_holds_up_a_collection_nor_comes_back_during_one() {
+    sample_schedules(|| cross_around_collections(true));
+}
+
+#[test]
+fn crossings_are_right_without_a_fence() {
+    sample_schedules(|| cross_around_collections(false));
+}

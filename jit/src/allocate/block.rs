@@ -45,9 +45,11 @@ impl Allocator<'_> {
             Op::Jump => {}
             Op::KeepAlive => self.release_dead(&instruction.uses),
             Op::Enter(registers) => self.receive(&instruction.defs, registers),
-            Op::Return(registers) | Op::TailCall(_, registers) => self.pass(&instruction.uses, registers),
-            Op::Call { arguments, results, .. } => {
-                self.pass(&instruction.uses, arguments);
+            Op::Return(registers) | Op::TailCall(_, registers) => {
+                self.pass(&instruction.uses, registers, State::default())
+            }
+            Op::Call { callee, arguments, results, .. } => {
+                self.pass(&instruction.uses, arguments, self.survivors(instruction, callee.preserved()));
                 roots = self.locate(&instruction.roots);
                 self.receive(&instruction.defs, results);
             }
@@ -86,15 +88,36 @@ impl Allocator<'_> {
         }
     }
 
-    /// Puts the arguments in place and everything else that lives on in its slot.
-    fn pass(&mut self, values: &[Virtual], registers: &[Register]) {
-        let state: State = std::mem::take(&mut self.state);
-        let unsaved =
-            state.contents().filter(|&(register, value)| state.dirty.contains(register) && self.lives_on(value));
+    /// What to keep in the registers that a call preserves: first what would have to be stored, and no root.
+    fn survivors(&self, call: &Instruction, mut preserved: RegisterSet) -> State {
+        let mut survivors = State::default();
+        if preserved == RegisterSet::EMPTY {
+            return survivors;
+        }
+        let is_root = |value| call.roots.binary_search_by_key(&value, |root| root.value).is_ok();
+        let may_stay = |value| self.body.class(value) == Class::Int && self.lives_on(value) && !is_root(value);
+        let next_use = |value| distance(self.body, &self.liveness, value, self.block, self.position + 1);
+        let mut held = Vec::from_iter(self.state.contents().filter(|&(_, value)| may_stay(value)));
+        held.sort_by_key(|&(register, value)| (!self.state.dirty.contains(register), next_use(value)));
+        held.truncate(preserved.count());
+        held.sort_by_key(|&(register, _)| !preserved.contains(register));
+        for (from, value) in held {
+            let to = if preserved.contains(from) { from } else { self.best_of(preserved, value, &[]) };
+            preserved.remove(to);
+            survivors.put(to, value, self.state.dirty.contains(from));
+        }
+        survivors
+    }
+
+    /// Puts the arguments and the survivors in place, and everything else that lives on in its slot.
+    fn pass(&mut self, values: &[Virtual], registers: &[Register], survivors: State) {
+        let state: State = std::mem::replace(&mut self.state, survivors);
+        let is_evicted = |value| self.lives_on(value) && self.state.register_of(value).is_none();
+        let unsaved = state.contents().filter(|&(register, value)| state.dirty.contains(register) && is_evicted(value));
         let stores = unsaved.map(|(register, value)| Move { from: Place::Register(register), to: Place::Slot(value) });
-        let arguments = values.iter().zip(registers);
+        let arguments = registers.iter().copied().zip(values.iter().copied()).chain(self.state.contents());
         let arguments =
-            arguments.map(|(&value, &to)| Move { from: state.place_of(self.body, value), to: Place::Register(to) });
+            arguments.map(|(to, value)| Move { from: state.place_of(self.body, value), to: Place::Register(to) });
         self.steps.push(Step::Moves(stores.chain(arguments).filter(|each| each.from != each.to).collect()));
     }
 

@@ -140,7 +140,10 @@ impl Checker<'_> {
         }
         match instruction.op {
             Op::Jump => self.rename_phi_inputs(at.0, instruction, cells),
-            Op::Call { .. } => cells[..REGISTER_COUNT].fill(Contents::default()),
+            Op::Call { callee, .. } => {
+                let lost = (0..REGISTER_COUNT as u8).filter(|&number| !callee.preserved().contains(Register(number)));
+                lost.for_each(|number| cells[usize::from(number)] = Contents::default());
+            }
             _ => instruction.op.clobbers().iter().for_each(|register| cells[register.index()] = Contents::default()),
         }
         if self.maps.get(&at).is_some_and(|map| map.landing_pad.is_some() != is_invoke) {

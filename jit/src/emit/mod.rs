@@ -6,6 +6,7 @@
 pub(crate) mod assembler;
 mod atomics;
 mod bits;
+pub(crate) mod calls;
 mod control;
 mod floats;
 mod integers;
@@ -22,8 +23,8 @@ use sidle_ir::{Symbol, Value};
 use crate::allocate::{Allocation, Place, Step};
 use crate::layout::{Layout, Storage};
 use crate::lir::{Address, Base, Body, Instruction, LayoutKey, Op, Pointer, Virtual};
-use crate::registers::{CALLEE, CONTEXT, Register, SCRATCH, STACK};
-use crate::target::{Stub, Target};
+use crate::registers::{CONTEXT, Register, SCRATCH, STACK};
+use crate::target::{Adapter, Stub, Target};
 use assembler::{Assembler, Memory, Transfers, asm, context};
 use slow_paths::SlowPath;
 
@@ -36,6 +37,8 @@ pub struct Emitted {
     pub frame_bytes: u32,
     /// Where a 32-bit distance to the target ends.
     pub relocations: Vec<(u32, Target)>,
+    /// By the index in a [`Target::Adapter`].
+    pub adapters: Vec<Adapter>,
     /// Words that hold an offset into this function, and must become its address.
     pub own_addresses: Vec<u32>,
     /// Where each 32-bit key of a constant layout starts.
@@ -90,6 +93,7 @@ pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
         jump_tables: Vec::new(),
         out: Emitted { frame_bytes: body.alloca_bytes + frame_words * WORD as u32, ..Default::default() },
     };
+    emitter.out.adapters.clone_from(&body.adapters);
     emitter.prologue();
     emitter.emit_blocks();
     emitter.emit_slow_paths();
@@ -196,12 +200,8 @@ impl Emitter<'_> {
             Op::RememberIfTraced(ref tests) => self.remember(Stub::RememberIfTraced, uses[0], tests, &uses[1..]),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
-            Op::Call { target, safepoint, .. } => {
-                match target {
-                    Some(target) => self.call(target),
-                    None => asm!(self.ops; call Rq(CALLEE)),
-                }
-                self.record_map(StackMap { leaf: !safepoint, ..self.stack_map(roots) });
+            Op::Call { callee, ref arguments, safepoint, .. } => {
+                self.emit_call(callee, arguments, StackMap { leaf: !safepoint, ..self.stack_map(roots) });
             }
             Op::Land => self.reopen_frame(),
             Op::Jump | Op::Invoked => self.jump(successors[0]),
@@ -211,16 +211,7 @@ impl Emitter<'_> {
                 self.close_frame();
                 asm!(self.ops; ret);
             }
-            Op::TailCall(target, _) => {
-                self.close_frame();
-                match target {
-                    Some(target) => {
-                        asm!(self.ops; jmp DWORD 0);
-                        self.out.relocations.push((self.offset(), target));
-                    }
-                    None => asm!(self.ops; jmp Rq(CALLEE)),
-                }
-            }
+            Op::TailCall(callee, _) => self.emit_tail_call(callee),
             Op::Unreachable => asm!(self.ops; ud2),
             ref op => unreachable!("{op:?} has a result register"),
         }
@@ -289,8 +280,16 @@ impl Emitter<'_> {
             self.ops.load(to, 8, Memory::at(CONTEXT, context!(thread_locals)));
             return self.ops.address_of(to, Memory::at(to, self.layout.offsets[symbol] as i32));
         }
+        if self.layout.is_from_c(symbol) {
+            asm!(self.ops; mov Rq(to), [rip + 0]);
+            return self.out.relocations.push((self.offset(), Target::Import(symbol)));
+        }
+        self.address_of_target(to, Target::Address(symbol));
+    }
+
+    fn address_of_target(&mut self, to: Register, target: Target) {
         asm!(self.ops; lea Rq(to), [rip + 0]);
-        self.out.relocations.push((self.offset(), Target::Symbol(symbol)));
+        self.out.relocations.push((self.offset(), target));
     }
 
     fn open_frame(&mut self) {

@@ -29,6 +29,8 @@ pub(super) struct SlowPath {
 
 pub(super) enum Work {
     Overflow,
+    Cross,
+    FindAdapter(u32),
     Poll(StackMap),
     Reserve { bytes: u32, map: StackMap },
     AllocateArray { to: Register, length: Register, shape: Shape, map: StackMap },
@@ -44,6 +46,14 @@ impl Emitter<'_> {
         let (_, origin) = self.out.origins[self.out.origins.len() - 1];
         self.slow_paths.push(SlowPath { start, resume, origin, instruction: self.current, work });
         (start, resume)
+    }
+
+    pub(super) fn defer_crossing(&mut self) -> (DynamicLabel, DynamicLabel) {
+        self.defer(Work::Cross)
+    }
+
+    pub(super) fn defer_adapter(&mut self, adapter: u32) -> (DynamicLabel, DynamicLabel) {
+        self.defer(Work::FindAdapter(adapter))
     }
 
     pub(super) fn prologue(&mut self) {
@@ -197,6 +207,8 @@ impl Emitter<'_> {
                 self.close_frame();
                 self.call_stub(Stub::StackOverflow, StackMap::default());
             }
+            Work::Cross => self.call(Target::Stub(Stub::Cross)),
+            Work::FindAdapter(adapter) => self.address_of_target(SCRATCH, Target::Adapter(adapter)),
             Work::Poll(map) => self.call_stub(Stub::Poll, map),
             Work::Reserve { bytes, map } => {
                 self.ops.set_int(SCRATCH, bytes.into());

@@ -30,10 +30,12 @@ pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: i
             Some(constant) => {
                 for_each_scalar(&context.types, global.ty, constant, true, &distance, |scalar, bit, value| {
                     let (offset, shift) = (start + bit as usize / 8, bit as u32 % 8);
-                    let bits = value.bits.wrapping_add(value.symbol.map_or(0, &in_image).into());
+                    let [imported, own] = [true, false].map(|is| value.symbol.filter(|&it| layout.is_from_c(it) == is));
+                    let bits = value.bits.wrapping_add(own.map_or(0, &in_image).into());
                     let shifted = (u128::from(bits as u64) << shift).to_le_bytes();
                     write(&mut segment, offset, &shifted[..(shift + scalar.bits()).div_ceil(8) as usize]);
-                    segment.relocations.extend(value.symbol.map(|_| offset as u32));
+                    segment.relocations.extend(own.map(|_| offset as u32));
+                    segment.imports.extend(imported.map(|it| (offset as u32, context.symbols[it].name.clone())));
                 })
                 .expect("`check` refuses constants of unknown value")
             }

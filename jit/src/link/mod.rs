@@ -1,5 +1,7 @@
 //! Joins a module's stubs, functions and data into an artifact, and fills in the distances between them.
 
+mod c_stubs;
+mod crossings;
 mod data;
 mod positions;
 mod stubs;
@@ -7,6 +9,7 @@ mod stubs;
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, PAGE, Safepoint, Signature, WATERMARK_STUB_BYTES};
 use sidle_abi::builtins::Kind;
+use sidle_abi::crossing::C_ENTRY_BYTES;
 use sidle_abi::stack_map::StackMap;
 use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::{Context, Module, Scalar, Symbol, Type};
@@ -15,6 +18,8 @@ use crate::emit::Emitted;
 use crate::layout::{Layout, Storage};
 use crate::options::{Error, Host, Options};
 use crate::target::Target;
+use crossings::Crossings;
+use stubs::Stubs;
 
 const FUNCTION_ALIGNMENT: usize = 32;
 /// `jmp` with a 32-bit distance.
@@ -23,20 +28,27 @@ const JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
 /// `emitted` has the code of each of the module's functions.
 pub fn link(
     module: &Module,
-    emitted: Vec<Emitted>,
+    mut emitted: Vec<Emitted>,
     layout: &Layout,
     host: &Host,
     options: &Options,
 ) -> Result<Artifact, Error> {
     let context = &module.context;
-    let (mut artifact, mut offsets) = stubs::assemble(context, &emitted, layout, host, options.frame_pointers);
+    let crossings = Crossings::new(module, &mut emitted, layout);
+    let Stubs { mut artifact, mut offsets, relocations: of_stubs, .. } =
+        stubs::assemble(context, &emitted, layout, host, &crossings, options.frame_pointers);
     let safepoints: usize = emitted.iter().map(|code| code.safepoints.len()).sum();
     let mut code_bytes = artifact.code.len() + safepoints * WATERMARK_STUB_BYTES;
     let mut alignment = PAGE;
     for (function, code) in module.functions.iter().zip(&emitted) {
         let stated = context.symbols[function.symbol].carried.stated_alignment() as usize;
         alignment = alignment.max(stated);
-        let start = code_bytes.next_multiple_of(stated.max(FUNCTION_ALIGNMENT));
+        let entry_bytes = crossings.entries[function.symbol].map_or(0, |_| C_ENTRY_BYTES);
+        // What is stated is the alignment of the function's address.
+        let start = match stated > entry_bytes && entry_bytes > 0 {
+            true => code_bytes.next_multiple_of(stated) + entry_bytes,
+            false => (code_bytes + entry_bytes).next_multiple_of(stated.max(FUNCTION_ALIGNMENT)),
+        };
         offsets.insert(Target::Symbol(function.symbol), start as u32);
         code_bytes = start + code.bytes.len();
     }
@@ -44,12 +56,16 @@ pub fn link(
     let code_start = code_start.filter(|start| i32::try_from(start.saturating_add(code_bytes)).is_ok());
     let code_start = code_start.ok_or(Error::TooLarge)? as u32;
     let in_image = |target: Target| match target {
-        Target::Symbol(symbol) if context.global(symbol).is_some() => layout.offsets[symbol] as u32,
+        Target::Symbol(it) | Target::Address(it) if context.global(it).is_some() => layout.offsets[it] as u32,
+        Target::Address(function) => {
+            let entry_bytes = crossings.entries[function].map_or(0, |_| C_ENTRY_BYTES as u32);
+            code_start + offsets[&Target::Symbol(function)] - entry_bytes
+        }
         code => code_start + offsets[&code],
     };
 
-    let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Symbol(symbol)));
-    let shared = context.globals().filter(|&(symbol, _)| layout.storage(symbol) == Storage::Shared);
+    let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Address(symbol)));
+    let shared = context.globals().filter(|&(it, _)| layout.storage(it) == Storage::Shared && !layout.is_from_c(it));
     artifact = Artifact {
         file_name: context.file_name.clone(),
         data: segment(Storage::Shared),
@@ -67,6 +83,13 @@ pub fn link(
     // A new vector of zeroes takes no memory for the padding before a function with a large alignment.
     let stubs = std::mem::replace(&mut artifact.code, vec![0; code_bytes]);
     artifact.code[..stubs.len()].copy_from_slice(&stubs);
+    of_stubs.into_iter().for_each(|(end, target)| set_distance(&mut artifact, end, in_image(target)));
+    let c_entry = c_stubs::c_entry();
+    for (function, stub) in crossings.entries.iter().filter_map(|(function, stub)| Some((function, (*stub)?))) {
+        let end = offsets[&Target::Symbol(function)];
+        artifact.code[end as usize - C_ENTRY_BYTES..end as usize].copy_from_slice(&c_entry);
+        set_distance(&mut artifact, end, in_image(stub));
+    }
     let mut known_maps = FxHashMap::default();
     for (function, emitted) in module.functions.iter().zip(emitted) {
         let start = offsets[&Target::Symbol(function.symbol)];
@@ -118,6 +141,12 @@ fn add_safepoint(artifact: &mut Artifact, return_offset: u32, map: StackMap, kno
 fn set_distance(artifact: &mut Artifact, end: u32, target: u32) {
     let distance = target.wrapping_sub(artifact.code_start + end);
     artifact.code[end as usize - 4..][..4].copy_from_slice(&distance.to_le_bytes());
+}
+
+/// `check` allows a wider one only in a declaration that nothing calls.
+fn can_be_passed(context: &Context, signature: &sidle_ir::Signature) -> bool {
+    let words = |types: &[Type]| types.iter().fold(0, |sum: u64, &ty| sum.saturating_add(context.types.leaf_count(ty)));
+    words(&signature.parameters).max(words(&[signature.result])) <= MAX_EXTRA_WORDS as u64
 }
 
 /// Leaves out a value that is too wide to pass, which `check` allows only in a declaration that nothing calls.

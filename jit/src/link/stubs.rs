@@ -8,9 +8,11 @@ mod layouts;
 use dynasmrt::DynasmApi;
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
+use sidle_abi::crossing::C_ENTRY_BYTES;
 use sidle_abi::{Artifact, Shape, WORD, builtins};
 use sidle_ir::{Context, Symbol};
 
+use super::crossings::Crossings;
 use crate::emit::Emitted;
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
 use crate::layout::Layout;
@@ -21,30 +23,43 @@ use crate::target::{Stub, Target};
 /// What a profile calls the watermark stubs.
 const WATERMARK_STUBS: &str = "Detours";
 
-struct Stubs {
-    ops: Assembler,
+pub struct Stubs {
+    pub(super) ops: Assembler,
     frame_pointers: bool,
-    offsets: FxHashMap<Target, u32>,
-    artifact: Artifact,
+    /// Of each part of the code.
+    pub offsets: FxHashMap<Target, u32>,
+    /// Where a 32-bit distance to the target ends.
+    pub relocations: Vec<(u32, Target)>,
+    /// It has only the code before the watermark stubs.
+    pub artifact: Artifact,
 }
 
-/// An artifact that has only the code before the watermark stubs, and the offset of each part of that code.
 pub fn assemble(
     context: &Context,
     emitted: &[Emitted],
     layout: &Layout,
     host: &Host,
+    crossings: &Crossings,
     frame_pointers: bool,
-) -> (Artifact, FxHashMap<Target, u32>) {
-    let (offsets, artifact) = Default::default();
-    let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, artifact };
+) -> Stubs {
+    let (offsets, relocations, artifact) = Default::default();
+    let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, relocations, artifact };
     stubs.enter();
     stubs.host_call();
     stubs.slow_paths();
     stubs.for_layouts(emitted);
-    for symbol in context.symbols.keys().filter(|&it| context.signature(it).is_some() && !layout.is_defined(it)) {
+    stubs.slow_crossing();
+    stubs.call_back();
+    let is_in_runtime =
+        |&it: &Symbol| context.signature(it).is_some() && !layout.is_defined(it) && !layout.is_from_c(it);
+    for symbol in context.symbols.keys().filter(is_in_runtime) {
+        // The linker fills in a C entry.
+        stubs.ops.extend(crossings.entries[symbol].map_or(&[][..], |_| &[0; C_ENTRY_BYTES]));
         stubs.declared_function(context, symbol, host);
     }
+    (0..).zip(&crossings.prototypes).for_each(|(index, it)| stubs.entry_from_c(Target::FromC(index), it));
+    (0..).zip(&crossings.adapters).for_each(|(index, it)| stubs.adapter(Target::Adapter(index), it));
+    crossings.imports.iter().for_each(|&symbol| stubs.import_word(symbol, &context.symbols[symbol].name));
     for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {
         if let Target::Helper(helper) = target
             && !stubs.offsets.contains_key(&target)
@@ -53,13 +68,13 @@ pub fn assemble(
             stubs.thunk(Import::Helper(helper));
         }
     }
-    let Stubs { ops, offsets, mut artifact, .. } = stubs;
-    artifact.code = ops.finalize().expect("every label is defined");
+    let Stubs { ops, offsets, artifact, .. } = &mut stubs;
+    artifact.code = std::mem::replace(ops, Assembler::new(0)).finalize().expect("every label is defined");
     [artifact.enter, artifact.unwind] = [Stub::Enter, Stub::Unwind].map(|stub| offsets[&Target::Stub(stub)]);
     let start = artifact.code.len() as u32;
     artifact.watermark_stubs = start;
     artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
-    (artifact, offsets)
+    stubs
 }
 
 impl Stubs {
@@ -86,10 +101,8 @@ impl Stubs {
             self.artifact.host_functions.push(HostFunction { name, signature: super::signature(context, symbol) });
         } else if name == builtins::THROW {
             self.throw();
-        } else if builtins::find(&name).is_some() {
-            self.thunk(Import::Builtin(name));
         } else {
-            self.thunk(Import::Helper(Helper::UndefinedFunction));
+            self.thunk(Import::Builtin(name));
         }
     }
 
@@ -103,32 +116,42 @@ impl Stubs {
     }
 
     /// Adds code that lets a function of the runtime be called like a compiled one.
-    fn thunk(&mut self, import: Import) {
+    pub(super) fn thunk(&mut self, import: Import) {
         self.load_import(import);
         asm!(self.ops; jmp ->call_host);
     }
 
     /// Names the code that is added next.
-    fn label(&mut self, target: Target, name: String) {
+    pub(super) fn label(&mut self, target: Target, name: String) {
         let start = self.ops.offset().0 as u32;
         self.offsets.insert(target, start);
-        self.artifact.stubs.push(artifact::Stub { name, start, is_declared: matches!(target, Target::Symbol(_)) });
+        let is_declared = matches!(target, Target::Symbol(_) | Target::Import(_));
+        self.artifact.stubs.push(artifact::Stub { name, start, is_declared });
     }
 
-    fn start(&mut self, stub: Stub) {
+    pub(super) fn call(&mut self, target: Target) {
+        asm!(self.ops; call 0);
+        self.relocations.push((self.ops.offset().0 as u32, target));
+    }
+
+    pub(super) fn jump_to(&mut self, target: Target) {
+        asm!(self.ops; jmp DWORD 0);
+        self.relocations.push((self.ops.offset().0 as u32, target));
+    }
+
+    pub(super) fn start(&mut self, stub: Stub) {
         align(&mut self.ops, 16);
         self.label(Target::Stub(stub), format!("{stub:?}"));
     }
 
     /// Puts its address in `rax`, from an immediate that the loader fills in.
-    fn load_import(&mut self, import: Import) {
+    pub(super) fn load_import(&mut self, import: Import) {
         asm!(self.ops; mov rax, QWORD 0);
         self.artifact.imports.push(((self.ops.offset().0 - WORD) as u32, import));
     }
 
-    /// Moves to the stack of compiled code, and leaves the native one's place in `host_stack`.
-    fn enter(&mut self) {
-        self.start(Stub::Enter);
+    /// Moves to the stack of compiled code, and leaves the native one's place in `host_stack`. [`Stub::Unwind`] undoes it.
+    pub(super) fn leave_native_stack(&mut self) {
         asm!(self.ops
             ; push rbp; mov rbp, rsp
             ; push rbx; push r12; push r13; push r14; push r15
@@ -136,9 +159,14 @@ impl Stubs {
             ; push QWORD [r15 + context!(host_stack)]
             ; mov [r15 + context!(host_stack)], rsp
             ; mov r14, [r15 + context!(cursor)]
-            ; mov rcx, rsi
             ; mov rsp, rdx
         );
+    }
+
+    fn enter(&mut self) {
+        self.start(Stub::Enter);
+        self.leave_native_stack();
+        asm!(self.ops; mov rcx, rsi);
         self.each_saved_register(|ops, register, home| ops.load(register, 8, home));
         asm!(self.ops; call rcx; mov [r15 + context!(cursor)], r14);
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));

@@ -6,6 +6,7 @@
 mod allocation;
 mod atomics;
 mod bits;
+mod c_calls;
 mod calls;
 mod control;
 mod copies;

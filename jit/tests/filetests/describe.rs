@@ -1,6 +1,7 @@
 //! An artifact as the text that a file expects. Offsets in the code count from a function, so stubs may change size.
 
 use sidle_abi::artifact::{Helper, Import, Segment, WATERMARK_STUB_BYTES};
+use sidle_abi::crossing::{C_ENTRY_BYTES, C_ENTRY_MARK};
 use sidle_abi::{Artifact, WORD};
 
 /// The listing, without source lines.
@@ -27,7 +28,7 @@ pub fn tables(artifact: &Artifact) -> String {
     }
     for (offset, import) in &artifact.imports {
         assert_eq!(word(&artifact.code, *offset), 0, "the loader fills in an import");
-        if matches!(import, Import::Builtin(_) | Import::Helper(Helper::CallHost | Helper::UndefinedFunction)) {
+        if matches!(import, Import::Builtin(_) | Import::C(_) | Import::Helper(Helper::CallHost)) {
             let stub = artifact.stubs.iter().rfind(|stub| stub.start <= *offset).unwrap();
             lines.push(format!("  the stub of @{} imports {import:?}", stub.name));
         }
@@ -59,6 +60,7 @@ fn segment(artifact: &Artifact, name: &str, segment: &Segment) -> Vec<String> {
         }
     }
     lines.push(format!("  {} bytes stored", segment.contents.iter().map(|(_, bytes)| bytes.len()).sum::<usize>()));
+    lines.extend(segment.imports.iter().map(|(offset, name)| format!("  import of @{name} at {offset}")));
     lines.extend(segment.roots.iter().map(|offset| format!("  root at {offset}")));
     lines
 }
@@ -73,6 +75,11 @@ fn place(artifact: &Artifact, offset: u32) -> String {
 }
 
 fn in_code(artifact: &Artifact, offset: u32) -> String {
+    if let Some(next) = artifact.functions.iter().find(|function| function.code.start == offset + C_ENTRY_BYTES as u32)
+        && artifact.code[offset as usize..].starts_with(&C_ENTRY_MARK)
+    {
+        return format!("the C entry of @{}", next.name);
+    }
     let function = artifact.functions.iter().rfind(|function| function.code.start <= offset).unwrap();
     format!("@{}+{:#x}", function.name, offset - function.code.start)
 }

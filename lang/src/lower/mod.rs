@@ -112,6 +112,7 @@ impl<'p, 's> Unit<'p, 's> {
     fn new(program: &'p mut Program<'s>, main: Option<FunctionId>) -> Self {
         let mut module = Module::default();
         module.context.tags_only_records = true;
+        module.context.calls_only_itself = true;
         module.context.file_name = program.sources.files[0].name.into();
         let site = main.map_or(Span::default(), |main| program.functions[main].syntax.name.span);
         let (jobs, functions, generated, static_objects, statics, layouts, records, element_classes) =

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{
     Attributes, Callee, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op, Signature, Symbol,
-    Type, Value,
+    Type, Types, Value,
 };
 
 use super::{Sequence, add_zeroed_global, expand_each};
@@ -14,14 +14,14 @@ use super::{Sequence, add_zeroed_global, expand_each};
 /// The `thread_local` that tail calls pass for each position and type of argument.
 type Buffers = FxHashMap<(usize, Type), Symbol>;
 
-/// A call of a function that is only declared keeps its attribute.
+/// A call of a function that is only declared keeps its attribute, unless it is a tail call.
 pub fn copy_in_callees(module: &mut Module) {
     let (defined, context, mut buffers) = (module.defined(), &mut module.context, Buffers::default());
     for function in &mut module.functions {
         let passes_copy = |context: &Context, function: &Function, value: Value| {
             let types = function[value].arguments().iter().map(|&argument| function[argument].ty);
             function[value].call().is_some_and(|call| match call.callee {
-                Callee::Direct(symbol) if !defined.contains(symbol) => false,
+                Callee::Direct(symbol) if !defined.contains(symbol) && call.tail.is_none() => false,
                 _ => context.call_has(call, has_copies) && are_plain(&call.attributes, types),
             })
         };
@@ -39,9 +39,8 @@ pub fn copy_in_callees(module: &mut Module) {
             |it: &&Signature| has_copies(&it.attributes) && are_plain(&it.attributes, it.parameters.iter().copied());
         let Some(signature) = context.signature(function.symbol).filter(has_plain_copies) else { continue };
         copy_parameters(context, &signature.attributes, function, &buffers);
-        if let Some(signature) = context.signature_mut(function.symbol) {
-            forget_copies(&mut signature.attributes);
-        }
+        let attributes = without_copies(&context.types, &signature.attributes, true);
+        context.signature_mut(function.symbol).expect("it has one").attributes = attributes;
     }
 }
 
@@ -54,10 +53,14 @@ fn has_copies(attributes: &Attributes) -> bool {
     attributes.of_parameters().iter().any(|(_, attribute)| attribute.name == "byval")
 }
 
-/// Making the copy now counts among what the callee does.
-fn forget_copies(attributes: &mut Attributes) {
-    if !has_copies(attributes) {
-        return;
+/// Making the copy now counts among what the callee does. If C may be at the other end, it must still know the size.
+fn without_copies(types: &Types, stated: &Attributes, may_meet_c: bool) -> Attributes {
+    let mut attributes = stated.clone();
+    if !has_copies(stated) {
+        return attributes;
+    }
+    for &(position, _) in stated.of_parameters().iter().filter(|(_, it)| it.name == "byval" && may_meet_c) {
+        stated.in_memory(types, position).into_iter().for_each(|extent| attributes.set_in_memory(position, extent));
     }
     Arc::make_mut(attributes.carried.get_or_insert_default()).parameters.retain(|(_, it)| it.name != "byval");
     (attributes.memory, attributes.reach) = match (attributes.memory, attributes.reach) {
@@ -65,7 +68,7 @@ fn forget_copies(attributes: &mut Attributes) {
         (memory, MemoryReach::Inaccessible) => (memory, MemoryReach::ArgumentsOrInaccessible),
         stated => stated,
     };
-    attributes.speculatable = false;
+    Attributes { speculatable: false, ..attributes }
 }
 
 fn copy_parameters(context: &Context, attributes: &Attributes, function: &mut Function, buffers: &Buffers) {
@@ -113,11 +116,12 @@ impl Sequence<'_> {
             self.memory_call(Intrinsic::Memcpy, [buffer, source], context.types.size(ty));
         }
         if let Op::Call(call) = &mut self.function[self.current].op {
-            forget_copies(&mut call.attributes);
+            let may_meet_c = call.callee == Callee::Indirect || call.tail.is_some();
+            call.attributes = without_copies(&context.types, &call.attributes, may_meet_c);
         }
     }
 
-    fn memory_call(&mut self, intrinsic: Intrinsic, operands: [Value; 2], bytes: u64) -> Value {
+    pub fn memory_call(&mut self, intrinsic: Intrinsic, operands: [Value; 2], bytes: u64) -> Value {
         let call = self.function.memory_call(intrinsic, operands, bytes);
         self.push(call.op, call.ty, &call.operands)
     }

@@ -3,12 +3,14 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use sidle_driver::input::{Input, Language};
 use sidle_ir::Diagnostic;
 use sidle_vm::builtins::streams::{Blocking, descriptor_named};
 
 use super::Failure;
+use crate::c_names;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -46,7 +48,7 @@ fn read_from(name: String, language: Language, source: impl Read) -> Result<Inpu
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
     match String::from_utf8(bytes) {
-        Ok(text) => Ok(Input::new(name, text, language)),
+        Ok(text) => Ok(Input { c_names: Some(c_names::of(Arc::default())), ..Input::new(name, text, language) }),
         Err(error) => {
             let shown = Input::new(name, String::from_utf8_lossy(error.as_bytes()).into_owned(), language);
             let at = error.utf8_error().valid_up_to();

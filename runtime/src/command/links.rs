@@ -2,12 +2,15 @@
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use sidle_driver::input::{Input, Language};
 use sidle_ir::text::MAX_FILES;
+use sidle_vm::Libraries;
 
 use super::{Failure, files};
+use crate::c_names;
 
 #[derive(Args, Default)]
 pub struct Links {
@@ -26,7 +29,16 @@ impl Links {
             return Err(Failure::usage(format!("a program may have at most {MAX_FILES} files")));
         }
         let links = self.paths.iter().filter(|path| Language::of(path) == Language::Ir).map(|path| files::read(path));
-        Ok(Input { links: links.collect::<Result<_, _>>()?, ..program })
+        let c_names = Some(c_names::of(self.libraries()?));
+        Ok(Input { links: links.collect::<Result<_, _>>()?, c_names, ..program })
+    }
+
+    /// Loads the shared libraries, unless the process has them already.
+    pub fn libraries(&self) -> Result<Arc<Libraries>, Failure> {
+        let mut libraries = Libraries::default();
+        let mut shared = self.paths.iter().filter(|path| Language::of(path) != Language::Ir);
+        shared.try_for_each(|path| libraries.link(path)).map_err(Failure::usage)?;
+        Ok(Arc::new(libraries))
     }
 
     /// The options that say this again.

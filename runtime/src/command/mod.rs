@@ -91,6 +91,7 @@ pub fn main() -> ExitCode {
         Err(answer) => return explain_usage(&answer).unwrap_or_else(Failure::report).into(),
     };
     allocator::tune_for_compiling();
+    sidle_gc::prepare_for_crossings();
     // These compile on another thread, whose large stack is given back before the program runs.
     let runs_a_program = matches!(command, Command::Run(_) | Command::Bench(_));
     let worker =

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
@@ -14,7 +15,7 @@ use sidle_gc::{Collection, Config};
 use sidle_measure::RunStats;
 use sidle_pages::report::Recorder;
 use sidle_vm::builtins::{Listener, Reader, System};
-use sidle_vm::{Outcome, Settings, Stop, Stopped};
+use sidle_vm::{Libraries, Outcome, Settings, Stop, Stopped};
 
 use super::failure::tell;
 use super::links::Links;
@@ -108,7 +109,9 @@ impl Run {
         let heap = settings.heap.clone();
         let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
         let input = self.links.join(input)?;
-        let executable = compile(|| self.executable(&input, &heap).map_err(|error| Failure::compiling(&input, error)))?;
+        let libraries = self.links.libraries()?;
+        let executable =
+            compile(|| self.executable(&input, libraries, &heap).map_err(|error| Failure::compiling(&input, error)))?;
         let compile_time = started.elapsed();
         let Reports { json, page } = self.open_reports()?;
 
@@ -157,7 +160,7 @@ impl Run {
         Ok(if io::stdout().is_terminal() { system.unbuffered() } else { system })
     }
 
-    fn executable(&self, input: &Input, heap: &Config) -> Result<Executable, CompileError> {
+    fn executable(&self, input: &Input, libraries: Arc<Libraries>, heap: &Config) -> Result<Executable, CompileError> {
         if self.interpret {
             let mut module = input.program()?;
             sidle_passes::statepoints::keep_addresses_current(&mut module);
@@ -168,7 +171,7 @@ impl Run {
         // The first of several merged allocations would be charged with them all.
         lowered.options.merge_allocations &= self.gc_report.is_none();
         let artifact = lowered.generate(heap.collector.barrier_spec(), &Default::default())?;
-        let code = sidle_vm::load(artifact).map_err(|it| CompileError::Resources(it.to_string()))?;
+        let code = sidle_vm::load_linked(artifact, libraries).map_err(|it| CompileError::Resources(it.to_string()))?;
         if self.perf_map {
             perf_map::write(&code)?;
         }

@@ -70,7 +70,15 @@ impl Program {
         let (sender, events) = mpsc::channel();
         let (program, waker) = (Arc::clone(self), sender.clone());
         interrupts::listen(move || _ = waker.send(Event::Interrupted));
-        let stack_bytes = if let Program::Compiled(_) = **self { ORDINARY_STACK_BYTES } else { compiler_stack_bytes() };
+        let stack_bytes = match &**self {
+            Program::Compiled(runtime) if runtime.code().uses_c() => {
+                // C may have threads of its own, and pointers to the program's globals, until the process ends.
+                std::mem::forget(Arc::clone(self));
+                sidle_vm::native_bytes_for_c().max(ORDINARY_STACK_BYTES)
+            }
+            Program::Compiled(_) => ORDINARY_STACK_BYTES,
+            Program::Interpreted(..) => compiler_stack_bytes(),
+        };
         let work =
             move || _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here()))));
         thread::Builder::new().stack_size(stack_bytes).spawn(work).map_err(Failure::cannot_start)?;

@@ -87,7 +87,7 @@ fn runnable_ir(input: &Input, functions: &Functions) -> Result<Module, Vec<Diagn
             signature.attributes.set_no_builtin();
         }
     }
-    input.made_runnable(module, &Host::with(functions.keys().cloned()))
+    input.made_runnable(module, &Host::with(functions.keys().cloned()).and_c(crate::c_names::of(Arc::default())))
 }
 
 /// The functions that the module defines and does not hide, and those that it leaves to the host.

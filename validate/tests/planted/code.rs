@@ -23,7 +23,7 @@ impl InCode {
     /// The stages of `sidle_jit::compile`, with this fault between them.
     pub fn compile(self, mut module: Module, options: &Options) -> Result<Artifact, Error> {
         sidle_jit::define_intrinsics(&mut module);
-        let layout = Layout::new(&module);
+        let layout = Layout::new(&module, &Host::default());
         let emitted = module.map_functions(|context, function| {
             let body = sidle_jit::select(context, function, &layout, options);
             let allocation = self.damage_allocation(sidle_jit::allocate(&body));

@@ -2,14 +2,18 @@
 //!
 //! Printing only appends to a buffer. Writing that out may wait for a reader, so it is a step of its own, in which the
 //! thread counts as stopped.
+//!
+//! A program that uses C takes that step at once, and only as far as the buffer of C's `stdout`.
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
 use super::{Machine, PIECE_BYTES, Word, blocking, in_pieces};
+use crate::c::stdio;
 use crate::stop::Stop;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -21,6 +25,9 @@ pub struct Output {
     pending: Mutex<Vec<u8>>,
     /// How much may be pending.
     pub(super) capacity: usize,
+    /// It goes where C's `stdout` does.
+    pub(super) is_standard: bool,
+    uses_c: AtomicBool,
     streams: Arc<Mutex<Streams>>,
 }
 
@@ -30,19 +37,34 @@ struct Streams {
     /// Changes places with what is pending, so that other threads can print while it is written.
     writing: Vec<u8>,
     bytes_printed: u64,
+    goes_through_c: bool,
 }
 
 impl Streams {
     fn print(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.bytes_printed += bytes.len() as u64;
+        if self.goes_through_c {
+            return stdio::write(bytes);
+        }
         self.output.write_all(bytes).and_then(|()| self.output.flush())
     }
 }
 
 impl Output {
     pub fn new(output: Box<dyn Write + Send>, errors: Box<dyn Write + Send>) -> Output {
-        let streams = Arc::new(Mutex::new(Streams { output, errors, writing: Vec::new(), bytes_printed: 0 }));
-        Output { pending: Mutex::default(), capacity: BUFFER_BYTES, streams }
+        let streams = Arc::new(Mutex::new(Streams {
+            output,
+            errors,
+            writing: Vec::new(),
+            bytes_printed: 0,
+            goes_through_c: false,
+        }));
+        Output { pending: Mutex::default(), capacity: BUFFER_BYTES, is_standard: false, uses_c: false.into(), streams }
+    }
+
+    pub fn share_with_c(&self) -> bool {
+        self.streams.lock().goes_through_c = self.is_standard;
+        !self.uses_c.swap(true, Relaxed)
     }
 
     pub fn flush(&self) -> Result<(), Stop> {
@@ -50,6 +72,16 @@ impl Output {
     }
 
     fn flush_to(&self, streams: &mut Streams) -> Result<(), Stop> {
+        self.pass_on(streams)?;
+        if self.uses_c.load(Relaxed) { stdio::flush().map_err(Stop::Output) } else { Ok(()) }
+    }
+
+    /// Makes room in the buffer, or writes it out if nothing may be pending.
+    fn make_room(&self) -> Result<(), Stop> {
+        if self.capacity == 0 { self.flush() } else { self.pass_on(&mut self.streams.lock()) }
+    }
+
+    fn pass_on(&self, streams: &mut Streams) -> Result<(), Stop> {
         let mut writing = std::mem::take(&mut streams.writing);
         std::mem::swap(&mut writing, &mut self.pending.lock());
         let written = streams.print(&writing);
@@ -60,7 +92,7 @@ impl Output {
     }
 
     pub fn is_pending(&self) -> bool {
-        !self.pending.lock().is_empty()
+        !self.pending.lock().is_empty() || (self.uses_c.load(Relaxed) && stdio::is_pending())
     }
 
     pub fn bytes_printed(&self) -> u64 {
@@ -72,12 +104,12 @@ impl Output {
         let mut pending = self.pending.lock();
         pending.extend_from_slice(text);
         pending.extend_from_slice(end);
-        pending.len() > self.capacity
+        pending.len() > self.capacity || (self.is_standard && self.uses_c.load(Relaxed))
     }
 }
 
 fn flush_if(machine: &mut dyn Machine, is_due: bool) -> Result<(), Stop> {
-    if is_due { blocking(machine, |system| system.flush()) } else { Ok(()) }
+    if is_due { blocking(machine, |system| system.output.make_room()) } else { Ok(()) }
 }
 
 pub fn print(machine: &mut dyn Machine, string: Word) -> Result<(), Stop> {

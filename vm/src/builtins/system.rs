@@ -43,7 +43,15 @@ impl System {
 
     /// Prints on the process's own streams.
     pub fn standard(arguments: Vec<Vec<u8>>, input: Reader) -> System {
-        System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError::default()))
+        let mut system =
+            System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError::default()));
+        system.output.is_standard = true;
+        system
+    }
+
+    /// From now on, what C prints is flushed with the rest, and in order with it. Returns false if that was so already.
+    pub fn share_output_with_c(&self) -> bool {
+        self.output.share_with_c()
     }
 
     /// Has everything written out as soon as it is printed.

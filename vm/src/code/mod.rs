@@ -19,6 +19,7 @@ use sidle_abi::source_map::SourceFrame;
 use sidle_gc::Layouts;
 
 use crate::append_only::AppendOnly;
+use crate::c::Libraries;
 use crate::cards::Cards;
 use crate::mapping::Image;
 pub use crate::mapping::ThreadLocals;
@@ -45,6 +46,8 @@ pub struct Code {
     /// What the keys in the code and in static objects stand for.
     pub(crate) layouts: Arc<Layouts>,
     marks_cards: AtomicBool,
+    pub(crate) libraries: Arc<Libraries>,
+    pub(crate) uses_c: AtomicBool,
 }
 
 /// One artifact, in its place.
@@ -61,7 +64,12 @@ pub struct Unit {
 
 impl Code {
     /// An empty image, for `first` to be loaded into.
-    pub(crate) fn new(image: Image, thread_locals: (usize, usize), first: &Artifact) -> Code {
+    pub(crate) fn new(
+        image: Image,
+        thread_locals: (usize, usize),
+        libraries: Arc<Libraries>,
+        first: &Artifact,
+    ) -> Code {
         let [enter, unwind] = [first.enter, first.unwind].map(|offset| image.code.start + offset as usize);
         Code {
             image,
@@ -77,6 +85,8 @@ impl Code {
             cards: Cards::new(),
             layouts: Arc::default(),
             marks_cards: false.into(),
+            libraries,
+            uses_c: false.into(),
         }
     }
 
@@ -119,6 +129,11 @@ impl Code {
         let unit = units.get(units.partition_point(|unit| unit.data_start > address))?;
         let (objects, offset) = (&unit.artifact.static_objects, u32::try_from(address - unit.data_start).ok()?);
         Some(&objects[objects.binary_search_by_key(&offset, |object| object.offset).ok()?])
+    }
+
+    /// Whether any of it imports something of C's.
+    pub fn uses_c(&self) -> bool {
+        self.uses_c.load(Relaxed)
     }
 
     /// `None` unless some of the code marks them.

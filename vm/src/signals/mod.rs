@@ -1,7 +1,7 @@
-//! Turns a hardware fault in compiled code into a value. Correct source programs never cause one: this is for stale
+//! Turns a hardware fault in compiled code, or in C that it called, into a value. Correct source programs never cause one: this is for stale
 //! pointers under stress, and for IR that misuses memory.
 //!
-//! Only compiled frames are ever left that way. The runtime's own code [probes](probe) what IR hands it first, and any
+//! Only compiled frames and C's are ever left that way. The runtime's own code [probes](probe) what IR hands it first, and any
 //! other signal goes to the [handler that was there before](chain).
 
 mod chain;
@@ -10,8 +10,10 @@ mod probe;
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
 use libc::{c_int, c_void, siginfo_t};
+use sidle_abi::crossing::LEAF_TAG;
 use sidle_abi::{ThreadContext, WORD};
 
 use crate::code::Code;
@@ -27,6 +29,7 @@ pub struct Signal {
     pub instruction: Option<usize>,
     /// Where the innermost return address is.
     pub link: usize,
+    pub is_in_c: bool,
 }
 
 type Registers = [libc::greg_t; 23];
@@ -59,7 +62,18 @@ pub fn catching<T>(
     let outer = RUNNING.replace(Some(Running { code, context, stack }));
     let result = enter();
     RUNNING.set(outer);
-    (result, CAUGHT_SIGNAL.take())
+    (result, take_caught())
+}
+
+/// The fault that has just unwound a call, if one did.
+pub fn take_caught() -> Option<Signal> {
+    CAUGHT_SIGNAL.take()
+}
+
+/// The context of the call that this thread is [`catching`] for.
+#[inline]
+pub fn current_context() -> Option<*const ThreadContext> {
+    RUNNING.get().map(|running| running.context)
 }
 
 /// Runs an embedder's code, whose faults are none of the runtime's.
@@ -91,16 +105,22 @@ fn unwind(number: c_int, address: usize, registers: &mut Registers) -> bool {
     let (code, context, stack) = unsafe { (&*running.code, &*running.context, &*running.stack) };
     let [instruction, stack_pointer, cursor] =
         [libc::REG_RIP, libc::REG_RSP, libc::REG_R14].map(|name| registers[name as usize] as usize);
+    let exit_stack = context.exit_stack.get();
+    let is_in_c = !stack.contains(&stack_pointer) && (context.is_outside.load(Relaxed) || exit_stack & LEAF_TAG != 0);
     let (instruction, link) = match code.link_at(instruction, stack_pointer) {
+        _ if is_in_c => (None, exit_stack & !LEAF_TAG),
         Some(link) => (Some(instruction), link),
         // A call of an address where there is no code.
         None if address == instruction && stack.contains(&stack_pointer) => (None, stack_pointer),
         // C's `memmove` or `memset`: the native stack holds nothing but the way back to compiled code.
-        None if stack_pointer + WORD == context.host_stack.get() => (None, context.exit_stack.get()),
+        None if stack_pointer + WORD == context.host_stack.get() => (None, exit_stack),
         None => return false,
     };
-    CAUGHT_SIGNAL.set(Some(Signal { number, address, instruction, link }));
-    context.cursor.set(cursor);
+    CAUGHT_SIGNAL.set(Some(Signal { number, address, instruction, link, is_in_c }));
+    // A call of C has stored it, and may be using the register.
+    if !is_in_c {
+        context.cursor.set(cursor);
+    }
     context.unwinding.set(1);
     registers[libc::REG_R15 as usize] = ptr::from_ref(context) as i64;
     registers[libc::REG_RIP as usize] = code.unwind_address() as i64;

@@ -13,7 +13,7 @@ define void @f() {
 ;   8: [1, 0, 0, 0, 0, 0, 0, 0]
 ;   16: [2, 0, 0, 0, 0, 0, 0, 0]
 ;   32: relocation to data+16
-;   48: relocation to @f+0x0
+;   48: relocation to the C entry of @f
 ;   48 bytes stored
 ; @pair at 8
 ; @second at 32

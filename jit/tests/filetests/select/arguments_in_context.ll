@@ -7,5 +7,5 @@ define i64 @f([11 x i64] %words) {
 
 ; expect:
 ; f:
-;   0000  mov rax, [r15+0x1a0]
+;   0000  mov rax, [r15+0x1b8]
 ;   0008  ret

@@ -1,0 +1,92 @@
+//! Where C's functions and globals come from: the linked libraries in order, and then the standard ones.
+
+use std::ffi::{CStr, CString, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+
+use super::stand_ins;
+
+/// The C library, its maths library, and the routines that compilers call, such as `__muldc3`.
+const STANDARD: [&CStr; 3] = [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1"];
+
+/// The default has only the standard libraries.
+#[derive(Default)]
+pub struct Libraries {
+    linked: Vec<Library>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub address: usize,
+    /// It is the function or the global that the C library means by the name.
+    pub is_standard: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot load {}: {reason}", path.display())]
+pub struct LibraryError {
+    path: PathBuf,
+    reason: String,
+}
+
+/// It is never unloaded, since it may have started threads or left its addresses with others.
+struct Library(NonNull<c_void>);
+
+// SAFETY: any thread may use a handle of the dynamic linker's.
+unsafe impl Send for Library {}
+// SAFETY: as above.
+unsafe impl Sync for Library {}
+
+impl Libraries {
+    /// Loads a shared library, which runs its constructors. It is trusted as the program is.
+    pub fn link(&mut self, path: &Path) -> Result<(), LibraryError> {
+        // A name with no slash would be searched for, as other files are not.
+        let name = Path::new(".").join(path);
+        let failure = |reason: String| {
+            let reason = reason.strip_prefix(&format!("{}: ", name.display())).unwrap_or(&reason).to_owned();
+            LibraryError { path: path.to_owned(), reason }
+        };
+        let text = CString::new(name.as_os_str().as_bytes()).map_err(|error| failure(error.to_string()))?;
+        self.linked.push(Library::open(&text).map_err(failure)?);
+        Ok(())
+    }
+
+    pub fn find(&self, name: &str) -> Option<Found> {
+        let symbol = CString::new(name).ok()?;
+        let standard = standard().iter().find_map(|library| library.find(&symbol));
+        // The search of a library goes on into those that it needs, the C library among them.
+        let mut own = self.linked.iter().filter_map(|library| library.find(&symbol)).filter(|&it| Some(it) != standard);
+        if let Some(address) = own.next() {
+            return Some(Found { address, is_standard: false });
+        }
+        // The process may have replaced `malloc`, or moved `stdout`, and the C library then uses that one too.
+        let in_force = || standard.map(|original| look_up(libc::RTLD_DEFAULT, &symbol).unwrap_or(original));
+        stand_ins::find(name).or_else(in_force).map(|address| Found { address, is_standard: true })
+    }
+}
+
+fn standard() -> &'static [Library] {
+    static OPENED: OnceLock<Vec<Library>> = OnceLock::new();
+    OPENED.get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name).ok()).collect())
+}
+
+impl Library {
+    fn open(name: &CStr) -> Result<Library, String> {
+        // SAFETY: the name ends in a zero. After a failure, `dlerror` has a text that lasts until this thread's next call.
+        unsafe {
+            let handle = NonNull::new(libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL));
+            handle.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
+        }
+    }
+
+    fn find(&self, name: &CStr) -> Option<usize> {
+        look_up(self.0.as_ptr(), name)
+    }
+}
+
+fn look_up(handle: *mut c_void, name: &CStr) -> Option<usize> {
+    // SAFETY: the handle is open or the default one, and the name ends in a zero.
+    NonNull::new(unsafe { libc::dlsym(handle, name.as_ptr()) }).map(|address| address.as_ptr() as usize)
+}
