@@ -1,7 +1,9 @@
 //! A wrong stack map must end in a fault, never in a wrong answer.
 
 use sidle_abi::stack_map::StackMap;
-use sidle_driver::pipeline::Level;
+use sidle_driver::input::{Input, Language};
+use sidle_driver::pipeline::{self, Level, Lowered};
+use sidle_jit::Layout;
 
 use crate::{compile, run, start};
 
@@ -42,6 +44,34 @@ fn expect_each_drop_caught<T>(entries: impl Fn(&mut StackMap) -> &mut Vec<T>) ->
 #[test]
 fn intact_maps_give_the_right_answer() {
     assert_eq!(run(&start(compile("pair.sid", PROGRAM, Level::O0))), Ok(RIGHT_ANSWER));
+}
+
+/// Only the handler uses `%kept`, so only the unwinding edge can show that its slot is missing.
+#[test]
+fn the_map_checker_follows_the_unwinding_edge() {
+    let text = "define i64 @f(ptr %work, ptr addrspace(1) %kept) personality ptr null {
+          invoke void %work() to label %done unwind label %handler
+        handler:
+          %pad = landingpad token cleanup
+          %word = load i64, ptr addrspace(1) %kept
+          ret i64 %word
+        done:
+          ret i64 0
+        }";
+    let module = Input::new("f.ll", text, Language::Ir).checked().unwrap().unwrap();
+    let Lowered { mut module, options } = pipeline::lower(module, Level::O0).unwrap().checking_maps(true);
+    let (layout, context, function) = (Layout::new(&module), &module.context, &mut module.functions[0]);
+    let body = sidle_jit::select(context, function, &layout, &options);
+    let allocation = sidle_jit::allocate(&body);
+    let check = |damage: fn(&mut StackMap)| {
+        let mut emitted = sidle_jit::emit(&body, &allocation, &layout);
+        let invoke = emitted.safepoints.iter_mut().find(|each| each.map.landing_pad.is_some());
+        damage(&mut invoke.unwrap().map);
+        sidle_jit::check_maps(context, function, &body, &allocation, &emitted, &options).map_err(|it| it.to_string())
+    };
+    assert_eq!(check(|_| {}), Ok(()));
+    assert!(check(|map| map.bases.clear()).unwrap_err().contains("a stack map left out"));
+    assert!(check(|map| map.landing_pad = None).unwrap_err().contains("must name a landing pad"));
 }
 
 #[test]

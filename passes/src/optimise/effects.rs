@@ -95,7 +95,8 @@ pub fn writes_anywhere(context: &Context, function: &Function, value: Value) -> 
 /// Whether a second copy may be made in the same function, and a phi merge the two results.
 pub fn can_duplicate(context: &Context, data: &ValueData) -> bool {
     match &data.op {
-        Op::Call(call) => !data.is_terminator() && data.ty != Type::Token && !context.call_has(call, must_stay_single),
+        Op::Call(_) if data.is_terminator() && !is_real_call(data) => false,
+        Op::Call(call) => data.ty != Type::Token && !context.call_has(call, must_stay_single),
         _ => data.may_duplicate(),
     }
 }

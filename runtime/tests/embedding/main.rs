@@ -3,6 +3,7 @@
 mod calls;
 mod deadlocks;
 mod examples;
+mod exceptions;
 mod failures;
 mod host_functions;
 mod input;

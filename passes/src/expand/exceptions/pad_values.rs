@@ -15,14 +15,14 @@ use crate::statepoints::Violation;
 pub struct PadValues {
     /// For each pad, each value that is made from one, and each alloca that holds such a value: one of those pads.
     sources: SecondaryMap<Value, Option<Value>>,
-    /// The allocas that are only loaded from and stored to.
-    private: EntitySet<Value>,
+    /// For each address in an alloca that is only loaded from and stored to: that alloca.
+    slots: SecondaryMap<Value, Option<Value>>,
 }
 
 impl PadValues {
     /// The function must have no unreachable block.
     pub fn find(context: &Context, function: &Function) -> PadValues {
-        let mut values = PadValues { sources: SecondaryMap::new(), private: private_allocas(context, function) };
+        let mut values = PadValues { sources: SecondaryMap::new(), slots: private_slots(context, function) };
         let mut flows_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
         for value in function.instructions() {
             values.flows(function, value).into_iter().for_each(|(from, to)| flows_to[from].push(to));
@@ -44,17 +44,13 @@ impl PadValues {
         let passed = match data.op {
             Op::Phi | Op::Freeze | Op::ExtractValue { .. } | Op::InsertValue { .. } => &data.operands[..],
             Op::Select => &data.operands[1..],
-            Op::Load(_) => return Vec::from_iter(self.slot(function, data.operands[0]).map(|slot| (slot, value))),
+            Op::Load(_) => return Vec::from_iter(self.slots[data.operands[0]].map(|slot| (slot, value))),
             Op::Store(_) => {
-                return Vec::from_iter(self.slot(function, data.operands[1]).map(|slot| (data.operands[0], slot)));
+                return Vec::from_iter(self.slots[data.operands[1]].map(|slot| (data.operands[0], slot)));
             }
             _ => &[],
         };
         passed.iter().map(|&operand| (operand, value)).collect()
-    }
-
-    fn slot(&self, function: &Function, address: Value) -> Option<Value> {
-        function.origins(address).last().filter(|&alloca| self.private.contains(alloca))
     }
 
     /// The pad that an SSA value is made from.
@@ -122,7 +118,7 @@ fn zero_like(function: &mut Function, value: Value) -> Value {
     function.constant(function[value].ty, Constant::zero(function[value].ty))
 }
 
-fn private_allocas(context: &Context, function: &Function) -> EntitySet<Value> {
+fn private_slots(context: &Context, function: &Function) -> SecondaryMap<Value, Option<Value>> {
     let mut handed_on = Vec::new();
     for data in function.instructions().map(|value| &function[value]) {
         handed_on.extend_from_slice(match data.op {
@@ -133,10 +129,14 @@ fn private_allocas(context: &Context, function: &Function) -> EntitySet<Value> {
         });
     }
     let offset_from = |it: Value| &function[it].operands[..usize::from(matches!(function[it].op, Op::Gep { .. }))];
-    let (handed_on, mut private) = (reachable(handed_on, offset_from), EntitySet::new());
-    let allocas = function.instructions().filter(|&value| matches!(function[value].op, Op::Alloca { .. }));
-    private.extend(allocas.filter(|&alloca| !handed_on.contains(alloca)));
-    private
+    let (handed_on, mut slots) = (reachable(handed_on, offset_from), SecondaryMap::new());
+    for value in Cfg::new(function).instructions(function) {
+        slots[value] = match function[value].op {
+            Op::Alloca { .. } if !handed_on.contains(value) => Some(value),
+            _ => offset_from(value).first().and_then(|&base| slots[base]),
+        };
+    }
+    slots
 }
 
 struct Shadows<'a> {
@@ -180,7 +180,7 @@ impl Shadows<'_> {
             let shadow = match data.op {
                 Op::Store(_) => {
                     if let Some(&stored) = self.of.get(&operands[0])
-                        && let Some(slot) = self.variable(function, variables, operands[1])
+                        && let Some(slot) = self.variable(variables, operands[1])
                     {
                         variables.write(slot, block, stored);
                     }
@@ -189,7 +189,7 @@ impl Shadows<'_> {
                 _ if !is_part || data.is_phi() => continue,
                 Op::LandingPad { .. } => function.append(block, ValueData::caught().with_origin(&data)),
                 Op::Load(_) => {
-                    let slot = self.variable(function, variables, operands[0]).expect("a part is loaded from a slot");
+                    let slot = self.variable(variables, operands[0]).expect("a part is loaded from a slot");
                     variables.read(function, slot, block)
                 }
                 Op::Select => {
@@ -202,8 +202,8 @@ impl Shadows<'_> {
         }
     }
 
-    fn variable(&mut self, function: &Function, variables: &mut Variables, address: Value) -> Option<Variable> {
-        let slot = self.values.slot(function, address)?;
+    fn variable(&mut self, variables: &mut Variables, address: Value) -> Option<Variable> {
+        let slot = self.values.slots[address]?;
         Some(*self.in_slots.entry(slot).or_insert_with(|| variables.declare(Type::REF)))
     }
 
