@@ -110,7 +110,9 @@ impl Input {
     }
 
     fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        let module = self.made_runnable(self.as_written()?, &self.host([]))?;
+        let mut module = self.as_written()?;
+        sidle_passes::pass_arguments(&mut module);
+        let module = self.made_runnable(module, &self.host([]))?;
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
@@ -162,7 +164,7 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     broken
 }
 
-const ENTRY_HELP: &str = "the entry is `define i32 @main()`";
+const ENTRY_HELP: &str = "the entry is `define i32 @main()`, or `define i32 @main(i32 %argc, ptr %argv)`";
 
 /// Placing an error in the text takes a scan of it.
 pub const MAX_IR_ERRORS: usize = 50;

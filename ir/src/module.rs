@@ -136,6 +136,13 @@ pub struct Global {
     pub tag: u16,
 }
 
+impl Global {
+    /// A variable that is no object.
+    pub fn plain(ty: Type, initializer: Option<Constant>) -> Global {
+        Global { ty, initializer, space: 0, constant: false, tag: 0 }
+    }
+}
+
 impl Context {
     /// Adds a symbol.
     ///

@@ -21,6 +21,7 @@ pub static PASSES: &[Pass] = &[
     row("expand-masked", &["scalarize-masked-mem-intrin"], Expansion(|module| accept(module, expand::unmask_accesses))),
     row("expand-byval", &[], Expansion(|module| accept(module, expand::copy_in_callees))),
     row("cast-words", &[], Expansion(|module| accept(module, statepoints::cast_all_words_early))),
+    row("pass-arguments", &[], Expansion(|module| accept(module, expand::pass_arguments))),
     row("call-constructors", &[], Expansion(expand::call_constructors)),
     row("declare-roots", &[], Expansion(expand::declare_roots)),
     row("expand-exceptions", &[], Expansion(expand::expand_exceptions)),

@@ -12,6 +12,7 @@ mod c_mathematics;
 mod constants;
 mod constructors;
 mod copies;
+mod entry;
 mod exceptions;
 mod floats;
 mod hints;
@@ -35,6 +36,7 @@ pub use by_value::copy_in_callees;
 pub use constants::fold_expressions;
 pub use constructors::{CONSTRUCTOR, call_constructors};
 pub use exceptions::{expand_exceptions, trap_in_pads};
+pub use entry::pass_arguments;
 pub use long_copies::split_long_copies;
 pub use masked::unmask_accesses;
 pub use relative_tables::load_addresses;
@@ -70,7 +72,7 @@ pub fn expand_library_calls(module: &mut Module) {
 }
 
 fn add_zeroed_global(context: &mut Context, stem: &str, ty: Type) -> Symbol {
-    let global = Global { ty, initializer: Some(Constant::zero(ty)), space: 0, constant: false, tag: 0 };
+    let global = Global::plain(ty, Some(Constant::zero(ty)));
     context.declare(&context.fresh_name(stem), Linkage::Internal, SymbolKind::Global(global))
 }
 
