@@ -1,6 +1,7 @@
 //! Refuses well-formed IR that the JIT cannot run, so that nothing after this has to.
 
 mod c_calls;
+mod nearest;
 
 use std::fmt::Display;
 
@@ -40,7 +41,8 @@ fn refuse_if(condition: bool, message: impl Display) -> Verdict {
 
 /// Everything in the module that cannot run. Dead blocks may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
-    let checker = Checker { context: &module.context, layout: Layout::new(module, host), host };
+    let checker =
+        Checker { context: &module.context, layout: Layout::new(module, host), host, advice: Default::default() };
     let mut found: Vec<_> =
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
@@ -67,6 +69,7 @@ struct Checker<'a> {
     context: &'a Context,
     layout: Layout,
     host: &'a Host,
+    advice: nearest::Advice,
 }
 
 impl Checker<'_> {

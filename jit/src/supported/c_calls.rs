@@ -12,6 +12,21 @@ const MAX_STACK_BYTES: u32 = 1 << 30;
 /// Each moves an argument to a register of its own.
 const OTHER_REGISTERS: [&str; 6] = ["nest", "swiftself", "swiftasync", "swifterror", "inalloca", "preallocated"];
 
+/// The functions that jump out of frames or back into them, and what to do instead.
+const LEAVING_FRAMES: [(&str, &str); 5] = [
+    (
+        "setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk",
+        "use `invoke` in place of `setjmp`, and `@sidle_throw` in place of `longjmp`",
+    ),
+    (
+        "__cxa_throw __cxa_allocate_exception _Unwind_RaiseException _Unwind_ForcedUnwind",
+        "throw with `@sidle_throw`, or compile with `-fno-exceptions`",
+    ),
+    ("getcontext setcontext makecontext swapcontext", "use threads, or tail calls of continuations"),
+    ("pthread_exit thrd_exit pthread_cancel", "return from the thread's function"),
+    ("vfork", "use `posix_spawn`"),
+];
+
 impl Checker<'_> {
     /// The function that a call names, with its declared type or another, if it is left to C.
     pub(super) fn c_callee(&self, function: &Function, call: Value) -> Option<Symbol> {
@@ -26,12 +41,15 @@ impl Checker<'_> {
     pub(super) fn c_call(&self, function: &Function, call: Value, callee: Symbol) -> Verdict {
         let symbol = &self.context.symbols[callee];
         let name = &symbol.name;
+        if let Some((_, instead)) = LEAVING_FRAMES.iter().find(|(names, _)| names.split(' ').any(|it| it == name)) {
+            return Err(format!("@{name} cannot run, since C cannot leave or resume Sidle's frames; {instead}"));
+        }
         // A call of a missing weak function traps, as one through its null address would.
         let is_missing = self.host.c_library(name).is_none() && symbol.linkage != Linkage::Other("extern_weak");
-        refuse_if(
-            is_missing,
-            format_args!("@{name} is called, but neither this module, the runtime nor C defines it"),
-        )?;
+        if is_missing {
+            let advice = self.advice_on(callee);
+            return Err(format!("@{name} is called, but neither this module, the runtime nor C defines it; {advice}"));
+        }
         for attributes in attributes_of(self.context, function[call].call().expect("it is a call")) {
             let convention = attributes.convention().filter(|&it| it != "x86_64_sysvcc");
             let mut of_parameters = attributes.of_parameters().iter().map(|(_, attribute)| attribute.name);
@@ -61,7 +79,9 @@ impl Checker<'_> {
 
     pub(super) fn c_global(&self, symbol: Symbol, global: &Global) -> Verdict {
         let name = &self.context.symbols[symbol].name;
-        refuse_if(self.host.c_library(name).is_none(), format_args!("@{name} is used but never defined"))?;
+        if self.host.c_library(name).is_none() {
+            return Err(format!("@{name} is used but never defined; {}", self.advice_on(symbol)));
+        }
         refuse_if(
             self.layout.storage(symbol) == Storage::ThreadLocal,
             format_args!("@{name} is a `thread_local` of C's, which cannot run; call a C function for its address"),

@@ -69,9 +69,7 @@ fn entries(context: &Context, data: &SymbolData, (name, section): (&str, &str)) 
     let list = global.initializer.as_ref()?;
     if data.name.starts_with(name) {
         // An entry is dropped with the symbol that it is for, if that is another file's.
-        let is_dropped = |key: &Constant| {
-            matches!(*key, Constant::Address { symbol: Some(key), .. } if context.symbols[key].position.file != data.position.file)
-        };
+        let is_dropped = |key: &Constant| matches!(*key, Constant::Address { symbol: Some(key), .. } if context.symbols[key].position.file != data.position.file);
         let entry = |(ty, entry): (Type, Constant)| match members(ty, &entry).as_deref() {
             Some([_, _, (_, key)]) if is_dropped(key) => None,
             Some([(_, Constant::Int(priority)), (_, function), ..]) => Some((*priority, function.clone())),

@@ -12,7 +12,9 @@ const PARAMETERS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 pub fn pass_arguments(module: &mut Module) {
     let (defined, context) = (module.defined(), &mut module.context);
     let Some(main) = context.lookup("main").filter(|&main| defined.contains(main)) else { return };
-    let Some(Signature { parameters, result: Type::I32, variadic: false, .. }) = context.signature(main) else { return };
+    let Some(Signature { parameters, result: Type::I32, variadic: false, .. }) = context.signature(main) else {
+        return;
+    };
     let taken = parameters.len();
     if taken == 0 || !PARAMETERS.starts_with(parameters) {
         return;
@@ -25,7 +27,9 @@ pub fn pass_arguments(module: &mut Module) {
     let mut arguments = Vec::from(argument_vector(&mut builder, context));
     if taken == PARAMETERS.len() {
         let declared = Global::plain(Type::PTR, None);
-        let environ = context.lookup("environ").unwrap_or_else(|| context.declare("environ", Linkage::External, SymbolKind::Global(declared)));
+        let environ = context
+            .lookup("environ")
+            .unwrap_or_else(|| context.declare("environ", Linkage::External, SymbolKind::Global(declared)));
         let environ = builder.constant(context.address_type(environ), Constant::address_of(environ));
         arguments.push(builder.load(Type::PTR, environ, Access::default()));
     }
@@ -89,8 +93,15 @@ fn call_builtin(builder: &mut Builder, context: &mut Context, name: &str, argume
 }
 
 /// Declares the function unless the module has, perhaps with another type.
-pub fn call_named(builder: &mut Builder, context: &mut Context, name: &str, wanted: Signature, arguments: &[Value]) -> Value {
-    let declare = |context: &mut Context| context.declare(name, Linkage::External, SymbolKind::Function(wanted.clone()));
+pub fn call_named(
+    builder: &mut Builder,
+    context: &mut Context,
+    name: &str,
+    wanted: Signature,
+    arguments: &[Value],
+) -> Value {
+    let declare =
+        |context: &mut Context| context.declare(name, Linkage::External, SymbolKind::Function(wanted.clone()));
     let symbol = context.lookup(name).unwrap_or_else(|| declare(context));
     let fits = |it: &Signature| (&it.parameters, it.result, it.variadic) == (&wanted.parameters, wanted.result, false);
     if context.signature(symbol).is_some_and(fits) {

@@ -41,7 +41,8 @@ pub struct Validate {
 impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = self.links.join(files::read(&self.file)?)?;
-        let module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+        let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+        sidle_passes::pass_arguments(&mut module);
         if !self.arguments.is_empty() && module.context.lookup("main").is_none() {
             return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));
         }

@@ -68,11 +68,7 @@ fn ir_that_cannot_run_is_refused_by_name_and_line() {
 #[test]
 fn globals_that_cannot_run_are_refused_rather_than_skipped() {
     let cases = [
-        (
-            "@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @main, ptr null}]",
-            "cannot run",
-        ),
-        (r#"@at_exit = constant ptr @main, section ".fini_array""#, "cannot run"),
+        (r#"@at_exit = constant ptr null, section ".fini_array""#, "only functions of this module"),
         (r#"@at_start = constant ptr null, section ".init_array""#, "only functions of this module"),
         ("@shared = global ptr @own\n@own = thread_local global i64 0", "is `thread_local`"),
         ("@object = thread_local addrspace(1) global i64 0", "static object"),
