@@ -41,7 +41,11 @@ struct Kept {
 impl Captured {
     /// A system with no input, whose output goes here.
     pub fn system(&self, arguments: Vec<Vec<u8>>) -> System {
-        System::new(arguments, Reader::empty(), Box::new(self.clone()), Box::new(io::sink()))
+        self.system_with_errors(arguments, io::sink())
+    }
+
+    pub fn system_with_errors(&self, arguments: Vec<Vec<u8>>, errors: impl Write + Send + 'static) -> System {
+        System::new(arguments, Reader::empty(), Box::new(self.clone()), Box::new(errors))
     }
 
     /// A last line stands for what was not kept.

@@ -32,6 +32,17 @@ impl From<Stop> for Stopped {
 }
 
 impl Stop {
+    /// What C's `abort` does.
+    pub fn aborted() -> Stop {
+        Stop::Trap("the program called `abort`".into())
+    }
+
+    /// What C's `assert` does.
+    pub fn failed_assertion(assertion: &[u8], file: &[u8], line: u32) -> Stop {
+        let [assertion, file] = [assertion, file].map(String::from_utf8_lossy);
+        Stop::Trap(format!("assertion `{assertion}` failed at {file}:{line}"))
+    }
+
     pub fn cannot_start_thread(error: io::Error) -> Stop {
         Stop::Trap(format!("out of memory: cannot start another thread: {error}"))
     }

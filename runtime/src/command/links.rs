@@ -36,9 +36,12 @@ impl Links {
     /// Loads the shared libraries, unless the process has them already.
     pub fn libraries(&self) -> Result<Arc<Libraries>, Failure> {
         let mut libraries = Libraries::default();
-        let mut shared = self.paths.iter().filter(|path| Language::of(path) != Language::Ir);
-        shared.try_for_each(|path| libraries.link(path)).map_err(Failure::usage)?;
+        self.shared().try_for_each(|path| libraries.link(path)).map_err(Failure::usage)?;
         Ok(Arc::new(libraries))
+    }
+
+    pub fn shared(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().filter(|path| Language::of(path) != Language::Ir)
     }
 
     /// The options that say this again.

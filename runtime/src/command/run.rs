@@ -109,7 +109,10 @@ impl Run {
         let heap = settings.heap.clone();
         let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
         let input = self.links.join(input)?;
-        let libraries = self.links.libraries()?;
+        let libraries = match self.replay.is_empty() {
+            true => self.links.libraries()?,
+            false => Libraries::only(sidle_validate::linked::is_repeatable).into(),
+        };
         let executable =
             compile(|| self.executable(&input, libraries, &heap).map_err(|error| Failure::compiling(&input, error)))?;
         let compile_time = started.elapsed();
@@ -164,7 +167,7 @@ impl Run {
         if self.interpret {
             let mut module = input.program()?;
             sidle_passes::statepoints::keep_addresses_current(&mut module);
-            return Ok(Executable::Ir(module));
+            return Ok(Executable::Ir(module, input.host([])));
         }
         let mut lowered = pipeline::lower(input.program()?, self.compile.level)?.checking_maps(heap.verify);
         lowered.options.frame_pointers = self.perf_map;

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use sidle_ir::Module;
+use sidle_jit::Host;
 use sidle_validate::linked;
 use sidle_vm::builtins::System;
 use sidle_vm::{Code, Outcome, Runtime, Settings, Stop};
@@ -21,13 +22,13 @@ const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
 
 pub enum Executable {
     Code(Code),
-    Ir(Module),
+    Ir(Module, Host),
 }
 
 #[expect(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Program {
     Compiled(Runtime),
-    Interpreted(Module, System, Settings),
+    Interpreted(Module, Host, System, Settings),
 }
 
 enum Event {
@@ -54,14 +55,14 @@ impl Program {
     pub fn new(executable: Executable, system: System, settings: Settings) -> Result<Arc<Program>, Failure> {
         Ok(Arc::new(match executable {
             Executable::Code(code) => Program::Compiled(Runtime::new(code, system, settings).map_err(Failure::usage)?),
-            Executable::Ir(module) => Program::Interpreted(module, system, settings),
+            Executable::Ir(module, host) => Program::Interpreted(module, host, system, settings),
         }))
     }
 
     pub fn system(&self) -> &System {
         match self {
             Program::Compiled(runtime) => runtime.system(),
-            Program::Interpreted(_, system, _) => system,
+            Program::Interpreted(_, _, system, _) => system,
         }
     }
 
@@ -98,8 +99,8 @@ impl Program {
     fn run_here(&self) -> Result<Outcome, Failure> {
         match self {
             Program::Compiled(runtime) => runtime.run_main().map_err(Failure::usage),
-            Program::Interpreted(module, system, settings) => {
-                linked::run_main(module, system, settings, &interrupts::NOTICED).map_err(Failure::usage)
+            Program::Interpreted(module, host, system, settings) => {
+                linked::run_main(module, host, system, settings, &interrupts::NOTICED).map_err(Failure::usage)
             }
         }
     }

@@ -1,6 +1,7 @@
 //! `sidle validate`.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -47,6 +48,7 @@ impl Validate {
             return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));
         }
         let entry = Entry {
+            host: input.host([]),
             arguments: self.arguments.iter().map(|word| word.as_bytes().to_vec()).collect(),
             fuel: self.fuel,
             timeout: self.limits.timeout,
@@ -56,6 +58,12 @@ impl Validate {
         };
         interrupts::defer();
         let report = validate(&input, &module, &self.passes.concat(), &entry, |record| {
+            if let Some(library) = self.links.shared().next() {
+                return Err(io::Error::other(format!(
+                    "each run would load {}, and so run its code again",
+                    library.display()
+                )));
+            }
             let replay = Some(Replay::new(&input.text, record)?);
             Ok(RunCommand {
                 limits: &self.limits,

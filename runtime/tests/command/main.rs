@@ -26,3 +26,4 @@ mod test;
 mod threads;
 mod traps;
 mod validate;
+mod validate_c;

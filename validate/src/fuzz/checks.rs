@@ -1,17 +1,18 @@
 //! Puts one program through every check. What it does in the interpreter, before any pass, is taken to be right.
 
 use sidle_abi::Artifact;
+use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::Collector;
 use sidle_ir::Module;
+use sidle_jit::Host;
 use sidle_passes::Pass;
-use sidle_passes::statepoints::Supplier;
 use sidle_vm::builtins::{System, Word};
-use sidle_vm::{Code, Outcome, Runtime, Settings, StartError, Stop, Stopped};
+use sidle_vm::{Code, Libraries, Outcome, Runtime, Settings, StartError, Stop, Stopped};
 
 use super::finding::{Check, Finding, Measures, Verdict};
 use super::mode::{Build, HeapMode};
-use super::{Program, threads};
+use super::{Program, make_explicit, threads};
 use crate::behaviour::{Captured, Ending, ending_of, first_difference};
 use crate::interpreter::{self, Counters, Stage};
 use crate::linked::{self, Halt};
@@ -94,15 +95,17 @@ pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) ->
 fn runnable(program: Program) -> Result<Module, String> {
     match program {
         Program::Built(mut module) => {
-            let mut refused = sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime));
+            let mut refused = make_explicit(&mut module);
             refused.extend(sidle_passes::expand_exceptions(&mut module));
             sidle_passes::expand_library_calls(&mut module);
             refused.first().map_or(Ok(*module), |refusal| Err(refusal.message.clone()))
         }
-        Program::Text(input) => input.program().map_err(|errors| {
-            let line = 1 + input.text[..errors[0].span.start].matches('\n').count();
-            format!("line {line}: {}", errors[0].message)
-        }),
+        Program::Text(input) => {
+            Input { c_names: Some(linked::standard_c()), ..input.clone() }.program().map_err(|errors| {
+                let line = 1 + input.text[..errors[0].span.start].matches('\n').count();
+                format!("line {line}: {}", errors[0].message)
+            })
+        }
     }
 }
 
@@ -134,7 +137,8 @@ impl Checks<'_> {
             let output = Captured::default();
             let settings = Settings { heap: heap.config(), stack_bytes: Some(STACK_BYTES), ..Settings::default() };
             let system = output.system(heap.arguments());
-            let code = sidle_vm::load(artifact.clone()).expect("a small program can be mapped");
+            let code = sidle_vm::load_linked(artifact.clone(), Libraries::only(linked::is_repeatable).into())
+                .expect("a small program can be mapped");
             let runtime = self.stages.start(code, system, settings).expect("a small heap can be had");
             let Outcome { result, stats } = runtime.run_main().expect("a small stack can be had");
             match result {
@@ -158,7 +162,9 @@ fn interpret(module: &Module, stage: Stage, fuel: u64) -> Result<(Behaviour, Cou
     let serial = threads::serialised(module);
     let module = serial.as_ref().unwrap_or(module);
     let (program, output) = (interpreter::Program::new(module, stage), Captured::default());
-    let run = linked::run(&program, interpreter::Options { fuel, ..Default::default() }, &output.system(Vec::new()));
+    let host = Host::default().and_c(linked::standard_c());
+    let run =
+        linked::run(&program, &host, interpreter::Options { fuel, ..Default::default() }, &output.system(Vec::new()));
     let result = match run.result {
         Ok(status) => Ok(status),
         Err(Halt::Builtin(stop)) => Err(stop),

@@ -18,7 +18,7 @@ mod worker;
 use serde::{Deserialize, Serialize};
 use sidle_driver::input::{Input, Language};
 use sidle_ir::{Module, text};
-use sidle_passes::statepoints::Supplier;
+use sidle_passes::statepoints::{Supplier, Violation};
 use sidle_passes::{PASSES, Pass, find_pass, run_passes};
 
 pub use campaign::{Campaign, Tally};
@@ -91,7 +91,7 @@ impl Case {
     fn module(&self, choices: &mut Choices) -> Module {
         let mut module = ir::generate(choices);
         if self.tidied {
-            sidle_passes::make_explicit(&mut module, &|_| Some(Supplier::Runtime));
+            make_explicit(&mut module);
             run_passes(&mut module, &TIDYING.map(|name| find_pass(name).expect("it is in the table")));
         }
         module
@@ -100,6 +100,13 @@ impl Case {
     fn text(&self, text: String, language: Language) -> Program {
         Program::Text(Input::new(self.file_name(), text, language))
     }
+}
+
+/// A generated module declares nothing that is missing.
+fn make_explicit(module: &mut Module) -> Vec<Violation> {
+    let supplier =
+        |name: &str| Some(if crate::linked::is_repeatable(name) { Supplier::Standard } else { Supplier::Runtime });
+    sidle_passes::make_explicit(module, &supplier)
 }
 
 fn pass_order(choices: &mut Choices) -> Vec<&'static Pass> {

@@ -86,6 +86,10 @@ pub enum Misuse {
     Division,
     #[error("a call of something that is no function, or with the wrong types")]
     WrongCallee,
+    #[error("memory is freed that `malloc` did not give, or that was freed before")]
+    NoBlock,
+    #[error("a call of C that is a leaf calls back")]
+    LeafCallsBack,
     #[error("`unreachable` or `@llvm.trap` is reached, or an assumption is false")]
     Unreachable,
 }

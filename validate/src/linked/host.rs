@@ -1,52 +1,77 @@
-//! Serves the interpreter's calls with the runtime's built-ins.
+//! Serves the interpreter's calls with the runtime's built-ins, or else with C's functions.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use sidle_abi::builtins::{self, BUILTINS, Effect, Kind};
-use sidle_ir::{Context, MemoryUse, Signature, Symbol};
+use sidle_ir::{Context, MemoryUse, Scalar, Signature, Symbol};
+use sidle_jit::Library;
 use sidle_vm::builtins::{Holder, Machine, ON_WORDS, System, Word};
 use sidle_vm::{HandleMap, Stop};
 
-use crate::interpreter::{self, Host, HostCall, Results};
+use super::c;
+use crate::interpreter::{self, Host, HostCall, ObjectId, Results};
+
+#[derive(Clone, Copy)]
+pub(super) enum Linked {
+    /// The index of its row.
+    Builtin(usize),
+    C(c::Function),
+}
 
 pub struct Builtins<'a> {
-    context: &'a Context,
-    system: &'a System,
-    linked: SecondaryMap<Symbol, Option<usize>>,
+    pub(super) context: &'a Context,
+    pub(super) system: &'a System,
+    names: &'a sidle_jit::Host,
+    linked: SecondaryMap<Symbol, Option<Linked>>,
+    pub(super) c: c::State,
     pub stop: Option<Stop>,
     /// The program chose the words of its trap.
     pub has_panicked: bool,
-    heap_limit: usize,
+    pub(super) heap_limit: usize,
     /// For each [`Holder`].
     handles: [HandleMap<interpreter::Word>; 2],
 }
 
 impl<'a> Builtins<'a> {
-    pub fn new(context: &'a Context, system: &'a System, heap_limit: usize) -> Builtins<'a> {
-        let (linked, handles) = Default::default();
-        Builtins { context, system, linked, stop: None, has_panicked: false, heap_limit, handles }
+    pub fn new(
+        context: &'a Context,
+        names: &'a sidle_jit::Host,
+        system: &'a System,
+        heap_limit: usize,
+    ) -> Builtins<'a> {
+        let (linked, c, handles) = Default::default();
+        Builtins { context, system, names, linked, c, stop: None, has_panicked: false, heap_limit, handles }
     }
 
-    /// The index of the symbol's row.
-    fn link(&mut self, symbol: Symbol) -> Result<usize, interpreter::Stop> {
+    pub(super) fn link(&mut self, symbol: Symbol) -> Result<Linked, interpreter::Stop> {
+        if let Some(linked) = self.linked[symbol] {
+            return Ok(linked);
+        }
         let name = &self.context.symbols[symbol].name;
         let fits = |own: Signature| {
             let declared = self.context.signature(symbol).filter(|signature| !signature.variadic);
             declared.is_some_and(|it| it.parameters == own.parameters && it.result == own.result)
         };
-        let find = || builtins::find(name).filter(|&(_, builtin)| fits(builtin.into())).map(|(row, _)| row);
-        self.linked[symbol] = self.linked[symbol].or_else(find);
-        self.linked[symbol]
-            .ok_or_else(|| interpreter::Stop::Unsupported(format!("@{name}, which is only declared").into()))
+        let builtin = builtins::find(name).filter(|&(_, builtin)| fits(builtin.into()));
+        let linked = match self.names.c_library(name) {
+            None => builtin.map(|(row, _)| Linked::Builtin(row)).ok_or("which is only declared"),
+            Some(Library::Standard) => c::Function::named(name)
+                .map(Linked::C)
+                .ok_or("a function of C's that it does not know how to repeat safely"),
+            Some(Library::Linked) => Err("a function of a linked library's, which may not be safe to repeat"),
+        };
+        self.linked[symbol] = linked.ok();
+        linked.map_err(|reason| interpreter::Stop::Unsupported(format!("@{name}, {reason}").into()))
     }
-}
 
-impl Host for Builtins<'_> {
-    fn call(&mut self, machine: &mut interpreter::Machine, call: &HostCall) -> Result<Results, interpreter::Stop> {
-        let row =
-            self.link(call.callee.ok_or_else(|| interpreter::Stop::Unsupported("a call into a global".into()))?)?;
+    fn call_builtin(
+        &mut self,
+        machine: &mut interpreter::Machine,
+        row: usize,
+        call: &HostCall,
+    ) -> Result<Results, interpreter::Stop> {
         let builtin = &BUILTINS[row];
         // The optimiser may merge or drop calls that claim to have no effect.
         let is_pure = self.context.call_has(call.details, |attributes| attributes.memory < MemoryUse::ReadWrite);
@@ -77,6 +102,29 @@ impl Host for Builtins<'_> {
                 Err(interpreter::Stop::Host)
             }
         }
+    }
+}
+
+impl Host for Builtins<'_> {
+    fn call(&mut self, machine: &mut interpreter::Machine, call: &HostCall) -> Result<Results, interpreter::Stop> {
+        let callee = call.callee.ok_or_else(|| interpreter::Stop::Unsupported("a call into a global".into()))?;
+        let results = match self.link(callee)? {
+            Linked::Builtin(row) => self.call_builtin(machine, row, call),
+            Linked::C(_) => c::call(self, machine, callee, call),
+        };
+        if let Some(exit) = self.stop.take_if(|stop| matches!(stop, Stop::Exit(_))) {
+            c::run_exit_handlers(self, machine)?;
+            self.stop = Some(exit);
+        }
+        results
+    }
+
+    fn make_up(&mut self, object: ObjectId, _: usize, _: Scalar) -> Result<interpreter::Word, interpreter::Stop> {
+        let name = object.symbol(self.context).map_or("", |global| &self.context.symbols[global].name);
+        let stream = c::standard_stream(name).filter(|_| self.names.c_library(name) == Some(Library::Standard));
+        stream.ok_or_else(|| {
+            interpreter::Stop::Unsupported(format!("an access to @{name}, a global that is only declared").into())
+        })
     }
 }
 

@@ -1,18 +1,22 @@
 //! Runs a program in the reference interpreter, with the same built-ins, statuses and backtraces as compiled code.
 
+mod c;
 mod describe;
 mod host;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use sidle_gc::{Config, Stats};
 use sidle_ir::{Module, Symbol, Value};
+use sidle_jit::{CNames, Host, Library};
 use sidle_vm::builtins::{System, Word};
-use sidle_vm::{Outcome, Settings, Stop, Stopped};
+use sidle_vm::{Libraries, Outcome, Settings, Stop, Stopped};
 
 use crate::interpreter::{self, Counters, FaultKind, Machine, Options, Program, Stage};
 use host::Builtins;
 
+pub use c::is_repeatable;
 pub(crate) use describe::{describe_fault, describe_values};
 
 pub(crate) struct Run {
@@ -43,9 +47,15 @@ pub fn options() -> Options<'static> {
     Options { heap_limit, stack_limit, ..options }
 }
 
+/// The names of C's standard libraries alone.
+pub(crate) fn standard_c() -> CNames {
+    Arc::new(|name| Libraries::default().find(name).map(|_| Library::Standard))
+}
+
 /// Runs a program as compiled code would, until `interrupted` is set. The error says what the interpreter cannot run.
 pub fn run_main(
     module: &Module,
+    host: &Host,
     system: &System,
     settings: &Settings,
     interrupted: &AtomicBool,
@@ -55,7 +65,7 @@ pub fn run_main(
         settings.stack_bytes.unwrap_or(Settings::DEFAULT_STACK_BYTES.min(sidle_gc::largest_default_stack()));
     let mut options = Options { stack_limit: stack_bytes as u64 * STACK_FACTOR, interrupted, ..options() };
     options.heap_limit = settings.heap.heap_limit.map_or(options.heap_limit, |limit| limit as u64);
-    let Run { result, backtrace, counters, .. } = run(&program, options, system);
+    let Run { result, backtrace, counters, .. } = run(&program, host, options, system);
     let Counters { collections, bytes_allocated, peak_heap_bytes, live_bytes, .. } = counters;
     let stats = Stats {
         collections,
@@ -83,11 +93,12 @@ pub fn run_main(
 }
 
 /// Runs `main`, and flushes what it printed.
-pub(crate) fn run(program: &Program, options: Options, system: &System) -> Run {
+pub(crate) fn run(program: &Program, host: &Host, options: Options, system: &System) -> Run {
     let (mut machine, context) = (Machine::new(program, options), &program.module.context);
-    let mut builtins = Builtins::new(context, system, options.heap_limit as usize);
+    let mut builtins = Builtins::new(context, host, system, options.heap_limit as usize);
     let main = context.lookup("main").expect("a program has a main");
     let status = machine.call(main, &[], &mut builtins).and_then(|results| machine.number(results[0]));
+    let status = status.and_then(|status| c::run_exit_handlers(&mut builtins, &mut machine).map(|()| status));
     let status = status.map_err(|stop| builtins.stop.take().map_or(Halt::Interpreter(stop), Halt::Builtin));
     let result = match (status, system.flush()) {
         (Ok(_) | Err(Halt::Builtin(Stop::Exit(_))), Err(stop)) => Err(Halt::Builtin(stop)),

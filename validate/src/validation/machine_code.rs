@@ -8,7 +8,7 @@ use sidle_passes::statepoints::Violation;
 
 use super::Report;
 
-pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
+pub fn check(module: &Module, host: &Host, broken_rules: &[Violation], report: &mut Report) {
     let place = |position: sidle_ir::TextPosition| {
         format!("{}:{}:{}", module.context.file_of(position), position.line, position.column)
     };
@@ -16,8 +16,8 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
         return report
             .add_fault("", || format!("{}\n  at {}\n  help: {}", broken.message, place(broken.position), broken.help));
     }
-    let module = with_stubs(module);
-    if let Some(refused) = sidle_jit::check(&module, &Host::default()).first() {
+    let module = with_stubs(module, host);
+    if let Some(refused) = sidle_jit::check(&module, host).first() {
         return report.gaps.push(format!("the machine code, since at {} {}", place(refused.position), refused.message));
     }
     for level in [Level::O0, Level::O2] {
@@ -33,11 +33,12 @@ pub fn check(module: &Module, broken_rules: &[Violation], report: &mut Report) {
     report.coverage.push("checked the stack maps of the machine code at -O0 and -O2".into());
 }
 
-/// Defines what the module only declares. The code is never run, so a function just calls nothing and ends.
-fn with_stubs(module: &Module) -> Module {
+/// Defines what the module only declares, and C does not have. The code is never run, so a function just calls nothing and ends.
+fn with_stubs(module: &Module, host: &Host) -> Module {
     let mut module = module.clone();
     let defined = module.defined();
-    for (symbol, data) in module.context.symbols.iter_mut().filter(|&(symbol, _)| !defined.contains(symbol)) {
+    let declared = module.context.symbols.iter_mut().filter(|&(symbol, _)| !defined.contains(symbol));
+    for (symbol, data) in declared.filter(|(_, data)| host.c_library(&data.name).is_none()) {
         let is_provided = data.name.starts_with("llvm.") || sidle_abi::builtins::find(&data.name).is_some();
         match &mut data.kind {
             SymbolKind::Global(global) => _ = global.initializer.get_or_insert(Constant::zero(global.ty)),

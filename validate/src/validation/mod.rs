@@ -21,6 +21,7 @@ use std::time::Duration;
 
 use sidle_driver::input::Input;
 use sidle_ir::Module;
+use sidle_jit::Host;
 use sidle_passes::Pass;
 use sidle_vm::builtins::journal::Record;
 
@@ -33,6 +34,8 @@ pub use report::Report;
 /// How to run `main`. Its standard input is empty.
 #[derive(Clone)]
 pub struct Entry {
+    /// What the module may use without defining it.
+    pub host: Host,
     pub arguments: Vec<Vec<u8>>,
     /// The most instructions in the first run.
     pub fuel: u64,

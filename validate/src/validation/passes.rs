@@ -3,7 +3,6 @@
 use sidle_driver::input;
 use sidle_ir::text::FunctionText;
 use sidle_ir::{Function, Module};
-use sidle_jit::Host;
 use sidle_passes::Pass;
 
 use super::trial::{Depth, Trials};
@@ -25,7 +24,7 @@ pub fn validate_passes(written: &Module, passes: &[&Pass], entry: &Entry) -> Rep
     let mut expanded = modules.clone();
     expanded.iter_mut().for_each(sidle_passes::expand_library_calls);
     if in_modes(&expanded, |modes| try_changed_functions(modes, entry, &mut report)) > 0 && !report.has_faults() {
-        modules.iter_mut().for_each(|module| _ = input::prepare(module, &Host::default()));
+        modules.iter_mut().for_each(|module| _ = input::prepare(module, &entry.host));
         in_modes(&modules, |modes| whole::compare(entry, modes, &mut report, |_, _| {}));
     }
     report

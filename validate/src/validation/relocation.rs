@@ -4,7 +4,6 @@ use cranelift_entity::SecondaryMap;
 use sidle_driver::input;
 use sidle_driver::pipeline::{self, Level};
 use sidle_ir::{Function, Module, Symbol, Value};
-use sidle_jit::Host;
 use sidle_passes::statepoints::{self, Violation};
 
 use super::trial::{Depth, Trials};
@@ -21,7 +20,7 @@ const LEAST_TRIALS: u64 = 12;
 /// Also gives what `main` did, if it ran to its end.
 pub fn validate_relocation(written: &Module, entry: &Entry) -> (Report, Option<Expected>) {
     let mut module = written.clone();
-    let broken = input::prepare(&mut module, &Host::default());
+    let broken = input::prepare(&mut module, &entry.host);
     let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
         let mut lowered = module.clone();
         pipeline::optimise(&mut lowered, level);
@@ -68,7 +67,7 @@ pub(super) fn validate_versions(
     }
     versions.iter().for_each(|version| verify(version, &mut report));
     if !report.has_faults() {
-        machine_code::check(module, broken, &mut report);
+        machine_code::check(module, &entry.host, broken, &mut report);
     }
     coverage.summarise(&reasons, &mut report);
     (report, expected)

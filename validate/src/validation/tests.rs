@@ -9,6 +9,7 @@ use super::{Entry, validate_passes, validate_relocation};
 
 fn entry() -> Entry {
     Entry {
+        host: Default::default(),
         arguments: Vec::new(),
         fuel: 1000,
         timeout: std::time::Duration::MAX,

@@ -34,6 +34,8 @@ pub struct Expected {
 pub struct Ran {
     ending: Result<Ending, interpreter::Stop>,
     output: Vec<u8>,
+    /// What it wrote to standard error, of which C's part is in no journal.
+    errors: Vec<u8>,
     departures: Departures,
     pub record: Record,
     counters: Counters,
@@ -50,6 +52,9 @@ struct Difference {
 
 /// How many other [`Choices`] are tried before a difference counts as a fault.
 const PROBES: u32 = 11;
+
+/// A launcher keeps at least this much of standard error.
+const COMPARED_ERROR_BYTES: usize = 1 << 20;
 
 /// How often a run is checked for its time and for an interrupt.
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
@@ -103,7 +108,7 @@ pub fn compare(
             Err(stop) => report.add_unfinished(&format!("{}, {mode}", reason(entry, &stop, ran.is_late))),
             Ok(ending) => {
                 let wrong_ending = (ending != expected.ending).then(|| describe_ending(&ending));
-                if let Some(difference) = expected.compare(wrong_ending, &ran.output, ran.departures) {
+                if let Some(difference) = expected.compare(wrong_ending, &ran.output, &ran.errors, ran.departures) {
                     report.add_difference(difference, &mode.to_string());
                 }
             }
@@ -131,12 +136,12 @@ pub fn has_runnable_main(program: &Program) -> Option<bool> {
 }
 
 fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
-    let (output, must_stop) = (Captured::default(), AtomicBool::new(false));
-    let system = output.system(entry.arguments.clone()).with_journal(journal);
+    let (output, errors, must_stop) = (Captured::default(), Captured::default(), AtomicBool::new(false));
+    let system = output.system_with_errors(entry.arguments.clone(), errors.clone()).with_journal(journal);
     let &Entry { fuel, heap_limit, .. } = entry;
     let options = Options { heap, fuel, heap_limit, interrupted: &must_stop, ..linked::options() };
     let linked::Run { result, backtrace, has_panicked, counters } =
-        watched(entry, &must_stop, &system, || linked::run(program, options, &system));
+        watched(entry, &must_stop, &system, || linked::run(program, &entry.host, options, &system));
     let (record, departures) = system.take_journal().expect("it was given one").finish();
     let ending = match result {
         Ok(status) => Ok(ending_of(Ok(status))),
@@ -147,7 +152,8 @@ fn run(entry: &Entry, program: &Program, heap: Heap, journal: Journal) -> Ran {
         }
         Err(Halt::Builtin(stop)) => Ok(ending_of(Err(stop))),
     };
-    Ran { ending, output: output.take(), departures, record, counters, backtrace, is_late: must_stop.load(SeqCst) }
+    let (output, errors) = (output.take(), errors.take());
+    Ran { ending, output, errors, departures, record, counters, backtrace, is_late: must_stop.load(SeqCst) }
 }
 
 /// Stops `work` after its time or an interrupt, even while it waits for the outside world.
@@ -184,7 +190,9 @@ impl Expected {
                 return Ok(None);
             }
             let wrong_ending = (!ends_alike).then(|| ran.describe_ending());
-            if let Some(mut difference) = self.compare(wrong_ending, &output.take(), ran.departures.clone()) {
+            if let Some(mut difference) =
+                self.compare(wrong_ending, &output.take(), ran.errors.as_bytes(), ran.departures.clone())
+            {
                 difference.may_be_right &= !ran.has_crashed;
                 report.add_difference(difference, &mode);
             }
@@ -196,10 +204,17 @@ impl Expected {
     }
 
     /// How a replay differs, given how it ended if that is not as expected.
-    fn compare(&self, wrong_ending: Option<String>, output: &[u8], replay: Departures) -> Option<Difference> {
+    fn compare(
+        &self,
+        wrong_ending: Option<String>,
+        output: &[u8],
+        errors: &[u8],
+        replay: Departures,
+    ) -> Option<Difference> {
         let wrong_ending =
             wrong_ending.map(|ending| format!("{ending}\n  but at first it {}", describe_ending(&self.ending)));
-        let text = wrong_ending.or_else(|| first_difference(&self.first.output, output)).or(replay.difference)?;
+        let text = wrong_ending.or_else(|| first_difference(&self.first.output, output)).or(replay.difference);
+        let text = text.or_else(|| self.difference_in_errors(errors))?;
         let open_from = *self.open_from.get_or_init(|| self.probe());
         let Some(varied_at) =
             [self.first.departures.varied_at, replay.varied_at, open_from].into_iter().flatten().min()
@@ -212,6 +227,14 @@ impl Expected {
         Some(Difference { may_be_right: earlier.is_none(), text: earlier.unwrap_or(text) })
     }
 
+    /// Sidle's own report of a trap may follow what the program wrote.
+    fn difference_in_errors(&self, errors: &[u8]) -> Option<String> {
+        let [expected, actual] = [&self.first.errors[..], errors].map(String::from_utf8_lossy);
+        let most = if self.ending.is_ok() { COMPARED_ERROR_BYTES } else { expected.len().min(COMPARED_ERROR_BYTES) };
+        let [expected, actual] = [&expected, &actual].map(|text| &text.as_bytes()[..text.len().min(most)]);
+        first_difference(expected, actual).map(|difference| format!("{difference}, on standard error"))
+    }
+
     /// Runs `main` again with other addresses, frozen values and NaNs. If any run departs from the first, gives the
     /// bytes in the whole lines that all of them print alike.
     fn probe(&self) -> Option<u64> {
@@ -222,7 +245,9 @@ impl Expected {
             let program = Program::choosing(&module, Stage::BeforeRewrite, Choices(number));
             let heap = if number / 2 % 2 == 0 { Heap::Moves } else { Heap::Stays };
             let ran = run(&self.entry, &program, heap, Journal::replaying(self.first.record.clone()));
-            let ends_alike = ran.ending.as_ref() == Ok(&self.ending) && ran.departures.difference.is_none();
+            let ends_alike = ran.ending.as_ref() == Ok(&self.ending)
+                && ran.departures.difference.is_none()
+                && ran.errors == self.first.errors;
             if !ends_alike || ran.output != self.first.output {
                 let alike = self.first.output.iter().zip(&ran.output).take_while(|(one, other)| one == other).count();
                 let lines = memchr::memrchr(b'\n', &self.first.output[..alike]).map_or(0, |end| end as u64 + 1);

@@ -14,6 +14,7 @@ mod text;
 
 pub use heap::Holder;
 pub use monitors::{CallBack, Ending};
+pub use output::Stream;
 pub use reader::Listener;
 pub use reader::Reader;
 pub use system::System;

@@ -21,6 +21,12 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// The rest of a trap's message is only counted.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Errors,
+}
+
 pub struct Output {
     pending: Mutex<Vec<u8>>,
     /// How much may be pending.
@@ -89,6 +95,17 @@ impl Output {
         writing.shrink_to(2 * BUFFER_BYTES);
         streams.writing = writing;
         written.map_err(Stop::Output)
+    }
+
+    pub fn print(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
+        match stream {
+            Stream::Output if self.append(bytes, b"") => self.make_room(),
+            Stream::Output => Ok(()),
+            Stream::Errors => self.flush().and_then(|()| {
+                let errors = &mut self.streams.lock().errors;
+                errors.write_all(bytes).map(|()| _ = errors.flush()).map_err(Stop::Output)
+            }),
+        }
     }
 
     pub fn is_pending(&self) -> bool {

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::journal::{Journal, Question};
 use super::monitors::Monitors;
-use super::output::Output;
+use super::output::{Output, Stream};
 use super::reader::Reader;
 use super::streams::{Blocking, StandardError};
 use super::{Machine, Word};
@@ -76,6 +76,11 @@ impl System {
     /// Notes that the program has seen something that no replay can repeat.
     pub fn vary(&self) {
         self.journal().iter_mut().for_each(|journal| journal.vary(self.output.bytes_printed()));
+    }
+
+    /// Prints for a machine that stands in for C's streams. It may block, and no journal records it.
+    pub fn print(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
+        self.output.print(stream, bytes)
     }
 
     pub fn flush(&self) -> Result<(), Stop> {

@@ -15,6 +15,7 @@ const STANDARD: [&CStr; 3] = [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1"];
 #[derive(Default)]
 pub struct Libraries {
     linked: Vec<Library>,
+    is_allowed: Option<fn(&str) -> bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +41,11 @@ unsafe impl Send for Library {}
 unsafe impl Sync for Library {}
 
 impl Libraries {
+    /// The standard libraries, for a run that repeats another. A call of any function but these traps.
+    pub fn only(is_allowed: fn(&str) -> bool) -> Libraries {
+        Libraries { linked: Vec::new(), is_allowed: Some(is_allowed) }
+    }
+
     /// Loads a shared library, which runs its constructors. It is trusted as the program is.
     pub fn link(&mut self, path: &Path) -> Result<(), LibraryError> {
         // A name with no slash would be searched for, as other files are not.
@@ -63,7 +69,12 @@ impl Libraries {
         }
         // The process may have replaced `malloc`, or moved `stdout`, and the C library then uses that one too.
         let in_force = || standard.map(|original| look_up(libc::RTLD_DEFAULT, &symbol).unwrap_or(original));
-        stand_ins::find(name).or_else(in_force).map(|address| Found { address, is_standard: true })
+        let address = stand_ins::find(name).or_else(in_force)?;
+        let is_allowed = self.is_allowed.is_none_or(|is_allowed| is_allowed(name));
+        Some(Found {
+            address: if is_allowed { address } else { stand_ins::withheld_function as *const () as usize },
+            is_standard: true,
+        })
     }
 }
 

@@ -81,14 +81,22 @@ extern "C" fn exit(status: c_int) -> ! {
 }
 
 extern "C" fn abort() -> ! {
-    stop_program(Stop::Trap("the program called `abort`".into()));
+    stop_program(Stop::aborted());
     std::process::abort()
 }
 
 unsafe extern "C" fn assert_fail(assertion: *const c_char, file: *const c_char, line: c_uint, _: *const c_char) -> ! {
     // SAFETY: the `assert` macro passes two strings.
-    let [assertion, file] = [assertion, file].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
-    stop_program(Stop::Trap(format!("assertion `{assertion}` failed at {file}:{line}")));
+    let [assertion, file] = [assertion, file].map(|text| unsafe { CStr::from_ptr(text) }.to_bytes());
+    stop_program(Stop::failed_assertion(assertion, file, line));
+    std::process::abort()
+}
+
+/// Stands for a function that the runtime was told to keep the program from.
+pub extern "C" fn withheld_function() -> ! {
+    stop_program(Stop::Trap(
+        "called a function of C's that is not safe to repeat, and that the first run did not call".into(),
+    ));
     std::process::abort()
 }
 

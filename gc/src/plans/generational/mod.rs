@@ -170,7 +170,8 @@ unsafe impl Plan for Generational {
     /// The nursery gives way as pinned arrays near the limit, or each new page of them would take a full collection.
     fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
         let Young { nursery, survivors, .. } = &mut self.young;
-        let pages = self.old.large.pages_to_pin(bytes) + self.young_large;
+        let new_pages = self.old.large.pages_to_pin(bytes);
+        let pages = new_pages + self.young_large;
         let capacity = self.policy.nursery_beside(self.old.committed_bytes() + pages, survivors.used().bytes());
         let capacity = capacity.min(nursery.capacity());
         if capacity == 0 || capacity < nursery.used().bytes() || pages > self.old.large.largest_gap() {
@@ -178,7 +179,9 @@ unsafe impl Plan for Generational {
         }
         nursery.set_capacity(capacity);
         let room = self.old.large.allocate_pinned(bytes);
-        self.trim_old();
+        if new_pages > 0 {
+            self.trim_old();
+        }
         room.ok_or(Cause::LargeObject)
     }
 

@@ -88,7 +88,7 @@ impl Body<'_> {
         self.mix(is_empty);
     }
 
-    fn keep_alive(&mut self, object: Value) {
+    pub(super) fn keep_alive(&mut self, object: Value) {
         self.builder.intrinsic(Intrinsic::KeepAlive, Type::Void, &[object]);
     }
 }

@@ -3,6 +3,7 @@
 //! A function is random statements over a set of mutable variables, which the builder turns into phis. Each variable
 //! has a [`Kind`] that says how it may be used, and all of them go into the digest when the function returns.
 
+mod c_calls;
 mod calls;
 mod control;
 mod copies;
@@ -46,6 +47,7 @@ fn generate_from(plan: Plan, choices: &mut Choices) -> Module {
             module.functions.push(choices.seeded(outline.seed, make));
         }
     }
+    module.functions.extend(c_calls::helpers(&mut module.context));
     module
 }
 

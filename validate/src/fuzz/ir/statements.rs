@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 35] = {
+pub const STATEMENTS: [(usize, Statement); 36] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -42,6 +42,7 @@ pub const STATEMENTS: [(usize, Statement); 35] = {
         (1, Branching(|body, size| body.handle(size))),
         (1, Branching(|body, size| body.pinned_array(size))),
         (1, Simple(|body| body.finaliser())),
+        (3, Simple(|body| body.call_c())),
         (1, Branching(|body, size| body.immediate_like_an_address(size))),
         (5, Looping(|body, size| body.counted_loop(size))),
         (2, Looping(|body, size| body.cursor_loop(size))),

@@ -10,6 +10,7 @@ use sidle_ir::{Access, Builder, Module, Type, text};
 
 use super::choices::{Choices, Chooser};
 use super::ir;
+use crate::linked::is_repeatable;
 
 /// What the threads share, and `main`.
 const SHARED: &str = include_str!("shared.ll");
@@ -21,8 +22,10 @@ pub fn generate(choices: &mut Choices) -> String {
     for thread in 0..choices.within(2..=3) {
         let Some(module) = choices.part(ir::generate_for_thread) else { continue };
         let own = text::print(&module).replace('@', &format!("@t{thread}."));
+        let of_c = module.context.symbols.values().filter(|data| is_repeatable(&data.name)).map(|data| &data.name[..]);
         let own = ["sidle_", "llvm."]
-            .iter()
+            .into_iter()
+            .chain(of_c)
             .fold(own, |own, name| own.replace(&format!("@t{thread}.{name}"), &format!("@{name}")));
         for line in own.lines().filter(|&line| declared_name(line).is_none_or(|name| declared.insert(name))) {
             _ = writeln!(program, "{}", line.replace("call void @sidle_print_i64(", "call void @record("));

@@ -39,7 +39,7 @@ impl Machine<'_> {
 
     /// The bytes `read`, with those of a pointer as its address has them.
     #[inline(always)]
-    fn part_of_addresses(&mut self, object: ObjectId, at: u64, bytes: u32, mut read: Word) -> Word {
+    pub(super) fn part_of_addresses(&mut self, object: ObjectId, at: u64, bytes: u32, mut read: Word) -> Word {
         for cell in at / 8..(at + u64::from(bytes)).div_ceil(8) {
             if let Some(pointer) = self.memory.object(object).cells[cell as usize].content()
                 && pointer.origin != 0
@@ -66,8 +66,22 @@ impl Machine<'_> {
         let word = reference.unwrap_or(word);
         let checked = object.check_write(at, bytes, word, is_pointer || reference.is_some());
         checked.map_err(|misuse| self.fault(misuse, Some(value)))?;
+        if bytes < 8 {
+            self.spell_out_address(id, at / 8);
+        }
         self.memory.object_mut(id).write(at, bytes, word);
         Ok(())
+    }
+
+    /// Turns a plain pointer into the bytes of its address, before some of them are replaced. C swaps memory that way.
+    #[inline(always)]
+    fn spell_out_address(&mut self, id: ObjectId, cell: u64) {
+        let object = self.memory.object(id);
+        let content = object.cells[cell as usize].content().filter(|_| !object.is_made_up);
+        if let Some(pointer) = content.filter(|word| word.origin != 0 && !word.moves()) {
+            let address = self.address_as_number(pointer);
+            self.memory.object_mut(id).write(cell * 8, 8, address);
+        }
     }
 
     /// Checks an access of `bytes` bytes, and makes sure that all of them are decided.

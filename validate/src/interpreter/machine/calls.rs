@@ -71,7 +71,13 @@ impl<'p> Machine<'p> {
         let (context, caller) = (&self.program.module.context, self.frame.code.function);
         let target = self.defined(address)?.target().filter(|&(_, offset)| offset == 0);
         let callee = target.and_then(|(object, _)| object.symbol(context));
-        let fitting = callee.filter(|&callee| fits_signature(context, caller, site.instruction, callee));
+        // C's functions are often declared with other types than they are called with. The host knows what they take.
+        let is_of_c = |callee: Symbol| {
+            let is_declared = self.program.code(callee).is_none() && context.signature(callee).is_some();
+            is_declared && !context.symbols[callee].name.starts_with("sidle_")
+        };
+        let fitting =
+            callee.filter(|&callee| is_of_c(callee) || fits_signature(context, caller, site.instruction, callee));
         fitting.ok_or_else(|| self.fault(Misuse::WrongCallee, Some(address)))
     }
 

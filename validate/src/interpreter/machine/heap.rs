@@ -3,6 +3,7 @@
 use sidle_ir::{Intrinsic, Type};
 
 use super::{Frame, Machine};
+use crate::interpreter::code::Operand;
 use crate::interpreter::memory::{Object, footprint};
 use crate::interpreter::{Cell, ObjectKind, Stop, Word, liveness};
 
@@ -57,16 +58,22 @@ impl Machine<'_> {
     pub(super) fn collect_garbage(&mut self) {
         let kept = self.allocas.iter().chain(&self.held).chain(self.kept.keys());
         let mut roots: Vec<Word> = kept.map(|&object| self.memory.pointer_to(object)).collect();
-        let arguments = self.frame.call_site().arguments.iter().map(|&argument| self.get(argument));
-        let live = self.callers.iter().chain([&self.frame]).flat_map(|frame| {
+        let calling_out = self.waiting.iter().filter_map(|frames| frames.last()).chain([&self.frame]);
+        let arguments = calling_out.flat_map(|frame| self.words_in(frame, &frame.call_site().arguments));
+        let live = self.frames().flat_map(|frame| {
             let slots = &frame.code.roots.get_or_init(|| liveness::roots(frame.code))[frame.call_site().instruction];
-            slots.iter().filter(|slot| !slot.is_constant()).map(|slot| self.slots[frame.base + slot.0 as usize])
+            self.words_in(frame, slots)
         });
         roots.extend(arguments.chain(live));
         self.memory.collect(roots);
         self.counters.collections += 1;
         self.counters.live_bytes = self.memory.heap_bytes;
-        self.collection_interval = LEAST_INTERVAL.max(self.memory.heap_bytes + self.stack_bytes(0));
+        self.collection_interval = LEAST_INTERVAL.max(self.memory.heap_bytes + self.block_bytes + self.stack_bytes(0));
+    }
+
+    /// Constants are left out, since they point only to what is never freed.
+    fn words_in(&self, frame: &Frame, operands: &[Operand]) -> impl Iterator<Item = Word> {
+        operands.iter().filter(|slot| !slot.is_constant()).map(|slot| self.slots[frame.base + slot.0 as usize])
     }
 
     pub(super) fn alloca(&mut self, count: u64, element: Type) -> Result<Word, Stop> {

@@ -4,6 +4,7 @@ mod access;
 mod calls;
 mod exceptions;
 mod execute;
+mod foreign;
 mod heap;
 mod intrinsics;
 mod layouts;
@@ -58,8 +59,11 @@ pub struct Machine<'p> {
     /// The running frame; `callers` has the others.
     frame: Frame<'p>,
     callers: Vec<Frame<'p>>,
+    /// The stretches of frames that wait for callbacks, outermost first.
+    waiting: Vec<Vec<Frame<'p>>>,
     allocas: Vec<ObjectId>,
     alloca_bytes: u64,
+    block_bytes: u64,
     cards: Option<ObjectId>,
     /// Changes whenever the heap moves.
     epoch: u32,
@@ -90,8 +94,10 @@ impl<'p> Machine<'p> {
             slots: Vec::new(),
             frame: Frame { code: &program.functions[0], base: 0, step: 0, outer_allocas: 0 },
             callers: Vec::new(),
+            waiting: Vec::new(),
             allocas: Vec::new(),
             alloca_bytes: 0,
+            block_bytes: 0,
             cards: None,
             epoch: if options.heap == Heap::Moves { FOLLOWING + 1 } else { FOLLOWING },
             fresh: FOLLOWING,
@@ -112,6 +118,7 @@ impl<'p> Machine<'p> {
     pub fn call(&mut self, function: Symbol, arguments: &[Word], host: &mut dyn Host) -> Result<Vec<Word>, Stop> {
         let code = self.program.code(function).expect("the function is defined");
         self.callers.clear();
+        self.waiting.clear();
         self.release_allocas(0);
         self.scratch.clear();
         self.scratch.extend_from_slice(arguments);
@@ -130,8 +137,12 @@ impl<'p> Machine<'p> {
 
     /// The instruction that each frame is at, innermost first.
     pub fn backtrace(&self) -> impl Iterator<Item = (Symbol, Value)> {
-        let frames = std::iter::once(&self.frame).chain(self.callers.iter().rev());
-        frames.map(|frame| (frame.code.function.symbol, frame.code.origins[frame.step as usize]))
+        self.frames().rev().map(|frame| (frame.code.function.symbol, frame.code.origins[frame.step as usize]))
+    }
+
+    /// Outermost first.
+    fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame<'p>> {
+        self.waiting.iter().flatten().chain(&self.callers).chain([&self.frame])
     }
 
     #[inline(always)]

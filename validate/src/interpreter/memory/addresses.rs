@@ -31,7 +31,7 @@ impl Memory {
         }
         // An alloca may ask for any alignment, so it gets the most that there is room for.
         let mut alignment = if object.kind == ObjectKind::Heap { 8 } else { 1 << 32 };
-        let least_alignment = if object.is_pinned { 16 } else { 8 };
+        let least_alignment = if object.is_pinned || object.kind == ObjectKind::Block { 16 } else { 8 };
         self.addresses.given.remove(&old);
         let address = loop {
             self.addresses.count += 1;

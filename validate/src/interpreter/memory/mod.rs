@@ -45,7 +45,9 @@ pub enum ObjectKind {
     /// A global that is too large, or whose initialiser has no known value.
     Unsupported,
     Alloca,
-    /// An alloca whose function has returned, or a pinned array that has been collected.
+    /// Memory of C's.
+    Block,
+    /// An alloca whose function has returned, a block that was freed, or a pinned array that has been collected.
     Dangling,
     Heap,
 }
@@ -178,7 +180,7 @@ impl Memory {
         (id < ObjectId::LIMIT).then_some(ObjectId(id))
     }
 
-    /// Ends an alloca, and gives its size. Its place in the table stays taken while something points to it.
+    /// Ends an alloca or a block, and gives its size. Its place in the table stays taken while something points to it.
     pub fn release(&mut self, id: ObjectId) -> u64 {
         std::mem::replace(self.object_mut(id), Object { kind: ObjectKind::Dangling, ..Object::default() }).size
     }
