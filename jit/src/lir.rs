@@ -12,7 +12,7 @@ use sidle_abi::{Header, Shape};
 use sidle_ir::{FloatPredicate, IntPredicate, Symbol, Value};
 use smallvec::SmallVec;
 
-use crate::registers::{Class, RAX, RDX, Register, RegisterSet};
+use crate::registers::{Class, RAX, RBX, RDX, RSI, Register, RegisterSet};
 use crate::target::{Adapter, Callee};
 
 /// A virtual register.
@@ -171,6 +171,9 @@ pub enum Op {
     CompareExchange {
         bytes: u8,
     },
+    /// Address. The first four `extra_words` of the context are the expected pair and the new one, and afterwards the
+    /// first two are what was there.
+    CompareExchangePair,
     /// No later load passes an earlier store.
     Fence,
 
@@ -340,7 +343,7 @@ impl Op {
             DividePair | WithCarry(..) | CountZeroes { .. } | SwapBytes(_) | Rotate { .. } | ShiftPair(_) => {
                 (true, false)
             }
-            Checked(..) => (false, false),
+            Checked(..) | CompareExchangePair => (false, false),
             Float(..) | Convert(..) | SetIf(_) | Select(_) | AddressOf(_) => (true, false),
             Store { .. } | Prefetch(_) | Remember(_) | Exchange { .. } | CompareExchange { .. } | Fence => {
                 (false, false)
@@ -371,6 +374,7 @@ impl Op {
     pub fn clobbers(&self) -> RegisterSet {
         match self {
             Op::Divide { .. } | Op::DividePair | Op::MultiplyHigh { .. } => [RAX, RDX].into_iter().collect(),
+            Op::CompareExchangePair => [RAX, RDX, RBX, RSI].into_iter().collect(),
             Op::CompareExchange { .. } => [RAX].into_iter().collect(),
             _ => RegisterSet::EMPTY,
         }

@@ -21,6 +21,9 @@ use crate::select::{Hint, shape};
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 pub const MAX_STATIC_BYTES: u64 = 1 << 30;
 
+/// The most whole limbs that a type can have.
+const MAX_INTEGER_BITS: u32 = u16::MAX as u32 / 64 * 64;
+
 const KEPT_ALLOCA: &str = "an `alloca` of references in a loop cannot run if its address is stored or kept for the next \
                            iteration; move it to the entry block, or allocate an object";
 
@@ -103,6 +106,8 @@ impl Checker<'_> {
     fn value_type(&self, ty: Type) -> Verdict {
         let too_wide = self.context.types.leaf_count(ty) > MAX_EXTRA_WORDS as u64;
         refuse_if(too_wide, format_args!("this value holds more than the limit of {MAX_EXTRA_WORDS} scalars"))?;
+        let bits = ty.lane().map_or(0, Scalar::bits);
+        refuse_if(bits > MAX_INTEGER_BITS, format_args!("an integer that runs has at most {MAX_INTEGER_BITS} bits"))?;
         refuse_if(matches!(ty, Type::Vector { scalable: true, .. }), "a scalable vector cannot run")?;
         self.context.types.leaves(ty).iter().try_for_each(|leaf| scalar_type(leaf.scalar))
     }
@@ -148,7 +153,8 @@ impl Checker<'_> {
         let is_active = assembly.is_some_and(|(template, _)| !template.is_empty() || data.ty != Type::Void);
         refuse_if(
             is_active,
-            "inline assembly can run only if it is empty, and each of its results is tied to an input",
+            "inline assembly can run only if it is empty, and each of its results is tied to an input; \
+             move it to a function of a library for `--link`",
         )?;
         for &operand in if assembly.is_some() { data.arguments() } else { &data.operands } {
             if let Some(constant) = function.as_constant(operand) {
@@ -174,8 +180,10 @@ impl Checker<'_> {
             }
             Op::Load(access) if access.ordering.is_some() => atomic_type(data.ty),
             Op::Store(access) if access.ordering.is_some() => atomic_type(function[data.operands[0]].ty),
+            Op::CompareExchange { access, .. } if function[data.operands[1]].ty == Type::int(128) => {
+                refuse_if(access.align_log2.is_some_and(|stated| stated < 4), "an atomic `i128` must have `align 16`")
+            }
             Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => atomic_type(function[data.operands[1]].ty),
-            Op::IndirectBranch => Err("`indirectbr` cannot run".into()),
             _ => Ok(()),
         }
     }
@@ -254,7 +262,7 @@ fn passed_plainly(attributes: &Attributes) -> Verdict {
 
 fn atomic_type(ty: Type) -> Verdict {
     let is_one_access = matches!(ty, Type::Scalar(scalar) if matches!(scalar.bits(), 8 | 16 | 32 | 64));
-    refuse_if(!is_one_access, "an atomic operation can run only on one scalar of 8, 16, 32 or 64 bits")
+    refuse_if(!is_one_access, "an atomic operation can run only on one scalar of 8, 16, 32 or 64 bits, or on an `i128`")
 }
 
 fn scalar_type(scalar: Scalar) -> Verdict {

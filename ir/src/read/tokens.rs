@@ -81,6 +81,9 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn treatment(&self, kind: Kind) -> Parsed<Option<Treatment>> {
         match kind.treatment(self.word()) {
+            Some(Treatment::Refused) if self.word() == "callbr" => {
+                self.fail("`callbr`, which is C's `asm goto`, is not supported; branch on what a function returns")
+            }
             Some(Treatment::Refused) => self.unsupported(&format!("`{}`", self.word())),
             treatment => Ok(treatment),
         }

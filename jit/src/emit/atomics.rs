@@ -1,8 +1,8 @@
 //! The locked instructions. Each is a full fence, and so serves every ordering.
 
 use super::Emitter;
-use super::assembler::{Transfers, asm};
-use crate::registers::{RAX, Register, SCRATCH};
+use super::assembler::{Memory, Transfers, asm, context};
+use crate::registers::{CONTEXT, RAX, RBX, RDX, RSI, Register, SCRATCH};
 
 /// A narrow instruction leaves the upper bits of its register alone, and those are zero.
 macro_rules! by_width {
@@ -34,6 +34,14 @@ impl Emitter<'_> {
         self.ops.copy(RAX, expected);
         by_width!(self.ops, bytes; lock cmpxchg [address], new);
         self.ops.copy(to, RAX);
+    }
+
+    pub(super) fn compare_exchange_pair(&mut self, address: Register) {
+        let word = |index: i32| Memory::at(CONTEXT, context!(extra_words) + 8 * index);
+        self.ops.copy(RSI, address);
+        (0..).zip([RAX, RDX, RBX, SCRATCH]).for_each(|(index, register)| self.ops.load(register, 8, word(index)));
+        asm!(self.ops; lock cmpxchg16b [rsi]);
+        (0..).zip([RAX, RDX]).for_each(|(index, register)| self.ops.store(word(index), 8, register));
     }
 
     /// Cheaper than `mfence`, which also orders kinds of access that compiled code never makes.

@@ -198,6 +198,7 @@ impl Emitter<'_> {
             }
             Op::Remember(ref tests) => self.remember(Stub::Remember, uses[0], tests, &uses[1..]),
             Op::RememberIfTraced(ref tests) => self.remember(Stub::RememberIfTraced, uses[0], tests, &uses[1..]),
+            Op::CompareExchangePair => self.compare_exchange_pair(uses[0]),
             Op::Fence => self.fence(),
             Op::Poll => self.poll(roots),
             Op::Call { callee, ref arguments, safepoint, .. } => {

@@ -15,7 +15,6 @@ use crate::registers::Class;
 #[derive(Clone, Copy)]
 pub(crate) enum Hint {
     Ignored,
-    FirstArgument,
     Trap,
     SaveStack,
     RestoreStack,
@@ -25,7 +24,6 @@ impl Hint {
     pub fn named(name: &str) -> Option<Hint> {
         match name.strip_prefix("llvm.")?.split('.').next()? {
             "assume" | "dbg" | "donothing" | "lifetime" | "prefetch" | "sideeffect" => Some(Hint::Ignored),
-            "expect" => Some(Hint::FirstArgument),
             "debugtrap" | "trap" | "ubsantrap" => Some(Hint::Trap),
             "stacksave" => Some(Hint::SaveStack),
             "stackrestore" => Some(Hint::RestoreStack),
@@ -35,7 +33,6 @@ impl Hint {
 
     pub fn suits(self, arguments: &[Type], result: Type) -> bool {
         match self {
-            Hint::FirstArgument => arguments.first() == Some(&result),
             Hint::Ignored | Hint::Trap => result == Type::Void,
             Hint::SaveStack => result == Type::PTR,
             Hint::RestoreStack => arguments == [Type::PTR] && result == Type::Void,
@@ -47,7 +44,6 @@ impl Selector<'_> {
     pub(super) fn hint(&mut self, hint: Hint, arguments: &[Value]) -> Virtuals {
         match hint {
             Hint::Ignored => Virtuals::new(),
-            Hint::FirstArgument => self.leaves(arguments[0]),
             Hint::SaveStack => smallvec![self.save_stack()],
             Hint::RestoreStack => {
                 let saved = self.scalar(arguments[0]);

@@ -21,9 +21,10 @@ pub struct Operation<'a> {
     pub shape: &'a str,
 }
 
-/// An intrinsic's name without `llvm.` and the types at its end.
+/// An intrinsic's name without `llvm.` and the types and numbers at its end.
 pub fn operation_name(name: &str) -> Option<&str> {
-    let is_type = |word: &str| matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..]);
+    let is_type =
+        |word: &str| matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b'0'..=b'9', ..]);
     let mut name = name.strip_prefix("llvm.")?;
     while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
         name = stem;

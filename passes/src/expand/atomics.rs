@@ -1,4 +1,4 @@
-//! The kinds of `atomicrmw` that x86 has no instruction for, as loops of `cmpxchg`.
+//! The atomic operations that x86 has no instruction for, as loops of `cmpxchg`.
 
 use std::sync::Arc;
 
@@ -8,13 +8,18 @@ use sidle_ir::{Access, CastOp, Op, Ordering, Type, Types, Value};
 
 use super::Sequence;
 
+const PAIR: Type = Type::int(128);
+
 impl Sequence<'_> {
-    /// The old value. `xchg` and `add` stay, and so does what is no number of a width that runs.
+    /// The old value. `xchg` and `add` of a word stay, and so does what is no number of a width that runs.
     pub fn update_in_loop(&mut self, types: &mut Types, operation: &'static str, access: Access) -> Option<Value> {
         let (ty, &[pointer, given]) = (self.type_of(self.current), &self.function[self.current].operands[..]) else {
             return None;
         };
         let is_number = matches!(ty.int_bits(), Some(8 | 16 | 32 | 64)) || ty == Type::F32 || ty == Type::F64;
+        if ty == PAIR {
+            return Some(self.exchange_in_loop(types, operation, access, [pointer, given]));
+        }
         if !is_number || matches!(operation, "xchg" | "add") {
             return None;
         }
@@ -23,21 +28,51 @@ impl Sequence<'_> {
             let negated = self.binary(Sub, zero, given);
             return Some(self.push(Op::AtomicUpdate { operation: "add", access }, ty, &[pointer, negated]));
         }
-        let as_int = Type::int(ty.lane()?.bits() as u16);
+        Some(self.exchange_in_loop(types, operation, access, [pointer, given]))
+    }
+
+    /// An atomic load or store of two words, which only `cmpxchg` can do as one.
+    pub fn access_pair(&mut self, types: &mut Types, access: Access) -> Option<Value> {
+        match self.function[self.current].operands[..] {
+            [pointer] if self.type_of(self.current) == PAIR => {
+                let zero = self.function.int(PAIR, 0);
+                Some(self.exchange(types, access, [pointer, zero, zero])[0])
+            }
+            [stored, pointer] if self.type_of(stored) == PAIR => {
+                Some(self.exchange_in_loop(types, "xchg", access, [pointer, stored]))
+            }
+            _ => None,
+        }
+    }
+
+    /// What was there, and whether that was expected. On x86 each has the strongest ordering.
+    fn exchange(&mut self, types: &mut Types, access: Access, operands: [Value; 3]) -> [Value; 2] {
+        let (ty, access) = (self.type_of(operands[1]), Access { ordering: Some(Ordering::SeqCst), ..access });
+        let exchange = Op::CompareExchange { access, on_failure: Ordering::SeqCst, weak: false };
+        let outcome = self.push(exchange, types.structure(&[ty, Type::I1]), &operands);
+        [(0, ty), (1, Type::I1)]
+            .map(|(index, ty)| self.push(Op::ExtractValue { path: Arc::new([index]) }, ty, &[outcome]))
+    }
+
+    fn exchange_in_loop(
+        &mut self,
+        types: &mut Types,
+        operation: &str,
+        access: Access,
+        [pointer, given]: [Value; 2],
+    ) -> Value {
+        let (ty, as_int) = (self.type_of(given), Type::int(self.width(given) as u16));
         let align_log2 = access.align_log2.or(Some(types.store_size(ty).ilog2() as u8));
-        let guess = Op::Load(Access { ordering: Some(Ordering::Monotonic), align_log2, ..access });
-        let guess = self.push(guess, as_int, &[pointer]);
-        let expected = self.open_loop(guess);
-        let old = self.cast(CastOp::Bitcast, expected, ty);
-        let new = self.updated(operation, old, given);
-        let new = self.cast(CastOp::Bitcast, new, as_int);
-        let exchange = Op::CompareExchange { access, on_failure: Ordering::Monotonic, weak: true };
-        let outcome = self.push(exchange, types.structure(&[as_int, Type::I1]), &[pointer, expected, new]);
-        let [found, has_won] = [(0, as_int), (1, Type::I1)]
-            .map(|(index, ty)| self.push(Op::ExtractValue { path: Arc::new([index]) }, ty, &[outcome]));
-        let exit = self.function.add_block();
-        self.close_loop(expected, found, has_won, exit);
-        Some(old)
+        let load = Op::Load(Access { ordering: Some(Ordering::Monotonic), align_log2, ..access });
+        let guess = if ty == PAIR { self.function.int(ty, 0) } else { self.push(load, as_int, &[pointer]) };
+        let [found] = self.repeat([guess], |this, [expected]| {
+            let old = this.cast(CastOp::Bitcast, expected, ty);
+            let new = this.updated(operation, old, given);
+            let new = this.cast(CastOp::Bitcast, new, as_int);
+            let [found, has_won] = this.exchange(types, access, [pointer, expected, new]);
+            ([found], has_won)
+        });
+        self.cast(CastOp::Bitcast, found, ty)
     }
 
     fn updated(&mut self, operation: &str, old: Value, given: Value) -> Value {
@@ -45,6 +80,8 @@ impl Sequence<'_> {
             return combined;
         }
         match operation {
+            "xchg" => given,
+            "sub" => self.binary(Sub, old, given),
             "fsub" => self.binary(FSub, old, given),
             "nand" => {
                 let both = self.binary(And, old, given);

@@ -52,6 +52,9 @@ pub fn expand_library_calls(module: &mut Module) {
     for function in &mut module.functions {
         expand_each(function, |sequence| match sequence.function[sequence.current].op {
             Op::AtomicUpdate { operation, access } => sequence.update_in_loop(&mut context.types, operation, access),
+            Op::Load(access) | Op::Store(access) if access.ordering.is_some() => {
+                sequence.access_pair(&mut context.types, access)
+            }
             Op::Call(_) if sequence.function.assembly(sequence.current).is_some() => sequence.empty_assembly(),
             _ => {
                 let name = declared_callee(context, &defined, sequence.function, sequence.current)?;

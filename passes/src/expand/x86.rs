@@ -10,7 +10,7 @@ use super::vectors::lanes_of;
 impl Sequence<'_> {
     /// The call's result, if it is one of these.
     pub fn of_x86(&mut self, name: &str) -> Option<Value> {
-        let name = name.strip_prefix("x86.sse.").or(name.strip_prefix("x86.sse2."))?.trim_end_matches(".128");
+        let name = name.strip_prefix("x86.sse.").or(name.strip_prefix("x86.sse2."))?;
         let (ty, arguments) = (self.type_of(self.current), self.function[self.current].arguments().to_vec());
         let (operation, variant) = name.split_once('.').unwrap_or((name, ""));
         let lanes = match (operation, &arguments[..]) {

@@ -15,7 +15,8 @@ define void @floats(ptr %address) {
 }
 
 define void @integers(ptr %address, i8192 %huge) {
-  %pair = load atomic i128, ptr %address seq_cst, align 16 ;~ an atomic operation
+  %pair = load atomic i128, ptr %address seq_cst, align 8 ;~ `align 16`
+  %four = load atomic i256, ptr %address seq_cst, align 32 ;~ an atomic operation
   %sum = add i8192 %huge, %huge
   %square = mul i8192 %sum, %huge ;~ the limit of 4,096 bits
   store i8192 %square, ptr %address

@@ -75,12 +75,23 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn compare_exchange(&mut self, [address, expected, new]: [Span; 3]) -> Decoded {
-        let (ty, old, equal) = (self.operand_type(1), self.result().first, self.result().first.plus(1));
-        self.load(Span::one(old), address.first, ty)?;
-        self.compare_ints(IntPredicate::Eq, Span::one(equal), [Span::one(old), expected])?;
-        let to = self.temporary();
-        self.emit(Step::Select { to, condition: equal, if_true: new.first, if_false: old });
-        self.store(Span::one(to), address.first, ty)
+        let (ty, old) = (self.operand_type(1), Span { first: self.result().first, ..new });
+        let (equal, stored) = (old.first.plus(old.count), Span { first: self.temporary(), ..new });
+        self.load(old, address.first, ty)?;
+        if ty.is_wide() {
+            let high = Some(self.temporary()).filter(|_| ty == Type::int(128)).ok_or("a `cmpxchg` of this width")?;
+            self.lanewise(stored, [old, expected], |lane| Step::CompareInts(IntPredicate::Eq, 64, lane));
+            self.emit(Step::Binary(BinaryOp::And, 1, Lane { to: equal, left: stored.first, right: high }));
+        } else {
+            self.compare_ints(IntPredicate::Eq, Span::one(equal), [old, expected])?;
+        }
+        self.each_lane(stored, |limb, to| Step::Select {
+            to,
+            condition: equal,
+            if_true: new.lane(limb),
+            if_false: old.lane(limb),
+        });
+        self.store(stored, address.first, ty)
     }
 }
 
