@@ -12,6 +12,8 @@ use crate::registers::{Class, Register, SCRATCH};
 const LOOP_ALIGNMENT: usize = 16;
 /// A jump to a block that returns within this many steps is replaced by a copy of it.
 const MAX_DUPLICATED_STEPS: usize = 4;
+/// Likewise, one that comes to a jump table within this many.
+const MAX_DISPATCH_STEPS: usize = 12;
 /// Fewer cases are tested one by one.
 const MIN_SEARCHED_CASES: usize = 5;
 /// The processor predicts a few conditional branches better than one indirect jump.
@@ -33,6 +35,11 @@ pub(super) fn forward_empty_blocks(body: &Body, allocation: &Allocation) -> Vec<
         }
     }
     forwarded
+}
+
+fn suits_table(cases: &[(u64, usize)]) -> bool {
+    let span = cases.first().zip(cases.last()).map_or(0, |(lowest, highest)| highest.0.wrapping_sub(lowest.0));
+    cases.len() >= MIN_TABLE_CASES && span < cases.len() as u64 * MAX_TABLE_SPARSENESS
 }
 
 impl Emitter<'_> {
@@ -64,11 +71,27 @@ impl Emitter<'_> {
         let block = self.forwarded[block];
         let returns = matches!(self.body.blocks[block].terminator().op, Op::Return(_));
         if self.falls_into(block) {
-        } else if returns && self.allocation.blocks[block].len() <= MAX_DUPLICATED_STEPS {
+        } else if returns && self.allocation.blocks[block].len() <= MAX_DUPLICATED_STEPS || self.dispatches(block) {
             self.emit_steps(block);
         } else {
             let target = self.label(block);
             asm!(self.ops; jmp =>target);
+        }
+    }
+
+    /// Whether a few steps lead from the block to a jump through a table, in a loop. That is an interpreter's dispatch, and
+    /// it is predicted better if each of the cases ends in a copy of it.
+    fn dispatches(&self, mut block: usize) -> bool {
+        let mut steps = 0;
+        loop {
+            let data = &self.body.blocks[block];
+            steps += self.allocation.blocks[block].len();
+            match &data.terminator().op {
+                _ if steps > MAX_DISPATCH_STEPS || data.innermost_loop.is_none() => return false,
+                Op::Jump => block = self.forwarded[data.successors[0]],
+                Op::Switch { cases, .. } => return suits_table(cases),
+                _ => return false,
+            }
         }
     }
 
@@ -138,7 +161,6 @@ impl Emitter<'_> {
 
     /// A binary search down to runs of cases that are dense enough for a table, or short.
     pub(super) fn switch(&mut self, scrutinee: Register, cases: &[(u64, usize)], default: usize) {
-        let span = cases.first().zip(cases.last()).map_or(0, |(lowest, highest)| highest.0.wrapping_sub(lowest.0));
         match cases {
             [] => self.jump(default),
             [earlier @ .., (last, last_target)] if cases.len() < MIN_SEARCHED_CASES => {
@@ -150,9 +172,7 @@ impl Emitter<'_> {
                 self.compare_case(scrutinee, *last);
                 self.branch_on(Flags::Compared(IntPredicate::Eq), *last_target, default);
             }
-            _ if cases.len() >= MIN_TABLE_CASES && span < cases.len() as u64 * MAX_TABLE_SPARSENESS => {
-                self.jump_table(scrutinee, cases, default)
-            }
+            _ if suits_table(cases) => self.jump_table(scrutinee, cases, default),
             _ => {
                 let (lower, upper) = cases.split_at(cases.len() / 2);
                 let (upper_half, next_block) = (self.ops.new_dynamic_label(), self.next_block.take());
@@ -176,14 +196,16 @@ impl Emitter<'_> {
     fn jump_table(&mut self, scrutinee: Register, cases: &[(u64, usize)], default: usize) {
         // A few more entries cost less than a subtraction.
         let lowest = if cases[0].0 <= MAX_TABLE_SPARSENESS { 0 } else { cases[0].0 };
-        let mut targets = vec![default; cases[cases.len() - 1].0.wrapping_sub(lowest) as usize + 1];
-        for &(case, target) in cases {
-            targets[case.wrapping_sub(lowest) as usize] = target;
-        }
-        let (table, otherwise) = (self.ops.new_dynamic_label(), self.label(default));
+        let (length, key) = (cases[cases.len() - 1].0.wrapping_sub(lowest) as usize + 1, (self.current, cases[0].0));
+        let (table, _) = *self.jump_tables.entry(key).or_insert_with(|| {
+            let mut targets = vec![default; length];
+            cases.iter().for_each(|&(case, target)| targets[case.wrapping_sub(lowest) as usize] = target);
+            (self.ops.new_dynamic_label(), targets)
+        });
+        let otherwise = self.label(default);
         if lowest == 0 {
             asm!(self.ops
-                ; cmp Rq(scrutinee), targets.len() as i32
+                ; cmp Rq(scrutinee), length as i32
                 ; jae =>otherwise
                 ; lea rcx, [=>table]
                 ; jmp QWORD [BYTE rcx + Rq(scrutinee) * 8 + 8]
@@ -192,19 +214,18 @@ impl Emitter<'_> {
             self.ops.set_int(SCRATCH, lowest.wrapping_neg() as i64);
             asm!(self.ops
                 ; add rcx, Rq(scrutinee)
-                ; cmp rcx, targets.len() as i32
+                ; cmp rcx, length as i32
                 ; jae =>otherwise
                 ; shl ecx, 3
                 ; add rcx, QWORD [=>table]
                 ; jmp QWORD [rcx]
             );
         }
-        self.jump_tables.push((table, targets));
     }
 
     /// Each table is the address of its first entry, then the addresses of its blocks.
     pub(super) fn emit_jump_tables(&mut self) {
-        for (label, targets) in std::mem::take(&mut self.jump_tables) {
+        for (label, targets) in std::mem::take(&mut self.jump_tables).into_values() {
             asm!(self.ops; .align 8; =>label);
             let entries = targets.iter().map(|&target| self.block_offsets[self.forwarded[target]]);
             for offset in std::iter::once(self.offset() + 8).chain(entries).collect::<Vec<_>>() {

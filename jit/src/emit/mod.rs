@@ -14,6 +14,8 @@ mod layouts;
 mod moves;
 mod slow_paths;
 
+use std::collections::BTreeMap;
+
 use dynasmrt::{DynamicLabel, DynasmApi};
 use sidle_abi::WORD;
 use sidle_abi::convention::FRAME_POINTER;
@@ -56,6 +58,9 @@ pub struct Safepoint {
     pub map: StackMap,
 }
 
+/// The block and index of an instruction.
+type Position = (usize, usize);
+
 struct Emitter<'a> {
     body: &'a Body,
     allocation: &'a Allocation,
@@ -71,7 +76,8 @@ struct Emitter<'a> {
     current: Option<(usize, usize)>,
     slow_paths: Vec<SlowPath>,
     literals: rustc_hash::FxHashMap<i64, DynamicLabel>,
-    jump_tables: Vec<(DynamicLabel, Vec<usize>)>,
+    /// By their switch and their lowest case, so that copies of a switch share them.
+    jump_tables: BTreeMap<(Option<Position>, u64), (DynamicLabel, Vec<usize>)>,
     out: Emitted,
 }
 
@@ -90,7 +96,7 @@ pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
         current: None,
         slow_paths: Vec::new(),
         literals: Default::default(),
-        jump_tables: Vec::new(),
+        jump_tables: BTreeMap::new(),
         out: Emitted { frame_bytes: body.alloca_bytes + frame_words * WORD as u32, ..Default::default() },
     };
     emitter.out.adapters.clone_from(&body.adapters);

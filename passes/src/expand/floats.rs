@@ -116,7 +116,7 @@ impl Sequence<'_> {
         self.truncate(further)
     }
 
-    fn round_to_even(&mut self, value: Value) -> Value {
+    pub fn round_to_even(&mut self, value: Value) -> Value {
         let shift = self.first_whole(value);
         let shift = self.copy_sign(shift, value);
         let rounded = self.binary(FAdd, value, shift);

@@ -20,6 +20,20 @@ impl Sequence<'_> {
             }
             (_, &[first, ..]) if self.register_lanes(first).is_none() => return None,
             ("pmovmskb" | "movmsk", &[vector]) if ty == Type::I32 => return Some(self.sign_bits(vector)),
+            (
+                "cvtss2si" | "cvtsd2si" | "cvtss2si64" | "cvtsd2si64" | "cvttss2si" | "cvttsd2si" | "cvttss2si64"
+                | "cvttsd2si64",
+                &[vector],
+            ) => {
+                let lowest = self.lane(vector, 0);
+                return self.x86_to_int(operation, lowest, ty);
+            }
+            ("cvtps2dq" | "cvtpd2dq" | "cvttps2dq" | "cvttpd2dq", &[vector]) => {
+                let converted = self.lanes(vector).into_iter().map(|lane| self.x86_to_int(operation, lane, Type::I32));
+                let mut lanes: Vec<Value> = converted.collect::<Option<_>>()?;
+                lanes.resize(4, self.function.int(Type::I32, 0));
+                lanes
+            }
             ("min" | "max", &[left, right]) if self.type_of(right) == ty => self.x86_extreme(name, left, right)?,
             (_, &[left, right]) if self.register_lanes(left)?.int_bits().is_some() => match operation {
                 "pslli" | "psrli" | "psrai" | "psll" | "psrl" | "psra" => self.x86_shift(operation, left, right)?,
@@ -45,6 +59,16 @@ impl Sequence<'_> {
             let sign = self.with_constant(Shl, sign, index);
             self.binary(Or, mask, sign)
         })
+    }
+
+    /// A second `t` in the name truncates. What does not fit gives the least integer.
+    fn x86_to_int(&mut self, name: &str, float: Value, ty: Type) -> Option<Value> {
+        let bits = ty.int_bits().filter(|&bits| bits <= 64 && matches!(self.type_of(float), Type::F32 | Type::F64))?;
+        let whole = if name.starts_with("cvtt") { float } else { self.round_to_even(float) };
+        let (saturated, least) =
+            (self.intrinsic(Intrinsic::FpToSiSat, ty, &[whole]), self.function.int(ty, -1 << (bits - 1)));
+        let fits = self.compare_with_float(FloatPredicate::Olt, whole, 2f64.powi(bits as i32 - 1));
+        Some(self.select(fits, saturated, least))
     }
 
     /// The second operand wins a tie, and when either is a NaN. The forms for one scalar keep the other lanes.

@@ -52,6 +52,10 @@ define void @numbers(<4 x i16> %a, <4 x i16> %b, <4 x double> %floats) noinline 
   %products = call <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16> %mixed, <8 x i16> %shifted)
   %words = bitcast <4 x i32> %products to <2 x i64>
   call void @show_wide(<2 x i64> %words)
+  %pair.of = shufflevector <4 x double> %floats, <4 x double> poison, <2 x i32> <i32 0, i32 3>
+  %converted = call <4 x i32> @llvm.x86.sse2.cvtpd2dq(<2 x double> %pair.of)
+  %both = bitcast <4 x i32> %converted to <2 x i64>
+  call void @show_wide(<2 x i64> %both)
   ret void
 }
 
@@ -94,4 +98,5 @@ define i32 @main() {
 ;> 20236
 ;> 1199
 ;> 526691839631105002
+;> 6442450944
 ;> 98705
