@@ -128,7 +128,7 @@ impl Input {
         let at = |position, message| self.error_at(position, message);
         let broken =
             prepare(&mut module, host).into_iter().map(|rule| at(rule.position, rule.message).with_help(rule.help));
-        let unsupported = sidle_jit::check(&module, host).into_iter().map(|found| at(found.position, found.message));
+        let unsupported = unsupported(&mut module, host).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();
             uses.map(|found| describe_illegal_use(self, function, &found))
@@ -138,6 +138,15 @@ impl Input {
         errors.dedup_by_key(|error| (error.file, error.span.start));
         if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
+}
+
+/// A library that was linked whole may hold anything in the functions that nothing leads to.
+fn unsupported(module: &mut Module, host: &Host) -> Vec<sidle_jit::Unsupported> {
+    if sidle_jit::check(module, host).is_empty() {
+        return Vec::new();
+    }
+    sidle_passes::run_passes(module, sidle_passes::find_pass("remove-unused").as_slice());
+    sidle_jit::check(module, host)
 }
 
 /// What is done to IR before anything runs it, or optimises it for running. Gives the rules that it breaks.

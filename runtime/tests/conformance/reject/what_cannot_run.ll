@@ -1,4 +1,5 @@
-; Values that cannot run are refused where they are used. Their types and declarations refuse nothing.
+; Values that cannot run are refused where they are used. Their types, declarations and unreached internal functions
+; refuse nothing.
 %union = type { i64, x86_fp80 }
 
 declare x86_fp80 @unused(fp128, half)
@@ -6,6 +7,11 @@ declare <8 x float> @llvm.x86.avx.rcp.ps.256(<8 x float>)
 
 @number = global i32 0
 @hash = global i64 xor (i64 ptrtoint (ptr @number to i64), i64 5) ;~ store this value when the program starts
+
+define internal half @unreached(half %value) {
+  %twice = fadd half %value, %value
+  ret half %twice
+}
 
 define void @floats(ptr %address) {
   %local = alloca %union
