@@ -8,3 +8,11 @@ define i32 @f(i32 %word, i32 %count) {
 }
 
 ; expect:
+; f:
+;   0000  mov rcx, rsi
+;   0003  rol edi, cl
+;   0006  bswap edi
+;   0009  mov r13, 0x100000000
+;   0013  or rdi, r13
+;   0016  bsf rax, rdi
+;   001a  ret

@@ -1,5 +1,7 @@
 ; A checked operation gives its own flag to the branch, and a carry goes into the next addition.
 
+declare i1 @sidle.sadd.overflows(i64, i64)
+
 define i64 @checked(i64 %left, i64 %right) {
   %sum = add i64 %left, %right
   %overflows = call i1 @sidle.sadd.overflows(i64 %left, i64 %right)
