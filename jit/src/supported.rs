@@ -108,7 +108,10 @@ impl Checker<'_> {
         refuse_if(too_wide, format_args!("this value holds more than the limit of {MAX_EXTRA_WORDS} scalars"))?;
         let bits = ty.lane().map_or(0, Scalar::bits);
         refuse_if(bits > MAX_INTEGER_BITS, format_args!("an integer that runs has at most {MAX_INTEGER_BITS} bits"))?;
-        refuse_if(matches!(ty, Type::Vector { scalable: true, .. }), "a scalable vector cannot run")?;
+        refuse_if(
+            matches!(ty, Type::Vector { scalable: true, .. }),
+            "a scalable vector cannot run; use one of a fixed length",
+        )?;
         self.context.types.leaves(ty).iter().try_for_each(|leaf| scalar_type(leaf.scalar))
     }
 
@@ -241,7 +244,11 @@ impl Checker<'_> {
                         (&signature.parameters[..], signature.result)
                     }
                     (Some(_), Some(built_in)) => (&built_in.parameters[..], built_in.result),
-                    _ => return Err(format!("the intrinsic @{name} cannot run")),
+                    _ => {
+                        return Err(format!(
+                            "the intrinsic @{name} cannot run; compile for baseline x86-64, or move its caller to a library for `--link`"
+                        ));
+                    }
                 };
                 let fits = parameters == types && returned == result;
                 refuse_if(!fits, format_args!("@{name} is called with the wrong types"))

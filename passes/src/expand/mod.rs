@@ -63,7 +63,7 @@ pub fn expand_library_calls(module: &mut Module) {
                         .or_else(|| sequence.of_vectors(&context.types, operation))
                         .or_else(|| sequence.of_x86(operation))
                         .or_else(|| sequence.arithmetic(&context.types, operation)),
-                    None => sequence.c_mathematics(&context.types, name),
+                    None => sequence.c_mathematics(context, name),
                 };
                 if result.is_none() {
                     sequence.copy(context, name);

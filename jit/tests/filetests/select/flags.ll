@@ -22,3 +22,15 @@ define i64 @high_word(i64 %low, i64 %addend, i64 %high, i64 %more) {
 }
 
 ; expect:
+; checked:
+;   0000  mov rax, rdi
+;   0003  add rax, rsi
+;   0006  jo .000d
+;   000c  ret
+;   000d  ud2
+; high_word:
+;   0000  add rsi, rdi
+;   0003  cmp rsi, rdi
+;   0006  mov rax, rdx
+;   0009  adc rax, r8
+;   000c  ret
