@@ -5,6 +5,8 @@ use crate::{Oracle, check, integer, mask, widened};
 const WIDE: [u32; 3] = [65, 100, 128];
 const ALL: [u32; 7] = [5, 16, 32, 48, 64, 96, 128];
 
+type Shift<'a> = &'a dyn Fn(u128, u32) -> u128;
+
 fn signed(value: u128, bits: u32) -> i128 {
     (value as i128) << (128 - bits) >> (128 - bits)
 }
@@ -14,6 +16,14 @@ fn signed(value: u128, bits: u32) -> i128 {
 fn holds(bits: u32, body: &str, oracle: Oracle) {
     let body = format!("{}\n{}", body.replace('T', &format!("i{bits}")), widened(bits));
     check(bits, integer, &body, &|operands| Some(oracle(operands)? & mask(bits)));
+}
+
+#[test]
+#[should_panic(expected = "add i128")]
+fn a_lost_carry_is_noticed() {
+    let without_carry =
+        |a: u128, b: u128| ((a >> 64) + (b >> 64)) << 64 | u128::from((a as u64).wrapping_add(b as u64));
+    holds(128, "%x = add T %a, %b", &|[a, b, _]| Some(without_carry(a, b)));
 }
 
 #[test]
@@ -32,7 +42,7 @@ fn wide_instructions() {
             ("srem", &|[a, b, _]| divides(a, b).then(|| (signed(a) % signed(b)) as u128)),
         ];
         binary.into_iter().for_each(|(op, oracle)| holds(bits, &format!("%x = {op} T %a, %b"), oracle));
-        let shifts: [(&str, &dyn Fn(u128, u32) -> u128); 3] =
+        let shifts: [(&str, Shift); 3] =
             [("shl", &|a, by| a << by), ("lshr", &|a, by| a >> by), ("ashr", &|a, by| (signed(a) >> by) as u128)];
         for (op, shift) in shifts {
             let body = format!("%low = and T %b, 255\n%by = urem T %low, {bits}\n%x = {op} T %a, %by");

@@ -1,5 +1,4 @@
 ; C's `log` and `sqrt` set `errno` even if their results are unused. LLVM's intrinsics need not.
-; interpret: never
 declare ptr @__errno_location()
 declare double @log(double)
 declare float @sqrtf(float)

@@ -39,7 +39,7 @@ impl Body<'_> {
                 let intrinsic = self.pick(&[LeadingZeroes, TrailingZeroes]);
                 return self.builder.intrinsic(intrinsic, ty, &[left, no]);
             }
-            1 if lane(ty).bits() % 16 == 0 => return self.builder.intrinsic(SwapBytes, ty, &[left]),
+            1 if lane(ty).bits().is_multiple_of(16) => return self.builder.intrinsic(SwapBytes, ty, &[left]),
             1 | 2 => {
                 let (intrinsic, low, constant) =
                     (self.pick(&[FunnelLeft, FunnelRight]), self.pick(&[left, right]), self.literal(ty));
