@@ -27,6 +27,16 @@ impl Body<'_> {
         });
     }
 
+    /// Most callees are too small to draw these statements, and a throw must often pass through several.
+    pub(super) fn finish_with_exceptions(&mut self) {
+        if self.plan.exceptions && self.one_in(2) {
+            self.attempt(3);
+        }
+        if self.one_in(2) {
+            self.throw_sometimes();
+        }
+    }
+
     /// Whether a throw from here would leave `main`.
     pub(super) fn needs_handler(&self) -> bool {
         self.plan.exceptions && self.role() == Role::Main && self.handler.is_none()
@@ -61,7 +71,7 @@ impl Body<'_> {
         let caught = self.builder.push(ValueData::caught());
         self.statements(size);
         self.part(|body| body.keep(caught, &Kind::Link));
-        self.part(|body| match body.below(6) {
+        self.part(|body| match body.below(3) {
             0 if body.role() != Role::Main => body.sometimes(|body| body.resume(pad)),
             1 if !body.needs_handler() => body.sometimes(|body| body.throw(caught)),
             _ => {}

@@ -110,7 +110,7 @@ impl<'a> Body<'a> {
         if outline.role == Role::Recursive {
             self.part(|body| body.recurse(parameters[0]));
         }
-        self.part(|body| body.one_in(2).then(|| body.throw_sometimes()));
+        self.part(Body::finish_with_exceptions);
         for local in self.locals.clone() {
             self.part(|body| body.observe_local(&local));
         }
