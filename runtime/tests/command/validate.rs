@@ -149,6 +149,28 @@ fn a_reference_kept_where_the_collector_does_not_look_is_a_fault_in_a_trial_too(
 }
 
 #[test]
+fn stand_ins_throw_and_another_runtimes_handlers_are_no_fault() {
+    let ir = |personality: &str, value: &str| {
+        format!(
+            "declare void @work(i32)
+             declare i32 @{personality}(...)
+             define void @f() personality ptr @{personality} {{
+               invoke void @work(i32 0) to label %done unwind label %handler
+             handler:
+               %pad = landingpad i32 cleanup
+               call void @work(i32 {value})
+               br label %done
+             done:
+               ret void
+             }}"
+        )
+    };
+    validate("a.ll", &ir("sidle_personality", "1"), &[]).expect(0, "", &["reached 2 of 2 safepoints"]);
+    validate("a.ll", &ir("sidle_personality", "%pad"), &[]).expect(1, "", &["may only go to `resume`"]);
+    validate("a.ll", &ir("other", "%pad"), &[]).expect(0, "", &["not checked: the handler on line 6"]);
+}
+
+#[test]
 fn undefined_behaviour_in_main_is_a_fault() {
     let ir = "define i32 @main() {\n %p = alloca i16\n store i32 1, ptr %p\n ret i32 0\n }";
     validate("a.ll", ir, &[]).expect(1, "", &["outside its object of 2 bytes", "a.ll:3:"]);

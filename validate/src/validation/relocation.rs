@@ -1,6 +1,7 @@
 //! Looks for relocation faults: runs a module before and after the rewrite, on a heap that stays and one that moves.
 
 use cranelift_entity::SecondaryMap;
+use sidle_abi::builtins::PERSONALITY;
 use sidle_driver::input;
 use sidle_driver::pipeline::{self, Level};
 use sidle_ir::{Function, Module, Symbol, Value};
@@ -20,14 +21,22 @@ const LEAST_TRIALS: u64 = 12;
 /// Also gives what `main` did, if it ran to its end.
 pub fn validate_relocation(written: &Module, entry: &Entry) -> (Report, Option<Expected>) {
     let mut module = written.clone();
-    let broken = input::prepare(&mut module, &entry.host);
+    let mut broken = input::prepare(&mut module, &entry.host);
+    // Handlers that were written for another runtime cannot run here, but that is no fault of theirs.
+    let is_foreign = written.context.lookup(PERSONALITY).is_none()
+        && written.functions.iter().any(|function| function.personality.is_some());
+    let unrunnable = if is_foreign { sidle_passes::expand_exceptions(&mut written.clone()) } else { Vec::new() };
+    broken.retain(|rule| !unrunnable.contains(rule));
     let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
         let mut lowered = module.clone();
         pipeline::optimise(&mut lowered, level);
         sidle_passes::lower_to_statepoints(&mut lowered);
         lowered
     });
-    validate_versions([&module, &plain, &optimised], &broken, entry)
+    let (mut report, expected) = validate_versions([&module, &plain, &optimised], &broken, entry);
+    let gap = |it: &Violation| format!("the handler on line {}, since {}", it.position.line, it.message);
+    report.gaps.extend(unrunnable.iter().map(gap));
+    (report, expected)
 }
 
 /// `plain` and `optimised` are what the rewrite made of `module`, at `-O0` and at `-O2`.
