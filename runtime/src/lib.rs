@@ -29,4 +29,7 @@ mod embedding;
 #[doc = include_str!("../../docs/embedding.md")]
 mod manual {}
 
-pub use embedding::{Builder, Caller, Collector, Error, ErrorKind, FromValues, Handle, IntoValues, Runtime, ir};
+pub use embedding::{
+    Access, Builder, Caller, Collector, Error, ErrorKind, FromValues, Function, Handle, Interrupter, IntoValues,
+    Reference, Runtime, ir,
+};

@@ -4,6 +4,7 @@
 //! collection. A call back in is [nested](crate::nesting).
 
 use crate::builtins::Word;
+use crate::code::Words;
 use crate::signals;
 use crate::stop::Stop;
 use crate::thread::{Thread, Work};
@@ -17,7 +18,7 @@ const NATIVE_RESERVE: usize = 256 << 10;
 /// The embedder's functions, each known by its index among the artifact's.
 pub trait HostFunctions: Send + Sync {
     /// The references among the arguments mean nothing after a safepoint. Those among the results must be current.
-    fn call(&self, thread: &mut Thread<'_, '_>, function: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop>;
+    fn call(&self, thread: &mut Thread<'_, '_>, function: usize, arguments: &[Word]) -> Result<Words, Stop>;
 }
 
 /// Runs work on a thread that may touch the heap and call compiled code. It is not `Send`, since the program's locks

@@ -14,6 +14,7 @@ mod exceptions;
 mod handles;
 mod helpers;
 mod host_calls;
+mod interrupts;
 mod layouts;
 mod loader;
 mod machine;
@@ -34,11 +35,11 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use sidle_abi::Artifact;
-use sidle_gc::{Collection, Heap, Sample, Stats};
+use sidle_gc::{Address, Collection, Heap, Sample, Stats};
 
 pub use append_only::AppendOnly;
 pub use c::{Found, Libraries, LibraryError};
-pub use code::{Code, Unit};
+pub use code::{Code, Unit, Words};
 pub use handles::{HandleMap, HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
 pub use layouts::LayoutError;
@@ -50,6 +51,7 @@ pub use thread::{Thread, Work};
 pub use thread_group::CallResult;
 
 use crate::builtins::{System, Word};
+use interrupts::Interrupts;
 use roots::Roots;
 
 type Listener = Box<dyn Fn(&Collection) + Send + Sync>;
@@ -82,6 +84,7 @@ pub struct Runtime {
     host_functions: Option<Arc<dyn HostFunctions>>,
     stack_bytes: Option<usize>,
     under_stress: bool,
+    interrupts: Interrupts,
 }
 
 pub struct Outcome {
@@ -111,7 +114,9 @@ impl Runtime {
         let roots = Arc::new(Roots::new(code, on_collection, on_sample, under_stress));
         let heap = Heap::new(heap, roots.clone())?;
         let always_mapped = heap.always_mapped();
-        let runtime = Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress };
+        let interrupts = Interrupts::default();
+        let runtime =
+            Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress, interrupts };
         runtime.prepare_for_c();
         Ok(runtime)
     }
@@ -132,12 +137,18 @@ impl Runtime {
         }
     }
 
+    #[inline]
     pub fn handles(&self) -> &Arc<HandleTable> {
         &self.roots.handles
     }
 
     pub fn code(&self) -> &Code {
         &self.roots.code
+    }
+
+    /// Whether the bits of a reference are a static object's address, or one that an object of the heap may have.
+    pub fn may_be_object(&self, bits: Word) -> bool {
+        self.heap.holds(Address(bits as usize)) || self.code().static_object_at(bits as usize).is_some()
     }
 
     pub fn system(&self) -> &System {

@@ -46,11 +46,16 @@ impl MainThread {
             };
             thread.use_thread_locals(self.thread_locals.as_deref());
             let result = work(&mut thread);
+            if result.is_ok() && runtime.system.monitors.reset_if_alone() {
+                self.mutator = Some(thread.mutator);
+                return result.ok();
+            }
             let has_returned = result.is_ok();
             let is_last = !group.end(0, result);
             if is_last && has_returned {
                 self.mutator = Some(thread.mutator);
             }
+            None
         });
         if result.is_err() {
             self.stack.release();

@@ -10,7 +10,7 @@ use sidle_gc::{Address, Mutator};
 
 use crate::builtins::{CallBack, Machine, Word};
 use crate::c::{KeptErrno, stdio};
-use crate::code::ThreadLocals;
+use crate::code::{ThreadLocals, Words};
 use crate::second_stack::SecondStack;
 use crate::signals::{self, Signal};
 use crate::stack::{self, Stack};
@@ -72,13 +72,19 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     /// `function` is a number, as [`Unit::first_function`](crate::Unit::first_function) is.
     pub fn call(&mut self, function: usize, arguments: &[Word]) -> CallResult {
+        let mut words = Words::from_slice(arguments);
+        self.call_in_place(function, &mut words).map(|()| words.into_vec())
+    }
+
+    /// Like [`Self::call`], but the results replace the arguments.
+    pub fn call_in_place(&mut self, function: usize, words: &mut Words) -> Result<(), Stopped> {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
         let (context, _) = self.context_for_call();
         // SAFETY: the context was made for this stack. Source programs have no undefined behaviour;
         // IR is trusted as C is.
-        let (results, signal) =
-            signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, arguments) });
-        let result = results.ok_or_else(|| self.stopped(signal));
+        let (has_returned, signal) =
+            signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, words) });
+        let result = if has_returned { Ok(()) } else { Err(self.stopped(signal)) };
         self.release_dynamic_below(stack.end);
         self.forget_frames();
         result
@@ -125,14 +131,14 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         if code.uses_c() {
             builder = builder.stack_size(stack::native_bytes_for_c());
         }
-        let started = builder.spawn_scoped(group.scope, move || {
+        let started = group.spawn(builder, move || {
             if let result @ Err(_) = child.call(function, &[closure]) {
                 group.end(number, result);
             }
             drop((child, stack, thread_locals));
             monitors.thread_ends();
         });
-        started.map(drop).inspect_err(|_| monitors.thread_ends()).map_err(Stop::cannot_start_thread)
+        started.inspect_err(|_| monitors.thread_ends()).map_err(Stop::cannot_start_thread)
     }
 
     /// The thread that compiled code with this context runs on.
@@ -185,7 +191,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         }
         let stopped = signal.map(|signal| self.explain(signal).into()).or(self.stop.take());
         let Stopped { stop, mut backtrace } = stopped.expect("unwinding has a reason");
-        if matches!(stop, Stop::Trap(_) | Stop::Fault(_)) && backtrace.is_empty() {
+        let is_interrupted = matches!(stop, Stop::Ended) && self.runtime.is_interrupted();
+        if (is_interrupted || matches!(stop, Stop::Trap(_) | Stop::Fault(_))) && backtrace.is_empty() {
             let link = Some(signal.map_or(exit_stack, |signal| signal.link)).filter(|link| self.stack.contains(link));
             backtrace = self.backtrace_from(signal.and_then(|signal| signal.instruction), link);
         }

@@ -3,8 +3,9 @@
 //! It ends when the main thread returns, or when any thread exits or traps. The others are then interrupted: one that
 //! runs unwinds at its next safepoint, and one that waits is woken to do the same.
 
-use std::thread::{self, Scope};
+use std::{io, mem, thread};
 
+use crossbeam::sync::WaitGroup;
 use parking_lot::Mutex;
 
 use crate::builtins::{Ending, Word};
@@ -16,17 +17,52 @@ pub type CallResult = Result<Vec<Word>, Stopped>;
 #[derive(Clone, Copy)]
 pub struct ThreadGroup<'scope, 'env> {
     pub runtime: &'env Runtime,
-    pub scope: &'scope Scope<'scope, 'env>,
-    /// Each thread's number and how it ended the call, first come first.
-    endings: &'env Mutex<Vec<(usize, CallResult)>>,
+    members: &'scope Members,
 }
 
-/// Runs `main`, which must [end](ThreadGroup::end) the call, and returns once every thread is gone.
-pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>)) -> CallResult {
-    let endings = Mutex::default();
-    thread::scope(|scope| main(ThreadGroup { runtime, scope, endings: &endings }));
-    runtime.heap.resume();
-    result_of(endings.into_inner(), runtime.system.monitors.reset())
+/// It costs nothing in a call that starts no thread.
+#[derive(Default)]
+struct Members {
+    /// Each thread's number and how it ended the call, first come first.
+    endings: Mutex<Vec<(usize, CallResult)>>,
+    started: Mutex<Option<WaitGroup>>,
+}
+
+/// Runs the first thread, and returns once every thread is gone. `main` either [ends](ThreadGroup::end) the call, or has
+/// started no thread and gives the result.
+#[inline]
+pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>) -> Option<Vec<Word>>) -> CallResult {
+    let mut members = Members::default();
+    runtime.interrupts.call_starts();
+    let waiting = WaitOnPanic(&members);
+    let alone = main(ThreadGroup { runtime, members: &members });
+    mem::forget(waiting);
+    if alone.is_none() {
+        members.wait();
+    }
+    match (runtime.interrupts.call_ends(), alone) {
+        (false, Some(words)) => Ok(words),
+        (_, alone) => {
+            runtime.heap.resume();
+            let ending = runtime.system.monitors.reset();
+            alone.map_or_else(|| result_of(mem::take(members.endings.get_mut()), ending), Ok)
+        }
+    }
+}
+
+impl Members {
+    /// A thread may start another before it ends.
+    fn wait(&self) {
+        std::iter::from_fn(|| self.started.lock().take()).for_each(WaitGroup::wait);
+    }
+}
+
+struct WaitOnPanic<'a>(&'a Members);
+
+impl Drop for WaitOnPanic<'_> {
+    fn drop(&mut self) {
+        self.0.wait();
+    }
 }
 
 /// The first ending, except that a deadlock shows where every thread was.
@@ -41,10 +77,20 @@ fn result_of(mut endings: Vec<(usize, CallResult)>, ending: Option<Ending>) -> C
     Err(Stopped { stop, backtrace: backtrace::of_threads(others.chain([(number, backtrace)]).collect()) })
 }
 
-impl ThreadGroup<'_, '_> {
+impl<'scope> ThreadGroup<'scope, '_> {
+    pub fn spawn(self, builder: thread::Builder, work: impl FnOnce() + Send + 'scope) -> io::Result<()> {
+        let running = self.members.started.lock().get_or_insert_default().clone();
+        let work = move || {
+            work();
+            drop(running);
+        };
+        // SAFETY: what `work` borrows outlives the members, and `run` waits for it to end before they go.
+        unsafe { builder.spawn_unchecked(work) }.map(drop)
+    }
+
     /// Ends the call, as the thread of this number. Returns whether other threads are still alive.
     pub fn end(self, number: usize, result: CallResult) -> bool {
-        self.endings.lock().push((number, result));
+        self.members.endings.lock().push((number, result));
         let has_others = self.runtime.system.monitors.end();
         if has_others {
             self.runtime.heap.interrupt();

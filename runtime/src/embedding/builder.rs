@@ -1,5 +1,6 @@
 //! What an embedder chooses before a program is compiled.
 
+use std::io::{Read, Write};
 use std::sync::Arc;
 use std::{error, fmt};
 
@@ -7,10 +8,12 @@ use sidle_gc::Stress;
 
 use super::compile::{Functions, compile};
 use super::program::HostFunction;
+use super::streams::{HostOutput, Streams};
 use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::Level;
 use sidle_vm::Settings;
+use sidle_vm::builtins::HostInput;
 
 /// Settings and host functions, from which any number of [`Runtime`]s can be made.
 ///
@@ -29,6 +32,7 @@ pub struct Builder {
     stack_bytes: Option<usize>,
     level: Level,
     functions: Functions,
+    streams: Streams,
 }
 
 /// Which garbage collector a runtime has. Both move objects.
@@ -55,8 +59,8 @@ impl Runtime {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn builder() -> Builder {
-        let (heap, functions) = Default::default();
-        Builder { heap, stack_bytes: None, level: Level::O2, functions }
+        let (heap, functions, streams) = Default::default();
+        Builder { heap, stack_bytes: None, level: Level::O2, functions, streams }
     }
 }
 
@@ -131,6 +135,64 @@ impl Builder {
         self
     }
 
+    /// What the program gets from `args()`, or from `@sidle_arg`. By default there are none.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().arguments(["fast", "7"]);
+    /// let mut runtime = builder.compile("a.sid", "fn last() -> string { args()[1] }")?;
+    /// assert_eq!(runtime.call::<String>("last", ())?, "7");
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Builder {
+        self.streams.arguments = arguments.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// What the program reads as standard input, in place of the process's. The builder's runtimes share it.
+    ///
+    /// It is read on another thread, when the program wants more, and perhaps beyond what the program then takes.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().stdin(&b"one\ntwo\n"[..]);
+    /// let mut runtime = builder.compile("a.sid", "fn line() -> string { read_line().unwrap() }")?;
+    /// assert_eq!(runtime.call::<String>("line", ())?, "one");
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn stdin(mut self, input: impl Read + Send + 'static) -> Builder {
+        self.streams.input = Some(HostInput::new(input));
+        self
+    }
+
+    /// Where the program prints, in place of the process's standard output. The builder's runtimes share it.
+    ///
+    /// All is written and flushed by the time that a call returns, or a host function starts. An error or a panic of the
+    /// writer is a trap. C's own streams stay the process's.
+    ///
+    /// ```
+    /// let (printed, output) = std::io::pipe()?;
+    /// let mut runtime = sidle::Runtime::builder().stdout(output).compile("a.sid", r#"fn main() { println("hi") }"#)?;
+    /// runtime.call::<()>("main", ())?;
+    /// drop(runtime);
+    /// assert_eq!(std::io::read_to_string(printed)?, "hi\n");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn stdout(mut self, output: impl Write + Send + 'static) -> Builder {
+        self.streams.output = Some(HostOutput::new(output));
+        self
+    }
+
+    /// Like [`stdout`](Self::stdout), for standard error.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().stderr(std::io::sink());
+    /// builder.compile("a.sid", r#"fn main() { eprintln("unseen") }"#)?.call::<()>("main", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn stderr(mut self, errors: impl Write + Send + 'static) -> Builder {
+        self.streams.errors = Some(HostOutput::new(errors));
+        self
+    }
+
     /// Supplies the function that source declares as `extern fn name(..)`, and IR as `declare .. @name(..)`. It
     /// replaces any that was supplied under that name.
     ///
@@ -160,8 +222,8 @@ impl Builder {
 
     /// Compiles Sidle source, and initialises its statics. It needs no `main`. Messages call it `file_name`.
     ///
-    /// The program cannot misuse memory, but it is in no sandbox: it may loop for ever, and use the files and the
-    /// standard streams of the process.
+    /// The program cannot misuse memory, but it is in no sandbox: it may use the files of the process, and loop until
+    /// it is [interrupted](super::Interrupter).
     ///
     /// ```
     /// let error = sidle::Runtime::builder().compile("a.sid", "fn f() -> int { count }").unwrap_err();
@@ -226,7 +288,7 @@ impl Builder {
         }
         let (artifact, program) = compile(&input, &self.functions, self.level, &self.heap)?;
         let settings = Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, ..Settings::default() };
-        Runtime::start(artifact, program, settings)
+        Runtime::start(artifact, program, self.streams.system(), settings)
     }
 }
 

@@ -10,6 +10,7 @@ use sidle_jit::Host;
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 use sidle_passes::CONSTRUCTOR;
 
+use super::function::Export;
 use super::program::{HostFunction, Import, Program};
 use super::signature::Signature;
 use super::{Error, ErrorKind};
@@ -48,13 +49,14 @@ fn compile_here(
         Language::Source => sidle_lang::compile_library(&input.name, &input.text)?,
         Language::Ir => ir_library(input, runnable_ir(input, functions)?, functions),
     };
-    let mut supplied = supplied(functions, imports)?;
+    let mut supplied = supplied(functions, imports, input.language)?;
     let lowered = pipeline::lower(module, level)?.checking_maps(heap.verify);
     let artifact = lowered.generate(heap.collector.barrier_spec(), &Host::with(supplied.keys().cloned()))?;
 
     let indices: FxHashMap<&String, usize> = artifact.functions.iter().map(|it| &it.name).zip(0..).collect();
     let export = |Prototype { name, symbol, parameters, results, .. }| {
-        (name, (indices[&symbol], Signature::new(parameters, results)))
+        let signature = Signature::new(parameters, results, input.language);
+        (name.clone(), Arc::new(Export { name, number: indices[&symbol], signature }))
     };
     let imports = artifact.host_functions.iter().map(|it| supplied.remove(&it.name).expect("the host named it"));
     let (exports, imports) = (exports.into_iter().map(export).collect(), imports.collect());
@@ -63,10 +65,14 @@ fn compile_here(
 }
 
 /// The embedder's function for each import, by its symbol.
-fn supplied(functions: &Functions, imports: Vec<Prototype>) -> Result<FxHashMap<String, Import>, Vec<Diagnostic>> {
+fn supplied(
+    functions: &Functions,
+    imports: Vec<Prototype>,
+    language: Language,
+) -> Result<FxHashMap<String, Import>, Vec<Diagnostic>> {
     let (mut supplied, mut errors) = (FxHashMap::default(), Vec::new());
     for Prototype { name, symbol, span, parameters, results } in imports {
-        let signature = Signature::new(parameters, results);
+        let signature = Signature::new(parameters, results, language);
         let function = functions.get(&name).ok_or_else(|| format!("the host supplies no function `{name}`"));
         match function.and_then(|it| signature.check(&name, &it.parameters, &it.results).map(|()| it.clone())) {
             Ok(function) => _ = supplied.insert(symbol, (function, signature)),

@@ -48,6 +48,8 @@ pub enum ErrorKind {
     Resources,
     /// Sidle caught a stale pointer or a broken heap. Either loaded IR or Sidle itself is at fault.
     Fault,
+    /// An [`Interrupter`](super::Interrupter) ended the call.
+    Interrupted,
 }
 
 /// How a host function failed, on its way through compiled code.
@@ -103,9 +105,11 @@ impl Error {
     }
 
     /// Resumes the panic of a host function, now that no compiled frame is in its way.
-    pub(super) fn from_stopped(Stopped { stop, backtrace }: Stopped) -> Error {
+    #[cold]
+    pub(super) fn from_stopped(Stopped { stop, backtrace }: Stopped, is_interrupted: bool) -> Error {
         let mut error = match stop {
             Stop::Exit(status) => Error::new(ErrorKind::Exit(status), format!("exited with status {status}")),
+            Stop::Ended if is_interrupted => Error::new(ErrorKind::Interrupted, "interrupted"),
             Stop::Ended => Error::new(ErrorKind::Trap, "another thread has ended the call"),
             Stop::Trap(message) => Error::new(ErrorKind::Trap, message),
             Stop::Fault(message) => Error::new(ErrorKind::Fault, message),

@@ -28,6 +28,33 @@ use sidle_vm::{HandleTable, Root, Thread};
 #[derive(Clone)]
 pub struct Handle(Arc<Held>);
 
+/// What a `ptr addrspace(1)` of IR holds. A [`Handle`] can hold any of these too, but does not tell which.
+///
+/// ```
+/// use sidle::Reference;
+///
+/// let text = "
+///     define ptr addrspace(1) @tag(i64 %n) {
+///       %twice = shl i64 %n, 1
+///       %odd = or i64 %twice, 1
+///       %tagged = inttoptr i64 %odd to ptr addrspace(1)
+///       ret ptr addrspace(1) %tagged
+///     }";
+/// let mut runtime = unsafe { sidle::Runtime::builder().compile_ir("a.ll", text) }?;
+/// assert!(matches!(runtime.call("tag", 20)?, Reference::Immediate(41)));
+/// # Ok::<(), sidle::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub enum Reference {
+    /// All bits are zero.
+    Null,
+    /// Other bits that are no object's address, such as a tagged integer's. Passing bits that could be one is an
+    /// [error](ErrorKind::Mismatch).
+    Immediate(u64),
+    /// An object of the heap, or a static one.
+    Object(Handle),
+}
+
 struct Held {
     /// Stands for the runtime, and keeps its address from being used again.
     owner: Arc<HandleTable>,
@@ -51,10 +78,15 @@ impl Handle {
     }
 
     /// The value's scalars, which hold until the thread's next safepoint.
-    pub(super) fn words(&self, thread: &Thread<'_, '_>, ty: &PassedType) -> Result<impl Iterator<Item = Word>, Error> {
+    pub(super) fn words(
+        &self,
+        thread: &Thread<'_, '_>,
+        ty: &Arc<PassedType>,
+    ) -> Result<impl Iterator<Item = Word>, Error> {
         let found = match &*self.0 {
             Held { owner, .. } if !Arc::ptr_eq(owner, thread.runtime.handles()) => "a handle of another runtime".into(),
-            Held { ty: own, .. } if **own != *ty => format!("a handle of `{}`", own.name),
+            Held { ty: own, .. } if own != ty && own.name == ty.name => format!("a handle of another `{}`", own.name),
+            Held { ty: own, .. } if own != ty => format!("a handle of `{}`", own.name),
             Held { scalars, .. } => {
                 return Ok(scalars.iter().map(|scalar| match scalar {
                     Scalar::Plain(word) => *word,

@@ -4,18 +4,18 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sidle_lang::PassedKind;
 use sidle_vm::builtins::Word;
-use sidle_vm::{HostFunctions, Stop, Thread, WithThread};
+use sidle_vm::{HostFunctions, Stop, Thread, WithThread, Words};
 
+use super::access::{Entrance, HasEntrance, Way};
 use super::error::{AnyError, HostFailure};
-use super::signature::{Signature, from_words, to_words};
-use super::values::{Datum, data_of, kinds_of};
-use super::{Error, ErrorKind, FromValues, IntoValues};
+use super::function::{Export, call_by_name};
+use super::signature::{Kinds, Signature, from_words, to_words};
+use super::values::kinds_of;
+use super::{Error, FromValues, Function, IntoValues};
 
 pub struct Program {
-    /// Each with its index among the artifact's functions.
-    pub exports: FxHashMap<String, (usize, Signature)>,
+    pub exports: FxHashMap<String, Arc<Export>>,
     /// In the order of the artifact's host functions.
     pub imports: Vec<Import>,
     pub initialiser: Option<usize>,
@@ -24,26 +24,8 @@ pub struct Program {
 pub type Import = (Arc<HostFunction>, Signature);
 
 impl Program {
-    pub fn call<R: FromValues, A: IntoValues>(
-        &self,
-        with_thread: &mut WithThread<'_>,
-        name: &str,
-        arguments: A,
-    ) -> Result<R, Error> {
-        let mismatch = |message| Error::new(ErrorKind::Mismatch, message);
-        let missing = || mismatch(format!("there is no function `{name}` to call, or it is generic or internal"));
-        let (function, signature) = self.exports.get(name).ok_or_else(missing)?;
-        let result_kinds = kinds_of::<R>();
-        signature.check(name, &kinds_of::<A>(), &result_kinds).map_err(mismatch)?;
-        let (mut arguments, mut results) = (data_of(arguments), Vec::new());
-        let outcome = with_thread(&mut |thread| {
-            let words = to_words(thread, &signature.parameters, &mut arguments)?;
-            let words = thread.call(*function, &words)?;
-            results = from_words(thread, &signature.results, &result_kinds, &words)?;
-            Ok(words)
-        });
-        outcome.map_err(Error::from_stopped)?;
-        R::take(&mut results.into_iter())
+    pub fn export(&self, name: &str) -> Option<Arc<Export>> {
+        self.exports.get(name).cloned()
     }
 }
 
@@ -65,6 +47,7 @@ impl Program {
 /// ```
 pub struct Caller<'a> {
     program: &'a Program,
+    runtime: &'a sidle_vm::Runtime,
     with_thread: &'a mut WithThread<'a>,
 }
 
@@ -87,16 +70,54 @@ impl Caller<'_> {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
-        self.program.call(self.with_thread, name, arguments)
+        call_by_name(self.entrance(), name, arguments)
+    }
+
+    /// Like [`Runtime::function`](super::Runtime::function).
+    ///
+    /// ```
+    /// let source = "extern fn sum(count: int) -> int; fn square(n: int) -> int { n * n } fn run() -> int { sum(4) }";
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("sum", |caller, count: i64| {
+    ///         let square = caller.function::<i64, i64>("square")?;
+    ///         Ok((0..count).map(|n| square.call(caller, n)).sum::<Result<i64, _>>()?)
+    ///     })
+    ///     .compile("a.sid", source)?;
+    /// assert_eq!(runtime.call::<i64>("run", ())?, 14);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<Function<A, R>, Error> {
+        Function::find(self.program, self.runtime, name)
+    }
+
+    /// Whether the call has been [interrupted](super::Interrupter). It then waits for this host function to return.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("wait", |caller, ()| Ok(while !caller.is_interrupted() { std::thread::yield_now() }))
+    ///     .compile("a.sid", "extern fn wait(); fn run() { wait() }")?;
+    /// let interrupter = runtime.interrupter();
+    /// std::thread::spawn(move || while !interrupter.interrupt() { std::thread::yield_now() });
+    /// assert_eq!(runtime.call::<()>("run", ()).unwrap_err().kind(), sidle::ErrorKind::Interrupted);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn is_interrupted(&self) -> bool {
+        self.runtime.is_interrupted()
     }
 }
 
-type Data = Vec<Datum<'static>>;
-type Untyped = dyn Fn(&mut Caller<'_>, Data) -> Result<Data, AnyError> + Send + Sync;
+impl HasEntrance for Caller<'_> {
+    #[inline]
+    fn entrance(&mut self) -> Entrance<'_> {
+        Entrance { program: self.program, runtime: self.runtime, way: Way::Back(self.with_thread) }
+    }
+}
+
+type Untyped = dyn Fn(&Program, &mut Thread<'_, '_>, &Signature, &[Word]) -> Result<Words, Stop> + Send + Sync;
 
 pub struct HostFunction {
-    pub parameters: Vec<PassedKind>,
-    pub results: Vec<PassedKind>,
+    pub parameters: Kinds,
+    pub results: Kinds,
     run: Box<Untyped>,
 }
 
@@ -104,24 +125,25 @@ impl HostFunction {
     pub fn new<A: FromValues, R: IntoValues + 'static>(
         function: impl Fn(&mut Caller<'_>, A) -> Result<R, AnyError> + Send + Sync + 'static,
     ) -> HostFunction {
-        HostFunction {
-            parameters: kinds_of::<A>(),
-            results: kinds_of::<R>(),
-            run: Box::new(move |caller, data| function(caller, A::take(&mut data.into_iter())?).map(data_of)),
-        }
+        let run = move |program: &Program, thread: &mut Thread<'_, '_>, signature: &Signature, words: &[Word]| {
+            let (arguments, runtime) = (from_words(thread, &signature.parameters, words)?, thread.runtime);
+            let results = thread.run_host_code(|with_thread| {
+                let run =
+                    || function(&mut Caller { program, runtime, with_thread }, arguments).map_err(Error::from_host);
+                let panicked = |panic| Stop::Host(Box::new(HostFailure::Panic(panic)));
+                panic::catch_unwind(AssertUnwindSafe(run)).map_err(panicked)
+            })?;
+            let (results, mut words) = (results.map_err(|error| error.into_stop_at(thread))?, Words::new());
+            to_words(thread, &signature.results, &results, &mut words)?;
+            Ok(words)
+        };
+        HostFunction { parameters: kinds_of::<A>(), results: kinds_of::<R>(), run: Box::new(run) }
     }
 }
 
 impl HostFunctions for Program {
-    fn call(&self, thread: &mut Thread<'_, '_>, import: usize, arguments: &[Word]) -> Result<Vec<Word>, Stop> {
+    fn call(&self, thread: &mut Thread<'_, '_>, import: usize, arguments: &[Word]) -> Result<Words, Stop> {
         let (function, signature) = &self.imports[import];
-        let arguments = from_words(thread, &signature.parameters, &function.parameters, arguments)?;
-        let results = thread.run_host_code(|with_thread| {
-            let run =
-                || (function.run)(&mut Caller { program: self, with_thread }, arguments).map_err(Error::from_host);
-            panic::catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Stop::Host(Box::new(HostFailure::Panic(panic))))
-        })?;
-        let mut results = results.map_err(|error| error.into_stop_at(thread))?;
-        to_words(thread, &signature.results, &mut results)
+        (function.run)(self, thread, signature, arguments)
     }
 }

@@ -2,11 +2,14 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
+use super::access::{Entrance, HasEntrance, Way};
+use super::function::call_by_name;
 use super::program::Program;
-use super::{Error, ErrorKind, FromValues, IntoValues};
+use super::{Error, ErrorKind, FromValues, Function, Interrupter, IntoValues};
 use sidle_abi::Artifact;
-use sidle_vm::builtins::{Reader, System};
+use sidle_vm::builtins::System;
 use sidle_vm::{MainThread, Settings};
 
 /// A compiled program with its own heap and statics.
@@ -25,7 +28,7 @@ use sidle_vm::{MainThread, Settings};
 pub struct Runtime {
     program: Arc<Program>,
     main_thread: MainThread,
-    runtime: sidle_vm::Runtime,
+    runtime: Arc<sidle_vm::Runtime>,
 }
 
 impl Runtime {
@@ -49,22 +52,57 @@ impl Runtime {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn call<R: FromValues>(&mut self, name: &str, arguments: impl IntoValues) -> Result<R, Error> {
-        self.program.call(&mut |work| self.runtime.enter(&mut self.main_thread, work), name, arguments)
+        call_by_name(self.entrance(), name, arguments)
     }
 
-    pub(super) fn start(artifact: Artifact, program: Program, mut settings: Settings) -> Result<Runtime, Error> {
+    /// Looks up a function that [`call`](Self::call) could, and checks its types, for calls that need do neither.
+    ///
+    /// ```
+    /// let runtime = sidle::Runtime::builder().compile("a.sid", "fn half(x: float) -> float { x / 2.0 }")?;
+    /// assert!(runtime.function::<f64, f64>("half").is_ok());
+    /// assert_eq!(runtime.function::<i64, f64>("half").unwrap_err().kind(), sidle::ErrorKind::Mismatch);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<Function<A, R>, Error> {
+        Function::find(&self.program, &self.runtime, name)
+    }
+
+    /// A handle with which another thread can end this runtime's calls.
+    ///
+    /// ```
+    /// let interrupter = sidle::Runtime::builder().compile("a.sid", "")?.interrupter();
+    /// assert!(!interrupter.interrupt());
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn interrupter(&self) -> Interrupter {
+        self.runtime.system().may_be_interrupted.store(true, Relaxed);
+        Interrupter(Arc::downgrade(&self.runtime))
+    }
+
+    pub(super) fn start(
+        artifact: Artifact,
+        program: Program,
+        system: System,
+        mut settings: Settings,
+    ) -> Result<Runtime, Error> {
         let refused = |error: sidle_vm::StartError| Error::new(ErrorKind::Resources, error);
         let code = sidle_vm::load(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let program = Arc::new(program);
         settings.host_functions = Some(program.clone());
-        let system = System::standard(Vec::new(), Reader::shared());
-        let runtime = sidle_vm::Runtime::new(code, system, settings).map_err(refused)?;
-        let mut main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
-        if let Some(initialiser) = program.initialiser {
-            let initialised = runtime.enter(&mut main_thread, &mut |thread| thread.call(initialiser, &[]));
-            initialised.map_err(Error::from_stopped)?;
+        let runtime = Arc::new(sidle_vm::Runtime::new(code, system, settings).map_err(refused)?);
+        let main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
+        let mut started = Runtime { program, main_thread, runtime };
+        if let Some(initialiser) = started.program.initialiser {
+            started.entrance().enter(&mut |thread| thread.call(initialiser, &[]))?;
         }
-        Ok(Runtime { program, main_thread, runtime })
+        Ok(started)
+    }
+}
+
+impl HasEntrance for Runtime {
+    #[inline]
+    fn entrance(&mut self) -> Entrance<'_> {
+        Entrance { program: &self.program, runtime: &self.runtime, way: Way::Outermost(&mut self.main_thread) }
     }
 }
 

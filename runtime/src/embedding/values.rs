@@ -1,11 +1,10 @@
 //! The Rust types that cross into a program and out of it.
 
-use std::borrow::Cow;
-
-use sidle_lang::PassedKind;
-
-use super::{Error, ErrorKind, Handle};
+use sidle_vm::Stop;
 use sidle_vm::builtins::Word;
+
+use super::signature::{Incoming, Kind, Kinds, Outgoing};
+use super::{Error, ErrorKind, Handle, Reference};
 
 /// What can be passed to a program: the arguments of a call, or the result of a host function.
 ///
@@ -16,6 +15,7 @@ use sidle_vm::builtins::Word;
 /// | `bool` | `bool` | `i1` |
 /// | `String`, `&str`, `Vec<u8>`, `&[u8]` | `string`, copied | A reference to a byte array |
 /// | [`Handle`], `&Handle` | `string`, or any other type | A reference, or any other type |
+/// | [`Reference`], `&Reference` | | A reference, which may be null or an immediate |
 /// | `()` | No values, or `()` | No values, or `void` |
 /// | A tuple of up to 12 of these | That many arguments | That many arguments |
 ///
@@ -46,76 +46,81 @@ pub trait FromValues: Take {}
 
 impl<T: Take> FromValues for T {}
 
-/// A value that no collection can spoil.
-pub enum Datum<'a> {
-    Word(Word),
-    Bytes(Cow<'a, [u8]>),
-    Handle(Handle),
+/// The kind of each value in a Rust type.
+pub trait HasKinds {
+    fn add_kinds(kinds: &mut Kinds);
 }
 
-/// The kind of each value in a Rust type. That of a [`Handle`] is `Opaque`.
-pub trait Kinds {
-    fn add_kinds(kinds: &mut Vec<PassedKind>);
+pub trait Give: HasKinds {
+    /// The same type with nothing borrowed.
+    type Owned;
+
+    /// Allocating one string may move the other objects, so this comes first for all values.
+    fn allocate(&self, _: &mut Outgoing<'_, '_, '_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// The types of `to` suit this one's kinds.
+    fn give(&self, to: &mut Outgoing<'_, '_, '_>) -> Result<(), Error>;
 }
 
-pub trait Give: Kinds {
-    fn give<'a>(self, data: &mut Vec<Datum<'a>>)
-    where
-        Self: 'a;
+pub trait Take: HasKinds + Sized {
+    /// The types of `from` suit this one's kinds.
+    fn take(from: &mut Incoming<'_, '_, '_>) -> Result<Self, Error>;
 }
 
-pub trait Take: Kinds + Sized {
-    /// `data` has this type's kinds.
-    fn take(data: &mut impl Iterator<Item = Datum<'static>>) -> Result<Self, Error>;
-}
-
-pub fn kinds_of<T: Kinds>() -> Vec<PassedKind> {
-    let mut kinds = Vec::new();
+pub fn kinds_of<T: HasKinds>() -> Kinds {
+    let mut kinds = Kinds::new();
     T::add_kinds(&mut kinds);
     kinds
 }
 
-pub fn data_of<'a>(values: impl Give + 'a) -> Vec<Datum<'a>> {
-    let mut data = Vec::new();
-    values.give(&mut data);
-    data
-}
-
 macro_rules! given {
-    ($($ty:ty as $kind:ident: |$value:ident| $datum:expr;)*) => {$(
-        impl Kinds for $ty {
-            fn add_kinds(kinds: &mut Vec<PassedKind>) {
-                kinds.push(PassedKind::$kind);
+    ($($ty:ty as $kind:ident, $owned:ty: |$value:pat_param, $to:ident| $give:expr $(, after $allocate:expr)?;)*) => {$(
+        impl HasKinds for $ty {
+            #[inline]
+            fn add_kinds(kinds: &mut Kinds) {
+                kinds.push(Kind::$kind);
             }
         }
 
         impl Give for $ty {
-            fn give<'a>(self, data: &mut Vec<Datum<'a>>) where Self: 'a {
+            type Owned = $owned;
+
+            $(fn allocate(&self, $to: &mut Outgoing<'_, '_, '_>) -> Result<(), Stop> {
                 let $value = self;
-                data.push($datum);
+                $allocate
+            })?
+
+            #[inline]
+            fn give(&self, $to: &mut Outgoing<'_, '_, '_>) -> Result<(), Error> {
+                let $value = self;
+                $give
             }
         }
     )*};
 }
 
 given! {
-    i64 as Int: |int| Datum::Word(int as Word);
-    f64 as Float: |float| Datum::Word(float.to_bits());
-    bool as Bool: |truth| Datum::Word(truth.into());
-    String as String: |text| Datum::Bytes(text.into_bytes().into());
-    &String as String: |text| Datum::Bytes(text.as_bytes().into());
-    &str as String: |text| Datum::Bytes(text.as_bytes().into());
-    Vec<u8> as String: |bytes| Datum::Bytes(bytes.into());
-    &[u8] as String: |bytes| Datum::Bytes(bytes.into());
-    Handle as Opaque: |handle| Datum::Handle(handle);
-    &Handle as Opaque: |handle| Datum::Handle(handle.clone());
+    i64 as Int, i64: |&int, to| to.int(int);
+    f64 as Float, f64: |float, to| to.word(float.to_bits());
+    bool as Bool, bool: |&truth, to| to.word(Word::from(truth));
+    String as String, String: |_text, to| to.string(), after to.allocate(_text.as_bytes());
+    &String as String, String: |_text, to| to.string(), after to.allocate(_text.as_bytes());
+    &str as String, String: |_text, to| to.string(), after to.allocate(_text.as_bytes());
+    Vec<u8> as String, Vec<u8>: |_bytes, to| to.string(), after to.allocate(_bytes);
+    &[u8] as String, Vec<u8>: |_bytes, to| to.string(), after to.allocate(_bytes);
+    Handle as Handle, Handle: |handle, to| to.handle(handle);
+    &Handle as Handle, Handle: |handle, to| to.handle(handle);
+    Reference as Reference, Reference: |reference, to| to.reference(reference);
+    &Reference as Reference, Reference: |reference, to| to.reference(reference);
 }
 
 macro_rules! taken {
-    ($($ty:ty: $datum:pat => $value:expr;)*) => {$(
+    ($($ty:ty: |$from:ident| $value:expr;)*) => {$(
         impl Take for $ty {
-            fn take(data: &mut impl Iterator<Item = Datum<'static>>) -> Result<Self, Error> {
-                let Some($datum) = data.next() else { unreachable!("the kinds were checked") };
+            #[inline]
+            fn take($from: &mut Incoming<'_, '_, '_>) -> Result<Self, Error> {
                 $value
             }
         }
@@ -123,12 +128,13 @@ macro_rules! taken {
 }
 
 taken! {
-    i64: Datum::Word(word) => Ok(word as i64);
-    f64: Datum::Word(word) => Ok(f64::from_bits(word));
-    bool: Datum::Word(word) => Ok(word != 0);
-    String: Datum::Bytes(bytes) => String::from_utf8(bytes.into_owned()).map_err(not_utf8);
-    Vec<u8>: Datum::Bytes(bytes) => Ok(bytes.into_owned());
-    Handle: Datum::Handle(handle) => Ok(handle);
+    i64: |from| Ok(from.int());
+    f64: |from| Ok(f64::from_bits(from.word()));
+    bool: |from| Ok(from.word() != 0);
+    String: |from| String::from_utf8(from.bytes()?).map_err(not_utf8);
+    Vec<u8>: |from| from.bytes();
+    Handle: |from| Ok(from.handle());
+    Reference: |from| Ok(from.reference());
 }
 
 fn not_utf8(error: std::string::FromUtf8Error) -> Error {
@@ -142,22 +148,35 @@ macro_rules! tuples {
     (@one $($part:ident)*) => {
         #[allow(unused_variables, non_snake_case, reason = "`()` has no parts, and a part is named by its type")]
         const _: () = {
-            impl<$($part: Kinds),*> Kinds for ($($part,)*) {
-                fn add_kinds(kinds: &mut Vec<PassedKind>) {
+            impl<$($part: HasKinds),*> HasKinds for ($($part,)*) {
+                #[inline]
+                fn add_kinds(kinds: &mut Kinds) {
                     $($part::add_kinds(kinds);)*
                 }
             }
 
             impl<$($part: Give),*> Give for ($($part,)*) {
-                fn give<'a>(self, data: &mut Vec<Datum<'a>>) where Self: 'a {
+                type Owned = ($($part::Owned,)*);
+
+                #[inline]
+                fn allocate(&self, to: &mut Outgoing<'_, '_, '_>) -> Result<(), Stop> {
                     let ($($part,)*) = self;
-                    $($part.give(data);)*
+                    $($part.allocate(to)?;)*
+                    Ok(())
+                }
+
+                #[inline]
+                fn give(&self, to: &mut Outgoing<'_, '_, '_>) -> Result<(), Error> {
+                    let ($($part,)*) = self;
+                    $($part.give(to)?;)*
+                    Ok(())
                 }
             }
 
             impl<$($part: Take),*> Take for ($($part,)*) {
-                fn take(data: &mut impl Iterator<Item = Datum<'static>>) -> Result<Self, Error> {
-                    Ok(($($part::take(data)?,)*))
+                #[inline]
+                fn take(from: &mut Incoming<'_, '_, '_>) -> Result<Self, Error> {
+                    Ok(($($part::take(from)?,)*))
                 }
             }
         };

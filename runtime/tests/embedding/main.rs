@@ -7,10 +7,13 @@ mod exceptions;
 mod failures;
 mod host_functions;
 mod input;
+mod interrupts;
 mod ir;
 mod misuse;
 mod signals;
+mod streams;
 mod threads;
+mod typed;
 
 use sidle::{Builder, Collector, Error, ErrorKind, Runtime};
 

@@ -4,6 +4,7 @@
 
 mod files;
 mod heap;
+mod host_input;
 pub mod journal;
 mod monitors;
 mod output;
@@ -13,6 +14,7 @@ mod system;
 mod text;
 
 pub use heap::Holder;
+pub use host_input::HostInput;
 pub use monitors::{CallBack, Ending};
 pub use output::Stream;
 pub use reader::Listener;

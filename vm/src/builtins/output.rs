@@ -29,6 +29,8 @@ pub enum Stream {
 
 pub struct Output {
     pending: Mutex<Vec<u8>>,
+    /// Changes under the lock of `pending`, and spares each call into the program that lock.
+    is_pending: AtomicBool,
     /// How much may be pending.
     pub(super) capacity: usize,
     /// It goes where C's `stdout` does.
@@ -65,7 +67,14 @@ impl Output {
             bytes_printed: 0,
             goes_through_c: false,
         }));
-        Output { pending: Mutex::default(), capacity: BUFFER_BYTES, is_standard: false, uses_c: false.into(), streams }
+        Output {
+            pending: Mutex::default(),
+            is_pending: false.into(),
+            capacity: BUFFER_BYTES,
+            is_standard: false,
+            uses_c: false.into(),
+            streams,
+        }
     }
 
     pub fn share_with_c(&self) -> bool {
@@ -89,7 +98,10 @@ impl Output {
 
     fn pass_on(&self, streams: &mut Streams) -> Result<(), Stop> {
         let mut writing = std::mem::take(&mut streams.writing);
-        std::mem::swap(&mut writing, &mut self.pending.lock());
+        let mut pending = self.pending.lock();
+        std::mem::swap(&mut writing, &mut pending);
+        self.is_pending.store(false, Relaxed);
+        drop(pending);
         let written = streams.print(&writing);
         writing.clear();
         writing.shrink_to(2 * BUFFER_BYTES);
@@ -108,8 +120,9 @@ impl Output {
         }
     }
 
+    #[inline]
     pub fn is_pending(&self) -> bool {
-        !self.pending.lock().is_empty() || (self.uses_c.load(Relaxed) && stdio::is_pending())
+        self.is_pending.load(Relaxed) || (self.uses_c.load(Relaxed) && stdio::is_pending())
     }
 
     pub fn bytes_printed(&self) -> u64 {
@@ -121,6 +134,7 @@ impl Output {
         let mut pending = self.pending.lock();
         pending.extend_from_slice(text);
         pending.extend_from_slice(end);
+        self.is_pending.store(true, Relaxed);
         pending.len() > self.capacity || (self.is_standard && self.uses_c.load(Relaxed))
     }
 }

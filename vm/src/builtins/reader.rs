@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Seek};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::time::Duration;
 use std::{mem, thread};
@@ -14,7 +15,7 @@ use parking_lot::Mutex;
 use sidle_abi::MAX_LENGTH;
 
 use super::streams::{Blocking, is_ready, must_retry};
-use super::{Machine, PIECE_BYTES, System, Word, blocking};
+use super::{HostInput, Machine, PIECE_BYTES, System, Word, blocking};
 use crate::stop::Stop;
 
 pub type Listener = Box<dyn FnMut(&[u8]) + Send>;
@@ -31,12 +32,23 @@ enum Source {
     /// The listener is shown all that is read.
     File(File, Option<Listener>),
     Shared(SharedInput),
+    Host(HostInput),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Until {
     LineEnd,
     End,
+}
+
+impl Until {
+    /// Adds to `buffer` as much of `at_hand` as is asked for, and returns how much that is.
+    pub(super) fn copy(self, at_hand: &[u8], buffer: &mut Vec<u8>) -> usize {
+        let line_end = memchr::memchr(b'\n', at_hand).filter(|_| self == Until::LineEnd);
+        let count = line_end.map_or(at_hand.len(), |end| end + 1);
+        buffer.extend_from_slice(&at_hand[..count]);
+        count
+    }
 }
 
 /// The outer error ends the program, and the inner one is the stream's.
@@ -54,6 +66,10 @@ impl Reader {
     /// Standard input, which others in the process read too. It takes no more than the program asks for.
     pub fn shared() -> Reader {
         Reader::new(Source::Shared(SharedInput { watcher: None }))
+    }
+
+    pub fn of_host(input: HostInput) -> Reader {
+        Reader::new(Source::Host(input))
     }
 
     fn new(source: Source) -> Reader {
@@ -121,6 +137,7 @@ impl Reader {
                 Ok(count)
             }
             Source::Shared(input) => input.fill(buffer, until, system),
+            Source::Host(input) => input.fill(buffer, until, system),
         }
     }
 }
@@ -146,7 +163,7 @@ impl SharedInput {
     fn fill(&mut self, buffer: &mut Vec<u8>, until: Until, system: &System) -> Access<usize> {
         // Another reader may have taken what an earlier watcher saw.
         self.watcher.take_if(|watcher| !matches!(watcher.try_recv(), Err(TryRecvError::Empty)));
-        let may_end_meanwhile = system.monitors.has_other_threads()?;
+        let may_end_meanwhile = system.monitors.has_other_threads()? || system.may_be_interrupted.load(Relaxed);
         if may_end_meanwhile && !is_ready(io::stdin(), POLLIN, Some(Duration::ZERO)) {
             match self.watch(system)? {
                 Ok(true) => {}
@@ -166,10 +183,7 @@ impl SharedInput {
             }
         }
         Ok(Blocking(io::stdin().lock()).retry(POLLIN, |input| {
-            let at_hand = input.fill_buf()?;
-            let line_end = memchr::memchr(b'\n', at_hand).filter(|_| until == Until::LineEnd);
-            let count = line_end.map_or(at_hand.len(), |end| end + 1);
-            buffer.extend_from_slice(&at_hand[..count]);
+            let count = until.copy(input.fill_buf()?, buffer);
             input.consume(count);
             Ok(count)
         }))

@@ -1,7 +1,7 @@
 //! A program's view of the outside world: its arguments, its standard streams and the clock.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -25,6 +25,8 @@ pub struct System {
     pub(super) output: Output,
     pub monitors: Monitors,
     pub(super) files_being_written: AtomicUsize,
+    /// A thread from outside the program may end a call.
+    pub may_be_interrupted: AtomicBool,
     journal: Option<Mutex<Journal>>,
     started: Instant,
 }
@@ -37,15 +39,36 @@ impl System {
         errors: Box<dyn Write + Send>,
     ) -> System {
         let (input, output) = (Mutex::new(input), Output::new(output, errors));
-        let (monitors, files_being_written) = Default::default();
-        System { arguments, input, output, monitors, files_being_written, journal: None, started: Instant::now() }
+        let (monitors, files_being_written, may_be_interrupted, journal) = Default::default();
+        System {
+            arguments,
+            input,
+            output,
+            monitors,
+            files_being_written,
+            may_be_interrupted,
+            journal,
+            started: Instant::now(),
+        }
     }
 
     /// Prints on the process's own streams.
     pub fn standard(arguments: Vec<Vec<u8>>, input: Reader) -> System {
-        let mut system =
-            System::new(arguments, input, Box::new(Blocking(io::stdout())), Box::new(StandardError::default()));
-        system.output.is_standard = true;
+        System::standard_unless(arguments, input, None, None)
+    }
+
+    /// Prints on the process's own stream where it is given no other.
+    pub fn standard_unless(
+        arguments: Vec<Vec<u8>>,
+        input: Reader,
+        output: Option<Box<dyn Write + Send>>,
+        errors: Option<Box<dyn Write + Send>>,
+    ) -> System {
+        let is_standard = output.is_none();
+        let output = output.unwrap_or_else(|| Box::new(Blocking(io::stdout())));
+        let errors = errors.unwrap_or_else(|| Box::new(StandardError::default()));
+        let mut system = System::new(arguments, input, output, errors);
+        system.output.is_standard = is_standard;
         system
     }
 

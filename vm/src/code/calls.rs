@@ -3,12 +3,16 @@
 use sidle_abi::ThreadContext;
 use sidle_abi::builtins::Kind;
 use sidle_abi::convention::{Class, Convention, Passed};
+use smallvec::SmallVec;
 
 use super::Code;
 
+/// One for each scalar of a call's arguments or results.
+pub type Words = SmallVec<[u64; 8]>;
+
 impl Code {
-    /// Runs the function of this number on the stack that ends at `stack_top`. Arguments and results are one word for
-    /// each scalar. Returns `None` if the runtime unwound it.
+    /// Runs the function of this number on the stack that ends at `stack_top`. Its results replace the
+    /// arguments. Returns `false` if the runtime unwound it.
     ///
     /// # Safety
     /// `thread` must be this thread's, set up for this stack, and with any `thread_local` globals.
@@ -18,22 +22,24 @@ impl Code {
         thread: &ThreadContext,
         stack_top: usize,
         function: usize,
-        arguments: &[u64],
-    ) -> Option<Vec<u64>> {
+        words: &mut Words,
+    ) -> bool {
         let (address, signature) = &self.functions[function];
-        write_words(thread, Convention::arguments(), &signature.parameters, arguments);
+        write_words(thread, Convention::arguments(), &signature.parameters, words);
         thread.globals_start.set(self.image.data.start);
         thread.globals_end.set(self.image.data.end);
         thread.cards.set(self.cards.address());
         // SAFETY: `Artifact::enter` gives the stub this signature, and the loader made it executable.
         let enter: extern "C" fn(&ThreadContext, usize, usize) = unsafe { std::mem::transmute(self.enter) };
         enter(thread, *address, stack_top);
-        (thread.unwinding.get() == 0).then(|| read_words(thread, Convention::results(), &signature.results))
+        words.clear();
+        read_words(thread, Convention::results(), &signature.results).for_each(|word| words.push(word));
+        thread.unwinding.get() == 0
     }
 
     /// The arguments of the host function of this index, which `thread` has just called.
-    pub(crate) fn arguments(&self, thread: &ThreadContext, function: usize) -> Vec<u64> {
-        read_words(thread, Convention::arguments(), &self.host_functions[function].parameters)
+    pub(crate) fn arguments(&self, thread: &ThreadContext, function: usize) -> Words {
+        read_words(thread, Convention::arguments(), &self.host_functions[function].parameters).collect()
     }
 
     /// Sets what that function returns.
@@ -46,15 +52,15 @@ fn class_of(kind: Kind) -> Class {
     if kind == Kind::Float { Class::Float } else { Class::Int }
 }
 
-fn read_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind]) -> Vec<u64> {
-    let word = |&kind| match convention.pass(class_of(kind)) {
+fn read_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind]) -> impl Iterator<Item = u64> {
+    let word = move |&kind| match convention.pass(class_of(kind)) {
         Passed::InContext(index) => thread.extra_words[index].get(),
         Passed::InRegister(float) if float.class() == Class::Float => {
             thread.saved_floats[usize::from(float.number())].get()
         }
         Passed::InRegister(int) => thread.saved_registers[int.index()].get() as u64,
     };
-    kinds.iter().map(word).collect()
+    kinds.iter().map(word)
 }
 
 fn write_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind], words: &[u64]) {

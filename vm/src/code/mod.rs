@@ -23,6 +23,7 @@ use crate::c::Libraries;
 use crate::cards::Cards;
 use crate::mapping::Image;
 pub use crate::mapping::ThreadLocals;
+pub use calls::Words;
 pub use frames::Frame;
 use frames::MapIndex;
 
@@ -126,7 +127,7 @@ impl Code {
 
     pub(crate) fn static_object_at(&self, address: usize) -> Option<&StaticObject> {
         let units = self.units();
-        let unit = units.get(units.partition_point(|unit| unit.data_start > address))?;
+        let unit = units.get(units.partition_point(|unit| unit.data_start >= address))?;
         let (objects, offset) = (&unit.artifact.static_objects, u32::try_from(address - unit.data_start).ok()?);
         Some(&objects[objects.binary_search_by_key(&offset, |object| object.offset).ok()?])
     }

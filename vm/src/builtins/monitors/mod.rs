@@ -27,6 +27,8 @@ pub struct Monitors {
     /// The threads that are alive and not parked. Only one that is awake wakes another, so zero is a deadlock.
     awake: AtomicUsize,
     census: Mutex<Census>,
+    /// Whether the census has counted a thread.
+    has_started_any: AtomicBool,
     /// Whether the census has an ending.
     has_ended: AtomicBool,
     /// A deadlock has failed a call back, whose host function has yet to deal with that.
@@ -57,8 +59,19 @@ fn deadlock() -> Stop {
 
 impl Default for Monitors {
     fn default() -> Monitors {
-        let (table, keys_issued, call_backs_issued, census, has_ended, is_deadlock_pending) = Default::default();
-        Monitors { table, keys_issued, call_backs_issued, awake: 1.into(), census, has_ended, is_deadlock_pending }
+        let (table, keys_issued, call_backs_issued, census) = Default::default();
+        let (has_started_any, has_ended, is_deadlock_pending, awake) =
+            (false.into(), false.into(), false.into(), 1.into());
+        Monitors {
+            table,
+            keys_issued,
+            call_backs_issued,
+            awake,
+            census,
+            has_started_any,
+            has_ended,
+            is_deadlock_pending,
+        }
     }
 }
 
@@ -73,6 +86,7 @@ impl Monitors {
         self.awake.fetch_add(1, AcqRel);
         census.alive += 1;
         census.started += 1;
+        self.has_started_any.store(true, Relaxed);
         Ok(census.started)
     }
 
@@ -102,9 +116,22 @@ impl Monitors {
     pub fn reset(&self) -> Option<Ending> {
         let mut census = self.census.lock();
         self.table.clear();
+        self.has_started_any.store(false, Relaxed);
         self.has_ended.store(false, Relaxed);
         self.is_deadlock_pending.store(false, Relaxed);
         std::mem::take(&mut *census).ending
+    }
+
+    /// Like [`Self::end`] and then [`Self::reset`], with no lock, if the first thread has run alone and unhindered.
+    /// Returns whether it has.
+    #[inline]
+    pub fn reset_if_alone(&self) -> bool {
+        let is_alone =
+            [&self.has_started_any, &self.has_ended, &self.is_deadlock_pending].iter().all(|it| !it.load(Relaxed));
+        if is_alone {
+            self.table.clear();
+        }
+        is_alone
     }
 
     pub fn call_back_starts(&self) -> CallBack {

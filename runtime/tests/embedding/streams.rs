@@ -1,0 +1,83 @@
+//! The arguments and the streams that a host chooses.
+
+use std::io::{self, Read, Write};
+
+use sidle::{ErrorKind::Trap, Runtime};
+
+use crate::{expect_error, modes};
+
+const SOURCE: &str = r#"
+    fn echo() {
+        for argument in args() { print("{argument} "); }
+        eprintln(read_line().unwrap());
+        spawn(|| println(read_line().unwrap())).join();
+    }
+    fn line() -> string { read_line().unwrap_or("nothing") }
+    fn rest() -> int { read_file("/dev/stdin").unwrap().len() }
+    fn greet() { println("hello") }"#;
+
+#[test]
+fn a_program_has_the_hosts_arguments_and_streams() {
+    for mode in modes() {
+        let [(printed, output), (reported, errors)] = [(); 2].map(|()| io::pipe().unwrap());
+        let input = (&b"one\ntwo\n"[..]).chain(io::repeat(b'x').take(200_000));
+        let builder = mode.arguments(["a", "b"]).stdin(input).stdout(output).stderr(errors);
+        let mut runtime = builder.compile("a.sid", SOURCE).unwrap();
+        runtime.call::<()>("echo", ()).unwrap();
+        assert_eq!(runtime.call::<i64>("rest", ()).unwrap(), 200_000);
+        assert_eq!(runtime.call::<String>("line", ()).unwrap(), "nothing");
+        drop((builder, runtime));
+        assert_eq!([printed, reported].map(|pipe| io::read_to_string(pipe).unwrap()), ["a b two\n", "one\n"]);
+    }
+}
+
+#[test]
+fn runtimes_that_share_an_input_take_only_their_own_lines() {
+    let builder = Runtime::builder().heap_limit(8 << 20).stdin(&b"1\n2\n3"[..]);
+    let mut runtimes = [(); 2].map(|()| builder.compile("a.sid", SOURCE).unwrap());
+    assert_eq!(
+        [0, 1, 0, 1].map(|index| runtimes[index].call::<String>("line", ()).unwrap()),
+        ["1", "2", "3", "nothing"]
+    );
+}
+
+/// Fails once, panics once, and then works.
+struct Flaky(usize);
+
+impl Flaky {
+    fn attempt(&mut self) -> io::Result<()> {
+        self.0 += 1;
+        match self.0 {
+            1 => Err(io::Error::other("unplugged")),
+            2 => std::panic::resume_unwind(Box::new(())),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Read for Flaky {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.attempt().and_then(|()| (&b"back\n"[..]).read(buffer))
+    }
+}
+
+impl Write for Flaky {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt().map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_stream_that_fails_or_panics_is_a_trap() {
+    let mut runtime = Runtime::builder().stdin(Flaky(0)).stdout(Flaky(0)).compile("a.sid", SOURCE).unwrap();
+    for words in ["unplugged", "panicked"] {
+        expect_error(runtime.call::<String>("line", ()), Trap, words);
+        expect_error(runtime.call::<()>("greet", ()), Trap, words);
+    }
+    assert_eq!(runtime.call::<String>("line", ()).unwrap(), "back");
+    runtime.call::<()>("greet", ()).unwrap();
+}
