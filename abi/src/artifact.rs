@@ -58,6 +58,8 @@ pub struct Artifact {
     pub stubs: Vec<Stub>,
     /// The name and offset of each global in `data`.
     pub globals: Vec<(String, u32)>,
+    /// The same for `thread_locals`.
+    pub thread_local_globals: Vec<(String, u32)>,
     pub static_objects: Vec<StaticObject>,
     /// The 32-bit words of the code that hold the image offset of a [layout](crate::Layout), and must hold its key.
     pub layout_keys: Vec<u32>,
@@ -101,6 +103,8 @@ pub struct Segment {
     pub imports: Vec<(u32, String)>,
     /// The words that hold a reference and may change, in ascending order.
     pub roots: Vec<u32>,
+    /// Words of earlier artifacts' globals that this one makes roots, if no other has.
+    pub late_roots: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,7 +137,7 @@ pub enum Helper {
     FlushRemembered,
     /// `() -> (address, stack_pointer)`: where a throw from this call goes on.
     FindLanding,
-    /// `(unused, index)`: calls a [`HostFunction`], whose arguments and results are in the context.
+    /// `(index)`: calls a [`HostFunction`], whose arguments and results are in the context.
     CallHost,
     /// The slow path of a [crossing](crate::crossing).
     Cross,

@@ -4,5 +4,5 @@ mod compiler;
 mod embedding;
 mod runtime;
 
-criterion::criterion_group!(parts, compiler::stages, runtime::operations, embedding::crossings);
+criterion::criterion_group!(parts, compiler::stages, runtime::operations, embedding::crossings, embedding::additions);
 criterion::criterion_main!(parts);

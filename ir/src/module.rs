@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::additions::Additions;
 use crate::{
     Attributes, Call, Callee, CarriedSymbol, Constant, Function, IntrinsicKind, Metadata, Op, Scope, ScopeData,
     TextPosition, Type, Types, Value, ValueData,
@@ -18,10 +19,11 @@ pub struct Module {
 }
 
 impl Module {
-    /// The function symbols that have a body.
+    /// The function symbols that have a body, here or in an [earlier](Additions::earlier) module.
     pub fn defined(&self) -> EntitySet<Symbol> {
         let mut defined = EntitySet::new();
         defined.extend(self.functions.iter().map(|function| function.symbol));
+        defined.extend(self.context.additions.earlier.iter().filter(|&it| self.context.signature(it).is_some()));
         defined
     }
 }
@@ -46,6 +48,7 @@ pub struct Context {
     pub barrier: sidle_abi::BarrierSpec,
     /// The barriers mark cards, so a minor collection may skip the roots whose cards are clear. This is not printed.
     pub marks_cards: bool,
+    pub additions: Additions,
     /// Lines that are printed again: the source's name, the data layout, the triple, comdats and module assembly.
     pub preamble: Vec<(TextPosition, String)>,
     pub metadata: Metadata,
@@ -190,8 +193,10 @@ impl Context {
         if let SymbolKind::Function(signature) = &mut self.symbols[symbol].kind { Some(signature) } else { None }
     }
 
+    /// Leaves out those of [earlier](Additions::earlier) modules.
     pub fn globals(&self) -> impl Iterator<Item = (Symbol, &Global)> {
-        self.symbols.keys().filter_map(|symbol| Some((symbol, self.global(symbol)?)))
+        let own = self.symbols.keys().filter(|&symbol| !self.additions.earlier.contains(symbol));
+        own.filter_map(|symbol| Some((symbol, self.global(symbol)?)))
     }
 
     pub fn global(&self, symbol: Symbol) -> Option<&Global> {

@@ -5,6 +5,7 @@ use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
 use sidle_ir::{Context, Module, Symbol};
 
+use crate::earlier::Position;
 use crate::options::Host;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Layout {
     from_c: EntitySet<Symbol>,
     /// From the start of the symbol's segment.
     pub offsets: SecondaryMap<Symbol, usize>,
+    /// Of the functions and shared globals of earlier artifacts.
+    pub earlier: SecondaryMap<Symbol, Option<Position>>,
     thread_locals: EntitySet<Symbol>,
     segments: [Segment; 2],
 }
@@ -28,6 +31,16 @@ impl Layout {
     /// Each global gets whole words and room for a header, so that no two share an address.
     pub fn new(module: &Module, host: &Host) -> Layout {
         let (context, mut layout) = (&module.context, Layout::default());
+        layout.segments[Storage::ThreadLocal as usize].bytes = host.earlier.extent.thread_locals as usize;
+        for symbol in context.additions.earlier.iter() {
+            let (data, position) = (&context.symbols[symbol], host.earlier.positions[&context.symbols[symbol].name]);
+            if data.carried.is_thread_local() {
+                layout.thread_locals.insert(symbol);
+                layout.offsets[symbol] = position.0 as usize;
+            } else {
+                layout.earlier[symbol] = Some(position);
+            }
+        }
         for (symbol, global) in context.globals() {
             let carried = &context.symbols[symbol].carried;
             let size = context.types.size(global.ty).checked_next_multiple_of(WORD as u64).unwrap_or(u64::MAX);
@@ -44,7 +57,7 @@ impl Layout {
         layout.defined = module.defined();
         for (symbol, data) in &context.symbols {
             let is_from_c = match context.global(symbol) {
-                Some(global) => global.initializer.is_none(),
+                Some(global) => global.initializer.is_none() && !context.additions.earlier.contains(symbol),
                 None => !layout.is_defined(symbol) && !host.is_in_runtime(&data.name),
             };
             layout.from_c.extend(is_from_c.then_some(symbol));

@@ -13,6 +13,7 @@ mod allocate;
 mod checker;
 mod constants;
 mod dynamic_allocas;
+mod earlier;
 mod emit;
 mod layout;
 mod link;
@@ -32,6 +33,7 @@ use sidle_ir::Module;
 
 pub use allocate::{Allocation, allocate};
 pub use checker::check_maps;
+pub use earlier::{Earlier, Position};
 pub use emit::{Emitted, emit};
 pub use layout::Layout;
 pub use link::link;

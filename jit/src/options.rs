@@ -5,6 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use sidle_abi::builtins;
 
+use crate::earlier::Earlier;
+
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     /// Keeps which IR value each instruction and each root comes from, for listings.
@@ -36,11 +38,12 @@ pub struct Host {
     functions: FxHashSet<String>,
     /// Only [`check`](crate::check) asks. Code is the same whatever C has, since it imports by name.
     c_names: Option<CNames>,
+    pub earlier: Earlier,
 }
 
 impl Host {
     pub fn with(functions: impl Iterator<Item = String>) -> Host {
-        Host { functions: functions.collect(), c_names: None }
+        Host { functions: functions.collect(), ..Host::default() }
     }
 
     pub fn and_c(self, names: CNames) -> Host {

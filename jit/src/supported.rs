@@ -5,6 +5,7 @@ mod nearest;
 
 use std::fmt::Display;
 
+use sidle_abi::artifact::MAX_ADDED_ALIGNMENT;
 use sidle_abi::{MAX_EXTRA_WORDS, builtins};
 use sidle_ir::analysis::Cfg;
 use sidle_ir::{
@@ -50,6 +51,10 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
         |position, verdict: Verdict| found.extend(verdict.err().map(|message| Unsupported { position, message }));
+    for data in module.context.symbols.values().filter(|_| !host.earlier.is_empty()) {
+        let is_too_large = data.carried.stated_alignment() > MAX_ADDED_ALIGNMENT as u64;
+        report(data.position, refuse_if(is_too_large, "added code cannot ask for an alignment above 2 MiB"));
+    }
     for (symbol, global) in module.context.globals() {
         report(module.context.symbols[symbol].position, checker.global(symbol, global));
     }

@@ -75,6 +75,8 @@ pub enum Stub {
     Unwind,
     /// Where every thunk leads.
     CallHost,
+    /// Where the stub of an embedder's function leads, with its index in the scratch register.
+    HostFunction,
     /// The slow path of a crossing to C or from it.
     Cross,
     /// Where every call from C leads.

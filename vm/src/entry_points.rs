@@ -93,8 +93,8 @@ pub extern "C" fn result_not_of_c(context: &ThreadContext) {
     on_thread(context, |_| Err(Stop::Trap("an indirect call of C expects a result that C cannot give".into())))
 }
 
-pub extern "C" fn call_host(context: &ThreadContext, _: usize, function: u32) {
-    on_thread(context, |thread| thread.call_host(function as usize))
+pub extern "C" fn call_host(context: &ThreadContext, function: usize) {
+    on_thread(context, |thread| thread.call_host(function))
 }
 
 #[inline(always)]

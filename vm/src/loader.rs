@@ -46,10 +46,10 @@ pub fn load_linked(artifact: Artifact, libraries: Arc<Libraries>) -> Result<Code
     load_first(artifact, libraries, 0, 0)
 }
 
-/// Like [`load`], with room for [additions](crate::Runtime::add).
-pub fn load_with_room(artifact: Artifact) -> Result<Code, LoadError> {
+/// Like [`load_linked`], with room for [additions](crate::Runtime::add).
+pub fn load_with_room(artifact: Artifact, libraries: Arc<Libraries>) -> Result<Code, LoadError> {
     let room = ROOM_BYTES.min(sidle_gc::address_space_limit() / ADDRESS_SPACE_SHARE);
-    load_first(artifact, Arc::default(), room, MAX_ADDED_ALIGNMENT)
+    load_first(artifact, libraries, room, MAX_ADDED_ALIGNMENT)
 }
 
 fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignment: usize) -> Result<Code, LoadError> {

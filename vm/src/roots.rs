@@ -1,6 +1,6 @@
 //! Shows the collector the roots: globals, thread-locals, an embedder's handles, and what each frame's stack map lists.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::iter;
 use std::sync::{Arc, Weak};
@@ -41,6 +41,8 @@ pub struct Roots {
 struct Globals {
     without_cards: Offsets,
     with_cards: Offsets,
+    /// Those that later code has found in earlier globals.
+    late_shared: BTreeSet<u32>,
     /// The indices of the units that give a `thread_local` global an initial value.
     initialising_units: Vec<usize>,
     thread_locals: Vec<Weak<ThreadLocals>>,
@@ -61,6 +63,13 @@ impl Globals {
         let start = (data_start - code.data_range().start) as u32;
         artifact.data.roots.iter().rev().for_each(|root| offsets.shared.push_front(start + root));
         offsets.thread_local.extend(&artifact.thread_locals.roots);
+        self.late_shared.extend(artifact.data.late_roots.iter().map(|root| start + root));
+        if !artifact.thread_locals.late_roots.is_empty() {
+            let all = &mut self.without_cards.thread_local;
+            all.extend(&artifact.thread_locals.late_roots);
+            all.sort();
+            all.dedup();
+        }
         if !artifact.thread_locals.contents.is_empty() {
             self.initialising_units.push(index);
             for locals in self.thread_locals.iter().filter_map(Weak::upgrade) {
@@ -168,7 +177,13 @@ unsafe impl Host for Roots {
         // SAFETY: the artifact's offsets lie within the module's data, or within thread-locals that are held meanwhile.
         let slots_from = |start: usize| move |&offset: &u32| unsafe { Slot::new(Address(start + offset as usize)) };
         let (globals, in_data) = (self.globals.lock(), slots_from(self.code.data_range().start));
-        globals.without_cards.shared.iter().map(in_data).for_each(|slot| visitor.base(slot));
+        globals
+            .without_cards
+            .shared
+            .iter()
+            .chain(&globals.late_shared)
+            .map(in_data)
+            .for_each(|slot| visitor.base(slot));
         for part in <[_; 2]>::from(globals.with_cards.shared.as_slices()) {
             self.visit_table(visitor, part, true, in_data);
         }

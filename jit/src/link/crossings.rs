@@ -45,7 +45,7 @@ impl Crossings {
                 }
             }
         }
-        for (symbol, data) in &context.symbols {
+        for (symbol, data) in context.symbols.iter().filter(|&(it, _)| !context.additions.earlier.contains(it)) {
             // Code that is added later may take the address of any function that is not hidden.
             let is_exported = layout.is_defined(symbol) && data.linkage != Linkage::Internal;
             if layout.is_from_c(symbol) {

@@ -42,6 +42,10 @@ pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: i
             None => {}
         }
     }
+    for &(symbol, offset) in context.additions.late_roots.iter().filter(|&&(it, _)| layout.storage(it) == storage) {
+        let start = if storage == Storage::Shared { in_image(symbol) } else { layout.offsets[symbol] as u32 };
+        segment.late_roots.push(start + offset as u32);
+    }
     segment
 }
 

@@ -7,13 +7,14 @@ mod positions;
 mod stubs;
 
 use rustc_hash::FxHashMap;
-use sidle_abi::artifact::{self, PAGE, Safepoint, Signature, WATERMARK_STUB_BYTES};
+use sidle_abi::artifact::{self, PAGE, Safepoint, Segment, Signature, WATERMARK_STUB_BYTES};
 use sidle_abi::builtins::Kind;
 use sidle_abi::crossing::C_ENTRY_BYTES;
 use sidle_abi::stack_map::StackMap;
 use sidle_abi::{Artifact, MAX_EXTRA_WORDS, WORD};
 use sidle_ir::{Context, Module, Scalar, Symbol, Type};
 
+use crate::earlier::Earlier;
 use crate::emit::Emitted;
 use crate::layout::{Layout, Storage};
 use crate::options::{Error, Host, Options};
@@ -39,7 +40,7 @@ pub fn link(
         stubs::assemble(context, &emitted, layout, host, &crossings, options.frame_pointers);
     let safepoints: usize = emitted.iter().map(|code| code.safepoints.len()).sum();
     let mut code_bytes = artifact.code.len() + safepoints * WATERMARK_STUB_BYTES;
-    let mut alignment = PAGE;
+    let (earlier, mut alignment) = (&host.earlier, FUNCTION_ALIGNMENT);
     for (function, code) in module.functions.iter().zip(&emitted) {
         let stated = context.symbols[function.symbol].carried.stated_alignment() as usize;
         alignment = alignment.max(stated);
@@ -52,10 +53,14 @@ pub fn link(
         offsets.insert(Target::Symbol(function.symbol), start as u32);
         code_bytes = start + code.bytes.len();
     }
-    let code_start = layout.segment(Storage::Shared).bytes.checked_next_multiple_of(alignment);
-    let code_start = code_start.filter(|start| i32::try_from(start.saturating_add(code_bytes)).is_ok());
-    let code_start = code_start.ok_or(Error::TooLarge)? as u32;
+    let (origin, code_start) = place_parts(earlier, layout.segment(Storage::Shared), alignment, code_bytes)?;
     let in_image = |target: Target| match target {
+        Target::Symbol(it) | Target::Address(it) if let Some(position) = layout.earlier[it] => {
+            // Every function that later code can name has a C entry.
+            let has_entry = target == Target::Address(it) && context.signature(it).is_some();
+            origin.wrapping_add_signed(position.0) - if has_entry { C_ENTRY_BYTES as u32 } else { 0 }
+        }
+        Target::Stub(stub) if let Some(position) = earlier.stub(stub) => origin + position,
         Target::Symbol(it) | Target::Address(it) if context.global(it).is_some() => layout.offsets[it] as u32,
         Target::Address(function) => {
             let entry_bytes = crossings.entries[function].map_or(0, |_| C_ENTRY_BYTES as u32);
@@ -65,21 +70,26 @@ pub fn link(
     };
 
     let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Address(symbol)));
-    let shared = context.globals().filter(|&(it, _)| layout.storage(it) == Storage::Shared && !layout.is_from_c(it));
+    let globals = |storage| {
+        let own = context.globals().filter(|&(it, _)| layout.storage(it) == storage && !layout.is_from_c(it));
+        own.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect()
+    };
     artifact = Artifact {
         file_name: context.file_name.clone(),
         data: segment(Storage::Shared),
         thread_locals: segment(Storage::ThreadLocal),
-        origin: code_start,
+        follows: earlier.extent,
+        origin,
         code_start,
-        globals: shared.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect(),
+        globals: globals(Storage::Shared),
+        thread_local_globals: globals(Storage::ThreadLocal),
         static_objects: data::static_objects(context, layout),
         barrier: context.barrier,
         marks_cards: context.marks_cards,
         source_map: positions::empty_map(context),
         ..artifact
     };
-    artifact.data.alignment = artifact.data.alignment.max(alignment);
+    artifact.data.alignment = artifact.data.alignment.max(alignment).max(PAGE);
     // A new vector of zeroes takes no memory for the padding before a function with a large alignment.
     let stubs = std::mem::replace(&mut artifact.code, vec![0; code_bytes]);
     artifact.code[..stubs.len()].copy_from_slice(&stubs);
@@ -106,6 +116,19 @@ pub fn link(
         }
     }
     Ok(artifact)
+}
+
+/// The origin and the start of the code, in the image. `alignment` is the code's.
+fn place_parts(earlier: &Earlier, data: &Segment, alignment: usize, code_bytes: usize) -> Result<(u32, u32), Error> {
+    let (data_alignment, code_offset) = match earlier.is_empty() {
+        true => (alignment.max(PAGE), 0),
+        // The earlier code may end in a call, whose return address is then no part of this.
+        false => (WORD, (earlier.extent.code as usize + 1).next_multiple_of(alignment)),
+    };
+    let origin = data.bytes.saturating_add(earlier.extent.data as usize);
+    let origin = origin.checked_next_multiple_of(data.alignment.max(data_alignment));
+    let origin = origin.filter(|origin| i32::try_from(origin.saturating_add(code_offset + code_bytes)).is_ok());
+    origin.map(|origin| (origin as u32, (origin + code_offset) as u32)).ok_or(Error::TooLarge)
 }
 
 fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: impl Fn(Target) -> u32) {

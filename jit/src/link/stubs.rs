@@ -44,12 +44,10 @@ pub fn assemble(
 ) -> Stubs {
     let (offsets, relocations, artifact) = Default::default();
     let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, relocations, artifact };
-    stubs.enter();
-    stubs.host_call();
-    stubs.slow_paths();
-    stubs.for_layouts(emitted);
-    stubs.slow_crossing();
-    stubs.call_back();
+    if host.earlier.is_empty() {
+        stubs.shared();
+    }
+    stubs.for_layouts(emitted, &host.earlier);
     let is_in_runtime =
         |&it: &Symbol| context.signature(it).is_some() && !layout.is_defined(it) && !layout.is_from_c(it);
     for symbol in context.symbols.keys().filter(is_in_runtime) {
@@ -68,9 +66,8 @@ pub fn assemble(
             stubs.thunk(Import::Helper(helper));
         }
     }
-    let Stubs { ops, offsets, artifact, .. } = &mut stubs;
+    let Stubs { ops, artifact, .. } = &mut stubs;
     artifact.code = std::mem::replace(ops, Assembler::new(0)).finalize().expect("every label is defined");
-    [artifact.enter, artifact.unwind] = [Stub::Enter, Stub::Unwind].map(|stub| offsets[&Target::Stub(stub)]);
     let start = artifact.code.len() as u32;
     artifact.watermark_stubs = start;
     artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
@@ -78,7 +75,20 @@ pub fn assemble(
 }
 
 impl Stubs {
+    /// An addition uses those of the first artifact.
+    fn shared(&mut self) {
+        self.enter();
+        self.host_call();
+        self.slow_paths();
+        self.slow_crossing();
+        self.call_back();
+        [self.artifact.enter, self.artifact.unwind] =
+            [Stub::Enter, Stub::Unwind].map(|it| self.offsets[&Target::Stub(it)]);
+    }
+
     fn slow_paths(&mut self) {
+        self.start(Stub::HostFunction);
+        self.slow_path(Helper::CallHost, 0);
         self.remember();
         self.start(Stub::Poll);
         self.slow_path(Helper::Poll, 0);
@@ -97,7 +107,8 @@ impl Stubs {
         let name = context.symbols[symbol].name.clone();
         self.label(Target::Symbol(symbol), name.clone());
         if host.supplies(&name) {
-            self.slow_path(Helper::CallHost, self.artifact.host_functions.len() as i32);
+            asm!(self.ops; mov ecx, (host.earlier.host_functions + self.artifact.host_functions.len()) as i32);
+            self.jump_to(Target::Stub(Stub::HostFunction));
             self.artifact.host_functions.push(HostFunction { name, signature: super::signature(context, symbol) });
         } else if name == builtins::THROW {
             self.throw();
@@ -118,7 +129,7 @@ impl Stubs {
     /// Adds code that lets a function of the runtime be called like a compiled one.
     pub(super) fn thunk(&mut self, import: Import) {
         self.load_import(import);
-        asm!(self.ops; jmp ->call_host);
+        self.jump_to(Target::Stub(Stub::CallHost));
     }
 
     /// Names the code that is added next.
@@ -172,7 +183,6 @@ impl Stubs {
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));
         self.start(Stub::Unwind);
         asm!(self.ops
-            ; ->unwind:
             ; mov rsp, [r15 + context!(host_stack)]
             ; pop QWORD [r15 + context!(host_stack)]
             ; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp
@@ -183,7 +193,6 @@ impl Stubs {
     /// Shifts the integer arguments along to make room for the context, and calls `rax`.
     fn host_call(&mut self) {
         self.start(Stub::CallHost);
-        asm!(self.ops; ->call_host:);
         self.open_frame();
         asm!(self.ops; mov rcx, rdx; mov rdx, rsi; mov rsi, rdi);
         self.call_on_native_stack();
@@ -218,8 +227,9 @@ impl Stubs {
             ; mov rsp, rbx
             ; mov r14, [r15 + context!(cursor)]
             ; cmp QWORD [r15 + context!(unwinding)], 0
-            ; jne ->unwind
+            ; jne DWORD 0
         );
+        self.relocations.push((self.ops.offset().0 as u32, Target::Stub(Stub::Unwind)));
     }
 
     /// Appends the slot in `rcx` to the thread's remembered set.

@@ -32,8 +32,10 @@ impl CardMarking {
             _ => false,
         };
         let has_large_table = |function: &Function| function.instructions().any(|it| is_large_table(function, it));
-        (bytes > MAX_UNCARDED_BYTES || module.functions.iter().any(has_large_table)).then(|| CardMarking {
-            has_roots_in_objects: with_roots.iter().any(|global| global.space == Scalar::HEAP_SPACE),
+        let is_worthwhile = || bytes > MAX_UNCARDED_BYTES || module.functions.iter().any(has_large_table);
+        context.additions.marks_cards.unwrap_or_else(is_worthwhile).then(|| CardMarking {
+            has_roots_in_objects: context.additions.is_open
+                || with_roots.iter().any(|global| global.space == Scalar::HEAP_SPACE),
         })
     }
 

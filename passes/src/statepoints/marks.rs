@@ -70,6 +70,8 @@ fn broken_promises(module: &Module, callees: &Callees) -> FxHashSet<Target> {
     let called = module.functions.iter().filter(|function| relying.contains_key(&Target::Function(function.symbol)));
     let stopping = called.filter(|function| !is_marked(function.symbol) && will_stop(callees, function));
     pending.extend(stopping.map(|function| Target::Function(function.symbol)));
+    pending.extend(context.additions.earlier.iter().filter(|&symbol| !is_marked(symbol)).map(Target::Function));
+    pending.extend(context.additions.is_open.then_some(Target::Any));
     if relying.contains_key(&Target::Any) {
         for symbol in address_taken(module).iter() {
             // Later passes know nothing of this call, and may give an unmarked function a safepoint.

@@ -1,9 +1,10 @@
 //! The two ways into a program: from outside, and back from a host function.
 
+use sidle_driver::input::Input;
 use sidle_vm::{MainThread, WithThread, Work};
 
-use super::Error;
 use super::program::Program;
+use super::{Error, ErrorKind};
 
 /// What a [`Function`](super::Function) is called through: a [`Runtime`](super::Runtime), or a host function's
 /// [`Caller`](super::Caller).
@@ -42,6 +43,24 @@ pub(super) enum Way<'a> {
 }
 
 impl Entrance<'_> {
+    /// Its names count only once its initialiser has returned, so no other code can meet it half made.
+    pub(super) fn add(mut self, input: &Input) -> Result<(), Error> {
+        let mut compiler = self.program.compiler.lock();
+        let (artifact, compiled) = compiler.compile(input, &self.program.names)?;
+        self.runtime.add(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
+        self.program.imports.append(compiled.imports);
+        compiler.loaded = compiled.loaded;
+        // The initialiser may add code too.
+        drop(compiler);
+        self.initialise(compiled.initialiser)?;
+        self.program.names.define(compiled.names);
+        Ok(())
+    }
+
+    pub(super) fn initialise(&mut self, initialiser: Option<usize>) -> Result<(), Error> {
+        initialiser.map_or(Ok(()), |function| self.enter(&mut |thread| thread.call(function, &[])))
+    }
+
     /// Runs work on a thread that may call compiled code.
     #[inline]
     pub(super) fn enter(&mut self, work: &mut Work<'_>) -> Result<(), Error> {

@@ -1,19 +1,20 @@
 //! What an embedder chooses before a program is compiled.
 
 use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{error, fmt};
 
 use sidle_gc::Stress;
 
-use super::compile::{Functions, compile};
+use super::compile::{Compiler, Functions, input_of};
 use super::program::HostFunction;
 use super::streams::{HostOutput, Streams};
 use super::{Caller, Error, ErrorKind, FromValues, IntoValues, Runtime, ir};
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::Level;
-use sidle_vm::Settings;
 use sidle_vm::builtins::HostInput;
+use sidle_vm::{Libraries, Settings};
 
 /// Settings and host functions, from which any number of [`Runtime`]s can be made.
 ///
@@ -33,6 +34,7 @@ pub struct Builder {
     level: Level,
     functions: Functions,
     streams: Streams,
+    libraries: Vec<PathBuf>,
 }
 
 /// Which garbage collector a runtime has. Both move objects.
@@ -59,8 +61,8 @@ impl Runtime {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn builder() -> Builder {
-        let (heap, functions, streams) = Default::default();
-        Builder { heap, stack_bytes: None, level: Level::O2, functions, streams }
+        let (heap, functions, streams, libraries) = Default::default();
+        Builder { heap, stack_bytes: None, level: Level::O2, functions, streams, libraries }
     }
 }
 
@@ -193,6 +195,22 @@ impl Builder {
         self
     }
 
+    /// Lets IR use the functions and globals of a shared library, as `--link` does. The C library and its maths library
+    /// need no asking. It is loaded when a runtime is made, and stays in the process.
+    ///
+    /// # Safety
+    /// Loading it runs its constructors, which may do anything.
+    ///
+    /// ```
+    /// // SAFETY: there is no such file.
+    /// let error = unsafe { sidle::Runtime::builder().library("libabsent.so") }.start().unwrap_err();
+    /// assert!(error.to_string().starts_with("cannot load libabsent.so"));
+    /// ```
+    pub unsafe fn library(mut self, path: impl AsRef<Path>) -> Builder {
+        self.libraries.push(path.as_ref().into());
+        self
+    }
+
     /// Supplies the function that source declares as `extern fn name(..)`, and IR as `declare .. @name(..)`. It
     /// replaces any that was supplied under that name.
     ///
@@ -230,7 +248,7 @@ impl Builder {
     /// assert!(error.to_string().contains("a.sid:1:17"));
     /// ```
     pub fn compile(&self, file_name: &str, source: &str) -> Result<Runtime, Error> {
-        self.load(Input::new(file_name, source, Language::Source))
+        self.load(&Input::new(file_name, source, Language::Source), None)
     }
 
     /// Compiles IR in LLVM's text, after the checks of `sidle run`. It needs no `@main`.
@@ -255,7 +273,7 @@ impl Builder {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub unsafe fn compile_ir(&self, file_name: &str, text: &str) -> Result<Runtime, Error> {
-        self.load(Input::new(file_name, text, Language::Ir))
+        self.load(&Input::new(file_name, text, Language::Ir), None)
     }
 
     /// Compiles IR from the [builder](ir). It gets the same checks as text, and an error shows the module's text.
@@ -276,19 +294,37 @@ impl Builder {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub unsafe fn compile_module(&self, module: &ir::Module) -> Result<Runtime, Error> {
-        // SAFETY: the text means what the module does, and the embedder vouches that the module keeps the three rules.
-        unsafe { self.compile_ir(&format!("IR of {}", module.file_name()), &module.to_string()) }
+        self.load(&input_of(module), None)
     }
 
-    fn load(&self, input: Input) -> Result<Runtime, Error> {
+    /// A runtime with no code yet, for a program that comes in [additions](Runtime::add_ir).
+    ///
+    /// Any runtime takes those. But this one's code notes which globals it writes, so minor collections take no longer
+    /// however many are added.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().start()?;
+    /// runtime.add("a.sid", "fn one() -> int { 1 }")?;
+    /// assert_eq!(runtime.call::<i64>("one", ())?, 1);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn start(&self) -> Result<Runtime, Error> {
+        self.load(&Input::new("", "", Language::Ir), Some(true))
+    }
+
+    fn load(&self, input: &Input, ir_marks_cards: Option<bool>) -> Result<Runtime, Error> {
         let mut sizes = self.heap.heap_limit.into_iter().chain(self.stack_bytes);
         if let Some(size) = sizes.find(|size| !Settings::SIZES.contains(size)) {
             let message = format!("a heap limit or a stack size must be between 4 KiB and 16 TiB, not {size} bytes");
             return Err(Error::new(ErrorKind::Resources, message));
         }
-        let (artifact, program) = compile(&input, &self.functions, self.level, &self.heap)?;
+        let mut libraries = Libraries::default();
+        let linked = self.libraries.iter().try_for_each(|path| libraries.link(path));
+        linked.map_err(|error| Error::new(ErrorKind::Resources, error))?;
+        let mut compiler = Compiler::new(self.functions.clone(), Arc::new(libraries), self.level, &self.heap);
+        compiler.loaded.ir_marks_cards = ir_marks_cards;
         let settings = Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, ..Settings::default() };
-        Runtime::start(artifact, program, self.streams.system(), settings)
+        Runtime::start(input, compiler, self.streams.system(), settings)
     }
 }
 

@@ -1,120 +1,223 @@
-//! From an embedder's text and functions to an artifact, with the types of all that may be called.
+//! From an embedder's text to an artifact that follows what a runtime has, and to the names that it defines.
 
 use std::sync::Arc;
 use std::{panic, thread};
 
 use rustc_hash::FxHashMap;
-use sidle_abi::Artifact;
-use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, SymbolKind, Type, text};
-use sidle_jit::Host;
-use sidle_lang::{Library, PassedKind, PassedType, Prototype};
-use sidle_passes::CONSTRUCTOR;
-
-use super::function::Export;
-use super::program::{HostFunction, Import, Program};
-use super::signature::Signature;
-use super::{Error, ErrorKind};
+use sidle_abi::{Artifact, BarrierSpec};
 use sidle_driver::diagnostics;
 use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::{self, CompileError, Level};
+use sidle_ir::additions::{Catalogue, Definition};
+use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, Type, text};
+use sidle_jit::{Earlier, Host, Position};
+use sidle_lang::{Library, PassedKind, PassedType, Prototype};
+use sidle_passes::CONSTRUCTOR;
+use sidle_vm::Libraries;
+
+use super::function::Export;
+use super::names::{Named, Names};
+use super::program::{HostFunction, Import};
+use super::signature::Signature;
+use super::{Error, ErrorKind, ir};
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 
-type Compiled = (Artifact, Program);
+/// Compiles the modules of one runtime, in the order in which they are loaded.
+pub struct Compiler {
+    functions: Functions,
+    pub libraries: Arc<Libraries>,
+    level: Level,
+    barrier: BarrierSpec,
+    checks_maps: bool,
+    catalogue: Catalogue,
+    pub loaded: Loaded,
+}
 
-/// The front ends recurse, so they get a thread with a stack that no input overflows.
-pub fn compile(input: &Input, functions: &Functions, level: Level, heap: &sidle_gc::Config) -> Result<Compiled, Error> {
-    let compiled = thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(sidle_lang::STACK_BYTES);
-        let worker = builder.spawn_scoped(scope, || compile_here(input, functions, level, heap));
-        let worker = worker.map_err(|error| CompileError::Resources(format!("cannot start the compiler: {error}")))?;
-        worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
-    });
-    compiled.map_err(|error| match error {
-        CompileError::Rejected(errors) => {
-            Error::new(ErrorKind::Compile, diagnostics::render(input, &errors, false).trim_end())
+/// What the modules so far leave to the next.
+#[derive(Clone, Default)]
+pub struct Loaded {
+    earlier: Earlier,
+    functions: usize,
+    modules: usize,
+    /// IR may write to any other IR's globals through a pointer, so either all of it marks cards or none does.
+    pub ir_marks_cards: Option<bool>,
+}
+
+/// What a runtime needs to know once it has loaded an artifact.
+pub struct Compiled {
+    pub loaded: Loaded,
+    /// In the order of the artifact's host functions.
+    pub imports: Vec<Import>,
+    pub names: Vec<(String, Named)>,
+    /// The number of a function that must return before any other of the artifact's is called.
+    pub initialiser: Option<usize>,
+}
+
+/// A module that is ready to be lowered.
+struct Prepared {
+    library: Library,
+    host: Host,
+    /// What IR defines and does not hide.
+    definitions: FxHashMap<String, Definition>,
+}
+
+type Rejected<T> = Result<T, Vec<Diagnostic>>;
+
+impl Compiler {
+    pub fn new(functions: Functions, libraries: Arc<Libraries>, level: Level, heap: &sidle_gc::Config) -> Compiler {
+        let (barrier, (catalogue, loaded)) = (heap.collector.barrier_spec(), Default::default());
+        Compiler { functions, libraries, level, barrier, checks_maps: heap.verify, catalogue, loaded }
+    }
+
+    /// The front ends recurse, so they get a thread with a stack that no input overflows.
+    pub fn compile(&mut self, input: &Input, names: &Names) -> Result<(Artifact, Compiled), Error> {
+        let compiled = thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(sidle_lang::STACK_BYTES);
+            let worker = builder.spawn_scoped(scope, || self.compile_here(input, names));
+            let worker =
+                worker.map_err(|error| CompileError::Resources(format!("cannot start the compiler: {error}")))?;
+            worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+        });
+        compiled.map_err(|error| match error {
+            CompileError::Rejected(errors) => {
+                Error::new(ErrorKind::Compile, diagnostics::render(input, &errors, false).trim_end())
+            }
+            CompileError::Miscompiled(message) => Error::new(ErrorKind::Fault, message),
+            CompileError::Resources(message) => Error::new(ErrorKind::Resources, message),
+        })
+    }
+
+    fn compile_here(&mut self, input: &Input, names: &Names) -> Result<(Artifact, Compiled), CompileError> {
+        let Prepared { library: Library { module, initialiser, exports, imports }, host, mut definitions } =
+            match input.language {
+                Language::Source => self.prepare_source(input, names)?,
+                Language::Ir => self.prepare_ir(input, names)?,
+            };
+        let mut supplied = self.supplied(imports, input.language)?;
+        let artifact =
+            pipeline::lower(module, self.level)?.checking_maps(self.checks_maps).generate(self.barrier, &host)?;
+
+        let (before, positions) = (&self.loaded, Position::all_in(&artifact));
+        let numbers: FxHashMap<&String, usize> =
+            artifact.functions.iter().map(|it| &it.name).zip(before.functions..).collect();
+        let function = |Prototype { name, symbol, parameters, results, .. }| {
+            let signature = Signature::new(parameters, results, input.language);
+            let export = Some(Arc::new(Export { name: name.clone(), number: numbers[&symbol], signature }));
+            (name, Named { position: positions[&symbol[..]], export, definition: definitions.remove(&symbol) })
+        };
+        let mut names = Vec::from_iter(exports.into_iter().map(function));
+        // What is left are the globals.
+        for (name, definition) in definitions {
+            let position = positions[&name[..]];
+            names.push((name, Named { position, export: None, definition: Some(definition) }));
         }
-        CompileError::Miscompiled(message) => Error::new(ErrorKind::Fault, message),
-        CompileError::Resources(message) => Error::new(ErrorKind::Resources, message),
+        let loaded = Loaded {
+            earlier: before.earlier.and(&artifact),
+            functions: before.functions + artifact.functions.len(),
+            modules: before.modules + 1,
+            ir_marks_cards: before.ir_marks_cards.or((input.language == Language::Ir).then_some(artifact.marks_cards)),
+        };
+        let imports = artifact.host_functions.iter().map(|it| supplied.remove(&it.name).expect("the host named it"));
+        let compiled =
+            Compiled { loaded, imports: imports.collect(), names, initialiser: initialiser.map(|it| numbers[&it]) };
+        Ok((artifact, compiled))
+    }
+
+    /// The embedder's function for each import, by its symbol.
+    fn supplied(&self, imports: Vec<Prototype>, language: Language) -> Rejected<FxHashMap<String, Import>> {
+        let (mut supplied, mut errors) = (FxHashMap::default(), Vec::new());
+        for Prototype { name, symbol, span, parameters, results } in imports {
+            let signature = Signature::new(parameters, results, language);
+            let function = self.functions.get(&name).ok_or_else(|| format!("the host supplies no function `{name}`"));
+            match function.and_then(|it| signature.check(&name, &it.parameters, &it.results).map(|()| it.clone())) {
+                Ok(function) => _ = supplied.insert(symbol, Arc::new((function, signature))),
+                Err(message) => errors.push(Diagnostic::new(span, message)),
+            }
+        }
+        in_order(errors).map(|()| supplied)
+    }
+
+    /// An `extern fn` is an earlier source file's function, or else the host's.
+    fn prepare_source(&self, input: &Input, names: &Names) -> Rejected<Prepared> {
+        let mut library = sidle_lang::compile_library(&input.name, &input.text)?;
+        // Each file has types of its own, even where they have the same names.
+        let prototypes = library.exports.iter_mut().chain(&mut library.imports);
+        let types = prototypes.flat_map(|it| it.parameters.iter_mut().chain(&mut it.results));
+        types.filter(|ty| ty.kind == PassedKind::Opaque).for_each(|ty| ty.number |= self.loaded.modules << u32::BITS);
+
+        let (context, mut earlier, mut errors) = (&mut library.module.context, self.loaded.earlier.clone(), Vec::new());
+        // No other code can reach its statics.
+        context.additions.marks_cards = (self.loaded.modules > 0).then_some(true);
+        library.imports.retain(|import| {
+            let Some(named) = names.find(&import.name) else { return true };
+            match named.suits_source(import) {
+                Ok(()) => context.additions.earlier.extend(context.lookup(&import.symbol)),
+                Err(message) => errors.push(Diagnostic::new(import.span.clone(), message)),
+            }
+            earlier.positions.insert(import.symbol.clone(), named.position);
+            false
+        });
+        let mut host = Host::with(library.imports.iter().map(|import| import.symbol.clone()));
+        host.earlier = earlier;
+        in_order(errors).map(|()| Prepared { library, host, definitions: FxHashMap::default() })
+    }
+
+    fn prepare_ir(&mut self, input: &Input, names: &Names) -> Rejected<Prepared> {
+        let mut module = input.as_written()?;
+        (module.context.additions.is_open, module.context.additions.marks_cards) = (true, self.loaded.ir_marks_cards);
+        let mut host = Host::with(self.functions.keys().cloned()).and_c(crate::c_names::of(self.libraries.clone()));
+        host.earlier = self.loaded.earlier.clone();
+        let refused = names.bind(&mut module, &mut self.catalogue, &mut host.earlier);
+        in_order(refused.into_iter().map(|(position, message)| input.error_at(position, message)).collect())?;
+        // A host's `log` or `puts` is not C's.
+        for name in self.functions.keys() {
+            if let Some(signature) = module.context.lookup(name).and_then(|it| module.context.signature_mut(it)) {
+                signature.attributes.set_no_builtin();
+            }
+        }
+        let written = Vec::from_iter(shown(&module).map(|it| (it, self.catalogue.written(&module.context, it))));
+        let module = input.made_runnable(module, &host)?;
+
+        let (context, defined) = (&module.context, module.defined());
+        let prototype = |symbol: Symbol| {
+            let (name, signature) = (&context.symbols[symbol].name, context.signature(symbol)?);
+            let passed = |types: &[Type]| types.iter().filter_map(|&ty| passed_type(context, ty)).collect();
+            let (parameters, results) = (passed(&signature.parameters), passed(&[signature.result]));
+            Some(Prototype { name: name.clone(), symbol: name.clone(), span: 0..0, parameters, results })
+        };
+        let placed = |symbol| {
+            Some(Prototype { span: text::span_at(&input.text, context.symbols[symbol].position), ..prototype(symbol)? })
+        };
+        let imported =
+            self.functions.keys().filter_map(|name| context.lookup(name)).filter(|&it| !defined.contains(it));
+        let imports = imported.filter_map(placed).collect();
+        let exports = written.iter().filter_map(|&(symbol, _)| prototype(symbol)).collect();
+        let initialiser = context.lookup(CONSTRUCTOR).filter(|&it| defined.contains(it)).map(|_| CONSTRUCTOR.into());
+        let definition =
+            |(it, written)| (context.symbols[it].name.clone(), self.catalogue.definition(context, it, written));
+        let definitions = written.into_iter().map(definition).collect();
+        Ok(Prepared { library: Library { module, initialiser, exports, imports }, host, definitions })
+    }
+}
+
+/// An error then shows the module's text.
+pub fn input_of(module: &ir::Module) -> Input {
+    Input::new(format!("IR of {}", module.file_name()), module.to_string(), Language::Ir)
+}
+
+/// The functions and globals that the module defines and does not hide.
+fn shown(module: &Module) -> impl Iterator<Item = Symbol> {
+    let globals = module.context.globals().filter(|(_, global)| global.initializer.is_some()).map(|(symbol, _)| symbol);
+    module.functions.iter().map(|function| function.symbol).chain(globals).filter(|&symbol| {
+        let data = &module.context.symbols[symbol];
+        data.linkage != Linkage::Internal && !data.carried.is_alias && !data.name.starts_with("llvm.")
     })
 }
 
-fn compile_here(
-    input: &Input,
-    functions: &Functions,
-    level: Level,
-    heap: &sidle_gc::Config,
-) -> Result<Compiled, CompileError> {
-    let Library { module, initialiser, exports, imports } = match input.language {
-        Language::Source => sidle_lang::compile_library(&input.name, &input.text)?,
-        Language::Ir => ir_library(input, runnable_ir(input, functions)?, functions),
-    };
-    let mut supplied = supplied(functions, imports, input.language)?;
-    let lowered = pipeline::lower(module, level)?.checking_maps(heap.verify);
-    let artifact = lowered.generate(heap.collector.barrier_spec(), &Host::with(supplied.keys().cloned()))?;
-
-    let indices: FxHashMap<&String, usize> = artifact.functions.iter().map(|it| &it.name).zip(0..).collect();
-    let export = |Prototype { name, symbol, parameters, results, .. }| {
-        let signature = Signature::new(parameters, results, input.language);
-        (name.clone(), Arc::new(Export { name, number: indices[&symbol], signature }))
-    };
-    let imports = artifact.host_functions.iter().map(|it| supplied.remove(&it.name).expect("the host named it"));
-    let (exports, imports) = (exports.into_iter().map(export).collect(), imports.collect());
-    let initialiser = initialiser.map(|symbol| indices[&symbol]);
-    Ok((artifact, Program { exports, imports, initialiser }))
-}
-
-/// The embedder's function for each import, by its symbol.
-fn supplied(
-    functions: &Functions,
-    imports: Vec<Prototype>,
-    language: Language,
-) -> Result<FxHashMap<String, Import>, Vec<Diagnostic>> {
-    let (mut supplied, mut errors) = (FxHashMap::default(), Vec::new());
-    for Prototype { name, symbol, span, parameters, results } in imports {
-        let signature = Signature::new(parameters, results, language);
-        let function = functions.get(&name).ok_or_else(|| format!("the host supplies no function `{name}`"));
-        match function.and_then(|it| signature.check(&name, &it.parameters, &it.results).map(|()| it.clone())) {
-            Ok(function) => _ = supplied.insert(symbol, (function, signature)),
-            Err(message) => errors.push(Diagnostic::new(span, message)),
-        }
-    }
+fn in_order(mut errors: Vec<Diagnostic>) -> Rejected<()> {
     errors.sort_by_key(|error| error.span.start);
-    if errors.is_empty() { Ok(supplied) } else { Err(errors) }
-}
-
-fn runnable_ir(input: &Input, functions: &Functions) -> Result<Module, Vec<Diagnostic>> {
-    let mut module = input.as_written()?;
-    // A host's `log` or `puts` is not C's.
-    for name in functions.keys() {
-        if let Some(symbol) = module.context.lookup(name)
-            && let SymbolKind::Function(signature) = &mut module.context.symbols[symbol].kind
-        {
-            signature.attributes.set_no_builtin();
-        }
-    }
-    input.made_runnable(module, &Host::with(functions.keys().cloned()).and_c(crate::c_names::of(Arc::default())))
-}
-
-/// The functions that the module defines and does not hide, and those that it leaves to the host.
-fn ir_library(input: &Input, module: Module, functions: &Functions) -> Library {
-    let context = &module.context;
-    let prototype = |symbol: Symbol| {
-        let (name, signature) = (&context.symbols[symbol].name, context.signature(symbol)?);
-        let passed = |types: &[Type]| types.iter().filter_map(|&ty| passed_type(context, ty)).collect();
-        let (parameters, results) = (passed(&signature.parameters), passed(&[signature.result]));
-        Some(Prototype { name: name.clone(), symbol: name.clone(), span: 0..0, parameters, results })
-    };
-    let defined = module.defined();
-    let exported = defined.iter().filter(|&symbol| context.symbols[symbol].linkage != Linkage::Internal);
-    let imported = functions.keys().filter_map(|name| context.lookup(name)).filter(|&symbol| !defined.contains(symbol));
-    let placed = |symbol| {
-        Some(Prototype { span: text::span_at(&input.text, context.symbols[symbol].position), ..prototype(symbol)? })
-    };
-    let (exports, imports) = (exported.filter_map(prototype).collect(), imported.filter_map(placed).collect());
-    let initialiser =
-        context.lookup(CONSTRUCTOR).filter(|&symbol| defined.contains(symbol)).map(|_| CONSTRUCTOR.into());
-    Library { module, initialiser, exports, imports }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 fn passed_type(context: &Context, ty: Type) -> Option<PassedType> {

@@ -44,7 +44,7 @@ pub enum ErrorKind {
     Exit(i64),
     /// A host function returned an error of its own.
     Host,
-    /// A size is out of range, or the system refused memory or a thread.
+    /// A size is out of range, or the system refused memory, a thread or a library.
     Resources,
     /// Sidle caught a stale pointer or a broken heap. Either loaded IR or Sidle itself is at fault.
     Fault,

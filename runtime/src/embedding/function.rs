@@ -75,7 +75,7 @@ impl Export {
     fn find<A: HasKinds, R: HasKinds>(program: &Program, name: &str) -> Result<Arc<Export>, Error> {
         let mismatch = |message| Error::new(ErrorKind::Mismatch, message);
         let missing = || mismatch(format!("there is no function `{name}` to call, or it is generic or internal"));
-        let export = program.export(name).ok_or_else(missing)?;
+        let export = program.names.export(name).ok_or_else(missing)?;
         export.signature.check(name, &kinds_of::<A>(), &kinds_of::<R>()).map_err(mismatch)?;
         Ok(export)
     }

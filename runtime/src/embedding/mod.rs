@@ -8,6 +8,7 @@ mod function;
 mod handle;
 mod interrupter;
 pub mod ir;
+mod names;
 mod program;
 mod runtime;
 mod signature;

@@ -3,31 +3,29 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
+use sidle_driver::input::{Input, Language};
 use sidle_vm::builtins::Word;
-use sidle_vm::{HostFunctions, Stop, Thread, WithThread, Words};
+use sidle_vm::{AppendOnly, HostFunctions, Stop, Thread, WithThread, Words};
 
 use super::access::{Entrance, HasEntrance, Way};
+use super::compile::{Compiler, input_of};
 use super::error::{AnyError, HostFailure};
-use super::function::{Export, call_by_name};
+use super::function::call_by_name;
+use super::names::Names;
 use super::signature::{Kinds, Signature, from_words, to_words};
 use super::values::kinds_of;
-use super::{Error, FromValues, Function, IntoValues};
+use super::{Error, FromValues, Function, IntoValues, ir};
 
 pub struct Program {
-    pub exports: FxHashMap<String, Arc<Export>>,
-    /// In the order of the artifact's host functions.
-    pub imports: Vec<Import>,
-    pub initialiser: Option<usize>,
+    /// Held from the start of an addition until it is loaded.
+    pub compiler: Mutex<Compiler>,
+    pub names: Names,
+    /// By the index that compiled code gives.
+    pub imports: AppendOnly<Import>,
 }
 
-pub type Import = (Arc<HostFunction>, Signature);
-
-impl Program {
-    pub fn export(&self, name: &str) -> Option<Arc<Export>> {
-        self.exports.get(name).cloned()
-    }
-}
+pub type Import = Arc<(Arc<HostFunction>, Signature)>;
 
 /// A host function's way back into the program that called it.
 ///
@@ -90,6 +88,59 @@ impl Caller<'_> {
         Function::find(self.program, self.runtime, name)
     }
 
+    /// Like [`Runtime::add`](super::Runtime::add), while the program runs. With [`call`](Self::call), that makes `eval`.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("eval", |caller, text: String| {
+    ///         caller.add("eval.sid", &format!("fn evaluated() -> int {{ {text} }}"))?;
+    ///         Ok(caller.call::<i64>("evaluated", ())?)
+    ///     })
+    ///     .compile("a.sid", r#"extern fn eval(text: string) -> int; fn run() -> int { 1 + eval("6 * 7") }"#)?;
+    /// assert_eq!(runtime.call::<i64>("run", ())?, 43);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn add(&mut self, file_name: &str, source: &str) -> Result<(), Error> {
+        self.entrance().add(&Input::new(file_name, source, Language::Source))
+    }
+
+    /// Like [`Runtime::add_ir`](super::Runtime::add_ir), while the program runs.
+    ///
+    /// # Safety
+    /// As for [`Builder::compile_ir`](super::Builder::compile_ir).
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder()
+    ///     .function("define", |caller, n: i64| {
+    ///         // SAFETY: it touches no memory.
+    ///         Ok(unsafe { caller.add_ir("b.ll", &format!("define i64 @made() {{ ret i64 {n} }}")) }?)
+    ///     })
+    ///     .compile("a.sid", "extern fn define(n: int); fn run() { define(5) }")?;
+    /// runtime.call::<()>("run", ())?;
+    /// assert_eq!(runtime.call::<i64>("made", ())?, 5);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn add_ir(&mut self, file_name: &str, text: &str) -> Result<(), Error> {
+        self.entrance().add(&Input::new(file_name, text, Language::Ir))
+    }
+
+    /// Like [`add_ir`](Self::add_ir), for IR from the [builder](ir).
+    ///
+    /// # Safety
+    /// As for [`Builder::compile_ir`](super::Builder::compile_ir).
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().function("grow", |caller, ()| {
+    ///     // SAFETY: it is empty.
+    ///     Ok(unsafe { caller.add_module(&sidle::ir::Module::new("b.mine")) }?)
+    /// });
+    /// builder.compile("a.sid", "extern fn grow(); fn run() { grow() }")?.call::<()>("run", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn add_module(&mut self, module: &ir::Module) -> Result<(), Error> {
+        self.entrance().add(&input_of(module))
+    }
+
     /// Whether the call has been [interrupted](super::Interrupter). It then waits for this host function to return.
     ///
     /// ```
@@ -143,7 +194,7 @@ impl HostFunction {
 
 impl HostFunctions for Program {
     fn call(&self, thread: &mut Thread<'_, '_>, import: usize, arguments: &[Word]) -> Result<Words, Stop> {
-        let (function, signature) = &self.imports[import];
+        let (function, signature) = &*self.imports[import];
         (function.run)(self, thread, signature, arguments)
     }
 }

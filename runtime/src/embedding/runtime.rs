@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::access::{Entrance, HasEntrance, Way};
+use super::compile::{Compiler, input_of};
 use super::function::call_by_name;
+use super::names::Names;
 use super::program::Program;
-use super::{Error, ErrorKind, FromValues, Function, Interrupter, IntoValues};
-use sidle_abi::Artifact;
+use super::{Error, ErrorKind, FromValues, Function, Interrupter, IntoValues, ir};
+use sidle_driver::input::{Input, Language};
 use sidle_vm::builtins::System;
-use sidle_vm::{MainThread, Settings};
+use sidle_vm::{AppendOnly, MainThread, Settings, StartError};
 
 /// A compiled program with its own heap and statics.
 ///
@@ -67,6 +69,61 @@ impl Runtime {
         Function::find(&self.program, &self.runtime, name)
     }
 
+    /// Adds a file of source, and initialises its statics. It has types of its own, and calls an earlier file's function by
+    /// declaring it as an `extern fn`. Only `int`, `float`, `bool` and `string` can go from one file to another.
+    ///
+    /// A name that is defined again means the new function from then on, but earlier code keeps the one that it had. After an
+    /// error every name means what it did before.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().compile("a.sid", "fn double(n: int) -> int { 2 * n }")?;
+    /// runtime.add("b.sid", "extern fn double(n: int) -> int; fn answer() -> int { double(21) }")?;
+    /// assert_eq!(runtime.call::<i64>("answer", ())?, 42);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn add(&mut self, file_name: &str, source: &str) -> Result<(), Error> {
+        self.entrance().add(&Input::new(file_name, source, Language::Source))
+    }
+
+    /// Adds IR in LLVM's text, and runs its constructors. It uses a function or a global of earlier IR by declaring it with
+    /// the same type. Defining a name again, and an error, are as for [`add`](Self::add).
+    ///
+    /// # Safety
+    /// As for [`Builder::compile_ir`](super::Builder::compile_ir), for all the runtime's IR together.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().start()?;
+    /// // SAFETY: the one global is read as it was defined.
+    /// unsafe {
+    ///     runtime.add_ir("a.ll", "@x = global i64 7")?;
+    ///     runtime.add_ir("b.ll", "@x = external global i64  define i64 @get() { %x = load i64, ptr @x  ret i64 %x }")?;
+    /// }
+    /// assert_eq!(runtime.call::<i64>("get", ())?, 7);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn add_ir(&mut self, file_name: &str, text: &str) -> Result<(), Error> {
+        self.entrance().add(&Input::new(file_name, text, Language::Ir))
+    }
+
+    /// Like [`add_ir`](Self::add_ir), for IR from the [builder](ir).
+    ///
+    /// # Safety
+    /// As for [`add_ir`](Self::add_ir).
+    ///
+    /// ```
+    /// let mut module = sidle::ir::Module::new("a.mine");
+    /// let nothing = module.declare("nothing", &[], None);
+    /// module.define(nothing, |body| body.ret(None));
+    /// let mut runtime = sidle::Runtime::builder().start()?;
+    /// // SAFETY: it touches no memory.
+    /// unsafe { runtime.add_module(&module) }?;
+    /// runtime.call::<()>("nothing", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub unsafe fn add_module(&mut self, module: &ir::Module) -> Result<(), Error> {
+        self.entrance().add(&input_of(module))
+    }
+
     /// A handle with which another thread can end this runtime's calls.
     ///
     /// ```
@@ -80,21 +137,25 @@ impl Runtime {
     }
 
     pub(super) fn start(
-        artifact: Artifact,
-        program: Program,
+        input: &Input,
+        mut compiler: Compiler,
         system: System,
         mut settings: Settings,
     ) -> Result<Runtime, Error> {
-        let refused = |error: sidle_vm::StartError| Error::new(ErrorKind::Resources, error);
-        let code = sidle_vm::load(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
-        let program = Arc::new(program);
+        let (names, imports) = (Names::default(), AppendOnly::default());
+        let (artifact, compiled) = compiler.compile(input, &names)?;
+        let refused = |error: &dyn fmt::Display| Error::new(ErrorKind::Resources, error);
+        let code = sidle_vm::load_with_room(artifact, compiler.libraries.clone()).map_err(|error| refused(&error))?;
+        compiler.loaded = compiled.loaded;
+        imports.append(compiled.imports);
+        // A host function that the initialiser calls may call back, and a failure leaves no runtime.
+        names.define(compiled.names);
+        let program = Arc::new(Program { compiler: compiler.into(), names, imports });
         settings.host_functions = Some(program.clone());
-        let runtime = Arc::new(sidle_vm::Runtime::new(code, system, settings).map_err(refused)?);
-        let main_thread = MainThread::new(&runtime).map_err(|error| refused(error.into()))?;
+        let runtime = Arc::new(sidle_vm::Runtime::new(code, system, settings).map_err(|error| refused(&error))?);
+        let main_thread = MainThread::new(&runtime).map_err(|error| refused(&StartError::from(error)))?;
         let mut started = Runtime { program, main_thread, runtime };
-        if let Some(initialiser) = started.program.initialiser {
-            started.entrance().enter(&mut |thread| thread.call(initialiser, &[]))?;
-        }
+        started.entrance().initialise(compiled.initialiser)?;
         Ok(started)
     }
 }

@@ -1,7 +1,9 @@
 //! Tests of the public API, as an embedder uses it.
 
+mod additions;
 mod calls;
 mod deadlocks;
+mod eval;
 mod examples;
 mod exceptions;
 mod failures;
@@ -22,6 +24,22 @@ fn modes() -> [Builder; 3] {
     let plain = Runtime::builder().heap_limit(32 << 20).stack_size(1 << 20);
     let stressed = plain.clone().stress(true);
     [plain, stressed.clone(), stressed.collector(Collector::Semispace).optimise(false)]
+}
+
+/// Spells out `REF`, and declares the built-ins that most tests use.
+fn ir_text(text: &str) -> String {
+    let built_ins = "
+        declare REF @sidle_alloc(i64, i64)
+        declare REF @sidle_alloc_bytes(i64)
+        declare void @sidle_gc()
+        declare i64 @sidle_gc_count()
+        declare void @sidle_spawn(REF)";
+    format!("{text}{built_ins}").replace("REF", "ptr addrspace(1)")
+}
+
+fn add(runtime: &mut Runtime, file_name: &str, text: &str) -> Result<(), Error> {
+    // SAFETY: the tests' IR keeps the rules, but where it is refused or only traps.
+    unsafe { runtime.add_ir(file_name, &ir_text(text)) }
 }
 
 #[track_caller]

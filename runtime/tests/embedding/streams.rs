@@ -1,10 +1,10 @@
-//! The arguments and the streams that a host chooses.
+//! The arguments, the streams and the libraries that a host chooses.
 
 use std::io::{self, Read, Write};
 
-use sidle::{ErrorKind::Trap, Runtime};
+use sidle::{ErrorKind::*, Runtime};
 
-use crate::{expect_error, modes};
+use crate::{add, expect_error, modes};
 
 const SOURCE: &str = r#"
     fn echo() {
@@ -39,6 +39,22 @@ fn runtimes_that_share_an_input_take_only_their_own_lines() {
         [0, 1, 0, 1].map(|index| runtimes[index].call::<String>("line", ()).unwrap()),
         ["1", "2", "3", "nothing"]
     );
+}
+
+#[test]
+fn ir_calls_only_the_libraries_that_its_builder_names() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("libtriple.so");
+    std::fs::write(path.with_extension("c"), "long triple(long n) { return 3 * n; }").unwrap();
+    let mut compiler = std::process::Command::new("cc");
+    assert!(
+        compiler.args(["-shared", "-fPIC", "-o"]).args([&path, &path.with_extension("c")]).status().unwrap().success()
+    );
+    let text = "declare i64 @triple(i64)\n define i64 @run() {\n %n = call i64 @triple(i64 5)\n ret i64 %n\n}";
+    // SAFETY: the library has no constructor.
+    let mut linked = unsafe { Runtime::builder().library(&path) }.start().unwrap();
+    add(&mut linked, "a.ll", text).unwrap();
+    assert_eq!(linked.call::<i64>("run", ()).unwrap(), 15);
+    expect_error(add(&mut Runtime::builder().start().unwrap(), "a.ll", text), Compile, "@triple");
 }
 
 /// Fails once, panics once, and then works.

@@ -6,17 +6,18 @@ use sidle_abi::LayoutTable;
 use sidle_abi::artifact::Helper;
 
 use super::Stubs;
+use crate::earlier::Earlier;
 use crate::emit::Emitted;
 use crate::emit::assembler::{asm, context};
 use crate::target::{Stub, Target};
 
 impl Stubs {
-    pub(super) fn for_layouts(&mut self, emitted: &[Emitted]) {
+    pub(super) fn for_layouts(&mut self, emitted: &[Emitted], earlier: &Earlier) {
         for &(_, target) in emitted.iter().flat_map(|code| &code.relocations) {
             let Target::Stub(stub @ (Stub::AllocateLaidOut | Stub::RememberIfTraced | Stub::FindKey)) = target else {
                 continue;
             };
-            if !self.offsets.contains_key(&target) {
+            if !self.offsets.contains_key(&target) && earlier.stub(stub).is_none() {
                 self.start(stub);
                 match stub {
                     Stub::AllocateLaidOut => self.slow_path(Helper::AllocateLaidOut, 0),

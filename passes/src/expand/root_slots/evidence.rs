@@ -78,7 +78,9 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_shape(function, value));
     }
-    context.globals().for_each(|(symbol, global)| graph.add_declared(Origin::Global(symbol), global.ty, 0));
+    for (symbol, global) in context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?))) {
+        graph.add_declared(Origin::Global(symbol), global.ty, 0);
+    }
     graph.spread()
 }
 
@@ -194,6 +196,11 @@ impl Graph<'_> {
     fn add_arguments(&mut self, function: &Function, value: Value, call: &Call) {
         let context = self.context;
         let place = |pointer| Place::of(context, function, pointer);
+        let known = function[value].direct_callee().and_then(|callee| context.additions.parameter_slots.get(&callee));
+        for slot in known.into_iter().flatten() {
+            let argument = function[value].arguments().get(slot.position);
+            self.facts.extend(argument.map(|&argument| place(argument).plus(slot.offset, slot.stride)));
+        }
         for (position, &argument) in function[value].arguments().iter().enumerate() {
             if !self.is_followed(function[argument].ty) {
                 continue;

@@ -10,6 +10,7 @@ mod unions;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use sidle_ir::additions::ParameterSlot;
 use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, SymbolKind, Type, Types, Value};
 
 use crate::statepoints::Violation;
@@ -38,8 +39,23 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
             && let Some(runs) = with_missing_slots(&context.types, global.ty, 1, places)
             && retype_global(&mut context.types, global, &runs).is_none()
         {
-            unrooted.insert(origin, context.types.reference_offsets(global.ty).collect());
+            let declared: BTreeSet<u64> = context.types.reference_offsets(global.ty).collect();
+            if global.space == 0 && context.additions.earlier.contains(symbol) {
+                global.ty = shape(&mut context.types, &runs);
+                let added = context.types.reference_offsets(global.ty).filter(|offset| !declared.contains(offset));
+                context.additions.late_roots.extend(added.map(|offset| (symbol, offset)));
+            } else {
+                unrooted.insert(origin, declared);
+            }
         }
+    }
+    for function in module.functions.iter().filter(|_| context.additions.is_open) {
+        let pointers = function.parameters.iter().enumerate().filter(|&(_, &it)| function[it].ty == Type::PTR);
+        let slots = pointers.flat_map(|(position, &parameter)| {
+            let found = places.get(&Origin::Local(function.symbol, parameter)).into_iter().flatten();
+            found.map(move |&Place { offset, stride, .. }| ParameterSlot { position, offset, stride })
+        });
+        context.additions.parameter_slots.insert(function.symbol, slots.collect());
     }
     let mut refused = Vec::new();
     for function in &mut module.functions {

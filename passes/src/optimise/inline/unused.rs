@@ -48,7 +48,8 @@ fn used_symbols(module: &Module) -> Option<EntitySet<Symbol>> {
     let mut is_complete = context.metadata.constants().all(|it| it.each_symbol(&mut |named| roots.push(named)));
     let used = reachable(roots, |symbol| {
         let mut named = Vec::new();
-        let initializer = context.global(symbol).and_then(|global| global.initializer.as_ref());
+        let global = context.global(symbol).filter(|_| !context.additions.earlier.contains(symbol));
+        let initializer = global.and_then(|global| global.initializer.as_ref());
         is_complete &= initializer.is_none_or(|initializer| initializer.each_symbol(&mut |it| named.push(it)))
             && bodies[symbol].is_none_or(|function| each_mention(function, |it| named.push(it)));
         named
