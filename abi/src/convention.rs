@@ -111,6 +111,7 @@ impl Convention {
         Convention { ints: &INT_RESULTS, floats_used: 0, words_used: 0 }
     }
 
+    #[inline]
     pub fn pass(&mut self, class: Class) -> Passed {
         match (class, self.ints) {
             (Class::Int, [first, rest @ ..]) => {

@@ -8,6 +8,9 @@ use crate::{Aggregate, AggregateData, Constant, Context, Global, Linkage, Symbol
 /// The value of a larger constant is not kept for later modules.
 const MAX_KEPT_BYTES: u64 = 64 << 10;
 
+/// The opaque text that stands for each address in the value of an earlier constant.
+pub(crate) const UNKNOWN_ADDRESS: &str = "@<earlier>";
+
 /// None of this is printed. The default is for a module that is the whole program.
 #[derive(Clone, Debug, Default)]
 pub struct Additions {
@@ -150,7 +153,7 @@ impl Catalogue {
 fn without_addresses(constant: &Constant) -> Constant {
     match constant {
         Constant::Members(members) => Constant::Members(members.iter().map(without_addresses).collect()),
-        Constant::Address { symbol: Some(_), .. } | Constant::Expression(_) => Constant::Opaque("@earlier".into()),
+        Constant::Address { symbol: Some(_), .. } | Constant::Expression(_) => Constant::Opaque(UNKNOWN_ADDRESS.into()),
         _ => constant.clone(),
     }
 }

@@ -112,6 +112,7 @@ impl Constant {
                     && !inner.is_wide()
                     && operand.is_immediate(types, *inner)
             }
+            Constant::Opaque(text) => **text != *crate::additions::UNKNOWN_ADDRESS,
             _ => true,
         }
     }

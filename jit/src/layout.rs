@@ -74,10 +74,12 @@ impl Layout {
         self.defined.contains(symbol)
     }
 
-    /// Whether the module defines it, once for all threads.
+    /// Whether the module or an earlier one defines it, once for all threads.
     pub fn is_in_image(&self, context: &Context, symbol: Symbol) -> bool {
         let has_value = context.global(symbol).is_some_and(|global| global.initializer.is_some());
-        self.is_defined(symbol) || has_value && self.storage(symbol) == Storage::Shared
+        self.is_defined(symbol)
+            || self.earlier[symbol].is_some()
+            || has_value && self.storage(symbol) == Storage::Shared
     }
 
     pub fn storage(&self, symbol: Symbol) -> Storage {

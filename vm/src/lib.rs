@@ -181,6 +181,7 @@ impl Runtime {
         self.flushed(main_thread.run(self, work))
     }
 
+    #[inline]
     fn flushed(&self, result: CallResult) -> CallResult {
         match (result, self.system.flush_pending()) {
             (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => Err(stop.into()),

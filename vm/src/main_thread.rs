@@ -1,12 +1,13 @@
 //! The thread that calls into a program, and what it keeps from one call to the next to make a call cheap.
 
-use std::io;
 use std::sync::Arc;
+use std::{io, mem};
 
 use sidle_gc::Mutator;
 
 use crate::Runtime;
 use crate::code::ThreadLocals;
+use crate::second_stack::SecondStack;
 use crate::stack::{self, Stack};
 use crate::stop::Stop;
 use crate::thread::{Thread, Work};
@@ -20,6 +21,7 @@ pub struct MainThread {
     /// It counts as running between calls, when no other thread is there to wait for it.
     mutator: Option<Mutator>,
     stack: Stack,
+    second_stack: SecondStack,
     thread_locals: Option<Arc<ThreadLocals>>,
     /// Whether a collection has found the heap broken.
     is_broken: bool,
@@ -28,10 +30,12 @@ pub struct MainThread {
 impl MainThread {
     pub fn new(runtime: &Runtime) -> io::Result<MainThread> {
         let stack = Stack::for_main_thread(runtime.stack_bytes)?;
-        Ok(MainThread { mutator: None, stack, thread_locals: runtime.roots.new_thread_locals()?, is_broken: false })
+        let (second_stack, thread_locals) = (SecondStack::default(), runtime.roots.new_thread_locals()?);
+        Ok(MainThread { mutator: None, stack, second_stack, thread_locals, is_broken: false })
     }
 
     /// Runs `work` on this thread, and returns once the threads that it started are gone too.
+    #[inline]
     pub(crate) fn run(&mut self, runtime: &Runtime, work: &mut Work<'_>) -> CallResult {
         if self.is_broken {
             return Err(Stop::Fault("an earlier fault has left the runtime unusable".into()).into());
@@ -45,17 +49,18 @@ impl MainThread {
                 None => Thread::attach(group, self.stack.addresses()),
             };
             thread.use_thread_locals(self.thread_locals.as_deref());
-            let result = work(&mut thread);
-            if result.is_ok() && runtime.system.monitors.reset_if_alone() {
-                self.mutator = Some(thread.mutator);
-                return result.ok();
+            thread.second_stack = mem::take(&mut self.second_stack);
+            let (alone, goes_on) = match work(&mut thread) {
+                Ok(words) if runtime.system.monitors.reset_if_alone() => (Some(words), true),
+                result => {
+                    let has_returned = result.is_ok();
+                    (None, !group.end(0, result) && has_returned)
+                }
+            };
+            if goes_on {
+                (self.mutator, self.second_stack) = (Some(thread.mutator), thread.second_stack);
             }
-            let has_returned = result.is_ok();
-            let is_last = !group.end(0, result);
-            if is_last && has_returned {
-                self.mutator = Some(thread.mutator);
-            }
-            None
+            alone
         });
         if result.is_err() {
             self.stack.release();

@@ -94,6 +94,7 @@ pub fn limit(stack: &Range<usize>) -> usize {
 
 /// Sees to it that this thread has a stack for signals, since that of compiled code may be all but used up. Rust's
 /// standard library gives its own threads one, but only in a program that it started.
+#[inline]
 pub fn provide_signal_stack() {
     thread_local! {
         static OWN: Option<SignalStack> = SignalStack::install();

@@ -66,6 +66,18 @@ impl Sequence<'_> {
         }
     }
 
+    /// The current copy meets at most two cards if it is short. Returns whether it is.
+    pub(super) fn mark_cards_of_short_copy(&mut self) -> bool {
+        let (to, length) = (self.function[self.current].operands[0], self.function[self.current].operands[2]);
+        let Some(bytes) = self.function.as_int(length).filter(|bytes| (1..=CARD_BYTES as i64).contains(bytes)) else {
+            return false;
+        };
+        let to_last = self.function.int(Type::I64, bytes - 1);
+        let last = self.offset(to, to_last);
+        [to, last].into_iter().for_each(|slot| self.mark_card(slot));
+        true
+    }
+
     fn set_card(&mut self, slot: Value) {
         let (address, cards) = (self.address(slot), self.context_word(offset_of!(ThreadContext, cards)));
         let line = self.with_constant(LShr, address, CARD_BYTES.ilog2().into());

@@ -42,7 +42,9 @@ fn expand_generational(context: &Context, function: &mut Function, cards: Option
         let card_of = |function: &Function, to| cards.filter(|it| it.covers(context, function, to, is_remembered));
         sequence.current = write;
         if sequence.function[write].intrinsic_kind() == Some(IntrinsicKind::Copy)
-            && (is_remembered || card_of(sequence.function, sequence.function[write].operands[0]).is_some())
+            && (is_remembered
+                || (card_of(sequence.function, sequence.function[write].operands[0]).is_some()
+                    && !sequence.mark_cards_of_short_copy()))
         {
             sequence.leave_to_runtime(object);
         }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::edit::Substitution;
 use sidle_ir::{
     Attributes, Callee, Constant, Context, Function, Intrinsic, MemoryReach, MemoryUse, Module, Op, Signature, Symbol,
-    Type, Types, Value,
+    SymbolKind, Type, Types, Value,
 };
 
 use super::{Sequence, add_zeroed_global, expand_each};
@@ -41,6 +41,11 @@ pub fn copy_in_callees(module: &mut Module) {
         copy_parameters(context, &signature.attributes, function, &buffers);
         let attributes = without_copies(&context.types, &signature.attributes, true);
         context.signature_mut(function.symbol).expect("it has one").attributes = attributes;
+    }
+    for symbol in Vec::from_iter(context.additions.earlier.iter()) {
+        if let SymbolKind::Function(signature) = &mut context.symbols[symbol].kind {
+            signature.attributes = without_copies(&context.types, &signature.attributes, true);
+        }
     }
 }
 

@@ -96,7 +96,7 @@ pub fn to_words(
     values: &impl Give,
     words: &mut Words,
 ) -> Result<(), Stop> {
-    let mut to = Outgoing { thread, types: types.iter(), strings: VecDeque::new(), words };
+    let mut to = Outgoing { thread, types: types.iter(), strings: None, words };
     values.allocate(&mut to)?;
     values.give(&mut to).map_err(|error| error.into_stop_at(to.thread))
 }
@@ -111,14 +111,15 @@ pub fn from_words<T: Take>(thread: &Thread<'_, '_>, types: &[Arc<PassedType>], w
 pub struct Outgoing<'a, 'scope, 'env> {
     thread: &'a mut Thread<'scope, 'env>,
     types: slice::Iter<'a, Arc<PassedType>>,
-    strings: VecDeque<Root>,
+    /// Most calls have none, and then nothing to drop.
+    strings: Option<VecDeque<Root>>,
     words: &'a mut Words,
 }
 
 impl Outgoing<'_, '_, '_> {
     pub(super) fn allocate(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         let string = self.thread.new_string(bytes)?;
-        self.strings.push_back(Root::new(self.thread, string));
+        self.strings.get_or_insert_default().push_back(Root::new(self.thread, string));
         Ok(())
     }
 
@@ -139,7 +140,7 @@ impl Outgoing<'_, '_, '_> {
     }
 
     pub(super) fn string(&mut self) -> Result<(), Error> {
-        let string = self.strings.pop_front().expect("it was allocated");
+        let string = self.strings.as_mut().and_then(VecDeque::pop_front).expect("it was allocated");
         self.word(string.get(self.thread))
     }
 

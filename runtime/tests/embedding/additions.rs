@@ -154,6 +154,17 @@ fn a_reference_is_a_root_whichever_module_has_the_memory_and_whichever_stores() 
             );
             assert_eq!(evaluate(&mut runtime, &format!("{global}{USES_BOXES}"), &body), number, "{global} {slot}");
         }
+        // The copy's second word lies in another card than its first.
+        let body = "
+            %pair = alloca [2 x REF]
+            %second = getelementptr REF, ptr %pair, i64 1
+            call void @put(ptr %second, i64 66)
+            call void @llvm.memcpy.p0.p0.i64(ptr getelementptr (REF, ptr @row, i64 63), ptr %pair, i64 16, i1 true)
+            store volatile REF null, ptr %second
+            %n = call i64 @get(ptr getelementptr (REF, ptr @row, i64 64))
+            ret i64 %n";
+        let row = format!("@row = global [200 x REF] zeroinitializer, align 512 {USES_BOXES}");
+        assert_eq!(evaluate(&mut runtime, &row, body), 66);
         let body = "
             call void @put_in_object(REF @cell, i64 77)
             call void @churn()

@@ -111,6 +111,7 @@ impl System {
     }
 
     /// Costs next to nothing if nothing was printed.
+    #[inline]
     pub fn flush_pending(&self) -> Result<(), Stop> {
         if self.output.is_pending() { self.flush() } else { Ok(()) }
     }

@@ -17,6 +17,7 @@ impl Code {
     /// # Safety
     /// `thread` must be this thread's, set up for this stack, and with any `thread_local` globals.
     /// The arguments must suit the function, and the IR must be free of undefined behaviour.
+    #[inline]
     pub(crate) unsafe fn call(
         &self,
         thread: &ThreadContext,
@@ -52,6 +53,7 @@ fn class_of(kind: Kind) -> Class {
     if kind == Kind::Float { Class::Float } else { Class::Int }
 }
 
+#[inline]
 fn read_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind]) -> impl Iterator<Item = u64> {
     let word = move |&kind| match convention.pass(class_of(kind)) {
         Passed::InContext(index) => thread.extra_words[index].get(),
@@ -63,6 +65,7 @@ fn read_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind]
     kinds.iter().map(word)
 }
 
+#[inline]
 fn write_words(thread: &ThreadContext, mut convention: Convention, kinds: &[Kind], words: &[u64]) {
     for (&kind, &word) in kinds.iter().zip(words) {
         match convention.pass(class_of(kind)) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -16,6 +16,7 @@ const SHARDS_PER_GROUP: usize = u64::BITS as usize;
 
 #[derive(Default)]
 pub struct Table {
+    is_in_use: AtomicBool,
     groups: [Group; SHARDS / SHARDS_PER_GROUP],
 }
 
@@ -49,6 +50,7 @@ impl Table {
         let (group, index) = (&self.groups[index / SHARDS_PER_GROUP], index % SHARDS_PER_GROUP);
         if group.in_use.load(SeqCst) & 1 << index == 0 {
             group.in_use.fetch_or(1 << index, SeqCst);
+            self.is_in_use.store(true, SeqCst);
         }
         group.lock(index)
     }
@@ -59,7 +61,15 @@ impl Table {
     }
 
     /// No other thread is using the table.
+    #[inline]
     pub fn clear(&self) {
+        if self.is_in_use.load(SeqCst) {
+            self.clear_groups();
+        }
+    }
+
+    fn clear_groups(&self) {
+        self.is_in_use.store(false, SeqCst);
         for group in self.groups.iter().filter(|group| group.in_use.load(SeqCst) != 0) {
             set_bits(group.in_use.swap(0, SeqCst)).for_each(|index| group.lock(index).owners.clear());
         }
