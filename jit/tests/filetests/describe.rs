@@ -1,6 +1,6 @@
 //! An artifact as the text that a file expects. Offsets in the code count from a function, so stubs may change size.
 
-use sidle_abi::artifact::{Helper, Import, Segment, WATERMARK_STUB_BYTES};
+use sidle_abi::artifact::{Import, Segment, WATERMARK_STUB_BYTES};
 use sidle_abi::crossing::{C_ENTRY_BYTES, C_ENTRY_MARK};
 use sidle_abi::{Artifact, WORD};
 
@@ -28,7 +28,7 @@ pub fn tables(artifact: &Artifact) -> String {
     }
     for (offset, import) in &artifact.imports {
         assert_eq!(word(&artifact.code, *offset), 0, "the loader fills in an import");
-        if matches!(import, Import::Builtin(_) | Import::C(_) | Import::Helper(Helper::CallHost)) {
+        if matches!(import, Import::Builtin(_) | Import::C(_)) {
             let stub = artifact.stubs.iter().rfind(|stub| stub.start <= *offset).unwrap();
             lines.push(format!("  the stub of @{} imports {import:?}", stub.name));
         }

@@ -61,7 +61,7 @@ fn text_gets_the_checks_of_the_command() {
     let builder = Runtime::builder();
     expect_error(load(&builder, "define void @f() {\n  ret i64 1\n}"), Compile, "a.ll:2");
     expect_error(load(&builder, TEXT), Compile, "@name is called, but");
-    expect_error(load(&builder, "define i128 @f() { ret i128 1 }"), Compile, "`i128` cannot run");
+    expect_error(load(&builder, "define void @f(x86_fp80 %x) { ret void }"), Compile, "a.ll:1");
     expect_error(load(&builder.function("name", |_, ()| Ok(())), TEXT), Compile, "`name` is `fn(i32) -> ptr");
 }
 

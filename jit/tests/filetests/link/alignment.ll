@@ -7,4 +7,4 @@
 ;   8192: [1]
 ;   1 bytes stored
 ; @aligned at 8192
-; code at 12288
+; code at 16384

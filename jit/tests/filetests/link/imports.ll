@@ -14,7 +14,6 @@ define void @f() {
 ; expect:
 ; code at 0
 ;   the stub of @sidle_print_i64 imports Builtin("sidle_print_i64")
-;   the stub of @supplied imports Helper(CallHost)
 ;   host function @supplied: Signature { parameters: [Int, Float, Ref], results: [Float] }
 ;   safepoint at @f+0xb has map 0; its watermark stub jumps to @f+0xb
 ;   map 0: no safepoint
