@@ -60,7 +60,8 @@ fn the_map_checker_follows_the_unwinding_edge() {
         }";
     let module = Input::new("f.ll", text, Language::Ir).checked().unwrap().unwrap();
     let Lowered { mut module, options } = pipeline::lower(module, Level::O0).unwrap().checking_maps(true);
-    let (layout, context, function) = (Layout::new(&module), &module.context, &mut module.functions[0]);
+    let (layout, context, function) =
+        (Layout::new(&module, &Default::default()), &module.context, &mut module.functions[0]);
     let body = sidle_jit::select(context, function, &layout, &options);
     let allocation = sidle_jit::allocate(&body);
     let check = |damage: fn(&mut StackMap)| {
