@@ -62,6 +62,7 @@ pub struct Artifact {
     pub thread_local_globals: Vec<(String, u32)>,
     pub static_objects: Vec<StaticObject>,
     /// The 32-bit words of the code that hold the image offset of a [layout](crate::Layout), and must hold its key.
+    /// In ascending order.
     pub layout_keys: Vec<u32>,
     /// The stub `extern "C" fn(context, function, stack_top)`, which passes arguments and results in the context.
     pub enter: u32,

@@ -103,6 +103,26 @@ impl Layout {
         self.slots(offset..offset.saturating_add(1)).next().is_some()
     }
 
+    /// Whether the words at `offset` and at any multiple of `stride` from there are traced slots. `None` if only some are.
+    pub fn are_traced(&self, offset: i64, stride: u64) -> Option<bool> {
+        let (fixed, element) = (i128::from(self.fixed_bytes), i128::from(self.element_bytes));
+        // How many of those start in a part of the object, and how many of its slots are among them.
+        let count = |start: i128, end: i128, slots: &[u32], stride: i128| {
+            let index = |at: i128| (at - i128::from(offset) - 1).div_euclid(stride);
+            let is_among = |&&slot: &&u32| (i128::from(slot) - i128::from(offset)) % stride == 0;
+            (index(end) - index(start), slots.iter().filter(is_among).count() as i128)
+        };
+        if stride == 0 {
+            return Some(u64::try_from(offset).is_ok_and(|offset| self.is_traced(offset)));
+        }
+        let (in_fixed, in_element) = self.offsets();
+        let common = std::iter::successors(Some((i128::from(stride), element)), |&(a, b)| (b != 0).then(|| (b, a % b)));
+        let parts =
+            [count(0, fixed, in_fixed, stride.into()), count(fixed, fixed + element, in_element, common.last()?.0)];
+        let (words, slots) = (parts[0].0 + parts[1].0, parts[0].1 + parts[1].1);
+        (slots == 0 || slots == words).then_some(slots > 0)
+    }
+
     /// The offsets of the traced slots that start within `range`, in an object that is long enough.
     pub fn slots(&self, range: Range<u64>) -> SlotOffsets<'_> {
         let beyond_fixed = range.start.saturating_sub(self.fixed_bytes.into());
@@ -225,6 +245,15 @@ mod tests {
         assert_eq!(read(&[12, 16, 1, 8]), Err(Malformed::OutOfRange(8)));
         assert_eq!(read(&[12, 16, 1, 24]), Err(Malformed::OutOfRange(24)));
         assert_eq!(read(&[8, 12, 1, 8]), Err(Malformed::MisalignedElements(8)));
+    }
+
+    #[test]
+    fn a_column_of_words_is_judged_as_a_whole() {
+        let table = read(&[16, 32, 3, 8, 24, 40]).unwrap();
+        let verdicts =
+            [(24, 32), (40, 32), (16, 32), (8, 16), (24, 8), (56, 0), (-8, 0)].map(|(at, by)| table.are_traced(at, by));
+        assert_eq!(verdicts, [Some(true), Some(true), Some(false), Some(true), None, Some(true), Some(false)]);
+        assert_eq!(read(&[8, 8, 1, 8]).unwrap().are_traced(8, 8), None);
     }
 
     #[test]

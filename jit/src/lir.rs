@@ -307,6 +307,8 @@ pub enum Test {
     Int(IntPredicate, Option<i32>),
     /// Against the word at this offset in the thread context.
     Context(IntPredicate, i32),
+    /// The bits under this mask, against zero.
+    Bits(IntPredicate, i32),
     /// Against the key of a constant layout.
     Key(IntPredicate, LayoutKey),
     /// Never `False` or `True`.
@@ -394,7 +396,11 @@ impl Test {
     pub fn operand_count(self) -> usize {
         match self {
             Test::Overflowed => 0,
-            Test::Int(_, Some(_)) | Test::Overflows(_, Some(_)) | Test::Context(..) | Test::Key(..) => 1,
+            Test::Int(_, Some(_))
+            | Test::Overflows(_, Some(_))
+            | Test::Context(..)
+            | Test::Bits(..)
+            | Test::Key(..) => 1,
             Test::Int(_, None) | Test::Overflows(_, None) | Test::Float(..) => 2,
         }
     }

@@ -153,6 +153,18 @@ fn disassembler(artifact: &Artifact) -> impl FnMut(&Instruction) -> String {
     move |instruction| {
         let mut text = String::new();
         formatter.format(instruction, &mut text);
-        text
+        match (layout_keyed_by(artifact, instruction), text.rsplit_once(' ')) {
+            (Some(layout), Some((start, _))) => format!("{start} key({layout})"),
+            _ => text,
+        }
     }
+}
+
+/// The layout whose key the loader puts at the instruction's end.
+fn layout_keyed_by(artifact: &Artifact, instruction: &Instruction) -> Option<String> {
+    let start =
+        artifact.layout_keys[artifact.layout_keys.binary_search(&instruction.next_ip32().checked_sub(4)?).ok()?];
+    let address = u32::from_le_bytes(*artifact.code[start as usize..].first_chunk()?);
+    let (name, offset) = artifact.globals[..artifact.globals.partition_point(|&(_, start)| start <= address)].last()?;
+    Some(if address == *offset { format!("@{name}") } else { format!("@{name}+{}", address - offset) })
 }

@@ -13,6 +13,7 @@ mod optimise;
 mod runner;
 pub mod statepoints;
 mod table;
+mod tags;
 mod word;
 
 use sidle_ir::Module;
@@ -27,6 +28,7 @@ pub use table::{PASSES, find_pass};
 /// does not; the steps that ask it are no rows, since a row is given only the module.
 pub fn make_explicit(module: &mut Module, supplier: &dyn Fn(&str) -> Option<Supplier>) -> Vec<Violation> {
     module.bind_names();
+    expand::drop_blanket_optnone(module);
     expand::make_missing_null(module, &|name| supplier(name).is_some());
     let rows = ["number-blocks", "expand-relative-loads", "expand-constants", "expand-masked"];
     run_passes(module, &table::schedule(&rows));

@@ -41,6 +41,7 @@ pub static PASSES: &[Pass] = &[
     row("simplify-cfg", &["simplifycfg"], Run::Function(optimise::simplify_cfg)),
     row("form-selects", &[], Run::Function(optimise::form_selects)),
     row("scalar-replace", &["sroa", "mem2reg"], Run::Function(|context, it| _ = optimise::replace_objects(context, it))),
+    row("prune-tags", &[], Run::Function(optimise::prune_tags)),
     row("prune-checks", &[], Run::Function(optimise::prune_checks)),
     row("loop-rotate", &[], Run::Function(optimise::rotate_loops)),
     row("licm", &[], Run::Function(optimise::hoist_invariants)),
@@ -67,7 +68,7 @@ pub static PASSES: &[Pass] = &[
 pub(crate) const OPTIMISER: &[&str] = &[
     "flag-huge", "catch-throws", "inline",
     "early-cse", "gvn-hoist", "newgvn", "dse",
-    "prune-checks", "simplify", "simplify-cfg", "form-selects", "dce",
+    "prune-tags", "prune-checks", "simplify", "simplify-cfg", "form-selects", "dce",
     "loop-rotate", "licm", "loop-peel", "loop-cursors", "loop-unroll",
     "simplify", "dce", "simplify-cfg",
 ];

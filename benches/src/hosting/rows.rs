@@ -19,6 +19,24 @@ pub struct Row {
 
 pub const ROWS: &[Row] = &[
     Row {
+        ours: Program {
+            name: "A node with a constant layout",
+            run: "sidle run --link main.ll --link nodes.ll node_layout.ll",
+            ..RECORDS
+        },
+        other: RECORDS,
+        goal: 1.2,
+    },
+    Row {
+        ours: Program {
+            name: "A node with a layout from run time",
+            run: "sidle run --link main.ll --link nodes.ll node_run_time_layout.ll",
+            ..RECORDS
+        },
+        other: RECORDS,
+        goal: 2.0,
+    },
+    Row {
         ours: Program { name: "Mutual tail calls", run: "sidle run --link main.ll tail_calls.ll", ..QUICK },
         other: Program { name: "A plain loop", run: "sidle run --link main.ll loop.ll", ..QUICK },
         goal: 1.5,
@@ -44,6 +62,14 @@ pub const ROWS: &[Row] = &[
         goal: 1.0,
     },
 ];
+
+/// Allocation and collection together.
+const RECORDS: Program = Program {
+    name: "A record",
+    build: &[],
+    run: "sidle run --link main.ll --link nodes.ll node_record.ll",
+    count: 200_000_000,
+};
 
 /// For an operation of a nanosecond or two, in a program that needs no build.
 const QUICK: Program = Program { name: "", build: &[], run: "", count: 600_000_000 };

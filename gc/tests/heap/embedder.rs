@@ -118,7 +118,7 @@ impl Program {
 
     /// Allocates with the inline sequence of the ABI.
     pub fn allocate_inline(&mut self, header: Header) -> Result<usize, Error> {
-        let (context, bytes) = (self.context(), header.allocation_bytes());
+        let (context, bytes) = (self.context(), self.heap.layouts().object_bytes(header));
         assert!(bytes <= MAX_INLINE_BYTES);
         if context.cursor.get() + bytes > context.alloc_limit.load(Relaxed) {
             // SAFETY: the bytes become an object below.

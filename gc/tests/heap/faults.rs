@@ -74,7 +74,7 @@ fn a_derived_pointer_is_no_base() {
 
 #[test]
 fn an_overwritten_header_is_found() {
-    for header in [Header::array(Shape::Words, 1 << 30).0, 1, 0x0900] {
+    for header in [Header::array(Shape::Words, 1 << 30).0, 1, 0x0900, Header::laid_out(7, 0).0] {
         for mut program in each_checked_program() {
             program.push_node(0, 0).unwrap();
             write(program.root(0) - WORD, 0, header as usize);
@@ -137,7 +137,7 @@ fn semispace_stress_moves_each_object_its_own_distance_to_a_fresh_place() {
 #[test]
 fn a_header_that_no_object_can_have_is_refused() {
     let more_references_than_words = Header(Header::record(0, 2, 2).0 & !0xff_0000);
-    for header in [more_references_than_words, Header(NODE.0 | 1)] {
+    for header in [more_references_than_words, Header(NODE.0 | 1), Header::laid_out(0, 0), Header::laid_out(1, 0)] {
         let mut program = verified(Collector::GENERATIONAL);
         assert!(catch_unwind(AssertUnwindSafe(|| program.allocate(header))).is_err());
         program.mutator.collect().unwrap();

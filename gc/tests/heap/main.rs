@@ -5,6 +5,7 @@ mod faults;
 mod finalisers;
 mod hashes;
 mod large;
+mod layouts;
 mod limits;
 mod model;
 mod own_plan;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
-use sidle_abi::{Header, MAX_INLINE_BYTES, Shape, WORD};
+use sidle_abi::{Header, Layout, MAX_INLINE_BYTES, Shape, WORD};
 
 use crate::embedder::{Program, header_of, read, write};
 
@@ -25,9 +25,21 @@ enum Value {
 struct Object {
     header: Header,
     slots: Vec<Value>,
-    /// How many untraced words follow the slots. Their contents follow from the object's number.
-    data_words: usize,
+    words: Words,
     hash: Option<u64>,
+}
+
+/// Which of an object's words are its slots, and which are untraced. The contents of those follow from its number.
+struct Words {
+    slots: Vec<usize>,
+    data: Vec<usize>,
+}
+
+impl Words {
+    /// The slots come first.
+    fn of(header: Header, data: usize) -> Words {
+        Words { slots: (0..header.references()).collect(), data: (header.references()..).take(data).collect() }
+    }
 }
 
 pub struct Model {
@@ -38,18 +50,32 @@ pub struct Model {
     roots: [(Value, Option<usize>); ROOTS],
     /// The most words in an array.
     longest: u32,
+    /// A heap without any gets a copying loop of its own.
+    has_layouts: bool,
 }
 
 impl Model {
     pub fn new(mut program: Program, seed: u64, longest: u32) -> Model {
         let header = Header::array(Shape::References, TABLE_SLOTS);
-        let table = Object { header, slots: vec![Value::Constant(0); TABLE_SLOTS as usize], data_words: 0, hash: None };
+        let table = Object {
+            header,
+            slots: vec![Value::Constant(0); TABLE_SLOTS as usize],
+            words: Words::of(header, 0),
+            hash: None,
+        };
         let mut roots = [(Value::Constant(0), None); ROOTS];
         roots[0].0 = Value::Object(0);
         let reference = program.allocate(header).unwrap();
         program.set_root(0, reference);
         program.set_root(ROOTS - 1, 0);
-        Model { program, random: Rng::with_seed(seed), objects: vec![table], roots, longest }
+        Model {
+            program,
+            random: Rng::with_seed(seed),
+            objects: vec![table],
+            roots,
+            longest,
+            has_layouts: seed % 2 == 1,
+        }
     }
 
     /// Runs this many operations, comparing heap and model now and then and after a last full collection.
@@ -96,9 +122,32 @@ impl Model {
         }
     }
 
+    /// An object with a new layout, of which any words are traced.
+    fn random_layout(&mut self) -> (Header, Words) {
+        let random = &mut self.random;
+        let (fixed, element) =
+            (if random.u8(..20) == 0 { random.usize(55..90) } else { random.usize(..5) }, random.usize(..4));
+        let most = if random.u8(..20) == 0 { self.longest as usize / 3 } else { 3 };
+        let length = random.usize(..=most);
+        let traced: Vec<bool> = (0..fixed + element).map(|_| random.bool()).collect();
+        let offsets = Vec::from_iter((0..traced.len()).filter(|&word| traced[word]).map(|word| word * WORD));
+        let fields = [&[fixed * WORD, element * WORD, offsets.len()][..], &offsets].concat();
+        let layout = Layout::read(0, |at| Some(fields[at as usize / 4] as u32)).unwrap();
+        let number = self.program.heap.layouts().reserve(WORD, layout).unwrap();
+        let is_traced = |&word: &usize| traced[if word < fixed { word } else { fixed + (word - fixed) % element }];
+        let (slots, data) = (0..fixed + length * element).partition(is_traced);
+        (Header::laid_out(number, length as u32), Words { slots, data })
+    }
+
     fn allocate(&mut self) {
-        let (header, data_words) = self.random_shape();
-        let inline = header.allocation_bytes() <= MAX_INLINE_BYTES && self.random.bool();
+        let (header, words) = if self.has_layouts && self.random.bool() {
+            self.random_layout()
+        } else {
+            let (header, data) = self.random_shape();
+            (header, Words::of(header, data))
+        };
+        let bytes = self.program.heap.layouts().object_bytes(header);
+        let inline = bytes <= MAX_INLINE_BYTES && self.random.bool();
         let program = &mut self.program;
         let object = match header.shape() {
             Shape::Bytes if self.random.bool() => crate::pinned::pin(program, header.length()),
@@ -106,19 +155,19 @@ impl Model {
             _ => program.allocate(header),
         };
         let object = object.unwrap();
-        assert!((0..header.payload_words()).all(|index| read(object, index) == 0), "a new object is zeroed");
+        assert!((0..bytes / WORD - 1).all(|index| read(object, index) == 0), "a new object is zeroed");
 
         let number = self.objects.len();
-        let mut slots = vec![Value::Constant(0); header.references()];
+        let mut slots = vec![Value::Constant(0); words.slots.len()];
         // Only an object that is surely young may do without barriers.
-        for (index, slot) in slots.iter_mut().enumerate().take(3) {
+        for (&index, slot) in words.slots.iter().zip(&mut slots).take(3) {
             let root = self.random.usize(..ROOTS);
             *slot = self.roots[root].0;
             let value = program.root(root);
             if inline { write(object, index, value) } else { program.store(object, index, value) }
         }
-        (0..data_words).for_each(|index| write(object, slots.len() + index, data(number, index, object)));
-        self.objects.push(Object { header, slots, data_words, hash: None });
+        words.data.iter().enumerate().for_each(|(index, &word)| write(object, word, data(number, index, object)));
+        self.objects.push(Object { header, slots, words, hash: None });
         self.set_random_root(Value::Object(number), object);
     }
 
@@ -139,14 +188,14 @@ impl Model {
         let Some((number, object, index)) = self.random_slot() else { return };
         let root = self.random.usize(..ROOTS);
         self.objects[number].slots[index] = self.roots[root].0;
-        self.program.store(object, index, self.program.root(root));
+        self.program.store(object, self.objects[number].words.slots[index], self.program.root(root));
     }
 
     fn load(&mut self) {
         if let Some((number, object, index)) = self.random_slot()
             && let value @ Value::Object(_) = self.objects[number].slots[index]
         {
-            self.set_random_root(value, read(object, index));
+            self.set_random_root(value, read(object, self.objects[number].words.slots[index]));
         }
     }
 
@@ -192,8 +241,8 @@ impl Model {
                     None => {
                         assert!(taken.insert(reference), "two objects are in one place");
                         self.compare_object(number, reference);
-                        let slots = self.objects[number].slots.iter().enumerate();
-                        pending.extend(slots.map(|(index, &value)| (value, read(reference, index))));
+                        let slots = self.objects[number].words.slots.iter().zip(&self.objects[number].slots);
+                        pending.extend(slots.map(|(&index, &value)| (value, read(reference, index))));
                     }
                 },
             }
@@ -201,16 +250,24 @@ impl Model {
     }
 
     fn compare_object(&mut self, number: usize, reference: usize) {
-        let Object { header, ref slots, data_words, hash } = self.objects[number];
+        let Object { header, ref words, hash, .. } = self.objects[number];
         assert!(!self.program.is_vacated(reference));
         let visible = |header: Header| {
             let tag_or_length = if header.shape() == Shape::Record { header.0 >> 24 & 0xffff } else { header.0 >> 32 };
             (header.shape(), header.references(), header.payload_words(), tag_or_length)
         };
-        assert_eq!(visible(header_of(reference)), visible(header));
-        if data_words > 0 {
-            let born_at = read(reference, slots.len());
-            assert!((0..data_words).all(|index| read(reference, slots.len() + index) == data(number, index, born_at)));
+        match header.is_laid_out() {
+            true => assert_eq!(header_of(reference), header),
+            false => assert_eq!(visible(header_of(reference)), visible(header)),
+        }
+        if let Some(born_at) = words.data.first().map(|&word| read(reference, word)) {
+            assert!(
+                words
+                    .data
+                    .iter()
+                    .enumerate()
+                    .all(|(index, &word)| read(reference, word) == data(number, index, born_at))
+            );
         }
         if let Some(hash) = hash {
             assert_eq!(self.program.hash(reference), hash);

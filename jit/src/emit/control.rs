@@ -129,6 +129,13 @@ impl Emitter<'_> {
                 }
                 Flags::Compared(predicate)
             }
+            Test::Bits(predicate, mask) => {
+                match i8::try_from(mask) {
+                    Ok(low @ 0..) => asm!(self.ops; test Rb(uses[0]), low),
+                    _ => asm!(self.ops; test Rq(uses[0]), mask),
+                }
+                Flags::Compared(predicate)
+            }
             Test::Key(predicate, layout) => self.compare_key(predicate, uses[0], layout),
             Test::Float(predicate, precision) => self.compare_floats(predicate, precision, uses),
             Test::Overflows(op, immediate) => {

@@ -119,7 +119,9 @@ impl Emitter<'_> {
                     |register| register,
                     |LayoutKey { symbol, offset }| {
                         self.symbol_address(SCRATCH, symbol);
-                        self.add_immediate(SCRATCH, offset as i32);
+                        if offset != 0 {
+                            self.add_immediate(SCRATCH, offset as i32);
+                        }
                         SCRATCH
                     },
                 );

@@ -114,6 +114,9 @@ impl Selector<'_> {
     /// Repeats a comparison at its user where it can, so that the result stays in the flags.
     fn condition(&mut self, value: Value) -> Condition {
         let data = &self.function[value];
+        if let Some(condition) = self.test_of_bits(value) {
+            return condition;
+        }
         let is_comparison = matches!(data.op, Op::IntCompare(_) | Op::FloatCompare(_));
         if is_comparison && data.block == self.function[self.current].block && !self.may_move_since(value) {
             if let Some(condition) = self.compare_with_context(data) {
@@ -145,7 +148,7 @@ impl Selector<'_> {
     }
 
     /// Whether the value was computed a little earlier in this block, with no safepoint since.
-    fn is_since_safepoint(&self, value: Value) -> bool {
+    pub(super) fn is_since_safepoint(&self, value: Value) -> bool {
         let recent = self.code.iter().rev().take(FUSION_WINDOW);
         recent.take_while(|done| !done.op.has_stack_map()).any(|done| done.origin == value)
     }

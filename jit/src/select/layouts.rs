@@ -111,9 +111,7 @@ impl Selector<'_> {
             let reference = self.scalar(reference);
             self.compute(lir::Op::KeyOfReference, Class::Int, &[reference])
         };
-        let [laid_out, none] = [Header::laid_out(0, 0).key().into(), 0].map(|bits| self.constant(Class::Int, bits));
-        let first_byte = self.cut(key, Header::NUMBER_SHIFT);
-        let is_key = self.compare_ints(IntPredicate::Eq, 64, first_byte, laid_out);
+        let (is_key, none) = (self.is_key(IntPredicate::Eq, key), self.constant(Class::Int, 0));
         let key_or_none = self.choose(&is_key, key, none);
         let entry = self.layout_entry(key_or_none);
         let address =
@@ -122,12 +120,26 @@ impl Selector<'_> {
         address
     }
 
-    /// Compares keys, if one side is an object's layout and the other a constant one.
-    pub(super) fn compare_layouts(&self, predicate: IntPredicate, left: Virtual, right: Virtual) -> Option<Condition> {
+    /// Compares keys, if one side is a reference's layout, and the other a constant one or null.
+    pub(super) fn compare_layouts(
+        &mut self,
+        predicate: IntPredicate,
+        left: Virtual,
+        right: Virtual,
+    ) -> Option<Condition> {
         let keys =
             Some(&self.layout_tests.keys).filter(|_| matches!(predicate, IntPredicate::Eq | IntPredicate::Ne))?;
         let (&key, other) = keys.get(&left).zip(Some(right)).or_else(|| keys.get(&right).zip(Some(left)))?;
-        Some((Test::Key(predicate, self.constant_layout(other)?.0), smallvec![key]))
+        Some(match self.known(other) {
+            Some(0) => self.is_key(predicate.negated(), key),
+            _ => (Test::Key(predicate, self.constant_layout(other)?.0), smallvec![key]),
+        })
+    }
+
+    /// With `Ne`, whether it is none.
+    fn is_key(&mut self, predicate: IntPredicate, key: Virtual) -> Condition {
+        let first_byte = self.cut(key, Header::NUMBER_SHIFT);
+        (Test::Int(predicate, Some(Header::laid_out(0, 0).key() as i32)), smallvec![first_byte])
     }
 
     fn constant_layout(&self, address: Virtual) -> Option<(LayoutKey, Layout)> {
@@ -138,13 +150,15 @@ impl Selector<'_> {
     }
 
     fn layout_entry(&mut self, key: Virtual) -> Place {
-        let number = self.shift_by(ShiftOp::LogicalRight, key, Header::NUMBER_SHIFT);
-        let offset = self.alu_constant(AluOp::Multiply, number, size_of::<LayoutEntry>() as i64);
+        // The bits just below a key's number are zero, so one shift gives the entry's offset in words.
+        const SHIFT: u32 = Header::NUMBER_SHIFT - (size_of::<LayoutEntry>() / WORD).ilog2();
+        const { assert!(size_of::<LayoutEntry>().is_power_of_two() && Header::laid_out(0, 0).key() >> SHIFT == 0) };
+        let words = self.shift_by(ShiftOp::LogicalRight, key, SHIFT);
         let in_context = Place::new(Base::Context, &[]).plus(offset_of!(ThreadContext, layouts) as i32);
         let table = self.load_word(&in_context, WORD as u8, Class::Int, false);
         let in_table = Place::new(Base::Register, &[table]).plus(offset_of!(LayoutTable, entries) as i32);
         let entries = self.load_word(&in_table, WORD as u8, Class::Int, false);
-        Place::new(Base::Register, &[self.alu(AluOp::Add, entries, offset)])
+        Place::word_of(entries, words)
     }
 
     /// The barrier for a word that only its object's layout shows to be a reference.

@@ -23,6 +23,11 @@ impl Place {
         Place { address: Address { base, scale: None, displacement: 0 }, registers: Virtuals::from_slice(registers) }
     }
 
+    pub fn word_of(array: Virtual, index: Virtual) -> Place {
+        let address = Address { base: Base::Register, scale: Some(WORD as u8), displacement: 0 };
+        Place { address, registers: smallvec![array, index] }
+    }
+
     pub fn plus(&self, bytes: i32) -> Place {
         let address = Address { displacement: self.address.displacement + bytes, ..self.address };
         Place { address, registers: self.registers.clone() }

@@ -5,6 +5,7 @@
 
 mod allocation;
 mod atomics;
+mod bit_tests;
 mod bits;
 mod c_calls;
 mod calls;

@@ -3,7 +3,9 @@
 use cranelift_entity::EntitySet;
 use sidle_abi::MAX_INLINE_BYTES;
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{BinaryOp, CastOp, Constant, Context, Function, Intrinsic, IntrinsicKind, Op, Type, Value};
+use sidle_ir::{CastOp, Context, Function, Intrinsic, IntrinsicKind, Op, Type, Value};
+
+use crate::tags::KnownTags;
 
 const WORD: u64 = sidle_abi::WORD as u64;
 
@@ -16,14 +18,19 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
     // of these has no safepoint on any path from the allocation.
     let mut into_young = EntitySet::new();
     let mut stores = EntitySet::new();
-    for &block in Cfg::new(function).reverse_postorder() {
+    let cfg = Cfg::new(function);
+    let tags = KnownTags::matter_in(function).then(|| KnownTags::new(function, &cfg));
+    for &block in cfg.reverse_postorder() {
+        let is_tagged = |stored| tags.as_ref().is_some_and(|tags| tags.at(function, stored, block).is_immediate());
         for &value in &function[block].instructions {
             let operands = &function[value].operands;
             let written = match (function[value].stored_and_pointer(), function[value].intrinsic_kind()) {
                 (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
-                    Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(function, stored))
+                    Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(stored))
                 }
-                (Some((stored, pointer)), _) if may_be_disguised(function, value, stored) => Some(pointer),
+                (Some((stored, pointer)), _) if may_be_disguised(function, value, stored) && !is_tagged(stored) => {
+                    Some(pointer)
+                }
                 (_, Some(IntrinsicKind::Copy)) => Some(operands[0]),
                 _ => None,
             };
@@ -64,27 +71,6 @@ fn may_be_disguised(function: &Function, write: Value, stored: Value) -> bool {
             Op::AtomicUpdate { operation, .. } if operation != "xchg" => false,
             _ => function.as_constant(stored).is_none(),
         }
-}
-
-/// Whether the reference is plainly an immediate: made from a number with a tag in its low bits.
-fn is_tagged(function: &Function, reference: Value) -> bool {
-    let number = match (&function[reference].op, &function[reference].operands[..]) {
-        (Op::Cast(CastOp::IntToPtr), &[number]) => number,
-        (Op::Gep { element: Type::I8 }, &[from, number]) if function.as_constant(from) == Some(&Constant::NULL) => {
-            number
-        }
-        _ => return false,
-    };
-    let has_bits = |value: Value, mask: i64| function.as_int(value).is_some_and(|bits| bits & mask != 0);
-    let is_even = |value: Value| {
-        let data = &function[value];
-        data.op == Op::Binary(BinaryOp::Shl) && function.as_int(data.operands[1]).is_some_and(|count| count > 0)
-    };
-    match (&function[number].op, &function[number].operands[..]) {
-        (Op::Binary(BinaryOp::Or), &[_, tag]) => has_bits(tag, WORD as i64 - 1),
-        (Op::Binary(BinaryOp::Add), &[shifted, tag]) => is_even(shifted) && has_bits(tag, 1),
-        _ => false,
-    }
 }
 
 /// An upper bound on the size of an allocation that can hold references, if its arguments are constants.

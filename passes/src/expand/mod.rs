@@ -23,6 +23,7 @@ mod pointers;
 mod relative_tables;
 mod root_slots;
 mod sequence;
+mod unoptimised;
 mod vectors;
 mod weak_symbols;
 mod wide;
@@ -41,6 +42,7 @@ pub use long_copies::split_long_copies;
 pub use masked::unmask_accesses;
 pub use relative_tables::load_addresses;
 pub use root_slots::declare_roots;
+pub use unoptimised::drop_blanket_optnone;
 pub use weak_symbols::make_missing_null;
 pub use wide::split_integers;
 

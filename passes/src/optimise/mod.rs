@@ -30,6 +30,7 @@ pub(crate) use early_cse::early_cse;
 pub(crate) use effects::is_left_alone;
 pub(crate) use escape::replace_objects;
 pub(crate) use gvn_hoist::gvn_hoist;
+pub(crate) use immediates::prune_tags;
 pub(crate) use inline::remove_unused_functions;
 pub(crate) use inline::{MAX_ROUNDS as MAX_INLINING_ROUNDS, Round, inline_bottom_up, inline_calls, inline_recursion};
 pub(crate) use loops::{hoist_invariants, introduce_cursors, peel_loops, rotate_loops, unroll_loops};

@@ -9,8 +9,8 @@ use sidle_ir::{
     AggregateData, Call, Callee, Constant, Context, Function, Global, Module, Op, PointerUse, Symbol, Type, Value,
 };
 
-use super::place::{Origin, Place, common_stride};
-use crate::word::WORD;
+use super::place::{Origin, Place};
+use crate::word::{WORD, common_stride};
 
 /// If more facts than this flow to one origin, each of its words is taken for a reference. That also ends the flow round
 /// a cycle that adds an offset.
@@ -86,7 +86,7 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
 
 impl Graph<'_> {
     /// Fills in `escaped` and `follows_objects`. Plain memory that is copied from one object and then into another is
-    /// taken to hold references in every word, since no load or store shows which words do.
+    /// taken to hold references in every word, unless the allocation of one of them shows which words do.
     fn survey(&mut self, function: &Function) {
         let (mut filled, mut emptied) = (Vec::new(), FxHashSet::default());
         for data in function.instructions().map(|value| &function[value]) {
@@ -97,8 +97,10 @@ impl Graph<'_> {
             let Some([to, from, _]) = self.context.copied(data) else { continue };
             let [target, source] = [to, from].map(|pointer| Place::of(self.context, function, pointer));
             match (function[to].ty, function[from].ty) {
-                (Type::PTR, Type::REF) if !is_untraced(function, source) => filled.push(target),
-                (Type::REF, Type::PTR) if !is_untraced(function, target) => _ = emptied.insert(source.origin),
+                (Type::PTR, Type::REF) if !has_known_slots(self.context, function, source) => filled.push(target),
+                (Type::REF, Type::PTR) if !has_known_slots(self.context, function, target) => {
+                    _ = emptied.insert(source.origin)
+                }
                 _ => {}
             }
             self.follows_objects |= function[to].ty != function[from].ty;
@@ -237,6 +239,19 @@ impl Graph<'_> {
             let is_single = function.as_unsigned(data.operands[0]) == Some(1);
             return self.add_declared(origin, element, if is_single { 0 } else { self.context.types.size(element) });
         }
+        if self.edges.contains_key(&origin)
+            && let Some((layout, length)) = self.context.allocated_layout(function, value)
+        {
+            // A place that repeats does so in the fixed part too, so a few slots are better listed.
+            let end = layout.bytes(length.unwrap_or(u32::MAX));
+            let listed = layout.slots(0..end).take(MAX_EXACT_FACTS.max(layout.offsets().0.len()));
+            self.facts.extend(listed.map(|offset| Place { origin, offset: offset as i64, stride: 0 }));
+            if layout.slots(0..end).nth(MAX_EXACT_FACTS).is_some() {
+                let repeated =
+                    |&offset: &u32| Place::start_of(origin).plus(offset.into(), layout.element_bytes().into());
+                self.facts.extend(layout.offsets().1.iter().map(repeated));
+            }
+        }
         let Some(references) = function.traced_slots(value) else { return };
         if references > MAX_EXACT_FACTS as i64 {
             self.add_declared(origin, Type::REF, WORD as u64);
@@ -321,8 +336,8 @@ impl Graph<'_> {
     }
 }
 
-/// Whether the place is plainly in an object with no references.
-fn is_untraced(function: &Function, place: Place) -> bool {
+/// Whether the place is in an object whose type or allocation says where its references are.
+fn has_known_slots(context: &Context, function: &Function, place: Place) -> bool {
     let Origin::Local(_, object) = place.origin else { return true };
-    function.traced_slots(object) == Some(0)
+    function.traced_slots(object).is_some() || context.allocated_layout(function, object).is_some()
 }

@@ -4,17 +4,20 @@
 //! harm: what else it holds is an immediate to the collector.
 
 mod evidence;
+mod initial_values;
 mod place;
+mod static_objects;
 mod unions;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use sidle_ir::additions::ParameterSlot;
-use sidle_ir::{AggregateData, Constant, Context, Function, Global, Module, Op, SymbolKind, Type, Types, Value};
+use sidle_ir::{AggregateData, Context, Function, Module, Op, SymbolKind, Type, Types, Value};
 
 use crate::statepoints::Violation;
 use crate::word::WORD;
+use initial_values::retype_global;
 use place::{Origin, Place};
 
 /// A larger alloca or global gets no slots here, since the JIT refuses it.
@@ -24,12 +27,13 @@ const MAX_LISTED_SLOTS: usize = 4096;
 
 /// The bytes of a global or an alloca, in order: so many references, or so many bytes of anything else.
 #[derive(Clone, Copy)]
-enum Run {
+pub enum Run {
     References(i64),
     Bytes(i64),
 }
 
 pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
+    static_objects::follow_layouts(&mut module.context);
     let places = evidence::references(module);
     let (context, mut unrooted) = (&mut module.context, FxHashMap::default());
     for (symbol, data) in &mut context.symbols {
@@ -37,11 +41,12 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
         if let SymbolKind::Global(global) = &mut data.kind
             && let Some(places) = places.get(&origin).filter(|_| !global.constant)
             && let Some(runs) = with_missing_slots(&context.types, global.ty, 1, places)
-            && retype_global(&mut context.types, global, &runs).is_none()
+            // A static object's header comes from its type.
+            && (global.space != 0 || retype_global(&mut context.types, global, &runs, true).is_none())
         {
             let declared: BTreeSet<u64> = context.types.reference_offsets(global.ty).collect();
             if global.space == 0 && context.additions.earlier.contains(symbol) {
-                global.ty = shape(&mut context.types, &runs);
+                global.ty = shape(&mut context.types, &runs, true);
                 let added = context.types.reference_offsets(global.ty).filter(|offset| !declared.contains(offset));
                 context.additions.late_roots.extend(added.map(|offset| (symbol, offset)));
             } else {
@@ -78,7 +83,7 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
             {
                 let alignment = function.stated_alignment(alloca).max(context.types.align(element)).max(WORD as u64);
                 function.set_alignment(alloca, alignment);
-                function[alloca].op = Op::Alloca { element: shape(&mut context.types, &runs) };
+                function[alloca].op = Op::Alloca { element: shape(&mut context.types, &runs, true) };
                 function[alloca].operands[0] = function.int(Type::I32, 1);
             }
         }
@@ -113,64 +118,26 @@ fn with_missing_slots(types: &Types, element: Type, count: u64, places: &[Place]
             slots.insert(offset);
         }
     }
-    if slots.len() == declared {
-        return None;
-    }
+    (slots.len() > declared).then(|| runs_of(&Vec::from_iter(slots), bytes))
+}
+
+fn runs_of(slots: &[i64], bytes: i64) -> Vec<Run> {
     let (mut runs, mut end) = (Vec::new(), 0);
-    for run in Vec::from_iter(slots).chunk_by(|low, high| low + WORD == *high) {
+    for run in slots.chunk_by(|low, high| low + WORD == *high) {
         runs.extend([Run::Bytes(run[0] - end), Run::References(run.len() as i64)]);
         end = run[run.len() - 1] + WORD;
     }
     runs.push(Run::Bytes(bytes - end));
-    Some(runs)
+    runs
 }
 
-fn shape(types: &mut Types, runs: &[Run]) -> Type {
+fn shape(types: &mut Types, runs: &[Run], packed: bool) -> Type {
     let field = |run: &Run| match *run {
         Run::References(count) => types.array(Type::REF, count as u64),
         Run::Bytes(count) => types.array(Type::I8, count as u64),
     };
     let fields = runs.iter().map(field).collect();
-    types.intern(AggregateData::Struct { fields, packed: true })
-}
-
-/// Fails for a static object, whose header comes from its type, and for a global that starts with more than integers.
-fn retype_global(types: &mut Types, global: &mut Global, runs: &[Run]) -> Option<()> {
-    let initializer = match global.initializer.as_ref().filter(|_| global.space == 0)? {
-        Constant::Zero | Constant::Undef | Constant::Poison => Constant::Zero,
-        constant => {
-            let mut image = vec![0; types.size(global.ty) as usize];
-            write_image(types, global.ty, constant, &mut image)?;
-            let mut rest = &image[..];
-            let immediate = |word: &[u8; 8]| Constant::Address { symbol: None, offset: i64::from_le_bytes(*word) };
-            let field = |run: &Run| match *run {
-                Run::References(count) => {
-                    let (words, _) = rest.split_off(..(count * WORD) as usize)?.as_chunks();
-                    Some(Constant::Members(words.iter().map(immediate).collect()))
-                }
-                Run::Bytes(count) => Some(Constant::Bytes(rest.split_off(..count as usize)?.into())),
-            };
-            Constant::Members(runs.iter().map(field).collect::<Option<_>>()?)
-        }
-    };
-    (global.ty, global.initializer) = (shape(types, runs), Some(initializer));
-    Some(())
-}
-
-fn write_image(types: &Types, ty: Type, constant: &Constant, image: &mut [u8]) -> Option<()> {
-    match constant {
-        Constant::Zero | Constant::Undef | Constant::Poison | Constant::Float(0) => {}
-        Constant::Bytes(bytes) => image[..bytes.len()].copy_from_slice(bytes),
-        Constant::Int(bits) | Constant::Address { symbol: None, offset: bits } => {
-            let bytes = Some(ty.lane()?.bits() as usize).filter(|bits| bits % 8 == 0 && *bits <= 64)? / 8;
-            image[..bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
-        }
-        Constant::Members(members) => types
-            .typed(ty, members)
-            .try_for_each(|(at, ty, it)| write_image(types, ty, it, &mut image[at as usize..]))?,
-        Constant::Float(_) | Constant::Address { .. } | Constant::Expression(_) | Constant::Opaque(_) => return None,
-    }
-    Some(())
+    types.intern(AggregateData::Struct { fields, packed })
 }
 
 /// `unrooted` has the slots that the type of each such global does name.

@@ -1,6 +1,6 @@
 //! Where a pointer points, as far as its own instructions say.
 
-use crate::word::WORD;
+use crate::word::{WORD, common_stride};
 use sidle_ir::{CastOp, Constant, Context, Function, Op, Symbol, Value, ValueData};
 
 /// What a pointer is an offset from.
@@ -58,10 +58,6 @@ impl Place {
         let (offset, stride) = (self.offset.wrapping_add(bytes), common_stride(self.stride, stride));
         Place { offset: offset.checked_rem_euclid(stride).unwrap_or(offset), stride, ..self }
     }
-}
-
-pub fn common_stride(first: i64, second: i64) -> i64 {
-    if second == 0 { first.checked_abs().unwrap_or(1) } else { common_stride(second, first.wrapping_rem(second)) }
 }
 
 fn is_thread_local_address(context: &Context, data: &ValueData) -> bool {

@@ -10,9 +10,10 @@ use sidle_ir::{
     Type, Value,
 };
 
-use super::place::{Origin, Place, common_stride};
+use super::place::{Origin, Place};
 use crate::expand::expand_each;
 use crate::word::WORD;
+use crate::word::common_stride;
 
 pub fn guard(context: &mut Context, function: &mut Function, references: &FxHashMap<Origin, Vec<Place>>) {
     let mut tearing = FxHashMap::default();

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sidle_ir::analysis::Cfg;
-use sidle_ir::{Block, Context, Function, IntPredicate, Intrinsic, IntrinsicKind, Op, Value};
+use sidle_ir::{Block, Context, Function, IntPredicate, IntrinsicKind, Op, Value};
 
 use super::webs::{Web, find_webs, is_null};
 use crate::optimise::effects::is_lifetime_marker;
@@ -102,9 +102,7 @@ impl Objects {
     pub fn answer(&self, context: &Context, function: &Function, id: ObjectId, question: Value) -> Option<Folded> {
         let data = &function[question];
         let web = &self.webs[self.all[id].web];
-        // Only the layout may be asked of what is no object.
-        let may_be_null = data.intrinsic() == Some(Intrinsic::Layout) && web.is_nullable;
-        (data.intrinsic_kind() == Some(IntrinsicKind::ReadHeader) && !may_be_null)
+        (data.intrinsic_kind() == Some(IntrinsicKind::ReadHeader))
             .then(|| fold(context, function, &data.op, data.ty, &[web.model]))?
     }
 

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Cfg;
 use sidle_ir::edit::{Substitution, Variable, Variables, split_edge};
-use sidle_ir::{Block, Constant, Context, Function, Op, Type, Value, ValueData};
+use sidle_ir::{Block, Constant, Context, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
 
 use super::objects::{ObjectId, Objects, Site};
 use super::webs::Web;
@@ -199,11 +199,22 @@ impl<'a> Rewriter<'a> {
             _ => {
                 let answer = self.objects.answer(self.context, self.function, id, user);
                 let ty = self.function[user].ty;
-                answer.expect("any other use is an escape").into_value(self.function, ty)
+                let answer = answer.expect("any other use is an escape").into_value(self.function, ty);
+                // Only the layout may be asked of what is no object.
+                let may_be_null = web.is_nullable && self.function[user].intrinsic() == Some(Intrinsic::Layout);
+                if may_be_null { self.unless_null(id, answer) } else { answer }
             }
         };
         self.substitution.replace(user, result);
         false
+    }
+
+    /// `pointer` if the phi is an object, and otherwise null.
+    fn unless_null(&mut self, id: ObjectId, pointer: Value) -> Value {
+        let sides = [self.read(id, self.web(id).fields.len()), self.function.int(Type::I64, IS_OBJECT)];
+        let is_object = self.emit(ValueData::new(Op::IntCompare(IntPredicate::Eq), Type::I1, &sides));
+        let null = self.function.constant(Type::PTR, Constant::NULL);
+        self.emit(ValueData::new(Op::Select, Type::PTR, &[is_object, pointer, null]))
     }
 
     fn finish(mut self) {

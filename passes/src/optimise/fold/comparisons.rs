@@ -3,8 +3,8 @@
 use sidle_ir::{Constant, IntPredicate, Linkage, Op, SymbolData, SymbolKind, Type, Value};
 
 use super::{Folded, Folder};
-use crate::optimise::immediates::Tag;
 use crate::optimise::patterns::as_small_constant;
+use crate::tags::Tag;
 
 impl Folder<'_> {
     pub(super) fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Option<Folded> {

@@ -3,8 +3,9 @@
 use sidle_ir::{AggregateData, Allocation, Constant, Global, Intrinsic, Linkage, Op, Type, Value};
 
 use super::{Folded, Folder, MAX_CHAIN};
-use crate::optimise::immediates::{Tag, is_offset_from_null};
+use crate::optimise::immediates::is_offset_from_null;
 use crate::optimise::patterns::{as_small_constant, constant_offset, origins};
+use crate::tags::Tag;
 
 impl Folder<'_> {
     pub(super) fn gep(&self, element: Type, pointer: Value, indices: &[Value]) -> Option<Folded> {

@@ -3,7 +3,7 @@
 use sidle_ir::{CastOp, Constant, Op, Type, Value};
 
 use super::{Folded, Folder};
-use crate::optimise::immediates::Tag;
+use crate::tags::{Tag, made_from};
 use crate::word::TAG_MASK;
 
 impl Folder<'_> {
@@ -18,28 +18,12 @@ impl Folder<'_> {
             (CastOp::PtrToInt, Type::REF, Type::I64) => match data.op {
                 Op::Constant(Constant::Address { symbol: None, offset }) => self.int(offset),
                 // Were it an object's address, the reference would follow the object and the integer would not.
-                _ => self
-                    .made_from(operand)
+                _ => made_from(self.function, operand)
                     .filter(|&bits| Tag::of(self.function, bits).is_immediate())
                     .map(Folded::Value),
             },
             _ => None,
         }
-    }
-
-    /// The integer whose bits the reference was given.
-    fn made_from(&self, reference: Value) -> Option<Value> {
-        let data = &self.function[reference];
-        let bits = match (&data.op, &data.operands[..]) {
-            (Op::Cast(CastOp::IntToPtr), &[bits]) => bits,
-            (Op::Gep { element: Type::I8 }, &[null, bits])
-                if self.function.as_constant(null) == Some(&Constant::NULL) =>
-            {
-                bits
-            }
-            _ => return None,
-        };
-        (self.function[bits].ty == Type::I64).then_some(bits)
     }
 
     /// `value & mask`, if that is a part of the tag that is known.

@@ -4,6 +4,7 @@ use sidle_ir::{BinaryOp, CastOp, Constant, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
 use crate::optimise::patterns::exact_log2;
+use crate::word::TAG_MASK;
 
 impl Simplifier<'_> {
     pub(super) fn rewrite_binary(&mut self, value: Value, op: BinaryOp, left: Value, right: Value) -> Option<Rewrite> {
@@ -26,6 +27,27 @@ impl Simplifier<'_> {
             (Mul | SDiv, -1, _) => return binary(Sub, self.function.int(ty, 0), left),
             (Shl | LShr | AShr, 0..64, Some((first, count @ 0..64))) if count + constant < bits => {
                 (op, first, count + constant)
+            }
+            // Untagging drops the tag, and tagging again puts it back.
+            (LShr | AShr, 1..=3, _)
+                if constant < bits
+                    && let Some((untagged, tag)) = self.function.with_constant(left, Or)
+                    && tag >> constant == 0 =>
+            {
+                (op, untagged, constant)
+            }
+            (Shl, 1..=3, _)
+                if constant < bits
+                    && let Some((tagged, count)) = self.function.with_constant(left, AShr)
+                    && count == constant =>
+            {
+                (And, tagged, -1 << count)
+            }
+            (Or, 1..=TAG_MASK, _)
+                if let Some((tagged, mask)) = self.function.with_constant(left, And)
+                    && mask | constant == -1 =>
+            {
+                (Or, tagged, constant)
             }
             (Sub, ..) => (Add, left, constant.wrapping_neg()),
             (Mul, ..) => (Shl, left, exact_log2(constant)?),

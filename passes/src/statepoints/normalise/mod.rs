@@ -4,6 +4,7 @@ mod aggregates;
 mod allocas;
 mod forwarding;
 mod invokes;
+mod shapes;
 mod words;
 
 use sidle_ir::analysis::Cfg;

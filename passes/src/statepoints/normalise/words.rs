@@ -6,13 +6,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::Dominators;
 use sidle_ir::edit::Substitution;
-use sidle_ir::{Allocation, Block, CastOp, Context, Function, Module, Op, PointerUse, Type, Value, ValueData};
+use sidle_ir::{Block, CastOp, Context, Function, Module, Op, PointerUse, Type, Value, ValueData};
 
+use super::shapes::Shapes;
 use crate::statepoints::insertions::Insertions;
 use crate::statepoints::verifier::Availability;
-use crate::word::WORD;
 
-/// How far to look for a use that is sure to happen, and for the start of an object.
+/// How far to look for a use that is sure to happen.
 const MAX_STEPS: usize = 32;
 
 pub fn cast_all_words_early(module: &mut Module) {
@@ -20,7 +20,8 @@ pub fn cast_all_words_early(module: &mut Module) {
 }
 
 pub fn cast_words_early(context: &Context, function: &mut Function) {
-    let found = function.instructions().filter_map(|user| Some((user, needed_word(context, function, user)?)));
+    let shapes = Shapes::new(context, function);
+    let found = function.instructions().filter_map(|user| Some((user, needed_word(&shapes, function, user)?)));
     let mut uses: Vec<(Value, (Value, bool))> = found.collect();
     if uses.is_empty() || function.has_statepoints() {
         return;
@@ -57,15 +58,15 @@ pub fn cast_words_early(context: &Context, function: &mut Function) {
 }
 
 /// The word from an object that `user` takes for a reference, and whether it is known to come from a traced slot.
-fn needed_word(context: &Context, function: &Function, user: Value) -> Option<(Value, bool)> {
+fn needed_word(shapes: &Shapes, function: &Function, user: Value) -> Option<(Value, bool)> {
     let data = &function[user];
     let (word, target) = match data.op {
         Op::Cast(CastOp::IntToPtr) if data.ty == Type::REF => (data.operands[0], None),
         _ => function[user].stored_and_pointer().map(|(word, target)| (word, Some(target)))?,
     };
-    let is_from_slot = is_traced(context, function, read_through(function, word)?) == Some(true);
+    let is_from_slot = shapes.is_traced(read_through(function, word)?, word) == Some(true);
     let is_reference = target.is_none_or(|target| {
-        function[target].ty == Type::REF && is_traced(context, function, target).unwrap_or(is_from_slot)
+        function[target].ty == Type::REF && shapes.is_traced(target, user).unwrap_or(is_from_slot)
     });
     is_reference.then_some((word, is_from_slot))
 }
@@ -76,23 +77,6 @@ fn read_through(function: &Function, word: Value) -> Option<Value> {
     let access = if matches!(data.op, Op::ExtractValue { .. }) { &function[data.operands[0]] } else { data };
     let PointerUse::Access { address, .. } = access.pointer_use() else { return None };
     Some(access.operands[address]).filter(|&pointer| data.ty == Type::I64 && function[pointer].ty == Type::REF)
-}
-
-/// Whether a pointer is to a traced slot, if the function shows that.
-fn is_traced(context: &Context, function: &Function, mut pointer: Value) -> Option<bool> {
-    let (mut offset, mut is_exact) = (0i64, true);
-    for _ in 0..MAX_STEPS {
-        let Some(step) = context.types.offset_of(function, pointer) else { break };
-        step.scaled.iter().all(|&(_, scale)| scale % WORD == 0).then_some(())?;
-        (offset, is_exact) = (offset.wrapping_add(step.constant), is_exact && step.scaled.is_empty());
-        pointer = function[pointer].operands[0];
-    }
-    let slots = match function[pointer].allocation()? {
-        Allocation::Array { element, .. } => return Some(element == Type::REF && offset % WORD == 0),
-        Allocation::Record { references, .. } => function.as_int(references)?,
-        Allocation::LaidOut { .. } => return None,
-    };
-    is_exact.then_some(offset % WORD == 0 && (0..slots).contains(&(offset / WORD)))
 }
 
 /// The highest block, from `home` down, from which every run goes on to `target` with the same word.

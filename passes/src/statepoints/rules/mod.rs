@@ -6,6 +6,7 @@ mod derived;
 mod layouts;
 mod rewritable;
 mod round_trips;
+mod seen_slots;
 mod slots;
 mod stored_addresses;
 mod stores_in_callees;

@@ -1,37 +1,48 @@
 //! A reference may be put only in a traced slot, and only whole. This finds the mistakes that one function shows.
 
+use std::cell::OnceCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
+use sidle_abi::Layout;
 use sidle_ir::{AggregateData, CastOp, Constant, Context, Function, Op, Scalar, Type, Types, Value};
 
 use super::derived::inserted_parts;
+use super::seen_slots::SeenSlots;
 use super::{Body, Checker};
 use crate::statepoints::bases::Bases;
+use crate::word::common_stride;
 
 const WORD: u64 = sidle_abi::WORD as u64;
-pub const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
+/// How many slots of a copy's source are compared with its destination, which keeps the cost of a copy constant.
+const MAX_COMPARED_SLOTS: usize = 64;
+const UNTRACED_HELP: &str = "an object's traced slots are its first words: count this one in the first argument of \
                              `@sidle_alloc`, or use `@sidle_alloc_refs`";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 enum Shape {
     /// A new object, of which so many bytes are traced. For an array of references that is all of them.
     Traced(u64),
+    /// A new object with a constant layout.
+    LaidOut(Rc<Layout>),
     /// Some other object, whose slots are whole words.
     Aligned,
     /// An alloca or a global.
     Typed(Type),
+    /// A constant global, whose references never move.
+    Constant(Type),
     /// A static object. Its header comes from its type, so it cannot gain slots.
     Static(Type),
 }
 
 /// Where a pointer points.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Place {
     shape: Shape,
     offset: i64,
-    /// If not, whole words of unknown number are added to the offset.
-    is_exact: bool,
+    /// An unknown multiple of this is added to the offset. It is whole words.
+    stride: i64,
 }
 
 pub fn static_objects_are_aligned(context: &Context) -> bool {
@@ -65,12 +76,13 @@ impl Checker<'_> {
         let pointers: Vec<Value> = stores.iter().map(|&(.., pointer)| pointer).chain(copied).collect();
         let places = self.locate(body, &pointers);
         for (user, stored, pointer) in stores {
-            let Some(place) = places[pointer] else { continue };
+            let Some(place) = &places[pointer] else { continue };
             if types.reference_offsets(function[stored].ty).any(|offset| place.hides(types, offset)) {
                 let message = "a reference is stored where the collector does not trace it";
                 self.report(&function[user], message, place.help());
             }
         }
+        let seen = OnceCell::new();
         for copy in copies {
             let [to, from] = [0, 1].map(|position| places[function[copy].operands[position]].as_ref());
             let length = function.as_int(function[copy].operands[2]).and_then(|length| u64::try_from(length).ok());
@@ -84,9 +96,16 @@ impl Checker<'_> {
             if to.iter().chain(from.iter().filter(|_| is_to_slots)).any(tears) {
                 let help = "start and end a copy of traced slots on a multiple of 8 bytes";
                 self.report(&function[copy], "this copy takes only part of a reference", help);
-            } else if to.zip(from).is_some_and(|(to, from)| loses_reference(types, to, from, length.unwrap_or(1))) {
+            } else if let Some(to) = to
+                && (from.is_some_and(|from| loses_reference(types, to, from, length.unwrap_or(1)))
+                    || matches!(to.shape, Shape::Static(_))
+                        && seen
+                            .get_or_init(|| SeenSlots::new(types, body))
+                            .copied_by(types, function, copy)
+                            .any(|slot| to.hides(types, slot)))
+            {
                 let message = "a reference is copied to where the collector does not trace it";
-                self.report(&function[copy], message, UNTRACED_HELP);
+                self.report(&function[copy], message, to.help());
             }
         }
     }
@@ -103,10 +122,11 @@ impl Checker<'_> {
         let outside_blocks = function.values.keys().filter(|&value| function[value].block.is_none());
         for value in outside_blocks.chain(body.instructions()).filter(|&value| function[value].ty.is_pointer()) {
             let place = match types.offset_of(function, value) {
-                Some(step) => places[function[value].operands[0]].and_then(|from| {
+                Some(step) => places[function[value].operands[0]].clone().and_then(|from| {
                     let offset = from.offset.wrapping_add(step.constant);
-                    let is_by_words = step.scaled.iter().all(|&(_, scale)| scale % WORD as i64 == 0);
-                    is_by_words.then_some(Place { offset, is_exact: from.is_exact && step.scaled.is_empty(), ..from })
+                    let stride =
+                        step.scaled.iter().fold(from.stride, |stride, &(_, scale)| common_stride(stride, scale));
+                    (stride % WORD as i64 == 0).then_some(Place { offset, stride, ..from })
                 }),
                 None => self.start(body, value),
             };
@@ -118,8 +138,9 @@ impl Checker<'_> {
             wanted.iter().copied().filter(|it| function[*it].ty == Type::REF && places[*it].is_none()).collect();
         let bases = Bases::infer(function, body.provenance, &cursors);
         for cursor in cursors {
-            if let Some(start @ Place { shape: Shape::Traced(0 | u64::MAX), .. }) = places[bases.anchor(cursor)] {
-                places[cursor] = Some(Place { is_exact: false, ..start });
+            if let Some(start @ Place { shape: Shape::Traced(0 | u64::MAX), .. }) = places[bases.anchor(cursor)].clone()
+            {
+                places[cursor] = Some(Place { stride: WORD as i64, ..start });
             }
         }
         places
@@ -129,13 +150,20 @@ impl Checker<'_> {
         let (function, data) = (body.function, &body.function[value]);
         let traced = |slots: i64| Shape::Traced((slots as u64).saturating_mul(WORD));
         let shape = match data.op {
+            _ if let Some((layout, _)) = self.context.allocated_layout(function, value) => {
+                Shape::LaidOut(layout.into())
+            }
             _ if data.is_allocation() => function.traced_slots(value).map_or(Shape::Aligned, traced),
             Op::Alloca { element } => Shape::Typed(element),
             Op::Constant(Constant::Address { symbol, offset }) => {
                 let global = self.context.global(symbol?)?;
                 let is_static = data.ty == Type::REF && global.initializer.is_some();
-                let shape = if is_static { Shape::Static(global.ty) } else { Shape::Typed(global.ty) };
-                return Some(Place { shape, offset, is_exact: true });
+                let shape = match (global.constant, is_static) {
+                    (true, _) => Shape::Constant(global.ty),
+                    (_, true) => Shape::Static(global.ty),
+                    _ => Shape::Typed(global.ty),
+                };
+                return Some(Place { shape, offset, stride: 0 });
             }
             Op::Cast(CastOp::IntToPtr) => return None,
             _ if self.slots_are_aligned
@@ -146,7 +174,7 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        Some(Place { shape, offset: 0, is_exact: true })
+        Some(Place { shape, offset: 0, stride: 0 })
     }
 }
 
@@ -155,9 +183,10 @@ impl Place {
     pub fn is_untraced(&self, bytes: u64) -> bool {
         let offset = (self.offset as u64).wrapping_add(bytes);
         match self.shape {
-            Shape::Typed(_) | Shape::Static(_) => false,
+            Shape::Typed(_) | Shape::Constant(_) | Shape::Static(_) => false,
             _ if !offset.is_multiple_of(WORD) => true,
-            Shape::Traced(traced) => traced == 0 || (self.is_exact && offset >= traced),
+            Shape::Traced(traced) => traced == 0 || (self.stride == 0 && offset >= traced),
+            Shape::LaidOut(ref layout) => layout.are_traced(offset as i64, self.stride as u64) == Some(false),
             Shape::Aligned => false,
         }
     }
@@ -166,7 +195,7 @@ impl Place {
     /// callee may test for a static object, such as `Nil`, before it stores.
     fn hides(&self, types: &Types, bytes: u64) -> bool {
         match self.shape {
-            Shape::Static(ty) if !self.is_exact => !types.holds_references(ty),
+            Shape::Static(ty) if self.stride != 0 => !types.holds_references(ty),
             Shape::Static(_) => self.first_slot(types, bytes..bytes + 1) != Some(bytes as i64),
             _ => self.is_untraced(bytes),
         }
@@ -176,19 +205,21 @@ impl Place {
     fn first_slot(&self, types: &Types, bytes: Range<u64>) -> Option<i64> {
         let is_array = self.shape == Shape::Traced(u64::MAX);
         let origin = if is_array { self.offset.rem_euclid(WORD as i64) } else { self.offset };
-        let origin = u64::try_from(origin).ok().filter(|_| (self.is_exact || is_array) && !bytes.is_empty())?;
+        let origin = u64::try_from(origin).ok().filter(|_| (self.stride == 0 || is_array) && !bytes.is_empty())?;
         let (start, end) = (origin.saturating_add(bytes.start), origin.saturating_add(bytes.end));
         let slot = match self.shape {
             Shape::Traced(traced) => (start < traced).then_some(start - start % WORD),
-            Shape::Typed(ty) | Shape::Static(ty) => first_reference(types, ty, start..end),
+            Shape::Typed(ty) | Shape::Constant(ty) | Shape::Static(ty) => first_reference(types, ty, start..end),
+            Shape::LaidOut(ref layout) => layout.slots(start - start % WORD..end).next(),
             Shape::Aligned => None,
         };
         slot.map(|slot| slot.wrapping_sub(origin) as i64)
     }
 
-    fn help(&self) -> &'static str {
+    pub fn help(&self) -> &'static str {
         match self.shape {
             Shape::Static(_) => "give the static object a type with a `ptr addrspace(1)` there",
+            Shape::LaidOut(_) => "list this offset in the object's layout",
             _ => UNTRACED_HELP,
         }
     }
@@ -199,14 +230,20 @@ impl Place {
 }
 
 fn loses_reference(types: &Types, to: &Place, from: &Place, length: u64) -> bool {
-    let traced_bytes = match to.shape {
-        Shape::Traced(traced) => traced.saturating_sub(to.offset as u64).min(length),
+    let traced_bytes = match (&to.shape, &from.shape) {
+        (_, Shape::Constant(_)) => return false,
+        (Shape::Traced(traced), _) => traced.saturating_sub(to.offset as u64).min(length),
+        // `declare-roots` writes packed types, and may have taken a number for a reference.
+        (Shape::LaidOut(_) | Shape::Static(_), &Shape::Typed(Type::Aggregate(aggregate)))
+            if matches!(types.aggregate(aggregate), AggregateData::Struct { packed: true, .. }) =>
+        {
+            return false;
+        }
         _ => length,
     };
-    [0, traced_bytes]
-        .into_iter()
-        .filter_map(|start| from.first_slot(types, start..length))
-        .any(|slot| to.is_untraced(slot as u64))
+    let next = |&slot: &i64| from.first_slot(types, (slot + WORD as i64) as u64..length);
+    let first_slots = std::iter::successors(from.first_slot(types, 0..length), next).take(MAX_COMPARED_SLOTS);
+    first_slots.chain(from.first_slot(types, traced_bytes..length)).any(|slot| to.hides(types, slot as u64))
 }
 
 /// The offset of the first reference in a value that overlaps these bytes of it.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use sidle_ir::analysis::Dominators;
 use sidle_ir::{Callee, Function, Op, Symbol, TextPosition, Type, Value};
 
-use super::slots::{Place, UNTRACED_HELP};
+use super::slots::Place;
 use super::{Body, Checker, Violation};
 use crate::statepoints::offsets::Chain;
 
@@ -102,7 +102,7 @@ impl Checker<'_> {
                 let name = &self.context.symbols[given.callee].name;
                 let message =
                     format!("on line {line}, `@{name}` stores a reference where the collector does not trace it");
-                self.found.push(Violation { position: given.position, message, help: UNTRACED_HELP.to_owned() });
+                self.found.push(Violation { position: given.position, message, help: given.place.help().to_owned() });
             }
         }
     }

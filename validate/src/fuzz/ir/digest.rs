@@ -41,6 +41,9 @@ impl Body<'_> {
                 self.mix(lane);
             }),
             Kind::Number(_) => self.mix(value),
+            Kind::Node | Kind::Link | Kind::Array(_) | Kind::Object if self.plan.layouts && self.one_in(4) => {
+                self.observe_layout(value);
+            }
             Kind::Node => self.observe_node(value),
             Kind::Link if self.plan.immediates && self.one_in(2) => {
                 let ((bits, is_untagged), zero) = (self.bits_and_tag_test(value), self.word(0));

@@ -31,6 +31,47 @@ impl Body<'_> {
         (bits, self.builder.compare(IntPredicate::Eq, tag, zero))
     }
 
+    /// As a dynamic language does: tests two links' tags, and if both are integers computes with their bits.
+    pub(super) fn integer_arithmetic(&mut self, size: usize) {
+        if !self.plan.immediates {
+            return self.statements(size - 1);
+        }
+        let (links, mask) = ([(); 2].map(|()| self.value(&Kind::Link, 1)), self.pick(&[1, 1, 3, 7]));
+        let (on, done) = (self.builder.add_block(), self.builder.add_block());
+        let [left, right] = links.map(|link| self.has_tag_of_one(link, mask));
+        let are_integers = self.builder.binary(BinaryOp::And, left, right);
+        self.builder.branch(are_integers, on, done);
+        self.builder.switch_to(on);
+        self.statements(size - 1);
+        let [left, right] = links.map(|link| self.builder.cast(CastOp::PtrToInt, link, Type::I64));
+        let right = match self.below(3) {
+            0 => self.with_constant(BinaryOp::Sub, right, 1),
+            1 => self.with_constant(BinaryOp::And, right, -2),
+            _ => {
+                let number = self.with_constant(BinaryOp::AShr, right, 1);
+                self.with_constant(BinaryOp::Shl, number, 1)
+            }
+        };
+        let op = self.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
+        let bits = self.builder.binary(op, left, right);
+        let result = self.builder.cast(CastOp::IntToPtr, bits, Type::REF);
+        let (asked, mask) = (self.pick(&[result, links[0]]), self.pick(&[1, 3, 7]));
+        let again = self.has_tag_of_one(asked, mask);
+        self.mix(again);
+        self.keep(result, &Kind::Link);
+        self.builder.jump(done);
+        self.builder.switch_to(done);
+    }
+
+    fn has_tag_of_one(&mut self, link: Value, mask: i64) -> Value {
+        let (bits, one) = (self.builder.cast(CastOp::PtrToInt, link, Type::I64), self.word(1));
+        if mask == 1 && self.one_in(2) {
+            return self.builder.cast(CastOp::Trunc, bits, Type::I1);
+        }
+        let tag = self.with_constant(BinaryOp::And, bits, mask);
+        self.builder.compare(IntPredicate::Eq, tag, one)
+    }
+
     /// An immediate that lies among the heap's addresses keeps its bits, in a variable and in a slot. They differ from
     /// run to run, so nothing else gets to see it.
     pub(super) fn immediate_like_an_address(&mut self, size: usize) {

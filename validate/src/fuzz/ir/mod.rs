@@ -12,6 +12,7 @@ mod exceptions;
 mod expanded;
 mod immediates;
 mod kinds;
+mod layouts;
 mod lifetimes;
 mod memory;
 mod numbers;

@@ -26,6 +26,8 @@ pub struct Plan {
     pub tags: bool,
     /// Whether a link may be a tagged integer.
     pub immediates: bool,
+    /// Whether nodes and arrays may have layouts.
+    pub layouts: bool,
     /// Whether functions throw and catch.
     pub exceptions: bool,
 }
@@ -79,7 +81,8 @@ impl Plan {
             let outline = twin.unwrap_or_else(|| outline(choices, &kinds));
             functions.push(Outline { seed: choices.bits(), ..outline });
         }
-        let [alias_classes, immutable_fields, tags, immediates] = [2, 3, 3, 3].map(|times| choices.one_in(times));
+        let [alias_classes, immutable_fields, tags, immediates, layouts] =
+            [2, 3, 3, 3, 3].map(|times| choices.one_in(times));
         let exceptions = choices.one_in(3);
         Plan {
             exceptions,
@@ -91,6 +94,7 @@ impl Plan {
             immutable_fields,
             tags,
             immediates,
+            layouts,
         }
     }
 }

@@ -50,7 +50,9 @@ impl Body<'_> {
             return self.existing_node();
         }
         let (slots, bytes) = (self.word(node::SLOTS), node::END - node::KEY);
-        let node = if self.plan.tags {
+        let node = if self.plan.layouts && !self.one_in(4) {
+            self.laid_out_node()
+        } else if self.plan.tags {
             let (tag, spare) = (self.pick(&[0, 1, 255, 256, 65535]), self.pick(&[0, 0, 0, 3, 8, 200]));
             let arguments = [self.word(tag), slots, self.word(bytes + spare)];
             self.builder.intrinsic(Intrinsic::AllocTagged, Type::REF, &arguments)
@@ -71,7 +73,7 @@ impl Body<'_> {
     }
 
     /// A count of at least `least` units of `unit` bytes: constant or not, and now and then large.
-    fn size_from(&mut self, least: i64, unit: i64) -> Value {
+    pub(super) fn size_from(&mut self, least: i64, unit: i64) -> Value {
         let large =
             self.pick(&[LARGE_BYTES / 2, LARGE_BYTES, LARGE_BYTES, 3 * LARGE_BYTES]) / unit - self.within(0..=40);
         let small = least + self.pick(&[0, 0, 0, 1, 2, 5, 8, 17]);
@@ -93,6 +95,9 @@ impl Body<'_> {
 
     fn allocate_array(&mut self, element: Element, least: i64) -> Value {
         let length = self.size_from(least, element.bytes());
+        if self.plan.layouts && self.one_in(2) {
+            return self.laid_out_array(element, length);
+        }
         let intrinsic = match element {
             Element::Byte if self.one_in(6) => return self.call_builtin("sidle_alloc_pinned", &[length]),
             Element::Link => Intrinsic::AllocRefs,
