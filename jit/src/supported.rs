@@ -89,7 +89,11 @@ impl Checker<'_> {
             global.space != 0 && layout.storage(symbol) == Storage::ThreadLocal,
             "a static object cannot be `thread_local`; keep a reference to an object in a `thread_local` global",
         )?;
-        self.context.static_layout(symbol).iter().try_for_each(|layout| self.address(layout.symbol, true))?;
+        if let Some(home) = self.context.static_layout(symbol).map(|address| address.symbol) {
+            let advice = "a static object's layout must lie in a global of the program's own; define it there";
+            refuse_if(global.initializer.is_some() && layout.is_from_c(home), advice)?;
+            self.address(home, true)?;
+        }
         global.initializer.iter().try_for_each(|value| self.constant(global.ty, value, true))
     }
 

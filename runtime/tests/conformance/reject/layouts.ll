@@ -14,6 +14,8 @@ declare ptr addrspace(1) @sidle_alloc_layout(ptr, i64)
 @crooked = addrspace(1) global [2 x i64] zeroinitializer, !sidle.layout !{ptr @misaligned}  ;~ is malformed
 @tagged = addrspace(1) constant [2 x i64] zeroinitializer, !sidle.tag !{i32 1}, !sidle.layout !{ptr @pair}  ;~ both a tag and a layout
 @numbered = addrspace(1) global i64 0, !sidle.layout !{i32 1}  ;~ is not one address in a global
+@elsewhere = external constant [3 x i32]
+@foreign = addrspace(1) constant i64 0, !sidle.layout !{ptr @elsewhere}  ;~ a global of the program's own
 @plain = global [2 x i64] zeroinitializer, !sidle.layout !{ptr @pair}  ;~ is no static object
 
 define void @stores(ptr addrspace(1) %value, i64 %index) gc "statepoint-example" {
