@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
-use sidle_ir::{Context, Module, Symbol};
+use sidle_ir::{Context, Function, Module, Symbol};
 
 use crate::earlier::Position;
 use crate::options::Host;
@@ -25,6 +25,8 @@ pub struct Layout {
     pub earlier: SecondaryMap<Symbol, Option<Position>>,
     thread_locals: EntitySet<Symbol>,
     segments: [Segment; 2],
+    /// Whether any global or alloca may hold a reference.
+    pub has_roots: bool,
 }
 
 impl Layout {
@@ -54,6 +56,10 @@ impl Layout {
                 (start.saturating_add(size as usize), segment.alignment.max(alignment));
             layout.offsets[symbol] = start;
         }
+        let has_root = |function: &Function| function.instructions().any(|value| context.is_root(&function[value]));
+        layout.has_roots = context.additions.is_open
+            || context.globals().any(|(_, global)| context.types.holds_references(global.ty))
+            || module.functions.iter().any(has_root);
         layout.defined = module.defined();
         for (symbol, data) in &context.symbols {
             let is_from_c = match context.global(symbol) {

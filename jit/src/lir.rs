@@ -105,6 +105,9 @@ pub enum Op {
     Copy,
     Alu(AluOp, Option<i32>),
     Shift(ShiftOp, Option<u8>),
+    /// As those two, on 32 bits.
+    Alu32(AluOp, Option<i32>),
+    Shift32(ShiftOp, Option<u8>),
     Divide {
         signed: bool,
         remainder: bool,
@@ -157,6 +160,8 @@ pub enum Op {
         address: Address,
         immediate: Option<i32>,
     },
+    /// The destination and the source of 16 bytes.
+    Move16(Address, Address),
     Prefetch(Address),
     /// Appends the first use to the thread's buffer of remembered slots, if each test holds. It changes no register.
     Remember(Vec<Test>),
@@ -305,6 +310,7 @@ pub enum Conversion {
 #[derive(Clone, Copy, Debug)]
 pub enum Test {
     Int(IntPredicate, Option<i32>),
+    Int32(IntPredicate, Option<i32>),
     /// Against the word at this offset in the thread context.
     Context(IntPredicate, i32),
     /// The bits under this mask, against zero.
@@ -345,7 +351,8 @@ impl Op {
             DividePair | WithCarry(..) | CountZeroes { .. } | SwapBytes(_) | Rotate { .. } | ShiftPair(_) => {
                 (true, false)
             }
-            Checked(..) | CompareExchangePair => (false, false),
+            Alu32(..) | Shift32(..) => (true, false),
+            Checked(..) | CompareExchangePair | Move16(..) => (false, false),
             Float(..) | Convert(..) | SetIf(_) | Select(_) | AddressOf(_) => (true, false),
             Store { .. } | Prefetch(_) | Remember(_) | Exchange { .. } | CompareExchange { .. } | Fence => {
                 (false, false)
@@ -386,9 +393,16 @@ impl Op {
     pub fn reusable_uses(&self) -> usize {
         match self {
             Op::Alu(AluOp::Subtract, _) | Op::Shift(..) | Op::Float(FloatOp::Subtract | FloatOp::Divide, _) => 1,
+            Op::Alu32(AluOp::Subtract, _) | Op::Shift32(..) => 1,
             Op::WithCarry(..) | Op::Checked(AluOp::Subtract, _) | Op::Rotate { .. } => 1,
             _ => 2,
         }
+    }
+}
+
+impl Address {
+    pub fn register_count(self) -> usize {
+        usize::from(self.base == Base::Register) + usize::from(self.scale.is_some())
     }
 }
 
@@ -396,12 +410,11 @@ impl Test {
     pub fn operand_count(self) -> usize {
         match self {
             Test::Overflowed => 0,
-            Test::Int(_, Some(_))
-            | Test::Overflows(_, Some(_))
-            | Test::Context(..)
-            | Test::Bits(..)
-            | Test::Key(..) => 1,
-            Test::Int(_, None) | Test::Overflows(_, None) | Test::Float(..) => 2,
+            Test::Context(..) | Test::Bits(..) | Test::Key(..) => 1,
+            Test::Float(..) => 2,
+            Test::Int(_, immediate) | Test::Int32(_, immediate) | Test::Overflows(_, immediate) => {
+                1 + usize::from(immediate.is_none())
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! dynasm, for registers, addressing modes and conditions that are only known at run time.
 
 use dynasmrt::x64::X64Relocation;
-use dynasmrt::{DynamicLabel, VecAssembler};
+use dynasmrt::{DynamicLabel, DynasmApi, VecAssembler};
 use sidle_ir::IntPredicate;
 
 use crate::registers::Register;
@@ -13,23 +13,6 @@ macro_rules! asm {
         #[allow(unused_imports)]
         use dynasmrt::{DynasmApi, DynasmLabelApi};
         dynasmrt::dynasm!($ops; .arch x64; $($code)*);
-    }};
-}
-
-/// Assembles `before`, a memory operand and `after`. dynasm needs each encoding spelt out, short displacements too.
-macro_rules! asm_at {
-    ($ops:expr, $memory:expr; [$($before:tt)*] [$($after:tt)*]) => {{
-        let $crate::emit::assembler::Memory { base, index, displacement: long } = $memory;
-        match (index, i8::try_from(long)) {
-            (None, Ok(short)) => asm!($ops; $($before)* [BYTE Rq(base) + short] $($after)*),
-            (None, Err(_)) => asm!($ops; $($before)* [Rq(base) + long] $($after)*),
-            (Some((index, 1)), Ok(short)) => asm!($ops; $($before)* [BYTE Rq(base) + Rq(index) * 1 + short] $($after)*),
-            (Some((index, 8)), Ok(short)) => asm!($ops; $($before)* [BYTE Rq(base) + Rq(index) * 8 + short] $($after)*),
-            (Some((index, 1)), _) => asm!($ops; $($before)* [Rq(base) + Rq(index) * 1 + long] $($after)*),
-            (Some((index, 2)), _) => asm!($ops; $($before)* [Rq(base) + Rq(index) * 2 + long] $($after)*),
-            (Some((index, 4)), _) => asm!($ops; $($before)* [Rq(base) + Rq(index) * 4 + long] $($after)*),
-            (Some((index, _)), _) => asm!($ops; $($before)* [Rq(base) + Rq(index) * 8 + long] $($after)*),
-        }
     }};
 }
 
@@ -56,6 +39,39 @@ impl Memory {
     }
 }
 
+/// The operand size of an instruction, as far as its prefixes say it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Size {
+    /// The register is a byte's, of which only the first four need no REX prefix.
+    Byte,
+    Plain,
+    Word64,
+}
+
+/// Encodes an instruction with a memory operand in its shortest form, which dynasm can do only for registers that it knows.
+/// `register` is a register's number, or the rest of the opcode.
+fn encode(ops: &mut Assembler, prefix: Option<u8>, size: Size, opcode: &[u8], register: u8, memory: Memory) {
+    // In the fields for a base and an index, these two numbers mean "see the SIB byte" or "none".
+    const RSP: u8 = 4;
+    const RBP: u8 = 5;
+    let base = memory.base.number();
+    let (index, scale) = memory.index.map_or((RSP, 1), |(index, scale)| (index.number(), scale));
+    let extension = u8::from(size == Size::Word64) << 3 | (register >> 3) << 2 | (index >> 3) << 1 | base >> 3;
+    let rex = (extension != 0 || (size == Size::Byte && register >= 4)).then_some(0x40 | extension);
+    ops.extend(prefix.into_iter().chain(rex).chain(opcode.iter().copied()));
+    let (mode, displacement_bytes) = match i8::try_from(memory.displacement) {
+        Ok(0) if base & 7 != RBP => (0, 0),
+        Ok(_) => (1, 1),
+        Err(_) => (2, 4),
+    };
+    let has_sib = memory.index.is_some() || base & 7 == RSP;
+    ops.push(mode << 6 | (register & 7) << 3 | if has_sib { RSP } else { base & 7 });
+    if has_sib {
+        ops.push((scale.ilog2() as u8) << 6 | (index & 7) << 3 | base & 7);
+    }
+    ops.extend(&memory.displacement.to_le_bytes()[..displacement_bytes]);
+}
+
 /// Moves and widths. A float's register has no defined bits above the float.
 pub trait Transfers {
     fn copy(&mut self, to: Register, from: Register);
@@ -63,10 +79,14 @@ pub trait Transfers {
     fn store(&mut self, to: Memory, bytes: u8, from: Register);
     fn store_immediate(&mut self, to: Memory, bytes: u8, value: i32);
     fn address_of(&mut self, to: Register, memory: Memory);
+    /// The low 32 bits of the address.
+    fn sum32(&mut self, to: Register, memory: Memory);
     fn prefetch(&mut self, memory: Memory);
     /// May change the flags.
     fn set_int(&mut self, to: Register, value: i64);
 }
+
+const LEA: u8 = 0x8d;
 
 impl Transfers for Assembler {
     fn copy(&mut self, to: Register, from: Register) {
@@ -82,43 +102,48 @@ impl Transfers for Assembler {
 
     fn load(&mut self, to: Register, bytes: u8, from: Memory) {
         use crate::registers::Class::{Float, Int};
-        match (to.class(), bytes) {
-            (Int, 1) => asm_at!(self, from; [movzx Rd(to), BYTE] []),
-            (Int, 2) => asm_at!(self, from; [movzx Rd(to), WORD] []),
-            (Int, 4) => asm_at!(self, from; [mov Rd(to), DWORD] []),
-            (Int, _) => asm_at!(self, from; [mov Rq(to), QWORD] []),
-            (Float, 4) => asm_at!(self, from; [movss Rx(to), DWORD] []),
-            (Float, _) => asm_at!(self, from; [movsd Rx(to), QWORD] []),
-        }
+        let (prefix, size, opcode): (_, _, &[u8]) = match (to.class(), bytes) {
+            (Int, 1) => (None, Size::Plain, &[0x0f, 0xb6]), // movzx
+            (Int, 2) => (None, Size::Plain, &[0x0f, 0xb7]),
+            (Int, 4) => (None, Size::Plain, &[0x8b]), // mov
+            (Int, _) => (None, Size::Word64, &[0x8b]),
+            (Float, 16) => (None, Size::Plain, &[0x0f, 0x10]), // movups
+            (Float, 4) => (Some(0xf3), Size::Plain, &[0x0f, 0x10]), // movss
+            (Float, _) => (Some(0xf2), Size::Plain, &[0x0f, 0x10]), // movsd
+        };
+        encode(self, prefix, size, opcode, to.number(), from);
     }
 
     fn store(&mut self, to: Memory, bytes: u8, from: Register) {
         use crate::registers::Class::{Float, Int};
-        match (from.class(), bytes) {
-            (Int, 1) => asm_at!(self, to; [mov BYTE] [, Rb(from)]),
-            (Int, 2) => asm_at!(self, to; [mov WORD] [, Rw(from)]),
-            (Int, 4) => asm_at!(self, to; [mov DWORD] [, Rd(from)]),
-            (Int, _) => asm_at!(self, to; [mov QWORD] [, Rq(from)]),
-            (Float, 4) => asm_at!(self, to; [movss DWORD] [, Rx(from)]),
-            (Float, _) => asm_at!(self, to; [movsd QWORD] [, Rx(from)]),
-        }
+        let (prefix, size, opcode): (_, _, &[u8]) = match (from.class(), bytes) {
+            (Int, 1) => (None, Size::Byte, &[0x88]), // mov
+            (Int, 2) => (Some(0x66), Size::Plain, &[0x89]),
+            (Int, 4) => (None, Size::Plain, &[0x89]),
+            (Int, _) => (None, Size::Word64, &[0x89]),
+            (Float, 16) => (None, Size::Plain, &[0x0f, 0x11]), // movups
+            (Float, 4) => (Some(0xf3), Size::Plain, &[0x0f, 0x11]), // movss
+            (Float, _) => (Some(0xf2), Size::Plain, &[0x0f, 0x11]), // movsd
+        };
+        encode(self, prefix, size, opcode, from.number(), to);
     }
 
     fn store_immediate(&mut self, to: Memory, bytes: u8, value: i32) {
-        match bytes {
-            1 => asm_at!(self, to; [mov BYTE] [, value as i8]),
-            2 => asm_at!(self, to; [mov WORD] [, value as i16]),
-            4 => asm_at!(self, to; [mov DWORD] [, value]),
-            _ => asm_at!(self, to; [mov QWORD] [, value]),
-        }
+        let size = if bytes == 8 { Size::Word64 } else { Size::Plain };
+        encode(self, (bytes == 2).then_some(0x66), size, &[if bytes == 1 { 0xc6 } else { 0xc7 }], 0, to);
+        self.extend(&value.to_le_bytes()[..bytes.min(4).into()]);
     }
 
     fn address_of(&mut self, to: Register, memory: Memory) {
-        asm_at!(self, memory; [lea Rq(to),] []);
+        encode(self, None, Size::Word64, &[LEA], to.number(), memory);
+    }
+
+    fn sum32(&mut self, to: Register, memory: Memory) {
+        encode(self, None, Size::Plain, &[LEA], to.number(), memory);
     }
 
     fn prefetch(&mut self, memory: Memory) {
-        asm_at!(self, memory; [prefetcht0] []);
+        encode(self, None, Size::Plain, &[0x0f, 0x18], 1, memory); // prefetcht0
     }
 
     fn set_int(&mut self, to: Register, value: i64) {
@@ -129,6 +154,16 @@ impl Transfers for Assembler {
             _ => asm!(self; mov Rq(to), QWORD value),
         }
     }
+}
+
+/// Compares 4 or 8 bytes with an immediate of one, a form that dynasm never chooses.
+pub fn compare_short(ops: &mut Assembler, left: Register, bytes: u8, value: i8) {
+    let extension = u8::from(bytes == 8) << 3 | left.number() >> 3;
+    ops.extend((extension != 0).then_some(0x40 | extension).into_iter().chain([
+        0x83,
+        0xf8 | left.number() & 7,
+        value as u8,
+    ]));
 }
 
 /// What the flags say after a comparison.
@@ -188,7 +223,6 @@ impl Flags {
 
 /// Pads to a multiple of `alignment` with no-ops that are cheap to run through.
 pub fn align(ops: &mut Assembler, alignment: usize) {
-    use dynasmrt::DynasmApi;
     const NO_OPS: [&[u8]; 8] = [
         &[0x90],
         &[0x66, 0x90],

@@ -122,6 +122,10 @@ impl Emitter<'_> {
                 }
                 Flags::Compared(predicate)
             }
+            Test::Int32(predicate, immediate) => {
+                self.compare32(uses, immediate);
+                Flags::Compared(predicate)
+            }
             Test::Context(predicate, offset) => {
                 match i8::try_from(offset) {
                     Ok(near) => asm!(self.ops; cmp Rq(uses[0]), [BYTE r15 + near]),

@@ -1,7 +1,7 @@
 //! Integer instructions. The result may share a register with either operand.
 
 use super::Emitter;
-use super::assembler::{Memory, Transfers, asm};
+use super::assembler::{Memory, Transfers, asm, compare_short};
 use crate::lir::{AluOp, ShiftOp, Test};
 use crate::registers::{RAX, RDX, Register, SCRATCH};
 
@@ -97,7 +97,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn compare_immediate(&mut self, left: Register, value: i32) {
-        if value == 0 { asm!(self.ops; test Rq(left), Rq(left)) } else { asm!(self.ops; cmp Rq(left), value) }
+        match i8::try_from(value) {
+            Ok(0) => asm!(self.ops; test Rq(left), Rq(left)),
+            Ok(short) => compare_short(&mut self.ops, left, 8, short),
+            Err(_) => asm!(self.ops; cmp Rq(left), value),
+        }
     }
 
     pub(super) fn shift(&mut self, op: ShiftOp, to: Register, uses: &[Register], count: Option<u8>) {

@@ -12,6 +12,7 @@ mod floats;
 mod integers;
 mod layouts;
 mod moves;
+mod narrow;
 mod slow_paths;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,7 @@ use sidle_ir::{Symbol, Value};
 use crate::allocate::{Allocation, Place, Step};
 use crate::layout::{Layout, Storage};
 use crate::lir::{Address, Base, Body, Instruction, LayoutKey, Op, Pointer, Virtual};
-use crate::registers::{CONTEXT, Register, SCRATCH, STACK};
+use crate::registers::{CONTEXT, FLOAT_SCRATCH, Register, SCRATCH, STACK};
 use crate::target::{Adapter, Stub, Target};
 use assembler::{Assembler, Memory, Transfers, asm, context};
 use slow_paths::SlowPath;
@@ -155,6 +156,8 @@ impl Emitter<'_> {
             Op::ShiftPair(count) => self.shift_pair(to, uses[0], uses[1], count),
             Op::Alu(op, Some(immediate)) => self.alu_immediate(op, to, uses[0], immediate),
             Op::Shift(op, count) => self.shift(op, to, uses, count),
+            Op::Alu32(op, immediate) => self.alu32(op, to, uses, immediate),
+            Op::Shift32(op, count) => self.shift32(op, to, uses, count),
             Op::Divide { signed, remainder } => self.divide(to, uses, signed, remainder),
             Op::MultiplyHigh { signed } => self.multiply_high(to, uses[0], uses[1], signed),
             Op::Extend { signed, bits } => self.extend(to, uses[0], signed, bits),
@@ -197,6 +200,13 @@ impl Emitter<'_> {
             Op::Store { bytes, address, immediate: None } => {
                 let memory = self.memory(address, &uses[1..]);
                 self.ops.store(memory, bytes, uses[0]);
+            }
+            Op::Move16(to, from) => {
+                let (of_target, of_source) = uses.split_at(to.register_count());
+                let source = self.memory(from, of_source);
+                self.ops.load(FLOAT_SCRATCH, 16, source);
+                let target = self.memory(to, of_target);
+                self.ops.store(target, 16, FLOAT_SCRATCH);
             }
             Op::Prefetch(address) => {
                 let memory = self.memory(address, uses);

@@ -17,7 +17,7 @@ use crate::registers::Class;
 /// A test and the registers that it reads.
 pub(super) type Condition = (Test, Virtuals);
 
-/// How far back a comparison of references is searched for, to see that no safepoint follows it.
+/// How far back an instruction is searched for, to see that no safepoint follows it.
 const FUSION_WINDOW: usize = 16;
 
 impl Selector<'_> {
@@ -174,14 +174,16 @@ impl Selector<'_> {
         left: Virtual,
         right: Virtual,
     ) -> Condition {
-        let (left, right) = match predicate.is_signed() {
+        let (left, right) = match predicate.is_signed() && bits != 32 {
             true => (self.sign_extend(left, bits), self.sign_extend(right, bits)),
             false => (left, right),
         };
-        match (self.small(left), self.small(right)) {
-            (_, immediate @ Some(_)) => (Test::Int(predicate, immediate), smallvec![left]),
-            (immediate @ Some(_), _) => (Test::Int(predicate.swapped(), immediate), smallvec![right]),
-            _ => (Test::Int(predicate, None), smallvec![left, right]),
+        let test = if bits == 32 { Test::Int32 } else { Test::Int };
+        let small = |value| if bits == 32 { self.known(value).map(|known| known as i32) } else { self.small(value) };
+        match (small(left), small(right)) {
+            (_, immediate @ Some(_)) => (test(predicate, immediate), smallvec![left]),
+            (immediate @ Some(_), _) => (test(predicate.swapped(), immediate), smallvec![right]),
+            _ => (test(predicate, None), smallvec![left, right]),
         }
     }
 }

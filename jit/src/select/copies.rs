@@ -1,8 +1,8 @@
-//! `memcpy` and `memmove`. One that may hold references moves whole words, and the runtime makes one that has a barrier.
+//! `memcpy`, `memmove` and `memset`. A copy that may hold references moves whole words, and the runtime makes one that has a barrier.
 
 use sidle_abi::WORD;
 use sidle_abi::artifact::Helper;
-use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Value};
+use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Type, Value};
 
 use super::Selector;
 use super::memory::Place;
@@ -11,15 +11,26 @@ use crate::registers::Class;
 
 /// The longest copy of constant length that is done by loads and stores.
 const MAX_INLINE_BYTES: i64 = 32;
+/// The same for a fill, and for a copy of no references that cannot overlap, which moves 16 bytes at a time.
+const MAX_FILLED_BYTES: i64 = 96;
+const MAX_WIDE_BYTES: i64 = 128;
 
 impl Selector<'_> {
     /// `words` starts with the destination, the source and the length.
     pub(super) fn copy(&mut self, to: Value, from: Value, words: &[Virtual]) {
         let length = self.known(words[2]);
-        let is_text =
-            length.is_some_and(|length| (0..WORD as i64).contains(&length)) || self.is_text(to) || self.is_text(from);
         let object = self.function[self.current].bundle(&BundleTag::Barrier).first().copied();
+        let is_outside_heap = object.is_none() && self.function[to].ty == Type::PTR;
+        let is_text = length.is_some_and(|length| (0..WORD as i64).contains(&length))
+            || (is_outside_heap && !self.layout.has_roots)
+            || self.is_text(to)
+            || self.is_text(from);
+        let may_overlap = self.function[self.current].intrinsic() != Some(Intrinsic::Memcpy);
         match length {
+            Some(length @ 16..=MAX_WIDE_BYTES) if is_text && !may_overlap => {
+                let (target, source) = (self.place(to), self.place(from));
+                pieces(length as i32, 16).for_each(|at| self.move16(&target.plus(at), &source.plus(at)));
+            }
             Some(length @ 0..=MAX_INLINE_BYTES) if is_text || object.is_none() => {
                 let (target, source) = (self.place(to), self.place(from));
                 self.copy_inline(&target, &source, length as i32, is_text);
@@ -33,6 +44,16 @@ impl Selector<'_> {
                 self.call_for_effect(Helper::MoveWords, &[words[0], words[1], words[2], object]);
             }
         }
+    }
+
+    /// `words` starts with the destination, the byte and the length.
+    pub(super) fn fill(&mut self, to: Value, words: &[Virtual]) {
+        let (Some(byte), Some(length @ 1..=MAX_FILLED_BYTES)) = (self.known(words[1]), self.known(words[2])) else {
+            return self.call_for_effect(Helper::FillBytes, &words[..3]);
+        };
+        let (place, bytes) = (self.place(to), 1 << length.min(WORD as i64).ilog2());
+        let word = self.constant(Class::Int, i64::from_le_bytes([byte as u8; WORD]));
+        pieces(length as i32, bytes).for_each(|at| self.store_word(&place.plus(at), bytes as u8, word));
     }
 
     /// Whether the pointer is plainly into an array of bytes, or into a constant that holds no reference.
@@ -64,4 +85,9 @@ impl Selector<'_> {
             self.store_word(&to.plus(at), bytes, word);
         }
     }
+}
+
+/// Where pieces of one size start that cover a length which is no less. The last may overlap the one before.
+fn pieces(length: i32, bytes: i32) -> impl Iterator<Item = i32> {
+    (0..length).step_by(bytes as usize).map(move |at| at.min(length - bytes))
 }

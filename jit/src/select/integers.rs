@@ -1,4 +1,4 @@
-//! Integer arithmetic and casts. Everything is done on whole words and cut back to its width.
+//! Integer arithmetic and casts. An `i32` has instructions of its own, and any other width is done on whole words and cut back.
 
 use sidle_ir::{BinaryOp, CastOp, Scalar, Type, Value};
 
@@ -10,12 +10,15 @@ use crate::registers::Class;
 impl Selector<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, scalar: Scalar, left: Virtual, right: Virtual) -> Virtual {
         let bits = scalar.bits();
+        if let Some(result) = (bits == 32).then(|| self.binary32(op, left, right)).flatten() {
+            return result;
+        }
         let wide = match op {
             BinaryOp::And => return self.alu(AluOp::And, left, right),
             BinaryOp::Or => return self.alu(AluOp::Or, left, right),
             BinaryOp::Xor => return self.alu(AluOp::Xor, left, right),
             BinaryOp::LShr => return self.shift(ShiftOp::LogicalRight, left, right),
-            BinaryOp::UDiv | BinaryOp::URem => return self.divide_unsigned(left, right, op == BinaryOp::URem),
+            BinaryOp::UDiv | BinaryOp::URem => return self.divide_unsigned(left, right, bits, op == BinaryOp::URem),
             BinaryOp::Add => self.alu(AluOp::Add, left, right),
             BinaryOp::Sub => self.alu(AluOp::Subtract, left, right),
             BinaryOp::Mul => self.alu(AluOp::Multiply, left, right),
@@ -31,6 +34,34 @@ impl Selector<'_> {
             _ => return self.float_binary(op, scalar, left, right),
         };
         self.cut(wide, bits)
+    }
+
+    fn binary32(&mut self, op: BinaryOp, left: Virtual, right: Virtual) -> Option<Virtual> {
+        let op = match op {
+            BinaryOp::Add => AluOp::Add,
+            BinaryOp::Sub => AluOp::Subtract,
+            BinaryOp::Mul => AluOp::Multiply,
+            BinaryOp::And => AluOp::And,
+            BinaryOp::Or => AluOp::Or,
+            BinaryOp::Xor => AluOp::Xor,
+            BinaryOp::Shl | BinaryOp::AShr => {
+                let op = if op == BinaryOp::Shl { ShiftOp::Left } else { ShiftOp::ArithmeticRight };
+                let count = self.known(right).map(|count| count as u8 % 32);
+                let uses = [left, right];
+                return Some(self.compute(
+                    Op::Shift32(op, count),
+                    Class::Int,
+                    &uses[..1 + usize::from(count.is_none())],
+                ));
+            }
+            _ => return None,
+        };
+        let (immediate, uses) = match (self.known(left), self.known(right)) {
+            (_, Some(constant)) => (Some(constant as i32), &[left][..]),
+            (Some(constant), _) if op != AluOp::Subtract => (Some(constant as i32), &[right][..]),
+            _ => (None, &[left, right][..]),
+        };
+        Some(self.compute(Op::Alu32(op, immediate), Class::Int, uses))
     }
 
     pub(super) fn alu(&mut self, op: AluOp, left: Virtual, right: Virtual) -> Virtual {
@@ -73,12 +104,42 @@ impl Selector<'_> {
         if count == 0 { value } else { self.compute(Op::Shift(op, Some(count as u8)), Class::Int, &[value]) }
     }
 
-    fn divide_unsigned(&mut self, dividend: Virtual, divisor: Virtual, remainder: bool) -> Virtual {
-        match self.known(divisor).filter(|known| known.count_ones() == 1) {
-            Some(power) if remainder => self.alu_constant(AluOp::And, dividend, power.wrapping_sub(1)),
-            Some(power) => self.shift_by(ShiftOp::LogicalRight, dividend, power.trailing_zeros()),
+    fn divide_unsigned(&mut self, dividend: Virtual, divisor: Virtual, bits: u32, remainder: bool) -> Virtual {
+        match self.known(divisor).filter(|&known| known != 0) {
+            Some(power) if power.count_ones() == 1 && remainder => {
+                self.alu_constant(AluOp::And, dividend, power.wrapping_sub(1))
+            }
+            Some(power) if power.count_ones() == 1 => {
+                self.shift_by(ShiftOp::LogicalRight, dividend, power.trailing_zeros())
+            }
+            Some(known) if remainder => {
+                let quotient = self.unsigned_quotient(dividend, known as u64, bits);
+                let multiple = self.alu_constant(AluOp::Multiply, quotient, known);
+                self.alu(AluOp::Subtract, dividend, multiple)
+            }
+            Some(known) => self.unsigned_quotient(dividend, known as u64, bits),
             None => self.compute(Op::Divide { signed: false, remainder }, Class::Int, &[dividend, divisor]),
         }
+    }
+
+    /// Multiplies by `2^(64 + shift) / divisor`, rounded up. That is exact if its error, times any dividend, stays below
+    /// `2^(64 + shift)`. Otherwise the reciprocal needs 65 bits, and the highest is added separately.
+    fn unsigned_quotient(&mut self, dividend: Virtual, divisor: u64, bits: u32) -> Virtual {
+        let (log, divisor) = (divisor.ilog2(), u128::from(divisor));
+        let mut high_product = |reciprocal: u128| {
+            let reciprocal = self.constant(Class::Int, reciprocal as i64);
+            self.compute(Op::MultiplyHigh { signed: false }, Class::Int, &[dividend, reciprocal])
+        };
+        let is_exact = |&shift: &u32| (divisor - (1 << (64 + shift)) % divisor) << bits <= 1 << (64 + shift);
+        if let Some(shift) = [0, log].into_iter().find(is_exact) {
+            let high = high_product((1 << (64 + shift)) / divisor + 1);
+            return self.shift_by(ShiftOp::LogicalRight, high, shift);
+        }
+        let high = high_product((((2 << log) - divisor) << 64) / divisor + 1);
+        let rest = self.alu(AluOp::Subtract, dividend, high);
+        let half = self.shift_by(ShiftOp::LogicalRight, rest, 1);
+        let sum = self.alu(AluOp::Add, half, high);
+        self.shift_by(ShiftOp::LogicalRight, sum, log)
     }
 
     fn divide_signed(&mut self, dividend: Virtual, divisor: Virtual, remainder: bool) -> Virtual {

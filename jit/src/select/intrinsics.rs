@@ -1,6 +1,6 @@
 //! Calls that become inline code.
 
-use sidle_abi::artifact::{Helper, Mathematics};
+use sidle_abi::artifact::Mathematics;
 use sidle_abi::{Header, WORD};
 use sidle_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value, float_intrinsic, integer_intrinsic};
 use smallvec::smallvec;
@@ -86,7 +86,7 @@ impl Selector<'_> {
                 [object] => self.remember_if_traced(object, arguments[0], &arguments[1..]),
                 _ => self.remember(arguments[0], &arguments[1..], Op::Remember),
             },
-            Memset => self.call_for_effect(Helper::FillBytes, &words[..3]),
+            Memset => self.fill(arguments[0], words),
             Memcpy | Memmove => self.copy(arguments[0], arguments[1], words),
             PointerBase | PointerOffset => unreachable!("the statepoint rewrite replaces @{}", intrinsic.name()),
         }

@@ -180,6 +180,10 @@ impl Selector<'_> {
         self.push(lir::Op::Load { bytes, address: place.address, volatile }, &[result], &place.registers);
     }
 
+    pub(super) fn move16(&mut self, to: &Place, from: &Place) {
+        self.effect(lir::Op::Move16(to.address, from.address), &[&to.registers[..], &from.registers].concat());
+    }
+
     pub(super) fn store_word(&mut self, place: &Place, bytes: u8, value: Virtual) {
         let immediate = self.small(value);
         let uses: Virtuals =

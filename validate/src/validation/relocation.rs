@@ -149,10 +149,14 @@ impl Coverage<'_> {
 
     fn summarise(&self, reasons: &SecondaryMap<Symbol, Option<String>>, report: &mut Report) {
         let module = self.version.program.module;
-        let (mut functions_run, mut safepoints_missed) = (0, 0);
+        let functions = module.functions.len();
+        let (mut functions_run, mut safepoints, mut safepoints_missed) = (0, self.reached.len() - functions, 0);
         for function in &module.functions {
             let name = &module.context.symbols[function.symbol].name;
-            let missed: Vec<_> = self.missing(function.symbol).flatten().collect();
+            // One with no line is in code that the compiler has added, such as what makes `argv`.
+            let (missed, added): (Vec<_>, Vec<_>) =
+                self.missing(function.symbol).flatten().partition(|&point| function.line_of(point) > 0);
+            safepoints -= added.len();
             match (&reasons[function.symbol], missed.first()) {
                 (Some(reason), _) => report.gaps.push(format!("@{name} could not run: {reason}")),
                 (None, Some(&first)) if !report.has_faults() => {
@@ -166,7 +170,6 @@ impl Coverage<'_> {
             functions_run += usize::from(reasons[function.symbol].is_none());
             safepoints_missed += missed.len();
         }
-        let (functions, safepoints) = (module.functions.len(), self.reached.len() - module.functions.len());
         if functions == 0 {
             report.gaps.push("the file defines no function".into());
         }

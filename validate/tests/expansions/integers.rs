@@ -217,3 +217,14 @@ fn fixed_point() {
         }
     }
 }
+
+/// These have a reciprocal of each kind: exact with no shift, exact with one, and of 65 bits.
+#[test]
+fn unsigned_division_by_constants() {
+    for bits in [8, 32, 47, 64] {
+        for divisor in [3, 7, 10, 641, 1_000_000_007, mask(bits) / 2 + 2, mask(bits)].map(|it| it & mask(bits)) {
+            holds(bits, &format!("%x = udiv T %a, {divisor}"), &|[a, _, _]| Some(a / divisor));
+            holds(bits, &format!("%x = urem T %a, {divisor}"), &|[a, _, _]| Some(a % divisor));
+        }
+    }
+}

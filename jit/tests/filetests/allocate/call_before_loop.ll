@@ -19,11 +19,12 @@ done:
 ; f:
 ;   0000  add rsp, -0x10
 ;   0004  mov [rsp], rdi
-;   0009  mov [rsp+8], rsi
-;   000e  call @sidle_gc                           ; no safepoint
-;   0013  xor r11d, r11d
-;   0016  mov r13, [rsp]
-;   001b  mov r12, [rsp+8]
+;   0008  mov [rsp+8], rsi
+;   000d  call @sidle_gc                           ; no safepoint
+;   0012  xor r11d, r11d
+;   0015  mov r13, [rsp]
+;   0019  mov r12, [rsp+8]
+;   001e  xchg ax, ax
 ;   0020  add r11, r13
 ;   0023  cmp r11, r12
 ;   0026  jl .0020

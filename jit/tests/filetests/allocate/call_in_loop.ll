@@ -17,10 +17,10 @@ done:
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  nop [rax]
+;   0008  nop [rax+rax]
 ;   0010  call @sidle_new_key                      ; no safepoint
 ;   0015  mov r13, [rsp]
-;   001a  cmp rax, r13
-;   001d  jl .0010
-;   0023  add rsp, 8
-;   0027  ret
+;   0019  cmp rax, r13
+;   001c  jl .0010
+;   0022  add rsp, 8
+;   0026  ret

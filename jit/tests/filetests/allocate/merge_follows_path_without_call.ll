@@ -17,10 +17,10 @@ join:
 ; f:
 ;   0000  add rsp, -8
 ;   0004  test rsi, rsi
-;   0007  je .001c
+;   0007  je .001a
 ;   000d  mov [rsp], rdi
-;   0012  call @sidle_gc                           ; no safepoint
-;   0017  mov rdi, [rsp]
-;   001c  lea rax, [rdi+1]
-;   0021  add rsp, 8
-;   0025  ret
+;   0011  call @sidle_gc                           ; no safepoint
+;   0016  mov rdi, [rsp]
+;   001a  lea rax, [rdi+1]
+;   001e  add rsp, 8
+;   0022  ret

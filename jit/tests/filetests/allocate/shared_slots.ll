@@ -19,13 +19,13 @@ define void @f() {
 ;   0000  add rsp, -8
 ;   0004  call @sidle_new_key                      ; no safepoint
 ;   0009  mov [rsp], rax
-;   000e  call @sidle_gc                           ; no safepoint
-;   0013  mov rdi, [rsp]
-;   0018  call @sidle_print_i64                    ; no safepoint
-;   001d  call @sidle_new_key                      ; no safepoint
-;   0022  mov [rsp], rax
-;   0027  call @sidle_gc                           ; no safepoint
-;   002c  mov rdi, [rsp]
-;   0031  call @sidle_print_i64                    ; no safepoint
-;   0036  add rsp, 8
-;   003a  ret
+;   000d  call @sidle_gc                           ; no safepoint
+;   0012  mov rdi, [rsp]
+;   0016  call @sidle_print_i64                    ; no safepoint
+;   001b  call @sidle_new_key                      ; no safepoint
+;   0020  mov [rsp], rax
+;   0024  call @sidle_gc                           ; no safepoint
+;   0029  mov rdi, [rsp]
+;   002d  call @sidle_print_i64                    ; no safepoint
+;   0032  add rsp, 8
+;   0036  ret

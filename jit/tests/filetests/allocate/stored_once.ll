@@ -12,9 +12,9 @@ define i64 @f(i64 %kept) {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  call @sidle_print_i64                    ; no safepoint
-;   000e  mov rdi, [rsp]
-;   0013  call @sidle_print_i64                    ; no safepoint
-;   0018  mov rax, [rsp]
-;   001d  add rsp, 8
-;   0021  ret
+;   0008  call @sidle_print_i64                    ; no safepoint
+;   000d  mov rdi, [rsp]
+;   0011  call @sidle_print_i64                    ; no safepoint
+;   0016  mov rax, [rsp]
+;   001a  add rsp, 8
+;   001e  ret

@@ -12,8 +12,8 @@ define i64 @f(i64 %kept) {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  call @sidle_new_key                      ; no safepoint
-;   000e  mov r13, [rsp]
-;   0013  add rax, r13
-;   0016  add rsp, 8
-;   001a  ret
+;   0008  call @sidle_new_key                      ; no safepoint
+;   000d  mov r13, [rsp]
+;   0011  add rax, r13
+;   0014  add rsp, 8
+;   0018  ret

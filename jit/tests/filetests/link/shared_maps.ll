@@ -12,7 +12,7 @@ define ptr addrspace(1) @f(ptr addrspace(1) %kept) gc "statepoint-example" {
 ; expect:
 ; code at 0
 ;   the stub of @sidle_gc imports Builtin("sidle_gc")
-;   safepoint at @f+0xe has map 0; its watermark stub jumps to @f+0xe
-;   safepoint at @f+0x13 has map 0; its watermark stub jumps to @f+0x13
-;   safepoint at @f+0x18 has map 0; its watermark stub jumps to @f+0x18
+;   safepoint at @f+0xd has map 0; its watermark stub jumps to @f+0xd
+;   safepoint at @f+0x12 has map 0; its watermark stub jumps to @f+0x12
+;   safepoint at @f+0x17 has map 0; its watermark stub jumps to @f+0x17
 ;   map 0: roots [rsp+0]

@@ -14,11 +14,11 @@ define void @f() gc "statepoint-example" {
 ; f:
 ;   0000  add rsp, -0x18
 ;   0004  mov qword ptr [rsp], 0
-;   000d  mov qword ptr [rsp+0x10], 0
-;   0016  call @sidle_gc                           ; roots [rsp+0], [rsp+16]
-;   001b  cmp rsp, [r15+8]
-;   001f  jb .002a
-;   0025  add rsp, 0x18
-;   0029  ret
-;   002a  call <Poll>                              ; roots [rsp+0], [rsp+16]
-;   002f  jmp .0025
+;   000c  mov qword ptr [rsp+0x10], 0
+;   0015  call @sidle_gc                           ; roots [rsp+0], [rsp+16]
+;   001a  cmp rsp, [r15+8]
+;   001e  jb .0029
+;   0024  add rsp, 0x18
+;   0028  ret
+;   0029  call <Poll>                              ; roots [rsp+0], [rsp+16]
+;   002e  jmp .0024

@@ -13,10 +13,10 @@ define i64 @f(ptr addrspace(1) %array, i64 %index) gc "statepoint-example" {
 ; f:
 ;   0000  add rsp, -0x10
 ;   0004  lea rsi, [rdi+rsi*8]
-;   0009  mov [rsp], rdi
-;   000e  mov [rsp+8], rsi
-;   0013  call @sidle_gc                           ; roots [rsp+0], [rsp+8] (derived from [rsp+0])
-;   0018  mov r13, [rsp+8]
-;   001d  mov rax, [r13]
-;   0022  add rsp, 0x10
-;   0026  ret
+;   0008  mov [rsp], rdi
+;   000c  mov [rsp+8], rsi
+;   0011  call @sidle_gc                           ; roots [rsp+0], [rsp+8] (derived from [rsp+0])
+;   0016  mov r13, [rsp+8]
+;   001b  mov rax, [r13]
+;   001f  add rsp, 0x10
+;   0023  ret

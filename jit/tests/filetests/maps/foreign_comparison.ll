@@ -19,15 +19,15 @@ define i1 @f(ptr addrspace(1) %a, ptr addrspace(1) %b) gc "statepoint-example" {
 ;   0000  add rsp, -0x18
 ;   0004  mov r13, rdi
 ;   0007  mov [rsp], r13
-;   000c  mov [rsp+8], rdi
-;   0011  mov [rsp+0x10], rsi
-;   0016  call @sidle_gc                           ; roots [rsp+0]
-;   001b  mov r13, [rsp]
-;   0020  mov qword ptr [r13], 0
-;   0029  mov r13, [rsp+8]
-;   002e  mov r12, [rsp+0x10]
-;   0033  cmp r13, r12
-;   0036  sete cl
-;   0039  movzx eax, cl
-;   003d  add rsp, 0x18
-;   0041  ret
+;   000b  mov [rsp+8], rdi
+;   0010  mov [rsp+0x10], rsi
+;   0015  call @sidle_gc                           ; roots [rsp+0]
+;   001a  mov r13, [rsp]
+;   001e  mov qword ptr [r13], 0
+;   0026  mov r13, [rsp+8]
+;   002b  mov r12, [rsp+0x10]
+;   0030  cmp r13, r12
+;   0033  sete cl
+;   0036  movzx eax, cl
+;   003a  add rsp, 0x18
+;   003e  ret

@@ -14,12 +14,12 @@ define ptr addrspace(1) @f(ptr addrspace(1) %kept) gc "statepoint-example" {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  call @sidle_gc                           ; roots [rsp+0]
-;   000e  mov rax, [rsp]
-;   0013  mov qword ptr [rax], 0
-;   001c  cmp rsp, [r15+8]
-;   0020  jb .002b
-;   0026  add rsp, 8
-;   002a  ret
-;   002b  call <Poll>                              ; roots rax, [rsp+0]
-;   0030  jmp .0026
+;   0008  call @sidle_gc                           ; roots [rsp+0]
+;   000d  mov rax, [rsp]
+;   0011  mov qword ptr [rax], 0
+;   0018  cmp rsp, [r15+8]
+;   001c  jb .0027
+;   0022  add rsp, 8
+;   0026  ret
+;   0027  call <Poll>                              ; roots rax, [rsp+0]
+;   002c  jmp .0022

@@ -24,21 +24,26 @@ handler:
 ;   0001  mov rbp, rsp
 ;   0004  add rsp, -0x10
 ;   0008  cmp rsp, [r15+0x38]
-;   000c  jl .004e
+;   000c  jl .005d
 ;   0012  lea rdx, [rsi+rdx*8]
-;   0017  mov [rsp], rsi
-;   001c  mov [rsp+8], rdx
-;   0021  mov r13, rdi
-;   0024  call r13                                 ; roots [rsp+0], [rsp+8] (derived from [rsp+0]); unwinds to .0029
-;   0027  leave
-;   0028  ret
-;   0029  lea rbp, [rsp+0x10]
-;   002e  mov r13, [r15+0x81a0]
-;   0036  mov r12, [rsp+8]
-;   003b  mov qword ptr [r12], 1
-;   0044  mov rdi, r13
-;   0047  call @sidle_throw                        ; no safepoint
-;   004c  ud2
-;   004e  leave
-;   004f  call <StackOverflow>                     ; no roots
-;   0054  jmp .0012
+;   0016  mov [rsp], rsi
+;   001a  mov [rsp+8], rdx
+;   001f  mov r13, rdi
+;   0022  lea rcx, [r13+0x10]
+;   0027  cmp dword ptr [r13], 0x53401f0f
+;   0030  jne .0068
+;   0036  call rcx                                 ; roots [rsp+0], [rsp+8] (derived from [rsp+0]); unwinds to .003a
+;   0038  leave
+;   0039  ret
+;   003a  lea rbp, [rsp+0x10]
+;   003f  mov r13, [r15+0x81b8]
+;   0046  mov r12, [rsp+8]
+;   004b  mov qword ptr [r12], 1
+;   0053  mov rdi, r13
+;   0056  call @sidle_throw                        ; no safepoint
+;   005b  ud2
+;   005d  leave
+;   005e  call <StackOverflow>                     ; no roots
+;   0063  jmp .0012
+;   0068  lea rcx, [<ToC>]
+;   006f  jmp .0036

@@ -12,8 +12,8 @@ define i64 @f(ptr addrspace(1) %dead) gc "statepoint-example" {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov rax, [rdi]
-;   0009  mov [rsp], rax
-;   000e  call @sidle_gc                           ; no roots
-;   0013  mov rax, [rsp]
-;   0018  add rsp, 8
-;   001c  ret
+;   0007  mov [rsp], rax
+;   000b  call @sidle_gc                           ; no roots
+;   0010  mov rax, [rsp]
+;   0014  add rsp, 8
+;   0018  ret

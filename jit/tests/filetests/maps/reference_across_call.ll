@@ -11,7 +11,7 @@ define ptr addrspace(1) @f(ptr addrspace(1) %kept) gc "statepoint-example" {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  call @sidle_gc                           ; roots [rsp+0]
-;   000e  mov rax, [rsp]
-;   0013  add rsp, 8
-;   0017  ret
+;   0008  call @sidle_gc                           ; roots [rsp+0]
+;   000d  mov rax, [rsp]
+;   0011  add rsp, 8
+;   0015  ret

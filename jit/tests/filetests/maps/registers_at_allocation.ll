@@ -11,15 +11,15 @@ define ptr addrspace(1) @f(ptr addrspace(1) %kept) gc "statepoint-example" {
 ; expect:
 ; f:
 ;   0000  lea rcx, [r14+0x10]
-;   0005  cmp rcx, [r15]
-;   0009  ja .0025
-;   000f  mov qword ptr [r14], 0x10100
-;   0018  lea rax, [r14+8]
-;   001c  mov r14, rcx
-;   001f  mov [rax], rdi
-;   0024  ret
-;   0025  mov ecx, 0x10
-;   002b  call <Reserve>                           ; roots rdi
-;   0030  mov rcx, r14
-;   0033  add r14, -0x10
-;   0037  jmp .000f
+;   0004  cmp rcx, [r15]
+;   0008  ja .0020
+;   000e  mov qword ptr [r14], 0x10100
+;   0015  lea rax, [r14+8]
+;   0019  mov r14, rcx
+;   001c  mov [rax], rdi
+;   001f  ret
+;   0020  mov ecx, 0x10
+;   0026  call <Reserve>                           ; roots rdi
+;   002b  mov rcx, r14
+;   002e  add r14, -0x10
+;   0032  jmp .000e

@@ -11,9 +11,9 @@ define <2 x ptr addrspace(1)> @f(<2 x ptr addrspace(1)> %pair) gc "statepoint-ex
 ; f:
 ;   0000  add rsp, -0x10
 ;   0004  mov [rsp], rdi
-;   0009  mov [rsp+8], rsi
-;   000e  call @sidle_gc                           ; roots [rsp+0], [rsp+8]
-;   0013  mov rax, [rsp]
-;   0018  mov rdi, [rsp+8]
-;   001d  add rsp, 0x10
-;   0021  ret
+;   0008  mov [rsp+8], rsi
+;   000d  call @sidle_gc                           ; roots [rsp+0], [rsp+8]
+;   0012  mov rax, [rsp]
+;   0016  mov rdi, [rsp+8]
+;   001b  add rsp, 0x10
+;   001f  ret

@@ -12,4 +12,4 @@ define void @f(ptr %table, i64 %index) {
 ; f:
 ;   0000  mov r13, [rdi+rsi*8+0x10]
 ;   0005  mov [rdi+rsi*8], r13
-;   000a  ret
+;   0009  ret

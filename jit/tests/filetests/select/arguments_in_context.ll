@@ -8,4 +8,4 @@ define i64 @f([11 x i64] %words) {
 ; expect:
 ; f:
 ;   0000  mov rax, [r15+0x1b8]
-;   0008  ret
+;   0007  ret

@@ -12,8 +12,8 @@ no:
 ; expect:
 ; f:
 ;   0000  cmp rdi, 0xa
-;   0007  jge .0014
-;   000d  mov eax, 1
-;   0013  ret
-;   0014  mov eax, 2
-;   001a  ret
+;   0004  jge .0011
+;   000a  mov eax, 1
+;   0010  ret
+;   0011  mov eax, 2
+;   0017  ret

@@ -12,8 +12,8 @@ define void @f(ptr addrspace(1) %object, ptr addrspace(1) %from) gc "statepoint-
 ; expect:
 ; f:
 ;   0000  lea r13, [rdi+8]
-;   0005  mov edx, 0x20
-;   000b  mov r8, rdi
-;   000e  mov rdi, r13
-;   0011  call <MoveWords>                         ; no safepoint
-;   0016  ret
+;   0004  mov edx, 0x20
+;   000a  mov r8, rdi
+;   000d  mov rdi, r13
+;   0010  call <MoveWords>                         ; no safepoint
+;   0015  ret

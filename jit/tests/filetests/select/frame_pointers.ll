@@ -13,5 +13,5 @@ define void @f() {
 ;   0001  mov rbp, rsp
 ;   0004  add rsp, -8
 ;   0008  mov qword ptr [rsp], 1
-;   0011  leave
-;   0012  ret
+;   0010  leave
+;   0011  ret

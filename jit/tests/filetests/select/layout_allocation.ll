@@ -24,34 +24,34 @@ define ptr addrspace(1) @variable(i64 %length) gc "statepoint-example" {
 ; expect:
 ; fixed:
 ;   0000  lea rcx, [r14+0x30]
-;   0005  cmp rcx, [r15]
-;   0009  ja .0052
-;   000f  mov qword ptr [r14], key(@pair)
-;   0016  lea r13, [r14+8]
-;   001a  add r14, 0x18
-;   001e  mov qword ptr [r13+8], 0
-;   0027  mov [r13], rdi
-;   002c  mov qword ptr [r14], key(@vector)
-;   0033  mov dword ptr [r14+4], 1
-;   003b  lea rax, [r14+8]
-;   003f  add r14, 0x18
-;   0043  mov qword ptr [rax], 0
-;   004c  mov [rax+8], r13
-;   0051  ret
-;   0052  mov ecx, 0x30
-;   0058  call <Reserve>                           ; no roots
-;   005d  mov rcx, r14
-;   0060  add r14, -0x30
-;   0064  jmp .000f
+;   0004  cmp rcx, [r15]
+;   0008  ja .004c
+;   000e  mov qword ptr [r14], key(@pair)
+;   0015  lea r13, [r14+8]
+;   0019  add r14, 0x18
+;   001d  mov qword ptr [r13+8], 0
+;   0025  mov [r13], rdi
+;   0029  mov qword ptr [r14], key(@vector)
+;   0030  mov dword ptr [r14+4], 1
+;   0038  lea rax, [r14+8]
+;   003c  add r14, 0x18
+;   0040  mov qword ptr [rax], 0
+;   0047  mov [rax+8], r13
+;   004b  ret
+;   004c  mov ecx, 0x30
+;   0052  call <Reserve>                           ; no roots
+;   0057  mov rcx, r14
+;   005a  add r14, -0x30
+;   005e  jmp .000e
 ; variable:
 ;   0000  mov r13, rdi
 ;   0003  shl r13, 3
 ;   0007  add r13, 0x10
 ;   000b  cmp rdi, 0x1fe
-;   0012  ja .0064
+;   0012  ja .0062
 ;   0018  lea rcx, [r14+r13]
 ;   001c  cmp rcx, [r15]
-;   0020  ja .0064
+;   0020  ja .0062
 ;   0026  xorps xmm15, xmm15
 ;   002a  mov rcx, r13
 ;   002d  sub rcx, 0x18
@@ -65,10 +65,10 @@ define ptr addrspace(1) @variable(i64 %length) gc "statepoint-example" {
 ;   0054  add r14, r13
 ;   0057  mov rax, rcx
 ;   005a  mov qword ptr [rax], 7
-;   0063  ret
-;   0064  lea rcx, [@vector]
-;   006b  mov [r15+0x1b8], rcx
-;   0073  mov rcx, rdi
-;   0076  call <AllocateLaidOut>                   ; no roots
-;   007b  mov rax, rcx
-;   007e  jmp .005a
+;   0061  ret
+;   0062  lea rcx, [@vector]
+;   0069  mov [r15+0x1b8], rcx
+;   0070  mov rcx, rdi
+;   0073  call <AllocateLaidOut>                   ; no roots
+;   0078  mov rax, rcx
+;   007b  jmp .005a

@@ -29,11 +29,11 @@ other:
 ; expect:
 ; object:
 ;   0000  mov qword ptr [rdi], 0
-;   0009  mov edi, [rdi-8]
-;   000e  cmp edi, key(@class+8)
-;   0015  sete cl
-;   0018  movzx eax, cl
-;   001c  ret
+;   0007  mov edi, [rdi-8]
+;   000a  cmp edi, key(@class+8)
+;   0011  sete cl
+;   0014  movzx eax, cl
+;   0018  ret
 ; any:
 ;   0000  test dil, 1
 ;   0004  je .000e
@@ -43,25 +43,25 @@ other:
 ;   0011  sub rcx, [r15+0x80]
 ;   0018  ror rcx, 3
 ;   001c  cmp rcx, [r15+0x88]
-;   0023  jae .005c
+;   0023  jae .0054
 ;   0029  mov edi, [rdi-8]
-;   002e  movzx r13d, dil
-;   0032  xor r12d, r12d
-;   0035  cmp r13, 0x14
-;   003c  cmovne rdi, r12
-;   0040  shr rdi, 6
-;   0044  mov r13, [r15+0x90]
-;   004c  mov r13, [r13]
-;   0051  mov r13, [r13+rdi*8]
-;   0056  mov rax, [r13-8]
-;   005b  ret
-;   005c  mov rcx, rdi
-;   005f  xor edi, edi
-;   0062  test cl, 7
-;   0065  jne .002e
-;   006b  test rcx, rcx
-;   006e  je .002e
-;   0074  not rcx
-;   0077  call <FindKey>
-;   007c  mov rdi, rcx
-;   007f  jmp .002e
+;   002c  movzx r13d, dil
+;   0030  xor r12d, r12d
+;   0033  cmp r13, 0x14
+;   0037  cmovne rdi, r12
+;   003b  shr rdi, 6
+;   003f  mov r13, [r15+0x90]
+;   0046  mov r13, [r13]
+;   004a  mov r13, [r13+rdi*8]
+;   004f  mov rax, [r13-8]
+;   0053  ret
+;   0054  mov rcx, rdi
+;   0057  xor edi, edi
+;   005a  test cl, 7
+;   005d  jne .002c
+;   0063  test rcx, rcx
+;   0066  je .002c
+;   006c  not rcx
+;   006f  call <FindKey>
+;   0074  mov rdi, rcx
+;   0077  jmp .002c

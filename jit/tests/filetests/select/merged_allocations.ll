@@ -13,19 +13,19 @@ define ptr addrspace(1) @f() gc "statepoint-example" {
 ; expect:
 ; f:
 ;   0000  lea rcx, [r14+0x20]
-;   0005  cmp rcx, [r15]
-;   0009  ja .0040
-;   000f  mov qword ptr [r14], 0x10000
-;   0018  lea r13, [r14+8]
-;   001c  add r14, 0x10
-;   0020  mov qword ptr [r13], 0
-;   0029  mov qword ptr [r14], 0x10100
-;   0032  lea rax, [r14+8]
-;   0036  add r14, 0x10
-;   003a  mov [rax], r13
-;   003f  ret
-;   0040  mov ecx, 0x20
-;   0046  call <Reserve>                           ; no roots
-;   004b  mov rcx, r14
-;   004e  add r14, -0x20
-;   0052  jmp .000f
+;   0004  cmp rcx, [r15]
+;   0008  ja .0038
+;   000e  mov qword ptr [r14], 0x10000
+;   0015  lea r13, [r14+8]
+;   0019  add r14, 0x10
+;   001d  mov qword ptr [r13], 0
+;   0025  mov qword ptr [r14], 0x10100
+;   002c  lea rax, [r14+8]
+;   0030  add r14, 0x10
+;   0034  mov [rax], r13
+;   0037  ret
+;   0038  mov ecx, 0x20
+;   003e  call <Reserve>                           ; no roots
+;   0043  mov rcx, r14
+;   0046  add r14, -0x20
+;   004a  jmp .000e

@@ -43,10 +43,10 @@ define void @large() {
 ; large:
 ;   0000  add rsp, -0x2008
 ;   0007  cmp rsp, [r15+0x38]
-;   000b  jl .001f
+;   000b  jl .001d
 ;   0011  mov byte ptr [rsp], 0
-;   0017  add rsp, 0x2008
-;   001e  ret
-;   001f  add rsp, 0x2008
-;   0026  call <StackOverflow>                     ; no roots
-;   002b  jmp .0011
+;   0015  add rsp, 0x2008
+;   001c  ret
+;   001d  add rsp, 0x2008
+;   0024  call <StackOverflow>                     ; no roots
+;   0029  jmp .0011

@@ -11,16 +11,16 @@ define ptr addrspace(1) @f(i64 %n) gc "statepoint-example" {
 ; expect:
 ; f:
 ;   0000  lea rcx, [r14+0x18]
-;   0005  cmp rcx, [r15]
-;   0009  ja .002e
-;   000f  mov qword ptr [r14], 0x20000
-;   0018  lea rax, [r14+8]
-;   001c  mov r14, rcx
-;   001f  mov qword ptr [rax+8], 0
-;   0028  mov [rax], rdi
-;   002d  ret
-;   002e  mov ecx, 0x18
-;   0034  call <Reserve>                           ; no roots
-;   0039  mov rcx, r14
-;   003c  add r14, -0x18
-;   0040  jmp .000f
+;   0004  cmp rcx, [r15]
+;   0008  ja .0028
+;   000e  mov qword ptr [r14], 0x20000
+;   0015  lea rax, [r14+8]
+;   0019  mov r14, rcx
+;   001c  mov qword ptr [rax+8], 0
+;   0024  mov [rax], rdi
+;   0027  ret
+;   0028  mov ecx, 0x18
+;   002e  call <Reserve>                           ; no roots
+;   0033  mov rcx, r14
+;   0036  add r14, -0x18
+;   003a  jmp .000e

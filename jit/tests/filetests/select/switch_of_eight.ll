@@ -22,28 +22,28 @@ other:
 ; expect:
 ; f:
 ;   0000  cmp rdi, 4
-;   0007  jge .0044
-;   000d  test rdi, rdi
-;   0010  je .007c
-;   0016  cmp rdi, 1
-;   001d  je .0083
-;   0023  cmp rdi, 2
-;   002a  je .007c
-;   0030  cmp rdi, 3
-;   0037  jne .0078
-;   003d  mov eax, 1
-;   0043  ret
-;   0044  cmp rdi, 4
-;   004b  je .007c
-;   0051  cmp rdi, 5
-;   0058  je .0083
-;   005e  cmp rdi, 6
-;   0065  je .007c
-;   006b  cmp rdi, 7
-;   0072  je .0083
-;   0078  xor eax, eax
-;   007b  ret
-;   007c  mov eax, 2
-;   0082  ret
-;   0083  mov eax, 1
-;   0089  ret
+;   0004  jge .0038
+;   000a  test rdi, rdi
+;   000d  je .0064
+;   0013  cmp rdi, 1
+;   0017  je .006b
+;   001d  cmp rdi, 2
+;   0021  je .0064
+;   0027  cmp rdi, 3
+;   002b  jne .0060
+;   0031  mov eax, 1
+;   0037  ret
+;   0038  cmp rdi, 4
+;   003c  je .0064
+;   0042  cmp rdi, 5
+;   0046  je .006b
+;   004c  cmp rdi, 6
+;   0050  je .0064
+;   0056  cmp rdi, 7
+;   005a  je .006b
+;   0060  xor eax, eax
+;   0063  ret
+;   0064  mov eax, 2
+;   006a  ret
+;   006b  mov eax, 1
+;   0071  ret

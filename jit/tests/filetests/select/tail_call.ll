@@ -11,5 +11,5 @@ define i64 @f(i64 %n) {
 ; f:
 ;   0000  add rsp, -8
 ;   0004  mov [rsp], rdi
-;   0009  add rsp, 8
-;   000d  jmp @f
+;   0008  add rsp, 8
+;   000c  jmp @f

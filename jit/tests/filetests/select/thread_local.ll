@@ -12,8 +12,8 @@ define void @f() {
 ; expect:
 ; f:
 ;   0000  mov rcx, [r15+0x60]
-;   0005  lea rcx, [rcx+8]
-;   000a  mov r13, [rcx]
-;   000f  lea rcx, [@shared]
-;   0016  mov [rcx], r13
-;   001b  ret
+;   0004  lea rcx, [rcx+8]
+;   0008  mov r13, [rcx]
+;   000b  lea rcx, [@shared]
+;   0012  mov [rcx], r13
+;   0015  ret

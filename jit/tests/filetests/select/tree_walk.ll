@@ -11,15 +11,15 @@ define void @walk(ptr addrspace(1) %node) gc "statepoint-example" {
 ; walk:
 ;   0000  add rsp, -8
 ;   0004  cmp rsp, [r15+0x38]
-;   0008  jl .0035
+;   0008  jl .002f
 ;   000e  prefetcht0 [rdi+0x1000]
-;   0017  mov rdi, [rdi]
-;   001c  mov [rsp], rdi
-;   0021  call @walk                               ; roots [rsp+0]
-;   0026  mov rdi, [rsp]
-;   002b  call @walk                               ; no roots
-;   0030  add rsp, 8
-;   0034  ret
-;   0035  add rsp, 8
-;   0039  call <StackOverflow>                     ; no roots
-;   003e  jmp .000e
+;   0015  mov rdi, [rdi]
+;   0018  mov [rsp], rdi
+;   001c  call @walk                               ; roots [rsp+0]
+;   0021  mov rdi, [rsp]
+;   0025  call @walk                               ; no roots
+;   002a  add rsp, 8
+;   002e  ret
+;   002f  add rsp, 8
+;   0033  call <StackOverflow>                     ; no roots
+;   0038  jmp .000e

@@ -9,14 +9,14 @@ define ptr addrspace(1) @f(ptr addrspace(1) %object, ptr addrspace(1) %value) gc
 ; expect:
 ; f:
 ;   0000  mov [rdi], rsi
-;   0005  cmp rsi, [r15+0x10]
-;   0009  jb .0019
-;   000f  cmp rdi, [r15+0x10]
-;   0013  jb .001d
-;   0019  mov rax, rsi
-;   001c  ret
-;   001d  cmp rsi, [r15+0x18]
-;   0021  jae .0019
-;   0027  mov rcx, rdi
-;   002a  call <Remember>
-;   002f  jmp .0019
+;   0003  cmp rsi, [r15+0x10]
+;   0007  jb .0017
+;   000d  cmp rdi, [r15+0x10]
+;   0011  jb .001b
+;   0017  mov rax, rsi
+;   001a  ret
+;   001b  cmp rsi, [r15+0x18]
+;   001f  jae .0017
+;   0025  mov rcx, rdi
+;   0028  call <Remember>
+;   002d  jmp .0017
