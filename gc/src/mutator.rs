@@ -263,8 +263,14 @@ impl Mutator {
     /// [`sidle_abi::crossing`], and a safepoint. If it fails, the thread is inside.
     #[inline]
     pub fn cross(&mut self, is_leaving: bool) -> Result<(), Error> {
+        if self.begin_crossing(is_leaving) { Ok(()) } else { self.finish_crossing() }
+    }
+
+    /// The fast path of that sequence. Returns whether it was enough.
+    #[inline]
+    pub fn begin_crossing(&mut self, is_leaving: bool) -> bool {
         barrier::store_unfenced(&self.thread.context.is_outside, is_leaving);
-        if self.thread.context.crosses_slowly.load(Relaxed) { self.finish_crossing() } else { Ok(()) }
+        !self.thread.context.crosses_slowly.load(Relaxed)
     }
 
     /// The slow path of that sequence. Stress counts only the way out.
@@ -399,7 +405,9 @@ impl Drop for Mutator {
         guard.state.retire(&self.thread);
         guard.threads.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
         guard.recent.retain(|thread| !Arc::ptr_eq(thread, &self.thread));
-        self.heap.world.leave(&mut guard);
+        if !self.thread.was_found_outside.get() {
+            self.heap.world.leave(&mut guard);
+        }
     }
 }
 

@@ -111,7 +111,7 @@ impl ValueData {
             Op::Store(_) => (Writes, access(1, Some(0)), true),
             Op::AtomicUpdate { .. } => (Writes, access(0, Some(1)), true),
             Op::CompareExchange { .. } => (Writes, access(0, Some(2)), true),
-            Op::Fence(_) => (Writes, Escape, true),
+            Op::Fence(_) | Op::VariableArgument => (Writes, Escape, true),
             Op::Call(_) => {
                 let (effect, pointers, _) = self.intrinsic_kind().map_or((Writes, Escape, true), IntrinsicKind::row);
                 (effect, pointers, true)

@@ -172,6 +172,13 @@ impl Function {
         function
     }
 
+    /// The signature must get it too.
+    pub fn add_parameter(&mut self, ty: Type) -> Value {
+        let parameter = self.values.push(ValueData::new(Op::Parameter(self.parameters.len() as u32), ty, &[]));
+        self.parameters.push(parameter);
+        parameter
+    }
+
     pub fn entry(&self) -> Block {
         self.layout[0]
     }

@@ -24,6 +24,8 @@ pub enum Op {
     /// Condition, value if true, value if false.
     Select,
     Freeze,
+    /// `va_arg`. The address of a `va_list`.
+    VariableArgument,
     /// Pointer, then indices.
     Gep {
         element: Type,

@@ -99,7 +99,6 @@ impl Checker<'_> {
 
     fn signature(&self, function: &Function) -> Verdict {
         let signature = self.context.signature(function.symbol).expect("a function has a signature");
-        refuse_if(signature.variadic, "a function with variable arguments cannot run")?;
         passed_plainly(&signature.attributes)?;
         self.passed(&signature.parameters)?;
         self.value_type(signature.result)
@@ -196,6 +195,7 @@ impl Checker<'_> {
                 refuse_if(access.align_log2.is_some_and(|stated| stated < 4), "an atomic `i128` must have `align 16`")
             }
             Op::AtomicUpdate { .. } | Op::CompareExchange { .. } => atomic_type(function[data.operands[1]].ty),
+            Op::VariableArgument => Err("`va_arg` can run only on a scalar or a vector of up to 16 bytes".into()),
             _ => Ok(()),
         }
     }
@@ -230,7 +230,10 @@ impl Checker<'_> {
         if let Some(symbol) = self.c_callee(function, value) {
             return self.c_call(function, value, symbol);
         }
-        passed_plainly(&call.attributes)?;
+        // A function of earlier code makes its own copies too.
+        if function[value].direct_callee().is_none_or(|symbol| self.layout.earlier[symbol].is_none()) {
+            passed_plainly(&call.attributes)?;
+        }
         let is_barrier = function[value].intrinsic_kind() == Some(IntrinsicKind::ThreadState);
         refuse_if(
             is_barrier || call.bundle_range(&BundleTag::Barrier).is_some(),

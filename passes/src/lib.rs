@@ -33,6 +33,8 @@ pub fn make_explicit(module: &mut Module, supplier: &dyn Fn(&str) -> Option<Supp
     let rows = ["number-blocks", "expand-relative-loads", "expand-constants", "expand-masked"];
     run_passes(module, &table::schedule(&rows));
     let mut broken = statepoints::mark_c_calls(module, supplier);
+    let is_reserved = |name: &str| name.starts_with("sidle_") || name.starts_with("llvm.");
+    expand::pass_lists(module, &|name| !is_reserved(name) && supplier(name) == Some(Supplier::Runtime));
     let rows = table::schedule(&["expand-byval", "cast-words", "call-constructors", "declare-roots"]);
     broken.extend(run_passes(module, &rows));
     broken

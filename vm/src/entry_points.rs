@@ -86,7 +86,7 @@ pub extern "C" fn find_landing(context: &ThreadContext) -> Landing {
 }
 
 pub extern "C" fn cross(context: &ThreadContext) {
-    on_thread(context, |thread| Ok(thread.mutator.finish_crossing()?))
+    on_thread(context, |thread| thread.finish_crossing())
 }
 
 pub extern "C" fn result_not_of_c(context: &ThreadContext) {

@@ -40,10 +40,14 @@ impl Thread<'_, '_> {
 
     /// Runs an embedder's code, which must not unwind. A safepoint.
     pub fn run_host_code<T>(&mut self, host: impl FnOnce(&mut WithThread<'_>) -> Result<T, Stop>) -> Result<T, Stop> {
+        // SAFETY: `thread_group::run` closes it.
+        unsafe { self.runtime.c.door.open(self.group) };
         self.cross(true)?;
         self.host_depth += 1;
-        let flushed = self.runtime.system.flush_pending();
-        let result = flushed.and_then(|()| signals::not_catching(|| host(&mut |work| self.run_call_back(work))));
+        let result = signals::in_host_function(|| {
+            self.runtime.system.flush_pending()?;
+            host(&mut |work| self.run_call_back(work))
+        });
         self.host_depth -= 1;
         let crossed = self.cross(false);
         result.and_then(|result| crossed.map(|()| result))

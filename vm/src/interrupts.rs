@@ -43,7 +43,7 @@ impl Runtime {
         let before = self.interrupts.state.compare_exchange(RUNNING, INTERRUPTED, AcqRel, Acquire);
         if before.is_ok() {
             self.system.monitors.end();
-            self.heap.interrupt();
+            self.interrupt();
         }
         before != Err(IDLE)
     }

@@ -33,6 +33,7 @@ mod thread_group;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sidle_abi::Artifact;
 use sidle_gc::{Address, Collection, Heap, Sample, Stats};
@@ -85,6 +86,7 @@ pub struct Runtime {
     stack_bytes: Option<usize>,
     under_stress: bool,
     interrupts: Interrupts,
+    c: c::State,
 }
 
 pub struct Outcome {
@@ -114,9 +116,9 @@ impl Runtime {
         let roots = Arc::new(Roots::new(code, on_collection, on_sample, under_stress));
         let heap = Heap::new(heap, roots.clone())?;
         let always_mapped = heap.always_mapped();
-        let interrupts = Interrupts::default();
+        let (interrupts, c) = (Interrupts::default(), c::State::new(roots.code.code_range()));
         let runtime =
-            Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress, interrupts };
+            Runtime { roots, heap, always_mapped, system, host_functions, stack_bytes, under_stress, interrupts, c };
         runtime.prepare_for_c();
         Ok(runtime)
     }
@@ -134,6 +136,9 @@ impl Runtime {
     fn prepare_for_c(&self) {
         if self.code().uses_c() && self.system.share_output_with_c() {
             self.heap.allow_quick_crossings();
+        }
+        if self.code().may_have_visitors.load(Relaxed) {
+            self.system.monitors.expect_visitors();
         }
     }
 
@@ -160,9 +165,10 @@ impl Runtime {
         self.heap.stats()
     }
 
-    /// Makes every thread that runs unwind at its next safepoint, with [`Stop::Ended`].
+    /// Makes every thread that runs unwind at its next safepoint, and every one in C soon, with [`Stop::Ended`].
     pub fn interrupt(&self) {
         self.heap.interrupt();
+        self.c.door.evict();
     }
 
     /// Calls `main` on this thread, and flushes what it printed. The threads that it starts end with it.
@@ -170,7 +176,11 @@ impl Runtime {
         let functions = &self.code().units()[0].artifact.functions;
         let main = functions.iter().position(|function| function.name == "main").expect("a program has a main");
         let mut main_thread = MainThread::new(self)?;
-        let result = self.enter(&mut main_thread, &mut |thread| thread.call(main, &[]));
+        let result = self.enter(&mut main_thread, &mut |thread| {
+            let result = thread.call(main, &[]).and_then(|status| thread.run_exit_handlers().map(|()| status));
+            self.end_if_forked(&result);
+            result
+        });
         // The thread's allocations are counted when it leaves.
         drop(main_thread);
         Ok(Outcome { result, stats: self.heap.stats() })
@@ -183,6 +193,11 @@ impl Runtime {
 
     #[inline]
     fn flushed(&self, result: CallResult) -> CallResult {
+        if matches!(result, Err(Stopped { stop: Stop::Exit(_), .. })) && self.code().uses_c() {
+            let flushed = self.system.flush_pending();
+            c::stdio::flush_all();
+            flushed?;
+        }
         match (result, self.system.flush_pending()) {
             (Ok(_) | Err(Stopped { stop: Stop::Exit(_), .. }), Err(stop)) => Err(stop.into()),
             (result, _) => result,

@@ -97,9 +97,13 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
         layouts.finish();
     }
     *loaded = extent;
-    let in_code = artifact.imports.iter().any(|(_, import)| matches!(import, Import::C(_)));
-    let in_data = [&artifact.data, &artifact.thread_locals].iter().any(|segment| !segment.imports.is_empty());
-    code.uses_c.fetch_or(in_code || in_data, Relaxed);
+    let in_code =
+        artifact.imports.iter().filter_map(|(_, it)| if let Import::C(name) = it { Some(name) } else { None });
+    let in_data = artifact.data.imports.iter().chain(&artifact.thread_locals.imports).map(|(_, name)| name);
+    for name in in_code.chain(in_data) {
+        code.uses_c.store(true, Relaxed);
+        code.may_have_visitors.fetch_or(code.libraries.find(name).is_some_and(|it| it.may_bring_visitors), Relaxed);
+    }
     // The image has the only copy that is needed from here on.
     (artifact.code, artifact.data.contents, artifact.data.relocations) = Default::default();
     Ok(code.publish(artifact, image_start))

@@ -11,7 +11,7 @@ use crate::second_stack::SecondStack;
 use crate::stack::{self, Stack};
 use crate::stop::Stop;
 use crate::thread::{Thread, Work};
-use crate::thread_group::{self, CallResult};
+use crate::thread_group::{self, CallResult, ThreadGroup};
 
 /// The runtime and the collector run on the native stack, where an overflow cannot be caught.
 const NATIVE_RESERVE: usize = 96 << 10;
@@ -50,7 +50,7 @@ impl MainThread {
             };
             thread.use_thread_locals(self.thread_locals.as_deref());
             thread.second_stack = mem::take(&mut self.second_stack);
-            let (alone, goes_on) = match work(&mut thread) {
+            let (alone, goes_on) = match with_door(group, || work(&mut thread)) {
                 Ok(words) if runtime.system.monitors.reset_if_alone() => (Some(words), true),
                 result => {
                     let has_returned = result.is_ok();
@@ -68,4 +68,18 @@ impl MainThread {
         }
         result
     }
+}
+
+/// Lets C's threads into the call while its first thread works.
+#[inline]
+fn with_door(group: ThreadGroup<'_, '_>, work: impl FnOnce() -> CallResult) -> CallResult {
+    let door = &group.runtime.c.door;
+    let _resident = group.runtime.code().uses_c().then(|| {
+        // SAFETY: `thread_group::run` closes it, if this does not.
+        unsafe { door.open(group) };
+        door.reside()
+    });
+    let result = work();
+    door.close();
+    result
 }

@@ -57,7 +57,8 @@ impl Thread<'_, '_> {
             thread.context().dynamic_bytes.set(dynamic_bytes);
             thread.context().unwinding.set(0);
         };
-        work(&mut Restoring(self, restore).0)
+        let restoring = Restoring(self, restore);
+        work(restoring.0)
     }
 }
 

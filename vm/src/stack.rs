@@ -96,10 +96,16 @@ pub fn limit(stack: &Range<usize>) -> usize {
 /// standard library gives its own threads one, but only in a program that it started.
 #[inline]
 pub fn provide_signal_stack() {
-    thread_local! {
-        static OWN: Option<SignalStack> = SignalStack::install();
-    }
-    _ = OWN.try_with(|_| ());
+    _ = OWN_SIGNAL_STACK.try_with(|_| ());
+}
+
+/// Whether this thread, which has run compiled code, has begun to destroy its thread-local data.
+pub fn is_thread_ending() -> bool {
+    OWN_SIGNAL_STACK.try_with(|_| ()).is_err()
+}
+
+thread_local! {
+    static OWN_SIGNAL_STACK: Option<SignalStack> = SignalStack::install();
 }
 
 struct SignalStack(Stack);

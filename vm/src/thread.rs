@@ -78,13 +78,20 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     /// Like [`Self::call`], but the results replace the arguments.
     pub fn call_in_place(&mut self, function: usize, words: &mut Words) -> Result<(), Stopped> {
-        let (code, stack) = (self.runtime.code(), self.stack.clone());
-        let (context, _) = self.context_for_call();
+        let code = self.runtime.code();
         // SAFETY: the context was made for this stack. Source programs have no undefined behaviour;
         // IR is trusted as C is.
-        let (has_returned, signal) =
-            signals::catching(code, context, &stack, || unsafe { code.call(context, stack.end, function, words) });
-        let result = if has_returned { Ok(()) } else { Err(self.stopped(signal)) };
+        self.enter(|context, stack_top| unsafe { code.call(context, stack_top, function, words) })
+    }
+
+    /// Has `way_in` call compiled code, given the context and the top of the free stack.
+    #[inline]
+    pub(super) fn enter(&mut self, way_in: impl FnOnce(&ThreadContext, usize)) -> Result<(), Stopped> {
+        let (code, stack) = (self.runtime.code(), self.stack.clone());
+        let (context, stack_top) = self.context_for_call();
+        code.introduce_to(context);
+        let ((), signal) = signals::catching(code, context, &stack, || way_in(context, stack_top));
+        let result = if context.unwinding.get() == 0 { Ok(()) } else { Err(self.stopped(signal)) };
         self.release_dynamic_below(stack.end);
         self.forget_frames();
         result
@@ -108,8 +115,13 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     #[inline]
     pub(super) fn cross(&mut self, is_leaving: bool) -> Result<(), Stop> {
-        let _errno = KeptErrno::new();
-        Ok(self.mutator.cross(is_leaving)?)
+        if self.mutator.begin_crossing(is_leaving) { Ok(()) } else { self.finish_crossing() }
+    }
+
+    /// No signal may take the thread for one in C while it waits for the heap.
+    pub(super) fn finish_crossing(&mut self) -> Result<(), Stop> {
+        let _errno = self.runtime.code().uses_c().then(KeptErrno::new);
+        Ok(signals::not_catching(|| self.mutator.finish_crossing())?)
     }
 
     /// Starts a thread that calls the function at `entry` with `closure`.
@@ -132,7 +144,10 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             builder = builder.stack_size(stack::native_bytes_for_c());
         }
         let started = group.spawn(builder, move || {
-            if let result @ Err(_) = child.call(function, &[closure]) {
+            let resident = code.uses_c().then(|| group.runtime.c.door.reside());
+            let result = child.call(function, &[closure]);
+            drop(resident);
+            if result.is_err() {
                 group.end(number, result);
             }
             drop((child, stack, thread_locals));
@@ -182,12 +197,13 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     pub(super) fn stopped(&mut self, signal: Option<Signal>) -> Stopped {
         let exit_stack = self.context().exit_stack.get() & !LEAF_TAG;
         self.context().exit_stack.set(exit_stack);
+        if signal.is_some_and(|signal| signal.is_in_c) {
+            signals::try_allocator();
+            stdio::distrust_locks();
+        }
         if self.is_outside() {
             // Whatever this fails with, the first reason counts.
             _ = self.cross(false);
-        }
-        if signal.is_some_and(|signal| signal.is_in_c) {
-            stdio::distrust_locks();
         }
         let stopped = signal.map(|signal| self.explain(signal).into()).or(self.stop.take());
         let Stopped { stop, mut backtrace } = stopped.expect("unwinding has a reason");
@@ -196,7 +212,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             let link = Some(signal.map_or(exit_stack, |signal| signal.link)).filter(|link| self.stack.contains(link));
             backtrace = self.backtrace_from(signal.and_then(|signal| signal.instruction), link);
         }
-        Stopped { stop, backtrace }
+        let has_exited = matches!(stop, Stop::Exit(_));
+        has_exited.then(|| self.run_exit_handlers().err()).flatten().unwrap_or(Stopped { stop, backtrace })
     }
 
     /// Where the thread is, while compiled code is in a call to the runtime.
@@ -216,6 +233,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     fn explain(&self, signal: Signal) -> Stop {
         match signal.number {
+            _ if signal.is_eviction() => Stop::Ended,
             libc::SIGFPE if signal.is_in_c => Stop::Trap("division by zero in a C function".into()),
             libc::SIGILL if signal.is_in_c => Stop::Trap("illegal instruction in a C function".into()),
             _ if signal.is_in_c && stack::is_just_below_native(signal.address) => {

@@ -1,7 +1,7 @@
 //! The threads of one call into a program, and how that call ends.
 //!
 //! It ends when the main thread returns, or when any thread exits or traps. The others are then interrupted: one that
-//! runs unwinds at its next safepoint, and one that waits is woken to do the same.
+//! runs unwinds at its next safepoint, one that waits is woken to do the same, and one in C is evicted.
 
 use std::{io, mem, thread};
 
@@ -13,6 +13,9 @@ use crate::stop::Stopped;
 use crate::{Runtime, backtrace};
 
 pub type CallResult = Result<Vec<Word>, Stopped>;
+
+/// The call waits until this is dropped.
+pub type Ticket = WaitGroup;
 
 #[derive(Clone, Copy)]
 pub struct ThreadGroup<'scope, 'env> {
@@ -34,11 +37,11 @@ struct Members {
 pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>) -> Option<Vec<Word>>) -> CallResult {
     let mut members = Members::default();
     runtime.interrupts.call_starts();
-    let waiting = WaitOnPanic(&members);
+    let waiting = WaitOnPanic(runtime, &members);
     let alone = main(ThreadGroup { runtime, members: &members });
     mem::forget(waiting);
     if alone.is_none() {
-        members.wait();
+        members.wait(runtime);
     }
     match (runtime.interrupts.call_ends(), alone) {
         (false, Some(words)) => Ok(words),
@@ -51,17 +54,21 @@ pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>) -> Option<V
 }
 
 impl Members {
-    /// A thread may start another before it ends.
-    fn wait(&self) {
-        std::iter::from_fn(|| self.started.lock().take()).for_each(WaitGroup::wait);
+    /// A thread may start another, or let one of C's in, before it ends.
+    fn wait(&self, runtime: &Runtime) {
+        let next = || {
+            runtime.c.door.close();
+            self.started.lock().take()
+        };
+        std::iter::from_fn(next).for_each(WaitGroup::wait);
     }
 }
 
-struct WaitOnPanic<'a>(&'a Members);
+struct WaitOnPanic<'a>(&'a Runtime, &'a Members);
 
 impl Drop for WaitOnPanic<'_> {
     fn drop(&mut self) {
-        self.0.wait();
+        self.1.wait(self.0);
     }
 }
 
@@ -78,8 +85,12 @@ fn result_of(mut endings: Vec<(usize, CallResult)>, ending: Option<Ending>) -> C
 }
 
 impl<'scope> ThreadGroup<'scope, '_> {
+    pub fn ticket(self) -> Ticket {
+        self.members.started.lock().get_or_insert_default().clone()
+    }
+
     pub fn spawn(self, builder: thread::Builder, work: impl FnOnce() + Send + 'scope) -> io::Result<()> {
-        let running = self.members.started.lock().get_or_insert_default().clone();
+        let running = self.ticket();
         let work = move || {
             work();
             drop(running);
@@ -93,7 +104,7 @@ impl<'scope> ThreadGroup<'scope, '_> {
         self.members.endings.lock().push((number, result));
         let has_others = self.runtime.system.monitors.end();
         if has_others {
-            self.runtime.heap.interrupt();
+            self.runtime.interrupt();
         }
         has_others
     }

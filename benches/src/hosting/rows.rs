@@ -61,6 +61,41 @@ pub const ROWS: &[Row] = &[
         },
         goal: 1.0,
     },
+    Row {
+        ours: Program {
+            name: "A leaf call of C",
+            run: "sidle run --link main.ll --link libstep.so c_leaf.ll",
+            ..C_CALL
+        },
+        other: Program {
+            name: "C's",
+            build: &[BUILD_LIBRARY, "cc -O2 -fno-plt c_call.c ./libstep.so -o c_call"],
+            run: "env ./c_call",
+            ..C_CALL
+        },
+        goal: 1.2,
+    },
+    Row { ours: C_CALL, other: CGO, goal: 1.0 / 3.0 },
+    Row {
+        ours: C_CALL,
+        other: Program {
+            name: "JNI's",
+            build: &["cc -O2 -shared -fPIC jni_step.c -o libjni_step.so", "javac Jni.java"],
+            run: "java --enable-native-access=ALL-UNNAMED -Djava.library.path=. -cp . Jni",
+            count: 100_000_000,
+        },
+        goal: 1.0 / 3.0,
+    },
+    Row {
+        ours: Program {
+            name: "A callback from C",
+            run: "sidle run --link main.ll --link libstep.so callback.ll",
+            count: 50_000_000,
+            ..C_CALL
+        },
+        other: Program { run: "env ./cgo back", count: 10_000_000, ..CGO },
+        goal: 1.0,
+    },
 ];
 
 /// Allocation and collection together.
@@ -69,6 +104,22 @@ const RECORDS: Program = Program {
     build: &[],
     run: "sidle run --link main.ll --link nodes.ll node_record.ll",
     count: 200_000_000,
+};
+
+const CGO: Program = Program {
+    name: "cgo's",
+    build: &["env CGO_ENABLED=1 CC=cc go build -o cgo cgo.go"],
+    run: "env ./cgo call",
+    count: 20_000_000,
+};
+
+const BUILD_LIBRARY: &str = "cc -O2 -shared -fPIC step.c -o libstep.so";
+
+const C_CALL: Program = Program {
+    name: "A call of C that may block",
+    build: &[BUILD_LIBRARY],
+    run: "sidle run --link main.ll --link libstep.so c_call.ll",
+    count: 400_000_000,
 };
 
 /// For an operation of a nanosecond or two, in a program that needs no build.

@@ -53,6 +53,7 @@ impl Writer<'_> {
             }
             Op::Return if operands.is_empty() => put!(self, " void"),
             Op::Unreachable => {}
+            Op::VariableArgument => put!(self, " ", Typed(operands[0]), ", ", data.ty),
             Op::FloatNegate | Op::Cast(_) | Op::Select | Op::Freeze | Op::Return | Op::Resume => self.operands(data),
             Op::ExtractValue { .. } | Op::InsertValue { .. } => self.operands(data),
             Op::ExtractElement | Op::InsertElement | Op::Shuffle { .. } => self.operands(data),

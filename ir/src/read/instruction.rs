@@ -63,6 +63,11 @@ impl Reader<'_> {
             "fcmp" => self.keyword("a predicate").and_then(|predicate| self.pair(Op::FloatCompare(predicate), boolean)),
             "select" => self.operation(Op::Select, |[_, ty, _]| ty),
             "freeze" => self.operation(Op::Freeze, |[ty]| ty),
+            "va_arg" => {
+                let list = self.typed_operand()?;
+                self.expect(b',')?;
+                Ok(ValueData::new(Op::VariableArgument, self.value_type()?, &[list]))
+            }
             "fneg" => self.operation(Op::FloatNegate, |[ty]| ty),
             "extractelement" => self.operation(Op::ExtractElement, |[ty, _]| ty.lane().map_or(ty, Type::Scalar)),
             "insertelement" => self.operation(Op::InsertElement, |[ty, _, _]| ty),

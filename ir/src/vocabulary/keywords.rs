@@ -107,6 +107,7 @@ pub fn opcode(op: &Op) -> &'static str {
         Op::FloatCompare(_) => "fcmp",
         Op::Cast(op) => op.word(),
         Op::Select => "select",
+        Op::VariableArgument => "va_arg",
         Op::Freeze => "freeze",
         Op::Gep { .. } => "getelementptr",
         Op::ExtractValue { .. } => "extractvalue",

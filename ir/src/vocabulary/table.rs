@@ -132,9 +132,10 @@ vocabulary! {
             "udiv" "srem" "urem" "and" "or" "xor" "shl" "lshr" "ashr" "fadd" "fsub" "fmul" "fdiv" "frem" "extractelement"
             "insertelement" "shufflevector" "extractvalue" "insertvalue" "alloca" "load" "store" "fence" "cmpxchg"
             "atomicrmw" "getelementptr" "trunc" "zext" "sext" "fptrunc" "fpext" "fptoui" "fptosi" "uitofp" "sitofp"
-            "ptrtoint" "inttoptr" "bitcast" "addrspacecast" "icmp" "fcmp" "phi" "select" "freeze" "call" "landingpad";
+            "ptrtoint" "inttoptr" "bitcast" "addrspacecast" "icmp" "fcmp" "phi" "select" "freeze" "call" "landingpad"
+            "va_arg";
         Understood "As `ptrtoint`, which allows more": "ptrtoaddr";
-        Refused "So is a call that passes on `...`": "callbr" "va_arg" "catchswitch" "catchpad" "catchret" "cleanuppad"
+        Refused "So is a call that passes on `...`": "callbr" "catchswitch" "catchpad" "catchret" "cleanuppad"
             "cleanupret";
     }
     Flag "Flags", otherwise "" {

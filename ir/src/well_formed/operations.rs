@@ -83,6 +83,7 @@ fn result(context: &Context, op: &Op, stated: Type, operands: &[Operand]) -> Res
             }
             pair(if_true, if_false, is_data)
         }
+        (Op::VariableArgument, [list]) if list.ty.is_pointer() && is_data(stated) => Ok(stated),
         (Op::Freeze, [value]) => Ok(value.ty),
         (Op::Gep { element }, [pointer, indices @ ..]) => address_result(context, *element, pointer.ty, indices),
         (Op::Shuffle { mask }, [left, right]) => {

@@ -153,7 +153,7 @@ fn faults_of_linkage_and_metadata() {
 fn what_cannot_be_represented_is_named() {
     refuses_body("«callbr void asm \"\", \"\"() to label %a [] a: ret void", "`callbr` is not supported");
     refuses_body("%x = «cleanuppad within none [] ret void", "`cleanuppad` is not supported");
-    refuses_body("%x = «va_arg ptr %p, i32 ret void", "`va_arg` is not supported");
+    refuses_body("%x = «catchpad within none [] ret void", "`catchpad` is not supported");
     refuses("@f = «ifunc void (), ptr @g", "`ifunc` is not supported");
     refuses("declare void @f(«target(\"image\"))", "`target` is not supported");
 }

@@ -75,8 +75,9 @@ impl Selector<'_> {
 
     fn call_function(&mut self, call: &Call, mut words: Virtuals, is_tail_call: bool) -> Virtuals {
         let data = &self.function[self.current];
-        if self.context.call_has(call, Attributes::has_list) {
-            let list = words.pop().expect("it is the last argument");
+        if self.context.call_has(call, Attributes::has_list)
+            && let Some(list) = words.pop()
+        {
             self.store_word(&list_place(), WORD as u8, list);
         }
         let (callee, address) = self.callee(call, is_tail_call);

@@ -199,7 +199,12 @@ impl Selector<'_> {
             Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable | Op::Resume => {
                 unreachable!("a terminator has no result")
             }
-            Op::Parameter(_) | Op::Constant(_) | Op::Phi | Op::LandingPad { .. } | Op::IndirectBranch => {
+            Op::Parameter(_)
+            | Op::Constant(_)
+            | Op::Phi
+            | Op::LandingPad { .. }
+            | Op::IndirectBranch
+            | Op::VariableArgument => {
                 unreachable!("{:?} has no code of its own, or `check` refuses it", data.op)
             }
         }

@@ -23,7 +23,7 @@ const LEAVING_FRAMES: [(&str, &str); 5] = [
         "throw with `@sidle_throw`, or compile with `-fno-exceptions`",
     ),
     ("getcontext setcontext makecontext swapcontext", "use threads, or tail calls of continuations"),
-    ("pthread_exit thrd_exit pthread_cancel", "return from the thread's function"),
+    ("pthread_cancel", "have the thread return from its function"),
     ("vfork", "use `posix_spawn`"),
 ];
 

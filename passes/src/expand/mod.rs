@@ -24,6 +24,7 @@ mod relative_tables;
 mod root_slots;
 mod sequence;
 mod unoptimised;
+mod variadics;
 mod vectors;
 mod weak_symbols;
 mod wide;
@@ -43,6 +44,7 @@ pub use masked::unmask_accesses;
 pub use relative_tables::load_addresses;
 pub use root_slots::declare_roots;
 pub use unoptimised::drop_blanket_optnone;
+pub use variadics::pass_lists;
 pub use weak_symbols::make_missing_null;
 pub use wide::split_integers;
 

@@ -72,16 +72,27 @@ impl Program {
         let (program, waker) = (Arc::clone(self), sender.clone());
         interrupts::listen(move || _ = waker.send(Event::Interrupted));
         let stack_bytes = match &**self {
-            Program::Compiled(runtime) if runtime.code().uses_c() => {
+            _ if self.uses_c() => {
                 // C may have threads of its own, and pointers to the program's globals, until the process ends.
                 std::mem::forget(Arc::clone(self));
+                // C seldom looks at what `printf` returns, so a closed pipe has to end it.
+                // SAFETY: the default action needs no handler.
+                unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
                 sidle_vm::native_bytes_for_c().max(ORDINARY_STACK_BYTES)
             }
             Program::Compiled(_) => ORDINARY_STACK_BYTES,
             Program::Interpreted(..) => compiler_stack_bytes(),
         };
-        let work =
-            move || _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here()))));
+        let work = move || {
+            let uses_c = program.uses_c();
+            _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here()))));
+            // To C this is the main thread, whose destructors of thread-specific data never run.
+            if uses_c {
+                loop {
+                    thread::park();
+                }
+            }
+        };
         thread::Builder::new().stack_size(stack_bytes).spawn(work).map_err(Failure::cannot_start)?;
         let mut event = events.recv().ok();
         if let Some(Event::Interrupted) = event {
@@ -94,6 +105,10 @@ impl Program {
                 _ => event = events.recv_timeout(TIME_TO_UNWIND).ok(),
             }
         }
+    }
+
+    fn uses_c(&self) -> bool {
+        matches!(self, Program::Compiled(runtime) if runtime.code().uses_c())
     }
 
     fn run_here(&self) -> Result<Outcome, Failure> {

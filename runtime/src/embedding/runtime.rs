@@ -167,6 +167,17 @@ impl HasEntrance for Runtime {
     }
 }
 
+/// Runs the destructors of IR, and what it has given `atexit`. Their failure has nobody to go to.
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        if self.runtime.has_exit_handlers() && !std::thread::panicking() {
+            _ = self
+                .runtime
+                .enter(&mut self.main_thread, &mut |thread| thread.run_exit_handlers().map(|()| Vec::new()));
+        }
+    }
+}
+
 impl fmt::Debug for Runtime {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Runtime").field("file", &self.runtime.code().units()[0].artifact.file_name).finish()

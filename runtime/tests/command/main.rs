@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bench;
+mod c;
 mod deep_stacks;
 mod files;
 mod fuzz;

@@ -1,6 +1,7 @@
 //! Tests of the public API, as an embedder uses it.
 
 mod additions;
+mod c;
 mod calls;
 mod deadlocks;
 mod eval;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
-use super::stand_ins;
+use super::{rebinding, stand_ins};
 
 /// The C library, its maths library, and the routines that compilers call, such as `__muldc3`.
 const STANDARD: [&CStr; 3] = [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1"];
@@ -23,6 +23,8 @@ pub struct Found {
     pub address: usize,
     /// It is the function or the global that the C library means by the name.
     pub is_standard: bool,
+    /// It may lead to a callback on a thread that the program knows nothing of.
+    pub(crate) may_bring_visitors: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,17 +57,25 @@ impl Libraries {
             LibraryError { path: path.to_owned(), reason }
         };
         let text = CString::new(name.as_os_str().as_bytes()).map_err(|error| failure(error.to_string()))?;
-        self.linked.push(Library::open(&text).map_err(failure)?);
+        let library = Library::open(&text).map_err(failure)?;
+        let stand_in = |name: &CStr, address: usize| {
+            // A library's own threads are its own to end.
+            let text = name.to_str().ok().filter(|name| !name.starts_with("pthread_") && !name.starts_with("thrd_"))?;
+            stand_ins::find(text).filter(|_| Some(address) == standard_address(name))
+        };
+        // SAFETY: the library is open and bound, and a stand-in does what C's function does when no program is running.
+        unsafe { rebinding::rebind(library.0.as_ptr(), stand_in) };
+        self.linked.push(library);
         Ok(())
     }
 
     pub fn find(&self, name: &str) -> Option<Found> {
         let symbol = CString::new(name).ok()?;
-        let standard = standard().iter().find_map(|library| library.find(&symbol));
+        let standard = standard_address(&symbol);
         // The search of a library goes on into those that it needs, the C library among them.
         let mut own = self.linked.iter().filter_map(|library| library.find(&symbol)).filter(|&it| Some(it) != standard);
         if let Some(address) = own.next() {
-            return Some(Found { address, is_standard: false });
+            return Some(Found { address, is_standard: false, may_bring_visitors: true });
         }
         // The process may have replaced `malloc`, or moved `stdout`, and the C library then uses that one too.
         let in_force = || standard.map(|original| look_up(libc::RTLD_DEFAULT, &symbol).unwrap_or(original));
@@ -74,13 +84,15 @@ impl Libraries {
         Some(Found {
             address: if is_allowed { address } else { stand_ins::withheld_function as *const () as usize },
             is_standard: true,
+            may_bring_visitors: stand_ins::may_bring_visitors(name),
         })
     }
 }
 
-fn standard() -> &'static [Library] {
+fn standard_address(name: &CStr) -> Option<usize> {
     static OPENED: OnceLock<Vec<Library>> = OnceLock::new();
-    OPENED.get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name).ok()).collect())
+    let opened = OPENED.get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name).ok()).collect());
+    opened.iter().find_map(|library| library.find(name))
 }
 
 impl Library {

@@ -3,7 +3,7 @@
 use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
-use super::{KeptErrno, stdio};
+use super::{KeptErrno, exits, signal_handlers, stdio, visitors};
 use crate::stop::Stop;
 use crate::thread::Thread;
 
@@ -24,7 +24,20 @@ macro_rules! after_flush {
 
 pub fn find(name: &str) -> Option<usize> {
     let function = match name {
-        "exit" | "_exit" | "_Exit" => exit as *const (),
+        "exit" => exits::exit as *const (),
+        "_exit" | "_Exit" => exits::exit_at_once as *const (),
+        "atexit" => exits::at_exit as *const (),
+        "__cxa_atexit" => exits::at_exit_with as *const (),
+        "__dso_handle" => (&raw const exits::PROGRAM).cast(),
+        "fork" => exits::fork as *const (),
+        "pthread_exit" | "thrd_exit" => exit_thread as *const (),
+        "sigaction" => signal_handlers::set_action as *const (),
+        "signal" => signal_handlers::set_handler::<{ libc::SA_RESTART }> as *const (),
+        "__sysv_signal" => signal_handlers::set_handler::<{ libc::SA_RESETHAND | libc::SA_NODEFER }> as *const (),
+        "kill" => signal_handlers::kill as *const (),
+        // The shared C library lacks these two, and `atexit`.
+        "pthread_atfork" => libc::pthread_atfork as *const (),
+        "at_quick_exit" => at_quick_exit as *const (),
         "abort" => abort as *const (),
         "__assert_fail" => assert_fail as *const (),
         "write" => after_flush!(write, flush_if_standard),
@@ -35,9 +48,25 @@ pub fn find(name: &str) -> Option<usize> {
         "popen" => after_flush!(popen, flush),
         "posix_spawn" => after_flush!(posix_spawn, flush),
         "posix_spawnp" => after_flush!(posix_spawnp, flush),
+        "execl" => after_flush!(execl, flush),
+        "execlp" => after_flush!(execlp, flush),
+        "execv" => after_flush!(execv, flush),
+        "execve" => after_flush!(execve, flush),
+        "execvp" => after_flush!(execvp, flush),
         _ => return None,
     };
     Some(function as usize)
+}
+
+/// Whether a program that uses this function of the C library may be called on a thread that it knows nothing of.
+pub fn may_bring_visitors(name: &str) -> bool {
+    const NAMES: &str = "pthread_create thrd_create clone timer_create mq_notify aio_read aio_write lio_listio dlopen \
+                         sigaction signal __sysv_signal";
+    NAMES.split(' ').any(|known| known == name)
+}
+
+unsafe extern "C" {
+    fn at_quick_exit(function: extern "C" fn()) -> c_int;
 }
 
 /// Calls `r10`, and keeps every register that may hold an argument.
@@ -68,16 +97,17 @@ extern "C" fn flush_if_standard(descriptor: c_int) {
 }
 
 /// Ends the program that called C on this thread, and returns only if there is none.
-fn stop_program(stop: Stop) {
+pub(super) fn stop_program(stop: Stop) {
     // SAFETY: a stand-in is called by C or by compiled code, so the runtime is not using the thread.
     if let Some(thread) = unsafe { Thread::current() } {
         thread.abandon_c(stop.into());
     }
 }
 
-extern "C" fn exit(status: c_int) -> ! {
-    stop_program(Stop::Exit(status.into()));
-    std::process::exit(status)
+extern "C" fn exit_thread(value: usize) -> ! {
+    stop_program(visitors::exit_thread(value));
+    // SAFETY: the thread is not running the program, so its frames are C's.
+    unsafe { visitors::end_thread(value) }
 }
 
 extern "C" fn abort() -> ! {

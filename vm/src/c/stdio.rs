@@ -1,6 +1,7 @@
 //! C's `stdout`. A program that uses C prints through its buffer, so that all output stays in order.
 
 use std::io;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,10 @@ unsafe extern "C" {
     fn funlockfile(stream: *mut FILE);
     fn fwrite_unlocked(bytes: *const c_void, size: usize, count: usize, stream: *mut FILE) -> usize;
     fn fflush_unlocked(stream: *mut FILE) -> c_int;
+    fn _IO_list_lock();
+    fn _IO_list_unlock();
+    fn _IO_iter_begin() -> *mut FILE;
+    fn _IO_iter_next(stream: *mut FILE) -> *mut FILE;
     fn __fpending(stream: *mut FILE) -> usize;
 }
 
@@ -47,8 +52,8 @@ fn outcome(has_succeeded: bool) -> io::Result<()> {
 }
 
 pub fn write(bytes: &[u8]) -> io::Result<()> {
-    // SAFETY: the stream is this thread's meanwhile, and the bytes are valid.
     with_stdout(|stream| {
+        // SAFETY: the stream is this thread's meanwhile, and the bytes are valid.
         outcome(unsafe { fwrite_unlocked(bytes.as_ptr().cast(), 1, bytes.len(), stream) } == bytes.len())
     })
 }
@@ -56,6 +61,21 @@ pub fn write(bytes: &[u8]) -> io::Result<()> {
 pub fn flush() -> io::Result<()> {
     // SAFETY: the stream is this thread's meanwhile.
     if is_pending() { with_stdout(|stream| outcome(unsafe { fflush_unlocked(stream) } == 0)) } else { Ok(()) }
+}
+
+/// Like `fflush(NULL)`, but it passes over a stream that another thread has, perhaps to wait for input.
+pub fn flush_all() {
+    // SAFETY: the list's lock keeps each stream open, and the list ends in null.
+    unsafe {
+        _IO_list_lock();
+        let streams =
+            std::iter::successors(NonNull::new(_IO_iter_begin()), |it| NonNull::new(_IO_iter_next(it.as_ptr())));
+        for stream in streams.map(NonNull::as_ptr).filter(|&it| __fpending(it) > 0 && ftrylockfile(it) == 0) {
+            fflush_unlocked(stream);
+            funlockfile(stream);
+        }
+        _IO_list_unlock();
+    }
 }
 
 pub fn is_pending() -> bool {

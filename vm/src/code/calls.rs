@@ -11,31 +11,29 @@ use super::Code;
 pub type Words = SmallVec<[u64; 8]>;
 
 impl Code {
-    /// Runs the function of this number on the stack that ends at `stack_top`. Its results replace the
-    /// arguments. Returns `false` if the runtime unwound it.
-    ///
-    /// # Safety
-    /// `thread` must be this thread's, set up for this stack, and with any `thread_local` globals.
-    /// The arguments must suit the function, and the IR must be free of undefined behaviour.
+    /// Tells a thread's compiled code where things are.
     #[inline]
-    pub(crate) unsafe fn call(
-        &self,
-        thread: &ThreadContext,
-        stack_top: usize,
-        function: usize,
-        words: &mut Words,
-    ) -> bool {
-        let (address, signature) = &self.functions[function];
-        write_words(thread, Convention::arguments(), &signature.parameters, words);
+    pub(crate) fn introduce_to(&self, thread: &ThreadContext) {
         thread.globals_start.set(self.image.data.start);
         thread.globals_end.set(self.image.data.end);
         thread.cards.set(self.cards.address());
+    }
+
+    /// Runs the function of this number on the stack that ends at `stack_top`. Its results replace the
+    /// arguments, unless the runtime unwinds it.
+    ///
+    /// # Safety
+    /// `thread` must be this thread's, set up for this stack and this code, and with any `thread_local` globals.
+    /// The arguments must suit the function, and the IR must be free of undefined behaviour.
+    #[inline]
+    pub(crate) unsafe fn call(&self, thread: &ThreadContext, stack_top: usize, function: usize, words: &mut Words) {
+        let (address, signature) = &self.functions[function];
+        write_words(thread, Convention::arguments(), &signature.parameters, words);
         // SAFETY: `Artifact::enter` gives the stub this signature, and the loader made it executable.
         let enter: extern "C" fn(&ThreadContext, usize, usize) = unsafe { std::mem::transmute(self.enter) };
         enter(thread, *address, stack_top);
         words.clear();
         read_words(thread, Convention::results(), &signature.results).for_each(|word| words.push(word));
-        thread.unwinding.get() == 0
     }
 
     /// The arguments of the host function of this index, which `thread` has just called.

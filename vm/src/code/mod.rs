@@ -49,6 +49,8 @@ pub struct Code {
     marks_cards: AtomicBool,
     pub(crate) libraries: Arc<Libraries>,
     pub(crate) uses_c: AtomicBool,
+    /// C may call it on a thread that is not yet the program's.
+    pub(crate) may_have_visitors: AtomicBool,
 }
 
 /// One artifact, in its place.
@@ -88,6 +90,7 @@ impl Code {
             marks_cards: false.into(),
             libraries,
             uses_c: false.into(),
+            may_have_visitors: false.into(),
         }
     }
 

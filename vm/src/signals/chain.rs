@@ -1,5 +1,4 @@
-//! Shares the signals of hardware faults with the host. Handlers belong to the process, so this is the one piece of
-//! global state.
+//! Shares the signals of hardware faults with the host. Handlers belong to the process, so this state is global.
 //!
 //! The host's action for each signal is kept here and carried out as the kernel would. Whatever that does to the
 //! process's action, it does to the kept one instead, so the runtime's handler stays in place.
@@ -13,18 +12,17 @@ pub type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
 pub const CAUGHT: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 
-/// `None` until the runtime's handler has been installed.
-static HOST_ACTIONS: Mutex<[Option<sigaction>; CAUGHT.len()]> = Mutex::new([None; CAUGHT.len()]);
+/// By the signal's number. `None` until the runtime's handler has been installed.
+static HOST_ACTIONS: Mutex<[Option<sigaction>; 32]> = Mutex::new([None; _]);
 
 /// A handler may take the lock, because no signal reaches a thread that holds it.
 fn with_host_action<T>(number: c_int, work: impl FnOnce(&mut Option<sigaction>) -> T) -> T {
-    let position = CAUGHT.iter().position(|&caught| caught == number).expect("the signal is one of these");
     // SAFETY: all zeroes is a valid set.
     let mut all: sigset_t = unsafe { mem::zeroed() };
     // SAFETY: the set is an initialised local, which the call only fills.
     unsafe { libc::sigfillset(&mut all) };
     let mask = replace_mask(&all);
-    let result = work(&mut HOST_ACTIONS.lock().expect("nothing panics under the lock")[position]);
+    let result = work(&mut HOST_ACTIONS.lock().expect("nothing panics under the lock")[number as usize]);
     replace_mask(&mask);
     result
 }
@@ -80,11 +78,12 @@ pub unsafe fn pass_on(number: c_int, info: *mut siginfo_t, interrupted: *mut c_v
         }
         (action, process_action(number))
     });
-    // SAFETY: `info` and `interrupted` are the kernel's, and valid until the handler returns. The first two arms take
+    // SAFETY: `info` and `interrupted` are the kernel's, and valid until the handler returns. The first three arms take
     // the actions that have no handler to call.
     unsafe {
         match action.sa_sigaction {
             SIG_IGN if (*info).si_code <= 0 => {}
+            SIG_IGN | SIG_DFL if !CAUGHT.contains(&number) => {}
             // A fault cannot be ignored.
             SIG_IGN | SIG_DFL => {
                 set_process_action(number, &default_action());

@@ -3,7 +3,7 @@ declare i32 @_setjmp(ptr) returns_twice
 declare void @longjmp(ptr, i32)
 declare void @__cxa_throw(ptr, ptr, ptr)
 declare i32 @swapcontext(ptr, ptr)
-declare void @pthread_exit(ptr)
+declare i32 @pthread_cancel(i64)
 
 define i32 @main() {
   %state = alloca [200 x i8]
@@ -11,6 +11,6 @@ define i32 @main() {
   call void @longjmp(ptr %state, i32 1)  ;~ `@sidle_throw` in place of `longjmp`
   call void @__cxa_throw(ptr %state, ptr null, ptr null)  ;~ throw with `@sidle_throw`
   call i32 @swapcontext(ptr %state, ptr %state)  ;~ use threads
-  call void @pthread_exit(ptr null)  ;~ return from the thread's function
+  call i32 @pthread_cancel(i64 0)  ;~ have the thread return
   ret i32 0
 }

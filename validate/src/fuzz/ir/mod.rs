@@ -20,6 +20,7 @@ mod plan;
 mod references;
 mod statements;
 mod values;
+mod variadics;
 mod weak;
 
 use sidle_ir::edit::Variable;
@@ -49,6 +50,7 @@ fn generate_from(plan: Plan, choices: &mut Choices) -> Module {
         }
     }
     module.functions.extend(c_calls::helpers(&mut module.context));
+    module.functions.extend(variadics::define(&mut module.context));
     module
 }
 

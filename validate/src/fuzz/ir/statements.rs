@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 38] = {
+pub const STATEMENTS: [(usize, Statement); 39] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -25,6 +25,7 @@ pub const STATEMENTS: [(usize, Statement); 38] = {
         (3, Simple(|body| body.copy_links())),
         (1, Simple(|body| body.exchange_link())),
         (6, Simple(|body| body.call())),
+        (1, Simple(|body| body.variable_arguments())),
         (10, Simple(|body| body.safepoint())),
         (1, Simple(|body| body.return_early())),
         (2, Simple(|body| body.throw_sometimes())),

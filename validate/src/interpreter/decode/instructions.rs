@@ -83,6 +83,7 @@ impl Decoder<'_, '_> {
             Op::Switch => self.switch(),
             Op::Return => self.emit(Step::Return(first)),
             Op::Unreachable => self.emit(Step::Unreachable),
+            Op::VariableArgument => return Err("`va_arg`"),
             Op::IndirectBranch | Op::Resume => return Err("`indirectbr` and `resume`"),
         }
         Ok(())

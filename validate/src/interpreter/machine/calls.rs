@@ -39,6 +39,9 @@ impl<'p> Machine<'p> {
         for &argument in &site.arguments {
             self.scratch.push(self.escaping(argument)?);
         }
+        if let Target::Indirect(_) = site.target {
+            self.keep_only_parameters(callee);
+        }
         self.pass_site(site);
         let base = self.frame.base + if site.is_tail { 0 } else { self.frame.code.frame_size as usize };
         self.check_stack(base + code.frame_size as usize, 0)?;
@@ -47,6 +50,15 @@ impl<'p> Machine<'p> {
             false => self.callers.push(self.frame),
         }
         self.enter(code, base).map(|()| Some(0))
+    }
+
+    /// An indirect call passes its variable arguments as well as their list, and a compiled function takes only the list.
+    fn keep_only_parameters(&mut self, callee: Symbol) {
+        let context = &self.program.module.context;
+        if let Some(signature) = context.signature(callee).filter(|signature| signature.attributes.has_list()) {
+            let words: u64 = signature.parameters.iter().map(|&ty| context.types.leaf_count(ty)).sum();
+            self.scratch.drain(words as usize - 1..self.scratch.len() - 1);
+        }
     }
 
     fn is_made_up_code(&self, address: Operand) -> bool {
@@ -183,8 +195,13 @@ impl<'p> Frame<'p> {
 /// Whether `callee` is a function that takes the call's arguments and gives its result.
 fn fits_signature(context: &Context, caller: &Function, call: Value, callee: Symbol) -> bool {
     let Some(signature) = context.signature(callee) else { return false };
-    let (arguments, expected) = (caller[call].arguments(), &signature.parameters);
-    (arguments.len() == expected.len() || (signature.variadic && arguments.len() > expected.len()))
+    let (passes_list, takes_list) =
+        (caller[call].call().is_some_and(|call| call.attributes.has_list()), signature.attributes.has_list());
+    let arguments = &caller[call].arguments()[..caller[call].arguments().len() - usize::from(passes_list)];
+    let expected = &signature.parameters[..signature.parameters.len() - usize::from(takes_list)];
+    let takes_more = signature.variadic || takes_list;
+    (passes_list || !takes_list)
+        && (arguments.len() == expected.len() || (takes_more && arguments.len() > expected.len()))
         && arguments.iter().zip(expected).all(|(&argument, &ty)| caller[argument].ty == ty)
         && signature.result == caller[call].result_type()
 }

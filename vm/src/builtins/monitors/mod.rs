@@ -26,6 +26,8 @@ pub struct Monitors {
     call_backs_issued: AtomicU64,
     /// The threads that are alive and not parked. Only one that is awake wakes another, so zero is a deadlock.
     awake: AtomicUsize,
+    /// A thread that nothing counts may yet come and wake one.
+    expects_visitors: AtomicBool,
     census: Mutex<Census>,
     /// Whether the census has counted a thread.
     has_started_any: AtomicBool,
@@ -67,6 +69,7 @@ impl Default for Monitors {
             keys_issued,
             call_backs_issued,
             awake,
+            expects_visitors: false.into(),
             census,
             has_started_any,
             has_ended,
@@ -88,6 +91,11 @@ impl Monitors {
         census.started += 1;
         self.has_started_any.store(true, Relaxed);
         Ok(census.started)
+    }
+
+    /// From now on no deadlock is certain, so none is reported.
+    pub fn expect_visitors(&self) {
+        self.expects_visitors.store(true, Relaxed);
     }
 
     pub fn thread_ends(&self) {
@@ -173,7 +181,7 @@ impl Monitors {
     }
 
     fn count_as_asleep(&self) {
-        if self.awake.fetch_sub(1, AcqRel) == 1 {
+        if self.awake.fetch_sub(1, AcqRel) == 1 && !self.expects_visitors.load(Relaxed) {
             self.break_deadlock();
         }
     }
