@@ -71,6 +71,7 @@ impl Tag {
             Op::Constant(Constant::Int(bits) | Constant::Address { symbol: None, offset: bits }) => {
                 Tag::under(-1, bits)
             }
+            Op::Constant(Constant::Address { offset, .. }) if data.ty == Type::REF => Tag::under(-1, offset),
             Op::Call(_) if data.is_allocation() => Tag::under(-1, 0),
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt | CastOp::SExt) => operand(0),
             Op::Gep { element: Type::I8 } if data.operands.len() == 2 => operand(0).plus(operand(1), 0),

@@ -36,6 +36,7 @@ impl Simplifier<'_> {
             (Callee::Intrinsic(Intrinsic::PointerOffset), &[pointer]) if !data.is_terminator() => {
                 self.add_up_offset(call, pointer)
             }
+            (Callee::Intrinsic(Intrinsic::SubOverflows), &[_, subtrahend]) => self.check_as_sum(call, subtrahend),
             _ => None,
         }
     }

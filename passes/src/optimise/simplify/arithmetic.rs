@@ -1,6 +1,6 @@
 //! Canonical arithmetic: a constant stands on the right, constants meet, and powers of two become shifts.
 
-use sidle_ir::{BinaryOp, CastOp, Constant, Op, Type, Value};
+use sidle_ir::{BinaryOp, Callee, CastOp, Constant, Intrinsic, Op, Type, Value};
 
 use super::{Rewrite, Simplifier, binary};
 use crate::optimise::patterns::exact_log2;
@@ -56,6 +56,14 @@ impl Simplifier<'_> {
             _ => return None,
         };
         binary(op, left, self.function.int(ty, constant))
+    }
+
+    /// Subtracting a constant becomes a sum, so its check for overflow must too, if one instruction is to do both.
+    pub(super) fn check_as_sum(&mut self, check: Value, subtrahend: Value) -> Option<Rewrite> {
+        let addend = self.function.int(Type::I64, self.function.as_int(subtrahend)?.checked_neg()?);
+        let arguments = [self.function[check].operands[0], addend];
+        self.function[check].retarget(Callee::Intrinsic(Intrinsic::AddOverflows), &arguments);
+        Some(Rewrite::Edited)
     }
 
     /// Dividing by a power of two rounds just as multiplying by its reciprocal does.
