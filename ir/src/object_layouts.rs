@@ -2,9 +2,9 @@
 
 use sidle_abi::{Layout, Malformed};
 
-use crate::metadata::Hole;
+use crate::metadata::{Hole, NodeData};
 use crate::vocabulary::keywords::LAYOUT_METADATA;
-use crate::{Allocation, Constant, Context, Function, Linkage, Scalar, Symbol, Type, Types, Value};
+use crate::{Allocation, Attachment, Constant, Context, Function, Linkage, Scalar, Symbol, Type, Types, Value};
 
 /// Passes read a layout again for each question, so they leave one with more slots to the runtime. No object that is
 /// allocated inline has more.
@@ -66,6 +66,13 @@ impl Context {
             ("!{}", [(_, Hole::Constant(typed))]) if typed.0 == Type::PTR => LayoutAddress::of(&typed.1),
             _ => None,
         }
+    }
+
+    /// Gives a static object a `!sidle.layout`.
+    pub fn name_layout(&mut self, symbol: Symbol, layout: LayoutAddress) {
+        let holes = [(2, Hole::Constant(Box::new((Type::PTR, layout.into()))))].into();
+        let node = self.metadata.nodes.push(NodeData { text: "!{}".into(), holes });
+        self.symbols[symbol].carried.metadata.push(Attachment { kind: LAYOUT_METADATA.into(), node });
     }
 
     /// The layout that a static object names, if the module shows it, and the length that follows from the object's type.

@@ -1,6 +1,6 @@
 //! IR, as text and from the builder.
 
-use sidle::ir::{Module, Operator, Type};
+use sidle::ir::{Access, Attribute, Callee, Constant, Module, Operator, Storage, Type};
 use sidle::{Builder, Error, ErrorKind::*, Handle, Runtime};
 
 use crate::{expect_error, modes};
@@ -162,4 +162,117 @@ fn a_host_function_may_have_a_name_from_c_and_main_any_type() {
         let host = mode.function("log", |_, x: f64| Ok(x + 100.0)).function("labs", |_, n: i64| Ok(n * 10));
         assert_eq!(load(&host, text).unwrap().call::<f64>("main", 1.0).unwrap(), 81.0);
     }
+}
+
+#[test]
+fn structs_pass_by_value_and_come_back() {
+    let mut module = Module::new("a.mine");
+    let triple = module.structure(&[Type::Ref, Type::Single, Type::Bits(128)]);
+    let passing =
+        [Attribute::StructReturn(triple), Attribute::ByValue(1, triple), Attribute::SignExtend(2), Attribute::NoInline];
+    let scale = module.declare_with("scale", &[Type::Pointer, Type::Pointer, Type::Bits(8)], None, &passing);
+    module.define(scale, |body| {
+        body.intrinsic("sidle_gc", &[], None);
+        let given = body.read(triple, body.parameter(1), Access::Plain);
+        let mut fields = [0, 1, 2].map(|index| body.extract(given, index));
+        for (field, ty) in [(1, Type::Single), (2, Type::Bits(128))] {
+            let factor = body.convert(body.parameter(2), ty);
+            fields[field] = body.binary(Operator::Multiply, fields[field], factor);
+        }
+        let (scaled, zeroes) = (body.pack(triple, &fields), body.constant(Constant::Zero(triple)));
+        body.write(body.parameter(0), scaled, Access::Plain);
+        body.write(body.parameter(1), zeroes, Access::Plain);
+        body.ret(None);
+    });
+    let digits = module.declare("digits", &[Type::Int], Some(Type::Int));
+    module.define(digits, |body| {
+        let (one, address) = (body.int(1), body.address_of(scale));
+        let [first, second] = [(); 2].map(|()| body.alloca(triple, one));
+        let half = body.constant(Constant::Float(Type::Single, 0.5));
+        let fields = [body.allocate(7, 0, 1), half, body.convert(body.parameter(0), Type::Bits(128))];
+        let (given, factor) = (body.pack(triple, &fields), body.constant(Constant::Int(Type::Bits(8), -4)));
+        body.write(first, given, Access::Plain);
+        // The first call must leave `first` as it was.
+        body.call(scale, &[second, first, factor]);
+        body.call_with(Callee::Indirect { address, result: None, attributes: &passing }, &[second, first, factor]);
+        let scaled = body.read(triple, second, Access::Plain);
+        let [object, single, wide] = [0, 1, 2].map(|index| body.extract(scaled, index));
+        let word = body.constant(Constant::Int(Type::Bits(128), 64));
+        let parts = [body.tag(object), single, body.binary(Operator::ShiftRight, wide, word)];
+        let sum = parts.into_iter().fold(body.int(0), |sum, part| {
+            let (ten, part) = (body.int(10), body.convert(part, Type::Int));
+            let shifted = body.binary(Operator::Multiply, sum, ten);
+            body.binary(Operator::Add, shifted, part)
+        });
+        body.ret(Some(sum));
+    });
+    for mode in modes() {
+        assert_eq!(load(&mode, &module.to_string()).unwrap().call::<i64>("digits", i64::MIN).unwrap(), 700 - 20 + 2);
+    }
+}
+
+#[test]
+fn a_later_module_uses_what_constructors_left() {
+    let mut first = Module::new("a.mine");
+    let kept = first.define_global("kept", &[Constant::Int(Type::Ref, 1)], &[Storage::ThreadLocal]);
+    for factor in [3, 5] {
+        let constructor =
+            first.declare_with(&format!("times{factor}"), &[], None, &[Attribute::Constructor, Attribute::Internal]);
+        first.define(constructor, |body| {
+            let (address, factor) = (body.constant(Constant::Address(kept)), body.int(factor));
+            let old = body.read(Type::Ref, address, Access::Plain);
+            let bits = body.convert(old, Type::Int);
+            let product = body.binary(Operator::Multiply, bits, factor);
+            let new = body.convert(product, Type::Ref);
+            body.write(address, new, Access::Plain);
+            body.ret(None);
+        });
+    }
+    // The immediate is the token of an object that dies at once.
+    let mut second = Module::new("b.mine");
+    let kept = second.declare_global("kept", Type::Ref, &[Storage::ThreadLocal]);
+    let token = second.declare("token", &[], Some(Type::Int));
+    second.define(token, |body| {
+        let (address, object) = (body.constant(Constant::Address(kept)), body.allocate(0, 0, 1));
+        let token = body.read(Type::Ref, address, Access::Plain);
+        body.intrinsic("sidle_finalize", &[object, token], None);
+        body.intrinsic("sidle_gc", &[], None);
+        let queued = body.intrinsic("sidle_next_finalized", &[], Some(Type::Ref)).unwrap();
+        let bits = body.convert(queued, Type::Int);
+        body.ret(Some(bits));
+    });
+    for mode in modes() {
+        let mut runtime = load(&mode, &first.to_string()).unwrap();
+        // SAFETY: the global is declared as it was defined.
+        unsafe { runtime.add_module(&second) }.unwrap();
+        assert_eq!(runtime.call::<i64>("token", ()).unwrap(), 15);
+    }
+}
+
+#[test]
+fn integers_may_have_no_sign() {
+    use Operator::*;
+    let (left, right) = (-7i64 as u64, 3);
+    let results = [left / right, left % right, left >> right, 0, 0];
+    let operators = [DivideUnsigned, RemainderUnsigned, ShiftRightUnsigned, LessUnsigned, LessOrEqualUnsigned];
+    let mut module = Module::new("a.mine");
+    for operator in operators {
+        let function = module.declare(&format!("{operator:?}"), &[Type::Int; 2], Some(Type::Int));
+        module.define(function, |body| {
+            let result = body.binary(operator, body.parameter(0), body.parameter(1));
+            let word = body.convert(result, Type::Int);
+            body.ret(Some(word));
+        });
+    }
+    let to_byte = module.declare("to_byte", &[Type::Float], Some(Type::Int));
+    module.define(to_byte, |body| {
+        let byte = body.convert_unsigned(body.parameter(0), Type::Bits(8));
+        let word = body.convert_unsigned(byte, Type::Int);
+        body.ret(Some(word));
+    });
+    let mut runtime = load(&Runtime::builder(), &module.to_string()).unwrap();
+    for (operator, result) in operators.into_iter().zip(results) {
+        assert_eq!(runtime.call::<i64>(&format!("{operator:?}"), (-7, 3)).unwrap(), result as i64, "{operator:?}");
+    }
+    assert_eq!([-1.0, 200.9, 1e9].map(|float| runtime.call::<i64>("to_byte", float).unwrap()), [0, 200, 255]);
 }

@@ -1,23 +1,24 @@
-//! Writes the instructions of one function.
+//! A function under construction: its values, variables and blocks.
 
-use sidle_ir::{Access, Builder, CastOp, Constant, Context, Global, Intrinsic, Scalar, Scope, ScopeData, Symbol};
+use sidle_ir::{Access, Builder, Op, Scope, ScopeData, Symbol, ValueData};
 
-use super::symbols::{add_global, declare};
-use super::{Function, Operator, Type};
+use super::{Constant, Function, Module, Operator, Storage, Type, operators};
 
 /// Appends instructions to the current block of a function, which is at first its entry.
 ///
-/// Every block that can be reached must end in [`jump`](Self::jump), [`branch`](Self::branch), [`ret`](Self::ret) or
-/// [`trap`](Self::trap); to run off its end is undefined. What follows one of those in a block is dropped. Compiling
-/// reports the mistakes in types that do not panic here.
+/// Every block that can be reached must be ended, by [`jump`](Self::jump) or [`ret`](Self::ret) for instance; to run
+/// off its end is undefined. What follows the end of a block is dropped. Compiling reports the mistakes in types that
+/// do not panic here.
 ///
 #[doc = example!(
     "let (six, seven) = (body.int(6), body.int(7));"
     "let result = body.binary(Operator::Multiply, six, seven);" => Int 42
 )]
 pub struct Body<'a> {
-    context: &'a mut Context,
-    ir: Builder,
+    pub(super) module: &'a mut Module,
+    pub(super) ir: Builder,
+    /// Where the calls that are written now unwind to.
+    pub(super) handler: Option<Block>,
     scope: Scope,
 }
 
@@ -25,13 +26,13 @@ pub struct Body<'a> {
 ///
 #[doc = example!("let result: Value = body.int(1);" => Int 1)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Value(sidle_ir::Value);
+pub struct Value(pub(super) sidle_ir::Value);
 
 /// A place to jump to, in one [`Body`].
 ///
 #[doc = example!("let next: Block = body.block();" "body.jump(next);" "body.switch_to(next);" "let result = body.int(1);" => Int 1)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Block(sidle_ir::Block);
+pub struct Block(pub(super) sidle_ir::Block);
 
 /// Holds a value that changes: a [local](Body::variable) or a [global](super::Module::global).
 ///
@@ -52,29 +53,40 @@ pub(super) enum Home {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(context: &'a mut Context, function: Symbol) -> Body<'a> {
+    pub(super) fn new(module: &'a mut Module, function: Symbol) -> Body<'a> {
+        let context = module.context();
         let mut ir = Builder::new(function, &context.signature(function).expect("it is a function").parameters);
         let scope = ScopeData::new(context.symbols[function].name.clone(), context.file_name.clone());
         let scope = context.scopes.push(scope);
         ir.set_location(scope, 1, 1);
-        Body { context, ir, scope }
+        Body { module, ir, handler: None, scope }
     }
 
-    pub(super) fn finish(self) -> sidle_ir::Function {
-        self.ir.finish()
+    pub(super) fn type_of(&self, value: Value) -> sidle_ir::Type {
+        self.ir.function[value.0].ty
+    }
+
+    pub(super) fn push(&mut self, op: Op, ty: sidle_ir::Type, operands: &[Value]) -> Value {
+        Value(self.ir.push(ValueData::new(op, ty, &unwrapped(operands))))
     }
 
     fn address(&mut self, symbol: Symbol) -> sidle_ir::Value {
-        self.ir.constant(self.context.address_type(symbol), Constant::address_of(symbol))
+        self.ir.constant(self.module.context().address_type(symbol), sidle_ir::Constant::address_of(symbol))
     }
 
-    fn call_runtime(&mut self, name: &str, types: &[Type], result: Option<Type>, arguments: &[Value]) -> Value {
-        let Function(symbol) = declare(self.context, name, types, result);
-        Value(self.ir.call(symbol, Type::full_result(result), &unwrapped(arguments)))
+    /// The module, to add to it in the middle of this function: a closure's code, say, where the source has it.
+    ///
+    #[doc = example!(
+        r#"let inner = body.module().declare("inner", &[Type::Int], Some(Type::Int));"#
+        "body.module().define(inner, |inner| inner.ret(Some(inner.parameter(0))));"
+        "let result = body.call(inner, &[body.parameter(0)]).unwrap();" => Int 5
+    )]
+    pub fn module(&mut self) -> &mut Module {
+        self.module
     }
 }
 
-fn unwrapped(values: &[Value]) -> Vec<sidle_ir::Value> {
+pub(super) fn unwrapped(values: &[Value]) -> Vec<sidle_ir::Value> {
     values.iter().map(|value| value.0).collect()
 }
 
@@ -88,6 +100,17 @@ impl Body<'_> {
     #[doc = example!("// The function is called with 5." "let result = body.parameter(0);" => Int 5)]
     pub fn parameter(&self, index: usize) -> Value {
         Value(self.ir.function.parameters[index])
+    }
+
+    /// Any constant. The next five methods are short for the common ones.
+    ///
+    #[doc = example!(
+        "let byte = body.constant(Constant::Int(Type::Bits(8), 200));"
+        "let result = body.convert_unsigned(byte, Type::Int);" => Int 200
+    )]
+    pub fn constant(&mut self, constant: Constant<'_>) -> Value {
+        let (ty, constant) = constant.full(self.module.context());
+        Value(self.ir.constant(ty, constant))
     }
 
     /// A constant integer.
@@ -118,7 +141,7 @@ impl Body<'_> {
         "let result = body.binary(Operator::Equal, object, null);" => Bool false
     )]
     pub fn null(&mut self) -> Value {
-        Value(self.ir.constant(Type::Ref.full(), Constant::zero(Type::Ref.full())))
+        self.constant(Constant::Zero(Type::Ref))
     }
 
     /// A reference to a constant array of bytes, which the runtime and the host take as a string.
@@ -128,11 +151,19 @@ impl Body<'_> {
         "let result = body.binary(Operator::NotEqual, first, second);" => Bool true
     )]
     pub fn string(&mut self, text: &str) -> Value {
-        let ty = self.context.types.array(sidle_ir::Type::I8, text.len() as u64);
-        let initializer = Some(Constant::Bytes(text.as_bytes().into()));
-        let global =
-            add_global(self.context, Global { ty, initializer, space: Scalar::HEAP_SPACE, constant: true, tag: 0 });
-        Value(self.address(global))
+        let string =
+            self.module.define_global("", &[Constant::Bytes(text.as_bytes())], &[Storage::Object, Storage::Constant]);
+        self.constant(Constant::Address(string))
+    }
+
+    /// A function's [address](Type::Code), as for a closure or a table of methods.
+    ///
+    #[doc = example!(
+        "let (one, other) = (body.address_of(this), body.address_of(this));"
+        "let result = body.binary(Operator::Equal, one, other);" => Bool true
+    )]
+    pub fn address_of(&mut self, function: Function) -> Value {
+        Value(self.address(function.0))
     }
 
     /// Applies an operator to two values of one type.
@@ -145,19 +176,105 @@ impl Body<'_> {
         Value(operator.apply(&mut self.ir, left.0, right.0))
     }
 
-    /// Converts an integer to a float, or a truth value or a float to an integer. A float truncates and saturates.
+    /// Adds, subtracts or multiplies signed integers. Gives the wrapped result, and whether it overflowed.
+    ///
+    /// # Panics
+    /// For any other operator or type.
+    ///
+    #[doc = example!(
+        "let most = body.int(i64::MAX);"
+        "let (_, result) = body.checked(Operator::Add, most, body.parameter(0));" => Bool true
+    )]
+    pub fn checked(&mut self, operator: Operator, left: Value, right: Value) -> (Value, Value) {
+        let bits = self.type_of(left).int_bits().expect("only integers overflow");
+        let pair = self.module.structure(&[Type::Bits(bits as u16), Type::Bool]);
+        let name = format!("llvm.{}.with.overflow.i{bits}", operator.checked_name());
+        let pair = self.query(&name, &[left, right], pair);
+        (self.extract(pair, 0), self.extract(pair, 1))
+    }
+
+    /// One of two values, by a condition.
+    ///
+    #[doc = example!(
+        "let (no, one, two) = (body.bool(false), body.int(1), body.int(2));"
+        "let result = body.select(no, one, two);" => Int 2
+    )]
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        Value(self.ir.select(condition.0, if_true.0, if_false.0))
+    }
+
+    /// Converts between numbers, whose integers are signed and whose truth values are 0 and 1. A float that becomes an
+    /// integer truncates and saturates.
+    ///
+    /// An integer that becomes a [`Type::Ref`] is an *immediate*, such as a tagged integer: the collector leaves it
+    /// alone if its low three bits are not all zero. Converting it back gives its bits. Of an object's bits, only the
+    /// low three are sure to stay. A reference may become a [`Type::Pointer`] only to be passed to C.
     ///
     /// # Panics
     /// For any other pair of types.
     ///
     #[doc = example!("let float = body.float(2.9);" "let result = body.convert(float, Type::Int);" => Int 2)]
+    ///
+    #[doc = example!(
+        "let immediate = body.convert(body.parameter(0), Type::Ref);" r#"body.intrinsic("sidle_gc", &[], None);"#
+        "let result = body.convert(immediate, Type::Int);" => Int 5
+    )]
     pub fn convert(&mut self, value: Value, to: Type) -> Value {
-        Value(match (self.ir.function[value.0].ty, to) {
-            (sidle_ir::Type::I64, Type::Float) => self.ir.cast(CastOp::SiToFp, value.0, to.full()),
-            (sidle_ir::Type::I1, Type::Int) => self.ir.cast(CastOp::ZExt, value.0, to.full()),
-            (sidle_ir::Type::F64, Type::Int) => self.ir.intrinsic(Intrinsic::FpToSiSat, to.full(), &[value.0]),
-            _ => panic!("this value cannot be converted to {to:?}"),
+        operators::convert(self, value, to, true)
+    }
+
+    /// Like [`convert`](Self::convert), where integers have no sign.
+    ///
+    #[doc = example!(
+        "let ones = body.constant(Constant::Int(Type::Bits(16), -1));"
+        "let result = body.convert_unsigned(ones, Type::Float);" => Float 65535.0
+    )]
+    pub fn convert_unsigned(&mut self, value: Value, to: Type) -> Value {
+        operators::convert(self, value, to, false)
+    }
+
+    /// The same bits as a number or a vector of another type.
+    ///
+    #[doc = example!("let bits = body.int(1 << 62);" "let result = body.reinterpret(bits, Type::Float);" => Float 2.0)]
+    pub fn reinterpret(&mut self, value: Value, to: Type) -> Value {
+        self.push(Op::Cast(sidle_ir::CastOp::Bitcast), to.full(), &[value])
+    }
+
+    /// A [struct, an array or a vector](Type::Composite) with these members.
+    ///
+    #[doc = example!(
+        "let (ty, half) = (body.module().structure(&[Type::Int, Type::Float]), body.float(0.5));"
+        "let pair = body.pack(ty, &[body.parameter(0), half]);" "let result = body.extract(pair, 1);" => Float 0.5
+    )]
+    pub fn pack(&mut self, ty: Type, members: &[Value]) -> Value {
+        if !ty.full().is_vector() {
+            return Value(self.ir.pack(ty.full(), &unwrapped(members)));
+        }
+        (0..).zip(members).fold(self.constant(Constant::Zero(ty)), |partial, (lane, &member)| {
+            let lane = self.int(lane);
+            self.push(Op::InsertElement, ty.full(), &[partial, member, lane])
         })
+    }
+
+    /// One member of what [`pack`](Self::pack) makes, counted from 0.
+    ///
+    /// # Panics
+    /// If it has no such member.
+    ///
+    #[doc = example!(
+        "let (ty, one) = (body.module().vector(Type::Int, 2), body.int(1));"
+        "let lanes = body.pack(ty, &[one, body.parameter(0)]);" "let sums = body.binary(Operator::Add, lanes, lanes);"
+        "let result = body.extract(sums, 1);" => Int 10
+    )]
+    pub fn extract(&mut self, whole: Value, index: u32) -> Value {
+        let (ty, types) = (self.type_of(whole), &self.module.context().types);
+        let member = types.member(ty, index.into()).filter(|_| u64::from(index) < types.member_count(ty));
+        let member = member.expect("the value has no such member");
+        if !ty.is_vector() {
+            return Value(self.ir.extract(whole.0, index, member));
+        }
+        let lane = self.int(index.into());
+        self.push(Op::ExtractElement, member, &[whole, lane])
     }
 }
 
@@ -199,7 +316,7 @@ impl Body<'_> {
         "body.set(count, two);" "let result = body.get(count);" => Int 2
     )]
     pub fn set(&mut self, variable: Variable, value: Value) {
-        assert!(self.ir.function[value.0].ty == variable.ty, "a variable is set to a value of another type");
+        assert!(self.type_of(value) == variable.ty, "a variable is set to a value of another type");
         match variable.home {
             Home::Local(local) => self.ir.write(local, value.0),
             Home::Global(global) => {
@@ -207,51 +324,6 @@ impl Body<'_> {
                 self.ir.store(value.0, address, Access::default());
             }
         }
-    }
-}
-
-/// Objects.
-impl Body<'_> {
-    /// A new object, of at most 255 slots. The first `references` are null and hold references. The other `words` are
-    /// zero and hold anything else. For a size that is large or not constant, declare and call `sidle_alloc`.
-    ///
-    #[doc = example!(
-        "let (object, last) = (body.allocate(0, 2, 1), body.int(2));"
-        "let result = body.load(Type::Int, object, last);" => Int 0
-    )]
-    pub fn allocate(&mut self, tag: u16, references: u8, words: u8) -> Value {
-        let shape = [tag.into(), references.into(), 8 * i64::from(words)].map(|number| self.int(number));
-        self.call_runtime(Intrinsic::AllocTagged.name(), &[Type::Int; 3], Some(Type::Ref), &shape)
-    }
-
-    /// The tag that an object was [allocated](Self::allocate) with. It takes no slot.
-    ///
-    #[doc = example!("let object = body.allocate(9, 0, 1);" "let result = body.tag(object);" => Int 9)]
-    pub fn tag(&mut self, object: Value) -> Value {
-        self.call_runtime(Intrinsic::Tag.name(), &[Type::Ref], Some(Type::Int), &[object])
-    }
-
-    /// Reads the slot with this index. Nothing checks that the object has one, or that it holds a `ty`.
-    ///
-    #[doc = example!(
-        "let (object, first, null) = (body.allocate(0, 1, 0), body.int(0), body.null());"
-        "let field = body.load(Type::Ref, object, first);"
-        "let result = body.binary(Operator::Equal, field, null);" => Bool true
-    )]
-    pub fn load(&mut self, ty: Type, object: Value, slot: Value) -> Value {
-        let address = self.ir.element_address(Type::Int.full(), object.0, slot.0);
-        Value(self.ir.load(ty.full(), address, Access::default()))
-    }
-
-    /// Writes the slot with this index. Nothing checks that the object has one, or that it is of the right kind.
-    ///
-    #[doc = example!(
-        "let (object, first, half) = (body.allocate(0, 0, 1), body.int(0), body.float(0.5));"
-        "body.store(object, first, half);" "let result = body.load(Type::Float, object, first);" => Float 0.5
-    )]
-    pub fn store(&mut self, object: Value, slot: Value, value: Value) {
-        let address = self.ir.element_address(Type::Int.full(), object.0, slot.0);
-        self.ir.store(value.0, address, Access::default());
     }
 }
 
@@ -292,6 +364,16 @@ impl Body<'_> {
         self.ir.branch(condition.0, if_true.0, if_false.0);
     }
 
+    /// Ends the block by going to that of the case which an integer equals, or else to `default`.
+    ///
+    #[doc = example!(
+        "let (five, other) = (body.block(), body.block());" "body.switch(body.parameter(0), &[(5, five)], other);"
+        "body.switch_to(other);" r#"body.trap("not reached");"# "body.switch_to(five);" "let result = body.int(1);" => Int 1
+    )]
+    pub fn switch(&mut self, integer: Value, cases: &[(i64, Block)], default: Block) {
+        self.ir.switch(integer.0, default.0, &Vec::from_iter(cases.iter().map(|&(case, block)| (case, block.0))));
+    }
+
     /// Ends the block by returning, with a result if the function has one.
     ///
     #[doc = example!("let result = body.int(5);" => Int 5)]
@@ -311,7 +393,17 @@ impl Body<'_> {
     /// ```
     pub fn trap(&mut self, message: &str) {
         let message = self.string(message);
-        self.call_runtime("sidle_trap", &[Type::Ref], None, &[message]);
+        self.intrinsic("sidle_trap", &[message], None);
+        self.ir.unreachable();
+    }
+
+    /// Ends a block whose end is never reached, as after a call that always throws.
+    ///
+    #[doc = example!(
+        "let (yes, fine, never) = (body.bool(true), body.block(), body.block());" "body.branch(yes, fine, never);"
+        "body.switch_to(never);" "body.unreachable();" "body.switch_to(fine);" "let result = body.int(1);" => Int 1
+    )]
+    pub fn unreachable(&mut self) {
         self.ir.unreachable();
     }
 
@@ -331,65 +423,21 @@ impl Body<'_> {
     pub fn locate(&mut self, line: u32, column: u32) {
         self.ir.set_location(self.scope, line, column);
     }
-}
 
-/// Calls.
-impl Body<'_> {
-    /// Calls a function, and gives its result if it has one.
-    ///
-    /// # Panics
-    /// If the arguments do not have the types that it was declared with.
+    /// Says what backtraces call this function and its file. By default those are its own name and the module's.
     ///
     /// ```
-    /// use sidle::ir::{Module, Type};
-    ///
-    /// let mut module = Module::new("a.mine");
-    /// let [roll, play] = ["roll", "play"].map(|name| module.declare(name, &[], Some(Type::Int)));
-    /// module.define(play, |body| {
-    ///     let rolled = body.call(roll, &[]);
-    ///     body.ret(rolled);
+    /// let mut module = sidle::ir::Module::new("a.mine");
+    /// let fail = module.declare("fail.1", &[], None);
+    /// module.define(fail, |body| {
+    ///     body.name_source("fail", "b.mine");
+    ///     body.trap("no");
     /// });
-    /// let builder = sidle::Runtime::builder().function("roll", |_, ()| Ok(4));
-    /// assert_eq!(unsafe { builder.compile_module(&module) }?.call::<i64>("play", ())?, 4);
+    /// let mut runtime = unsafe { sidle::Runtime::builder().compile_module(&module) }?;
+    /// assert_eq!(runtime.call::<()>("fail.1", ()).unwrap_err().backtrace(), "  at fail (b.mine:1:1)\n");
     /// # Ok::<(), sidle::Error>(())
     /// ```
-    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Option<Value> {
-        let signature = self.context.signature(function.0).expect("it is a function");
-        let types = arguments.iter().map(|argument| &self.ir.function[argument.0].ty);
-        let name = &self.context.symbols[function.0].name;
-        assert!(types.eq(&signature.parameters), "`{name}` is called with other types than it takes");
-        let result = self.ir.call(function.0, signature.result, &unwrapped(arguments));
-        (signature.result != sidle_ir::Type::Void).then_some(Value(result))
-    }
-
-    /// A function's [address](Type::Code), as for a closure or a table of methods.
-    ///
-    #[doc = example!(
-        "let (one, other) = (body.address_of(this), body.address_of(this));"
-        "let result = body.binary(Operator::Equal, one, other);" => Bool true
-    )]
-    pub fn address_of(&mut self, function: Function) -> Value {
-        Value(self.address(function.0))
-    }
-
-    /// Calls the function at an address. Nothing checks that it has these types.
-    ///
-    /// ```
-    /// use sidle::ir::{Module, Type};
-    ///
-    /// let mut module = Module::new("a.mine");
-    /// let [roll, play] = ["roll", "play"].map(|name| module.declare(name, &[], Some(Type::Int)));
-    /// module.define(play, |body| {
-    ///     let address = body.address_of(roll);
-    ///     let rolled = body.call_indirect(address, &[], Some(Type::Int));
-    ///     body.ret(rolled);
-    /// });
-    /// let builder = sidle::Runtime::builder().function("roll", |_, ()| Ok(4));
-    /// assert_eq!(unsafe { builder.compile_module(&module) }?.call::<i64>("play", ())?, 4);
-    /// # Ok::<(), sidle::Error>(())
-    /// ```
-    pub fn call_indirect(&mut self, address: Value, arguments: &[Value], result: Option<Type>) -> Option<Value> {
-        let call = self.ir.call_indirect(address.0, Type::full_result(result), &unwrapped(arguments));
-        result.map(|_| Value(call))
+    pub fn name_source(&mut self, function: &str, file_name: &str) {
+        self.module.context().scopes[self.scope] = ScopeData::new(function.into(), file_name.into());
     }
 }

@@ -3,8 +3,18 @@
 //! Write code as if objects never moved. Sidle finds the references by their [type](Type::Ref), keeps track of them
 //! across every call and allocation, and adds the write barriers and the stack checks.
 //!
-//! This builder makes the core of the IR. The runtime's other functions, such as `sidle_alloc_refs` and `sidle_println`,
-//! are [declared](Module::declare) by name, and [text](crate::Builder::compile_ir) can say everything.
+//! | For | See |
+//! |---|---|
+//! | Tagged integers | [`Body::convert`], [`Constant::Int`], [`Body::checked`] |
+//! | Layouts and static objects | [`Constant::Layout`], [`Storage`], [`Body::allocate_with_layout`], [`Body::layout`] |
+//! | Closures and tail calls | [`Body::module`], [`Attribute::TailCalls`], [`Body::tail_call`] |
+//! | Exceptions | [`Body::throw`], [`Body::unwind_to`], [`Body::catch`] |
+//! | What C or an earlier module defines | [`Module::declare_with`], [`Module::declare_global`] |
+//! | Copies, allocas and atomics | [`Body::copy`], [`Body::alloca`], [`Body::exchange`] |
+//! | Arrays, handles, pinning, finalisers and LLVM's intrinsics | [`Body::intrinsic`] |
+//!
+//! The example `sprig` is a whole language on this builder. [Text](crate::Builder::compile_ir) can also say what only
+//! C compilers write, such as `indirectbr` and weak symbols.
 //!
 //! ```
 //! use sidle::ir::{Module, Type};
@@ -43,11 +53,17 @@ macro_rules! example {
 }
 
 mod body;
+mod calls;
+mod functions;
+mod globals;
+mod memory;
 mod module;
 mod operators;
-mod symbols;
 
 pub use body::{Block, Body, Value, Variable};
+pub use calls::Callee;
+pub use functions::{Attribute, Function};
+pub use globals::{Constant, Global, Storage};
+pub use memory::Access;
 pub use module::Module;
-pub use operators::{Operator, Type};
-pub use symbols::Function;
+pub use operators::{Composite, Operator, Type};

@@ -1,8 +1,10 @@
 //! The builder's types and operators, and what each is in the full IR.
 
-use sidle_ir::{BinaryOp, Builder, FloatPredicate, IntPredicate, Value};
+use sidle_ir::{BinaryOp, Builder, CastOp, FloatPredicate, IntPredicate, Intrinsic, Scalar};
 
-/// The type of a value. Each fits in one slot of an object.
+use super::{Body, Value};
+
+/// The type of a value. All but a composite and an integer of more than 64 bits fit in one slot of an object.
 ///
 #[doc = example!("let five = body.int(5);" "let result = body.convert(five, Type::Float);" => Float 5.0)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,11 +16,29 @@ pub enum Type {
     Float,
     /// True or false.
     Bool,
-    /// Null, or a reference to an object.
+    /// A reference to an object, or null, or another [immediate](Body::convert).
     Ref,
     /// The address of a function. The collector does not look at it.
     Code,
+    /// An address outside the heap. To the IR this and `Code` are one type.
+    Pointer,
+    /// An integer of so many bits: C's `int` is `Bits(32)`.
+    Bits(u16),
+    /// An IEEE single: C's `float`.
+    Single,
+    /// A [struct](super::Module::structure), an [array](super::Module::array) or a [vector](super::Module::vector).
+    Composite(Composite),
 }
+
+/// The members of a type, in one [`Module`](super::Module).
+///
+/// ```
+/// use sidle::ir::{Module, Type};
+///
+/// assert!(matches!(Module::new("a.mine").array(Type::Ref, 4), Type::Composite(_)));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Composite(pub(super) sidle_ir::Type);
 
 /// What [`Body::binary`](super::Body::binary) does with two values of one type.
 ///
@@ -45,7 +65,7 @@ pub enum Operator {
     Or,
     /// On integers, bit by bit, or on truth values.
     Xor,
-    /// Shifts an integer. A count outside 0 to 63 is undefined.
+    /// Shifts an integer. A count that is negative, or not below its number of bits, is undefined.
     ShiftLeft,
     /// The same, and keeps the sign.
     ShiftRight,
@@ -57,6 +77,16 @@ pub enum Operator {
     Less,
     /// Compares numbers. It is false if either is NaN.
     LessOrEqual,
+    /// Divides integers that have no sign.
+    DivideUnsigned,
+    /// The remainder of that division.
+    RemainderUnsigned,
+    /// Shifts an integer right, and fills with zeroes.
+    ShiftRightUnsigned,
+    /// Compares integers that have no sign, or addresses.
+    LessUnsigned,
+    /// Compares integers that have no sign, or addresses.
+    LessOrEqualUnsigned,
 }
 
 impl Type {
@@ -66,7 +96,10 @@ impl Type {
             Type::Float => sidle_ir::Type::F64,
             Type::Bool => sidle_ir::Type::I1,
             Type::Ref => sidle_ir::Type::REF,
-            Type::Code => sidle_ir::Type::PTR,
+            Type::Code | Type::Pointer => sidle_ir::Type::PTR,
+            Type::Bits(bits) => sidle_ir::Type::int(bits),
+            Type::Single => sidle_ir::Type::F32,
+            Type::Composite(Composite(ty)) => ty,
         }
     }
 
@@ -76,8 +109,8 @@ impl Type {
 }
 
 impl Operator {
-    pub(super) fn apply(self, ir: &mut Builder, left: Value, right: Value) -> Value {
-        let on_floats = ir.function[left].ty == sidle_ir::Type::F64;
+    pub(super) fn apply(self, ir: &mut Builder, left: sidle_ir::Value, right: sidle_ir::Value) -> sidle_ir::Value {
+        let on_floats = is_float(ir.function[left].ty);
         let pick = |int, float| if on_floats { float } else { int };
         let mut compare = |int, float| match on_floats {
             true => ir.compare_floats(float, left, right),
@@ -98,7 +131,68 @@ impl Operator {
             Operator::NotEqual => return compare(IntPredicate::Ne, FloatPredicate::Une),
             Operator::Less => return compare(IntPredicate::Slt, FloatPredicate::Olt),
             Operator::LessOrEqual => return compare(IntPredicate::Sle, FloatPredicate::Ole),
+            Operator::DivideUnsigned => BinaryOp::UDiv,
+            Operator::RemainderUnsigned => BinaryOp::URem,
+            Operator::ShiftRightUnsigned => BinaryOp::LShr,
+            Operator::LessUnsigned => return ir.compare(IntPredicate::Ult, left, right),
+            Operator::LessOrEqualUnsigned => return ir.compare(IntPredicate::Ule, left, right),
         };
         ir.binary(operation, left, right)
     }
+
+    /// Its part in the name of `llvm.*.with.overflow`.
+    pub(super) fn checked_name(self) -> &'static str {
+        match self {
+            Operator::Add => "sadd",
+            Operator::Subtract => "ssub",
+            Operator::Multiply => "smul",
+            _ => panic!("{self:?} cannot be checked"),
+        }
+    }
+
+    /// Its word in an `atomicrmw`.
+    pub(super) fn atomic_name(self, ty: sidle_ir::Type) -> &'static str {
+        match self {
+            Operator::Add if is_float(ty) => "fadd",
+            Operator::Subtract if is_float(ty) => "fsub",
+            Operator::Add => "add",
+            Operator::Subtract => "sub",
+            Operator::And => "and",
+            Operator::Or => "or",
+            Operator::Xor => "xor",
+            _ => panic!("{self:?} cannot be atomic"),
+        }
+    }
+}
+
+fn is_float(ty: sidle_ir::Type) -> bool {
+    matches!(ty.lane(), Some(Scalar::Float(_)))
+}
+
+pub(super) fn convert(body: &mut Body<'_>, value: Value, to: Type, signed: bool) -> Value {
+    use Scalar::{Float, Int, Pointer};
+    let (Some(source), Some(target)) = (body.type_of(value).lane(), to.full().lane()) else {
+        panic!("this value cannot be converted to {to:?}")
+    };
+    let cast = match (source, target) {
+        _ if source == target => return value,
+        (Int { .. }, Int { .. }) if target.bits() < source.bits() => CastOp::Trunc,
+        (Int { bits: 2.. }, Int { .. }) if signed => CastOp::SExt,
+        (Int { .. }, Int { .. }) => CastOp::ZExt,
+        (Int { bits: 2.. }, Float(_)) if signed => CastOp::SiToFp,
+        (Int { .. }, Float(_)) => CastOp::UiToFp,
+        (Float(_), Int { .. }) if signed => {
+            return Value(body.ir.intrinsic(Intrinsic::FpToSiSat, to.full(), &[value.0]));
+        }
+        (Float(_), Int { bits }) => {
+            return body.query(&format!("llvm.fptoui.sat.i{bits}.f{}", source.bits()), &[value], to);
+        }
+        (Float(_), Float(_)) if target.bits() < source.bits() => CastOp::FpTrunc,
+        (Float(_), Float(_)) => CastOp::FpExt,
+        (Int { .. }, Pointer { .. }) => CastOp::IntToPtr,
+        (Pointer { .. }, Int { .. }) => CastOp::PtrToInt,
+        (Pointer { .. }, Pointer { .. }) => CastOp::AddrSpaceCast,
+        (Float(_), Pointer { .. }) | (Pointer { .. }, Float(_)) => panic!("this value cannot be converted to {to:?}"),
+    };
+    Value(body.ir.cast(cast, value.0, to.full()))
 }
