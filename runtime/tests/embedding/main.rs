@@ -14,6 +14,7 @@ mod interrupts;
 mod ir;
 mod misuse;
 mod signals;
+mod sprig;
 mod streams;
 mod threads;
 mod typed;
