@@ -151,7 +151,7 @@ fn faults_of_linkage_and_metadata() {
 
 #[test]
 fn what_cannot_be_represented_is_named() {
-    refuses_body("«callbr void asm \"\", \"\"() to label %a [] a: ret void", "`callbr` is not supported");
+    refuses_body("«callbr void asm \"\", \"\"() to label %a [] a: ret void", "`asm goto`, is not supported");
     refuses_body("%x = «cleanuppad within none [] ret void", "`cleanuppad` is not supported");
     refuses_body("%x = «catchpad within none [] ret void", "`catchpad` is not supported");
     refuses("@f = «ifunc void (), ptr @g", "`ifunc` is not supported");

@@ -18,6 +18,7 @@ define i64 @arithmetic(i64, double %x, <2 x ptr> %pointers) {
   %inner = extractvalue { i1, [2 x ptr] } %packed, 1, 0, !note !{}
   %address = ptrtoint ptr %inner to i64
   %frozen = freeze i64 %address
+  %next_argument = va_arg ptr null, double
   ret i64 %frozen
 }
 
