@@ -223,7 +223,7 @@ impl LayoutEntry {
 
     #[inline(always)]
     pub fn payload_words(&self, length: usize) -> usize {
-        (self.fixed_bytes as usize + length * self.element_bytes as usize + WORD - 1) / WORD
+        (self.fixed_bytes as usize + length * self.element_bytes as usize).div_ceil(WORD)
     }
 }
 

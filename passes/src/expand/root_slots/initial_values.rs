@@ -37,7 +37,7 @@ pub fn retype_global(types: &mut Types, global: &mut Global, runs: &[Run], packe
     }
     image.addresses.is_empty().then_some(())?;
     let (fields, members): (Vec<Type>, Vec<Constant>) = fields.into_iter().unzip();
-    global.ty = types.intern(AggregateData::Struct { fields: fields.into(), packed });
+    global.ty = types.intern(AggregateData::Struct { fields, packed });
     global.initializer = Some(Constant::Members(members.into()));
     Some(())
 }
