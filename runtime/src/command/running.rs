@@ -20,6 +20,7 @@ pub const ORDINARY_STACK_BYTES: usize = 8 << 20;
 /// How long an interrupted program is waited for, unless it is writing a file.
 const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
 
+#[allow(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Executable {
     Code(Code),
     Ir(Module, Host),

@@ -30,7 +30,8 @@ impl Interrupter {
     /// call.
     ///
     /// It reaches all the call's threads: in loops, and in waits for a lock, a channel, a thread or input. One that is in
-    /// a host function or in C, or whose output nobody takes, leaves when that is over.
+    /// a host function, or whose output nobody takes, leaves when that is over. One that stays in C is taken out of it by
+    /// a signal.
     ///
     /// It takes locks, so a signal handler must leave it to a thread.
     ///

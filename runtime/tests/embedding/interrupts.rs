@@ -97,7 +97,11 @@ fn an_interrupt_ends_no_call_but_the_one_that_it_meets() {
     for round in 0..200 {
         let is_over = AtomicBool::new(false);
         thread::scope(|scope| {
-            scope.spawn(|| while !is_over.load(Relaxed) && !interrupter.interrupt() {});
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) && !interrupter.interrupt() {
+                    thread::yield_now()
+                }
+            });
             for _ in 0..100 {
                 match runtime.call::<i64>("count", round) {
                     Ok(sum) => assert_eq!(sum, round),
