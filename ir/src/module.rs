@@ -26,6 +26,17 @@ impl Module {
         defined.extend(self.context.additions.earlier.iter().filter(|&it| self.context.signature(it).is_some()));
         defined
     }
+
+    /// The symbols that some constant names.
+    pub fn address_taken(&self) -> EntitySet<Symbol> {
+        let initializers = self.context.globals().filter_map(|(_, global)| global.initializer.as_ref());
+        let operands = self.functions.iter().flat_map(|it| it.values.keys().filter_map(|value| it.as_constant(value)));
+        let mut taken = EntitySet::new();
+        initializers
+            .chain(operands)
+            .for_each(|constant| _ = constant.each_symbol(&mut |symbol| _ = taken.insert(symbol)));
+        taken
+    }
 }
 
 /// Everything in a module but the function bodies.

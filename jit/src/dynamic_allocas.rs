@@ -8,12 +8,13 @@ use cranelift_entity::EntitySet;
 use sidle_ir::analysis::{Cfg, Dominators, Loops, reachable};
 use sidle_ir::{Context, Function, Op, Value};
 
+use crate::captures::{Captures, Locals};
 use crate::supported::MAX_STATIC_BYTES;
 
 /// A larger alloca outside the entry block takes its room only if it is reached.
 const MAX_EAGER_BYTES: u64 = 64 << 10;
 
-pub fn dynamic_allocas(context: &Context, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
+pub fn dynamic_allocas(context: &Context, captures: &Captures, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
     let (mut dynamic, mut total, mut kept) = (EntitySet::new(), 0u64, None);
     for value in function.instructions() {
         let Op::Alloca { element } = function[value].op else { continue };
@@ -21,7 +22,7 @@ pub fn dynamic_allocas(context: &Context, function: &Function, cfg: &Cfg) -> Ent
         let bytes = context.types.size(element).max(1).saturating_mul(count);
         let mut is_kept = || {
             let (kept, cyclic) =
-                kept.get_or_insert_with(|| (kept_addresses(context, function, cfg, true), cyclic_ranks(function, cfg)));
+                kept.get_or_insert_with(|| (kept_addresses(captures, function, cfg), cyclic_ranks(function, cfg)));
             kept.contains(value) && cyclic[cfg.rank(function[value].block.unwrap()) as usize]
         };
         let fits = total.saturating_add(bytes) <= MAX_STATIC_BYTES;
@@ -36,16 +37,14 @@ pub fn dynamic_allocas(context: &Context, function: &Function, cfg: &Cfg) -> Ent
     dynamic
 }
 
-/// The allocas of references, in a loop, whose address is stored or goes round it.
-pub fn kept_roots(context: &Context, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
+/// The allocas of references, in a loop, whose address may be kept.
+pub fn kept_roots(context: &Context, captures: &Captures, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
     let (mut kept, is_late_root) =
         (EntitySet::new(), |value| is_late(function, value) && context.is_root(&function[value]));
     if function.instructions().any(is_late_root) {
         let loops = Loops::new(cfg, &Dominators::new(cfg));
         let is_in_loop = |value: Value| loops.innermost(function[value].block.unwrap()).is_some();
-        kept.extend(
-            kept_addresses(context, function, cfg, false).iter().filter(|&it| is_late_root(it) && is_in_loop(it)),
-        );
+        kept.extend(kept_addresses(captures, function, cfg).iter().filter(|&it| is_late_root(it) && is_in_loop(it)));
     }
     kept
 }
@@ -66,20 +65,18 @@ fn cyclic_ranks(function: &Function, cfg: &Cfg) -> Vec<bool> {
     cyclic
 }
 
-/// What is stored or goes round a cycle in a phi, and all that it is computed from.
-fn kept_addresses(context: &Context, function: &Function, cfg: &Cfg, callees_keep: bool) -> EntitySet<Value> {
+/// What is stored, here or by a callee, or goes round a cycle in a phi, and all that it is computed from.
+fn kept_addresses(captures: &Captures, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
     let mut escaping = Vec::new();
     for data in cfg.instructions(function).map(|value| &function[value]) {
         escaping.extend(data.stored_and_pointer().map(|(stored, _)| stored));
+        escaping.extend(captures.kept_arguments(data));
         if data.is_phi() {
             let looping = data.incoming().filter(|&(from, _)| cfg.is_retreating(from, data.block.unwrap()));
             escaping.extend(looping.map(|(_, input)| input));
-        } else if callees_keep && data.intrinsic().is_none() && !context.callee_name(data).starts_with("llvm.") {
-            escaping.extend(data.arguments());
         }
     }
-    reachable(escaping, |value| match function[value].op {
-        Op::Load(_) | Op::Call(_) | Op::Alloca { .. } | Op::IntCompare(_) => &[][..],
-        _ => &function[value].operands,
-    })
+    // Here a local too outlasts the iteration.
+    let no_locals = Locals::default();
+    reachable(escaping, |value| captures.inputs(function, &no_locals, value))
 }

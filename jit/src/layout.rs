@@ -3,8 +3,9 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
-use sidle_ir::{Context, Function, Module, Symbol};
+use sidle_ir::{Context, Function, Module, Op, Symbol};
 
+use crate::captures::Captures;
 use crate::earlier::Position;
 use crate::options::Host;
 
@@ -27,6 +28,8 @@ pub struct Layout {
     segments: [Segment; 2],
     /// Whether any global or alloca may hold a reference.
     pub has_roots: bool,
+    /// Worked out only if an alloca lies outside its function's entry block.
+    pub captures: Captures,
 }
 
 impl Layout {
@@ -68,6 +71,11 @@ impl Layout {
             };
             layout.from_c.extend(is_from_c.then_some(symbol));
         }
+        if module.functions.iter().any(has_late_alloca) {
+            let of_c = layout.from_c.iter().filter(|&symbol| !context.symbols[symbol].name.starts_with("llvm."));
+            let unknown = of_c.chain(context.additions.earlier.iter()).filter(|&it| context.signature(it).is_some());
+            layout.captures = Captures::new(module, unknown);
+        }
         layout
     }
 
@@ -96,4 +104,9 @@ impl Layout {
     pub fn segment(&self, storage: Storage) -> &Segment {
         &self.segments[storage as usize]
     }
+}
+
+fn has_late_alloca(function: &Function) -> bool {
+    let mut later = function.layout[1..].iter().flat_map(|&block| &function[block].instructions);
+    later.any(|&value| matches!(function[value].op, Op::Alloca { .. }))
 }

@@ -10,6 +10,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod allocate;
+mod captures;
 mod checker;
 mod constants;
 mod dynamic_allocas;

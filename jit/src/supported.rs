@@ -26,7 +26,7 @@ pub const MAX_STATIC_BYTES: u64 = 1 << 30;
 const MAX_INTEGER_BITS: u32 = u16::MAX as u32 / 64 * 64;
 
 const KEPT_ALLOCA: &str = "an `alloca` of references in a loop cannot run if its address is stored or kept for the next \
-                           iteration; move it to the entry block, or allocate an object";
+                           iteration, here or by a callee; move it to the entry block, or allocate an object";
 
 const WIDE_PRODUCT: &str =
     "a product or quotient cannot run on more than the limit of 4,096 bits; compute it in a loop over words";
@@ -64,7 +64,7 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         shape::drop_needless_edges(&module.context, &mut function);
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
-        let kept = kept_roots(&module.context, &function, &cfg);
+        let kept = kept_roots(&module.context, &checker.layout.captures, &function, &cfg);
         for value in cfg.instructions(&function) {
             report(function[value].position, refuse_if(kept.contains(value), KEPT_ALLOCA));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));

@@ -90,7 +90,7 @@ pub fn select(context: &Context, function: &mut Function, layout: &Layout, optio
         block_indices: indices,
         leaves: SecondaryMap::with_capacity(function.values.len()),
         alloca_offsets: FxHashMap::default(),
-        dynamic_allocas: dynamic_allocas(context, function, &cfg),
+        dynamic_allocas: dynamic_allocas(context, &layout.captures, function, &cfg),
         stack_on_entry: None,
         body: Body { frame_pointers: options.frame_pointers, ..body },
         code: Vec::new(),

@@ -3,7 +3,6 @@
 //! Every function can be stopped, whether or not it names a collector. A leaf mark is a promise that the collector relies
 //! on, so one that may not hold is dropped, and with it those of the leaves that counted on it.
 
-use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_abi::builtins;
 use sidle_ir::analysis::Cfg;
@@ -73,7 +72,7 @@ fn broken_promises(module: &Module, callees: &Callees) -> FxHashSet<Target> {
     pending.extend(context.additions.earlier.iter().filter(|&symbol| !is_marked(symbol)).map(Target::Function));
     pending.extend(context.additions.is_open.then_some(Target::Any));
     if relying.contains_key(&Target::Any) {
-        for symbol in address_taken(module).iter() {
+        for symbol in module.address_taken().iter() {
             // Later passes know nothing of this call, and may give an unmarked function a safepoint.
             pending.extend((defined.contains(symbol) && !is_marked(symbol)).then_some(Target::Any));
             relying.entry(Target::Function(symbol)).or_default().push(Target::Any);
@@ -105,12 +104,4 @@ fn leaf_target(callees: &Callees, function: &Function, value: Value) -> Option<T
 fn will_stop(callees: &Callees, function: &Function) -> bool {
     let is_safepoint = |value: Value| function[value].is_statepoint() || callees.is_bare_safepoint(&function[value]);
     Cfg::new(function).has_cycle() || function.instructions().any(is_safepoint)
-}
-
-fn address_taken(module: &Module) -> EntitySet<Symbol> {
-    let initializers = module.context.globals().filter_map(|(_, global)| global.initializer.as_ref());
-    let operands = module.functions.iter().flat_map(|it| it.values.keys().filter_map(|value| it.as_constant(value)));
-    let mut taken = EntitySet::new();
-    initializers.chain(operands).for_each(|constant| _ = constant.each_symbol(&mut |symbol| _ = taken.insert(symbol)));
-    taken
 }
