@@ -158,6 +158,11 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
         None => is_provided(name).then_some(Supplier::Runtime),
     };
     let knows_exceptions = [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some());
+    let names_other_runtime = OTHER_PERSONALITIES.iter().any(|name| module.context.lookup(name).is_some());
+    // Nothing can throw then, and such handlers ask their own runtime what they have caught.
+    if names_other_runtime && !knows_exceptions && !module.context.additions.is_open {
+        sidle_passes::trap_in_pads(module);
+    }
     let mut broken = [sidle_passes::make_explicit(module, &supplier), statepoints::check_rules(module)].concat();
     broken.extend(sidle_passes::expand_exceptions(module));
     statepoints::correct_marks(module);
@@ -172,6 +177,8 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     }
     broken
 }
+
+const OTHER_PERSONALITIES: [&str; 2] = ["__gxx_personality_v0", "rust_eh_personality"];
 
 const ENTRY_HELP: &str = "the entry is `define i32 @main()`, or `define i32 @main(i32 %argc, ptr %argv)`";
 

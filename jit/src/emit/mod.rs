@@ -40,7 +40,7 @@ pub struct Emitted {
     pub frame_bytes: u32,
     /// Where a 32-bit distance to the target ends.
     pub relocations: Vec<(u32, Target)>,
-    /// By the index in a [`Target::Adapter`].
+    /// By the index in a `Target::Adapter`.
     pub adapters: Vec<Adapter>,
     /// Words that hold an offset into this function, and must become its address.
     pub own_addresses: Vec<u32>,

@@ -110,11 +110,15 @@ pub enum Returned {
 }
 
 const RETURNING: [(Returned, &str); 2] = [
-    (Returned::Same, "memcpy memmove memset strcat strcpy strncat strncpy wcscpy wmemcpy wmemmove wmemset"),
+    (
+        Returned::Same,
+        "memcpy memmove memset strcat strcpy strncat strncpy wcscpy wmemcpy wmemmove wmemset __memcpy_chk __memmove_chk \
+ __memset_chk __strcat_chk __strcpy_chk __strncat_chk __strncpy_chk",
+    ),
     (
         Returned::Within,
         "fgets getcwd index memccpy memchr memmem mempcpy memrchr rawmemchr rindex stpcpy stpncpy strcasestr strchr \
-         strchrnul strpbrk strrchr strstr wcschr wmemchr",
+         strchrnul strpbrk strptime strrchr strstr strtok strtok_r wcschr wmemchr",
     ),
 ];
 

@@ -45,11 +45,14 @@ fn bad_options_are_refused_before_the_program_runs() {
 #[test]
 fn ir_that_cannot_run_is_refused_by_name_and_line() {
     let cases = [
-        ("%wide = add i128 1, 2", "`i128`"),
-        ("%room = alloca i8, i32 %count", "variable size"),
+        ("%long = sitofp i32 %count to x86_fp80", "x86_fp80"),
+        ("%room = alloca ptr addrspace(1), i32 %count", "variable size"),
         ("%ones = call float @llvm.ctpop.f32(float 1.0)", "the intrinsic @llvm.ctpop.f32"),
         ("%likely = call i32 @llvm.expect.i32()", "the intrinsic @llvm.expect.i32"),
-        ("br label %turn turn: %cell = alloca ptr\nstore ptr %cell, ptr %cell\nbr label %turn\nend:", "in a loop"),
+        (
+            "br label %turn turn: %cell = alloca [2 x ptr addrspace(1)]\nstore ptr %cell, ptr null\nbr label %turn\nend:",
+            "in a loop",
+        ),
         ("call void @missing()", "@missing"),
         ("call void @sidle_print_i64(i32 %count)", "wrong types"),
         ("%old = atomicrmw fadd ptr null, <2 x float> zeroinitializer seq_cst", "atomic operation"),
@@ -79,8 +82,8 @@ fn globals_that_cannot_run_are_refused_rather_than_skipped() {
 }
 
 #[test]
-fn a_reference_among_the_floats_of_a_global_is_refused() {
-    let ir = "@numbers = global [2 x double] [double 1.0, double 2.0]
+fn a_reference_in_place_of_an_address_in_a_global_is_refused() {
+    let ir = "@numbers = global [2 x ptr] [ptr @keep, ptr null]
               define void @keep(ptr addrspace(1) %object) {
                 store ptr addrspace(1) %object, ptr @numbers
                 ret void

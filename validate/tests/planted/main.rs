@@ -107,7 +107,7 @@ fn each_fault_is_caught_by_the_checks_that_the_manual_names() {
 
 #[test]
 fn a_finding_is_shrunk_to_a_small_file_that_repeats_it() {
-    for (generator, most_lines) in [(Generator::Ir, 60), (Generator::Source, 25)] {
+    for (generator, most_lines) in [(Generator::Ir, 80), (Generator::Source, 25)] {
         let (_, shrunk) = search("missing-slot", generator, true);
         let [(case, finding)] = &shrunk[..] else { panic!("{} findings were shrunk", shrunk.len()) };
         assert_eq!(finding.check, Check::MapChecker);

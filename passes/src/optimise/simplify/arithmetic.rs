@@ -28,20 +28,13 @@ impl Simplifier<'_> {
             (Shl | LShr | AShr, 0..64, Some((first, count @ 0..64))) if count + constant < bits => {
                 (op, first, count + constant)
             }
-            // Untagging drops the tag, and tagging again puts it back.
+            // Untagging drops the tag, and tagging puts back what a mask has cleared.
             (LShr | AShr, 1..=3, _)
                 if constant < bits
                     && let Some((untagged, tag)) = self.function.with_constant(left, Or)
                     && tag >> constant == 0 =>
             {
                 (op, untagged, constant)
-            }
-            (Shl, 1..=3, _)
-                if constant < bits
-                    && let Some((tagged, count)) = self.function.with_constant(left, AShr)
-                    && count == constant =>
-            {
-                (And, tagged, -1 << count)
             }
             (Or, 1..=TAG_MASK, _)
                 if let Some((tagged, mask)) = self.function.with_constant(left, And)
@@ -74,8 +67,34 @@ impl Simplifier<'_> {
             .then(|| self.function.constant(Type::F64, Constant::Float(number.recip().to_bits())))
     }
 
+    /// Makes a mask of the two shifts that untag a number and tag it again, with perhaps constants added. That is only for an
+    /// immediate's bits: in an index, the signed shift is what tells the statepoint rewrite that it is no address.
+    fn cancel_untagging(&mut self, cast: Value, mut bits: Value) -> Option<Value> {
+        let (function, mut steps) = (&*self.function, Vec::new());
+        for op in [BinaryOp::Add, BinaryOp::Or] {
+            if let Some((operand, _)) = function.with_constant(bits, op) {
+                steps.push((op, function[bits].operands[1]));
+                bits = operand;
+            }
+        }
+        let (untagged, count @ 1..=3) = function.with_constant(bits, BinaryOp::Shl)? else { return None };
+        let (tagged, _) = function.with_constant(untagged, BinaryOp::AShr).filter(|&(_, right)| right == count)?;
+        let ty = Some(function[tagged].ty).filter(|&ty| ty == Type::I64)?;
+        steps.push((BinaryOp::And, self.function.int(ty, -1 << count)));
+        Some(
+            steps
+                .into_iter()
+                .rev()
+                .fold(tagged, |left, (op, right)| self.emit(cast, Op::Binary(op), ty, &[left, right])),
+        )
+    }
+
     pub(super) fn rewrite_cast(&mut self, value: Value, op: CastOp, operand: Value) -> Option<Rewrite> {
         use CastOp::*;
+        if op == IntToPtr && self.function[value].ty == Type::REF {
+            self.function[value].operands[0] = self.cancel_untagging(value, operand)?;
+            return Some(Rewrite::Edited);
+        }
         let Op::Cast(inner) = self.function[operand].op else { return None };
         if !matches!((op, inner), (ZExt | SExt, ZExt) | (SExt, SExt) | (Trunc, Trunc)) {
             return None;

@@ -34,6 +34,14 @@ pub fn keep_references(
     of_c: &EntitySet<Symbol>,
     function: &mut Function,
 ) -> Vec<Violation> {
+    // No throw passes a frame of C's, and what follows the call needs a place.
+    for block in function.layout.clone() {
+        let invoke = function.terminator(block);
+        if callee(function, invoke).is_some_and(|symbol| of_c.contains(symbol)) {
+            let targets = std::mem::take(&mut function[invoke].blocks);
+            function.append(block, ValueData::jump(targets[0]).with_origin(&function[invoke]));
+        }
+    }
     let cfg = drop_dead_edges(function);
     // A simple front end keeps the pointer in a local.
     promote_all(context, function, &cfg);
@@ -75,7 +83,7 @@ impl HeapPointers<'_> {
         let data = &self.function[user];
         match data.op {
             Op::Gep { .. } | Op::Phi | Op::Select | Op::Freeze | Op::Cast(CastOp::Bitcast) => data.ty == Type::PTR,
-            _ => position == 0 && !data.is_terminator() && !data.is_tail_call() && self.returned(user).is_some(),
+            _ => position == 0 && !data.is_tail_call() && self.returned(user).is_some(),
         }
     }
 
@@ -131,6 +139,13 @@ impl HeapPointers<'_> {
             |&user: &Value| self.has(user) && (0..function[user].operands.len()).any(|at| has_crossed(user, at));
         // What C returns is as fresh as the call.
         let stale = self.spread(self.users.iter().copied().filter(made_late).filter(|&it| !self.calls_c(it)).collect());
+        // LLVM turns calls of `memcpy` into intrinsics, and some short calls into accesses.
+        let is_for_c = |user: Value| self.calls_c(user) || function[user].pointer_use() == PointerUse::Ranges;
+        let mut for_c = EntitySet::new();
+        for &call in self.users.iter().filter(|&&user| is_for_c(user)) {
+            for_c.extend(function[call].operands.iter().chain([&call]).filter_map(|&pointer| self.sources[pointer]));
+        }
+        let serves_c = |pointer: Value| self.sources[pointer].is_some_and(|source| for_c.contains(source));
         let mut escapes = Vec::new();
         for &user in &self.users {
             let data = &function[user];
@@ -145,7 +160,7 @@ impl HeapPointers<'_> {
                         "is merged with a pointer from elsewhere"
                     }
                     Op::Call(_) if position == 0 && self.has(user) && !self.passes_on(user, 0) => {
-                        "comes from an `invoke` or a tail call"
+                        "comes from a tail call"
                     }
                     _ if !is_plain || !self.has(operand) || self.passes_on(user, position) => continue,
                     Op::IntCompare(_) | Op::Cast(CastOp::PtrToInt) => continue,
@@ -154,8 +169,9 @@ impl HeapPointers<'_> {
                     {
                         continue;
                     }
-                    // LLVM turns calls of `memcpy` into these, and some short calls into accesses.
                     Op::Call(_) if is_argument && data.pointer_use() == PointerUse::Ranges => continue,
+                    Op::Cast(CastOp::AddrSpaceCast) if data.ty == Type::REF && serves_c(operand) => continue,
+                    _ if is_address && serves_c(operand) => continue,
                     _ if is_address && stale[operand].is_none() && !has_crossed(user, position) => continue,
                     _ if is_address => "is used after a safepoint",
                     _ => "goes elsewhere than to a call of C",
@@ -185,7 +201,11 @@ impl HeapPointers<'_> {
 
     fn retype(mut self) {
         let (mut insertions, mut replaced) = (Insertions::default(), Substitution::default());
-        let (casts, users): (Vec<Value>, _) = self.users.iter().partition(|&&it| is_cast(self.function, it));
+        let is_cast_back = |value: Value| {
+            self.function[value].op == Op::Cast(CastOp::AddrSpaceCast) && self.has(self.function[value].operands[0])
+        };
+        let (casts, users): (Vec<Value>, _) =
+            self.users.iter().partition(|&&it| is_cast(self.function, it) || is_cast_back(it));
         let results =
             Vec::from_iter(users.iter().filter(|&&it| self.has(it)).filter_map(|&it| Some((it, self.returned(it)?))));
         for &value in casts.iter().chain(&users) {

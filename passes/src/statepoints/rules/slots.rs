@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::Layout;
-use sidle_ir::{AggregateData, CastOp, Constant, Context, Function, Op, Scalar, Type, Types, Value};
+use sidle_ir::{
+    AggregateData, CastOp, Constant, Context, Function, Intrinsic, Op, Scalar, Type, Types, Value, ValueData,
+};
 
 use super::derived::inserted_parts;
 use super::seen_slots::SeenSlots;
@@ -119,6 +121,7 @@ impl Checker<'_> {
     fn locate(&self, body: &Body, wanted: &[Value]) -> SecondaryMap<Value, Option<Place>> {
         let (function, types) = (body.function, &self.context.types);
         let mut places: SecondaryMap<Value, Option<Place>> = SecondaryMap::new();
+        let tested = tested_objects(body);
         let outside_blocks = function.values.keys().filter(|&value| function[value].block.is_none());
         for value in outside_blocks.chain(body.instructions()).filter(|&value| function[value].ty.is_pointer()) {
             let place = match types.offset_of(function, value) {
@@ -128,7 +131,9 @@ impl Checker<'_> {
                         step.scaled.iter().fold(from.stride, |stride, &(_, scale)| common_stride(stride, scale));
                     (stride % WORD as i64 == 0).then_some(Place { offset, stride, ..from })
                 }),
-                None => self.start(body, value),
+                None => self
+                    .start(body, value)
+                    .filter(|place| matches!(place.shape, Shape::Aligned) || !tested.contains(value)),
             };
             places[value] = place;
         }
@@ -176,6 +181,15 @@ impl Checker<'_> {
         };
         Some(Place { shape, offset: 0, stride: 0 })
     }
+}
+
+/// The objects whose kind the function asks for. A store into one may be for another kind, and never run.
+fn tested_objects(body: &Body) -> EntitySet<Value> {
+    let function = body.function;
+    let asks_kind = |data: &&ValueData| matches!(data.intrinsic(), Some(Intrinsic::Layout | Intrinsic::Tag));
+    let mut tested = EntitySet::new();
+    tested.extend(body.instructions().map(|value| &function[value]).filter(asks_kind).map(|data| data.operands[0]));
+    tested
 }
 
 impl Place {

@@ -6,13 +6,14 @@ declare ptr @strcpy(ptr, ptr)
 declare ptr @strchr(ptr, i32)
 declare i64 @strlen(ptr)
 declare i64 @strnlen(ptr addrspace(1), i64)
+declare i32 @sidle_personality(...)
 declare i32 @printf(ptr, ...)
 
 @words = constant [14 x i8] c"one two three\00"
 @none = constant [5 x i8] c"none\00"
 @quoted = constant [6 x i8] c"[%s]\0A\00"
 
-define i32 @main() gc "statepoint-example" {
+define i32 @main() gc "statepoint-example" personality ptr @sidle_personality {
 entry:
   %local = alloca ptr
   %text = call ptr addrspace(1) @sidle_alloc_bytes(i64 16)
@@ -44,7 +45,19 @@ done:
   call void @sidle_gc()
   %part = call i64 @strnlen(ptr addrspace(1) %inside, i64 8)
   call void @sidle_print_i64(i64 %part)
+  %first = load i8, ptr %plain  ; as LLVM writes a short `strcmp`
+  %code = zext i8 %first to i64
+  call void @sidle_print_i64(i64 %code)
+  %letter = invoke ptr @strchr(ptr %plain, i32 119) to label %back unwind label %never
+back:
+  %reference = addrspacecast ptr %letter to ptr addrspace(1)
+  call void @sidle_gc()
+  %left = call i64 @strnlen(ptr addrspace(1) %reference, i64 9)
+  call void @sidle_print_i64(i64 %left)
   ret i32 0
+never:
+  %pad = landingpad token cleanup
+  ret i32 1
 }
 
 ;> [ two three]
@@ -54,3 +67,5 @@ done:
 ;> [none]
 ;> 13
 ;> 5
+;> 111
+;> 8
