@@ -1,7 +1,11 @@
 //! Puts each tail call directly before its `ret`, so that no pass has to work out what tail position is.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
 use crate::edit::remove_unreachable_blocks;
-use crate::{Block, CastOp, Context, Function, Op, TailCall, Type, Value, ValueData};
+use crate::{Block, CastOp, Context, Effect, Function, Op, TailCall, Type, Value, ValueData};
 
 /// A `tail call` that turns out not to be in tail position becomes a plain call.
 pub fn return_directly(context: &Context, function: &mut Function) {
@@ -12,8 +16,13 @@ pub fn return_directly(context: &Context, function: &mut Function) {
             if !function[call].is_tail_call() {
                 continue;
             }
-            if let Some(exit) = return_after(context, function, block, position) {
-                has_cut_edges |= end_with_return(function, block, position, exit);
+            // A `musttail` call must stand before its `ret` as it is written.
+            let is_allowed = |&exit: &Value| {
+                function[exit].op == Op::Return
+                    || function[call].call().is_some_and(|it| it.tail == Some(TailCall::Convention))
+            };
+            if let Some(exit) = return_after(context, function, block, position).filter(is_allowed) {
+                has_cut_edges |= end_with_return(context, function, block, position, exit);
                 break;
             }
             if let Op::Call(call) = &mut function[call].op {
@@ -26,11 +35,15 @@ pub fn return_directly(context: &Context, function: &mut Function) {
     }
 }
 
-/// The `ret` that follows the call with nothing of effect between, and returns its result or nothing.
+/// What follows the call with nothing of effect between: a `ret` of its result or of nothing, or as in LLVM an `unreachable`.
 fn return_after(context: &Context, function: &Function, mut block: Block, position: usize) -> Option<Value> {
     let call = function[block].instructions[position];
     let (mut result, mut from, mut start) = (vec![call], block, position + 1);
-    let ends_a_lifetime = |data| context.callee_name(data).starts_with("llvm.lifetime.end");
+    let is_hint =
+        |data| ["llvm.lifetime.end", "llvm.assume"].iter().any(|it| context.callee_name(data).starts_with(it));
+    let (ty, returned) = (function[call].ty, result_of(context, function));
+    // For each aggregate that is being put together again from the result's members, which of them it has.
+    let mut rebuilt: FxHashMap<Value, BTreeSet<u32>> = FxHashMap::default();
     // A path through more blocks than the function has is a cycle, and reaches no `ret`.
     for _ in 0..function.layout.len() {
         for &value in &function[block].instructions[start..] {
@@ -40,7 +53,25 @@ fn return_after(context: &Context, function: &Function, mut block: Block, positi
                 Op::Cast(CastOp::Bitcast) if result.contains(&data.operands[0]) && data.ty == function[call].ty => {
                     result.push(value);
                 }
-                Op::Call(_) if ends_a_lifetime(data) && data.blocks.is_empty() => {}
+                Op::InsertValue { ref path } if let ([index], &[whole, member]) = (&path[..], &data.operands[..]) => {
+                    let mut members = rebuilt.remove(&whole).unwrap_or_default();
+                    let is_same = matches!(&function[member].op, Op::ExtractValue { path: from } if from == path)
+                        && result.contains(&function[member].operands[0]);
+                    _ = if is_same { members.insert(*index) } else { members.remove(index) };
+                    result.extend(
+                        (data.ty == ty && members.len() as u64 == context.types.member_count(ty)).then_some(value),
+                    );
+                    rebuilt.insert(value, members);
+                }
+                Op::Call(_) if is_hint(data) && data.blocks.is_empty() => {}
+                Op::Binary(_)
+                | Op::Cast(_)
+                | Op::IntCompare(_)
+                | Op::Select
+                | Op::Gep { .. }
+                | Op::ExtractValue { .. }
+                    if data.effect() <= Effect::Removable => {}
+                Op::Unreachable => return [Type::Void, ty].contains(&returned).then_some(value),
                 Op::Jump => (from, block, start) = (block, data.blocks[0], 0),
                 Op::Return => {
                     let is_undefined =
@@ -54,19 +85,24 @@ fn return_after(context: &Context, function: &Function, mut block: Block, positi
     None
 }
 
-/// Replaces what follows the call with a `ret` like `exit`. Returns whether the block had a successor.
-fn end_with_return(function: &mut Function, block: Block, position: usize, exit: Value) -> bool {
+/// Replaces what follows the call with a `ret` in the place of `exit`. Returns whether the block had a successor.
+fn end_with_return(context: &Context, function: &mut Function, block: Block, position: usize, exit: Value) -> bool {
     let successor = function.successors(block).first().copied();
     for phi in successor.map_or(Vec::new(), |successor| function.phis(successor).to_vec()) {
         (function[phi].blocks, function[phi].operands) =
             function[phi].incoming().filter(|&(from, _)| from != block).unzip();
     }
     let result = [function[block].instructions[position]];
-    let exit = ValueData::new(Op::Return, Type::Void, &result[..function[exit].operands.len().min(1)])
-        .with_origin(&function[exit]);
+    let exit =
+        ValueData::new(Op::Return, Type::Void, &result[..usize::from(result_of(context, function) != Type::Void)])
+            .with_origin(&function[exit]);
     for dropped in function[block].instructions.split_off(position + 1) {
         function[dropped].block = None.into();
     }
     function.append(block, exit);
     successor.is_some()
+}
+
+fn result_of(context: &Context, function: &Function) -> Type {
+    context.signature(function.symbol).map_or(Type::Void, |signature| signature.result)
 }

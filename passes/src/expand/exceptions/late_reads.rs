@@ -1,11 +1,12 @@
 //! Refuses a `@sidle_caught` that control can reach from the entry, or from a safepoint, without passing a landing pad.
 
 use cranelift_entity::SecondaryMap;
-use sidle_ir::{Block, Context, Function, Intrinsic, Value, ValueData};
+use sidle_ir::{Block, Function, Intrinsic, Module, Value, ValueData};
 
 use crate::statepoints::{Callees, Violation};
 
-const HELP: &str = "call it directly after the `landingpad`, and keep its result";
+const HELP: &str = "call it directly after the `landingpad`, and keep its result; if LLVM has inlined a cleanup there, \
+                    mark that function `noinline`";
 
 /// Why there is no thrown value to read.
 #[derive(Clone, Copy)]
@@ -44,9 +45,9 @@ pub fn check(callees: &Callees, function: &Function) -> Vec<Violation> {
     refused
 }
 
-/// A direct call needs no symbol, so the module has one only if it takes the address.
-pub fn check_address(context: &Context) -> Option<Violation> {
-    let position = context.symbols[context.lookup(Intrinsic::Caught.name())?].position;
+pub fn check_address(module: &Module) -> Option<Violation> {
+    let symbol = module.context.lookup(Intrinsic::Caught.name()).filter(|&it| module.address_taken().contains(it))?;
+    let position = module.context.symbols[symbol].position;
     Some(Violation { position, message: "`@sidle_caught` has no address".into(), help: HELP.into() })
 }
 

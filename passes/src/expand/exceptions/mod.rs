@@ -19,7 +19,7 @@ const TERMINATE: &str = "__clang_call_terminate";
 
 pub fn expand_exceptions(module: &mut Module) -> Vec<Violation> {
     let mut refused = declare_throw_as_it_is(module);
-    refused.extend(late_reads::check_address(&module.context));
+    refused.extend(late_reads::check_address(module));
     let takes_part = |function: &Function| {
         let is_part = |data: &ValueData| data.is_landing_pad() || data.is_caught() || data.op == Op::Resume;
         function.instructions().any(|value| is_part(&function[value]))

@@ -40,6 +40,17 @@ impl Checker<'_> {
             if function[user].op == Op::Cast(CastOp::IntToPtr) && function[user].ty.is_relocatable() {
                 self.check_cast_back(function, addresses, user, kept.contains(user));
             }
+            let accessed = match (&function[user].op, &function[user].operands[..]) {
+                (Op::Load(_), &[pointer]) | (Op::Store(_), &[_, pointer]) => Some(pointer),
+                _ => None,
+            };
+            if let Some(pointer) = accessed.filter(|&pointer| function[pointer].ty == Type::PTR)
+                && addresses.get(pointer).is_some_and(|address| address.evidence >= Evidence::Accessed)
+                && (kept.contains(pointer) || written.crossed(user, function[user].operands.len() - 1).is_some())
+            {
+                let message = "this plain pointer has an object's address from before a safepoint, where it may move";
+                self.report(&function[user], message, HELP);
+            }
             if let Some((stored, pointer)) = function[user].stored_and_pointer()
                 && function[pointer].ty == Type::PTR
                 && addresses.get(pointer).is_some_and(|address| address.evidence >= Evidence::Accessed)

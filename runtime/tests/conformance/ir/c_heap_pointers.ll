@@ -7,6 +7,7 @@ declare ptr @strchr(ptr, i32)
 declare i64 @strlen(ptr)
 declare i64 @strnlen(ptr addrspace(1), i64)
 declare i32 @sidle_personality(...)
+declare ptr addrspace(1) @sidle_caught() local_unnamed_addr
 declare i32 @printf(ptr, ...)
 
 @words = constant [14 x i8] c"one two three\00"
@@ -57,6 +58,7 @@ back:
   ret i32 0
 never:
   %pad = landingpad token cleanup
+  %thrown = call ptr addrspace(1) @sidle_caught()
   ret i32 1
 }
 
