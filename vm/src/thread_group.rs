@@ -101,7 +101,10 @@ impl<'scope> ThreadGroup<'scope, '_> {
 
     /// Ends the call, as the thread of this number. Returns whether other threads are still alive.
     pub fn end(self, number: usize, result: CallResult) -> bool {
-        self.members.endings.lock().push((number, result));
+        // An interrupt stops every thread at once, and the host wants to know where its own was.
+        if number == 0 || !self.runtime.is_interrupted() {
+            self.members.endings.lock().push((number, result));
+        }
         let has_others = self.runtime.system.monitors.end();
         if has_others {
             self.runtime.interrupt();

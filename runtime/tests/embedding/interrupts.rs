@@ -55,7 +55,7 @@ fn an_interrupt_reaches_loops_and_waits_and_leaves_the_runtime_usable() {
         let (mut runtime, mut begun) = start(mode.stdin(input), |builder| builder.compile("a.sid", SOURCE));
         for name in ["spins", "allocates", "joins", "holds_the_lock", "reads", "reads", "ignores_the_error"] {
             let error = interrupted(&mut runtime, &mut begun, name);
-            assert!(error.backtrace().contains(name), "{error:?}");
+            assert!(error.backtrace().contains(name) && !error.backtrace().contains("in thread"), "{error:?}");
             assert_eq!(runtime.call::<i64>("sound", ()).unwrap(), 5);
         }
         typed.write_all(b"late\n").unwrap();
