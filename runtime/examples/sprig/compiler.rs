@@ -119,10 +119,7 @@ impl Emitter<'_, '_> {
     fn item(&mut self, item: &Item) -> Checked<()> {
         match item {
             Item::Record(at, name, fields) => self.define_record(name, fields, *at)?,
-            Item::Extern(at, name, parameters, result) => {
-                self.locate(*at);
-                self.define_extern(name, parameters, *result)?;
-            }
+            Item::Extern(at, name, parameters, result) => self.define_extern(name, parameters, *result, *at)?,
             Item::Functions(group) => {
                 let mut functions = Vec::new();
                 for lambda in group {

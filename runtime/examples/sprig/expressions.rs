@@ -4,7 +4,7 @@ use sidle::ir::{Block, Operator, Type, Value, Variable};
 
 use super::compiler::Emitter;
 use super::syntax::{Arm, Checked, Expr, Kind, is_record};
-use super::values::{FALSE, TRUE, UNIT};
+use super::values::{FALSE, TRUE};
 
 /// Where an expression's value goes.
 #[derive(Clone, Copy)]
@@ -19,18 +19,13 @@ impl Emitter<'_, '_> {
     pub fn value(&mut self, expr: &Expr) -> Checked<Value> {
         self.locate(expr.at);
         Ok(match &*expr.kind {
-            Kind::Integer(integer) => self.immediate(integer << 1 | 1),
-            Kind::Bool(truth) => self.immediate(if *truth { TRUE } else { FALSE }),
-            Kind::Unit => self.immediate(UNIT),
+            Kind::Immediate(bits) => self.immediate(*bits),
             Kind::Text(text) => self.body.string(text),
             Kind::Name(name) => self.name(name)?,
             Kind::Lambda(lambda) => self.closure(lambda)?.value,
             Kind::Get(record, field) => self.field(record, field, None)?,
             Kind::Set(record, field, content) => self.field(record, field, Some(content))?,
-            Kind::Primitive(name, arguments) => {
-                let arguments = self.values(arguments)?;
-                self.primitive(name, &arguments)?
-            }
+            Kind::Primitive(name, arguments) => self.values(arguments).and_then(|it| self.primitive(name, &it))?,
             Kind::Binary(operator, left, right) => {
                 let operands = self.values([left, right])?;
                 let is_unique = matches!(&*right.kind, Kind::Name(name) if is_record(name));
@@ -81,10 +76,7 @@ impl Emitter<'_, '_> {
                 self.send(scope, to)?;
                 self.compiler.locals.pop();
             }
-            Kind::Sequence(steps, last) => {
-                self.values(steps)?;
-                self.send(last, to)?;
-            }
+            Kind::Sequence(steps, last) => self.values(steps).and_then(|_| self.send(last, to))?,
             Kind::Raise(exception) => {
                 let exception = self.value(exception)?;
                 self.body.throw(exception);

@@ -3,30 +3,28 @@
 use sidle::ir::{Operator, Type, Value};
 
 use super::compiler::{Emitter, Meaning};
-use super::syntax::Checked;
+use super::syntax::{Checked, Position};
 use super::values::{Class, UNIT};
 
 impl Emitter<'_, '_> {
     /// Defines a function that checks its arguments and calls C's function of that name.
-    pub fn define_extern(&mut self, name: &str, parameters: &[Type], result: Option<Type>) -> Checked<()> {
-        let (at, arity) = (self.at, parameters.len());
+    pub fn define_extern(&mut self, name: &str, types: &[Type], result: Option<Type>, at: Position) -> Checked<()> {
+        self.locate(at);
         if name.starts_with("sidle_") || !self.compiler.externs.insert(name.into()) {
             return at.mistake(format!("`{name}` is declared already"));
         } else if result == Some(Type::Pointer) {
             return at.mistake("C can return an `int` or a `long`, but not a `string`");
         }
-        let foreign = self.body.module().declare(name, parameters, result);
-        let definition = self.compiler.define(name, Meaning::Function { arity }, at)?;
-        let wrapper = self.function(&definition, arity);
+        let foreign = self.body.module().declare(name, types, result);
+        let definition = self.compiler.define(name, Meaning::Function { arity: types.len() }, at)?;
+        let wrapper = self.function(&definition, types.len());
         self.nested(wrapper, name, &|inner| {
             let mut pinned = Vec::new();
             let pass = |(index, &ty)| inner.pass_to_c(inner.body.parameter(index), ty, &mut pinned);
-            let arguments = Vec::from_iter(parameters.iter().enumerate().map(pass));
+            let arguments = Vec::from_iter(types.iter().enumerate().map(pass));
             let returned = inner.body.call(foreign, &arguments);
             // An address keeps nothing alive, and another thread may collect while C runs.
-            for array in pinned {
-                inner.body.intrinsic("sidle_keep_alive", &[array], None);
-            }
+            pinned.into_iter().for_each(|array| _ = inner.body.intrinsic("sidle_keep_alive", &[array], None));
             let value = match returned {
                 Some(returned) => {
                     let (integer, culprit) = (inner.body.convert(returned, Type::Int), inner.body.string(name));

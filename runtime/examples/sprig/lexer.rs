@@ -19,7 +19,7 @@ pub enum Token<'s> {
 
 pub fn tokens(source: &str) -> Checked<Vec<(Position, Token<'_>)>> {
     let (mut tokens, mut at) = (Vec::new(), START);
-    for (line, mut rest) in (1..).zip(source.lines()) {
+    for (line, mut rest) in (1..).zip(source.strip_prefix('\u{feff}').unwrap_or(source).lines()) {
         at = Position { line, column: 1 };
         while let Some(first) = rest.chars().next().filter(|&first| first != '#') {
             let (token, length) = token(rest, first, at)?;

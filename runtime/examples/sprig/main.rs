@@ -17,13 +17,15 @@ mod values;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
 use session::{Failure, Session, compile, failure, run};
 use sidle::Runtime;
 
 const USAGE: &str = "\
-usage: sprig [--gc-stress]                    read, evaluate and print; Ctrl-C interrupts, and Ctrl-D ends
+usage: sprig [--gc-stress]                    read, evaluate and print; Ctrl-C interrupts, and Ctrl-D ends;
+                                              a blank line ends a `fun`, or an input of several lines
        sprig [--gc-stress] FILE [ARGUMENT]..  run a program
        sprig --ir FILE                        print its IR";
 
@@ -32,7 +34,7 @@ fn main() -> ExitCode {
     match command(&words) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Exit(status)) => ExitCode::from(status as u8),
-        Err(Failure::Error(text) | Failure::Unfinished(text)) => {
+        Err(Failure::Error(text)) => {
             eprint!("{text}");
             ExitCode::FAILURE
         }
@@ -46,10 +48,11 @@ fn command(words: &[String]) -> Result<(), Failure> {
     match &words[usize::from(stress)..] {
         [] => {
             let mut session = Session::new(&builder)?;
-            let interrupter = session.runtime.interrupter();
-            ctrlc::set_handler(move || _ = interrupter.interrupt()).map_err(failure)?;
+            let (interrupter, is_abandoned) = (session.runtime.interrupter(), session.is_abandoned.clone());
+            ctrlc::set_handler(move || is_abandoned.store(!interrupter.interrupt(), Relaxed)).map_err(failure)?;
             session.repl(io::stdin().lock(), io::stderr(), io::stdin().is_terminal())
         }
+        [flag] if flag == "--help" || flag == "-h" => writeln!(io::stdout(), "{USAGE}").map_err(failure),
         [flag, file] if flag == "--ir" => write!(io::stdout(), "{}", compile(file, &read(file)?)?).map_err(failure),
         [file, rest @ ..] if !file.starts_with('-') => run(&builder.arguments(rest.to_vec()), file, &read(file)?),
         _ => Err(failure(USAGE)),

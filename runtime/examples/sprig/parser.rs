@@ -3,8 +3,9 @@
 use sidle::ir::Type;
 
 use super::lexer::{Token, tokens};
+use super::syntax::Kind::Immediate;
 use super::syntax::{Arm, Checked, Expr, Field, Item, Kind, Lambda, Mistake, Position, is_record};
-use super::values::INTEGERS;
+use super::values::{FALSE, INTEGERS, TRUE, UNIT};
 
 /// Everything that walks the tree recurses, so its height is limited.
 const MAX_HEIGHT: usize = 250;
@@ -25,12 +26,13 @@ pub fn parse(source: &str) -> Checked<Vec<Item>> {
     let mut parser = Parser { tokens: tokens(source)?, next: 0, depth: 0, deepest: 0 };
     let mut items = Vec::new();
     while parser.peek().1 != Token::End {
+        if parser.peek().0.column != 1 {
+            let or = if items.is_empty() { "" } else { "an operator, or " };
+            return parser.expected(&format!("{or}a new line that is not indented"));
+        }
         match (parser.item()?, items.last_mut()) {
             (Item::Functions(more), Some(Item::Functions(group))) => group.extend(more),
             (item, _) => items.push(item),
-        }
-        if parser.peek().0.column != 1 && parser.peek().1 != Token::End {
-            return parser.expected("an operator, or a new line that is not indented");
         }
     }
     Ok(items)
@@ -162,8 +164,8 @@ impl<'s> Parser<'s> {
                     _ => return at.mistake("only a field can be set"),
                 },
                 "::" => cons(left, self.operators(level)?),
-                "or" => Kind::If(left, Kind::Bool(true).at(at), self.operators(level + 1)?),
-                "and" => Kind::If(left, self.operators(level + 1)?, Kind::Bool(false).at(at)),
+                "or" => Kind::If(left, Immediate(TRUE).at(at), self.operators(level + 1)?),
+                "and" => Kind::If(left, self.operators(level + 1)?, Immediate(FALSE).at(at)),
                 _ => Kind::Binary(operator, left, self.operators(level + 1)?),
             }
             .at(at);
@@ -190,15 +192,16 @@ impl<'s> Parser<'s> {
                 self.next += 1;
                 integer(&format!("-{digits}"), at)?
             }
-            Token::Fixed("-") => Kind::Binary("-", Kind::Integer(0).at(at), self.operators(LEVELS.len() - 1)?),
-            Token::Fixed(truth @ ("true" | "false")) => Kind::Bool(truth == "true"),
+            Token::Fixed("-") => Kind::Binary("-", integer("0", at)?.at(at), self.operators(LEVELS.len() - 1)?),
+            Token::Fixed(truth @ ("true" | "false")) => Immediate(if truth == "true" { TRUE } else { FALSE }),
             Token::Text(quoted) => Kind::Text(quoted[1..quoted.len() - 1].into()),
             Token::Name(name) => Kind::Name(name.into()),
-            Token::Fixed("(") if self.accept(")") => Kind::Unit,
+            Token::Fixed("(") if self.accept(")") => Immediate(UNIT),
             Token::Fixed("(") => return self.sequence().and_then(|inner| self.expect(")").map(|_| inner)),
             Token::Fixed("[") => {
                 let elements = self.list("]", Self::expression)?;
-                self.sink(elements.len())?;
+                let too_long = format!("this list is too long: each element nests, and the limit is {MAX_HEIGHT}");
+                self.sink(elements.len()).or(at.mistake(too_long))?;
                 elements.into_iter().rfold(Kind::Name("Nil".into()), |tail, head| cons(head, tail.at(at)))
             }
             Token::Fixed("@") => Kind::Primitive(self.name(false)?, self.expect("(")?.list(")", Self::expression)?),
@@ -210,7 +213,7 @@ impl<'s> Parser<'s> {
             }
             Token::Fixed("if") => {
                 let (condition, yes) = (self.expression()?, self.expect("then")?.expression()?);
-                Kind::If(condition, yes, if self.accept("else") { self.expression()? } else { Kind::Unit.at(at) })
+                Kind::If(condition, yes, if self.accept("else") { self.expression()? } else { Immediate(UNIT).at(at) })
             }
             Token::Fixed("match") => Kind::Match(self.expression()?, self.expect("with")?.arms()?),
             Token::Fixed("try") => Kind::Try(self.sequence()?, self.expect("catch")?.arms()?),
@@ -239,7 +242,7 @@ fn cons(head: Expr, tail: Expr) -> Kind {
 
 fn integer(digits: &str, at: Position) -> Checked<Kind> {
     match digits.parse() {
-        Ok(integer) if INTEGERS.contains(&integer) => Ok(Kind::Integer(integer)),
+        Ok(integer) if INTEGERS.contains(&integer) => Ok(Immediate(integer << 1 | 1)),
         _ => at.mistake(format!("`{digits:.40}` is not an integer of 63 bits")),
     }
 }

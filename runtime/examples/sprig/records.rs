@@ -8,9 +8,7 @@ use super::syntax::{Arm, Checked, Expr, Field, Kind, is_record};
 use super::values::UNIT;
 
 fn parts(record: &Definition) -> (&str, &[Field]) {
-    let Meaning::Record { name, fields } = &record.meaning else {
-        unreachable!("only a record has a capital or a field")
-    };
+    let Meaning::Record { name, fields } = &record.meaning else { unreachable!("it has a capital or a dot") };
     (name, fields)
 }
 
@@ -66,8 +64,8 @@ impl Emitter<'_, '_> {
             Kind::Name(name) if is_record(name) => _ = self.open(name, 0, value, otherwise)?,
             Kind::Name(name) if name == "_" => {}
             Kind::Name(name) => self.compiler.locals.push(Local { name: name.clone(), value, code: None }),
-            Kind::Integer(_) | Kind::Bool(_) | Kind::Unit => {
-                let constant = self.value(pattern)?;
+            Kind::Immediate(bits) => {
+                let constant = self.immediate(*bits);
                 let is_same = self.body.binary(Operator::Equal, value, constant);
                 self.or_else(is_same, otherwise);
             }

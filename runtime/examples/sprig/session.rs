@@ -1,6 +1,8 @@
 //! A runtime, and the compiler that feeds it.
 
-use std::{fmt, io};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{fmt, io, mem};
 
 use sidle::ir::Module;
 use sidle::{Builder, ErrorKind, Runtime};
@@ -14,14 +16,15 @@ const PRELUDE: (&str, &str) = ("prelude.sprig", include_str!("prelude.sprig"));
 pub struct Session {
     compiler: Compiler,
     pub runtime: Runtime,
+    /// Set from outside, to drop the lines that the REPL has read and not run.
+    pub is_abandoned: Arc<AtomicBool>,
+    inputs: usize,
 }
 
 /// Each string is whole lines, for standard error.
 #[derive(Debug, PartialEq)]
 pub enum Failure {
     Error(String),
-    /// More text could mend it.
-    Unfinished(String),
     Exit(i64),
 }
 
@@ -40,7 +43,8 @@ pub fn run(builder: &Builder, file: &str, source: &str) -> Result<(), Failure> {
 
 impl Session {
     pub fn new(builder: &Builder) -> Result<Session, Failure> {
-        let mut session = Session { compiler: Compiler::default(), runtime: builder.start()? };
+        let (compiler, is_abandoned, inputs) = Default::default();
+        let mut session = Session { compiler, runtime: builder.start()?, is_abandoned, inputs };
         session.compiler.is_interactive = true;
         session.evaluate(PRELUDE.0, PRELUDE.1)?;
         Ok(session)
@@ -54,36 +58,42 @@ impl Session {
         Ok(())
     }
 
-    /// An input ends with the first line that leaves nothing unfinished. Only `exit` and the last line end the loop.
-    pub fn repl(&mut self, mut lines: impl io::BufRead, mut log: impl io::Write, prompts: bool) -> Result<(), Failure> {
-        let (mut input, mut number) = (Vec::new(), 1);
+    /// A whole line runs at once. A `fun`, or an input of several lines, waits for a blank line or the next input.
+    pub fn repl(&mut self, lines: impl io::BufRead, mut log: impl io::Write, prompts: bool) -> Result<(), Failure> {
+        let is_whole = |input: &str| !input.is_empty() && !parse(input).is_err_and(|mistake| mistake.is_unfinished);
+        let (mut lines, mut input) = (lines.split(b'\n'), String::new());
         loop {
             if prompts {
                 write!(log, "{}", if input.is_empty() { "> " } else { "| " }).map_err(failure)?;
             }
-            let is_last = lines.read_until(b'\n', &mut input).map_err(failure)? == 0;
-            match self.evaluate(&format!("input {number}"), &String::from_utf8_lossy(&input)) {
-                Err(Failure::Unfinished(_)) if !is_last => continue,
-                Err(Failure::Error(text) | Failure::Unfinished(text)) => write!(log, "{text}").map_err(failure)?,
-                ended => ended?,
+            let Some(line) = lines.next() else { return self.submit(&mut input, &mut log) };
+            let line = String::from_utf8_lossy(&line.map_err(failure)?).into_owned() + "\n";
+            let is_inside = line.starts_with([' ', '\t', '#']) && !line.trim().is_empty();
+            if self.is_abandoned.swap(false, Relaxed) {
+                input.clear();
+            } else if !(is_inside || line.starts_with("fun ") && input.starts_with("fun ")) && is_whole(&input) {
+                self.submit(&mut input, &mut log)?;
             }
-            if is_last {
-                return Ok(());
+            input += &line;
+            if input == line && !line.starts_with("fun ") && is_whole(&input) {
+                self.submit(&mut input, &mut log)?;
             }
-            (input, number) = (Vec::new(), number + 1);
+        }
+    }
+
+    fn submit(&mut self, input: &mut String, log: &mut impl io::Write) -> Result<(), Failure> {
+        self.inputs += usize::from(!input.trim().is_empty());
+        match self.evaluate(&format!("input {}", self.inputs), &mem::take(input)) {
+            Err(Failure::Error(text)) => write!(log, "{text}").map_err(failure),
+            ended => ended,
         }
     }
 }
 
 fn translate(compiler: &mut Compiler, files: &[(&str, &str)]) -> Result<Module, Failure> {
-    let placed = |file: &str, Mistake { at, message, is_unfinished }| {
-        let text = format!("{file}:{}:{}: {message}\n", at.line, at.column);
-        if is_unfinished { Failure::Unfinished(text) } else { Failure::Error(text) }
-    };
-    let mut parsed = Vec::new();
-    for &(file, source) in files {
-        parsed.push((file, parse(source).map_err(|mistake| placed(file, mistake))?));
-    }
+    let placed = |file: &str, it: Mistake| failure(format!("{file}:{}:{}: {}", it.at.line, it.at.column, it.message));
+    let parse_file = |&(file, source)| Ok((file, parse(source).map_err(|mistake| placed(file, mistake))?));
+    let parsed = files.iter().map(parse_file).collect::<Result<Vec<_>, Failure>>()?;
     compiler.compile(&parsed).map_err(|mistake| placed(&compiler.file, mistake))
 }
 

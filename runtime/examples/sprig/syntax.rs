@@ -59,9 +59,8 @@ pub struct Expr {
 }
 
 pub enum Kind {
-    Integer(i64),
-    Bool(bool),
-    Unit,
+    /// The bits of an integer, a boolean or `()`.
+    Immediate(i64),
     Text(String),
     Name(String),
     Lambda(Lambda),

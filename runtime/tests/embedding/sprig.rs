@@ -1,6 +1,8 @@
 //! The example language.
 
+use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::{fs, io, thread};
 
@@ -44,7 +46,7 @@ fn output(builder: &Builder, source: &str) -> String {
     let (builder, transcript) = Transcript::of(builder);
     match run(&builder, "a.sprig", source) {
         Ok(()) => transcript.text(),
-        Err(Failure::Error(text) | Failure::Unfinished(text)) => transcript.text() + &text,
+        Err(Failure::Error(text)) => transcript.text() + &text,
         Err(Failure::Exit(status)) => format!("{}exit {status}", transcript.text()),
     }
 }
@@ -237,6 +239,8 @@ fn mistakes_have_their_places() {
         ("extern f()\nextern f(int)", "2:1: `f` is declared already"),
         ("@nothing()", "1:1: there is no primitive `@nothing`"),
         ("4611686018427387904", "1:1: `4611686018427387904` is not an integer of 63 bits"),
+        ("\u{feff}nothing", "1:1: `nothing` is not defined"),
+        (&format!("[{}1]", "1, ".repeat(300)), "1:1: this list is too long"),
         ("'é", "1:1: this string does not end"),
         ("'é' é", "1:5: unexpected character 'é'"),
     ];
@@ -270,4 +274,39 @@ fn nesting_is_limited() {
     };
     // The stack of a main thread.
     thread::Builder::new().stack_size(8 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+fn replies(lines: &str) -> String {
+    let (builder, transcript) = Transcript::of(&modes()[0]);
+    Session::new(&builder).unwrap().repl(lines.as_bytes(), transcript.clone(), false).unwrap();
+    transcript.text()
+}
+
+#[test]
+fn the_repl_reads_an_input_of_several_lines_as_a_file_does() {
+    let tour = include_str!("../../examples/sprig/tour.sprig");
+    assert_eq!(replies(tour), output(&modes()[0], tour));
+    assert_eq!(replies("fun f(n) = if n then 1\n# or\n  else 2\nf(false)\nlet x =\n\n  10\n  - 3\n\nx"), "2\n7\n");
+    assert_eq!(
+        replies("let x = 10\n  - 3\nx"),
+        "input 2:1:3: expected a new line that is not indented, but found `-`\n10\n"
+    );
+}
+
+#[test]
+fn an_unfinished_input_can_be_abandoned() {
+    /// Ends at once, as Ctrl-C is pressed.
+    struct Press<F>(F);
+    impl<F: Fn()> Read for Press<F> {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            self.0();
+            Ok(0)
+        }
+    }
+    let (builder, transcript) = Transcript::of(&modes()[0]);
+    let mut session = Session::new(&builder).unwrap();
+    let is_abandoned = session.is_abandoned.clone();
+    let lines = b"(1 +\n".chain(Press(|| is_abandoned.store(true, Relaxed))).chain(&b"5\n"[..]);
+    session.repl(io::BufReader::new(lines), transcript.clone(), false).unwrap();
+    assert_eq!(transcript.text(), "5\n");
 }
