@@ -42,7 +42,11 @@ impl Earlier {
 
     /// How far it is from the origin, if it is there.
     pub(crate) fn stub(&self, stub: Stub) -> Option<u32> {
-        if self.is_empty() { None } else { self.stubs.get(&format!("{stub:?}")).copied() }
+        if self.is_empty() { None } else { self.stub_named(&format!("{stub:?}")) }
+    }
+
+    pub(crate) fn stub_named(&self, name: &str) -> Option<u32> {
+        self.stubs.get(name).copied()
     }
 }
 

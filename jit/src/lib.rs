@@ -41,9 +41,9 @@ pub use link::link;
 pub use lir::Body;
 #[cfg(feature = "listing")]
 pub use listing::{Listed, Listing, listings, write_assembly, write_stack_maps};
-pub use options::{CNames, Error, Host, Library, Options};
+pub use options::{CNames, EmbeddedNames, Error, Host, Library, Options};
 pub use select::select;
-pub use supported::{Unsupported, check};
+pub use supported::{Unsupported, check, nearest_among};
 pub use trace::Trace;
 pub use wrappers::define_intrinsics;
 

@@ -24,6 +24,9 @@ pub struct Options {
 /// Says which library has a function or a global of C's.
 pub type CNames = Arc<dyn Fn(&str) -> Option<Library> + Send + Sync>;
 
+/// Lists what an embedder's earlier modules and its host define.
+pub type EmbeddedNames = Arc<dyn Fn() -> Vec<String> + Send + Sync>;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Library {
     /// The C library or its maths library, whose functions are known by their names.
@@ -39,6 +42,8 @@ pub struct Host {
     /// Only [`check`](crate::check) asks. Code is the same whatever C has, since it imports by name.
     c_names: Option<CNames>,
     pub earlier: Earlier,
+    /// Only the advice on a missing name asks. The command has none.
+    pub embedded_names: Option<EmbeddedNames>,
 }
 
 impl Host {

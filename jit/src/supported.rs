@@ -18,6 +18,7 @@ use crate::dynamic_allocas::kept_roots;
 use crate::layout::{Layout, Storage};
 use crate::options::Host;
 use crate::select::{Hint, shape};
+pub use nearest::nearest_among;
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 pub const MAX_STATIC_BYTES: u64 = 1 << 30;

@@ -30,6 +30,6 @@ mod embedding;
 mod manual {}
 
 pub use embedding::{
-    Access, Builder, Caller, Collector, Error, ErrorKind, FromValues, Function, Handle, Interrupter, IntoValues,
-    Reference, Runtime, ir,
+    Access, Builder, Caller, Collector, Error, ErrorKind, FromValues, Handle, Interrupter, IntoValues, Reference,
+    Runtime, TypedFunction, ir,
 };

@@ -23,7 +23,7 @@ pub fn ending_of(result: Result<Word, Stop>) -> Ending {
         Ok(status) => Ok(status as u8),
         Err(Stop::Exit(status)) => Ok(status as u8),
         Err(Stop::Trap(message) | Stop::Fault(message)) => Err(message),
-        Err(Stop::Output(error)) => Err(error.to_string()),
+        Err(Stop::Output(_, error)) => Err(error.to_string()),
         Err(Stop::Ended | Stop::Host(_)) => unreachable!("only an interrupt or a host function ends a run so"),
     }
 }

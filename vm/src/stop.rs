@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::io;
 
+use crate::builtins::Stream;
+
 #[derive(Debug)]
 pub enum Stop {
     /// The program called `exit`.
@@ -14,7 +16,7 @@ pub enum Stop {
     /// The runtime caught a stale pointer, a broken heap or a wrong stack map.
     Fault(String),
     /// The program's output could not be written.
-    Output(io::Error),
+    Output(Stream, io::Error),
     /// A host function failed, with this error or panic.
     Host(Box<dyn Any + Send>),
 }

@@ -36,7 +36,7 @@ pub fn link(
 ) -> Result<Artifact, Error> {
     let context = &module.context;
     let crossings = Crossings::new(module, &mut emitted, layout);
-    let Stubs { mut artifact, mut offsets, relocations: of_stubs, .. } =
+    let Stubs { mut artifact, mut offsets, relocations: of_stubs, earlier_entries, .. } =
         stubs::assemble(context, &emitted, layout, host, &crossings, options.frame_pointers);
     let safepoints: usize = emitted.iter().map(|code| code.safepoints.len()).sum();
     let mut code_bytes = artifact.code.len() + safepoints * WATERMARK_STUB_BYTES;
@@ -60,6 +60,7 @@ pub fn link(
             let has_entry = target == Target::Address(it) && context.signature(it).is_some();
             origin.wrapping_add_signed(position.0) - if has_entry { C_ENTRY_BYTES as u32 } else { 0 }
         }
+        Target::Address(it) if let Some(position) = earlier_entries.get(&it) => origin + position,
         Target::Stub(stub) if let Some(position) = earlier.stub(stub) => origin + position,
         Target::Symbol(it) | Target::Address(it) if context.global(it).is_some() => layout.offsets[it] as u32,
         Target::Address(function) => {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
 use sidle_abi::crossing::C_ENTRY_BYTES;
 use sidle_abi::{Artifact, Shape, WORD, builtins};
+use sidle_ir::system_v::Prototype;
 use sidle_ir::{Context, Symbol};
 
 use super::crossings::Crossings;
@@ -30,6 +31,8 @@ pub struct Stubs {
     pub offsets: FxHashMap<Target, u32>,
     /// Where a 32-bit distance to the target ends.
     pub relocations: Vec<(u32, Target)>,
+    /// The host's and the runtime's functions whose addresses an earlier artifact has, by distance from the origin.
+    pub earlier_entries: FxHashMap<Symbol, u32>,
     /// It has only the code before the watermark stubs.
     pub artifact: Artifact,
 }
@@ -42,8 +45,8 @@ pub fn assemble(
     crossings: &Crossings,
     frame_pointers: bool,
 ) -> Stubs {
-    let (offsets, relocations, artifact) = Default::default();
-    let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, relocations, artifact };
+    let (offsets, relocations, earlier_entries, artifact) = Default::default();
+    let mut stubs = Stubs { ops: Assembler::new(0), frame_pointers, offsets, relocations, earlier_entries, artifact };
     if host.earlier.is_empty() {
         stubs.shared();
     }
@@ -51,8 +54,11 @@ pub fn assemble(
     let is_in_runtime =
         |&it: &Symbol| context.signature(it).is_some() && !layout.is_defined(it) && !layout.is_from_c(it);
     for symbol in context.symbols.keys().filter(is_in_runtime) {
-        // The linker fills in a C entry.
-        stubs.ops.extend(crossings.entries[symbol].map_or(&[][..], |_| &[0; C_ENTRY_BYTES]));
+        if crossings.entries[symbol].is_some() {
+            stubs.share_address(context, symbol, host);
+            // The linker fills in a C entry.
+            stubs.ops.extend(&[0; C_ENTRY_BYTES]);
+        }
         stubs.declared_function(context, symbol, host);
     }
     (0..).zip(&crossings.prototypes).for_each(|(index, it)| stubs.entry_from_c(Target::FromC(index), it));
@@ -99,6 +105,19 @@ impl Stubs {
         for shape in [Shape::References, Shape::Words, Shape::Bytes] {
             self.start(Stub::array_of(shape));
             self.slow_path(Helper::AllocateArray, shape as i32);
+        }
+    }
+
+    /// Each artifact has its own thunk for a function, but the first C entry for a name and a type is the address for all.
+    fn share_address(&mut self, context: &Context, symbol: Symbol, host: &Host) {
+        let Some(signature) = context.signature(symbol).filter(|_| context.additions.is_open) else { return };
+        let prototype = Prototype::of_function(&context.types, signature);
+        let name = format!("{} as {prototype:?}", context.symbols[symbol].name);
+        match host.earlier.stub_named(&name) {
+            Some(position) => _ = self.earlier_entries.insert(symbol, position),
+            None => {
+                self.artifact.stubs.push(artifact::Stub { name, start: self.ops.offset().0 as u32, is_declared: false })
+            }
         }
     }
 

@@ -62,7 +62,7 @@ impl Failure {
             Stop::Exit(status) => Ok(status as u8),
             Stop::Ended => Err(Failure::interrupted()),
             Stop::Host(_) => unreachable!("the command supplies no host functions"),
-            Stop::Output(error) => Err(Failure::writing_output(error)),
+            Stop::Output(_, error) => Err(Failure::writing_output(error)),
             Stop::Trap(message) => Err(Failure { status: TRAPPED, message: format!("trap: {message}\n{backtrace}") }),
             Stop::Fault(message) => {
                 Err(Failure { status: RUNTIME_FAULT, message: format!("fault: {message}\n{backtrace}") })

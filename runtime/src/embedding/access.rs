@@ -6,13 +6,13 @@ use sidle_vm::{MainThread, WithThread, Work};
 use super::program::Program;
 use super::{Error, ErrorKind};
 
-/// What a [`Function`](super::Function) is called through: a [`Runtime`](super::Runtime), or a host function's
+/// What a [`TypedFunction`](super::TypedFunction) is called through: a [`Runtime`](super::Runtime), or a host function's
 /// [`Caller`](super::Caller).
 ///
 /// No other crate can implement this trait.
 ///
 /// ```
-/// fn twice(on: &mut impl sidle::Access, step: &sidle::Function<i64, i64>) -> Result<i64, sidle::Error> {
+/// fn twice(on: &mut impl sidle::Access, step: &sidle::TypedFunction<i64, i64>) -> Result<i64, sidle::Error> {
 ///     let once = step.call(on, 1)?;
 ///     step.call(on, once)
 /// }
@@ -57,8 +57,13 @@ impl Entrance<'_> {
         Ok(())
     }
 
+    /// A module that was never made is not destroyed either.
     pub(super) fn initialise(&mut self, initialiser: Option<usize>) -> Result<(), Error> {
-        initialiser.map_or(Ok(()), |function| self.enter(&mut |thread| thread.call(function, &[])))
+        let Some(function) = initialiser else { return Ok(()) };
+        self.enter(&mut |thread| {
+            let runtime = thread.runtime;
+            thread.call(function, &[]).inspect_err(|_| runtime.forget_exit_handlers_beside(function))
+        })
     }
 
     /// Runs work on a thread that may call compiled code.

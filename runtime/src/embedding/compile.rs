@@ -10,16 +10,19 @@ use sidle_driver::input::{Input, Language};
 use sidle_driver::pipeline::{self, CompileError, Level};
 use sidle_ir::additions::{Catalogue, Definition};
 use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, Type, text};
-use sidle_jit::{Earlier, Host, Position};
+use sidle_jit::{Earlier, EmbeddedNames, Host, Position};
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 use sidle_passes::CONSTRUCTOR;
 use sidle_vm::Libraries;
 
 use super::function::Export;
-use super::names::{Named, Names};
+use super::names::{Named, Names, suggestion};
 use super::program::{HostFunction, Import};
 use super::signature::Signature;
 use super::{Error, ErrorKind, ir};
+
+/// Each costs a search of every name.
+const MAX_SUGGESTIONS: usize = 50;
 
 pub type Functions = FxHashMap<String, Arc<HostFunction>>;
 
@@ -94,7 +97,7 @@ impl Compiler {
                 Language::Source => self.prepare_source(input, names)?,
                 Language::Ir => self.prepare_ir(input, names)?,
             };
-        let mut supplied = self.supplied(imports, input.language)?;
+        let mut supplied = self.supplied(imports, input.language, names)?;
         let artifact =
             pipeline::lower(module, self.level)?.checking_maps(self.checks_maps).generate(self.barrier, &host)?;
 
@@ -125,11 +128,21 @@ impl Compiler {
     }
 
     /// The embedder's function for each import, by its symbol.
-    fn supplied(&self, imports: Vec<Prototype>, language: Language) -> Rejected<FxHashMap<String, Import>> {
+    fn supplied(
+        &self,
+        imports: Vec<Prototype>,
+        language: Language,
+        names: &Names,
+    ) -> Rejected<FxHashMap<String, Import>> {
         let (mut supplied, mut errors) = (FxHashMap::default(), Vec::new());
         for Prototype { name, symbol, span, parameters, results } in imports {
             let signature = Signature::new(parameters, results, language);
-            let function = self.functions.get(&name).ok_or_else(|| format!("the host supplies no function `{name}`"));
+            let function = self.functions.get(&name).ok_or_else(|| {
+                let of_source = || names.list(|named| named.definition.is_none());
+                let advised = (errors.len() < MAX_SUGGESTIONS)
+                    .then(|| suggestion(&name, self.functions.keys().chain(&of_source())));
+                format!("the host supplies no function `{name}`{}", advised.unwrap_or_default())
+            });
             match function.and_then(|it| signature.check(&name, &it.parameters, &it.results).map(|()| it.clone())) {
                 Ok(function) => _ = supplied.insert(symbol, Arc::new((function, signature))),
                 Err(message) => errors.push(Diagnostic::new(span, message)),
@@ -163,11 +176,17 @@ impl Compiler {
         in_order(errors).map(|()| Prepared { library, host, definitions: FxHashMap::default() })
     }
 
+    fn names_for_ir(&self, names: &Names) -> EmbeddedNames {
+        let (names, of_host) = (names.clone(), Vec::from_iter(self.functions.keys().cloned()));
+        Arc::new(move || [names.list(|named| named.definition.is_some()), of_host.clone()].concat())
+    }
+
     fn prepare_ir(&mut self, input: &Input, names: &Names) -> Rejected<Prepared> {
         let mut module = input.as_written()?;
         (module.context.additions.is_open, module.context.additions.marks_cards) = (true, self.loaded.ir_marks_cards);
         let mut host = Host::with(self.functions.keys().cloned()).and_c(crate::c_names::of(self.libraries.clone()));
         host.earlier = self.loaded.earlier.clone();
+        host.embedded_names = Some(self.names_for_ir(names));
         let refused = names.bind(&mut module, &mut self.catalogue, &mut host.earlier);
         in_order(refused.into_iter().map(|(position, message)| input.error_at(position, message)).collect())?;
         // A host's `log` or `puts` is not C's.

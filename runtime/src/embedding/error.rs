@@ -113,7 +113,9 @@ impl Error {
             Stop::Ended => Error::new(ErrorKind::Trap, "another thread has ended the call"),
             Stop::Trap(message) => Error::new(ErrorKind::Trap, message),
             Stop::Fault(message) => Error::new(ErrorKind::Fault, message),
-            Stop::Output(error) => Error::new(ErrorKind::Trap, format!("cannot write to standard output: {error}")),
+            Stop::Output(stream, error) => {
+                Error::new(ErrorKind::Trap, format!("cannot write to {}: {error}", stream.name()))
+            }
             Stop::Host(failure) => match *failure.downcast().expect("only a host function stops a thread so") {
                 HostFailure::Error(error) => error,
                 HostFailure::Panic(payload) => panic::resume_unwind(payload),

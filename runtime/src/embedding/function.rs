@@ -7,6 +7,7 @@ use std::sync::Arc;
 use sidle_vm::{HandleTable, Words};
 
 use super::access::Entrance;
+use super::names::suggestion;
 use super::program::Program;
 use super::signature::{Signature, from_words, to_words};
 use super::values::{HasKinds, kinds_of};
@@ -18,11 +19,11 @@ use super::{Access, Error, ErrorKind, FromValues, IntoValues};
 ///
 /// ```
 /// let mut runtime = sidle::Runtime::builder().compile("a.sid", "fn add(a: int, b: int) -> int { a + b }")?;
-/// let add: sidle::Function<(i64, i64), i64> = runtime.function("add")?;
+/// let add: sidle::TypedFunction<(i64, i64), i64> = runtime.function("add")?;
 /// assert_eq!(add.call(&mut runtime, (2, 3))?, 5);
 /// # Ok::<(), sidle::Error>(())
 /// ```
-pub struct Function<A, R> {
+pub struct TypedFunction<A, R> {
     /// Stands for the runtime, and keeps its address from being used again.
     owner: Arc<HandleTable>,
     export: Arc<Export>,
@@ -37,7 +38,7 @@ pub struct Export {
     pub signature: Signature,
 }
 
-impl<A: FromValues, R: FromValues> Function<A, R> {
+impl<A: FromValues, R: FromValues> TypedFunction<A, R> {
     /// Like [`Runtime::call`](super::Runtime::call). The arguments are an `A`, or borrow its parts: a `&str` serves for a
     /// `String`, and a `&Handle` for a `Handle`. A call through another runtime is an [error](ErrorKind::Mismatch).
     ///
@@ -59,7 +60,7 @@ impl<A: FromValues, R: FromValues> Function<A, R> {
 
     pub(super) fn find(program: &Program, runtime: &sidle_vm::Runtime, name: &str) -> Result<Self, Error> {
         let export = Export::find::<A, R>(program, name)?;
-        Ok(Function { owner: runtime.handles().clone(), export, types: PhantomData })
+        Ok(TypedFunction { owner: runtime.handles().clone(), export, types: PhantomData })
     }
 }
 
@@ -74,7 +75,10 @@ pub fn call_by_name<A: IntoValues, R: FromValues>(
 impl Export {
     fn find<A: HasKinds, R: HasKinds>(program: &Program, name: &str) -> Result<Arc<Export>, Error> {
         let mismatch = |message| Error::new(ErrorKind::Mismatch, message);
-        let missing = || mismatch(format!("there is no function `{name}` to call, or it is generic or internal"));
+        let missing = || {
+            let advice = suggestion(name, &program.names.list(|named| named.export.is_some()));
+            mismatch(format!("there is no function `{name}` to call, or it is generic or internal{advice}"))
+        };
         let export = program.names.export(name).ok_or_else(missing)?;
         export.signature.check(name, &kinds_of::<A>(), &kinds_of::<R>()).map_err(mismatch)?;
         Ok(export)
@@ -95,14 +99,14 @@ impl Export {
     }
 }
 
-impl<A, R> Clone for Function<A, R> {
+impl<A, R> Clone for TypedFunction<A, R> {
     fn clone(&self) -> Self {
-        Function { owner: self.owner.clone(), export: self.export.clone(), types: PhantomData }
+        TypedFunction { owner: self.owner.clone(), export: self.export.clone(), types: PhantomData }
     }
 }
 
-impl<A, R> fmt::Debug for Function<A, R> {
+impl<A, R> fmt::Debug for TypedFunction<A, R> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Function<{}: {}>", self.export.name, self.export.signature.name())
+        write!(out, "TypedFunction<{}: {}>", self.export.name, self.export.signature.name())
     }
 }

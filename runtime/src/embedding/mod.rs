@@ -18,7 +18,7 @@ mod values;
 pub use access::Access;
 pub use builder::{Builder, Collector};
 pub use error::{Error, ErrorKind};
-pub use function::Function;
+pub use function::TypedFunction;
 pub use handle::{Handle, Reference};
 pub use interrupter::Interrupter;
 pub use program::Caller;

@@ -13,8 +13,8 @@ use sidle_lang::{PassedKind, Prototype};
 use super::function::Export;
 use super::signature::Signature;
 
-#[derive(Default)]
-pub struct Names(RwLock<FxHashMap<String, Arc<Named>>>);
+#[derive(Clone, Default)]
+pub struct Names(Arc<RwLock<FxHashMap<String, Arc<Named>>>>);
 
 pub struct Named {
     pub position: Position,
@@ -35,6 +35,11 @@ impl Names {
 
     pub fn export(&self, name: &str) -> Option<Arc<Export>> {
         self.0.read().get(name)?.export.clone()
+    }
+
+    /// Those that `is_wanted`. It visits every name, so it is for the advice in an error.
+    pub fn list(&self, is_wanted: impl Fn(&Named) -> bool) -> Vec<String> {
+        self.0.read().iter().filter(|(_, named)| is_wanted(named)).map(|(name, _)| name.clone()).collect()
     }
 
     /// Makes the declarations of IR stand for the definitions so far, and gives those that do not match. A weak definition
@@ -69,6 +74,12 @@ impl Names {
         refused.truncate(MAX_IR_ERRORS);
         refused
     }
+}
+
+/// What to add to the message that there is no `missing`, which is nothing if none of `known` is like it.
+pub fn suggestion<'a>(missing: &str, known: impl IntoIterator<Item = &'a String>) -> String {
+    let nearest = sidle_jit::nearest_among(missing, known.into_iter().map(String::as_str));
+    nearest.map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
 }
 
 impl Named {

@@ -15,7 +15,7 @@ use super::function::call_by_name;
 use super::names::Names;
 use super::signature::{Kinds, Signature, from_words, to_words};
 use super::values::kinds_of;
-use super::{Error, FromValues, Function, IntoValues, ir};
+use super::{Error, FromValues, IntoValues, TypedFunction, ir};
 
 pub struct Program {
     /// Held from the start of an addition until it is loaded.
@@ -84,11 +84,12 @@ impl Caller<'_> {
     /// assert_eq!(runtime.call::<i64>("run", ())?, 14);
     /// # Ok::<(), sidle::Error>(())
     /// ```
-    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<Function<A, R>, Error> {
-        Function::find(self.program, self.runtime, name)
+    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<TypedFunction<A, R>, Error> {
+        TypedFunction::find(self.program, self.runtime, name)
     }
 
     /// Like [`Runtime::add`](super::Runtime::add), while the program runs. With [`call`](Self::call), that makes `eval`.
+    /// Where several threads may evaluate at once, give each function a name of its own, or one may call another's.
     ///
     /// ```
     /// let mut runtime = sidle::Runtime::builder()

@@ -9,7 +9,7 @@ use super::compile::{Compiler, input_of};
 use super::function::call_by_name;
 use super::names::Names;
 use super::program::Program;
-use super::{Error, ErrorKind, FromValues, Function, Interrupter, IntoValues, ir};
+use super::{Error, ErrorKind, FromValues, Interrupter, IntoValues, TypedFunction, ir};
 use sidle_driver::input::{Input, Language};
 use sidle_vm::builtins::System;
 use sidle_vm::{AppendOnly, MainThread, Settings, StartError};
@@ -65,8 +65,8 @@ impl Runtime {
     /// assert_eq!(runtime.function::<i64, f64>("half").unwrap_err().kind(), sidle::ErrorKind::Mismatch);
     /// # Ok::<(), sidle::Error>(())
     /// ```
-    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<Function<A, R>, Error> {
-        Function::find(&self.program, &self.runtime, name)
+    pub fn function<A: FromValues, R: FromValues>(&self, name: &str) -> Result<TypedFunction<A, R>, Error> {
+        TypedFunction::find(&self.program, &self.runtime, name)
     }
 
     /// Adds a file of source, and initialises its statics. It has types of its own, and calls an earlier file's function by

@@ -32,20 +32,18 @@ impl HostOutput {
     pub fn new(writer: impl Write + Send + 'static) -> HostOutput {
         HostOutput(Arc::new(Mutex::new(writer)))
     }
-
-    /// A panic cannot pass the compiled code that printed.
-    fn with<T>(&self, access: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
-        let accessed = panic::catch_unwind(AssertUnwindSafe(|| access(&mut *self.0.lock())));
-        accessed.unwrap_or_else(|_| Err(io::Error::other("the host's writer panicked")))
-    }
 }
 
+/// Each write flushes, so that it is the one to fail if the host's writer buffers.
 impl Write for HostOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.with(|writer| writer.write_all(bytes)).map(|()| bytes.len())
+        let mut writer = self.0.lock();
+        // A panic cannot pass the compiled code that printed.
+        let written = panic::catch_unwind(AssertUnwindSafe(|| writer.write_all(bytes).and_then(|()| writer.flush())));
+        written.unwrap_or_else(|_| Err(io::Error::other("the host's writer panicked"))).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.with(|writer| writer.flush())
+        Ok(())
     }
 }

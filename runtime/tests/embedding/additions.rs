@@ -452,3 +452,78 @@ fn source_calls_earlier_source_with_plain_types() {
         expect_error(runtime.add("e.sid", "extern fn plain(); fn f() { plain() }"), Compile, "was defined in IR");
     }
 }
+
+#[test]
+fn a_missing_name_is_compared_with_the_earlier_ones() {
+    let mut runtime = modes()[0].clone().function("notify_host", |_, ()| Ok(())).start().unwrap();
+    add(&mut runtime, "a.ll", "@total = global i64 0  define void @counter() { ret void }").unwrap();
+    runtime.add("a.sid", "fn scripted() {}").unwrap();
+    for (name, advice) in
+        [("countr", "mean @counter?"), ("notfy_hst", "mean @notify_host?"), ("unheard_of", "`add_ir`")]
+    {
+        let text = format!("declare void @{name}()  define void @f() {{ call void @{name}()  ret void }}");
+        expect_error(add(&mut runtime, "b.ll", &text), Compile, advice);
+    }
+    let text = "@totl = external global i64  define i64 @f() { %n = load i64, ptr @totl  ret i64 %n }";
+    expect_error(add(&mut runtime, "b.ll", text), Compile, "mean @total?");
+    for (name, advice) in [("scriptd", "mean `scripted`?"), ("notfy_host", "mean `notify_host`?")] {
+        expect_error(runtime.add("b.sid", &format!("extern fn {name}(); fn f() {{ {name}() }}")), Compile, advice);
+    }
+    expect_error(runtime.call::<()>("countr", ()), Mismatch, "mean `counter`?");
+}
+
+#[test]
+fn a_module_whose_constructor_fails_is_not_destroyed() {
+    let module = |number: i64, first: &str| {
+        format!(
+            "@llvm.global_ctors = appending global [1 x {{i32, ptr, ptr}}] [{{i32, ptr, ptr}} {{i32 1, ptr @make, ptr null}}]
+             @llvm.global_dtors = appending global [1 x {{i32, ptr, ptr}}] [{{i32, ptr, ptr}} {{i32 1, ptr @end, ptr null}}]
+             declare void @llvm.trap()
+             declare void @ended(i64)
+             define internal void @make() {{ {first}  ret void }}
+             define internal void @end() {{ call void @ended(i64 {number})  ret void }}"
+        )
+    };
+    let (sender, ended) = std::sync::mpsc::channel();
+    let builder = modes()[0].clone().function("ended", move |_, number: i64| Ok(sender.send(number)?));
+    // SAFETY: it only traps.
+    assert_eq!(unsafe { builder.compile_ir("a.ll", &module(0, "call void @llvm.trap()")) }.unwrap_err().kind(), Trap);
+    let mut runtime = builder.start().unwrap();
+    add(&mut runtime, "a.ll", &module(1, "")).unwrap();
+    assert_eq!(add(&mut runtime, "b.ll", &module(2, "call void @llvm.trap()")).unwrap_err().kind(), Trap);
+    add(&mut runtime, "c.ll", &module(3, "")).unwrap();
+    drop(runtime);
+    assert_eq!(Vec::from_iter(ended.try_iter()), [3, 1]);
+}
+
+#[test]
+fn a_function_of_the_host_or_the_runtime_has_one_address() {
+    let first = "declare i64 @twice(i64)  @of_host = global ptr @twice  @of_runtime = global ptr @sidle_gc";
+    let later = "
+        declare i64 @twice(i64)
+        @of_host = external global ptr
+        @of_runtime = external global ptr
+        @again = global ptr @twice
+        define i1 @are_same() {
+          %host = load ptr, ptr @of_host
+          %runtime = load ptr, ptr @of_runtime
+          %a = icmp eq ptr %host, @twice
+          %b = icmp eq ptr %runtime, @sidle_gc
+          %both = and i1 %a, %b
+          ret i1 %both
+        }
+        define i64 @through() {
+          %twice = load volatile ptr, ptr @again
+          %n = call i64 %twice(i64 21)
+          ret i64 %n
+        }";
+    for mode in modes() {
+        let mut runtime = mode.function("twice", |_, n: i64| Ok(2 * n)).start().unwrap();
+        add(&mut runtime, "a.ll", first).unwrap();
+        for _ in 0..2 {
+            add(&mut runtime, "b.ll", later).unwrap();
+            assert!(runtime.call::<bool>("are_same", ()).unwrap());
+            assert_eq!(runtime.call::<i64>("through", ()).unwrap(), 42);
+        }
+    }
+}

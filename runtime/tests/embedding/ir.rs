@@ -1,6 +1,6 @@
 //! IR, as text and from the builder.
 
-use sidle::ir::{Access, Attribute, Callee, Constant, Module, Operator, Storage, Type};
+use sidle::ir::{Access, Attribute, Body, Callee, Constant, Module, Operator, Storage, Type, Value};
 use sidle::{Builder, Error, ErrorKind::*, Handle, Runtime};
 
 use crate::{expect_error, modes};
@@ -275,4 +275,56 @@ fn integers_may_have_no_sign() {
         assert_eq!(runtime.call::<i64>(&format!("{operator:?}"), (-7, 3)).unwrap(), result as i64, "{operator:?}");
     }
     assert_eq!([-1.0, 200.9, 1e9].map(|float| runtime.call::<i64>("to_byte", float).unwrap()), [0, 200, 255]);
+}
+
+fn result_of(write: impl FnOnce(&mut Body<'_>) -> Value) -> i64 {
+    let mut module = Module::new("a.mine");
+    let run = module.declare("run", &[], Some(Type::Int));
+    module.define(run, |body| {
+        let result = write(body);
+        body.ret(Some(result));
+    });
+    load(&modes()[0], &module.to_string()).unwrap().call("run", ()).unwrap()
+}
+
+#[test]
+fn a_handler_catches_what_is_called_by_name() {
+    for name in ["sidle_throw", "raise_it"] {
+        let caught = result_of(|body| {
+            let raise = body.module().declare("raise_it", &[Type::Ref], None);
+            body.module().define(raise, |body| body.throw(body.parameter(0)));
+            let (handler, exception) = (body.block(), body.allocate(9, 0, 0));
+            body.unwind_to(Some(handler));
+            body.intrinsic(name, &[exception], None);
+            body.unreachable();
+            let caught = body.catch(handler);
+            body.tag(caught)
+        });
+        assert_eq!(caught, 9);
+    }
+}
+
+#[test]
+fn whatever_is_not_zero_converts_to_true() {
+    for ty in [Type::Int, Type::Bits(8), Type::Float, Type::Single, Type::Pointer, Type::Ref] {
+        for number in [0, 2] {
+            let truth = result_of(|body| {
+                let int = body.int(number);
+                let value = body.convert(int, ty);
+                let truth = body.convert(value, Type::Bool);
+                body.convert(truth, Type::Int)
+            });
+            assert_eq!(truth, number / 2, "{ty:?}");
+        }
+    }
+}
+
+#[test]
+fn a_program_may_import_all_of_both_modules() {
+    use sidle::{ir::*, *};
+    let mut module = Module::new("a.mine");
+    let function: Function = module.declare("f", &[], None);
+    module.define(function, |body| body.ret(None));
+    let found: Result<TypedFunction<(), ()>, _> = load(&modes()[0], &module.to_string()).unwrap().function("f");
+    assert!(found.is_ok());
 }

@@ -97,3 +97,14 @@ fn a_stream_that_fails_or_panics_is_a_trap() {
     assert_eq!(runtime.call::<String>("line", ()).unwrap(), "back");
     runtime.call::<()>("greet", ()).unwrap();
 }
+
+#[test]
+fn a_failure_names_its_stream_even_if_that_buffers() {
+    let buffered = || io::BufWriter::new(Flaky(0));
+    let source = r#"fn say() { println("a") } fn complain() { eprintln("b") }"#;
+    let mut runtime = Runtime::builder().stdout(buffered()).stderr(buffered()).compile("a.sid", source).unwrap();
+    for (function, stream) in [("say", "standard output"), ("complain", "standard error")] {
+        expect_error(runtime.call::<()>(function, ()), Trap, &format!("{stream}: unplugged"));
+        expect_error(runtime.call::<()>(function, ()), Trap, &format!("{stream}: the host's writer panicked"));
+    }
+}

@@ -1,6 +1,6 @@
 //! Functions that are looked up once, and references that may be null or immediates.
 
-use sidle::{ErrorKind::*, Function, Handle, Reference, Runtime};
+use sidle::{ErrorKind::*, Handle, Reference, Runtime, TypedFunction};
 
 use crate::{expect_error, modes};
 
@@ -24,7 +24,7 @@ fn runtime(mode: sidle::Builder) -> Runtime {
 #[test]
 fn a_function_takes_its_types_or_borrows_of_them() {
     for mut runtime in modes().map(runtime) {
-        let join: Function<(String, i64, Vec<u8>, f64, bool), String> = runtime.function("join").unwrap();
+        let join: TypedFunction<(String, i64, Vec<u8>, f64, bool), String> = runtime.function("join").unwrap();
         assert_eq!(join.call(&mut runtime, ("a", 1, &b"b"[..], 2.5, true)).unwrap(), "a1b2.5true");
         let numbers = runtime.function::<i64, Handle>("numbers").unwrap().call(&mut runtime, 7).unwrap();
         let first = runtime.function::<Handle, i64>("first").unwrap();

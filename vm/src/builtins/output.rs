@@ -21,10 +21,23 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// The rest of a trap's message is only counted.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Stream {
     Output,
     Errors,
+}
+
+impl Stream {
+    pub fn name(self) -> &'static str {
+        match self {
+            Stream::Output => "standard output",
+            Stream::Errors => "standard error",
+        }
+    }
+
+    fn failed(self) -> impl FnOnce(io::Error) -> Stop {
+        move |error| Stop::Output(self, error)
+    }
 }
 
 pub struct Output {
@@ -88,7 +101,7 @@ impl Output {
 
     fn flush_to(&self, streams: &mut Streams) -> Result<(), Stop> {
         self.pass_on(streams)?;
-        if self.uses_c.load(Relaxed) { stdio::flush().map_err(Stop::Output) } else { Ok(()) }
+        if self.uses_c.load(Relaxed) { stdio::flush().map_err(Stream::Output.failed()) } else { Ok(()) }
     }
 
     /// Makes room in the buffer, or writes it out if nothing may be pending.
@@ -106,7 +119,7 @@ impl Output {
         writing.clear();
         writing.shrink_to(2 * BUFFER_BYTES);
         streams.writing = writing;
-        written.map_err(Stop::Output)
+        written.map_err(Stream::Output.failed())
     }
 
     pub fn print(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
@@ -115,7 +128,7 @@ impl Output {
             Stream::Output => Ok(()),
             Stream::Errors => self.flush().and_then(|()| {
                 let errors = &mut self.streams.lock().errors;
-                errors.write_all(bytes).map(|()| _ = errors.flush()).map_err(Stop::Output)
+                errors.write_all(bytes).map(|()| _ = errors.flush()).map_err(stream.failed())
             }),
         }
     }
@@ -174,7 +187,7 @@ pub fn print_i64(machine: &mut dyn Machine, number: Word) -> Result<(), Stop> {
 }
 
 pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<(), Stop> {
-    write_through(machine, string, |streams, piece, is_last| {
+    write_through(machine, Stream::Output, string, |streams, piece, is_last| {
         streams.print(piece).and_then(|()| streams.print(if is_last { end } else { b"" }))
     })
 }
@@ -182,10 +195,10 @@ pub fn print_at_once(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Res
 /// Gives whether all of it was written.
 pub fn print_error(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Result<Word, Stop> {
     if let Some(mut journal) = machine.system().journal() {
-        journal.begin_write(Path::new("standard error"), machine.bytes(string)?)?;
+        journal.begin_write(Path::new(Stream::Errors.name()), machine.bytes(string)?)?;
     }
     let mut is_written = true;
-    write_through(machine, string, |streams, piece, is_last| {
+    write_through(machine, Stream::Errors, string, |streams, piece, is_last| {
         // One write keeps a line whole among those of other processes too.
         streams.errors.write_all(&[piece, if is_last { end } else { b"" }].concat())?;
         is_written &= streams.errors.flush().is_ok();
@@ -198,6 +211,7 @@ pub fn print_error(machine: &mut dyn Machine, string: Word, end: &[u8]) -> Resul
 /// thread's comes between its pieces.
 fn write_through(
     machine: &mut dyn Machine,
+    stream: Stream,
     string: Word,
     mut write: impl FnMut(&mut Streams, &[u8], bool) -> io::Result<()>,
 ) -> Result<(), Stop> {
@@ -209,7 +223,7 @@ fn write_through(
         if is_first {
             system.output.flush_to(&mut held)?;
         }
-        write(&mut held, piece, is_last).map_err(Stop::Output)?;
+        write(&mut held, piece, is_last).map_err(stream.failed())?;
         kept = Some(held).filter(|_| !is_last);
         Ok(true)
     })?;

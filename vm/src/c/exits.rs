@@ -101,6 +101,15 @@ impl Runtime {
         !self.c.exit_handlers.lock().is_empty()
     }
 
+    /// Forgets those that are in one artifact with the function of this number.
+    pub fn forget_exit_handlers_beside(&self, function: usize) {
+        let code = self.code();
+        let unit_at =
+            |address| Some(code.unit_at(address).filter(|_| code.code_range().contains(&address))?.0.address_of(0));
+        let forgotten = unit_at(code.functions[function].0);
+        self.c.exit_handlers.lock().retain(|&(address, _)| unit_at(address) != forgotten);
+    }
+
     /// The child of a `fork` has only the thread that made it, so nobody is there to take the result.
     pub(crate) fn end_if_forked(&self, result: &CallResult) {
         if !IS_FORKED.load(Relaxed) {
@@ -114,7 +123,7 @@ impl Runtime {
                 signals::write_error(&format!("trap: {message}\n{backtrace}"));
                 TRAPPED
             }
-            Err(Stopped { stop: Stop::Ended | Stop::Output(_) | Stop::Host(_), .. }) => TRAPPED,
+            Err(Stopped { stop: Stop::Ended | Stop::Output(..) | Stop::Host(_), .. }) => TRAPPED,
         };
         // SAFETY: it takes only a number.
         unsafe { libc::_exit(status) }

@@ -37,7 +37,7 @@ pub struct Code {
     /// In the order of loading, so by ascending code and descending data.
     units: AppendOnly<Arc<Unit>>,
     /// The address and the signature of each function, numbered through all units.
-    functions: AppendOnly<(usize, Signature)>,
+    pub(crate) functions: AppendOnly<(usize, Signature)>,
     host_functions: AppendOnly<Signature>,
     map_index: MapIndex,
     /// The addresses of [`Artifact::enter`] and [`Artifact::unwind`].

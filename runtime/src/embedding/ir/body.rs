@@ -204,7 +204,7 @@ impl Body<'_> {
     }
 
     /// Converts between numbers, whose integers are signed and whose truth values are 0 and 1. A float that becomes an
-    /// integer truncates and saturates.
+    /// integer truncates and saturates. Whatever is not zero or null becomes true.
     ///
     /// An integer that becomes a [`Type::Ref`] is an *immediate*, such as a tagged integer: the collector leaves it
     /// alone if its low three bits are not all zero. Converting it back gives its bits. Of an object's bits, only the

@@ -1,5 +1,6 @@
 //! Calls, tail calls and exceptions.
 
+use sidle_abi::builtins::THROW;
 use sidle_ir::{Attributes, Call, Op, Signature, TailCall, ValueData};
 
 use super::body::unwrapped;
@@ -81,6 +82,10 @@ impl Body<'_> {
     )]
     pub fn call_with(&mut self, callee: Callee<'_>, arguments: &[Value]) -> Option<Value> {
         let call = self.prepare(callee, arguments);
+        self.under_handler(call)
+    }
+
+    fn under_handler(&mut self, call: ValueData) -> Option<Value> {
         let Some(handler) = self.handler else { return self.result_of(call) };
         let next = self.block();
         let result = self.result_of(call.with_blocks(&[next.0, handler.0]));
@@ -121,7 +126,8 @@ impl Body<'_> {
     )]
     pub fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Option<Type>) -> Option<Value> {
         let call = self.prepare_intrinsic(name, arguments, result);
-        self.result_of(call)
+        let may_unwind = name == THROW || !(name.starts_with("llvm.") || name.starts_with("sidle_"));
+        if may_unwind { self.under_handler(call) } else { self.result_of(call) }
     }
 
     /// An intrinsic that has a result.
@@ -208,7 +214,7 @@ impl Body<'_> {
     /// # Ok::<(), sidle::Error>(())
     /// ```
     pub fn throw(&mut self, exception: Value) {
-        let throw = self.module.declare("sidle_throw", &[Type::Ref], None);
+        let throw = self.module.declare(THROW, &[Type::Ref], None);
         self.call(throw, &[exception]);
         self.ir.unreachable();
     }

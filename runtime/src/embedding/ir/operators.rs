@@ -1,6 +1,6 @@
 //! The builder's types and operators, and what each is in the full IR.
 
-use sidle_ir::{BinaryOp, Builder, CastOp, FloatPredicate, IntPredicate, Intrinsic, Scalar};
+use sidle_ir::{BinaryOp, Builder, CastOp, Constant, FloatPredicate, IntPredicate, Intrinsic, Scalar};
 
 use super::{Body, Value};
 
@@ -176,6 +176,11 @@ pub(super) fn convert(body: &mut Body<'_>, value: Value, to: Type, signed: bool)
     };
     let cast = match (source, target) {
         _ if source == target => return value,
+        (_, Int { bits: 1 }) => {
+            let ty = body.type_of(value);
+            let zero = body.ir.constant(ty, Constant::zero(ty));
+            return body.binary(Operator::NotEqual, value, Value(zero));
+        }
         (Int { .. }, Int { .. }) if target.bits() < source.bits() => CastOp::Trunc,
         (Int { bits: 2.. }, Int { .. }) if signed => CastOp::SExt,
         (Int { .. }, Int { .. }) => CastOp::ZExt,
