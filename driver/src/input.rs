@@ -111,8 +111,11 @@ impl Input {
 
     fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
         let mut module = self.as_written()?;
+        let host = self.host([]);
+        let is_strong_in_library = |name: &str| host.c_library(name) == Some(Library::Linked { is_weak: false });
+        sidle_passes::drop_overridden(&mut module, &is_strong_in_library);
         sidle_passes::pass_arguments(&mut module);
-        let module = self.made_runnable(module, &self.host([]))?;
+        let module = self.made_runnable(module, &host)?;
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
@@ -154,7 +157,7 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
     let is_provided = |name: &str| host.provides(name) || Intrinsic::NAMES.iter().any(|&(_, own)| own == name);
     let supplier = |name: &str| match host.c_library(name) {
         Some(Library::Standard) => Some(Supplier::Standard),
-        Some(Library::Linked) => Some(Supplier::Other),
+        Some(Library::Linked { .. }) => Some(Supplier::Other),
         None => is_provided(name).then_some(Supplier::Runtime),
     };
     let knows_exceptions = [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some());

@@ -40,7 +40,8 @@ fn preamble_fault(types: &Types, line: &str) -> Option<String> {
             directive.starts_with('#') || matches!(directive, ".globl" | ".ident" | ".file") && !line.contains(';')
         };
         let assembly = crate::read::unescape_text(rest.trim_end_matches('"'));
-        return (!assembly.lines().all(is_inert)).then(|| "module assembly cannot run".into());
+        return (!assembly.lines().all(is_inert))
+            .then(|| "module assembly cannot run; move it to a shared library for `--link`".into());
     }
     let fault = match words.starts_with("target") && words.contains("datalayout") {
         false => return None,

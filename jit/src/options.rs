@@ -31,7 +31,9 @@ pub type EmbeddedNames = Arc<dyn Fn() -> Vec<String> + Send + Sync>;
 pub enum Library {
     /// The C library or its maths library, whose functions are known by their names.
     Standard,
-    Linked,
+    Linked {
+        is_weak: bool,
+    },
 }
 
 /// What a module may use without defining it.

@@ -258,6 +258,7 @@ impl Checker<'_> {
                     }
                     (Some(_), Some(built_in)) => (&built_in.parameters[..], built_in.result),
                     _ => {
+                        c_calls::keeps_to_its_frame(name)?;
                         return Err(format!(
                             "the intrinsic @{name} cannot run; compile for baseline x86-64, or move its caller to a library for `--link`"
                         ));

@@ -18,7 +18,7 @@ mod word;
 
 use sidle_ir::Module;
 
-pub use expand::{CONSTRUCTOR, expand_exceptions, pass_arguments, trap_in_pads};
+pub use expand::{CONSTRUCTOR, drop_overridden, expand_exceptions, pass_arguments, trap_in_pads};
 pub use runner::{Observer, Pass, Run, run_passes, run_passes_checked, run_passes_observed};
 use statepoints::{Supplier, Violation};
 pub use table::{PASSES, find_pass};

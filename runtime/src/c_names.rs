@@ -7,6 +7,8 @@ use sidle_vm::Libraries;
 
 pub fn of(libraries: Arc<Libraries>) -> CNames {
     Arc::new(move |name| {
-        libraries.find(name).map(|it| if it.is_standard { Library::Standard } else { Library::Linked })
+        libraries
+            .find(name)
+            .map(|it| if it.is_standard { Library::Standard } else { Library::Linked { is_weak: it.is_weak } })
     })
 }

@@ -177,7 +177,9 @@ impl Runtime {
         let main = functions.iter().position(|function| function.name == "main").expect("a program has a main");
         let mut main_thread = MainThread::new(self)?;
         let result = self.enter(&mut main_thread, &mut |thread| {
-            let result = thread.call(main, &[]).and_then(|status| thread.run_exit_handlers().map(|()| status));
+            let result = thread
+                .call(main, &[])
+                .and_then(|status| thread.run_exit_handlers(status.first().copied().unwrap_or(0)).map(|()| status));
             self.end_if_forked(&result);
             result
         });

@@ -145,7 +145,11 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         }
         let started = group.spawn(builder, move || {
             let resident = code.uses_c().then(|| group.runtime.c.door.reside());
-            let result = child.call(function, &[closure]);
+            let mut result = child.call(function, &[closure]);
+            if code.uses_c() {
+                result = child.finish(result);
+                group.runtime.c.door.keep_thread_locals(thread_locals.clone());
+            }
             drop(resident);
             if result.is_err() {
                 group.end(number, result);
@@ -212,8 +216,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             let link = Some(signal.map_or(exit_stack, |signal| signal.link)).filter(|link| self.stack.contains(link));
             backtrace = self.backtrace_from(signal.and_then(|signal| signal.instruction), link);
         }
-        let has_exited = matches!(stop, Stop::Exit(_));
-        has_exited.then(|| self.run_exit_handlers().err()).flatten().unwrap_or(Stopped { stop, backtrace })
+        let later = if let Stop::Exit(status) = stop { self.run_exit_handlers(status as Word).err() } else { None };
+        later.unwrap_or(Stopped { stop, backtrace })
     }
 
     /// Where the thread is, while compiled code is in a call to the runtime.

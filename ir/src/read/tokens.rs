@@ -84,6 +84,10 @@ impl<'a> Reader<'a> {
             Some(Treatment::Refused) if self.word() == "callbr" => {
                 self.fail("`callbr`, which is C's `asm goto`, is not supported; branch on what a function returns")
             }
+            Some(Treatment::Refused) if self.word() == "ifunc" => self.fail(
+                "`ifunc` is not supported; call through the pointer that its resolver returns, or move it to a shared \
+                 library for `--link`",
+            ),
             Some(Treatment::Refused) => self.unsupported(&format!("`{}`", self.word())),
             treatment => Ok(treatment),
         }

@@ -15,7 +15,8 @@ const OTHER_REGISTERS: [&str; 6] = ["nest", "swiftself", "swiftasync", "swifterr
 /// The functions that jump out of frames or back into them, and what to do instead.
 const LEAVING_FRAMES: [(&str, &str); 5] = [
     (
-        "setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk",
+        "setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
+         llvm.eh.sjlj.setjmp llvm.eh.sjlj.longjmp",
         "use `invoke` in place of `setjmp`, and `@sidle_throw` in place of `longjmp`",
     ),
     (
@@ -26,6 +27,13 @@ const LEAVING_FRAMES: [(&str, &str); 5] = [
     ("pthread_cancel", "have the thread return from its function"),
     ("vfork", "use `posix_spawn`"),
 ];
+
+pub(super) fn keeps_to_its_frame(name: &str) -> Verdict {
+    let listed = LEAVING_FRAMES.iter().find(|(names, _)| names.split(' ').any(|it| it == name));
+    listed.map_or(Ok(()), |(_, instead)| {
+        Err(format!("@{name} cannot run, since C cannot leave or resume Sidle's frames; {instead}"))
+    })
+}
 
 impl Checker<'_> {
     /// The function that a call names, with its declared type or another, if it is left to C.
@@ -41,9 +49,7 @@ impl Checker<'_> {
     pub(super) fn c_call(&self, function: &Function, call: Value, callee: Symbol) -> Verdict {
         let symbol = &self.context.symbols[callee];
         let name = &symbol.name;
-        if let Some((_, instead)) = LEAVING_FRAMES.iter().find(|(names, _)| names.split(' ').any(|it| it == name)) {
-            return Err(format!("@{name} cannot run, since C cannot leave or resume Sidle's frames; {instead}"));
-        }
+        keeps_to_its_frame(name)?;
         // A call of a missing weak function traps, as one through its null address would.
         let is_missing = self.host.c_library(name).is_none() && symbol.linkage != Linkage::Other("extern_weak");
         if is_missing {

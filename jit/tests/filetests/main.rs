@@ -27,7 +27,7 @@ fn compile(text: &str) -> Artifact {
             _ => host = Host::with([option.strip_prefix("host=").expect("a known option").to_owned()].into_iter()),
         }
     }
-    let host = host.and_c(Arc::new(|name| name.starts_with("c_").then_some(Library::Linked)));
+    let host = host.and_c(Arc::new(|name| name.starts_with("c_").then_some(Library::Linked { is_weak: false })));
     assert_eq!(sidle_jit::check(&module, &host), [], "{text}");
     let rewrite = sidle_passes::lowering_passes().into_iter().filter(|pass| pass.name != "place-safepoints");
     sidle_passes::run_passes(&mut module, &Vec::from_iter(rewrite));

@@ -1,4 +1,4 @@
-//! Gives a `main` of C's kind its `argc`, `argv` and `envp`.
+//! Gives a `main` of C's kind its `argc`, `argv` and `envp`, and one that returns nothing the status 0.
 
 use sidle_abi::builtins;
 use sidle_ir::{
@@ -12,19 +12,25 @@ const PARAMETERS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 pub fn pass_arguments(module: &mut Module) {
     let (defined, context) = (module.defined(), &mut module.context);
     let Some(main) = context.lookup("main").filter(|&main| defined.contains(main)) else { return };
-    let Some(Signature { parameters, result: Type::I32, variadic: false, .. }) = context.signature(main) else {
+    let Some(&Signature { ref parameters, result: result @ (Type::I32 | Type::Void), variadic: false, .. }) =
+        context.signature(main)
+    else {
         return;
     };
     let taken = parameters.len();
-    if taken == 0 || !PARAMETERS.starts_with(parameters) {
+    if (taken == 0 && result == Type::I32) || !PARAMETERS.starts_with(parameters) {
         return;
     }
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
-    let entry = context.declare(&context.fresh_name("main.argv"), Linkage::External, kind);
+    let entry = context.declare(
+        &context.fresh_name(if taken == 0 { "main.void" } else { "main.argv" }),
+        Linkage::External,
+        kind,
+    );
     context.swap_names(main, entry);
     context.symbols[main].linkage = Linkage::Internal;
     let mut builder = Builder::new(entry, &[]);
-    let mut arguments = Vec::from(argument_vector(&mut builder, context));
+    let mut arguments = if taken == 0 { Vec::new() } else { Vec::from(argument_vector(&mut builder, context)) };
     if taken == PARAMETERS.len() {
         let declared = Global::plain(Type::PTR, None);
         let environ = context
@@ -33,7 +39,8 @@ pub fn pass_arguments(module: &mut Module) {
         let environ = builder.constant(context.address_type(environ), Constant::address_of(environ));
         arguments.push(builder.load(Type::PTR, environ, Access::default()));
     }
-    let status = builder.call(main, Type::I32, &arguments[..taken]);
+    let returned = builder.call(main, result, &arguments[..taken]);
+    let status = if result == Type::Void { builder.int(Type::I32, 0) } else { returned };
     builder.ret(Some(status));
     module.functions.push(builder.finish());
 }

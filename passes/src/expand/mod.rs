@@ -45,7 +45,7 @@ pub use relative_tables::load_addresses;
 pub use root_slots::declare_roots;
 pub use unoptimised::drop_blanket_optnone;
 pub use variadics::pass_lists;
-pub use weak_symbols::make_missing_null;
+pub use weak_symbols::{drop_overridden, make_missing_null};
 pub use wide::split_integers;
 
 pub(crate) use sequence::{Sequence, expand_each};

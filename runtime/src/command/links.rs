@@ -36,7 +36,7 @@ impl Links {
     /// Loads the shared libraries, unless the process has them already.
     pub fn libraries(&self) -> Result<Arc<Libraries>, Failure> {
         let mut libraries = Libraries::default();
-        self.shared().try_for_each(|path| libraries.link(path)).map_err(Failure::usage)?;
+        libraries.link(self.shared().map(AsRef::as_ref)).map_err(Failure::usage)?;
         Ok(Arc::new(libraries))
     }
 

@@ -69,13 +69,21 @@ impl Program {
 
     /// After an interrupt, the result is [`Stop::Ended`].
     pub fn run(self: &Arc<Program>) -> Result<Outcome, Failure> {
+        // C may have threads of its own, and pointers to the program's functions and globals, until the process ends.
+        let kept: Option<&'static Program> = self.uses_c().then(|| &**Box::leak(Box::new(Arc::clone(self))));
+        let outcome = self.run_on_a_thread()?;
+        if let Some(Program::Compiled(runtime)) = kept {
+            runtime.end_with_process(&outcome.result);
+        }
+        Ok(outcome)
+    }
+
+    fn run_on_a_thread(self: &Arc<Program>) -> Result<Outcome, Failure> {
         let (sender, events) = mpsc::channel();
         let (program, waker) = (Arc::clone(self), sender.clone());
         interrupts::listen(move || _ = waker.send(Event::Interrupted));
         let stack_bytes = match &**self {
             _ if self.uses_c() => {
-                // C may have threads of its own, and pointers to the program's globals, until the process ends.
-                std::mem::forget(Arc::clone(self));
                 // C seldom looks at what `printf` returns, so a closed pipe has to end it.
                 // SAFETY: the default action needs no handler.
                 unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };

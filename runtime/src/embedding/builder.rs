@@ -319,7 +319,7 @@ impl Builder {
             return Err(Error::new(ErrorKind::Resources, message));
         }
         let mut libraries = Libraries::default();
-        let linked = self.libraries.iter().try_for_each(|path| libraries.link(path));
+        let linked = libraries.link(self.libraries.iter().map(AsRef::as_ref));
         linked.map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let mut compiler = Compiler::new(self.functions.clone(), Arc::new(libraries), self.level, &self.heap);
         compiler.loaded.ir_marks_cards = ir_marks_cards;

@@ -173,7 +173,7 @@ impl Drop for Runtime {
         if self.runtime.has_exit_handlers() && !std::thread::panicking() {
             _ = self
                 .runtime
-                .enter(&mut self.main_thread, &mut |thread| thread.run_exit_handlers().map(|()| Vec::new()));
+                .enter(&mut self.main_thread, &mut |thread| thread.run_exit_handlers(0).map(|()| Vec::new()));
         }
     }
 }

@@ -200,3 +200,166 @@ fn a_forked_child_ends_with_its_own_status() {
         }";
     crate::sandbox::run_ir(program, &[]).expect(3, "1\n2\n", &[]);
 }
+
+#[test]
+fn callbacks_run_while_the_program_and_the_process_end() {
+    let library = r#"
+        #define _GNU_SOURCE
+        #include <pthread.h>
+        #include <stdio.h>
+        static long (*last)(long);
+        static void *late(void *unused) { return (void *)last(9); }
+        void arrange(void *write, void *function) {
+            last = function;
+            fputs("abc", fopencookie(0, "w", (cookie_io_functions_t){.write = write}));
+        }
+        __attribute__((destructor)) static void end(void) {
+            pthread_t thread;
+            void *result;
+            pthread_create(&thread, 0, late, 0);
+            pthread_join(thread, &result);
+            printf("%ld %ld\n", (long)result, last(8));
+        }"#;
+    let program = "
+        declare void @arrange(ptr, ptr)
+        declare i32 @on_exit(ptr, ptr)
+        declare void @exit(i32)
+        declare void @_exit(i32)
+        declare void @abort()
+        declare void @sidle_gc()
+        declare void @sidle_print_i64(i64)
+        define i64 @show(i64 %n) { call void @sidle_gc() call void @sidle_print_i64(i64 %n) ret i64 %n }
+        define i64 @drain(ptr %cookie, ptr %bytes, i64 %count) { call i64 @show(i64 %count) ret i64 %count }
+        define void @bye(i32 %status, i64 %argument) {
+          %wide = sext i32 %status to i64
+          %sum = add i64 %wide, %argument
+          call i64 @show(i64 %sum)
+          ret void
+        }
+        define i32 @main() {
+          call void @arrange(ptr @drain, ptr @show)
+          call i32 @on_exit(ptr @bye, ptr inttoptr (i64 100 to ptr))
+          ENDING
+          ret i32 4
+        }";
+    for (ending, status, out) in [
+        ("", 4, "104\n3\n8\n0 8\n"),
+        ("call void @exit(i32 5)", 5, "105\n3\n8\n0 8\n"),
+        ("call void @_exit(i32 6)", 6, "0 0\n"),
+        ("call void @abort()", 70, "0 0\n"),
+    ] {
+        let sandbox = with_library(library, &program.replace("ENDING", ending));
+        for mode in [&[][..], STRESS_MODES[0]] {
+            sandbox.sidle(&[&RUN[..], mode].concat()).expect(status, out, &[]);
+        }
+    }
+}
+
+#[test]
+fn destructors_see_their_threads_globals_on_every_kind_of_thread() {
+    let program = "
+        declare i32 @__cxa_thread_atexit(ptr, ptr, ptr)
+        declare i32 @atexit(ptr)
+        declare i32 @pthread_key_create(ptr, ptr)
+        declare i32 @pthread_setspecific(i32, ptr)
+        declare i32 @pthread_create(ptr, ptr, ptr, ptr)
+        declare i32 @pthread_join(i64, ptr)
+        declare void @pthread_exit(ptr)
+        declare i32 @sem_init(ptr, i32, i32)
+        declare i32 @sem_post(ptr)
+        declare i32 @sem_wait(ptr)
+        declare ptr addrspace(1) @sidle_alloc(i64, i64)
+        declare void @sidle_spawn(ptr addrspace(1))
+        declare void @sidle_print_i64(i64)
+        @__dso_handle = external global i8
+        @own = thread_local global i64 0
+        @key = global i32 0
+        @ended = global [4 x i64] zeroinitializer
+        define void @count() {
+          %before = atomicrmw add ptr @own, i64 1 monotonic
+          call void @sidle_print_i64(i64 %before)
+          ret void
+        }
+        define void @of_key(ptr %value) { call void @count() call i32 @sem_post(ptr @ended) ret void }
+        define void @begin(i64 %number) {
+          store i64 %number, ptr @own
+          call i32 @__cxa_thread_atexit(ptr @count, ptr null, ptr @__dso_handle)
+          %key = load i32, ptr @key
+          call i32 @pthread_setspecific(i32 %key, ptr @key)
+          ret void
+        }
+        define void @spawned(ptr addrspace(1) %closure) { call void @begin(i64 10) ret void }
+        define ptr @returns(ptr %unused) { call void @begin(i64 20) ret ptr null }
+        define ptr @exits(ptr %unused) { call void @begin(i64 30) call void @pthread_exit(ptr null) unreachable }
+        define void @on_a_thread(ptr %function) {
+          %slot = alloca i64
+          call i32 @pthread_create(ptr %slot, ptr null, ptr %function, ptr null)
+          %thread = load i64, ptr %slot
+          call i32 @pthread_join(i64 %thread, ptr null)
+          ret void
+        }
+        define void @last() { call void @sidle_print_i64(i64 0) ret void }
+        define void @main() {
+          call i32 @sem_init(ptr @ended, i32 0, i32 0)
+          call i32 @pthread_key_create(ptr @key, ptr @of_key)
+          call void @begin(i64 40)
+          call i32 @atexit(ptr @last)
+          %closure = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+          store ptr @spawned, ptr addrspace(1) %closure
+          call void @sidle_spawn(ptr addrspace(1) %closure)
+          call i32 @sem_wait(ptr @ended)
+          call void @on_a_thread(ptr @returns)
+          call void @on_a_thread(ptr @exits)
+          ret void
+        }";
+    for mode in [&["-O0"][..], &["-O2"]].into_iter().chain(STRESS_MODES) {
+        crate::sandbox::run_ir(program, mode).expect(0, "10\n11\n20\n21\n30\n31\n40\n0\n", &[]);
+    }
+}
+
+#[test]
+fn libraries_use_each_other_and_a_strong_definition_beats_a_weak_one() {
+    let weak = "#define WEAK __attribute__((weak))
+        long base(void);
+        long uses(void) { return base() + 1; }
+        WEAK long both(void) { return 1; }
+        WEAK long tie(void) { return 1; }";
+    let strong =
+        "long base(void) { return 6; } long both(void) { return 2; } long hook(void) { return 3; } long level = 4;";
+    let program = "
+        declare i64 @uses()
+        declare i64 @both()
+        declare i32 @printf(ptr, ...)
+        @format = constant [21 x i8] c\"%ld %ld %ld %ld %ld\\0A\\00\"
+        @level = weak global i64 0
+        define weak i64 @hook() { ret i64 0 }
+        define weak i64 @tie() { ret i64 5 }
+        define i32 @main() {
+          %a = call i64 @both()
+          %b = call i64 @hook()
+          %c = load i64, ptr @level
+          %d = call i64 @tie()
+          %e = call i64 @uses()
+          call i32 (ptr, ...) @printf(ptr @format, i64 %a, i64 %b, i64 %c, i64 %d, i64 %e)
+          ret i32 0
+        }";
+    let sandbox = Sandbox::with(&[("weak.c", weak), ("strong.c", strong), ("main.ll", program)]);
+    sandbox.shell("for name in weak strong; do cc -shared -fPIC $name.c -o $name.so; done").expect(0, "", &[]);
+    for [first, second] in [["weak.so", "strong.so"], ["strong.so", "weak.so"]] {
+        sandbox.sidle(&["run", "--link", first, "--link", second, "main.ll"]).expect(0, "2 3 4 5 7\n", &[]);
+    }
+    sandbox.sidle(&["run", "--link", "weak.so", "main.ll"]).expect(2, "", &["weak.so", "base"]);
+}
+
+#[test]
+fn what_only_a_native_compiler_can_do_is_refused_with_advice() {
+    let jumps = "declare i32 @llvm.eh.sjlj.setjmp(ptr)
+        define i32 @main() { %again = call i32 @llvm.eh.sjlj.setjmp(ptr null) ret i32 %again }";
+    for (program, advice) in [
+        (jumps, "use `invoke`"),
+        ("module asm \"f: ret\"\ndefine i32 @main() { ret i32 0 }", "move it to a shared library"),
+        ("@f = ifunc void (), ptr @resolver", "the pointer that its resolver returns"),
+    ] {
+        crate::sandbox::run_ir(program, &[]).expect(2, "", &[advice]);
+    }
+}

@@ -205,6 +205,6 @@ fn the_limits_bound_the_first_run_and_its_record() {
     validate("a.sid", clock, &["--heap-limit", "1M"]).expect(3, "", &["(see --heap-limit)"]);
     let waits = Sandbox::with(&[("a.sid", r#"fn main() { read_file("pipe"); }"#)]);
     waits.shell("mkfifo pipe; sidle validate --timeout 0 a.sid").expect(3, "", &["(see --timeout)"]);
-    validate("a.ll", "define void @main() {\nret void\n}", &[]).expect(3, "", &["return an `i32`"]);
+    validate("a.ll", "define i64 @main() {\nret i64 0\n}", &[]).expect(3, "", &["return an `i32`"]);
     expect_no_difference(validate("a.sid", r#"fn main() { panic("out of memory: no pool"); }"#, &[]));
 }

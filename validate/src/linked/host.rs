@@ -60,7 +60,7 @@ impl<'a> Builtins<'a> {
             Some(Library::Standard) => c::Function::named(name)
                 .map(Linked::C)
                 .ok_or("a function of C's that it does not know how to repeat safely"),
-            Some(Library::Linked) => Err("a function of a linked library's, which may not be safe to repeat"),
+            Some(Library::Linked { .. }) => Err("a function of a linked library's, which may not be safe to repeat"),
         };
         self.linked[symbol] = linked.ok();
         linked.map_err(|reason| interpreter::Stop::Unsupported(format!("@{name}, {reason}").into()))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 use std::time::{Duration, Instant};
 
 use libc::pthread_t;
@@ -10,11 +10,15 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::visitors::Lodging;
+use crate::Runtime;
 use crate::signals::eviction;
 use crate::thread_group::{ThreadGroup, Ticket};
 
 /// How long a thread may take to leave by itself, and how often it is told to after that.
 const EVICTION_INTERVAL: Duration = Duration::from_millis(20);
+
+/// How long a callback waits for the process to end. After that, whoever ends it may be waiting for the callback.
+const TIME_TO_EXIT: Duration = Duration::from_millis(200);
 
 /// One for each runtime, since a function's address is all that C has.
 static DOORS: Mutex<Vec<Weak<Door>>> = Mutex::new(Vec::new());
@@ -39,6 +43,10 @@ struct State {
     evictions: u64,
     /// What each visitor keeps between its visits.
     lodgings: FxHashMap<pthread_t, Lodging>,
+    /// When the process began to end. No call is to be expected after that.
+    shut_at: Option<Instant>,
+    /// The thread that ends the process, if its callbacks are to be calls of their own.
+    last_caller: Option<(pthread_t, &'static Runtime)>,
 }
 
 /// A thread's leave to run in the call, which counts it among its own.
@@ -81,6 +89,7 @@ impl Door {
     #[inline]
     pub unsafe fn open(&self, group: ThreadGroup<'_, '_>) {
         if !self.is_open.load(Relaxed) {
+            shut_all_at_exit();
             let mut state = self.state.lock();
             // SAFETY: only an admission uses it, whose ticket the call waits for.
             state.call = Some(unsafe { std::mem::transmute::<ThreadGroup<'_, '_>, ThreadGroup<'_, '_>>(group) });
@@ -99,11 +108,32 @@ impl Door {
         }
     }
 
-    /// Waits until a call is running. `None` for a thread that the next call has to wait for, or that would make it.
+    /// For a process that this thread is ending.
+    pub(super) fn shut(&self, still_answering: Option<&'static Runtime>) {
+        let mut state = self.state.lock();
+        if state.shut_at.is_none() {
+            (state.shut_at, state.opener) = (Some(Instant::now()), this_thread());
+            state.last_caller = still_answering.map(|runtime| (this_thread(), runtime));
+            self.opened.notify_all();
+        }
+    }
+
+    pub(super) fn is_shut(&self) -> bool {
+        self.state.lock().shut_at.is_some()
+    }
+
+    /// The runtime, if this thread is to call it now.
+    pub(super) fn left_to_this_thread(&self) -> Option<&'static Runtime> {
+        self.state.lock().last_caller.filter(|&(thread, _)| thread == this_thread()).map(|(_, runtime)| runtime)
+    }
+
+    /// Waits until a call is running. `None` for a thread that the next call has to wait for, or that would make it, and
+    /// if no call will come.
     pub(super) fn admit(&self, may_wait: bool) -> Option<Admission> {
         let mut state = self.state.lock();
         loop {
             if let Some(group) = state.call
+                && state.last_caller.is_none_or(|(thread, _)| thread == this_thread())
                 && let Ok(number) = group.runtime.system.monitors.thread_starts(usize::MAX)
             {
                 return Some(Admission { group, number, ticket: group.ticket() });
@@ -111,7 +141,11 @@ impl Door {
             if !may_wait || state.opener == this_thread() {
                 return None;
             }
-            self.opened.wait(&mut state);
+            match state.shut_at.map(|shut_at| shut_at + TIME_TO_EXIT) {
+                None => self.opened.wait(&mut state),
+                Some(deadline) if Instant::now() < deadline => _ = self.opened.wait_until(&mut state, deadline),
+                Some(_) => return None,
+            }
         }
     }
 
@@ -154,6 +188,16 @@ impl Door {
         };
         _ = std::thread::Builder::new().spawn(insist);
     }
+}
+
+/// An embedder may end its process with a runtime alive, on any thread.
+fn shut_all_at_exit() {
+    static ARRANGED: Once = Once::new();
+    extern "C" fn shut_all() {
+        Door::all().iter().for_each(|door| door.shut(None));
+    }
+    // SAFETY: the function lasts as long as the process.
+    ARRANGED.call_once(|| _ = unsafe { libc::atexit(shut_all) });
 }
 
 impl Drop for Resident<'_> {

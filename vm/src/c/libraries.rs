@@ -1,6 +1,6 @@
 //! Where C's functions and globals come from: the linked libraries in order, and then the standard ones.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
@@ -23,6 +23,8 @@ pub struct Found {
     pub address: usize,
     /// It is the function or the global that the C library means by the name.
     pub is_standard: bool,
+    /// It is a linked library's, and gives way to any other definition.
+    pub is_weak: bool,
     /// It may lead to a callback on a thread that the program knows nothing of.
     pub(crate) may_bring_visitors: bool,
 }
@@ -48,24 +50,25 @@ impl Libraries {
         Libraries { linked: Vec::new(), is_allowed: Some(is_allowed) }
     }
 
-    /// Loads a shared library, which runs its constructors. It is trusted as the program is.
-    pub fn link(&mut self, path: &Path) -> Result<(), LibraryError> {
-        // A name with no slash would be searched for, as other files are not.
-        let name = Path::new(".").join(path);
-        let failure = |reason: String| {
-            let reason = reason.strip_prefix(&format!("{}: ", name.display())).unwrap_or(&reason).to_owned();
-            LibraryError { path: path.to_owned(), reason }
-        };
-        let text = CString::new(name.as_os_str().as_bytes()).map_err(|error| failure(error.to_string()))?;
-        let library = Library::open(&text).map_err(failure)?;
-        let stand_in = |name: &CStr, address: usize| {
-            // A library's own threads are its own to end.
-            let text = name.to_str().ok().filter(|name| !name.starts_with("pthread_") && !name.starts_with("thrd_"))?;
-            stand_ins::find(text).filter(|_| Some(address) == standard_address(name))
-        };
-        // SAFETY: the library is open and bound, and a stand-in does what C's function does when no program is running.
-        unsafe { rebinding::rebind(library.0.as_ptr(), stand_in) };
-        self.linked.push(library);
+    /// Loads shared libraries, which runs their constructors. They are trusted as the program is.
+    ///
+    /// Their names are shown to the whole process only if one cannot be loaded without the others, since they could then
+    /// take the place of those in another runtime's libraries.
+    pub fn link<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) -> Result<(), LibraryError> {
+        let mut tried = Vec::from_iter(paths.into_iter().map(|path| (path, Library::link(path, libc::RTLD_LOCAL))));
+        let mut loaded = 0;
+        while tried.iter().any(|(path, library)| library.is_err() && path.is_file()) {
+            let before = std::mem::replace(&mut loaded, tried.iter().filter(|(_, library)| library.is_ok()).count());
+            if loaded == before {
+                break;
+            }
+            for has_loaded in [true, false] {
+                for (path, library) in tried.iter_mut().filter(|(_, library)| library.is_ok() == has_loaded) {
+                    *library = Library::link(path, libc::RTLD_GLOBAL);
+                }
+            }
+        }
+        self.linked.extend(tried.into_iter().map(|(_, library)| library).collect::<Result<Vec<_>, _>>()?);
         Ok(())
     }
 
@@ -73,9 +76,9 @@ impl Libraries {
         let symbol = CString::new(name).ok()?;
         let standard = standard_address(&symbol);
         // The search of a library goes on into those that it needs, the C library among them.
-        let mut own = self.linked.iter().filter_map(|library| library.find(&symbol)).filter(|&it| Some(it) != standard);
-        if let Some(address) = own.next() {
-            return Some(Found { address, is_standard: false, may_bring_visitors: true });
+        let own = self.linked.iter().filter_map(|library| library.find(&symbol)).filter(|&it| Some(it) != standard);
+        if let Some(address) = own.min_by_key(|&it| is_weak(it)).filter(|_| name != stand_ins::THREAD_AT_EXIT) {
+            return Some(Found { address, is_standard: false, is_weak: is_weak(address), may_bring_visitors: true });
         }
         // The process may have replaced `malloc`, or moved `stdout`, and the C library then uses that one too.
         let in_force = || standard.map(|original| look_up(libc::RTLD_DEFAULT, &symbol).unwrap_or(original));
@@ -84,22 +87,56 @@ impl Libraries {
         Some(Found {
             address: if is_allowed { address } else { stand_ins::withheld_function as *const () as usize },
             is_standard: true,
+            is_weak: false,
             may_bring_visitors: stand_ins::may_bring_visitors(name),
         })
     }
 }
 
+/// Whether the symbol at this address of a library's is. Of several there, the dynamic linker picks one.
+fn is_weak(address: usize) -> bool {
+    const RTLD_DL_SYMENT: c_int = 1;
+    const STB_WEAK: u8 = 2;
+    let mut symbol: *const libc::Elf64_Sym = std::ptr::null();
+    // SAFETY: all zeroes is a valid description, and the symbol is null or in a library that is never unloaded.
+    unsafe {
+        libc::dladdr1(address as *const c_void, &mut std::mem::zeroed(), (&raw mut symbol).cast(), RTLD_DL_SYMENT);
+        symbol.as_ref().is_some_and(|symbol| symbol.st_info >> 4 == STB_WEAK)
+    }
+}
+
 fn standard_address(name: &CStr) -> Option<usize> {
     static OPENED: OnceLock<Vec<Library>> = OnceLock::new();
-    let opened = OPENED.get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name).ok()).collect());
+    let opened = OPENED
+        .get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name, libc::RTLD_LOCAL).ok()).collect());
     opened.iter().find_map(|library| library.find(name))
 }
 
 impl Library {
-    fn open(name: &CStr) -> Result<Library, String> {
+    /// Doing so again changes only the scope.
+    fn link(path: &Path, scope: c_int) -> Result<Library, LibraryError> {
+        // A name with no slash would be searched for, as other files are not.
+        let name = Path::new(".").join(path);
+        let failure = |reason: String| {
+            let reason = reason.strip_prefix(&format!("{}: ", name.display())).unwrap_or(&reason).to_owned();
+            LibraryError { path: path.to_owned(), reason }
+        };
+        let text = CString::new(name.as_os_str().as_bytes()).map_err(|error| failure(error.to_string()))?;
+        let library = Library::open(&text, scope).map_err(failure)?;
+        let stand_in = |name: &CStr, address: usize| {
+            // A library's own threads are its own to end.
+            let text = name.to_str().ok().filter(|name| !name.starts_with("pthread_") && !name.starts_with("thrd_"))?;
+            stand_ins::find(text).filter(|_| Some(address) == standard_address(name))
+        };
+        // SAFETY: the library is open and bound, and a stand-in does what C's function does when no program is running.
+        unsafe { rebinding::rebind(library.0.as_ptr(), stand_in) };
+        Ok(library)
+    }
+
+    fn open(name: &CStr, scope: c_int) -> Result<Library, String> {
         // SAFETY: the name ends in a zero. After a failure, `dlerror` has a text that lasts until this thread's next call.
         unsafe {
-            let handle = NonNull::new(libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL));
+            let handle = NonNull::new(libc::dlopen(name.as_ptr(), libc::RTLD_NOW | scope));
             handle.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
         }
     }

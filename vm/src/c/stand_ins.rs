@@ -3,24 +3,28 @@
 use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
+use super::exits::note_cookie_stream;
 use super::{KeptErrno, exits, signal_handlers, stdio, visitors};
 use crate::stop::Stop;
 use crate::thread::Thread;
 
-/// The address of a function that flushes `stdout` if `$when` holds of its first argument, and goes on to C's `$name`.
-macro_rules! after_flush {
-    ($name:ident, $when:ident) => {{
+/// The address of a function that calls `$first` with its first argument, and goes on to C's `$name`.
+macro_rules! after {
+    ($name:ident, $first:ident) => {{
         #[allow(clashing_extern_declarations, reason = "only the address is used")]
         unsafe extern "C" {
             fn $name();
         }
         #[unsafe(naked)]
         unsafe extern "C" fn stand_in() {
-            naked_asm!("lea r10, [rip + {}]", "call {}", "jmp [rip + {}@GOTPCREL]", sym $when, sym keeping_arguments, sym $name)
+            naked_asm!("lea r10, [rip + {}]", "call {}", "jmp [rip + {}@GOTPCREL]", sym $first, sym keeping_arguments, sym $name)
         }
         stand_in as *const ()
     }};
 }
+
+/// It is the C++ library's, but needs none.
+pub const THREAD_AT_EXIT: &str = "__cxa_thread_atexit";
 
 pub fn find(name: &str) -> Option<usize> {
     let function = match name {
@@ -28,6 +32,9 @@ pub fn find(name: &str) -> Option<usize> {
         "_exit" | "_Exit" => exits::exit_at_once as *const (),
         "atexit" => exits::at_exit as *const (),
         "__cxa_atexit" => exits::at_exit_with as *const (),
+        "on_exit" => exits::at_exit_with_status as *const (),
+        THREAD_AT_EXIT | "__cxa_thread_atexit_impl" => exits::at_thread_exit as *const (),
+        "fopencookie" => after!(fopencookie, note_cookie_stream),
         "__dso_handle" => (&raw const exits::PROGRAM).cast(),
         "fork" => exits::fork as *const (),
         "pthread_exit" | "thrd_exit" => exit_thread as *const (),
@@ -40,19 +47,19 @@ pub fn find(name: &str) -> Option<usize> {
         "at_quick_exit" => at_quick_exit as *const (),
         "abort" => abort as *const (),
         "__assert_fail" => assert_fail as *const (),
-        "write" => after_flush!(write, flush_if_standard),
-        "writev" => after_flush!(writev, flush_if_standard),
-        "dprintf" => after_flush!(dprintf, flush_if_standard),
-        "vdprintf" => after_flush!(vdprintf, flush_if_standard),
-        "system" => after_flush!(system, flush),
-        "popen" => after_flush!(popen, flush),
-        "posix_spawn" => after_flush!(posix_spawn, flush),
-        "posix_spawnp" => after_flush!(posix_spawnp, flush),
-        "execl" => after_flush!(execl, flush),
-        "execlp" => after_flush!(execlp, flush),
-        "execv" => after_flush!(execv, flush),
-        "execve" => after_flush!(execve, flush),
-        "execvp" => after_flush!(execvp, flush),
+        "write" => after!(write, flush_if_standard),
+        "writev" => after!(writev, flush_if_standard),
+        "dprintf" => after!(dprintf, flush_if_standard),
+        "vdprintf" => after!(vdprintf, flush_if_standard),
+        "system" => after!(system, flush),
+        "popen" => after!(popen, flush),
+        "posix_spawn" => after!(posix_spawn, flush),
+        "posix_spawnp" => after!(posix_spawnp, flush),
+        "execl" => after!(execl, flush),
+        "execlp" => after!(execlp, flush),
+        "execv" => after!(execv, flush),
+        "execve" => after!(execve, flush),
+        "execvp" => after!(execvp, flush),
         _ => return None,
     };
     Some(function as usize)

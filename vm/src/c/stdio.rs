@@ -1,5 +1,6 @@
 //! C's `stdout`. A program that uses C prints through its buffer, so that all output stays in order.
 
+use std::cell::Cell;
 use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -25,6 +26,14 @@ const RETRY_AFTER: Duration = Duration::from_micros(20);
 const PATIENCE: Duration = Duration::from_millis(100);
 
 static MAY_BE_STUCK: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static IS_FLUSHING_ALL: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn is_flushing_all() -> bool {
+    IS_FLUSHING_ALL.get()
+}
 
 /// Says that a thread has been taken out of a C function, which may have held a stream's lock.
 pub fn distrust_locks() {
@@ -65,6 +74,10 @@ pub fn flush() -> io::Result<()> {
 
 /// Like `fflush(NULL)`, but it passes over a stream that another thread has, perhaps to wait for input.
 pub fn flush_all() {
+    // A stream's own function may exit.
+    if IS_FLUSHING_ALL.replace(true) {
+        return;
+    }
     // SAFETY: the list's lock keeps each stream open, and the list ends in null.
     unsafe {
         _IO_list_lock();
@@ -76,6 +89,7 @@ pub fn flush_all() {
         }
         _IO_list_unlock();
     }
+    IS_FLUSHING_ALL.set(false);
 }
 
 pub fn is_pending() -> bool {

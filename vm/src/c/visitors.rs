@@ -10,24 +10,26 @@ use std::sync::{Arc, OnceLock};
 
 use sidle_gc::Mutator;
 
-use super::KeptErrno;
 use super::callbacks::{NATIVE_RESERVE, Request};
 use super::door::{Admission, Door};
+use super::{KeptErrno, exits, stdio};
 use crate::code::ThreadLocals;
-use crate::signals;
 use crate::stack::{self, Stack};
 use crate::stop::{Stop, Stopped};
 use crate::thread::Thread;
 use crate::thread_group::ThreadGroup;
+use crate::{MainThread, Runtime, signals};
 
 pub(super) struct Lodging {
-    mutator: Mutator,
-    stack: Stack,
+    /// It is lost when the thread's function is left by `pthread_exit`, but destructors may yet call back.
+    seat: Option<(Mutator, Stack)>,
     thread_locals: Option<Arc<ThreadLocals>>,
 }
 
 thread_local! {
     static IS_VISITING: Cell<bool> = const { Cell::new(false) };
+    /// The start of the stack that the innermost visit runs on.
+    static VISITING_ON: Cell<usize> = const { Cell::new(0) };
     /// What the program has given `pthread_exit`.
     static EXIT_VALUE: Cell<Option<usize>> = const { Cell::new(None) };
 }
@@ -38,8 +40,12 @@ pub(super) fn visit(request: Request) {
     let is_in_host = signals::is_in_host_function();
     let errno = KeptErrno::new();
     let door = Door::of(request.function).expect("C called a function of a runtime that has been dropped");
+    if let Some(runtime) = door.left_to_this_thread().filter(|_| !is_in_host && !stdio::is_flushing_all()) {
+        return call_after_the_end(runtime, request);
+    }
     let Some(admission) = door.admit(!is_in_host) else {
-        assert!(is_in_host || stack::is_thread_ending(), "C called a function of a runtime that is not running");
+        let is_expected = is_in_host || door.is_shut() || stack::is_thread_ending() || stdio::is_flushing_all();
+        assert!(is_expected, "C called a function of a runtime that is not running");
         return request.give_zero();
     };
     let was_visiting = IS_VISITING.replace(!is_in_host);
@@ -61,24 +67,49 @@ pub(super) fn visit(request: Request) {
     }
 }
 
+/// C is ending the process, so nobody is there to be told of a failure.
+fn call_after_the_end(runtime: &Runtime, request: Request) {
+    let main_thread = MainThread::new(runtime).map_err(|error| Stop::cannot_start_thread(error).into());
+    let result = main_thread.and_then(|mut main_thread| {
+        runtime.enter(&mut main_thread, &mut |thread| {
+            thread.enter(|context, stack_top| request.run(context, stack_top)).map(|()| Vec::new())
+        })
+    });
+    if result.is_err() {
+        exits::end_process(&result);
+    }
+}
+
+pub(super) fn is_visitor(thread: &Thread<'_, '_>) -> bool {
+    VISITING_ON.get() == thread.stack.start
+}
+
 /// Returns whether the callback has. It starts with the `errno` that C had, and leaves its own.
 fn stay(door: &Door, Admission { group, number, ticket }: Admission, request: Request, errno: KeptErrno) -> bool {
     let (resident, mut errno) = (door.reside(), Some(errno));
     let result =
         door.take_lodging().map_or_else(|| Lodging::new(group), Ok).map_err(Stopped::from).and_then(|lodging| {
-            let mut thread = Thread::new(group, lodging.mutator, lodging.stack.addresses());
-            thread.use_thread_locals(lodging.thread_locals.as_deref());
+            let Lodging { seat, thread_locals } = lodging;
+            let (mutator, stack) = seat.map_or_else(|| new_seat(group), Ok)?;
+            let mut thread = Thread::new(group, mutator, stack.addresses());
+            thread.use_thread_locals(thread_locals.as_deref());
             thread.cross(false)?;
             if stack::native_bytes_left() < NATIVE_RESERVE {
                 return Err(Stop::Trap("stack overflow: C's thread has too little stack to call back".into()).into());
             }
             stack::provide_signal_stack();
             drop(errno.take());
-            thread.enter(|context, stack_top| request.run(context, stack_top))?;
+            let outer = VISITING_ON.replace(thread.stack.start);
+            let result = thread.enter(|context, stack_top| request.run(context, stack_top));
+            VISITING_ON.set(outer);
+            if EXIT_VALUE.get().is_some() {
+                door.keep_thread_locals(thread_locals.clone());
+            }
+            result?;
             errno = Some(KeptErrno::new());
             // If the program has ended meanwhile, C still gets its result.
             if thread.cross(true).is_ok() {
-                door.keep_lodging(Lodging { mutator: thread.mutator, ..lodging });
+                door.keep_lodging(Lodging { seat: Some((thread.mutator, stack)), thread_locals });
             }
             Ok(())
         });
@@ -94,12 +125,25 @@ fn stay(door: &Door, Admission { group, number, ticket }: Admission, request: Re
 
 impl Lodging {
     fn new(group: ThreadGroup<'_, '_>) -> Result<Lodging, Stop> {
-        let runtime = group.runtime;
-        let (stack, _) = Stack::for_further_thread(runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
-        let thread_locals = runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
-        signals::unblock();
+        let thread_locals = group.runtime.roots.new_thread_locals().map_err(Stop::cannot_start_thread)?;
         leave_with_thread(1);
-        Ok(Lodging { mutator: Thread::attach(group, stack.addresses()).mutator, stack, thread_locals })
+        Ok(Lodging { seat: None, thread_locals })
+    }
+}
+
+fn new_seat(group: ThreadGroup<'_, '_>) -> Result<(Mutator, Stack), Stop> {
+    let (stack, _) = Stack::for_further_thread(group.runtime.stack_bytes).map_err(Stop::cannot_start_thread)?;
+    signals::unblock();
+    Ok((Thread::attach(group, stack.addresses()).mutator, stack))
+}
+
+impl Door {
+    /// For a thread whose function has ended, and whose destructors C has yet to call.
+    pub(crate) fn keep_thread_locals(&self, thread_locals: Option<Arc<ThreadLocals>>) {
+        if thread_locals.is_some() {
+            self.keep_lodging(Lodging { seat: None, thread_locals });
+            leave_with_thread(1);
+        }
     }
 }
 
