@@ -42,13 +42,15 @@ impl Body<'_> {
             self.part(|body| {
                 let (word, written) = (body.value(&Kind::WORD, 0), any_word(body));
                 body.builder.store(word, written, Access::default());
+                // What follows may throw, so each use has its own.
+                body.keep_alive(array);
                 body.statements((size - 1) / times);
                 let read = any_word(body);
                 let word = body.builder.load(Type::I64, read, Access::default());
+                body.keep_alive(array);
                 body.mix(word);
             });
         }
-        self.keep_alive(array);
     }
 
     /// Tokens stay out of the queue while their target lives, and are in it after the next full collection. No other
