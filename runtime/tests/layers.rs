@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 /// Each crate, less its `sidle-`, and all the others that it may depend on, directly or not.
-const LAYERS: [(&str, &str); 11] = [
+const LAYERS: [(&str, &str); 13] = [
     ("abi", ""),
     ("ir", "abi"),
     ("lang", "abi ir"),
@@ -14,11 +14,13 @@ const LAYERS: [(&str, &str); 11] = [
     ("vm", "abi gc"),
     ("driver", "abi ir lang passes jit"),
     ("measure", "abi gc"),
+    ("launch", "abi gc vm measure"),
+    ("library", "abi gc vm measure launch"),
     ("validate", "abi ir lang passes jit gc vm driver"),
     ("pages", "abi ir lang passes jit gc vm driver measure"),
 ];
 /// What only the command may bring into a program.
-const COMMAND_ONLY: [&str; 4] = ["sidle-measure", "sidle-validate", "sidle-pages", "clap"];
+const COMMAND_ONLY: [&str; 5] = ["sidle-launch", "sidle-measure", "sidle-validate", "sidle-pages", "clap"];
 
 /// The names of the packages that `cargo tree` lists, leaving out those that only tests need.
 fn tree(options: &str) -> BTreeSet<String> {

@@ -1,8 +1,4 @@
-//! The command's own memory: when it goes back to the system, and what happens when it runs out.
-
-use std::alloc::{GlobalAlloc, Layout, System};
-
-use super::failure::{TRAPPED, tell};
+//! When the command's own memory goes back to the system.
 
 /// Sets the C library's allocator up for compiling.
 ///
@@ -31,39 +27,4 @@ pub fn give_back_freed_memory() {
         libc::malloc_trim(0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
-}
-
-/// The system's allocator, but where Rust would abort, as under `ulimit -v`, it ends the command with a message.
-pub struct ExitWhenFull;
-
-// SAFETY: each call goes to `System` unchanged, and nothing unwinds.
-unsafe impl GlobalAlloc for ExitWhenFull {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: `GlobalAlloc` forbids a layout of no bytes, which is all that `System` asks.
-        or_exit(unsafe { System.alloc(layout) })
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: `GlobalAlloc` forbids a layout of no bytes, which is all that `System` asks.
-        or_exit(unsafe { System.alloc_zeroed(layout) })
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: `GlobalAlloc` asks for a block of this allocator with its layout, and each came from `System`.
-        or_exit(unsafe { System.realloc(block, layout, size) })
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: `GlobalAlloc` asks for a block of this allocator with its layout, and each came from `System`.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-fn or_exit(block: *mut u8) -> *mut u8 {
-    if block.is_null() {
-        tell("error: out of memory: the system has no more for Sidle itself\n");
-        // SAFETY: `_exit` touches no memory. `exit` would run handlers, which may allocate.
-        unsafe { libc::_exit(TRAPPED.into()) }
-    }
-    block
 }

@@ -7,6 +7,7 @@ use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_ir::text;
 
+use super::failure::compiling;
 use super::options::CompileOptions;
 use super::output::print_listing;
 use super::{Failure, files};
@@ -42,7 +43,7 @@ enum Stage {
 impl Emit {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read(&self.file)?;
-        print_listing(&self.listing(&input).map_err(|error| Failure::compiling(&input, error))?)
+        print_listing(&self.listing(&input).map_err(|error| compiling(&input, error))?)
     }
 
     fn listing(&self, input: &Input) -> Result<String, CompileError> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::failure::compiling;
 use super::options::CompileOptions;
 use super::output::Output;
 use super::{Failure, files, spelling};
@@ -24,7 +25,7 @@ impl Explain {
         let input = files::read(&self.file)?;
         let (level, collector) = (self.compile.level, self.compile.collector);
         let page = sidle_pages::explain::page(&input, level, collector, spelling::of_compiler(level, collector));
-        let page = page.map_err(|error| Failure::compiling(&input, error))?;
+        let page = page.map_err(|error| compiling(&input, error))?;
         Output::open(&self.output, &[&self.file])?.write(&page).map(|()| 0)
     }
 }

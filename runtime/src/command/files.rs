@@ -10,6 +10,7 @@ use sidle_ir::Diagnostic;
 use sidle_vm::builtins::streams::{Blocking, descriptor_named};
 
 use super::Failure;
+use super::failure::compiling;
 use crate::c_names;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -53,7 +54,7 @@ fn read_from(name: String, language: Language, source: impl Read) -> Result<Inpu
             let shown = Input::new(name, String::from_utf8_lossy(error.as_bytes()).into_owned(), language);
             let at = error.utf8_error().valid_up_to();
             let found = Diagnostic::new(at..at, "this byte is not valid UTF-8").with_help("save the file as UTF-8");
-            Err(Failure::compiling(&shown, vec![found].into()))
+            Err(compiling(&shown, vec![found].into()))
         }
     }
 }

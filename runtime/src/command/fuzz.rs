@@ -12,7 +12,7 @@ use sidle_validate::fuzz::{
     self, Build, Campaign, Case, Finding, Generator, HeapMode, Request, Spawner, Tally, Worker,
 };
 
-use super::failure::{FOUND_FAULT, tell};
+use super::failure::{FOUND_FAULT, compiling, tell};
 use super::options::one_of;
 use super::process::{children, interrupts};
 use super::progress::progress_bar;
@@ -75,7 +75,7 @@ impl Fuzz {
             _ if self.worker => fuzz::serve(&fuzz::Standard).map(|()| true),
             Some(file) => {
                 let input = files::read(file)?;
-                input.program().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+                input.program().map_err(|errors| compiling(&input, errors.into()))?;
                 self.replay(input)
             }
             None => self.search(),

@@ -11,7 +11,6 @@ mod launcher;
 mod links;
 mod opt;
 mod options;
-mod output;
 mod perf_map;
 mod process;
 mod progress;
@@ -29,8 +28,9 @@ use std::process::ExitCode;
 use std::thread;
 
 use clap::{CommandFactory, Parser, Subcommand};
+pub use sidle_launch::ExitWhenFull;
+use sidle_launch::output;
 
-pub use allocator::ExitWhenFull;
 use failure::{BAD_INPUT, Failure, tell};
 use output::print_listing;
 use process::interrupts;
@@ -119,7 +119,7 @@ impl Command {
             Command::Bench(bench) => bench.execute(),
             Command::Check { file, links } => {
                 let input = links.join(files::read(&file)?)?;
-                input.checked().map(|_| 0).map_err(|errors| Failure::compiling(&input, errors.into()))
+                input.checked().map(|_| 0).map_err(|errors| failure::compiling(&input, errors.into()))
             }
             Command::Fuzz(fuzz) => fuzz.execute(),
             Command::Emit(emit) => emit.execute(),

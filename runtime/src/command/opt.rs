@@ -11,7 +11,7 @@ use sidle_driver::pipeline::CompileError;
 use sidle_ir::{Diagnostic, Module, text};
 use sidle_passes::{PASSES, Pass, expand_exceptions, find_pass, run_passes, run_passes_checked, statepoints};
 
-use super::failure::tell;
+use super::failure::{compiling, tell};
 use super::output::print_listing;
 use super::{Failure, files};
 
@@ -36,8 +36,8 @@ pub struct Opt {
 impl Opt {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read_or_standard_input(&self.file)?;
-        let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
-        self.run(&mut module, &input.text).map_err(|error| Failure::compiling(&input, error))?;
+        let mut module = input.as_written().map_err(|errors| compiling(&input, errors.into()))?;
+        self.run(&mut module, &input.text).map_err(|error| compiling(&input, error))?;
         let listing = text::print(&module);
         // The process is about to end, and freeing a large module piece by piece takes as long as a pass.
         std::mem::forget(module);

@@ -1,8 +1,7 @@
 //! `sidle run`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::os::fd::AsFd;
+use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,14 +11,15 @@ use clap::Args;
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_gc::{Collection, Config};
+use sidle_launch::run::{self, Ended, conclude, exit_status};
 use sidle_measure::RunStats;
 use sidle_pages::report::Recorder;
-use sidle_vm::builtins::{Listener, Reader, System};
-use sidle_vm::{Libraries, Outcome, Settings, Stop, Stopped};
+use sidle_vm::builtins::{Listener, System};
+use sidle_vm::{Libraries, Outcome, Settings};
 
-use super::failure::tell;
+use super::failure::compiling;
 use super::links::Links;
-use super::options::{CompileOptions, RuntimeOptions};
+use super::options::{CompileOptions, RuntimeFlags};
 use super::output::Output;
 use super::running::{Executable, Program, compile};
 use super::{Failure, files, perf_map, replay, spelling};
@@ -40,19 +40,13 @@ pub struct Run {
     #[command(flatten)]
     compile: CompileOptions,
     #[command(flatten)]
-    runtime: RuntimeOptions,
+    pub runtime: RuntimeFlags,
     /// Run the IR in the reference interpreter, as it is and on a heap that moves at every safepoint
-    #[arg(long, conflicts_with_all = ["nursery", "gc_threads", "gc_log"])]
+    #[arg(long, conflicts_with_all = ["nursery", "gc-threads", "gc-log"])]
     interpret: bool,
     /// Write /tmp/perf-PID.map and keep frame pointers, so that `perf` can name and unwind compiled code
     #[arg(long, conflicts_with = "interpret")]
     perf_map: bool,
-    /// Print a summary of the run at exit
-    #[arg(long)]
-    stats: bool,
-    /// Write that summary as JSON, after a trap too
-    #[arg(long, value_name = "PATH")]
-    pub stats_json: Option<PathBuf>,
     /// Write a page with plots of heap size, pauses and survival, and the top allocation sites
     #[arg(long, value_name = "PAGE.html", conflicts_with = "interpret")]
     pub gc_report: Option<PathBuf>,
@@ -70,26 +64,20 @@ pub struct Reports<'a> {
     pub page: Option<Output<'a>>,
 }
 
-pub struct Ended {
-    pub status: u8,
-    /// The status is Sidle's, as after a trap, and not the program's.
-    pub was_stopped: bool,
-    pub report: RunStats,
-}
-
 impl Run {
     pub fn execute(self) -> Result<u8, Failure> {
         self.observe(None, |_| {}).map(|ended| ended.status)
     }
 
     pub fn reports_on_standard_error(&self) -> bool {
-        self.stats || self.runtime.gc_log
+        self.runtime.0.stats || self.runtime.0.gc_log
     }
 
     pub fn open_reports(&self) -> Result<Reports<'_>, Failure> {
         let program = Vec::from_iter(self.links.paths.iter().chain([&self.file]).map(PathBuf::as_path));
         let open = |path| Output::open(path, &program);
-        let (json, page) = (self.stats_json.as_deref().map(open).transpose()?, self.gc_report.as_deref().map(open));
+        let (json, page) =
+            (self.runtime.0.stats_json.as_deref().map(open).transpose()?, self.gc_report.as_deref().map(open));
         match (json, page.transpose()?) {
             (Some(json), Some(page)) if page.replaces(&json) => {
                 Err(Failure::usage("--stats-json and --gc-report name the same file"))
@@ -105,7 +93,7 @@ impl Run {
         on_collection: impl Fn(&Collection) + Send + Sync + 'static,
     ) -> Result<Ended, Failure> {
         let started = Instant::now();
-        let mut settings = self.runtime.settings(self.compile.collector)?;
+        let mut settings = self.runtime.0.settings(self.compile.collector)?;
         let heap = settings.heap.clone();
         let input = files::read_copy(&self.file, self.program_text.as_ref().unwrap_or(&self.file))?;
         let input = self.links.join(input)?;
@@ -114,7 +102,7 @@ impl Run {
             false => Libraries::only(sidle_validate::linked::is_repeatable).into(),
         };
         let executable =
-            compile(|| self.executable(&input, libraries, &heap).map_err(|error| Failure::compiling(&input, error)))?;
+            compile(|| self.executable(&input, libraries, &heap).map_err(|error| compiling(&input, error)))?;
         let compile_time = started.elapsed();
         let Reports { json, page } = self.open_reports()?;
 
@@ -128,21 +116,15 @@ impl Run {
         }
         let ending = exit_status(result, &heap);
         let failure = ending.as_ref().err().map(Failure::describe);
-
-        // The files come first, since standard error may be stalled.
-        let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
         let page = page
             .map_or(Ok(()), |(page, command, recorder)| page.write(&recorder.page(&input, command, &report, failure)));
-        let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
-        if self.stats {
-            tell(&report.to_string());
-        }
-        page.and(json).map(|()| Ended { status, was_stopped, report })
+        let ended = conclude(ending, report, json, self.runtime.0.stats);
+        page.and(ended)
     }
 
     /// The words that make this run again, for its page.
     fn command_line(&self, settings: &Settings) -> Vec<String> {
-        let flags = [("--gc-log", self.runtime.gc_log), ("--perf-map", self.perf_map)];
+        let flags = [("--gc-log", self.runtime.0.gc_log), ("--perf-map", self.perf_map)];
         let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned());
         let flags = flags.chain(self.links.words().map(|word| word.to_string_lossy().into_owned())).collect();
         let compiler = spelling::of_compiler(self.compile.level, self.compile.collector);
@@ -153,14 +135,12 @@ impl Run {
             .concat()
     }
 
-    /// A terminal sees each line as it is printed.
     fn system(&self, on_input: Option<Listener>) -> io::Result<System> {
-        let input = Reader::of_file(io::stdin().as_fd().try_clone_to_owned()?.into(), on_input);
-        let mut system = System::standard(self.arguments.iter().cloned().map(OsString::into_vec).collect(), input);
-        if let Some(record) = self.replay.first() {
-            system = system.with_journal(replay::begin(record)?);
+        let system = run::system(self.arguments.iter().cloned().map(OsString::into_vec).collect(), on_input)?;
+        match self.replay.first() {
+            Some(record) => Ok(system.with_journal(replay::begin(record)?)),
+            None => Ok(system),
         }
-        Ok(if io::stdout().is_terminal() { system.unbuffered() } else { system })
     }
 
     fn executable(&self, input: &Input, libraries: Arc<Libraries>, heap: &Config) -> Result<Executable, CompileError> {
@@ -180,16 +160,4 @@ impl Run {
         }
         Ok(Executable::Code(code))
     }
-}
-
-/// `--heap-limit` is only a bound, so a lower one is mentioned only to a program that reaches it.
-fn exit_status(result: Result<Vec<u64>, Stopped>, heap: &Config) -> Result<u8, Failure> {
-    let is_full =
-        matches!(&result, Err(Stopped { stop: Stop::Trap(message), .. }) if message.starts_with("out of memory"));
-    result.map(|results| results[0] as u8).or_else(Failure::stopped).map_err(|mut failure| {
-        if is_full && heap.heap_limit.is_some_and(|wanted| wanted > heap.limit()) {
-            failure.message += "note: `ulimit -v` or `ulimit -d` leaves the heap less than --heap-limit\n";
-        }
-        failure
-    })
 }

@@ -4,10 +4,10 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
 
 use sidle_ir::Module;
 use sidle_jit::Host;
+use sidle_launch::run::TIME_TO_UNWIND;
 use sidle_validate::linked;
 use sidle_vm::builtins::System;
 use sidle_vm::{Code, Outcome, Runtime, Settings, Stop};
@@ -17,8 +17,6 @@ use super::{Failure, allocator};
 
 /// Enough for any thread that does not compile.
 pub const ORDINARY_STACK_BYTES: usize = 8 << 20;
-/// How long an interrupted program is waited for, unless it is writing a file.
-const TIME_TO_UNWIND: Duration = Duration::from_secs(1);
 
 #[allow(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Executable {

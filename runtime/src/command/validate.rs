@@ -10,7 +10,7 @@ use sidle_passes::Pass;
 use sidle_validate::linked;
 use sidle_validate::validation::{Entry, LimitNames, validate};
 
-use super::failure::{FOUND_FAULT, UNFINISHED, tell};
+use super::failure::{FOUND_FAULT, UNFINISHED, compiling, tell};
 use super::launcher::{Limits, RunCommand};
 use super::links::Links;
 use super::process::interrupts;
@@ -42,7 +42,7 @@ pub struct Validate {
 impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = self.links.join(files::read(&self.file)?)?;
-        let mut module = input.as_written().map_err(|errors| Failure::compiling(&input, errors.into()))?;
+        let mut module = input.as_written().map_err(|errors| compiling(&input, errors.into()))?;
         sidle_passes::pass_arguments(&mut module);
         if !self.arguments.is_empty() && module.context.lookup("main").is_none() {
             return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));

@@ -10,7 +10,7 @@ use sidle_ir::text::FunctionText;
 use sidle_ir::{Context, Function, Module};
 use sidle_passes::statepoints::{IllegalUse, verify};
 
-use super::failure::{FOUND_FAULT, render, tell};
+use super::failure::{FOUND_FAULT, compiling, render, tell};
 use super::output::print_listing;
 use super::{Failure, files};
 
@@ -30,7 +30,7 @@ type Verdict<'a> = (&'a Function, Vec<IllegalUse>);
 impl Verify {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = files::read_or_standard_input(&self.file)?;
-        let module = in_statepoint_form(&input).map_err(|error| Failure::compiling(&input, error))?;
+        let module = in_statepoint_form(&input).map_err(|error| compiling(&input, error))?;
         let verdicts: Vec<Verdict> =
             module.functions.iter().map(|function| (function, verify(&module.context, function))).collect();
         if self.json {

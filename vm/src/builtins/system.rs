@@ -116,6 +116,11 @@ impl System {
         if self.output.is_pending() { self.flush() } else { Ok(()) }
     }
 
+    /// Leaves what was read ahead to the next process, as dropping this would.
+    pub fn give_back_input(&self) {
+        self.input.try_lock().iter_mut().for_each(|input| **input = Reader::empty());
+    }
+
     pub fn is_writing_a_file(&self) -> bool {
         self.files_being_written.load(SeqCst) > 0
     }

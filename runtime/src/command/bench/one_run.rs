@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use sidle_launch::run::Ended;
 use sidle_measure::{Pauses, Sample};
 use sidle_vm::builtins::Listener;
 
 use crate::command::Failure;
-use crate::command::run::{Ended, Run};
+use crate::command::run::Run;
 
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
@@ -24,7 +25,7 @@ pub struct Measured {
 pub fn execute(mut run: Run, [figures, stats, page]: [PathBuf; 3], copy_input: Option<&Path>) -> Result<u8, Failure> {
     // Only the first run copies its input. It is the warm-up, so the others are measured without sampling.
     run.gc_report = run.gc_report.and(copy_input).map(|_| page);
-    run.stats_json = run.stats_json.map(|_| stats);
+    run.runtime.0.stats_json = run.runtime.0.stats_json.map(|_| stats);
     let input = copy_input.map(File::create).transpose().map_err(cannot_measure)?.map(copy_to);
     let pauses = Arc::new(Mutex::new(Pauses::default()));
     let listener = Arc::clone(&pauses);

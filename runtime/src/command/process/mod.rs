@@ -1,4 +1,5 @@
 //! The command as a process: the signals that interrupt it, and the children that it starts.
 
 pub mod children;
-pub mod interrupts;
+
+pub use sidle_launch::interrupts;

@@ -7,8 +7,7 @@ use std::path::Path;
 
 use sidle_vm::builtins::streams::{Blocking, descriptor_named, inherited};
 
-use super::Failure;
-use super::process::interrupts;
+use crate::{Failure, interrupts};
 
 /// A file that the user asked for. It is opened early, so that a wrong path does not cost a long run its figures, and
 /// keeps what it holds until the new text is ready. If there is never any text, no new file is left.

@@ -34,16 +34,32 @@ static LISTENER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 /// Runs `work` on `worker`, and exits with the status that it gives. Only for the process's first thread, while it is
 /// alone. It returns only if it cannot start.
 pub fn supervise(worker: thread::Builder, work: impl FnOnce() -> u8 + Send + 'static) -> io::Error {
+    let work = || exit(panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(PANICKED));
+    match hold_back().and_then(|arrivals| worker.spawn(work).map(|_| arrivals)) {
+        Ok(arrivals) => wait(arrivals),
+        Err(error) => error,
+    }
+}
+
+/// Like [`supervise`], but the work goes on in this thread, and ends in [`exit`].
+pub(crate) fn watch() -> io::Result<()> {
+    let arrivals = hold_back()?;
+    thread::Builder::new().spawn(|| wait(arrivals)).map(drop)
+}
+
+/// The file can be read once a signal is pending.
+fn hold_back() -> io::Result<File> {
     // SAFETY: the set is initialised, and is only read.
     let arrivals = match unsafe { libc::signalfd(-1, &heeded_signals(), libc::SFD_CLOEXEC) } {
-        -1 => return io::Error::last_os_error(),
+        -1 => return Err(io::Error::last_os_error()),
         // SAFETY: the descriptor is new, so nothing else owns it.
         descriptor => unsafe { File::from_raw_fd(descriptor) },
     };
     mask(libc::SIG_BLOCK);
-    if let Err(error) = worker.spawn(|| exit(panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(PANICKED))) {
-        return error;
-    }
+    Ok(arrivals)
+}
+
+fn wait(arrivals: File) -> ! {
     while !is_ready(&arrivals, libc::POLLIN, None) {}
     if notice() {
         thread::sleep(GRACE);
@@ -96,7 +112,7 @@ fn notice() -> bool {
 }
 
 /// A pending signal takes the place of the status.
-fn exit(status: u8) -> ! {
+pub(crate) fn exit(status: u8) -> ! {
     mask(libc::SIG_UNBLOCK);
     process::exit(if IS_PIPE_CLOSED.load(SeqCst) { CLOSED_PIPE } else { status }.into())
 }

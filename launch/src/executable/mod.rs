@@ -1,0 +1,122 @@
+//! The life of an executable. Its program runs on the process's first thread, as a C program does.
+
+mod options;
+
+use std::ffi::{CStr, c_char, c_int};
+use std::fs::File;
+use std::os::fd::IntoRawFd;
+use std::time::{Duration, Instant};
+use std::{slice, thread};
+
+use parking_lot::Mutex;
+use sidle_gc::{Collector, Config};
+use sidle_measure::RunStats;
+use sidle_vm::{Code, Outcome, Runtime, Stop};
+
+use crate::output::Output;
+use crate::run::{self, TIME_TO_UNWIND};
+use crate::{Failure, interrupts};
+pub use options::Options;
+
+/// It is never freed, since C may have threads of its own, and pointers into the program, until the process ends.
+struct Process {
+    runtime: Runtime,
+    /// The thread that ends the process takes this, and keeps the lock.
+    reports: Mutex<Option<Reports>>,
+}
+
+struct Reports {
+    heap: Config,
+    json: Option<Output<'static>>,
+    prints_stats: bool,
+    started: Instant,
+}
+
+/// Runs the `main` of what `load` gives, and ends the process. The code has the barrier of `built_for`.
+///
+/// # Safety
+/// `argc` and `argv` are those of C's `main`, which is the caller.
+pub unsafe fn main(
+    argc: c_int,
+    argv: *const *const c_char,
+    built_for: Collector,
+    load: impl FnOnce() -> Result<Code, Failure>,
+) -> ! {
+    // SAFETY: `argv` holds `argc` strings, which last as long as the process.
+    let words = unsafe { slice::from_raw_parts(argv, argc as usize).iter().map(|&word| CStr::from_ptr(word)) };
+    let Err(failure) = start(words, built_for, load).map(Process::run);
+    interrupts::exit(failure.report())
+}
+
+fn start(
+    words: impl Iterator<Item = &'static CStr>,
+    built_for: Collector,
+    load: impl FnOnce() -> Result<Code, Failure>,
+) -> Result<&'static Process, Failure> {
+    let started = Instant::now();
+    open_standard_streams();
+    let options = Box::leak(Box::new(Options::from_environment(built_for)?));
+    let settings = options.settings()?;
+    interrupts::watch().map_err(Failure::cannot_start)?;
+    let code = load()?;
+    if !code.uses_c() {
+        // A closed pipe is then an error that the runtime sees. C seldom looks at what `printf` returns.
+        // SAFETY: this action needs no handler.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    }
+    let json = options.runtime.stats_json.as_deref().map(|path| Output::open(path, &[])).transpose()?;
+    let reports = Reports { heap: settings.heap.clone(), json, prints_stats: options.runtime.stats, started };
+    let arguments = words.skip(1).map(|word| word.to_bytes().to_vec()).collect();
+    let system = run::system(arguments, None).map_err(Failure::cannot_start)?;
+    let runtime = Runtime::new(code, system, settings).map_err(Failure::usage)?;
+    Ok(Box::leak(Box::new(Process { runtime, reports: Mutex::new(Some(reports)) })))
+}
+
+/// A file that the program opens must not take the place of one that is closed.
+fn open_standard_streams() {
+    let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
+    // SAFETY: there are this many valid entries.
+    unsafe { libc::poll(streams.as_mut_ptr(), streams.len() as _, 0) };
+    for _ in streams.iter().filter(|stream| stream.revents & libc::POLLNVAL != 0) {
+        _ = File::options().read(true).write(true).open("/dev/null").map(File::into_raw_fd);
+    }
+}
+
+impl Process {
+    fn run(&'static self) -> std::convert::Infallible {
+        interrupts::listen(move || self.interrupt());
+        match self.runtime.run_main() {
+            Ok(outcome) => self.end(outcome),
+            Err(error) => {
+                self.reports.lock().take();
+                interrupts::exit(Failure::usage(error).report())
+            }
+        }
+    }
+
+    /// A program that is stuck in a write is left behind.
+    fn interrupt(&'static self) {
+        let system = self.runtime.system();
+        system.monitors.end();
+        self.runtime.interrupt();
+        _ = thread::Builder::new().spawn(|| system.flush_pending().is_ok());
+        _ = thread::Builder::new().spawn(move || {
+            loop {
+                thread::sleep(TIME_TO_UNWIND);
+                if !system.is_writing_a_file() {
+                    self.end(Outcome { result: Err(Stop::Ended.into()), stats: self.runtime.stats() })
+                }
+            }
+        });
+    }
+
+    fn end(&'static self, Outcome { result, stats }: Outcome) -> ! {
+        let mut reports = self.reports.lock();
+        let Reports { heap, json, prints_stats, started } = reports.take().expect("the lock is never released");
+        let report = RunStats { stats, compile_time: Duration::ZERO, run_time: started.elapsed() };
+        self.runtime.system().give_back_input();
+        self.runtime.end_with_process(&result);
+        let ended = run::conclude(run::exit_status(result, &heap), report, json, prints_stats);
+        interrupts::exit(ended.map_or_else(Failure::report, |ended| ended.status))
+    }
+}
