@@ -21,6 +21,7 @@ use std::ops::Range;
 use crate::builtins::Kind;
 use crate::source_map::{SourceFrame, SourceMap};
 use crate::stack_map::StackMap;
+use crate::unwinding::Step;
 
 /// The code starts at a multiple of this, so that no page is both writable and executable.
 pub const PAGE: usize = 4096;
@@ -32,6 +33,7 @@ pub const WATERMARK_STUB_BYTES: usize = 8;
 pub const MAX_ADDED_ALIGNMENT: usize = 2 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Artifact {
     pub file_name: String,
     /// What an addition was linked to follow. Only one that follows nothing has the stubs that all share.
@@ -72,17 +74,21 @@ pub struct Artifact {
     pub safepoints: Vec<Safepoint>,
     /// No two are equal.
     pub stack_maps: Vec<StackMap>,
-    /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address.
+    /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address. A spare
+    /// byte comes before it, since a debugger looks up the byte before a return address.
     pub watermark_stubs: u32,
     /// The write barrier that the code has.
     pub barrier: crate::BarrierSpec,
     /// Every store of a root outside the heap marks its [card](crate::CARDS).
     pub marks_cards: bool,
     pub source_map: SourceMap,
+    /// By ascending offset.
+    pub unwinding: Vec<(u32, Step)>,
 }
 
 /// The bytes that a runtime's artifacts take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Extent {
     /// Below the origin.
     pub data: u32,
@@ -93,6 +99,7 @@ pub struct Extent {
 
 /// Globals and their initial values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Segment {
     pub bytes: usize,
     pub alignment: usize,
@@ -109,6 +116,7 @@ pub struct Segment {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Import {
     Helper(Helper),
     /// A [built-in](crate::builtins), by its name.
@@ -122,6 +130,7 @@ pub enum Import {
 /// Like a built-in, each is `extern "C"`, takes the thread context before the arguments shown here, runs on the native
 /// stack, and traps by setting the context's `unwinding`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Helper {
     /// `(bytes)`: advances the context's cursor over this many young bytes.
     Reserve,
@@ -164,6 +173,7 @@ pub enum Helper {
 
 /// What baseline x86-64 has no instruction for, by its name in C's maths library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Mathematics {
     Sin,
     Cos,
@@ -186,6 +196,7 @@ pub enum Mathematics {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Function {
     pub name: String,
     pub signature: Signature,
@@ -195,6 +206,7 @@ pub struct Function {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct HostFunction {
     pub name: String,
     pub signature: Signature,
@@ -202,12 +214,14 @@ pub struct HostFunction {
 
 /// The words that a call passes, with vectors and aggregates taken apart. Each is an `Int`, a `Float` or a `Ref`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Signature {
     pub parameters: Vec<Kind>,
     pub results: Vec<Kind>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stub {
     pub name: String,
     pub start: u32,
@@ -217,6 +231,7 @@ pub struct Stub {
 
 /// A global that is an object, and so has a header in the word before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct StaticObject {
     pub offset: u32,
     pub bytes: u32,
@@ -228,6 +243,7 @@ pub struct StaticObject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Safepoint {
     pub return_offset: u32,
     /// An index into [`Artifact::stack_maps`].
@@ -239,6 +255,24 @@ impl Artifact {
     pub fn extent(&self) -> Extent {
         let code = self.code_start - self.origin + self.code.len() as u32;
         Extent { data: self.origin, code, thread_locals: self.thread_locals.bytes as u32 }
+    }
+
+    /// The names of all that it takes from C, some perhaps more than once.
+    pub fn c_imports(&self) -> impl Iterator<Item = &str> {
+        let in_code =
+            self.imports.iter().filter_map(|(_, it)| if let Import::C(name) = it { Some(name) } else { None });
+        let in_data = self.data.imports.iter().chain(&self.thread_locals.imports).map(|(_, name)| name);
+        in_code.chain(in_data).map(String::as_str)
+    }
+
+    /// The code of each stub and then of each function, with the name that tools show for it.
+    pub fn named_code(&self) -> impl Iterator<Item = (Range<u32>, String)> {
+        // The stubs lie back to back, before the first function.
+        let ends = self.stubs.iter().skip(1).map(|next| next.start);
+        let ends = ends.chain(self.functions.first().map(|first| first.code.start));
+        let stubs = self.stubs.iter().zip(ends).map(|(stub, end)| (stub.start..end, format!("<{}>", stub.name)));
+        let all = stubs.chain(self.functions.iter().map(|it| (it.code.clone(), it.name.clone())));
+        all.map(|(code, name)| (code, name.replace(char::is_control, "?")))
     }
 
     /// The index of the function whose instructions hold this offset.

@@ -6,6 +6,7 @@ pub const CARDS: usize = 16 << 10;
 
 /// What a plan needs compiled code to do when it stores a reference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum BarrierSpec {
     #[default]
     None,

@@ -16,6 +16,8 @@ macro_rules! with_builtins {
             Safepoint eprintln(string: Ref) -> Void, "Prints a string and a line end on standard error";
             Leaf arg_count() -> Int, "How many arguments the program has, without its name";
             Safepoint arg(index: Int) -> Ref, "One of those arguments";
+            Leaf executable_name() -> Ptr,
+                "The `argv[0]` of an [executable](executables.md), or null in a program that is none";
             Safepoint read_line() -> Ref, "The next line of standard input without its line end, or null";
             Safepoint read_file(path: Ref) -> Ref, "A file's contents, or null";
             Safepoint write_file(path: Ref, contents: Ref) -> Int, "Whether the file was written";
@@ -76,6 +78,7 @@ pub struct Builtin {
 
 /// The IR types `i64`, `double`, `ptr addrspace(1)`, `ptr` and `void`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Kind {
     Int,
     Float,

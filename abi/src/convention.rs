@@ -19,6 +19,7 @@ pub enum Class {
 
 /// Hardware numbers 0 to 15 are the integer registers, and 16 to 31 are `xmm0` to `xmm15`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Register(pub u8);
 
 pub const REGISTER_COUNT: usize = 32;

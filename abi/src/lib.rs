@@ -1,4 +1,4 @@
-//! All that compiled code, the loader and the collector agree on. This crate depends on nothing.
+//! All that compiled code, the loader and the collector agree on. This crate depends on nothing, unless it is to save artifacts.
 //!
 //! A value of reference type is one of three things: an object in the heap; a static object, which lies outside it and is
 //! left alone; or an *immediate*, which is any other value outside the heap, or one whose low three bits are not all zero.
@@ -14,8 +14,11 @@ pub mod convention;
 pub mod crossing;
 mod header;
 mod layout;
+#[cfg(feature = "saved")]
+pub mod saved;
 pub mod source_map;
 pub mod stack_map;
+pub mod unwinding;
 
 use std::ops::Range;
 

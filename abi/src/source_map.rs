@@ -6,6 +6,7 @@ use std::{fmt, iter};
 pub const ENTRY_FRAME: &str = "<start>";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct SourceMap {
     /// Offsets into the code, ascending, each with the index of the location that holds until the next.
     pub positions: Vec<(u32, Option<u32>)>,
@@ -14,6 +15,7 @@ pub struct SourceMap {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Location {
     pub scope: u32,
     pub line: u32,
@@ -24,6 +26,7 @@ pub struct Location {
 
 /// A function of the source program.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scope {
     pub function: String,
     pub file: String,

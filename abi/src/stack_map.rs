@@ -9,6 +9,7 @@ use crate::convention::Register;
 
 /// A place that holds a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Root {
     /// An integer register, by hardware number. Only the innermost frame has any: a slow path saved them.
     Register(u8),
@@ -18,11 +19,13 @@ pub enum Root {
 
 /// The references of an alloca that has too many to list in each map, or is aligned beyond what a frame is.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct RootTable {
     /// The alloca starts at the first multiple of `alignment` from this many bytes above the stack pointer.
     pub start: u32,
     pub alignment: u32,
     /// From the alloca's start, in ascending order.
+    #[cfg_attr(feature = "saved", serde(skip))]
     pub offsets: Arc<Vec<u32>>,
 }
 
@@ -34,6 +37,7 @@ impl Hash for RootTable {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct StackMap {
     /// The distance from the frame's stack pointer to its return address.
     pub frame_bytes: u32,

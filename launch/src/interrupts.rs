@@ -29,6 +29,7 @@ const PANICKED: u8 = 101;
 pub static NOTICED: AtomicBool = AtomicBool::new(false);
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static IS_PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
+static IS_DEBUGGED: AtomicBool = AtomicBool::new(false);
 static LISTENER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
 /// Runs `work` on `worker`, and exits with the status that it gives. Only for the process's first thread, while it is
@@ -39,6 +40,12 @@ pub fn supervise(worker: thread::Builder, work: impl FnOnce() -> u8 + Send + 'st
         Ok(arrivals) => wait(arrivals),
         Err(error) => error,
     }
+}
+
+/// A debugger cannot see a signal that is blocked, so Ctrl-C would end the program and not pause it. Only before
+/// [`supervise`].
+pub fn leave_to_debugger() {
+    IS_DEBUGGED.store(true, SeqCst);
 }
 
 /// Like [`supervise`], but the work goes on in this thread, and ends in [`exit`].
@@ -128,7 +135,7 @@ fn heeded_signals() -> sigset_t {
     unsafe {
         let (mut signals, mut action): (sigset_t, libc::sigaction) = std::mem::zeroed();
         libc::sigemptyset(&mut signals);
-        for signal in SIGNALS {
+        for signal in SIGNALS.into_iter().filter(|&it| it != libc::SIGINT || !IS_DEBUGGED.load(SeqCst)) {
             if libc::sigaction(signal, ptr::null(), &mut action) == 0 && action.sa_sigaction != libc::SIG_IGN {
                 libc::sigaddset(&mut signals, signal);
             }

@@ -28,10 +28,7 @@ enum Kind {
 impl Output<'_> {
     /// From here on an interrupt waits, so that the file is never left half written.
     pub fn open<'a>(path: &'a Path, program: &[&Path]) -> Result<Output<'a>, Failure> {
-        let is_program = |output| program.iter().any(|file| identity(fs::metadata(file)) == Some(output));
-        if identity(fs::metadata(path)).is_some_and(is_program) {
-            return Err(cannot_write(path, io::Error::other("it is the program")));
-        }
+        refuse_program(path, program)?;
         let is_same_file = |&stream: &i32| {
             let stream = identity(inherited(stream).and_then(|file| file.metadata()));
             stream.is_some() && stream == identity(fs::metadata(path))
@@ -56,9 +53,9 @@ impl Output<'_> {
         self.kind != Kind::Stream && identity(self.file.metadata()) == identity(other.file.metadata())
     }
 
-    pub fn write(mut self, text: &str) -> Result<(), Failure> {
+    pub fn write(mut self, text: impl AsRef<[u8]>) -> Result<(), Failure> {
         let emptied = if self.kind == Kind::Stream { Ok(()) } else { self.file.set_len(0) };
-        match emptied.and_then(|()| Blocking(&self.file).write_all(text.as_bytes())) {
+        match emptied.and_then(|()| Blocking(&self.file).write_all(text.as_ref())) {
             Ok(()) => self.kind = Kind::Existing,
             Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(Failure::writing_output(error)),
             Err(error) => return Err(cannot_write(self.path, error)),
@@ -75,11 +72,20 @@ impl Drop for Output<'_> {
     }
 }
 
+/// `program` has the files that the output must not be.
+pub fn refuse_program(output: &Path, program: &[&Path]) -> Result<(), Failure> {
+    let is_program = |output| program.iter().any(|file| identity(fs::metadata(file)) == Some(output));
+    match identity(fs::metadata(output)).is_some_and(is_program) {
+        true => Err(cannot_write(output, io::Error::other("it is the program"))),
+        false => Ok(()),
+    }
+}
+
 fn identity(file: io::Result<Metadata>) -> Option<(u64, u64)> {
     file.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
-fn cannot_write(path: &Path, error: io::Error) -> Failure {
+pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
     Failure::usage(format!("cannot write {}: {error}", path.display()))
 }
 

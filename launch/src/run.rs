@@ -49,7 +49,7 @@ pub fn conclude(
     prints_stats: bool,
 ) -> Result<Ended, Failure> {
     // The file comes first, since standard error may be stalled.
-    let json = json.map_or(Ok(()), |json| json.write(&format!("{:#}\n", report.to_json())));
+    let json = json.map_or(Ok(()), |json| json.write(format!("{:#}\n", report.to_json())));
     let (was_stopped, status) = (ending.is_err(), ending.unwrap_or_else(Failure::report));
     if prints_stats {
         tell(&report.to_string());

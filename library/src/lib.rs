@@ -2,5 +2,7 @@
 //!
 //! It has no `main`, and nothing in it runs unless it is called. So a linker leaves out what a program does not use.
 
+mod saved;
+
 #[global_allocator]
 static ALLOCATOR: sidle_launch::ExitWhenFull = sidle_launch::ExitWhenFull;

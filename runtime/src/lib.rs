@@ -15,7 +15,8 @@
 //! # Ok::<(), sidle::Error>(())
 //! ```
 //!
-//! The default feature `cli` builds the `sidle` command, which an embedder does not need.
+//! The default feature `cli` builds the `sidle` command, which an embedder does not need. It includes the feature `gdb`,
+//! which lets a debugger see compiled code.
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr)]
 
@@ -24,6 +25,8 @@ mod c_names;
 #[doc(hidden)]
 pub mod command;
 mod embedding;
+#[cfg(feature = "gdb")]
+mod gdb;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 /// Each crate, less its `sidle-`, and all the others that it may depend on, directly or not.
-const LAYERS: [(&str, &str); 13] = [
+const LAYERS: [(&str, &str); 14] = [
     ("abi", ""),
     ("ir", "abi"),
     ("lang", "abi ir"),
     ("passes", "abi ir"),
     ("jit", "abi ir"),
+    ("elf", "abi"),
     ("gc", "abi"),
     ("vm", "abi gc"),
     ("driver", "abi ir lang passes jit"),
@@ -20,7 +21,7 @@ const LAYERS: [(&str, &str); 13] = [
     ("pages", "abi ir lang passes jit gc vm driver measure"),
 ];
 /// What only the command may bring into a program.
-const COMMAND_ONLY: [&str; 5] = ["sidle-launch", "sidle-measure", "sidle-validate", "sidle-pages", "clap"];
+const COMMAND_ONLY: [&str; 6] = ["sidle-elf", "sidle-launch", "sidle-measure", "sidle-validate", "sidle-pages", "clap"];
 
 /// The names of the packages that `cargo tree` lists, leaving out those that only tests need.
 fn tree(options: &str) -> BTreeSet<String> {
@@ -38,12 +39,17 @@ fn each_crate_uses_only_the_layers_below_it() {
         for used in tree(&format!("--all-features --package sidle-{name}")) {
             let is_allowed = match used.strip_prefix("sidle-") {
                 Some(other) => other == name || allowed.split(' ').any(|layer| layer == other),
-                // `abi` uses no library at all, and no crate knows the command or its options.
-                None => name != "abi" && used != "sidle" && used != "clap",
+                // No crate knows the command or its options.
+                None => used != "sidle" && used != "clap",
             };
             assert!(is_allowed, "sidle-{name} must not depend on {used}");
         }
     }
+}
+
+#[test]
+fn abi_uses_no_library_unless_it_saves_artifacts() {
+    assert_eq!(tree("--package sidle-abi"), ["sidle-abi".to_owned()].into());
 }
 
 #[test]

@@ -42,16 +42,24 @@ pub(crate) struct Binding<'a> {
     own: FxHashMap<usize, u32>,
     /// The static objects that have a layout.
     objects: Vec<(Address, Header)>,
+    /// Each offset in the code that is to hold a key, with that key.
+    keys: Vec<(u32, u32)>,
 }
 
 impl<'a> Binding<'a> {
-    /// Also puts the keys in the artifact's code.
-    pub fn new(artifact: &mut Artifact, image_start: usize, layouts: &'a Layouts) -> Result<Self, LayoutError> {
-        let mut binding = Binding { layouts, image_start, own: FxHashMap::default(), objects: Vec::new() };
+    /// `code` is the artifact's.
+    pub fn new(
+        artifact: &Artifact,
+        code: &[u8],
+        image_start: usize,
+        layouts: &'a Layouts,
+    ) -> Result<Self, LayoutError> {
+        let mut binding =
+            Binding { layouts, image_start, own: FxHashMap::default(), objects: Vec::new(), keys: Vec::new() };
         for &offset in &artifact.layout_keys {
-            let key = artifact.code[offset as usize..].first_chunk_mut().expect("a key lies within the code");
+            let key = code[offset as usize..].first_chunk().expect("a key lies within the code");
             let number = binding.number(&artifact.data, u32::from_le_bytes(*key) as usize)?;
-            *key = Header::laid_out(number, 0).key().to_le_bytes();
+            binding.keys.push((offset, Header::laid_out(number, 0).key()));
         }
         for &StaticObject { offset, bytes, laid_out_bytes, .. } in &artifact.static_objects {
             let Some(fields) = laid_out_bytes else { continue };
@@ -81,6 +89,10 @@ impl<'a> Binding<'a> {
         let number = self.layouts.reserve(address, layout).ok_or(LayoutError::TooMany)?;
         self.own.insert(address, number);
         Ok(number)
+    }
+
+    pub fn write_keys(&self, code: &mut [u8]) {
+        self.keys.iter().for_each(|&(offset, key)| code[offset as usize..][..4].copy_from_slice(&key.to_le_bytes()));
     }
 
     /// # Safety

@@ -44,7 +44,7 @@ pub use code::{Code, Unit, Words};
 pub use handles::{HandleMap, HandleTable, Root};
 pub use host_calls::{HostFunctions, WithThread};
 pub use layouts::LayoutError;
-pub use loader::{LoadError, load, load_linked, load_with_room};
+pub use loader::{LoadError, load, load_in_place, load_linked, load_with_room};
 pub use main_thread::MainThread;
 pub use stack::native_bytes_for_c;
 pub use stop::{Stop, Stopped};

@@ -1,8 +1,9 @@
 //! Loads an artifact: maps it, relocates it, binds its imports, and seals its code.
 
-use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{io, slice};
 
 use sidle_abi::Artifact;
 use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE, Segment};
@@ -28,6 +29,8 @@ pub enum LoadError {
     UnknownBuiltin(String),
     #[error(transparent)]
     Layout(#[from] LayoutError),
+    #[error("the system has not aligned the program to {0} bytes, as one of its globals or functions needs")]
+    Misaligned(usize),
     #[error("the code was not linked to follow what this runtime has")]
     OutOfOrder,
     #[error("the code lacks the write barrier that this collector needs")]
@@ -52,6 +55,25 @@ pub fn load_with_room(artifact: Artifact, libraries: Arc<Libraries>) -> Result<C
     load_first(artifact, libraries, room, MAX_ADDED_ALIGNMENT)
 }
 
+/// Loads an artifact whose code is not in it but at `text`, where a linker has put it.
+///
+/// # Safety
+/// `text` is whole pages, and the artifact's data has its zeroed, writable room just below them. Nothing else uses either.
+pub unsafe fn load_in_place(
+    artifact: Artifact,
+    text: Range<usize>,
+    libraries: Arc<Libraries>,
+) -> Result<Code, LoadError> {
+    if !text.start.is_multiple_of(artifact.data.alignment) {
+        return Err(LoadError::Misaligned(artifact.data.alignment));
+    }
+    // SAFETY: the caller vouches for both.
+    let image = unsafe { Image::in_place(text.start - artifact.origin as usize..text.start, text.clone()) };
+    let code = Code::new(image, (artifact.thread_locals.bytes, artifact.thread_locals.alignment), libraries, &artifact);
+    add_from(&code, artifact, Some(text))?;
+    Ok(code)
+}
+
 fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignment: usize) -> Result<Code, LoadError> {
     let Extent { data, code, thread_locals } = artifact.extent();
     let image = Image::reserve(data as usize + room, code as usize + room, artifact.data.alignment.max(alignment))?;
@@ -63,7 +85,12 @@ fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignm
 }
 
 /// If it fails, the code is as it was.
-pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadError> {
+pub(crate) fn add(code: &Code, artifact: Artifact) -> Result<&Unit, LoadError> {
+    add_from(code, artifact, None)
+}
+
+/// `in_place` is where the artifact's code is, if the image has it already.
+fn add_from(code: &Code, mut artifact: Artifact, in_place: Option<Range<usize>>) -> Result<&Unit, LoadError> {
     let (image, extent, mut loaded) = (&code.image, artifact.extent(), code.extent.lock());
     if artifact.follows != *loaded {
         return Err(LoadError::OutOfOrder);
@@ -82,25 +109,25 @@ pub(crate) fn add(code: &Code, mut artifact: Artifact) -> Result<&Unit, LoadErro
     bind_data(&mut artifact.thread_locals, &code.libraries);
     let image_start = image.data.end - artifact.origin as usize;
     words.extend(artifact.code_relocations.iter().map(|&offset| (offset, image_start)));
-    let layouts = Binding::new(&mut artifact, image_start, &code.layouts)?;
+    // SAFETY: the image can be read, and is not written while this is used.
+    let text = in_place.map_or(&artifact.code[..], |it| unsafe { slice::from_raw_parts(it.start as _, it.len()) });
+    let (layouts, code_bytes) = (Binding::new(&artifact, text, image_start, &code.layouts)?, text.len());
     let write_code = |to: &mut [u8]| {
         // A page of padding is zero already, and takes no memory unless it is written.
         let pages = to.chunks_mut(PAGE).zip(artifact.code.chunks(PAGE));
         pages.filter(|(_, page)| page.iter().any(|&byte| byte != 0)).for_each(|(to, page)| to.copy_from_slice(page));
         words.iter().for_each(|&(offset, address)| mapping::add_to_word(&mut to[offset as usize..], address));
+        layouts.write_keys(to);
     };
     image.extend_data(image_start)?;
     // SAFETY: the artifact lies within the image and beyond all that is loaded, and `loaded` keeps other threads out.
     unsafe {
-        image.extend_code(image_start + artifact.code_start as usize, artifact.code.len(), write_code)?;
+        image.extend_code(image_start + artifact.code_start as usize, code_bytes, write_code)?;
         mapping::fill(image_start, &artifact.data, image_start);
         layouts.finish();
     }
     *loaded = extent;
-    let in_code =
-        artifact.imports.iter().filter_map(|(_, it)| if let Import::C(name) = it { Some(name) } else { None });
-    let in_data = artifact.data.imports.iter().chain(&artifact.thread_locals.imports).map(|(_, name)| name);
-    for name in in_code.chain(in_data) {
+    for name in artifact.c_imports() {
         code.uses_c.store(true, Relaxed);
         code.may_have_visitors.fetch_or(code.libraries.find(name).is_some_and(|it| it.may_bring_visitors), Relaxed);
     }

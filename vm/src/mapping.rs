@@ -13,7 +13,8 @@ const CODE_CHUNK_BYTES: usize = 64 << 10;
 /// Data that grows down from an origin, and code that grows up from it. All of it can be read, and what is unused is
 /// zero. No page is ever both writable and executable.
 pub struct Image {
-    _pages: Pages,
+    /// `None` if they are the executable's.
+    pages: Option<Pages>,
     pub data: Range<usize>,
     pub code: Range<usize>,
 }
@@ -34,12 +35,21 @@ impl Image {
         let alignment = alignment.max(PAGE);
         let pages = Pages::new(data_bytes + code_bytes + alignment, PROT_READ, 0)?;
         let origin = (pages.0.start + data_bytes).next_multiple_of(alignment);
-        Ok(Image { _pages: pages, data: origin - data_bytes..origin, code: origin..origin + code_bytes })
+        Ok(Image { pages: Some(pages), data: origin - data_bytes..origin, code: origin..origin + code_bytes })
+    }
+
+    /// # Safety
+    /// Both stay mapped, the data writable, and belong to nothing else.
+    pub unsafe fn in_place(data: Range<usize>, code: Range<usize>) -> Image {
+        Image { pages: None, data, code }
     }
 
     /// Lets the data be written from `start` on.
     pub fn extend_data(&self, start: usize) -> io::Result<()> {
         assert!(self.data.start <= start && start <= self.data.end);
+        if self.pages.is_none() {
+            return Ok(());
+        }
         // SAFETY: the pages are the image's, and lose no right.
         unsafe { protect(start / PAGE * PAGE..self.data.end, PROT_READ | PROT_WRITE) }
     }

@@ -14,6 +14,10 @@ impl Collector {
 
     /// The choices of `--gc`.
     pub const ALL: &[Collector] = &[Collector::GENERATIONAL, Collector::SEMISPACE];
+
+    pub fn named(name: &str) -> Option<Collector> {
+        Collector::ALL.iter().copied().find(|collector| collector.name == name)
+    }
 }
 
 impl Default for Collector {

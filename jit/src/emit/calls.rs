@@ -7,7 +7,7 @@ use sidle_abi::stack_map::StackMap;
 
 use super::Emitter;
 use super::assembler::{Assembler, Transfers, asm, context};
-use crate::registers::{C_FOURTH_ARGUMENT, CALLEE, RAX, Register, SCRATCH};
+use crate::registers::{C_FOURTH_ARGUMENT, CALLEE, RAX, RBX, Register, SCRATCH};
 use crate::target::{Callee, InlineCall, Target};
 
 /// Notes where compiled code is left, given that its return address is `below` bytes under the stack pointer. Returns
@@ -82,6 +82,7 @@ impl Emitter<'_> {
         let returned: DynamicLabel = self.ops.new_dynamic_label();
         asm!(self.ops; lea rcx, [=>returned]; mov [BYTE rsp - 8], rcx);
         let back = note_exit(&mut self.ops, call.is_leaf, WORD);
+        self.note_return_address((RBX, i32::from(back) + self.out.frame_bytes as i32));
         asm!(self.ops; mov rsp, [BYTE r15 + context!(host_stack) as i8]);
         self.move_stack_pointer(-(call.stack_bytes as i32));
         if arguments.contains(&C_FOURTH_ARGUMENT) {
@@ -93,6 +94,7 @@ impl Emitter<'_> {
         }
         asm!(self.ops; call QWORD [rip + 0]; =>returned);
         self.out.relocations.push((self.offset(), Target::Import(call.symbol)));
+        self.note_switch();
         self.record_map(map);
         if !call.is_leaf {
             self.cross(false);

@@ -18,9 +18,9 @@ mod slow_paths;
 use std::collections::BTreeMap;
 
 use dynasmrt::{DynamicLabel, DynasmApi};
-use sidle_abi::WORD;
 use sidle_abi::convention::FRAME_POINTER;
 use sidle_abi::stack_map::{Root, StackMap};
+use sidle_abi::{WORD, unwinding};
 use sidle_ir::{Symbol, Value};
 
 use crate::allocate::{Allocation, Place, Step};
@@ -49,6 +49,7 @@ pub struct Emitted {
     pub safepoints: Vec<Safepoint>,
     /// Where the code of each IR instruction starts.
     pub origins: Vec<(u32, Value)>,
+    pub unwinding: Vec<(u32, unwinding::Step)>,
 }
 
 /// A call that the runtime may find on the stack.
@@ -75,6 +76,8 @@ struct Emitter<'a> {
     next_block: Option<usize>,
     /// The block and index of the instruction being emitted.
     current: Option<(usize, usize)>,
+    /// The return address lies this far above that register.
+    return_address: (Register, i32),
     slow_paths: Vec<SlowPath>,
     literals: rustc_hash::FxHashMap<i64, DynamicLabel>,
     /// By their switch and their lowest case, so that copies of a switch share them.
@@ -95,6 +98,7 @@ pub fn emit(body: &Body, allocation: &Allocation, layout: &Layout) -> Emitted {
         forwarded: control::forward_empty_blocks(body, allocation),
         next_block: None,
         current: None,
+        return_address: (STACK, 0),
         slow_paths: Vec::new(),
         literals: Default::default(),
         jump_tables: BTreeMap::new(),
@@ -130,6 +134,7 @@ impl Emitter<'_> {
             // Moves belong to the instruction that they prepare.
             let instruction = &instructions[upcoming];
             self.note_origin(instruction.origin);
+            self.note_return_address((STACK, self.out.frame_bytes as i32));
             match step {
                 Step::Moves(moves) => self.parallel_moves(moves),
                 Step::Run { index, result, uses, roots } => {
@@ -287,6 +292,17 @@ impl Emitter<'_> {
         }
     }
 
+    fn note_return_address(&mut self, place: (Register, i32)) {
+        if std::mem::replace(&mut self.return_address, place) != place {
+            self.out.unwinding.push((self.offset(), unwinding::Step::Above(place.0, place.1)));
+        }
+    }
+
+    /// For the call just emitted.
+    fn note_switch(&mut self) {
+        self.out.unwinding.push((self.offset(), unwinding::Step::Switch));
+    }
+
     fn call(&mut self, target: Target) {
         asm!(self.ops; call 0);
         self.out.relocations.push((self.offset(), target));
@@ -312,10 +328,13 @@ impl Emitter<'_> {
     fn open_frame(&mut self) {
         let mut bytes = self.out.frame_bytes as i32;
         if self.body.frame_pointers {
-            asm!(self.ops; push rbp; mov rbp, rsp);
+            asm!(self.ops; push rbp);
+            self.note_return_address((STACK, WORD as i32));
+            asm!(self.ops; mov rbp, rsp);
             bytes -= WORD as i32;
         }
         self.move_stack_pointer(-bytes);
+        self.note_return_address((STACK, self.out.frame_bytes as i32));
     }
 
     /// A throw restores only the stack pointer.
@@ -330,6 +349,7 @@ impl Emitter<'_> {
             true => asm!(self.ops; leave),
             false => self.move_stack_pointer(self.out.frame_bytes as i32),
         }
+        self.note_return_address((STACK, 0));
     }
 
     fn move_stack_pointer(&mut self, bytes: i32) {

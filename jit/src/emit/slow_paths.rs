@@ -24,6 +24,7 @@ pub(super) struct SlowPath {
     resume: DynamicLabel,
     origin: Value,
     instruction: Option<(usize, usize)>,
+    return_address: (Register, i32),
     work: Work,
 }
 
@@ -44,7 +45,8 @@ impl Emitter<'_> {
     pub(super) fn defer(&mut self, work: Work) -> (DynamicLabel, DynamicLabel) {
         let (start, resume) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
         let (_, origin) = self.out.origins[self.out.origins.len() - 1];
-        self.slow_paths.push(SlowPath { start, resume, origin, instruction: self.current, work });
+        let (instruction, return_address) = (self.current, self.return_address);
+        self.slow_paths.push(SlowPath { start, resume, origin, instruction, return_address, work });
         (start, resume)
     }
 
@@ -191,9 +193,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn emit_slow_paths(&mut self) {
-        for SlowPath { start, resume, origin, instruction, work } in std::mem::take(&mut self.slow_paths) {
+        for SlowPath { start, resume, origin, instruction, return_address, work } in
+            std::mem::take(&mut self.slow_paths)
+        {
             self.current = instruction;
             self.note_origin(origin);
+            self.note_return_address(return_address);
             asm!(self.ops; =>start);
             self.emit_slow_path(work, resume);
             asm!(self.ops; jmp =>resume);
@@ -207,7 +212,10 @@ impl Emitter<'_> {
                 self.close_frame();
                 self.call_stub(Stub::StackOverflow, StackMap::default());
             }
-            Work::Cross => self.call(Target::Stub(Stub::Cross)),
+            Work::Cross => {
+                self.call(Target::Stub(Stub::Cross));
+                self.note_switch();
+            }
             Work::FindAdapter(adapter) => self.address_of_target(SCRATCH, Target::Adapter(adapter)),
             Work::Poll(map) => self.call_stub(Stub::Poll, map),
             Work::Reserve { bytes, map } => {

@@ -7,6 +7,7 @@ use dynasmrt::DynasmApi;
 use sidle_abi::WORD;
 use sidle_abi::artifact::{Helper, Import};
 use sidle_abi::crossing::{C_ENTRY_BYTES, C_ENTRY_MARK};
+use sidle_abi::unwinding::Step;
 use sidle_ir::system_v::{self, FIRST_FLOAT, LIST_BYTES, Manner, Passing, Piece, Place, Prototype, SAVE_AREA_BYTES};
 use sidle_ir::{Scalar, Symbol};
 
@@ -14,7 +15,7 @@ use super::stubs::Stubs;
 use crate::emit::assembler::{Assembler, Memory, Transfers, align, asm, context};
 use crate::emit::calls::{cross, note_exit};
 use crate::registers::{
-    C_FLOAT_RESULTS, C_INT_ARGUMENTS, C_INT_RESULTS, CALLEE, CONTEXT, Class, Convention, Passed, RAX, Register,
+    C_FLOAT_RESULTS, C_INT_ARGUMENTS, C_INT_RESULTS, CALLEE, CONTEXT, Class, Convention, Passed, RAX, RBX, Register,
     SCRATCH, STACK,
 };
 use crate::target::{Adapter, Stub, Target};
@@ -76,27 +77,37 @@ impl Stubs {
     /// The slow path of a crossing. It runs on the native stack, and keeps C's arguments and results.
     pub(super) fn slow_crossing(&mut self) {
         self.start(Stub::Cross);
-        asm!(self.ops; push rax; sub rsp, SAVE_AREA_BYTES as i32);
+        asm!(self.ops; push rax);
+        self.note_depth(8);
+        asm!(self.ops; sub rsp, SAVE_AREA_BYTES as i32);
+        self.note_depth(8 + SAVE_AREA_BYTES as i32);
         self.save_c_arguments();
         self.load_import(Import::Helper(Helper::Cross));
         asm!(self.ops; mov rdi, r15; call rax; cmp QWORD [r15 + context!(unwinding)], 0; je >go_on);
         self.jump_to(Target::Stub(Stub::Unwind));
         asm!(self.ops; go_on:);
         self.load_c_arguments(0, C_INT_ARGUMENTS.len() as u32, 8);
-        asm!(self.ops; add rsp, SAVE_AREA_BYTES as i32; pop rax; ret);
+        asm!(self.ops; add rsp, SAVE_AREA_BYTES as i32);
+        self.note_depth(8);
+        asm!(self.ops; pop rax);
+        self.note_depth(0);
+        asm!(self.ops; ret);
     }
 
     /// Where every call from C leads, with the function in `r11` and the way into it in `r10`.
     pub(super) fn call_back(&mut self) {
         self.start(Stub::CallBack);
         asm!(self.ops; sub rsp, CALLBACK_BYTES);
+        self.note_depth(CALLBACK_BYTES);
         self.save_c_arguments();
         self.load_import(Import::Helper(Helper::CallBack));
         asm!(self.ops; mov rdi, rsp; mov rsi, r11; mov rdx, r10; call rax);
         for (index, (int, float)) in (0..).zip(C_INT_RESULTS.into_iter().zip(C_FLOAT_RESULTS)) {
             asm!(self.ops; mov Rq(int), [rsp + 8 * index]; movups Rx(float), [rsp + (FIRST_FLOAT as i32 + 16 * index)]);
         }
-        asm!(self.ops; add rsp, CALLBACK_BYTES; ret);
+        asm!(self.ops; add rsp, CALLBACK_BYTES);
+        self.note_depth(0);
+        asm!(self.ops; ret);
     }
 
     /// What the C entries of one type jump to, and then the way in that [`Helper::CallBack`] takes.
@@ -114,12 +125,17 @@ impl Stubs {
         asm!(self.ops; way_in:);
         self.leave_native_stack();
         asm!(self.ops; mov Rq(CALLEE), rsi; push rcx);
+        self.note_native_stack(STACK, 8);
         let area = Area { base: SCRATCH, registers: 0, stack: CALLBACK_BYTES + WORD as i32 };
         if prototype.has_list {
             self.make_list(&prototype.arguments, area);
         }
         self.receive(&prototype.arguments, Convention::arguments(), area);
-        asm!(self.ops; call Rq(CALLEE); pop rcx; mov [r15 + context!(cursor)], r14);
+        asm!(self.ops; call Rq(CALLEE));
+        self.note(Step::Switch);
+        asm!(self.ops; pop rcx);
+        self.note_native_stack(STACK, 0);
+        asm!(self.ops; mov [r15 + context!(cursor)], r14);
         self.send(result, Convention::results(), area);
         self.jump_to(Target::Stub(Stub::Unwind));
     }
@@ -153,6 +169,7 @@ impl Stubs {
         let area = Area { base: STACK, registers, stack: 0 };
         // Until the crossing it is a leaf, so a bad pointer to what is copied is C's fault.
         let mut back = note_exit(&mut self.ops, true, 0);
+        self.note(Step::Above(RBX, back.into()));
         asm!(self.ops; mov rsp, rcx);
         for piece in &arguments.pieces {
             if let Manner::Copied(bytes) = piece.manner {
@@ -162,10 +179,13 @@ impl Stubs {
         self.load_c_arguments(registers, arguments.ints, arguments.floats);
         self.ops.set_int(RAX, arguments.floats.into());
         if !is_leaf {
-            asm!(self.ops; lea rbx, [BYTE rbx + std::mem::take(&mut back)]; mov [r15 + context!(exit_stack)], rbx);
+            asm!(self.ops; lea rbx, [BYTE rbx + std::mem::take(&mut back)]);
+            self.note(Step::Above(RBX, 0));
+            asm!(self.ops; mov [r15 + context!(exit_stack)], rbx);
             self.cross(true);
         }
         asm!(self.ops; call Rq(CALLEE));
+        self.note(Step::Switch);
         if !is_leaf {
             self.cross(false);
             asm!(self.ops; mov r14, [r15 + context!(cursor)]);
@@ -187,6 +207,7 @@ impl Stubs {
         cross(&mut self.ops, is_outside);
         asm!(self.ops; je BYTE >crossed);
         self.call(Target::Stub(Stub::Cross));
+        self.note(Step::Switch);
         asm!(self.ops; crossed:);
     }
 

@@ -134,6 +134,7 @@ fn place_parts(earlier: &Earlier, data: &Segment, alignment: usize, code_bytes: 
 
 fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: impl Fn(Target) -> u32) {
     artifact.code[start as usize..][..emitted.bytes.len()].copy_from_slice(&emitted.bytes);
+    artifact.unwinding.extend(emitted.unwinding.iter().map(|&(offset, step)| (start + offset, step)));
     for &(end, target) in &emitted.relocations {
         set_distance(artifact, start + end, in_image(target));
     }

@@ -8,7 +8,9 @@ mod layouts;
 use dynasmrt::DynasmApi;
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, Helper, HostFunction, Import};
+use sidle_abi::convention::{FRAME_POINTER, RBX, STACK};
 use sidle_abi::crossing::C_ENTRY_BYTES;
+use sidle_abi::unwinding::Step;
 use sidle_abi::{Artifact, Shape, WORD, builtins};
 use sidle_ir::system_v::Prototype;
 use sidle_ir::{Context, Symbol};
@@ -23,6 +25,10 @@ use crate::target::{Stub, Target};
 
 /// What a profile calls the watermark stubs.
 const WATERMARK_STUBS: &str = "Detours";
+
+/// What C expects a call to keep, in the order that a way in pushes them. The earlier `host_stack` follows them.
+const PRESERVED: [Register; 6] = [FRAME_POINTER, RBX, Register(12), Register(13), Register(14), Register(15)];
+const PRESERVED_BYTES: i32 = ((PRESERVED.len() + 1) * WORD) as i32;
 
 pub struct Stubs {
     pub(super) ops: Assembler,
@@ -75,7 +81,8 @@ pub fn assemble(
     let Stubs { ops, artifact, .. } = &mut stubs;
     artifact.code = std::mem::replace(ops, Assembler::new(0)).finalize().expect("every label is defined");
     let start = artifact.code.len() as u32;
-    artifact.watermark_stubs = start;
+    artifact.code.push(0);
+    artifact.watermark_stubs = start + 1;
     artifact.stubs.push(artifact::Stub { name: WATERMARK_STUBS.into(), start, is_declared: false });
     stubs
 }
@@ -180,17 +187,43 @@ impl Stubs {
         self.artifact.imports.push(((self.ops.offset().0 - WORD) as u32, import));
     }
 
+    /// For what is added next.
+    pub(super) fn note(&mut self, step: Step) {
+        self.artifact.unwinding.push((self.ops.offset().0 as u32, step));
+    }
+
+    /// Notes that this many bytes lie below the return address.
+    pub(super) fn note_depth(&mut self, bytes: i32) {
+        self.note(Step::Above(STACK, bytes));
+    }
+
+    /// Notes that a way in has its native stack pointer at this offset from the register.
+    pub(super) fn note_native_stack(&mut self, register: Register, offset: i32) {
+        self.note(Step::AboveStored { register, offset, bytes: PRESERVED_BYTES });
+    }
+
     /// Moves to the stack of compiled code, and leaves the native one's place in `host_stack`. [`Stub::Unwind`] undoes it.
+    ///
+    /// A call back in changes `host_stack`, so a debugger gets a copy on the new stack.
     pub(super) fn leave_native_stack(&mut self) {
+        self.note(Step::FromC);
+        for (depth, register) in (8..).step_by(WORD).zip(PRESERVED) {
+            asm!(self.ops; push Rq(register));
+            self.note_depth(depth);
+            self.note(Step::Saved(register, depth));
+            if register == FRAME_POINTER {
+                asm!(self.ops; mov rbp, rsp);
+            }
+        }
+        asm!(self.ops; mov r15, rdi; push QWORD [r15 + context!(host_stack)]);
+        self.note_depth(PRESERVED_BYTES);
         asm!(self.ops
-            ; push rbp; mov rbp, rsp
-            ; push rbx; push r12; push r13; push r14; push r15
-            ; mov r15, rdi
-            ; push QWORD [r15 + context!(host_stack)]
             ; mov [r15 + context!(host_stack)], rsp
             ; mov r14, [r15 + context!(cursor)]
-            ; mov rsp, rdx
+            ; mov [BYTE rdx - 8], rsp
+            ; lea rsp, [BYTE rdx - 8]
         );
+        self.note_native_stack(STACK, 0);
     }
 
     fn enter(&mut self) {
@@ -198,15 +231,27 @@ impl Stubs {
         self.leave_native_stack();
         asm!(self.ops; mov rcx, rsi);
         self.each_saved_register(|ops, register, home| ops.load(register, 8, home));
-        asm!(self.ops; call rcx; mov [r15 + context!(cursor)], r14);
+        asm!(self.ops; call rcx);
+        self.note(Step::Switch);
+        asm!(self.ops; mov [r15 + context!(cursor)], r14);
         self.each_saved_register(|ops, register, home| ops.store(home, 8, register));
+        self.unwind();
+    }
+
+    fn unwind(&mut self) {
         self.start(Stub::Unwind);
-        asm!(self.ops
-            ; mov rsp, [r15 + context!(host_stack)]
-            ; pop QWORD [r15 + context!(host_stack)]
-            ; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp
-            ; ret
-        );
+        let preserved = Vec::from_iter((8..).step_by(WORD).zip(PRESERVED));
+        preserved.iter().for_each(|&(depth, register)| self.note(Step::Saved(register, depth)));
+        self.note_native_stack(CONTEXT, context!(host_stack));
+        asm!(self.ops; mov rsp, [r15 + context!(host_stack)]);
+        self.note_depth(PRESERVED_BYTES);
+        asm!(self.ops; pop QWORD [r15 + context!(host_stack)]);
+        for (depth, register) in preserved.into_iter().rev() {
+            self.note_depth(depth);
+            asm!(self.ops; pop Rq(register));
+        }
+        self.note_depth(0);
+        asm!(self.ops; ret);
     }
 
     /// Shifts the integer arguments along to make room for the context, and calls `rax`.
@@ -237,13 +282,13 @@ impl Stubs {
             true => asm!(self.ops; lea rbx, [rsp + 8]; mov [r15 + context!(exit_stack)], rbx),
             false => asm!(self.ops; mov [r15 + context!(exit_stack)], rsp),
         }
+        asm!(self.ops; mov [r15 + context!(cursor)], r14; mov rbx, rsp);
+        self.note(Step::Above(RBX, self.frame_bytes()));
+        asm!(self.ops; mov rsp, [r15 + context!(host_stack)]; mov rdi, r15; call rax);
+        self.note(Step::Switch);
+        asm!(self.ops; mov rsp, rbx);
+        self.note_depth(self.frame_bytes());
         asm!(self.ops
-            ; mov [r15 + context!(cursor)], r14
-            ; mov rbx, rsp
-            ; mov rsp, [r15 + context!(host_stack)]
-            ; mov rdi, r15
-            ; call rax
-            ; mov rsp, rbx
             ; mov r14, [r15 + context!(cursor)]
             ; cmp QWORD [r15 + context!(unwinding)], 0
             ; jne DWORD 0
@@ -255,8 +300,9 @@ impl Stubs {
     fn remember(&mut self) {
         self.start(Stub::Remember);
         self.open_frame();
+        asm!(self.ops; push rax);
+        self.note_depth(self.frame_bytes() + 8);
         asm!(self.ops
-            ; push rax
             ; mov rax, [r15 + context!(remembered_cursor)]
             ; mov [rax], rcx
             ; add rax, BYTE 8
@@ -264,14 +310,21 @@ impl Stubs {
             ; cmp rax, [r15 + context!(remembered_end)]
             ; pop rax
         );
+        self.note_depth(self.frame_bytes());
         self.close_frame();
         asm!(self.ops; je >full; ret; full:);
         self.slow_path(Helper::FlushRemembered, 0);
     }
 
+    fn frame_bytes(&self) -> i32 {
+        if self.frame_pointers { WORD as i32 } else { 0 }
+    }
+
     fn open_frame(&mut self) {
         if self.frame_pointers {
-            asm!(self.ops; push rbp; mov rbp, rsp);
+            asm!(self.ops; push rbp);
+            self.note_depth(self.frame_bytes());
+            asm!(self.ops; mov rbp, rsp);
         }
     }
 
@@ -279,6 +332,7 @@ impl Stubs {
     fn close_frame(&mut self) {
         if self.frame_pointers {
             asm!(self.ops; pop rbp);
+            self.note_depth(0);
         }
     }
 

@@ -1,6 +1,7 @@
 //! The life of an executable. Its program runs on the process's first thread, as a C program does.
 
 mod options;
+mod saved;
 
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
@@ -17,6 +18,7 @@ use crate::output::Output;
 use crate::run::{self, TIME_TO_UNWIND};
 use crate::{Failure, interrupts};
 pub use options::Options;
+pub use saved::{Needed, Saved};
 
 /// It is never freed, since C may have threads of its own, and pointers into the program, until the process ends.
 struct Process {
@@ -49,7 +51,7 @@ pub unsafe fn main(
 }
 
 fn start(
-    words: impl Iterator<Item = &'static CStr>,
+    mut words: impl Iterator<Item = &'static CStr>,
     built_for: Collector,
     load: impl FnOnce() -> Result<Code, Failure>,
 ) -> Result<&'static Process, Failure> {
@@ -66,10 +68,17 @@ fn start(
     }
     let json = options.runtime.stats_json.as_deref().map(|path| Output::open(path, &[])).transpose()?;
     let reports = Reports { heap: settings.heap.clone(), json, prints_stats: options.runtime.stats, started };
-    let arguments = words.skip(1).map(|word| word.to_bytes().to_vec()).collect();
-    let system = run::system(arguments, None).map_err(Failure::cannot_start)?;
+    let (name, arguments) = (words.next(), words.map(|word| word.to_bytes().to_vec()).collect());
+    let mut system = run::system(arguments, None).map_err(Failure::cannot_start)?;
+    system.executable_name = name;
     let runtime = Runtime::new(code, system, settings).map_err(Failure::usage)?;
     Ok(Box::leak(Box::new(Process { runtime, reports: Mutex::new(Some(reports)) })))
+}
+
+/// As after set-user-ID.
+fn is_privileged() -> bool {
+    // SAFETY: `getauxval` takes only a number.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
 /// A file that the program opens must not take the place of one that is closed.

@@ -21,9 +21,8 @@ pub struct Options {
 impl Options {
     /// The code has the barrier of `built_for`, which is also the default.
     pub fn from_environment(built_for: Collector) -> Result<Options, Failure> {
-        // Whoever starts a set-user-ID program must not have it write their choice of file.
-        // SAFETY: `getauxval` takes only a number.
-        let text = env::var_os(VARIABLE).filter(|_| unsafe { libc::getauxval(libc::AT_SECURE) } == 0);
+        // Whoever starts a privileged program must not have it write their choice of file.
+        let text = env::var_os(VARIABLE).filter(|_| !super::is_privileged());
         let mut options = Options { collector: built_for, runtime: RuntimeOptions::default() };
         if let Some(text) = text {
             options.read(text).map_err(|problem| Failure::usage(format!("{VARIABLE}: {problem}")))?;
@@ -75,7 +74,7 @@ fn value_of(parser: &mut Parser, name: &str) -> Result<OsString, String> {
 }
 
 fn collector_named(name: OsString) -> Result<Collector, String> {
-    Collector::ALL.iter().copied().find(|collector| name == collector.name).ok_or_else(|| {
+    name.to_str().and_then(Collector::named).ok_or_else(|| {
         let names = Vec::from_iter(Collector::ALL.iter().map(|collector| collector.name));
         format!("invalid value '{}' for '--gc': expected {}", name.display(), names.join(" or "))
     })

@@ -54,7 +54,11 @@ fn argument_vector(builder: &mut Builder, context: &mut Context) -> [Value; 2] {
     let (_, argv) = lasting_bytes(builder, context, bytes);
     let file = file_name(context);
     let file = builder.constant(Type::PTR, Constant::address_of(file));
-    builder.store(file, argv, Access::default());
+    let executable = call_builtin(builder, context, "sidle_executable_name", &[]);
+    let null = builder.constant(Type::PTR, Constant::Address { symbol: None, offset: 0 });
+    let has_none = builder.compare(IntPredicate::Eq, executable, null);
+    let name = builder.select(has_none, file, executable);
+    builder.store(name, argv, Access::default());
 
     let (index, [header, body, exit]) = (builder.declare_variable(Type::I64), [(); 3].map(|()| builder.add_block()));
     builder.write(index, zero);

@@ -2,12 +2,14 @@
 
 mod allocator;
 mod bench;
+mod build;
 mod emit;
 mod explain;
 mod failure;
 mod files;
 mod fuzz;
 mod launcher;
+mod linker;
 mod links;
 mod opt;
 mod options;
@@ -40,6 +42,7 @@ const EXAMPLES: &str = "\
 Examples:
   sidle run program.sid 10                         Run a program with an argument
   sidle run --gc semispace --gc-stress front.ll    Move every object at every safepoint
+  sidle build program.sid -o program               Write an executable
   sidle emit --stage asm program.sid               See the machine code and its stack maps
   sidle opt --passes rs4gc in.ll | sidle verify -  Rewrite IR, and check the result";
 
@@ -57,6 +60,8 @@ struct Arguments {
 enum Command {
     /// Compile a program and run it
     Run(run::Run),
+    /// Write an executable that needs neither Sidle nor the source
+    Build(build::Build),
     /// Report every error that `run` would find before running
     Check {
         /// Sidle source, or IR if it ends in `.ll`
@@ -90,6 +95,9 @@ pub fn main() -> ExitCode {
         Ok(Arguments { command }) => command,
         Err(answer) => return explain_usage(&answer).unwrap_or_else(Failure::report).into(),
     };
+    if matches!(&command, Command::Run(run) if run.gdb) {
+        interrupts::leave_to_debugger();
+    }
     allocator::tune_for_compiling();
     sidle_gc::prepare_for_crossings();
     // These compile on another thread, whose large stack is given back before the program runs.
@@ -116,6 +124,7 @@ impl Command {
     fn execute(self) -> Result<u8, Failure> {
         match self {
             Command::Run(run) => run.execute(),
+            Command::Build(build) => build.execute(),
             Command::Bench(bench) => bench.execute(),
             Command::Check { file, links } => {
                 let input = links.join(files::read(&file)?)?;

@@ -47,6 +47,9 @@ pub struct Run {
     /// Write /tmp/perf-PID.map and keep frame pointers, so that `perf` can name and unwind compiled code
     #[arg(long, conflicts_with = "interpret")]
     perf_map: bool,
+    /// Tell gdb the functions, lines and frames of compiled code
+    #[arg(long, conflicts_with = "interpret")]
+    pub gdb: bool,
     /// Write a page with plots of heap size, pauses and survival, and the top allocation sites
     #[arg(long, value_name = "PAGE.html", conflicts_with = "interpret")]
     pub gc_report: Option<PathBuf>,
@@ -117,7 +120,7 @@ impl Run {
         let ending = exit_status(result, &heap);
         let failure = ending.as_ref().err().map(Failure::describe);
         let page = page
-            .map_or(Ok(()), |(page, command, recorder)| page.write(&recorder.page(&input, command, &report, failure)));
+            .map_or(Ok(()), |(page, command, recorder)| page.write(recorder.page(&input, command, &report, failure)));
         let ended = conclude(ending, report, json, self.runtime.0.stats);
         page.and(ended)
     }
@@ -157,6 +160,10 @@ impl Run {
         let code = sidle_vm::load_linked(artifact, libraries).map_err(|it| CompileError::Resources(it.to_string()))?;
         if self.perf_map {
             perf_map::write(&code)?;
+        }
+        if self.gdb {
+            // The code stays until the process ends.
+            std::mem::forget(crate::gdb::Registration::new(&code.units()[0]));
         }
         Ok(Executable::Code(code))
     }

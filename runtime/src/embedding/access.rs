@@ -47,9 +47,9 @@ impl Entrance<'_> {
     pub(super) fn add(mut self, input: &Input) -> Result<(), Error> {
         let mut compiler = self.program.compiler.lock();
         let (artifact, compiled) = compiler.compile(input, &self.program.names)?;
-        self.runtime.add(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
+        let unit = self.runtime.add(artifact).map_err(|error| Error::new(ErrorKind::Resources, error))?;
         self.program.imports.append(compiled.imports);
-        compiler.loaded = compiled.loaded;
+        compiler.follow(compiled.loaded, unit);
         // The initialiser may add code too.
         drop(compiler);
         self.initialise(compiled.initialiser)?;

@@ -35,6 +35,8 @@ pub struct Builder {
     functions: Functions,
     streams: Streams,
     libraries: Vec<PathBuf>,
+    #[cfg(feature = "gdb")]
+    tells_gdb: bool,
 }
 
 /// Which garbage collector a runtime has. Both move objects.
@@ -62,7 +64,16 @@ impl Runtime {
     /// ```
     pub fn builder() -> Builder {
         let (heap, functions, streams, libraries) = Default::default();
-        Builder { heap, stack_bytes: None, level: Level::O2, functions, streams, libraries }
+        Builder {
+            heap,
+            stack_bytes: None,
+            level: Level::O2,
+            functions,
+            streams,
+            libraries,
+            #[cfg(feature = "gdb")]
+            tells_gdb: false,
+        }
     }
 }
 
@@ -120,6 +131,19 @@ impl Builder {
     /// ```
     pub fn optimise(self, optimise: bool) -> Builder {
         Builder { level: if optimise { Level::O2 } else { Level::O0 }, ..self }
+    }
+
+    /// Whether to tell gdb the functions, lines and frames of all code that a runtime compiles, like `--gdb`. It needs
+    /// the feature `gdb`.
+    ///
+    /// ```
+    /// let mut runtime = sidle::Runtime::builder().gdb(true).compile("a.sid", "fn one() -> int { 1 }")?;
+    /// assert_eq!(runtime.call::<i64>("one", ())?, 1);
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    #[cfg(feature = "gdb")]
+    pub fn gdb(self, tells_gdb: bool) -> Builder {
+        Builder { tells_gdb, ..self }
     }
 
     /// Whether to collect at every safepoint and check the heap each time, like `--gc-stress --gc-verify`. This is very
@@ -323,6 +347,10 @@ impl Builder {
         linked.map_err(|error| Error::new(ErrorKind::Resources, error))?;
         let mut compiler = Compiler::new(self.functions.clone(), Arc::new(libraries), self.level, &self.heap);
         compiler.loaded.ir_marks_cards = ir_marks_cards;
+        #[cfg(feature = "gdb")]
+        {
+            compiler.registered = self.tells_gdb.then(Vec::new);
+        }
         let settings = Settings { heap: self.heap.clone(), stack_bytes: self.stack_bytes, ..Settings::default() };
         Runtime::start(input, compiler, self.streams.system(), settings)
     }

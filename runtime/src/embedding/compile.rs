@@ -13,7 +13,7 @@ use sidle_ir::{Context, Diagnostic, Linkage, Module, Symbol, Type, text};
 use sidle_jit::{Earlier, EmbeddedNames, Host, Position};
 use sidle_lang::{Library, PassedKind, PassedType, Prototype};
 use sidle_passes::CONSTRUCTOR;
-use sidle_vm::Libraries;
+use sidle_vm::{Libraries, Unit};
 
 use super::function::Export;
 use super::names::{Named, Names, suggestion};
@@ -35,6 +35,9 @@ pub struct Compiler {
     checks_maps: bool,
     catalogue: Catalogue,
     pub loaded: Loaded,
+    /// What gdb has been told of, if it is to be.
+    #[cfg(feature = "gdb")]
+    pub registered: Option<Vec<crate::gdb::Registration>>,
 }
 
 /// What the modules so far leave to the next.
@@ -70,7 +73,25 @@ type Rejected<T> = Result<T, Vec<Diagnostic>>;
 impl Compiler {
     pub fn new(functions: Functions, libraries: Arc<Libraries>, level: Level, heap: &sidle_gc::Config) -> Compiler {
         let (barrier, (catalogue, loaded)) = (heap.collector.barrier_spec(), Default::default());
-        Compiler { functions, libraries, level, barrier, checks_maps: heap.verify, catalogue, loaded }
+        Compiler {
+            functions,
+            libraries,
+            level,
+            barrier,
+            checks_maps: heap.verify,
+            catalogue,
+            loaded,
+            #[cfg(feature = "gdb")]
+            registered: None,
+        }
+    }
+
+    /// Notes that what was compiled last has been loaded.
+    #[cfg_attr(not(feature = "gdb"), expect(unused_variables))]
+    pub fn follow(&mut self, loaded: Loaded, unit: &Unit) {
+        self.loaded = loaded;
+        #[cfg(feature = "gdb")]
+        self.registered.iter_mut().for_each(|all| all.push(crate::gdb::Registration::new(unit)));
     }
 
     /// The front ends recurse, so they get a thread with a stack that no input overflows.

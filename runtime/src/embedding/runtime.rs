@@ -146,7 +146,7 @@ impl Runtime {
         let (artifact, compiled) = compiler.compile(input, &names)?;
         let refused = |error: &dyn fmt::Display| Error::new(ErrorKind::Resources, error);
         let code = sidle_vm::load_with_room(artifact, compiler.libraries.clone()).map_err(|error| refused(&error))?;
-        compiler.loaded = compiled.loaded;
+        compiler.follow(compiled.loaded, &code.units()[0]);
         imports.append(compiled.imports);
         // A host function that the initialiser calls may call back, and a failure leaves no runtime.
         names.define(compiled.names);

@@ -1,5 +1,6 @@
 //! A program's view of the outside world: its arguments, its standard streams and the clock.
 
+use std::ffi::CStr;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ const MOST_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct System {
     pub(super) arguments: Vec<Vec<u8>>,
+    pub executable_name: Option<&'static CStr>,
     pub(super) input: Mutex<Reader>,
     pub(super) output: Output,
     pub monitors: Monitors,
@@ -42,6 +44,7 @@ impl System {
         let (monitors, files_being_written, may_be_interrupted, journal) = Default::default();
         System {
             arguments,
+            executable_name: None,
             input,
             output,
             monitors,
@@ -152,6 +155,10 @@ pub fn arg(machine: &mut dyn Machine, index: Word) -> Result<Word, Stop> {
     let arguments = &machine.system().arguments;
     let argument = arguments.get(index as usize).ok_or_else(|| out_of_bounds(index, arguments.len() as Word))?;
     machine.string_from(argument.clone())
+}
+
+pub fn executable_name(machine: &mut dyn Machine) -> Result<Word, Stop> {
+    Ok(machine.system().executable_name.map_or(0, |name| name.as_ptr() as Word))
 }
 
 pub fn clock_ns(machine: &mut dyn Machine) -> Result<Word, Stop> {

@@ -31,9 +31,12 @@ impl Stubs {
     /// Replaces the name in `rcx` with its key in [`LayoutTable::index`], or with 0.
     fn find_key(&mut self) {
         self.open_frame();
+        let frame = self.frame_bytes();
+        asm!(self.ops; push rax);
+        self.note_depth(frame + 8);
+        asm!(self.ops; push rdx);
+        self.note_depth(frame + 16);
         asm!(self.ops
-            ; push rax
-            ; push rdx
             ; mov rdx, [r15 + context!(layouts)]
             ; mov rdx, [BYTE rdx + offset_of!(LayoutTable, index) as i8]
             ; mov rax, QWORD LayoutTable::MULTIPLIER as i64
@@ -50,9 +53,13 @@ impl Stubs {
             ; mov rcx, [BYTE rdx + rax + 8]
             ; done:
             ; pop rdx
-            ; pop rax
         );
+        self.note_depth(frame + 8);
+        asm!(self.ops; pop rax);
+        self.note_depth(frame);
         self.close_frame();
-        asm!(self.ops; ret; missing:; xor ecx, ecx; jmp BYTE <done);
+        asm!(self.ops; ret);
+        self.note_depth(frame + 16);
+        asm!(self.ops; missing:; xor ecx, ecx; jmp BYTE <done);
     }
 }

@@ -50,7 +50,7 @@ impl Runner {
     pub fn pass_on(&self, Reports { json, page }: Reports) -> Result<(), Failure> {
         let copies = [(json, &self.stats), (page, &self.page)].map(|(output, scratch)| {
             let text = scratch.read().map_err(cannot_measure)?;
-            output.filter(|_| !text.is_empty()).map_or(Ok(()), |output| output.write(&String::from_utf8_lossy(&text)))
+            output.filter(|_| !text.is_empty()).map_or(Ok(()), |output| output.write(text))
         });
         copies.into_iter().collect()
     }
