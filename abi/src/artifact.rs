@@ -32,6 +32,9 @@ pub const WATERMARK_STUB_BYTES: usize = 8;
 /// The largest alignment in an addition, which cannot choose where the image lies.
 pub const MAX_ADDED_ALIGNMENT: usize = 2 << 20;
 
+/// After the name of a library's `thread_local`, this names what `__tls_get_addr` takes to find it.
+pub const TLS_INDEX_SUFFIX: &str = ".tls_index";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub struct Artifact {

@@ -109,13 +109,18 @@ impl Input {
         Ok((if self.language == Language::Ir { self.made_runnable(module, &host)? } else { module }, host))
     }
 
-    fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
-        let mut module = self.as_written()?;
-        let host = self.host([]);
+    /// Like [`Self::as_written`], with the names that a linker would give it: the libraries' definitions in place of weak
+    /// ones, and a `main` with no parameters.
+    pub fn as_linked(&self) -> Result<Module, Vec<Diagnostic>> {
+        let (mut module, host) = (self.as_written()?, self.host([]));
         let is_strong_in_library = |name: &str| host.c_library(name) == Some(Library::Linked { is_weak: false });
         sidle_passes::drop_overridden(&mut module, &is_strong_in_library);
         sidle_passes::pass_arguments(&mut module);
-        let module = self.made_runnable(module, &host)?;
+        Ok(module)
+    }
+
+    fn runnable_ir(&self) -> Result<Module, Vec<Diagnostic>> {
+        let module = self.made_runnable(self.as_linked()?, &self.host([]))?;
         let is_entry = |signature: &Signature| signature.parameters.is_empty() && signature.result == Type::I32;
         match module.context.lookup("main") {
             Some(main) if !module.context.signature(main).is_some_and(is_entry) => {
@@ -129,9 +134,11 @@ impl Input {
     /// Takes this file's IR, and refuses what breaks the reference rules or cannot run.
     pub fn made_runnable(&self, mut module: Module, host: &Host) -> Result<Module, Vec<Diagnostic>> {
         let at = |position, message| self.error_at(position, message);
+        let may_throw = knows_exceptions(&module);
         let broken =
             prepare(&mut module, host).into_iter().map(|rule| at(rule.position, rule.message).with_help(rule.help));
-        let unsupported = unsupported(&mut module, host).into_iter().map(|found| at(found.position, found.message));
+        let unsupported =
+            unsupported(&mut module, host, may_throw).into_iter().map(|found| at(found.position, found.message));
         let stale = module.functions.iter().filter(|function| function.has_statepoints()).flat_map(|function| {
             let uses = statepoints::verify(&module.context, function).into_iter();
             uses.map(|found| describe_illegal_use(self, function, &found))
@@ -143,13 +150,26 @@ impl Input {
     }
 }
 
-/// A library that was linked whole may hold anything in the functions that nothing leads to.
-fn unsupported(module: &mut Module, host: &Host) -> Vec<sidle_jit::Unsupported> {
-    if sidle_jit::check(module, host).is_empty() {
-        return Vec::new();
+/// Code that nothing leads to may hold anything: the unused functions of a library that was linked whole, and then the pads
+/// of a module that never throws.
+fn unsupported(module: &mut Module, host: &Host, may_throw: bool) -> Vec<sidle_jit::Unsupported> {
+    let has_idle_pads = !may_throw && module.functions.iter().any(|function| function.personality.is_some());
+    let mut found = sidle_jit::check(module, host);
+    for drops_pads in [false].into_iter().chain(has_idle_pads.then_some(true)) {
+        if found.is_empty() {
+            break;
+        }
+        if drops_pads {
+            sidle_passes::trap_in_pads(module);
+        }
+        sidle_passes::run_passes(module, sidle_passes::find_pass("remove-unused").as_slice());
+        found = sidle_jit::check(module, host);
     }
-    sidle_passes::run_passes(module, sidle_passes::find_pass("remove-unused").as_slice());
-    sidle_jit::check(module, host)
+    found
+}
+
+fn knows_exceptions(module: &Module) -> bool {
+    [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some())
 }
 
 /// What is done to IR before anything runs it, or optimises it for running. Gives the rules that it breaks.
@@ -160,24 +180,15 @@ pub fn prepare(module: &mut Module, host: &Host) -> Vec<Violation> {
         Some(Library::Linked { .. }) => Some(Supplier::Other),
         None => is_provided(name).then_some(Supplier::Runtime),
     };
-    let knows_exceptions = [THROW, PERSONALITY].iter().any(|name| module.context.lookup(name).is_some());
     let names_other_runtime = OTHER_PERSONALITIES.iter().any(|name| module.context.lookup(name).is_some());
     // Nothing can throw then, and such handlers ask their own runtime what they have caught.
-    if names_other_runtime && !knows_exceptions && !module.context.additions.is_open {
+    if names_other_runtime && !knows_exceptions(module) && !module.context.additions.is_open {
         sidle_passes::trap_in_pads(module);
     }
     let mut broken = [sidle_passes::make_explicit(module, &supplier), statepoints::check_rules(module)].concat();
     broken.extend(sidle_passes::expand_exceptions(module));
     statepoints::correct_marks(module);
     sidle_passes::expand_library_calls(module);
-    let has_pads = module.functions.iter().any(|function| function.personality.is_some());
-    if has_pads && !knows_exceptions && !sidle_jit::check(module, host).is_empty() {
-        let mut without_handlers = module.clone();
-        sidle_passes::trap_in_pads(&mut without_handlers);
-        if sidle_jit::check(&without_handlers, host).is_empty() {
-            *module = without_handlers;
-        }
-    }
     broken
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::{CarriedAttribute, CarriedAttributes, Type};
 
 const NO_BUILTIN: &str = "nobuiltin";
+const GOES_TO_C: &str = "sidle.goes-to-c";
 
 /// What a call may do to memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -115,6 +116,18 @@ impl Attributes {
 
     pub(crate) fn of_parameter(&self, position: usize, name: &str) -> Option<&CarriedAttribute> {
         self.of_parameters().iter().find(|(at, it)| *at == position && it.name == name).map(|(_, it)| it)
+    }
+
+    /// Whether this is an indirect leaf call that may go only to C, since it passes what no other function may be given.
+    pub fn goes_to_c(&self) -> bool {
+        self.string_value(GOES_TO_C).is_some()
+    }
+
+    pub fn set_goes_to_c(&mut self) {
+        self.gc_leaf = true;
+        if !self.goes_to_c() {
+            Arc::make_mut(self.carried.get_or_insert_default()).function.push(format!("\"{GOES_TO_C}\""));
+        }
     }
 
     pub fn set_no_builtin(&mut self) {

@@ -38,3 +38,16 @@ impl Diagnostic {
         Diagnostic { help: Some(help.into()), ..self }
     }
 }
+
+/// Mangled names are longer, and nobody mistypes those.
+pub const LONGEST_MISTYPED: usize = 64;
+
+/// The first of the names that are most like `name`, if a slip could explain the difference.
+pub fn nearest_name<'a>(name: &str, others: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let others = others.into_iter().take_while(|_| name.len() <= LONGEST_MISTYPED);
+    let allowed = (name.trim_start_matches("sidle_").len() / 3).max(usize::from(name.len() > 1));
+    let distance = |other: &str| if other.eq_ignore_ascii_case(name) { 0 } else { strsim::osa_distance(name, other) };
+    let similar = others.filter(|&other| other != name && other.len().abs_diff(name.len()) <= allowed);
+    let (distance, nearest) = similar.map(|other| (distance(other), other)).min_by_key(|it| it.0)?;
+    (distance <= allowed).then_some(nearest)
+}

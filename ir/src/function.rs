@@ -310,6 +310,15 @@ impl Function {
         if let &Constant::Address { symbol, offset: 0 } = self.as_constant(value)? { symbol } else { None }
     }
 
+    /// The function that a call names, whether or not it has the call's type.
+    pub fn named_callee(&self, call: Value) -> Option<Symbol> {
+        match self[call].callee()? {
+            Callee::Direct(symbol) => Some(symbol),
+            Callee::Indirect => self.as_symbol(*self[call].operands.last()?),
+            Callee::Intrinsic(_) => None,
+        }
+    }
+
     /// `pointer`, and then each pointer that it is a `getelementptr` from. In dead code that may go on for ever.
     pub fn origins(&self, pointer: Value) -> impl Iterator<Item = Value> {
         std::iter::successors(Some(pointer), |&gep| {

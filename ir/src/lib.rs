@@ -46,7 +46,7 @@ pub use call::{Bundle, BundleTag, Call, Callee, Statepoint, TailCall};
 pub use carried::{AliasType, CarriedAlloca, CarriedAttribute, CarriedAttributes, CarriedNote, CarriedSymbol};
 pub use constant::{Constant, ConstantExpression};
 pub use data_layout::{DataLayout, PointerLayout};
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, LONGEST_MISTYPED, nearest_name};
 pub use effects::{Allocation, Effect, PointerUse};
 pub use function::{Block, BlockData, Blocks, Function, Operands, Value, ValueData};
 pub use intrinsic::{Intrinsic, IntrinsicKind};

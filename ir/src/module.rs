@@ -170,6 +170,11 @@ impl Context {
         symbol
     }
 
+    /// The symbol of this name, whatever it is, or else a new external one of this kind.
+    pub fn declared(&mut self, name: &str, kind: SymbolKind) -> Symbol {
+        self.lookup(name).unwrap_or_else(|| self.declare(name, Linkage::External, kind))
+    }
+
     /// `stem`, or else the first free name that adds a number to it.
     pub fn fresh_name(&self, stem: &str) -> String {
         let numbered = (self.symbols.len()..).map(|number| format!("{stem}.{number}"));

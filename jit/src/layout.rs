@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::WORD;
 use sidle_abi::artifact::Segment;
-use sidle_ir::{Context, Function, Module, Op, Symbol};
+use sidle_ir::{Context, Function, Module, Op, Symbol, ValueData};
 
 use crate::captures::Captures;
 use crate::earlier::Position;
@@ -33,8 +33,19 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Each global gets whole words and room for a header, so that no two share an address.
     pub fn new(module: &Module, host: &Host) -> Layout {
+        let (context, layout) = (&module.context, Layout::of_symbols(module, host));
+        let has_root = |function: &Function| function.instructions().any(|value| context.is_root(&function[value]));
+        let has_roots = context.additions.is_open
+            || context.globals().any(|(_, global)| context.types.holds_references(global.ty))
+            || module.functions.iter().any(has_root);
+        let captures = layout.find_captures(module, |data| matches!(data.op, Op::Alloca { .. }));
+        Layout { has_roots, captures, ..layout }
+    }
+
+    /// Leaves out what takes a look at the code. Each global gets whole words and room for a header, so that no two share
+    /// an address.
+    pub(crate) fn of_symbols(module: &Module, host: &Host) -> Layout {
         let (context, mut layout) = (&module.context, Layout::default());
         layout.segments[Storage::ThreadLocal as usize].bytes = host.earlier.extent.thread_locals as usize;
         for symbol in context.additions.earlier.iter() {
@@ -59,10 +70,6 @@ impl Layout {
                 (start.saturating_add(size as usize), segment.alignment.max(alignment));
             layout.offsets[symbol] = start;
         }
-        let has_root = |function: &Function| function.instructions().any(|value| context.is_root(&function[value]));
-        layout.has_roots = context.additions.is_open
-            || context.globals().any(|(_, global)| context.types.holds_references(global.ty))
-            || module.functions.iter().any(has_root);
         layout.defined = module.defined();
         for (symbol, data) in &context.symbols {
             let is_from_c = match context.global(symbol) {
@@ -71,12 +78,22 @@ impl Layout {
             };
             layout.from_c.extend(is_from_c.then_some(symbol));
         }
-        if module.functions.iter().any(has_late_alloca) {
-            let of_c = layout.from_c.iter().filter(|&symbol| !context.symbols[symbol].name.starts_with("llvm."));
-            let unknown = of_c.chain(context.additions.earlier.iter()).filter(|&it| context.signature(it).is_some());
-            layout.captures = Captures::new(module, unknown);
-        }
         layout
+    }
+
+    /// What the callees keep of their arguments, if that matters: if one of the chosen allocas lies outside an entry block.
+    pub(crate) fn find_captures(&self, module: &Module, is_chosen: impl Fn(&ValueData) -> bool) -> Captures {
+        let has_late_alloca = |function: &Function| {
+            let mut later = function.layout[1..].iter().flat_map(|&block| &function[block].instructions);
+            later.any(|&value| is_chosen(&function[value]))
+        };
+        if !module.functions.iter().any(has_late_alloca) {
+            return Captures::default();
+        }
+        let context = &module.context;
+        let of_c = self.from_c.iter().filter(|&symbol| !context.symbols[symbol].name.starts_with("llvm."));
+        let unknown = of_c.chain(context.additions.earlier.iter()).filter(|&it| context.signature(it).is_some());
+        Captures::new(module, unknown)
     }
 
     /// Whether it is left for the loader to find among C's functions and globals.
@@ -104,9 +121,4 @@ impl Layout {
     pub fn segment(&self, storage: Storage) -> &Segment {
         &self.segments[storage as usize]
     }
-}
-
-fn has_late_alloca(function: &Function) -> bool {
-    let mut later = function.layout[1..].iter().flat_map(|&block| &function[block].instructions);
-    later.any(|&value| matches!(function[value].op, Op::Alloca { .. }))
 }

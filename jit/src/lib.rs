@@ -43,7 +43,7 @@ pub use lir::Body;
 pub use listing::{Listed, Listing, listings, write_assembly, write_stack_maps};
 pub use options::{CNames, EmbeddedNames, Error, Host, Library, Options};
 pub use select::select;
-pub use supported::{Unsupported, check, nearest_among};
+pub use supported::{Unsupported, check};
 pub use trace::Trace;
 pub use wrappers::define_intrinsics;
 

@@ -18,7 +18,6 @@ use crate::dynamic_allocas::kept_roots;
 use crate::layout::{Layout, Storage};
 use crate::options::Host;
 use crate::select::{Hint, shape};
-pub use nearest::nearest_among;
 
 /// The most bytes in all of a module's globals, and in all of a function's allocas.
 pub const MAX_STATIC_BYTES: u64 = 1 << 30;
@@ -46,8 +45,9 @@ fn refuse_if(condition: bool, message: impl Display) -> Verdict {
 
 /// Everything in the module that cannot run. Dead blocks may hold anything.
 pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
-    let checker =
-        Checker { context: &module.context, layout: Layout::new(module, host), host, advice: Default::default() };
+    let layout = Layout::of_symbols(module, host);
+    let captures = layout.find_captures(module, |data| module.context.is_root(data));
+    let checker = Checker { context: &module.context, layout, host, advice: Default::default() };
     let mut found: Vec<_> =
         sidle_ir::unrunnable(module).into_iter().map(|(position, message)| Unsupported { position, message }).collect();
     let mut report =
@@ -65,7 +65,7 @@ pub fn check(module: &Module, host: &Host) -> Vec<Unsupported> {
         shape::drop_needless_edges(&module.context, &mut function);
         let mut alloca_bytes = 0;
         let cfg = Cfg::new(&function);
-        let kept = kept_roots(&module.context, &checker.layout.captures, &function, &cfg);
+        let kept = kept_roots(&module.context, &captures, &function, &cfg);
         for value in cfg.instructions(&function) {
             report(function[value].position, refuse_if(kept.contains(value), KEPT_ALLOCA));
             report(function[value].position, checker.instruction(&function, value, &mut alloca_bytes));

@@ -1,6 +1,6 @@
 //! Collects the errors of one run, and words their common parts.
 
-use sidle_ir::Diagnostic;
+use sidle_ir::{Diagnostic, nearest_name};
 
 use crate::limits;
 use crate::source::Span;
@@ -56,18 +56,9 @@ impl Errors {
 
     /// Help that names the candidate most like `name`, if any is close.
     pub fn did_you_mean<'a>(&self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
-        const LONGEST_COMPARED: usize = 64;
-        if self.is_full() || name.len() > LONGEST_COMPARED {
-            return None;
-        }
-        let allowed = (name.len() / 3).max(usize::from(name.len() > 1));
-        let distance = |other: &str| match other.eq_ignore_ascii_case(name) {
-            true => 0,
-            false => strsim::osa_distance(name, other),
-        };
-        let similar = candidates.filter(|other| other.len().abs_diff(name.len()) <= allowed && *other != name);
-        let (distance, closest) = similar.map(|other| (distance(other), other)).min()?;
-        (distance <= allowed).then(|| format!("did you mean `{closest}`?"))
+        let mut candidates = Vec::from_iter(candidates.take_while(|_| !self.is_full()));
+        candidates.sort_unstable();
+        nearest_name(name, candidates).map(|nearest| format!("did you mean `{nearest}`?"))
     }
 
     /// Fails with the errors so far, in the order of the file.

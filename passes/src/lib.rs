@@ -29,9 +29,12 @@ pub use table::{PASSES, find_pass};
 pub fn make_explicit(module: &mut Module, supplier: &dyn Fn(&str) -> Option<Supplier>) -> Vec<Violation> {
     module.bind_names();
     expand::drop_blanket_optnone(module);
-    expand::make_missing_null(module, &|name| supplier(name).is_some());
+    let is_provided = |name: &str| supplier(name).is_some();
+    expand::make_missing_null(module, &is_provided);
+    expand::trap_in_panics(module, &is_provided);
     let rows = ["number-blocks", "expand-relative-loads", "expand-constants", "expand-masked"];
     run_passes(module, &table::schedule(&rows));
+    expand::find_library_locals(module, &is_provided);
     let mut broken = statepoints::mark_c_calls(module, supplier);
     let is_reserved = |name: &str| name.starts_with("sidle_") || name.starts_with("llvm.");
     expand::pass_lists(module, &|name| !is_reserved(name) && supplier(name) == Some(Supplier::Runtime));

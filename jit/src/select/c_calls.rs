@@ -35,9 +35,7 @@ fn words_of(passing: &Passing) -> impl Iterator<Item = &[Piece]> {
 impl Selector<'_> {
     /// The C function that the current call names, with its declared type or another.
     pub(super) fn c_callee(&self) -> Option<Symbol> {
-        let data = &self.function[self.current];
-        let symbol = data.direct_callee().or_else(|| self.function.as_symbol(*data.operands.last()?))?;
-        self.layout.is_from_c(symbol).then_some(symbol)
+        self.function.named_callee(self.current).filter(|&symbol| self.layout.is_from_c(symbol))
     }
 
     /// A call that passes a reference is a leaf, since C cannot follow an object that moves.

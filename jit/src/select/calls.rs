@@ -104,6 +104,7 @@ impl Selector<'_> {
         let callee = match data.direct_callee() {
             Some(symbol) => return (Callee::Direct(Target::Symbol(symbol)), None),
             None if self.context.calls_only_itself => Callee::Indirect,
+            None if call.attributes.goes_to_c() => Callee::Adapted { adapter: self.adapter(call, is_tail_call) },
             None => Callee::Any { adapter: self.adapter(call, is_tail_call) },
         };
         (callee, Some(self.scalar(data.operands[data.operands.len() - 1])))

@@ -1,7 +1,7 @@
 //! What cannot run among the uses of C's functions and globals.
 
 use sidle_ir::system_v::{Prototype, attributes_of};
-use sidle_ir::{Callee, Function, Global, Linkage, Symbol, Type, Value};
+use sidle_ir::{Function, Global, Linkage, Symbol, Type, Value};
 
 use super::{Checker, Verdict, refuse_if};
 use crate::layout::Storage;
@@ -38,11 +38,7 @@ pub(super) fn keeps_to_its_frame(name: &str) -> Verdict {
 impl Checker<'_> {
     /// The function that a call names, with its declared type or another, if it is left to C.
     pub(super) fn c_callee(&self, function: &Function, call: Value) -> Option<Symbol> {
-        let symbol = match function[call].callee()? {
-            Callee::Direct(symbol) => symbol,
-            Callee::Indirect => function.as_symbol(*function[call].operands.last()?)?,
-            Callee::Intrinsic(_) => return None,
-        };
+        let symbol = function.named_callee(call)?;
         (self.layout.is_from_c(symbol) && !self.context.symbols[symbol].name.starts_with("llvm.")).then_some(symbol)
     }
 
@@ -90,7 +86,9 @@ impl Checker<'_> {
         }
         refuse_if(
             self.layout.storage(symbol) == Storage::ThreadLocal,
-            format_args!("@{name} is a `thread_local` of C's, which cannot run; call a C function for its address"),
+            format_args!(
+                "@{name} is a `thread_local` of C's, so it must be one in its library too, and be named only by instructions"
+            ),
         )?;
         refuse_if(
             global.space != 0 || self.context.types.holds_references(global.ty),

@@ -4,14 +4,12 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use sidle_abi::builtins::BUILTINS;
-use sidle_ir::{Intrinsic, Symbol};
+use sidle_ir::{Intrinsic, LONGEST_MISTYPED, Symbol, nearest_name};
 
 use super::Checker;
 
 /// No more errors than this are shown.
 const MAX_SEARCHES: usize = 50;
-/// Mangled names are longer, and nobody mistypes those.
-const LONGEST_COMPARED: usize = 64;
 const NAME_LETTERS: &str = "abcdefghijklmnopqrstuvwxyz_0123456789";
 
 /// The nearest name to each missing symbol that has been searched for.
@@ -20,13 +18,13 @@ pub type Advice = RefCell<FxHashMap<Symbol, Option<String>>>;
 impl Checker<'_> {
     pub(super) fn advice_on(&self, missing: Symbol) -> String {
         let (name, mut known) = (&self.context.symbols[missing].name, self.advice.borrow_mut());
-        let may_search = known.len() < MAX_SEARCHES && name.len() <= LONGEST_COMPARED;
+        let may_search = known.len() < MAX_SEARCHES && name.len() <= LONGEST_MISTYPED;
         let is_embedded = self.host.embedded_names.is_some();
         match known.entry(missing).or_insert_with(|| may_search.then(|| self.nearest(name))?) {
             Some(nearest) => format!("did you mean @{nearest}?"),
             None if name.starts_with("_Z") || name.starts_with("__cxa_") || name.starts_with("_R") => {
                 let link = if is_embedded { "give `Builder::library`" } else { "`--link`" };
-                format!("{link} the library that has it, such as C++'s `libstdc++.so.6` or Rust's `libstd`")
+                format!("{link} the library that has it, such as Rust's `libstd`, or install C++'s `libstdc++.so.6`")
             }
             None if is_embedded => {
                 "define it here or in an earlier `add_ir`, or supply it with `Builder::function` or `Builder::library`"
@@ -42,17 +40,8 @@ impl Checker<'_> {
         let of_c = Vec::from_iter(one_edit_from(name).filter(|other| self.host.provides(other)));
         let embedded = self.host.embedded_names.as_ref().map_or_else(Vec::new, |list| list());
         let own = own.map(|(_, data)| &data.name[..]).chain(embedded.iter().map(String::as_str));
-        nearest_among(name, own.chain(runtime).chain(of_c.iter().map(String::as_str))).map(str::to_owned)
+        nearest_name(name, own.chain(runtime).chain(of_c.iter().map(String::as_str))).map(str::to_owned)
     }
-}
-
-/// The first of the names that are most like `name`, if a slip could explain the difference.
-pub fn nearest_among<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let others = others.take_while(|_| name.len() <= LONGEST_COMPARED);
-    let allowed = (name.trim_start_matches("sidle_").len() / 3).max(1);
-    let similar = others.filter(|&other| other != name && other.len().abs_diff(name.len()) <= allowed);
-    let (distance, nearest) = similar.map(|other| (strsim::osa_distance(name, other), other)).min_by_key(|it| it.0)?;
-    (distance <= allowed).then_some(nearest)
 }
 
 /// A library does not list its names, but can be asked for each of these. Swaps come first, as the likeliest slips.

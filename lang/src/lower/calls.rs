@@ -1,7 +1,7 @@
 //! The calling convention, and calls of functions, closures and the runtime.
 
 use sidle_abi::builtins::{Builtin, Effect};
-use sidle_ir::{Intrinsic, Linkage, Symbol, SymbolKind, Type, Value};
+use sidle_ir::{Intrinsic, Symbol, SymbolKind, Type, Value};
 use smallvec::smallvec;
 
 use super::emitter::{CLOSURE_CODE, Emitter, Values};
@@ -67,10 +67,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn runtime_symbol(&mut self, builtin: &Builtin) -> Symbol {
-        let context = &mut self.unit.module.context;
-        context
-            .lookup(builtin.name)
-            .unwrap_or_else(|| context.declare(builtin.name, Linkage::External, SymbolKind::Function(builtin.into())))
+        self.unit.module.context.declared(builtin.name, SymbolKind::Function(builtin.into()))
     }
 
     /// Calls a function of the prelude. If it has a type parameter, that can be any reference.

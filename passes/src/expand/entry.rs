@@ -2,8 +2,8 @@
 
 use sidle_abi::builtins;
 use sidle_ir::{
-    Access, BinaryOp, Builder, CastOp, Constant, Context, Global, IntPredicate, Intrinsic, Linkage, Module, Signature,
-    Symbol, SymbolKind, Type, Value,
+    Access, BinaryOp, Builder, CastOp, Constant, Context, Function, Global, IntPredicate, Intrinsic, Linkage,
+    LocationData, Module, ScopeData, Signature, Symbol, SymbolKind, TextPosition, Type, Value,
 };
 
 const PARAMETERS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
@@ -21,6 +21,7 @@ pub fn pass_arguments(module: &mut Module) {
     if (taken == 0 && result == Type::I32) || !PARAMETERS.starts_with(parameters) {
         return;
     }
+    module.functions.iter_mut().filter(|it| it.symbol == main).for_each(|it| keep_name_in_backtraces(context, it));
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
     let entry = context.declare(
         &context.fresh_name(if taken == 0 { "main.void" } else { "main.argv" }),
@@ -32,10 +33,7 @@ pub fn pass_arguments(module: &mut Module) {
     let mut builder = Builder::new(entry, &[]);
     let mut arguments = if taken == 0 { Vec::new() } else { Vec::from(argument_vector(&mut builder, context)) };
     if taken == PARAMETERS.len() {
-        let declared = Global::plain(Type::PTR, None);
-        let environ = context
-            .lookup("environ")
-            .unwrap_or_else(|| context.declare("environ", Linkage::External, SymbolKind::Global(declared)));
+        let environ = context.declared("environ", SymbolKind::Global(Global::plain(Type::PTR, None)));
         let environ = builder.constant(context.address_type(environ), Constant::address_of(environ));
         arguments.push(builder.load(Type::PTR, environ, Access::default()));
     }
@@ -43,6 +41,17 @@ pub fn pass_arguments(module: &mut Module) {
     let status = if result == Type::Void { builder.int(Type::I32, 0) } else { returned };
     builder.ret(Some(status));
     module.functions.push(builder.finish());
+}
+
+/// An instruction with no location is shown under its function's symbol, whatever that is named by then.
+fn keep_name_in_backtraces(context: &mut Context, function: &mut Function) {
+    let symbol = &context.symbols[function.symbol];
+    let scope = ScopeData::implied(symbol.name.clone(), context.file_of(symbol.position).to_owned());
+    let scope = context.scopes.push(scope);
+    for value in Vec::from_iter(function.instructions().filter(|&it| function[it].location.is_none())) {
+        let TextPosition { line, column, .. } = function[value].position;
+        function[value].location = function.locations.push(LocationData::new(scope, line, column)).into();
+    }
 }
 
 /// `argc` and `argv`. They are pinned arrays, so that a program which calls no C needs none for them.
@@ -111,9 +120,7 @@ pub fn call_named(
     wanted: Signature,
     arguments: &[Value],
 ) -> Value {
-    let declare =
-        |context: &mut Context| context.declare(name, Linkage::External, SymbolKind::Function(wanted.clone()));
-    let symbol = context.lookup(name).unwrap_or_else(|| declare(context));
+    let symbol = context.declared(name, SymbolKind::Function(wanted.clone()));
     let fits = |it: &Signature| (&it.parameters, it.result, it.variadic) == (&wanted.parameters, wanted.result, false);
     if context.signature(symbol).is_some_and(fits) {
         return builder.call(symbol, wanted.result, arguments);

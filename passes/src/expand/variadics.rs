@@ -77,9 +77,9 @@ struct Area {
 }
 
 /// The function that a call names, if the call suits it but for what comes after the fixed arguments.
-fn named_callee(context: &Context, fixed: &Fixed, function: &Function, call: Value) -> Option<Symbol> {
+fn suited_callee(context: &Context, fixed: &Fixed, function: &Function, call: Value) -> Option<Symbol> {
     let data = &function[call];
-    let symbol = data.direct_callee().or_else(|| function.as_symbol(*data.operands.last()?))?;
+    let symbol = function.named_callee(call)?;
     let (count, signature) = (fixed[symbol]?, context.signature(symbol)?);
     let passed = data.arguments().get(..count)?.iter().map(|&argument| &function[argument].ty);
     (data.result_type() == signature.result && passed.eq(&signature.parameters[..count])).then_some(symbol)
@@ -90,14 +90,15 @@ fn fixed_arguments(context: &Context, fixed: &Fixed, function: &Function, call: 
     let details = function[call].call().filter(|details| !details.attributes.has_list())?;
     let named = match details.callee {
         Callee::Direct(symbol) => {
-            return fixed[symbol].filter(|_| named_callee(context, fixed, function, call).is_some());
+            return fixed[symbol].filter(|_| suited_callee(context, fixed, function, call).is_some());
         }
-        Callee::Indirect if function.assembly(call).is_none() => function.as_symbol(*function[call].operands.last()?),
+        Callee::Indirect if function.assembly(call).is_none() => function.named_callee(call),
         Callee::Indirect | Callee::Intrinsic(_) => return None,
     };
     match named {
         Some(symbol) => fixed[symbol].filter(|&count| count <= function[call].arguments().len()),
         // What such a call of C takes may be a derived pointer, which no alloca may hold.
+        None if details.attributes.goes_to_c() => None,
         None if details.attributes.gc_leaf && fixed.values().all(Option::is_none) => None,
         None => details.attributes.carried.as_ref()?.fixed_arguments,
     }
@@ -112,7 +113,7 @@ impl Sequence<'_> {
             Area { alloca, bytes: 0, alignment: 16 }
         });
         self.fill_list(context, count, area);
-        let named = named_callee(context, fixed, self.function, self.current);
+        let named = suited_callee(context, fixed, self.function, self.current);
         let data = &mut self.function[self.current];
         let (passed, was_indirect) = (data.arguments().len(), data.callee() == Some(Callee::Indirect));
         let kept = if named.is_some() { count } else { passed };

@@ -132,6 +132,11 @@ pub fn never_waits(name: &str) -> bool {
     lists(NEVER_WAITING, name) || is_mathematics(name) || name.strip_suffix('f').is_some_and(is_mathematics)
 }
 
+/// Whether one of the functions that [`declares`] knows is given a function to call.
+pub fn calls_back(name: &str) -> bool {
+    lists("qsort atexit", name)
+}
+
 pub fn returned_by(name: &str) -> Option<Returned> {
     RETURNING.iter().find(|(_, names)| lists(names, name)).map(|&(returned, _)| returned)
 }

@@ -91,13 +91,9 @@ fn broken_promises(module: &Module, callees: &Callees) -> FxHashSet<Target> {
 /// What a call enters, if it is taken to be no safepoint.
 fn leaf_target(callees: &Callees, function: &Function, value: Value) -> Option<Target> {
     let data = &function[value];
-    match data.call().filter(|call| call.statepoint.is_none() && !callees.is_bare_safepoint(data))?.callee {
-        Callee::Direct(symbol) => Some(Target::Function(symbol)),
-        Callee::Indirect if function.assembly(value).is_none() => {
-            Some(function.as_symbol(*data.operands.last()?).map_or(Target::Any, Target::Function))
-        }
-        Callee::Indirect | Callee::Intrinsic(_) => None,
-    }
+    let call = data.call().filter(|call| call.statepoint.is_none() && !callees.is_bare_safepoint(data))?;
+    let is_open = call.callee == Callee::Indirect && function.assembly(value).is_none() && !call.attributes.goes_to_c();
+    function.named_callee(value).map(Target::Function).or(is_open.then_some(Target::Any))
 }
 
 /// Whether the function has a safepoint, or a loop that may need a poll.

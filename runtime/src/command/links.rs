@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clap::Args;
 use sidle_driver::input::{Input, Language};
@@ -17,6 +17,8 @@ pub struct Links {
     /// Add a module of IR if it ends in `.ll`, and otherwise a shared library; may repeat
     #[arg(long = "link", value_name = "FILE")]
     pub paths: Vec<PathBuf>,
+    #[arg(skip)]
+    loaded: OnceLock<Arc<Libraries>>,
 }
 
 impl Links {
@@ -33,11 +35,14 @@ impl Links {
         Ok(Input { links: links.collect::<Result<_, _>>()?, c_names, ..program })
     }
 
-    /// Loads the shared libraries, unless the process has them already.
+    /// Loads the shared libraries, the first time.
     pub fn libraries(&self) -> Result<Arc<Libraries>, Failure> {
+        if let Some(loaded) = self.loaded.get() {
+            return Ok(loaded.clone());
+        }
         let mut libraries = Libraries::default();
         libraries.link(self.shared().map(AsRef::as_ref)).map_err(Failure::usage)?;
-        Ok(Arc::new(libraries))
+        Ok(self.loaded.get_or_init(|| libraries.into()).clone())
     }
 
     pub fn shared(&self) -> impl Iterator<Item = &PathBuf> {

@@ -42,8 +42,7 @@ pub struct Validate {
 impl Validate {
     pub fn execute(self) -> Result<u8, Failure> {
         let input = self.links.join(files::read(&self.file)?)?;
-        let mut module = input.as_written().map_err(|errors| compiling(&input, errors.into()))?;
-        sidle_passes::pass_arguments(&mut module);
+        let module = input.as_linked().map_err(|errors| compiling(&input, errors.into()))?;
         if !self.arguments.is_empty() && module.context.lookup("main").is_none() {
             return Err(Failure::usage(format!("{} has no `main` to take arguments", input.name)));
         }

@@ -78,7 +78,7 @@ impl Names {
 
 /// What to add to the message that there is no `missing`, which is nothing if none of `known` is like it.
 pub fn suggestion<'a>(missing: &str, known: impl IntoIterator<Item = &'a String>) -> String {
-    let nearest = sidle_jit::nearest_among(missing, known.into_iter().map(String::as_str));
+    let nearest = sidle_ir::nearest_name(missing, known.into_iter().map(String::as_str));
     nearest.map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
 }
 

@@ -352,6 +352,23 @@ fn libraries_use_each_other_and_a_strong_definition_beats_a_weak_one() {
 }
 
 #[test]
+fn validate_does_not_judge_a_weak_definition_that_a_library_replaces() {
+    let program = "
+        define weak i32 @hook() {
+          %broken = load i32, ptr null
+          ret i32 %broken
+        }
+        define i32 @main() {
+          %status = call i32 @hook()
+          ret i32 %status
+        }";
+    let sandbox = Sandbox::with(&[("hook.c", "int hook(void) { return 0; }"), ("main.ll", program)]);
+    sandbox.shell("cc -shared -fPIC hook.c -o hook.so").expect(0, "", &[]);
+    sandbox.sidle(&["validate", "main.ll"]).expect(1, "", &["main.ll:3"]);
+    sandbox.sidle(&["validate", "--link", "hook.so", "main.ll"]).expect(3, "", &["cannot run @hook"]);
+}
+
+#[test]
 fn what_only_a_native_compiler_can_do_is_refused_with_advice() {
     let jumps = "declare i32 @llvm.eh.sjlj.setjmp(ptr)
         define i32 @main() { %again = call i32 @llvm.eh.sjlj.setjmp(ptr null) ret i32 %again }";

@@ -6,10 +6,15 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
-use super::{rebinding, stand_ins};
+use sidle_abi::artifact::TLS_INDEX_SUFFIX;
+
+use super::{rebinding, stand_ins, thread_locals};
 
 /// The C library, its maths library, and the routines that compilers call, such as `__muldc3`.
 const STANDARD: [&CStr; 3] = [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1"];
+
+/// C++'s library, and how its names start. It is loaded only for a program that needs one.
+const CPP: (&CStr, [&str; 4]) = (c"libstdc++.so.6", ["_Z", "__cxa_", "__dynamic_cast", "__once_proxy"]);
 
 /// The default has only the standard libraries.
 #[derive(Default)]
@@ -73,6 +78,10 @@ impl Libraries {
     }
 
     pub fn find(&self, name: &str) -> Option<Found> {
+        if let Some(variable) = name.strip_suffix(TLS_INDEX_SUFFIX) {
+            let found = self.find(variable)?;
+            return Some(Found { address: thread_locals::index_of(found.address)?, ..found });
+        }
         let symbol = CString::new(name).ok()?;
         let standard = standard_address(&symbol);
         // The search of a library goes on into those that it needs, the C library among them.
@@ -82,13 +91,15 @@ impl Libraries {
         }
         // The process may have replaced `malloc`, or moved `stdout`, and the C library then uses that one too.
         let in_force = || standard.map(|original| look_up(libc::RTLD_DEFAULT, &symbol).unwrap_or(original));
-        let address = stand_ins::find(name).or_else(in_force)?;
+        let of_c = stand_ins::find(name).or_else(in_force);
+        let address =
+            of_c.or_else(|| CPP.1.iter().any(|start| name.starts_with(start)).then(|| cpp_address(&symbol))?)?;
         let is_allowed = self.is_allowed.is_none_or(|is_allowed| is_allowed(name));
         Some(Found {
             address: if is_allowed { address } else { stand_ins::withheld_function as *const () as usize },
             is_standard: true,
             is_weak: false,
-            may_bring_visitors: stand_ins::may_bring_visitors(name),
+            may_bring_visitors: of_c.is_none() || stand_ins::may_bring_visitors(name),
         })
     }
 }
@@ -112,6 +123,11 @@ fn standard_address(name: &CStr) -> Option<usize> {
     opened.iter().find_map(|library| library.find(name))
 }
 
+fn cpp_address(name: &CStr) -> Option<usize> {
+    static OPENED: OnceLock<Option<Library>> = OnceLock::new();
+    OPENED.get_or_init(|| Library::open(CPP.0, libc::RTLD_LOCAL).ok().map(Library::with_stand_ins)).as_ref()?.find(name)
+}
+
 impl Library {
     /// Doing so again changes only the scope.
     fn link(path: &Path, scope: c_int) -> Result<Library, LibraryError> {
@@ -122,15 +138,19 @@ impl Library {
             LibraryError { path: path.to_owned(), reason }
         };
         let text = CString::new(name.as_os_str().as_bytes()).map_err(|error| failure(error.to_string()))?;
-        let library = Library::open(&text, scope).map_err(failure)?;
+        Library::open(&text, scope).map(Library::with_stand_ins).map_err(failure)
+    }
+
+    /// Has its calls of `exit` and the like count as the program's.
+    fn with_stand_ins(self) -> Library {
         let stand_in = |name: &CStr, address: usize| {
             // A library's own threads are its own to end.
             let text = name.to_str().ok().filter(|name| !name.starts_with("pthread_") && !name.starts_with("thrd_"))?;
             stand_ins::find(text).filter(|_| Some(address) == standard_address(name))
         };
         // SAFETY: the library is open and bound, and a stand-in does what C's function does when no program is running.
-        unsafe { rebinding::rebind(library.0.as_ptr(), stand_in) };
-        Ok(library)
+        unsafe { rebinding::rebind(self.0.as_ptr(), stand_in) };
+        self
     }
 
     fn open(name: &CStr, scope: c_int) -> Result<Library, String> {

@@ -9,6 +9,7 @@ mod rebinding;
 mod signal_handlers;
 mod stand_ins;
 pub mod stdio;
+mod thread_locals;
 mod visitors;
 
 use std::ops::Range;

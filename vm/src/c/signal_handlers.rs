@@ -86,17 +86,32 @@ pub(super) extern "C" fn kill(process: libc::pid_t, number: c_int) -> c_int {
     unsafe { if is_relayed && process == libc::getpid() { libc::raise(number) } else { libc::kill(process, number) } }
 }
 
+/// Runs the program's handler of `SIGABRT`, if it has one, as `abort` does first.
+pub(super) fn announce_abort() {
+    if is_relayed(libc::SIGABRT) {
+        signals::unblock_one(libc::SIGABRT);
+        // SAFETY: it takes only a number.
+        unsafe { libc::raise(libc::SIGABRT) };
+    }
+}
+
+/// Whether the signal's action is now a function of a program's.
+fn is_relayed(number: c_int) -> bool {
+    // SAFETY: all zeroes is a valid action, and a null pointer sets no new one.
+    unsafe {
+        let mut current: sigaction = mem::zeroed();
+        libc::sigaction(number, ptr::null(), &mut current);
+        current.sa_sigaction == relay_address()
+    }
+}
+
 /// For a runtime that is going away.
 pub(super) fn forget_those_in(code: &Range<usize>) {
     for (number, handler) in (0..).zip(&HANDLERS).filter(|(_, it)| code.contains(&it.function.load(SeqCst))) {
         handler.function.store(0, SeqCst);
-        // SAFETY: all zeroes is a valid action, and the default one replaces only the relay.
-        unsafe {
-            let mut current: sigaction = mem::zeroed();
-            libc::sigaction(number, ptr::null(), &mut current);
-            if current.sa_sigaction == relay_address() {
-                libc::signal(number, SIG_DFL);
-            }
+        if is_relayed(number) {
+            // SAFETY: the default action replaces only the relay.
+            unsafe { libc::signal(number, SIG_DFL) };
         }
     }
 }

@@ -118,6 +118,7 @@ extern "C" fn exit_thread(value: usize) -> ! {
 }
 
 extern "C" fn abort() -> ! {
+    signal_handlers::announce_abort();
     stop_program(Stop::aborted());
     std::process::abort()
 }
@@ -125,6 +126,7 @@ extern "C" fn abort() -> ! {
 unsafe extern "C" fn assert_fail(assertion: *const c_char, file: *const c_char, line: c_uint, _: *const c_char) -> ! {
     // SAFETY: the `assert` macro passes two strings.
     let [assertion, file] = [assertion, file].map(|text| unsafe { CStr::from_ptr(text) }.to_bytes());
+    signal_handlers::announce_abort();
     stop_program(Stop::failed_assertion(assertion, file, line));
     std::process::abort()
 }

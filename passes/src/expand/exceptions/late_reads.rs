@@ -1,12 +1,13 @@
 //! Refuses a `@sidle_caught` that control can reach from the entry, or from a safepoint, without passing a landing pad.
+//!
+//! The safepoints of a cleanup do not count, since LLVM's inliner makes its `resume` a branch into the caller's handler.
 
-use cranelift_entity::SecondaryMap;
-use sidle_ir::{Block, Function, Intrinsic, Module, Value, ValueData};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use sidle_ir::{Block, Function, Intrinsic, Module, Op, Type, Value, ValueData};
 
 use crate::statepoints::{Callees, Violation};
 
-const HELP: &str = "call it directly after the `landingpad`, and keep its result; if LLVM has inlined a cleanup there, \
-                    mark that function `noinline`";
+const HELP: &str = "call it directly after the `landingpad`, and keep its result";
 
 /// Why there is no thrown value to read.
 #[derive(Clone, Copy)]
@@ -16,12 +17,8 @@ enum Gap {
 }
 
 pub fn check(callees: &Callees, function: &Function) -> Vec<Violation> {
-    // LLVM's rewrite makes a statepoint of any call that has no mark, this intrinsic's too.
-    let is_safepoint = |data: &ValueData| match data.intrinsic() {
-        Some(intrinsic) => intrinsic.is_safepoint(),
-        None => data.is_statepoint() || callees.is_bare_safepoint(data),
-    };
-    let first_safepoint = |block: Block| function[block].instructions.iter().find(|&&it| is_safepoint(&function[it]));
+    let safepoints = safepoints_outside_cleanups(callees, function);
+    let first_safepoint = |block: Block| function[block].instructions.iter().find(|&&it| safepoints.contains(it));
     let leaving = function.layout.iter().filter_map(|&block| Some((block, Gap::Safepoint(*first_safepoint(block)?))));
     let mut pending: Vec<(Block, Gap)> = leaving.chain([(function.entry(), Gap::NoPad)]).collect();
     let mut on_entry: SecondaryMap<Block, Option<Gap>> = SecondaryMap::new();
@@ -39,10 +36,35 @@ pub fn check(callees: &Callees, function: &Function) -> Vec<Violation> {
         let mut gap = on_entry[block];
         for &value in &function[block].instructions {
             refused.extend(gap.filter(|_| function[value].is_caught()).map(|gap| describe(function, value, gap)));
-            gap = gap.or(is_safepoint(&function[value]).then_some(Gap::Safepoint(value)));
+            gap = gap.or(safepoints.contains(value).then_some(Gap::Safepoint(value)));
         }
     }
     refused
+}
+
+/// A cleanup starts at a pad that says so and has a value to resume with, and lasts until the thrown value is read.
+fn safepoints_outside_cleanups(callees: &Callees, function: &Function) -> EntitySet<Value> {
+    // LLVM's rewrite makes a statepoint of any call that has no mark, this intrinsic's too.
+    let is_safepoint = |data: &ValueData| match data.intrinsic() {
+        Some(intrinsic) => intrinsic.is_safepoint(),
+        None => data.is_statepoint() || callees.is_bare_safepoint(data),
+    };
+    let is_cleanup =
+        |pad: Value| function[pad].op == Op::LandingPad { cleanup: true } && function[pad].ty != Type::Token;
+    let starts = |block: Block| function.landing_pad(block).map_or(block == function.entry(), |pad| !is_cleanup(pad));
+    let mut pending = Vec::new();
+    for &block in &function.layout {
+        let read = || function[block].instructions.iter().position(|&it| function[it].is_caught());
+        pending.extend(starts(block).then_some(0).or_else(read).map(|position| (block, position)));
+    }
+    let (mut entered, mut safepoints) = (EntitySet::new(), EntitySet::new());
+    while let Some((block, position)) = pending.pop() {
+        safepoints
+            .extend(function[block].instructions[position..].iter().copied().filter(|&it| is_safepoint(&function[it])));
+        let onward = function.successors(block).iter().filter(|&&next| function.landing_pad(next).is_none());
+        pending.extend(onward.filter(|&&next| entered.insert(next)).map(|&next| (next, 0)));
+    }
+    safepoints
 }
 
 pub fn check_address(module: &Module) -> Option<Violation> {

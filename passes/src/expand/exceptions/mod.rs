@@ -8,7 +8,7 @@ mod pad_values;
 
 use sidle_abi::builtins::{self, PERSONALITY, THROW};
 use sidle_ir::edit::{drop_dead_edges, drop_unwind_edge, has_stray_caught, hoist_caught, remove_unreachable_blocks};
-use sidle_ir::{Block, Call, Callee, Context, Function, Linkage, Module, Op, Signature, Symbol, SymbolKind};
+use sidle_ir::{Block, Call, Callee, Context, Function, Module, Op, Signature, Symbol, SymbolKind};
 use sidle_ir::{Type, Value, ValueData};
 
 use crate::statepoints::{Callees, Violation, reopen, verify};
@@ -29,7 +29,8 @@ pub fn expand_exceptions(module: &mut Module) -> Vec<Violation> {
         return refused;
     }
     let (callees, context) = (Callees::new(module), &mut module.context);
-    let personality = declared(context, PERSONALITY, Signature { variadic: true, ..Signature::new(&[], Type::I32) });
+    let signature = Signature { variadic: true, ..Signature::new(&[], Type::I32) };
+    let personality = context.declared(PERSONALITY, SymbolKind::Function(signature));
     for at in handlers {
         let function = &mut module.functions[at];
         function.personality = Some(personality);
@@ -74,11 +75,6 @@ fn throw_signature() -> Signature {
     builtins::find(THROW).expect("it is a built-in").1.into()
 }
 
-fn declared(context: &mut Context, name: &str, signature: Signature) -> Symbol {
-    let known = context.lookup(name);
-    known.unwrap_or_else(|| context.declare(name, Linkage::External, SymbolKind::Function(signature)))
-}
-
 fn expand(context: &mut Context, function: &mut Function) -> Vec<Violation> {
     let resumes = function.layout.iter().any(|&block| function[function.terminator(block)].op == Op::Resume);
     // The thrown value is about to live across statepoints that do not list it. A function that uses a stale pointer
@@ -88,7 +84,7 @@ fn expand(context: &mut Context, function: &mut Function) -> Vec<Violation> {
     }
     let values = PadValues::find(context, function);
     let refused = values.other_uses(context, function);
-    let throw = resumes.then(|| declared(context, THROW, throw_signature()));
+    let throw = resumes.then(|| context.declared(THROW, SymbolKind::Function(throw_signature())));
     values.replace(function, throw);
     for block in function.layout.clone() {
         if let Some(pad) = function.landing_pad(block) {
@@ -109,7 +105,7 @@ fn expand(context: &mut Context, function: &mut Function) -> Vec<Violation> {
 
 /// Replaces all but the head of the block.
 fn end_in_trap(context: &mut Context, function: &mut Function, block: Block) {
-    let trap = declared(context, "llvm.trap", Signature::new(&[], Type::Void));
+    let trap = context.declared("llvm.trap", SymbolKind::Function(Signature::new(&[], Type::Void)));
     cut_off_with(function, block, function.head_length(block), trap, &[]);
 }
 

@@ -7,6 +7,8 @@
 //! again, so that no object has two names. An `alloca` is an object that cannot be materialised.
 
 mod addresses;
+mod copies;
+mod indexed;
 mod objects;
 mod plan;
 mod rewrite;
@@ -30,9 +32,13 @@ fn run_round(context: &Context, function: &mut Function) -> bool {
         return false;
     }
     hoist_caught(function);
+    indexed::make_indices_constant(context, function);
     let cfg = Cfg::new(function);
     remove_blocks_outside(function, &cfg);
     let mut objects = objects::Objects::find(context, function, &cfg);
+    if copies::split_copies(context, function, &mut objects) {
+        objects = objects::Objects::find(context, function, &cfg);
+    }
     wide_joins::keep_within_bound(function, &cfg, &mut objects);
     plan::decide(context, function, &cfg, &mut objects);
     if objects.all.values().all(|object| object.is_real) || has_call_that_returns_twice(context, function) {

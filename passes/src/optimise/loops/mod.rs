@@ -5,6 +5,7 @@ mod hoist;
 mod invariance;
 mod peel;
 mod rotate;
+mod short;
 mod unchecked;
 mod unroll;
 
@@ -17,6 +18,7 @@ pub use cursors::introduce_cursors;
 pub use hoist::hoist_invariants;
 pub use peel::peel_loops;
 pub use rotate::rotate_loops;
+pub use short::unroll_completely;
 pub use unroll::unroll_loops;
 
 use super::control::can_redirect;

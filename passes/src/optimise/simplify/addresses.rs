@@ -44,8 +44,12 @@ impl Simplifier<'_> {
     fn call_directly(&mut self, call: Value, address: Value) -> Option<Rewrite> {
         let symbol = self.function.as_symbol(address)?;
         // A bundle such as `"ptrauth"` says how to check the address, and a direct call may not have it.
-        let checks_address = self.function[call].call()?.bundles.iter().any(|it| matches!(it.tag, BundleTag::Other(_)));
-        if checks_address || !self.context.signature(symbol)?.fits(self.function, call) {
+        let details = self.function[call].call()?;
+        let checks_address = details.bundles.iter().any(|it| matches!(it.tag, BundleTag::Other(_)));
+        if checks_address
+            || details.attributes.goes_to_c()
+            || !self.context.signature(symbol)?.fits(self.function, call)
+        {
             return None;
         }
         self.function[call].call_mut()?.callee = Callee::Direct(symbol);

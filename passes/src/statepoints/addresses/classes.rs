@@ -62,6 +62,11 @@ impl Address {
         matches!(self.offset, Offset::Known(offset) if offset % WORD != 0)
     }
 
+    /// Whether it is a pointer's own bits, with at most a whole number of words added or a tag taken off.
+    pub fn is_pointer(&self) -> bool {
+        self.rate == Some(WORD) && self.offset != Offset::Unknown && !self.is_tagged()
+    }
+
     fn at_rate(self, rate: impl FnOnce(i64) -> Option<i64>) -> Address {
         Address { rate: self.rate.and_then(rate), offset: Offset::Unknown, ..self }
     }

@@ -5,6 +5,7 @@
 //! and `refresh` works it out again there, from a reference that is relocated like any other.
 
 mod classes;
+mod from_null;
 mod hashes;
 mod refresh;
 mod sinks;
@@ -14,9 +15,10 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::{CastOp, Function, Op, Types, Value};
 
 pub use classes::{Address, Evidence, Offset};
+pub use from_null::cast_offsets_from_null;
 pub use refresh::keep_current;
 pub use sinks::Sink;
-pub use uses::Uses;
+pub use uses::{MAX_OFFSETS, Uses, always_leads_to, is_accessed};
 
 use super::provenance::Provenance;
 

@@ -30,8 +30,14 @@ pub fn keep_current(types: &Types, function: &mut Function, cfg: &Cfg, is_safepo
             function[call].call().is_some() && function[call].intrinsic().is_none() && !is_safepoint(&function[call]);
         is_leaf && addresses.operands(function, call).any(is_untagged)
     };
+    // What C returns is written as an offset from its argument, which is taken from the same address.
+    let is_rebased = |value: &Value| {
+        let rates = function[*value].operands.iter().map(|&operand| addresses.get(operand)?.rate);
+        matches!(function[*value].op, Op::Gep { .. }) && rates.eq([Some(WORD), Some(-WORD)])
+    };
     let sinks = addresses.sinks.iter().map(|&(sink, _)| sink);
-    let needy: Vec<Value> = sinks.chain(function.instructions().filter(is_given_address)).collect();
+    let needy: Vec<Value> =
+        sinks.chain(function.instructions().filter(|it| is_given_address(it) || is_rebased(it))).collect();
     if needy.is_empty() {
         return;
     }

@@ -12,7 +12,7 @@ use crate::statepoints::provenance::Provenance;
 /// How far to look for an access that is sure to happen.
 const MAX_BLOCKS_SEARCHED: usize = 64;
 /// More `getelementptr`s than the address of a field or an element takes.
-const MAX_OFFSETS: usize = 8;
+pub const MAX_OFFSETS: usize = 8;
 
 /// Each set also holds the references that its members are made from.
 pub struct Uses {
@@ -20,7 +20,7 @@ pub struct Uses {
     pub compared: EntitySet<Value>,
     /// Stored, passed or returned.
     pub escaping: EntitySet<Value>,
-    offset_from: EntitySet<Value>,
+    pub offset_from: EntitySet<Value>,
     from_casts: EntitySet<Value>,
     bases: Bases,
     pub dominators: Dominators,
@@ -91,25 +91,28 @@ impl Uses {
     /// Whether every run through `at` reads or writes the object, before or afterwards, so that no test guards that.
     pub fn is_surely_accessed(&self, function: &Function, object: Value, at: Block) -> bool {
         let Some(blocks) = self.accessed_in.get(&object) else { return false };
-        if self.dominators.ancestors(at).take(MAX_BLOCKS_SEARCHED).any(|block| blocks.contains(&block)) {
-            return true;
-        }
-        let (mut seen, mut pending, mut is_reached) = (FxHashSet::default(), vec![at], false);
-        while let Some(block) = pending.pop() {
-            if blocks.contains(&block) {
-                is_reached = true;
-            } else if seen.insert(block) {
-                // Past the definition, an access is to what the next iteration of a loop defines.
-                let is_redefined = |&next: &Block| function[object].block == next.into();
-                let onward = function.successors(block);
-                if onward.is_empty() || onward.iter().any(is_redefined) || seen.len() > MAX_BLOCKS_SEARCHED {
-                    return false;
-                }
-                pending.extend(onward);
-            }
-        }
-        is_reached
+        self.dominators.ancestors(at).take(MAX_BLOCKS_SEARCHED).any(|block| blocks.contains(&block))
+            || always_leads_to(function, at, object, |block| blocks.contains(&block))
     }
+}
+
+/// Whether every run from the block goes on to a goal, while `value` stays the same.
+pub fn always_leads_to(function: &Function, from: Block, value: Value, is_goal: impl Fn(Block) -> bool) -> bool {
+    let (mut seen, mut pending, mut is_reached) = (FxHashSet::default(), vec![from], false);
+    while let Some(block) = pending.pop() {
+        if is_goal(block) {
+            is_reached = true;
+        } else if seen.insert(block) {
+            // Past the definition, the value is what the next iteration of a loop defines.
+            let is_redefined = |&next: &Block| function[value].block == next.into();
+            let onward = function.successors(block);
+            if onward.is_empty() || onward.iter().any(is_redefined) || seen.len() > MAX_BLOCKS_SEARCHED {
+                return false;
+            }
+            pending.extend(onward);
+        }
+    }
+    is_reached
 }
 
 /// Whether the instruction reads or writes memory through this operand.

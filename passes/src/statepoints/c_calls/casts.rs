@@ -2,6 +2,7 @@
 //!
 //! LLVM shares and hoists an `addrspacecast` as it does any pure value, so a safepoint may lie between the cast and the
 //! call. Instead of moving the cast, this removes it, and gives all that is computed from it the type of a reference.
+//! What is merged with another plain pointer cannot have that type, so it becomes an [address](crate::statepoints::addresses).
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use sidle_ir::{
     Type, Value, ValueData,
 };
 
-use super::callee;
+use super::is_open_call;
 use crate::statepoints::Violation;
 use crate::statepoints::c_library::{Returned, returned_by};
 use crate::statepoints::callees::Callees;
@@ -37,7 +38,7 @@ pub fn keep_references(
     // No throw passes a frame of C's, and what follows the call needs a place.
     for block in function.layout.clone() {
         let invoke = function.terminator(block);
-        if callee(function, invoke).is_some_and(|symbol| of_c.contains(symbol)) {
+        if function.named_callee(invoke).is_some_and(|symbol| of_c.contains(symbol)) {
             let targets = std::mem::take(&mut function[invoke].blocks);
             function.append(block, ValueData::jump(targets[0]).with_origin(&function[invoke]));
         }
@@ -45,7 +46,8 @@ pub fn keep_references(
     let cfg = drop_dead_edges(function);
     // A simple front end keeps the pointer in a local.
     promote_all(context, function, &cfg);
-    let mut pointers = HeapPointers { context, of_c, function, sources: SecondaryMap::new(), users: Vec::new() };
+    let (sources, mixed, users) = Default::default();
+    let mut pointers = HeapPointers { context, of_c, function, sources, mixed, users };
     pointers.find();
     let violations = pointers.refuse_escapes(callees);
     pointers.retype();
@@ -58,6 +60,8 @@ struct HeapPointers<'a> {
     function: &'a mut Function,
     /// For each such pointer, a cast or a call that it comes from.
     sources: SecondaryMap<Value, Option<Value>>,
+    /// Those of them that may also be a pointer from elsewhere.
+    mixed: SecondaryMap<Value, Option<Value>>,
     /// They, and the instructions that use them, in the order of the function.
     users: Vec<Value>,
 }
@@ -67,14 +71,24 @@ impl HeapPointers<'_> {
         self.sources[value].is_some()
     }
 
+    fn becomes_reference(&self, value: Value) -> bool {
+        self.has(value) && self.mixed[value].is_none()
+    }
+
+    /// Nothing else may be given such a pointer, so an indirect call with one is taken to go to C.
     fn calls_c(&self, call: Value) -> bool {
-        callee(self.function, call).is_some_and(|symbol| self.of_c.contains(symbol))
+        let function = &*self.function;
+        let is_plain = |&argument: &Value| self.has(argument) && function[argument].ty == Type::PTR;
+        match function.named_callee(call) {
+            Some(symbol) => self.of_c.contains(symbol),
+            None => is_open_call(function, call) && function[call].arguments().iter().any(is_plain),
+        }
     }
 
     /// What a call of C is known to make of its first argument.
     fn returned(&self, call: Value) -> Option<Returned> {
-        let symbol =
-            callee(self.function, call).filter(|_| self.calls_c(call) && self.function[call].ty.is_pointer())?;
+        let symbol = self.function.named_callee(call)?;
+        (self.of_c.contains(symbol) && self.function[call].ty.is_pointer()).then_some(())?;
         returned_by(&self.context.symbols[symbol].name)
     }
 
@@ -121,10 +135,15 @@ impl HeapPointers<'_> {
         self.sources = self.spread(function.instructions().filter(is_source).collect());
         let is_involved = |&value: &Value| self.has(value) || function[value].operands.iter().any(|&it| self.has(it));
         self.users = function.instructions().filter(is_involved).collect();
-        for call in self.users.clone() {
-            if self.calls_c(call) {
-                self.function[call].call_mut().expect("it has a callee").attributes.gc_leaf = true;
-            }
+        let is_foreign = |&input: &Value| !self.has(input) && function.as_constant(input).is_none();
+        let mixes =
+            |&it: &Value| self.has(it) && function[it].ty == Type::PTR && function[it].inputs().iter().any(is_foreign);
+        let merges = self.users.iter().copied().filter(|&it| matches!(function[it].op, Op::Phi | Op::Select));
+        self.mixed = self.spread(merges.filter(mixes).collect());
+        for call in Vec::from_iter(self.users.iter().copied().filter(|&user| self.calls_c(user))) {
+            let is_open = is_open_call(self.function, call);
+            let attributes = &mut self.function[call].call_mut().expect("it has a callee").attributes;
+            if is_open { attributes.set_goes_to_c() } else { attributes.gc_leaf = true }
         }
     }
 
@@ -149,16 +168,13 @@ impl HeapPointers<'_> {
         let mut escapes = Vec::new();
         for &user in &self.users {
             let data = &function[user];
+            let moved = data.stored_and_pointer().map_or(user, |(stored, _)| stored);
+            let handles_reference = self.context.types.holds_references(function[moved].ty);
             for (position, &operand) in data.operands.iter().enumerate() {
                 let is_plain = function[operand].ty == Type::PTR;
                 let is_address = matches!((&data.op, position), (Op::Load(_), 0) | (Op::Store(_), 1));
                 let is_argument = position < data.arguments().len();
                 let how = match &data.op {
-                    Op::Phi | Op::Select
-                        if is_plain && !self.has(operand) && function.as_constant(operand).is_none() =>
-                    {
-                        "is merged with a pointer from elsewhere"
-                    }
                     Op::Call(_) if position == 0 && self.has(user) && !self.passes_on(user, 0) => {
                         "comes from a tail call"
                     }
@@ -170,6 +186,11 @@ impl HeapPointers<'_> {
                         continue;
                     }
                     Op::Call(_) if is_argument && data.pointer_use() == PointerUse::Ranges => continue,
+                    Op::Cast(CastOp::AddrSpaceCast) | Op::Store(_)
+                        if self.mixed[operand].is_some() && handles_reference =>
+                    {
+                        "is used for a reference, though it is merged with a pointer from elsewhere"
+                    }
                     Op::Cast(CastOp::AddrSpaceCast) if data.ty == Type::REF && serves_c(operand) => continue,
                     _ if is_address && serves_c(operand) => continue,
                     _ if is_address && stale[operand].is_none() && !has_crossed(user, position) => continue,
@@ -209,12 +230,13 @@ impl HeapPointers<'_> {
         let results =
             Vec::from_iter(users.iter().filter(|&&it| self.has(it)).filter_map(|&it| Some((it, self.returned(it)?))));
         for &value in casts.iter().chain(&users) {
-            if self.has(value) {
+            if self.becomes_reference(value) {
                 self.function[value].ty = Type::REF;
             }
         }
         for &user in &users {
             match self.function[user].op.clone() {
+                Op::Phi | Op::Select if self.mixed[user].is_some() => self.take_addresses(&mut insertions, user),
                 Op::Phi | Op::Select => self.cast_constants(user),
                 // The other may be what C has stored, as `strtol` does.
                 Op::IntCompare(_) if !self.cast_null(user) => {
@@ -240,6 +262,22 @@ impl HeapPointers<'_> {
         }
         insertions.apply(self.function);
         replaced.apply(self.function);
+    }
+
+    /// Gives a merge that stays plain the addresses of its references.
+    fn take_addresses(&mut self, insertions: &mut Insertions, merge: Value) {
+        let function = &mut *self.function;
+        for position in function[merge].input_positions() {
+            let (data, input) = (&function[merge], function[merge].operands[position]);
+            if function[input].ty == Type::REF {
+                let before = if data.is_phi() { function.terminator(data.blocks[position]) } else { merge };
+                let mut cast = |value, (op, ty)| {
+                    insertions.add(function, before, merge, ValueData::new(Op::Cast(op), ty, &[value]))
+                };
+                let bits = cast(input, (CastOp::PtrToInt, Type::I64));
+                function[merge].operands[position] = cast(bits, (CastOp::IntToPtr, Type::PTR));
+            }
+        }
     }
 
     /// A global's address is outside the heap, so as a reference it is an immediate.
@@ -289,7 +327,8 @@ impl HeapPointers<'_> {
     fn derive_result(&mut self, insertions: &mut Insertions, call: Value, returned: Returned) -> Value {
         let function = &mut *self.function;
         let (argument, repeated) = (function[call].operands[0], ValueData { ty: Type::I64, ..function[call].clone() });
-        let (zero, null) = (function.int(Type::I64, 0), function.constant(Type::REF, Constant::NULL));
+        let ty = function[argument].ty;
+        let (zero, null) = (function.int(Type::I64, 0), function.constant(ty, Constant::NULL));
         let address = insertions.add(function, call, call, repeated);
         if returned == Returned::Same {
             return argument;
@@ -298,8 +337,8 @@ impl HeapPointers<'_> {
             |op, ty, operands: &[Value]| insertions.add(function, call, call, ValueData::new(op, ty, operands));
         let start = add(Op::Cast(CastOp::PtrToInt), Type::I64, &[argument]);
         let offset = add(Op::Binary(BinaryOp::Sub), Type::I64, &[address, start]);
-        let within = add(Op::Gep { element: Type::I8 }, Type::REF, &[argument, offset]);
+        let within = add(Op::Gep { element: Type::I8 }, ty, &[argument, offset]);
         let is_null = add(Op::IntCompare(IntPredicate::Eq), Type::I1, &[address, zero]);
-        add(Op::Select, Type::REF, &[is_null, null, within])
+        add(Op::Select, ty, &[is_null, null, within])
     }
 }

@@ -13,6 +13,7 @@ use sidle_ir::{Context, Function};
 
 pub use allocas::promote_all;
 pub use forwarding::tied_inputs;
+pub use shapes::Shapes;
 pub use words::cast_all_words_early;
 
 /// Afterwards every block is reachable, no phi merges only one value, each successor of an invoke has no other
@@ -29,6 +30,7 @@ pub fn normalise(context: &Context, function: &mut Function) -> Cfg {
     }
     aggregates::split(&context.types, function, &cfg);
     allocas::promote_where_needed(context, function, &cfg);
+    super::addresses::cast_offsets_from_null(&context.types, function, &cfg);
     words::cast_words_early(context, function);
     cfg
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sidle_ir::{
-    Block, Callee, Context, Function, Intrinsic, Linkage, Module, Op, Signature, SymbolKind, Type, Value, ValueData,
+    Block, Callee, Context, Function, Intrinsic, Module, Op, Signature, SymbolKind, Type, Value, ValueData,
 };
 
 use crate::statepoints::callees::{CollectingIntrinsic, is_collected};
@@ -72,7 +72,7 @@ fn lower_copy(context: &mut Context, function: &mut Function, call: Value, opera
 fn redirect(context: &mut Context, function: &mut Function, call: Value, name: &str, arguments: &[Value]) {
     let parameters: Vec<Type> = arguments.iter().map(|&argument| function[argument].ty).collect();
     let signature = SymbolKind::Function(Signature::new(&parameters, Type::Void));
-    let symbol = context.lookup(name).unwrap_or_else(|| context.declare(name, Linkage::External, signature));
+    let symbol = context.declared(name, signature);
     let call = function[call].retarget(Callee::Direct(symbol), arguments);
     // What was said of the intrinsic's parameters does not fit the new ones.
     if let Some(carried) = &mut call.attributes.carried {

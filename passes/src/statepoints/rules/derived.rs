@@ -4,7 +4,6 @@ use sidle_abi::builtins;
 use sidle_ir::{Constant, Function, Global, Op, PointerUse, Type, Types, Value};
 
 use super::{Body, Checker, Violation, spaced_name};
-use crate::statepoints::c_calls::callee;
 use crate::statepoints::provenance::is_interior;
 
 pub const DERIVED_HELP: &str = "hand over the base and an integer offset; \
@@ -50,7 +49,8 @@ impl Checker<'_> {
         let is_leaf = !call.is_statepoint() && !self.callees.is_bare_safepoint(call);
         matches!(call.pointer_use(), PointerUse::Inspect | PointerUse::Ranges)
             || self.context.callee_name(call).starts_with("llvm.")
-            || (is_leaf && callee(function, value).is_some_and(is_of_c))
+            || (is_leaf && function.named_callee(value).is_some_and(is_of_c))
+            || call.call().is_some_and(|call| is_leaf && call.attributes.goes_to_c())
     }
 }
 

@@ -3,6 +3,7 @@
 //! LLVM checks none of them, and a program that breaks one corrupts the heap at some later collection.
 
 mod derived;
+mod kind_tests;
 mod layouts;
 mod rewritable;
 mod round_trips;

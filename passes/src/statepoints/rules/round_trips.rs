@@ -6,7 +6,9 @@ use sidle_ir::{CastOp, Function, Intrinsic, Op, Type, Value, ValueData};
 
 use super::derived::DERIVED_HELP;
 use super::{Body, Checker};
-use crate::statepoints::addresses::{Address, Addresses, Evidence, Offset, Sink};
+use crate::statepoints::addresses::{
+    Address, Addresses, Evidence, MAX_OFFSETS, Offset, Sink, always_leads_to, is_accessed,
+};
 use crate::statepoints::verifier::Availability;
 
 pub const HELP: &str = "keep the reference itself, and do arithmetic on it with `getelementptr`";
@@ -40,14 +42,13 @@ impl Checker<'_> {
             if function[user].op == Op::Cast(CastOp::IntToPtr) && function[user].ty.is_relocatable() {
                 self.check_cast_back(function, addresses, user, kept.contains(user));
             }
-            let accessed = match (&function[user].op, &function[user].operands[..]) {
-                (Op::Load(_), &[pointer]) | (Op::Store(_), &[_, pointer]) => Some(pointer),
-                _ => None,
+            let is_stale = |(position, &pointer): (usize, &Value)| {
+                function[pointer].ty == Type::PTR
+                    && is_accessed(&function[user], position)
+                    && (kept.contains(pointer) || written.crossed(user, position).is_some())
+                    && shows_object(function, addresses, pointer, user)
             };
-            if let Some(pointer) = accessed.filter(|&pointer| function[pointer].ty == Type::PTR)
-                && addresses.get(pointer).is_some_and(|address| address.evidence >= Evidence::Accessed)
-                && (kept.contains(pointer) || written.crossed(user, function[user].operands.len() - 1).is_some())
-            {
+            if function[user].operands.iter().enumerate().any(is_stale) {
                 let message = "this plain pointer has an object's address from before a safepoint, where it may move";
                 self.report(&function[user], message, HELP);
             }
@@ -100,6 +101,17 @@ impl Checker<'_> {
             self.report(&function[cast], message, DERIVED_HELP);
         }
     }
+}
+
+/// Whether a plain pointer is shown to be an object's, perhaps by this access, if no test comes between it and the `ptrtoint`.
+fn shows_object(function: &Function, addresses: &Addresses, pointer: Value, access: Value) -> bool {
+    let Some(address) = addresses.get(pointer) else { return false };
+    let is_untested = |cast: Value| {
+        always_leads_to(function, function[cast].block.unwrap(), cast, |block| function[access].block == block.into())
+    };
+    let mut origins = function.origins(pointer).take(MAX_OFFSETS).filter_map(|it| addresses.get(it));
+    address.evidence >= Evidence::Accessed
+        || (origins.any(Address::is_pointer) && address.cast.is_some_and(is_untested))
 }
 
 /// The instructions that read one of the chosen addresses after a safepoint, or an address that is made from one so read.

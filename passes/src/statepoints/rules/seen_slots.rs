@@ -41,7 +41,7 @@ impl SeenSlots {
 }
 
 /// The pointer that this one is a constant offset from, and that offset.
-fn split_offset(types: &Types, function: &Function, pointer: Value) -> (Value, i64) {
+pub fn split_offset(types: &Types, function: &Function, pointer: Value) -> (Value, i64) {
     let step = |&(pointer, offset): &(Value, i64)| {
         let step = types.offset_of(function, pointer).filter(|step| step.scaled.is_empty())?;
         Some((function[pointer].operands[0], offset.wrapping_add(step.constant)))

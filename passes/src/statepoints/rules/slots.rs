@@ -4,13 +4,12 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use sidle_abi::Layout;
-use sidle_ir::{
-    AggregateData, CastOp, Constant, Context, Function, Intrinsic, Op, Scalar, Type, Types, Value, ValueData,
-};
+use sidle_ir::{AggregateData, CastOp, Constant, Context, Function, Op, Scalar, Type, Types, Value};
 
 use super::derived::inserted_parts;
+use super::kind_tests::KindTests;
 use super::seen_slots::SeenSlots;
 use super::{Body, Checker};
 use crate::statepoints::bases::Bases;
@@ -41,6 +40,8 @@ enum Shape {
 /// Where a pointer points.
 #[derive(Clone)]
 pub struct Place {
+    /// What it is an offset from.
+    start: Value,
     shape: Shape,
     offset: i64,
     /// An unknown multiple of this is added to the offset. It is whole words.
@@ -77,11 +78,12 @@ impl Checker<'_> {
         let copied = copies.iter().flat_map(|&copy| function[copy].operands[..2].iter().copied());
         let pointers: Vec<Value> = stores.iter().map(|&(.., pointer)| pointer).chain(copied).collect();
         let places = self.locate(body, &pointers);
+        let (tests, mut found) = (OnceCell::new(), Vec::new());
         for (user, stored, pointer) in stores {
             let Some(place) = &places[pointer] else { continue };
             if types.reference_offsets(function[stored].ty).any(|offset| place.hides(types, offset)) {
                 let message = "a reference is stored where the collector does not trace it";
-                self.report(&function[user], message, place.help());
+                found.push((user, message, place.help()));
             }
         }
         let seen = OnceCell::new();
@@ -97,7 +99,7 @@ impl Checker<'_> {
             }
             if to.iter().chain(from.iter().filter(|_| is_to_slots)).any(tears) {
                 let help = "start and end a copy of traced slots on a multiple of 8 bytes";
-                self.report(&function[copy], "this copy takes only part of a reference", help);
+                found.push((copy, "this copy takes only part of a reference", help));
             } else if let Some(to) = to
                 && (from.is_some_and(|from| loses_reference(types, to, from, length.unwrap_or(1)))
                     || matches!(to.shape, Shape::Static(_))
@@ -107,9 +109,16 @@ impl Checker<'_> {
                             .any(|slot| to.hides(types, slot)))
             {
                 let message = "a reference is copied to where the collector does not trace it";
-                self.report(&function[copy], message, to.help());
+                found.push((copy, message, to.help()));
             }
         }
+        found.retain(|&(access, ..)| {
+            let data = &function[access];
+            let pointers = data.stored_and_pointer().map_or_else(|| data.operands[..2].to_vec(), |(_, to)| vec![to]);
+            let mut known = pointers.iter().flat_map(|&it| &places[it]).filter(|place| place.shape != Shape::Aligned);
+            !known.any(|place| tests.get_or_init(|| KindTests::new(body, &self.callees)).guard(place.start, access))
+        });
+        found.into_iter().for_each(|(access, message, help)| self.report(&function[access], message, help));
     }
 
     fn is_copy(&self, function: &Function, value: Value) -> bool {
@@ -121,7 +130,6 @@ impl Checker<'_> {
     fn locate(&self, body: &Body, wanted: &[Value]) -> SecondaryMap<Value, Option<Place>> {
         let (function, types) = (body.function, &self.context.types);
         let mut places: SecondaryMap<Value, Option<Place>> = SecondaryMap::new();
-        let tested = tested_objects(body);
         let outside_blocks = function.values.keys().filter(|&value| function[value].block.is_none());
         for value in outside_blocks.chain(body.instructions()).filter(|&value| function[value].ty.is_pointer()) {
             let place = match types.offset_of(function, value) {
@@ -131,9 +139,7 @@ impl Checker<'_> {
                         step.scaled.iter().fold(from.stride, |stride, &(_, scale)| common_stride(stride, scale));
                     (stride % WORD as i64 == 0).then_some(Place { offset, stride, ..from })
                 }),
-                None => self
-                    .start(body, value)
-                    .filter(|place| matches!(place.shape, Shape::Aligned) || !tested.contains(value)),
+                None => self.start(body, value),
             };
             places[value] = place;
         }
@@ -168,7 +174,7 @@ impl Checker<'_> {
                     (_, true) => Shape::Static(global.ty),
                     _ => Shape::Typed(global.ty),
                 };
-                return Some(Place { shape, offset, stride: 0 });
+                return Some(Place { start: value, shape, offset, stride: 0 });
             }
             Op::Cast(CastOp::IntToPtr) => return None,
             _ if self.slots_are_aligned
@@ -179,17 +185,8 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        Some(Place { shape, offset: 0, stride: 0 })
+        Some(Place { start: value, shape, offset: 0, stride: 0 })
     }
-}
-
-/// The objects whose kind the function asks for. A store into one may be for another kind, and never run.
-fn tested_objects(body: &Body) -> EntitySet<Value> {
-    let function = body.function;
-    let asks_kind = |data: &&ValueData| matches!(data.intrinsic(), Some(Intrinsic::Layout | Intrinsic::Tag));
-    let mut tested = EntitySet::new();
-    tested.extend(body.instructions().map(|value| &function[value]).filter(asks_kind).map(|data| data.operands[0]));
-    tested
 }
 
 impl Place {

@@ -34,9 +34,10 @@ define ptr addrspace(1) @found_as_reference(ptr addrspace(1) %text) {
 }
 
 define void @merged(ptr addrspace(1) %text, ptr %other, i1 %which) {
-  %plain = addrspacecast ptr addrspace(1) %text to ptr  ;~ is merged with a pointer from elsewhere
+  %plain = addrspacecast ptr addrspace(1) %text to ptr  ;~ though it is merged with a pointer from elsewhere
   %either = select i1 %which, ptr %plain, ptr %other
   call i64 @strlen(ptr %either)
+  store ptr addrspace(1) %text, ptr %either
   ret void
 }
 

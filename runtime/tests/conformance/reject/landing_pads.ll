@@ -52,3 +52,16 @@ define ptr addrspace(1) @has_no_pad() {
   %error = call ptr addrspace(1) @sidle_caught() ;~ without a landing pad
   ret ptr addrspace(1) %error
 }
+
+define ptr addrspace(1) @reads_again_after_cleanup() personality ptr @sidle_personality {
+  invoke void @work() to label %done unwind label %handler
+handler:
+  %pad = landingpad { ptr, i32 } cleanup
+  call void @sidle_gc()
+  %first = call ptr addrspace(1) @sidle_caught()
+  call void @sidle_gc()
+  %second = call ptr addrspace(1) @sidle_caught() ;~ comes after the safepoint
+  ret ptr addrspace(1) %second
+done:
+  ret ptr addrspace(1) null
+}

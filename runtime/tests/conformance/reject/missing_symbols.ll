@@ -5,7 +5,7 @@ declare void @sidle_print_64(i64)
 declare ptr addrspace(1) @sidle_aloc(i64, i64)
 declare void @cleanup_all()
 declare void @in_no_library()
-declare void @_ZNSt8ios_base4InitC1Ev(ptr)
+declare void @_ZN5shape4areaEv(ptr)
 @stdot = external global ptr
 
 define void @clean_up_all() {
@@ -19,7 +19,7 @@ define i32 @main() {
   call ptr addrspace(1) @sidle_aloc(i64 0, i64 8)  ;~ did you mean @sidle_alloc?
   call void @cleanup_all()  ;~ did you mean @clean_up_all?
   call void @in_no_library()  ;~ `--link` the module or library
-  call void @_ZNSt8ios_base4InitC1Ev(ptr null)  ;~ libstdc++
+  call void @_ZN5shape4areaEv(ptr null)  ;~ libstdc++
   %stream = load ptr, ptr @stdot  ;~ did you mean @stdout?
   ret i32 0
 }

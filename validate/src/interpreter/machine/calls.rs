@@ -88,6 +88,10 @@ impl<'p> Machine<'p> {
             let is_declared = self.program.code(callee).is_none() && context.signature(callee).is_some();
             is_declared && !context.symbols[callee].name.starts_with("sidle_")
         };
+        let goes_to_c = caller[site.instruction].call().is_some_and(|call| call.attributes.goes_to_c());
+        if goes_to_c && callee.is_some_and(|callee| self.program.code(callee).is_some()) {
+            return Err(self.misuse(Misuse::LeafCallsBack));
+        }
         let fitting =
             callee.filter(|&callee| is_of_c(callee) || fits_signature(context, caller, site.instruction, callee));
         fitting.ok_or_else(|| self.fault(Misuse::WrongCallee, Some(address)))

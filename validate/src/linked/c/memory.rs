@@ -14,7 +14,9 @@ pub const ROWS: &[Row] = &[
         call.machine.fill(block, 0, if block == Word::ZERO { 0 } else { bytes }).map(|()| block)
     }),
     ("realloc", 2, |call| call.reallocate()),
-    ("free", 1, |call| call.free()),
+    // C++'s `new` and `delete`. The first never gives null.
+    ("_Znwm _Znam", 1, |call| call.size(0).and_then(|bytes| call.machine.new_block(bytes))),
+    ("free _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm", 1, |call| call.free()),
     ("memcpy memmove", 3, |call| call.copy().map(|_| call.arguments[0])),
     ("mempcpy", 3, |call| call.copy()),
     ("memset", 3, |call| {

@@ -35,6 +35,9 @@ const PROCESS: &[Row] = &[
         let failure = Stop::failed_assertion(&call.string(0)?, &call.string(1)?, call.int(2)? as u32);
         Err(call.stop(failure))
     }),
+    // A static of a C++ function has a byte that says whether it is initialised.
+    ("__cxa_guard_acquire", 1, |call| Ok(int(call.string_at(call.arguments[0], 1)?.is_empty()))),
+    ("__cxa_guard_release", 1, |call| call.machine.write_bytes(call.arguments[0], &[1]).map(|()| Word::ZERO)),
     ("__errno_location", 0, |call| call.errno()),
 ];
 
