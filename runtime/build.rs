@@ -36,11 +36,11 @@ fn main() {
 fn build(workspace: &Path, out: &Path) -> PathBuf {
     // `out` is `PROFILE/build/PACKAGE/out`. Checks, tests and builds each have their own, and share this folder.
     let (folder, target) = (out.ancestors().nth(3).unwrap().join("library"), env::var("TARGET").unwrap());
-    let profile = env::var("PROFILE").unwrap();
+    let profile = if env::var("PROFILE").unwrap() == "release" { "library" } else { "debug" };
     let mut cargo = Command::new(env::var_os("CARGO").unwrap());
     cargo.args(["build", "--locked", "--package", "sidle-library", "--target", &target, "--target-dir"]).arg(&folder);
-    match &profile[..] {
-        "release" => cargo.arg("--release"),
+    match profile {
+        "library" => cargo.arg("--profile=library"),
         _ => cargo.args(
             ["debug=false", "opt-level=0", "package.sidle-gc.opt-level=1"]
                 .map(|it| format!("--config=profile.dev.{it}")),

@@ -32,7 +32,7 @@ unsafe impl Sync for Thread {}
 impl Thread {
     pub fn new(young: Option<Span>, stack_limit: usize) -> Arc<Thread> {
         // SAFETY: a thread is nothing but integers and flags, for which zero is a value.
-        let thread: Arc<Thread> = Arc::new(unsafe { std::mem::zeroed() });
+        let thread: Arc<Thread> = unsafe { Arc::new_zeroed().assume_init() };
         let context = &thread.context;
         let young = young.unwrap_or(Span::at(Address(usize::MAX), 0));
         context.young_start.set(young.start.0);

@@ -1,8 +1,28 @@
-//! What happens when the process's own memory runs out.
+//! The process's own memory: when it goes back to the system, and what happens when it runs out.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use crate::failure::{TRAPPED, tell};
+
+/// Sets the C library's allocator up to keep this much that is free, and not to give it back.
+pub fn tune(kept_bytes: libc::c_int) {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: `mallopt` takes only numbers, and locks the allocator itself.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, kept_bytes);
+        // Setting that stops this one from rising by itself. Above it a buffer grows without being copied.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
+        // Each arena reserves 64 MiB, which a limited address space cannot spare.
+        if sidle_gc::address_space_limit() != usize::MAX {
+            libc::mallopt(libc::M_ARENA_MAX, 2);
+        }
+    }
+}
+
+/// What one collection frees is kept for the next.
+pub fn tune_for_running() {
+    tune(64 << 20);
+}
 
 /// The system's allocator, but where Rust would abort, as under `ulimit -v`, it ends the process with a message.
 pub struct ExitWhenFull;

@@ -1,7 +1,10 @@
-//! `SIGINT`, `SIGTERM` and `SIGHUP` end the command, but one that has results first gets a moment to give them.
+//! `SIGINT`, `SIGTERM` and `SIGHUP` end the process, but one that has results first gets a moment to give them.
 //!
-//! No handler runs. Every thread blocks these signals, so one that comes stays pending, where any thread can see it.
-//! Unblocking it then kills the process in the way that a shell expects.
+//! In the command no handler runs. Every thread blocks these signals, so one that comes stays pending, where any thread
+//! can see it. Unblocking it then kills the process in the way that a shell expects.
+//!
+//! An executable cannot afford a thread for this until it has something to lose, and by then may have others, which block
+//! nothing. So it has a handler, which its program may replace, and which no child inherits.
 
 use std::fs::File;
 use std::io;
@@ -9,7 +12,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::FromRawFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 use std::{process, ptr, thread};
 
@@ -24,22 +27,36 @@ const GRACE: Duration = Duration::from_secs(5);
 /// What a shell shows for a process that `SIGPIPE` has killed.
 pub const CLOSED_PIPE: u8 = 128 + libc::SIGPIPE as u8;
 const PANICKED: u8 = 101;
+const WATCHER_STACK_BYTES: usize = 64 << 10;
 
 /// Set a moment after an interrupt, for loops that cannot afford [`has_come`].
 pub static NOTICED: AtomicBool = AtomicBool::new(false);
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static IS_PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 static IS_DEBUGGED: AtomicBool = AtomicBool::new(false);
+/// The signals that the command blocks.
+static BLOCKED: OnceLock<sigset_t> = OnceLock::new();
+/// The signal that an executable has caught, or zero.
+static CAUGHT: AtomicI32 = AtomicI32::new(0);
+static WATCHED_PROCESS: AtomicU32 = AtomicU32::new(0);
 static LISTENER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
 /// Runs `work` on `worker`, and exits with the status that it gives. Only for the process's first thread, while it is
 /// alone. It returns only if it cannot start.
 pub fn supervise(worker: thread::Builder, work: impl FnOnce() -> u8 + Send + 'static) -> io::Error {
-    let work = || exit(panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(PANICKED));
-    match hold_back().and_then(|arrivals| worker.spawn(work).map(|_| arrivals)) {
-        Ok(arrivals) => wait(arrivals),
-        Err(error) => error,
+    let blocked = BLOCKED.get_or_init(heeded_signals);
+    // SAFETY: the set is initialised, and is only read.
+    let arrivals = match unsafe { libc::signalfd(-1, blocked, libc::SFD_CLOEXEC) } {
+        -1 => return io::Error::last_os_error(),
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        descriptor => unsafe { File::from_raw_fd(descriptor) },
+    };
+    mask(libc::SIG_BLOCK);
+    if let Err(error) = worker.spawn(|| exit(panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(PANICKED))) {
+        return error;
     }
+    while !is_ready(&arrivals, libc::POLLIN, None) {}
+    give_a_moment()
 }
 
 /// A debugger cannot see a signal that is blocked, so Ctrl-C would end the program and not pause it. Only before
@@ -48,26 +65,48 @@ pub fn leave_to_debugger() {
     IS_DEBUGGED.store(true, SeqCst);
 }
 
-/// Like [`supervise`], but the work goes on in this thread, and ends in [`exit`].
-pub(crate) fn watch() -> io::Result<()> {
-    let arrivals = hold_back()?;
-    thread::Builder::new().spawn(|| wait(arrivals)).map(drop)
-}
-
-/// The file can be read once a signal is pending.
-fn hold_back() -> io::Result<File> {
-    // SAFETY: the set is initialised, and is only read.
-    let arrivals = match unsafe { libc::signalfd(-1, &heeded_signals(), libc::SFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
+/// Does for an executable what [`supervise`] does for the command, unless no thread can be started. The work must end in
+/// [`exit`].
+pub(crate) fn watch() {
+    let wait = || {
+        while CAUGHT.load(SeqCst) == 0 {
+            futex(libc::FUTEX_WAIT, 0);
+        }
+        give_a_moment()
     };
-    mask(libc::SIG_BLOCK);
-    Ok(arrivals)
+    if thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(wait).is_ok() {
+        WATCHED_PROCESS.store(process::id(), SeqCst);
+        // SAFETY: the handler does only what a handler may.
+        SIGNALS
+            .into_iter()
+            .filter(is_heeded)
+            .for_each(|it| unsafe { _ = libc::signal(it, catch as *const () as usize) });
+    }
 }
 
-fn wait(arrivals: File) -> ! {
-    while !is_ready(&arrivals, libc::POLLIN, None) {}
+/// The child of a `fork` has no watcher.
+extern "C" fn catch(signal: c_int) {
+    if process::id() != WATCHED_PROCESS.load(SeqCst) {
+        return die_of(signal);
+    }
+    CAUGHT.store(signal, SeqCst);
+    futex(libc::FUTEX_WAKE, 1);
+}
+
+fn futex(operation: c_int, value: c_int) {
+    // SAFETY: the word is static, and a null pointer sets no time limit.
+    unsafe { libc::syscall(libc::SYS_futex, CAUGHT.as_ptr(), operation, value, ptr::null::<libc::timespec>()) };
+}
+
+fn die_of(signal: c_int) {
+    // SAFETY: both take only numbers.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}
+
+fn give_a_moment() -> ! {
     if notice() {
         thread::sleep(GRACE);
     }
@@ -118,28 +157,33 @@ fn notice() -> bool {
     IS_DEFERRED.load(SeqCst)
 }
 
-/// A pending signal takes the place of the status.
+/// An interrupt takes the place of the status.
 pub(crate) fn exit(status: u8) -> ! {
     mask(libc::SIG_UNBLOCK);
+    Some(CAUGHT.load(SeqCst)).filter(|&signal| signal != 0).into_iter().for_each(die_of);
     process::exit(if IS_PIPE_CLOSED.load(SeqCst) { CLOSED_PIPE } else { status }.into())
 }
 
 fn mask(how: c_int) {
     // SAFETY: the set is initialised, and a null pointer declines the old mask.
-    unsafe { libc::pthread_sigmask(how, &heeded_signals(), ptr::null_mut()) };
+    BLOCKED.get().into_iter().for_each(|set| unsafe { _ = libc::pthread_sigmask(how, set, ptr::null_mut()) });
 }
 
-/// One that is ignored, as under `nohup`, stays so.
 fn heeded_signals() -> sigset_t {
-    // SAFETY: all zeroes is a valid set and a valid action, and the actions are only read.
+    // SAFETY: all zeroes is an empty set.
     unsafe {
-        let (mut signals, mut action): (sigset_t, libc::sigaction) = std::mem::zeroed();
-        libc::sigemptyset(&mut signals);
-        for signal in SIGNALS.into_iter().filter(|&it| it != libc::SIGINT || !IS_DEBUGGED.load(SeqCst)) {
-            if libc::sigaction(signal, ptr::null(), &mut action) == 0 && action.sa_sigaction != libc::SIG_IGN {
-                libc::sigaddset(&mut signals, signal);
-            }
-        }
+        let mut signals = std::mem::zeroed();
+        SIGNALS.into_iter().filter(is_heeded).for_each(|signal| _ = libc::sigaddset(&mut signals, signal));
         signals
     }
+}
+
+/// One that is ignored, as under `nohup`, stays so, and one that a library handles is left to that.
+fn is_heeded(&signal: &c_int) -> bool {
+    // SAFETY: all zeroes is a valid action, and the process's is only read.
+    let is_default = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL
+    };
+    is_default && (signal != libc::SIGINT || !IS_DEBUGGED.load(SeqCst))
 }

@@ -4,7 +4,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
-mod allocator;
+pub mod allocator;
 pub mod executable;
 pub mod failure;
 pub mod interrupts;

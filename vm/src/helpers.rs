@@ -1,6 +1,7 @@
 //! The function behind each [`Helper`] that an artifact may import.
 
 use std::arch::naked_asm;
+use std::ffi::CString;
 use std::ops::Rem;
 
 use sidle_abi::ThreadContext;
@@ -8,27 +9,8 @@ use sidle_abi::artifact::{Helper, Mathematics};
 
 use crate::{c, entry_points, layouts};
 
-/// Rust's methods call the C library's functions of these names.
-macro_rules! mathematics {
-    ($float:ty, $function:expr) => {
-        mathematics!($float, $function;
-            Sin: sin(), Cos: cos(), Tan: tan(), Asin: asin(), Acos: acos(), Atan: atan(), Atan2: atan2(y), Sinh: sinh(),
-            Cosh: cosh(), Tanh: tanh(), Exp: exp(), Exp2: exp2(), Log: ln(), Log2: log2(), Log10: log10(), Pow: powf(y),
-            Fmod: rem(y), Fma: mul_add(y, z))
-    };
-    ($float:ty, $function:expr; $($name:ident: $method:ident($($argument:ident),*)),*) => {
-        match $function {
-            $(Mathematics::$name => {
-                extern "C" fn helper(_: &ThreadContext, x: $float, $($argument: $float),*) -> $float {
-                    x.$method($($argument),*)
-                }
-                helper as *const ()
-            })*
-        }
-    };
-}
-
-pub fn address_of(helper: Helper) -> usize {
+/// `None` if the system lacks C's maths library.
+pub fn address_of(helper: Helper) -> Option<usize> {
     let function = match helper {
         Helper::Reserve => entry_points::reserve as *const (),
         Helper::AllocateArray => entry_points::allocate_array as *const (),
@@ -47,10 +29,23 @@ pub fn address_of(helper: Helper) -> usize {
         Helper::AllocateDynamic => entry_points::allocate_dynamic as *const (),
         Helper::MoveBytes => move_bytes as *const (),
         Helper::FillBytes => fill_bytes as *const (),
-        Helper::Single(function) => mathematics!(f32, function),
-        Helper::Double(function) => mathematics!(f64, function),
+        Helper::Single(Mathematics::Fmod) => remainder::<f32> as *const (),
+        Helper::Double(Mathematics::Fmod) => remainder::<f64> as *const (),
+        Helper::Single(function) => return mathematics(function, "f"),
+        Helper::Double(function) => return mathematics(function, ""),
     };
-    function as usize
+    Some(function as usize)
+}
+
+/// C's own function serves, as it looks only at the registers for floats. It is found by name, so that a program which
+/// needs none does not load the library.
+fn mathematics(function: Mathematics, suffix: &str) -> Option<usize> {
+    c::standard_address(&CString::new(format!("{function:?}{suffix}").to_lowercase()).ok()?)
+}
+
+/// C's `fmod` may set `errno`, which an instruction must not.
+extern "C" fn remainder<Float: Rem<Output = Float>>(_: &ThreadContext, x: Float, y: Float) -> Float {
+    x % y
 }
 
 // These two leave no frame of Rust's around C's function, so a fault in that can unwind as one in compiled code does.

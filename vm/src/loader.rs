@@ -27,6 +27,8 @@ pub enum LoadError {
     Memory(#[from] io::Error),
     #[error("the program calls @{0}, which this runtime does not have")]
     UnknownBuiltin(String),
+    #[error("cannot load libm.so.6, the maths library of C")]
+    NoMathematics,
     #[error(transparent)]
     Layout(#[from] LayoutError),
     #[error("the system has not aligned the program to {0} bytes, as one of its globals or functions needs")]
@@ -153,7 +155,7 @@ fn c_address(name: &str, libraries: &Libraries) -> usize {
 fn address_of(import: &Import, libraries: &Libraries) -> Result<usize, LoadError> {
     match import {
         Import::C(name) => Ok(c_address(name, libraries)),
-        Import::Helper(helper) => Ok(helpers::address_of(*helper)),
+        Import::Helper(helper) => helpers::address_of(*helper).ok_or(LoadError::NoMathematics),
         Import::Builtin(name) => entry_points::builtin(name).ok_or_else(|| LoadError::UnknownBuiltin(name.clone())),
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use memmap2::{Advice, MmapMut, MmapOptions, UncheckedAdvice};
 use sidle_abi::WORD;
+use sidle_abi::artifact::PAGE;
 use sidle_abi::convention::STACK_RESERVE;
 
 /// Room for a million frames of 256 bytes. Only the pages that are touched cost memory.
@@ -165,7 +166,23 @@ pub fn native_bytes_for_c() -> usize {
 }
 
 thread_local! {
-    static LOWEST_NATIVE: usize = lowest_native_address();
+    static LOWEST_NATIVE: usize = lowest_of_first_thread().unwrap_or_else(lowest_native_address);
+}
+
+/// For the process's first thread, the C library would read all of `/proc/self/maps`. That stack ends with the
+/// executable's name and a null pointer, and grows down as far as its limit, where the kernel puts no other.
+fn lowest_of_first_thread() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the name is null or a string that lasts, and the limit is only filled in.
+    let top = unsafe {
+        let name = libc::getauxval(libc::AT_EXECFN) as *const libc::c_char;
+        if name.is_null() || libc::gettid() != libc::getpid() || libc::getrlimit(libc::RLIMIT_STACK, &mut limit) != 0 {
+            return None;
+        }
+        (name as usize + libc::strlen(name)).next_multiple_of(PAGE)
+    };
+    let lowest = top.checked_sub(limit.rlim_cur as usize)?;
+    (lowest..top).contains(&(&raw const limit as usize)).then_some(lowest)
 }
 
 fn lowest_native_address() -> usize {

@@ -1,6 +1,7 @@
 //! The limits on memory that the process's control groups set, in either version of the interface.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,38 +17,51 @@ struct Mount {
     place: PathBuf,
 }
 
-/// The tightest limit of the process's groups and their ancestors. `root` is that of the file system.
+/// The tightest limit of the process's group and its ancestors. `root` is that of the file system.
+///
+/// Every program pays for this as it starts, so it reads no more than it must.
 pub(super) fn memory_limit(root: &Path) -> Option<usize> {
-    let read = |path| String::from_utf8_lossy(&fs::read(root.join(path)).unwrap_or_default()).into_owned();
-    let (memberships, mounts) = (read("proc/self/cgroup"), read("proc/self/mountinfo"));
-    let usual = [(Version::One, "/sys/fs/cgroup/memory"), (Version::Two, "/sys/fs/cgroup")];
-    let usual = usual.map(|(version, place)| Mount { version, top: "/".into(), place: place.into() });
-    let mounts: Vec<Mount> = mounts.lines().filter_map(mount).chain(usual).collect();
-    let mut folders = Vec::new();
-    for (version, group) in memberships.lines().filter_map(membership) {
-        for Mount { top, place, .. } in mounts.iter().filter(|mount| mount.version == version) {
-            let (Ok(below_top), Ok(place)) = (group.strip_prefix(top), place.strip_prefix("/")) else { continue };
-            folders.extend(below_top.ancestors().map(|group| (root.join(place).join(group), version)));
-        }
+    let memberships = read(&root.join("proc/self/cgroup"))?;
+    // Only one hierarchy controls memory, and one of version 1 says so.
+    let (version, group) = memberships.lines().filter_map(membership).min_by_key(|it| it.0 == Version::Two)?;
+    let limits_under = |Mount { top, place, .. }: Mount| {
+        let (place, below_top) = (root.join(place.strip_prefix("/").ok()?), group.strip_prefix(top).ok()?);
+        let limit = |group: &Path| limit_in(&place.join(group), version, group.as_os_str().is_empty());
+        Some(Vec::from_iter(below_top.ancestors().map(limit)))
+    };
+    let usual = if version == Version::One { "/sys/fs/cgroup/memory" } else { "/sys/fs/cgroup" };
+    let mut limits = limits_under(Mount { version, top: "/".into(), place: usual.into() })?;
+    if limits[0].is_none() {
+        let mounts = read(&root.join("proc/self/mountinfo")).unwrap_or_default();
+        let mounts = mounts.lines().filter_map(mount).filter(|mount| mount.version == version);
+        limits.extend(mounts.filter_map(limits_under).flatten());
     }
-    folders.sort_by(|first, second| first.0.cmp(&second.0));
-    folders.dedup();
-    folders.iter().filter_map(|(folder, version)| limit_in(folder, *version)).min()
+    limits.into_iter().flatten().min().filter(|&limit| limit != usize::MAX)
 }
 
-fn limit_in(folder: &Path, version: Version) -> Option<usize> {
-    let read = |name| fs::read_to_string(folder.join(name)).ok();
-    let number = |name| read(name)?.trim().parse().ok();
+/// `None` if no group's limits are there.
+fn limit_in(folder: &Path, version: Version, is_top: bool) -> Option<usize> {
+    let number = |name| read(&folder.join(name))?.trim().parse().ok().or(Some(usize::MAX));
     let limits = match version {
         // Above `memory.high` a process is not killed, but it crawls.
         Version::Two => [number("memory.max"), number("memory.high")],
-        // This also covers the ancestors that a container cannot see.
+        // Only the root has this file, and it has no limit.
+        Version::One if is_top && folder.join("release_agent").exists() => return Some(usize::MAX),
+        // The statistics are slow to make, but cover the ancestors that a container cannot see.
         Version::One => {
             let inherited = |line: &str| line.strip_prefix("hierarchical_memory_limit ")?.parse().ok();
-            [number("memory.limit_in_bytes"), read("memory.stat").and_then(|stat| stat.lines().find_map(inherited))]
+            let statistics = is_top.then(|| read(&folder.join("memory.stat"))).flatten();
+            [number("memory.limit_in_bytes"), statistics.and_then(|text| text.lines().find_map(inherited))]
         }
     };
     limits.into_iter().flatten().min()
+}
+
+/// These files state no length, so `fs::read` would take them in many small pieces.
+fn read(path: &Path) -> Option<String> {
+    let mut bytes = Vec::with_capacity(2048);
+    File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// From a line such as `4:cpu,memory:/outer/inner`.
@@ -77,6 +91,8 @@ fn has_memory(controllers: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn limit(memberships: &str, mounts: &str, files: &[(&str, &str)]) -> Option<usize> {
@@ -121,6 +137,16 @@ mod tests {
             ("sys/fs/cgroup/memory/memory.stat", "cache 1\nhierarchical_memory_limit 5000\n"),
         ];
         assert_eq!(limit("4:memory:/docker/abc\n", "", &files), Some(5000));
+    }
+
+    #[test]
+    fn a_group_at_the_usual_place_has_its_ancestors_there() {
+        let files = [
+            ("sys/fs/cgroup/memory/release_agent", ""),
+            ("sys/fs/cgroup/memory/a/memory.limit_in_bytes", "4000\n"),
+            ("sys/fs/cgroup/memory/a/b/memory.limit_in_bytes", "9223372036854771712\n"),
+        ];
+        assert_eq!(limit("0::/\n4:memory:/a/b\n", "", &files), Some(4000));
     }
 
     #[test]

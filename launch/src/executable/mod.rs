@@ -6,6 +6,7 @@ mod saved;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::os::fd::IntoRawFd;
+use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 use std::{slice, thread};
 
@@ -16,11 +17,16 @@ use sidle_vm::{Code, Outcome, Runtime, Stop};
 
 use crate::output::Output;
 use crate::run::{self, TIME_TO_UNWIND};
-use crate::{Failure, interrupts};
+use crate::{Failure, allocator, interrupts};
 pub use options::Options;
 pub use saved::{Needed, Saved};
 
 /// It is never freed, since C may have threads of its own, and pointers into the program, until the process ends.
+static PROCESS: OnceLock<Process> = OnceLock::new();
+
+/// A program that calls one of these sees to interrupts itself.
+const SETS_HANDLERS: [&str; 3] = ["signal", "sigaction", "__sysv_signal"];
+
 struct Process {
     runtime: Runtime,
     /// The thread that ends the process takes this, and keeps the lock.
@@ -46,8 +52,17 @@ pub unsafe fn main(
 ) -> ! {
     // SAFETY: `argv` holds `argc` strings, which last as long as the process.
     let words = unsafe { slice::from_raw_parts(argv, argc as usize).iter().map(|&word| CStr::from_ptr(word)) };
-    let Err(failure) = start(words, built_for, load).map(Process::run);
-    interrupts::exit(failure.report())
+    let (process, outcome) = start(words, built_for, load)
+        .and_then(|process| match process.runtime.run_main() {
+            Ok(outcome) => Ok((process, outcome)),
+            Err(error) => {
+                // No empty file of statistics is left.
+                process.reports.lock().take();
+                Err(Failure::usage(error))
+            }
+        })
+        .unwrap_or_else(|failure| interrupts::exit(failure.report()));
+    process.end(outcome)
 }
 
 fn start(
@@ -57,9 +72,9 @@ fn start(
 ) -> Result<&'static Process, Failure> {
     let started = Instant::now();
     open_standard_streams();
+    allocator::tune_for_running();
     let options = Box::leak(Box::new(Options::from_environment(built_for)?));
     let settings = options.settings()?;
-    interrupts::watch().map_err(Failure::cannot_start)?;
     let code = load()?;
     if !code.uses_c() {
         // A closed pipe is then an error that the runtime sees. C seldom looks at what `printf` returns.
@@ -71,8 +86,23 @@ fn start(
     let (name, arguments) = (words.next(), words.map(|word| word.to_bytes().to_vec()).collect());
     let mut system = run::system(arguments, None).map_err(Failure::cannot_start)?;
     system.executable_name = name;
+    let system = if code.uses_c() { system } else { system.guarded_by(watch_for_interrupts) };
+    let sets_handlers = code.units()[0].artifact.c_imports().any(|name| SETS_HANDLERS.contains(&name));
+    let has_results = reports.prints_stats || reports.json.is_some() || (code.uses_c() && !sets_handlers);
     let runtime = Runtime::new(code, system, settings).map_err(Failure::usage)?;
-    Ok(Box::leak(Box::new(Process { runtime, reports: Mutex::new(Some(reports)) })))
+    let process = PROCESS.get_or_init(|| Process { runtime, reports: Mutex::new(Some(reports)) });
+    if has_results {
+        watch_for_interrupts();
+    }
+    Ok(process)
+}
+
+fn watch_for_interrupts() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        interrupts::listen(|| PROCESS.wait().interrupt());
+        interrupts::watch();
+    });
 }
 
 /// As after set-user-ID.
@@ -92,17 +122,6 @@ fn open_standard_streams() {
 }
 
 impl Process {
-    fn run(&'static self) -> std::convert::Infallible {
-        interrupts::listen(move || self.interrupt());
-        match self.runtime.run_main() {
-            Ok(outcome) => self.end(outcome),
-            Err(error) => {
-                self.reports.lock().take();
-                interrupts::exit(Failure::usage(error).report())
-            }
-        }
-    }
-
     /// A program that is stuck in a write is left behind.
     fn interrupt(&'static self) {
         let system = self.runtime.system();

@@ -79,6 +79,7 @@ pub fn write_file(machine: &mut dyn Machine, path: Word, mut string: Word) -> Re
         return Ok(was_written.into());
     }
 
+    machine.system().output.guard.inspect(|guard| guard());
     machine.system().files_being_written.fetch_add(1, SeqCst);
     let mut file = None;
     let written = in_pieces(machine, string, |system, piece, is_last| {

@@ -8,7 +8,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -17,6 +17,9 @@ use crate::c::stdio;
 use crate::stop::Stop;
 
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// So many writes take about as long as starting a [guard](super::System::guarded_by).
+const UNGUARDED_PRINTS: usize = 16;
 
 /// The rest of a trap's message is only counted.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -46,6 +49,9 @@ pub struct Output {
     is_pending: AtomicBool,
     /// How much may be pending.
     pub(super) capacity: usize,
+    /// Is called before anything is left pending, which the first few prints are then not.
+    pub(super) guard: Option<fn()>,
+    unguarded_prints: AtomicUsize,
     /// It goes where C's `stdout` does.
     pub(super) is_standard: bool,
     uses_c: AtomicBool,
@@ -84,10 +90,16 @@ impl Output {
             pending: Mutex::default(),
             is_pending: false.into(),
             capacity: BUFFER_BYTES,
+            guard: None,
+            unguarded_prints: 0.into(),
             is_standard: false,
             uses_c: false.into(),
             streams,
         }
+    }
+
+    pub fn set_guard(&mut self, guard: fn()) {
+        (self.guard, self.unguarded_prints) = (Some(guard), UNGUARDED_PRINTS.into());
     }
 
     pub fn share_with_c(&self) -> bool {
@@ -106,7 +118,17 @@ impl Output {
 
     /// Makes room in the buffer, or writes it out if nothing may be pending.
     fn make_room(&self) -> Result<(), Stop> {
-        if self.capacity == 0 { self.flush() } else { self.pass_on(&mut self.streams.lock()) }
+        if self.capacity == 0 {
+            return self.flush();
+        }
+        let streams = &mut self.streams.lock();
+        if let (Some(guard), left @ 1..) = (self.guard, self.unguarded_prints.load(Relaxed)) {
+            if left == 1 {
+                guard();
+            }
+            self.unguarded_prints.store(left - 1, Relaxed);
+        }
+        self.pass_on(streams)
     }
 
     fn pass_on(&self, streams: &mut Streams) -> Result<(), Stop> {
@@ -148,7 +170,9 @@ impl Output {
         pending.extend_from_slice(text);
         pending.extend_from_slice(end);
         self.is_pending.store(true, Relaxed);
-        pending.len() > self.capacity || (self.is_standard && self.uses_c.load(Relaxed))
+        pending.len() > self.capacity
+            || self.unguarded_prints.load(Relaxed) > 0
+            || (self.is_standard && self.uses_c.load(Relaxed))
     }
 }
 

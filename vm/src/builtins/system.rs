@@ -86,6 +86,13 @@ impl System {
         self
     }
 
+    /// Has `guard` called before the program first leaves output in a buffer, and before it writes a file. Until then,
+    /// killing the process loses nothing.
+    pub fn guarded_by(mut self, guard: fn()) -> System {
+        self.output.set_guard(guard);
+        self
+    }
+
     /// For a program with one thread.
     pub fn with_journal(self, journal: Journal) -> System {
         System { journal: Some(Mutex::new(journal)), ..self }

@@ -116,11 +116,12 @@ fn is_weak(address: usize) -> bool {
     }
 }
 
-fn standard_address(name: &CStr) -> Option<usize> {
-    static OPENED: OnceLock<Vec<Library>> = OnceLock::new();
-    let opened = OPENED
-        .get_or_init(|| STANDARD.into_iter().filter_map(|name| Library::open(name, libc::RTLD_LOCAL).ok()).collect());
-    opened.iter().find_map(|library| library.find(name))
+/// Each library is loaded only once a name is not in those before it.
+pub fn standard_address(name: &CStr) -> Option<usize> {
+    static OPENED: [OnceLock<Option<Library>>; STANDARD.len()] = [const { OnceLock::new() }; _];
+    let open =
+        |(file, opened): (_, &'static OnceLock<_>)| opened.get_or_init(|| Library::open(file, libc::RTLD_LOCAL).ok());
+    STANDARD.into_iter().zip(&OPENED).flat_map(open).find_map(|library| library.find(name))
 }
 
 fn cpp_address(name: &CStr) -> Option<usize> {

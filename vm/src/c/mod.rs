@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use callbacks::call_back;
 pub use cleanups::forget_cleanups;
-pub use libraries::{Found, Libraries, LibraryError};
+pub use libraries::{Found, Libraries, LibraryError, standard_address};
 pub use stand_ins::undefined_function;
 
 /// What a runtime keeps for C.
