@@ -47,7 +47,8 @@ fn build(workspace: &Path, out: &Path) -> PathBuf {
         ),
     };
     // The command's own flags, such as `target-cpu=native`, must not tie executables to this machine.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("RUSTC_WORKSPACE_WRAPPER");
+    // With frame pointers, `perf` finds the program's callers from a sample in the collector.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-frame-pointers=yes").env_remove("RUSTC_WORKSPACE_WRAPPER");
     // The first cargo holds the lock of its own folder for intermediate files.
     cargo.env("CARGO_BUILD_BUILD_DIR", &folder).current_dir(workspace);
     assert!(cargo.status().expect("cannot start cargo").success(), "cannot build libsidle.a");

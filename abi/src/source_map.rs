@@ -30,6 +30,9 @@ pub struct Location {
 pub struct Scope {
     pub function: String,
     pub file: String,
+    /// Where a debugger finds a relative `file`; empty for the compiler's own working folder.
+    #[cfg_attr(feature = "saved", serde(skip))]
+    pub folder: String,
 }
 
 /// One line of a backtrace.
@@ -47,7 +50,7 @@ impl SourceMap {
         let (_, innermost) = self.positions[self.positions.partition_point(|&(start, _)| start <= offset) - 1];
         let describe = |location: u32| {
             let Location { scope, line, column, .. } = self.locations[location as usize];
-            let Scope { function, file } = self.scopes[scope as usize].clone();
+            let Scope { function, file, .. } = self.scopes[scope as usize].clone();
             SourceFrame { function, file, line, column }
         };
         iter::successors(innermost, |&inner| self.locations[inner as usize].inlined_at).map(describe).collect()

@@ -17,4 +17,6 @@ pub enum Step {
     FromC,
     /// The call that returns here runs on another stack than its caller's frame lies on.
     Switch,
+    /// A function has set its frame pointer.
+    PrologueEnd,
 }

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use serde_json::Value;
 use sidle_benches::measure::{measure, median};
+use sidle_benches::output_of;
 use tempfile::TempDir;
 
 /// Runs the drivers of `benches/c` with their libraries, which it fetches from crates.io, and prints a Markdown table.
@@ -113,10 +114,4 @@ fn fetch(Program { package: [name, version], folder, .. }: &Program, scratch: &P
     let package = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == *name);
     let manifest = package.and_then(|package| package["manifest_path"].as_str()).context("Cargo did not fetch it")?;
     Ok(Path::new(manifest).with_file_name(folder))
-}
-
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(output.stdout)
 }

@@ -32,3 +32,10 @@ pub fn build(target: [&str; 2]) -> Result<PathBuf> {
     let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Value>().flatten();
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
 }
+
+/// What a command that must succeed prints.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}

@@ -87,7 +87,7 @@ fn instruction(step: Step, reader: Reader) -> Option<CallFrameInstruction> {
             Some(CallFrameInstruction::Offset(number(register), -bytes - RETURN_ADDRESS_BYTES))
         }
         Step::FromC => (reader == Reader::Process).then_some(CallFrameInstruction::Undefined(X86_64::RA)),
-        Step::Switch => None,
+        Step::Switch | Step::PrologueEnd => None,
     }
 }
 

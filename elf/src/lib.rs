@@ -35,6 +35,11 @@ pub fn for_debugger(artifact: &Artifact, address: u64, folder: &Path) -> Vec<u8>
     bytes
 }
 
+/// An object that describes nothing.
+pub fn blank() -> Vec<u8> {
+    writer::new_object().write().expect("there is nothing to refuse")
+}
+
 /// The name by which the dynamic linker knows a shared library, if that states one.
 pub fn library_name(library: &[u8]) -> Option<&[u8]> {
     let table = ElfFile64::<LittleEndian>::parse(library).ok()?.elf_dynamic_table().ok()?;

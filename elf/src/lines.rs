@@ -7,7 +7,7 @@ use gimli::write::{self, AttributeValue, DwarfUnit, FileId, LineProgram, LineStr
 use gimli::{Encoding, Format, LineEncoding};
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{Function, WATERMARK_STUB_BYTES};
-use sidle_abi::source_map::Location;
+use sidle_abi::source_map::{Location, Scope};
 use sidle_abi::unwinding::Step;
 use sidle_abi::{Artifact, WORD};
 
@@ -61,7 +61,7 @@ impl<'a> Describer<'a> {
         let mut tree = Tree::new(&self.artifact.source_map, name);
         tree.cover(ROOT, code.clone());
         self.add_switches(&mut tree, code, None, ROOT);
-        if tree.calls.len() > 1 {
+        if tree.calls.len() > 1 && !self.files.is_empty() {
             self.add_entries(&tree);
         }
     }
@@ -74,7 +74,13 @@ impl<'a> Describer<'a> {
         let index = |bound| map.positions.partition_point(|&(start, _)| start < bound);
         let positions = &map.positions[index(function.code.start)..index(function.code.end)];
         let ends = positions.iter().skip(1).map(|&(start, _)| start).chain([function.code.end]);
-        let spans = positions.iter().zip(ends).map(|(&(start, location), end)| (start..end, location));
+        let artifact = self.artifact;
+        let spans = positions.iter().zip(ends).flat_map(|(&(start, location), end)| {
+            // gdb stops after a prologue only if a row starts there. Otherwise it runs on to the next line.
+            let prologue = steps_in(artifact, start..end).iter().find(|(_, step)| *step == Step::PrologueEnd);
+            let split = prologue.map_or(start, |&(offset, _)| offset);
+            [(start..split, location), (split..end, location)]
+        });
         self.add_sequence(&mut tree, function.code.clone(), spans, true);
 
         let (stubs, safepoints) = watermark_stubs(self.artifact, function);
@@ -134,7 +140,9 @@ impl<'a> Describer<'a> {
                     self.dwarf.unit.add(caller, gimli::DW_TAG_inlined_subroutine)
                 }
             };
-            if let Some(Location { scope, line, column, .. }) = site {
+            if !entries.is_empty() {
+                // A stub has no lines, but gdb ignores an inlined call that states no place.
+                let (scope, line, column) = site.map_or((0, 0, 0), |it| (it.scope, it.line, it.column));
                 attributes.push((gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(self.file(scope)))));
                 attributes.push((gimli::DW_AT_call_line, AttributeValue::Udata(line.into())));
                 attributes.push((gimli::DW_AT_call_column, AttributeValue::Udata(column.into())));
@@ -168,7 +176,12 @@ impl<'a> Describer<'a> {
     fn file(&mut self, scope: u32) -> FileId {
         let (lines, scopes) = (&mut self.dwarf.unit.line_program, &self.artifact.source_map.scopes);
         *self.files[scope as usize].get_or_insert_with(|| {
-            lines.add_file(LineString::String(spelt(&scopes[scope as usize].file)), lines.default_directory(), None)
+            let Scope { file, folder, .. } = &scopes[scope as usize];
+            let folder = match folder.is_empty() {
+                true => lines.default_directory(),
+                false => lines.add_directory(LineString::String(spelt(folder))),
+            };
+            lines.add_file(LineString::String(spelt(file)), folder, None)
         })
     }
 }

@@ -51,6 +51,10 @@ impl RelocateWriter for Section {
     }
 }
 
+pub fn new_object() -> Object<'static> {
+    Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little)
+}
+
 /// The address of an offset in the code.
 pub fn in_code(offset: u32) -> Address {
     Address::Symbol { symbol: 0, addend: offset.into() }
@@ -63,7 +67,7 @@ pub fn spelt(name: &str) -> Vec<u8> {
 
 impl Writer {
     pub fn new(artifact: &Artifact, address: Option<u64>, folder: &Path) -> Writer {
-        let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        let mut object = new_object();
         object.add_file_symbol(spelt(&artifact.file_name));
         let data = object.add_section(Vec::new(), DATA.into(), SectionKind::UninitializedData);
         object.append_section_bss(

@@ -14,13 +14,15 @@ entity_impl!(Scope, "scope");
 pub struct ScopeData {
     pub function: String,
     pub file: String,
+    /// Where a relative `file` is, if `!dbg` says so.
+    pub folder: String,
     /// Its lines are those of the IR's own text, or those that `!dbg` gives. So no `!sidle.at` is printed for it.
     pub is_implied: bool,
 }
 
 impl ScopeData {
     pub fn new(function: String, file: String) -> ScopeData {
-        ScopeData { function, file, is_implied: false }
+        ScopeData { function, file, folder: String::new(), is_implied: false }
     }
 
     pub fn implied(function: String, file: String) -> ScopeData {

@@ -55,18 +55,35 @@ struct Entry {
 }
 
 /// A debugger knows the unit until this is dropped, even one that is attached later.
-pub struct Registration {
+pub struct Registration(Option<Listed>);
+
+/// An object, for as long as it is in the list.
+struct Listed {
     entry: NonNull<Entry>,
     _object: Vec<u8>,
 }
 
 // SAFETY: the entry is touched only under the lock.
-unsafe impl Send for Registration {}
+unsafe impl Send for Listed {}
 
 impl Registration {
     pub fn new(unit: &Unit) -> Registration {
         let folder = env::current_dir().unwrap_or_default();
-        let object = sidle_elf::for_debugger(&unit.artifact, unit.address_of(0) as u64, &folder);
+        Registration(Some(Listed::new(sidle_elf::for_debugger(&unit.artifact, unit.address_of(0) as u64, &folder))))
+    }
+}
+
+impl Drop for Registration {
+    /// gdb takes its breakpoints out of code that is gone only when it is told of another object. Otherwise it would miss
+    /// them in later code at the same address, or write the old bytes over that.
+    fn drop(&mut self) {
+        self.0 = None;
+        drop(Listed::new(sidle_elf::blank()));
+    }
+}
+
+impl Listed {
+    fn new(object: Vec<u8>) -> Listed {
         let (none, bytes) = (ptr::null_mut(), object.len() as u64);
         let entry =
             NonNull::from(Box::leak(Box::new(Entry { next: none, previous: none, object: object.as_ptr(), bytes })));
@@ -78,11 +95,11 @@ impl Registration {
             next.as_mut().into_iter().for_each(|next| next.previous = entry.as_ptr());
             announce(REGISTER, entry);
         }
-        Registration { entry, _object: object }
+        Listed { entry, _object: object }
     }
 }
 
-impl Drop for Registration {
+impl Drop for Listed {
     fn drop(&mut self) {
         let _lock = LIST.lock();
         // SAFETY: the lock is held, and each entry of the list is alive. This one is a box, which nothing else frees.

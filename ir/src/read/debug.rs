@@ -96,9 +96,10 @@ impl Reader<'_> {
         let scope = *self.nodes.frames.scopes.entry((own, subprogram, file)).or_insert_with(|| {
             let symbol = &context.symbols[own];
             let name = function.name.map_or(symbol.name[..].into(), unescape_text);
-            let file = file.and_then(|file| self.nodes.fields[file].name);
-            let file = file.map_or(context.file_of(symbol.position).into(), unescape_text);
-            context.scopes.push(ScopeData::implied(name.into_owned(), file.into_owned()))
+            let file = file.map(|file| self.nodes.fields[file]).unwrap_or_default();
+            let folder = unescape_text(file.directory.unwrap_or_default()).into_owned();
+            let file = file.name.map_or(context.file_of(symbol.position).into(), unescape_text);
+            context.scopes.push(ScopeData { folder, ..ScopeData::implied(name.into_owned(), file.into_owned()) })
         });
         // Line 0 marks code that LLVM has merged from several lines. Its block or its function is what is known.
         let line = [line, block.line, function.line].into_iter().find(|&line| line > 0).unwrap_or(0);

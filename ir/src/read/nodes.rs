@@ -27,6 +27,8 @@ pub struct Fields<'a> {
     pub file: Option<Node>,
     /// Of a function or a file, as it is spelt.
     pub name: Option<&'a str>,
+    /// Of a file, as it is spelt.
+    pub directory: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -163,6 +165,8 @@ impl<'a> Reader<'a> {
             Token::String(text) => {
                 if matches!(name, "name" | "filename") || name == "linkageName" && fields.name.is_none() {
                     fields.name = Some(text);
+                } else if name == "directory" {
+                    fields.directory = Some(text);
                 }
                 return self.copy_string();
             }

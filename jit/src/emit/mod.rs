@@ -331,6 +331,7 @@ impl Emitter<'_> {
             asm!(self.ops; push rbp);
             self.note_return_address((STACK, WORD as i32));
             asm!(self.ops; mov rbp, rsp);
+            self.out.unwinding.push((self.offset(), unwinding::Step::PrologueEnd));
             bytes -= WORD as i32;
         }
         self.move_stack_pointer(-bytes);

@@ -2,11 +2,15 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use sidle_abi::source_map::{Location, Scope, SourceMap};
-use sidle_ir::{Context, Function, LocationData, TextPosition, Value};
+use sidle_ir::{Context, Function, LocationData, ScopeData, TextPosition, Value};
 
 /// A map with no code in it yet. Its scopes start with the module's, under the same indices.
 pub fn empty_map(context: &Context) -> SourceMap {
-    let scopes = context.scopes.values().map(|it| Scope { function: it.function.clone(), file: it.file.clone() });
+    let scopes = context.scopes.values().cloned().map(|ScopeData { function, file, folder, .. }| Scope {
+        function,
+        file,
+        folder,
+    });
     SourceMap { scopes: scopes.collect(), ..SourceMap::default() }
 }
 
@@ -32,10 +36,8 @@ pub fn add_function(map: &mut SourceMap, context: &Context, function: &Function,
         }
         let in_text = (location.is_none() && line > 0).then(|| {
             let scope = *text_scope.get_or_insert_with(|| {
-                push(
-                    &mut map.scopes,
-                    Scope { function: symbol.name.clone(), file: context.file_of(symbol.position).to_owned() },
-                )
+                let file = context.file_of(symbol.position).to_owned();
+                push(&mut map.scopes, Scope { function: symbol.name.clone(), file, folder: String::new() })
             });
             push(&mut map.locations, Location { scope, line, column, inlined_at: None })
         });

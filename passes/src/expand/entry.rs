@@ -10,7 +10,7 @@ const PARAMETERS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 
 /// Renames such a `main`, and adds one with no parameters that calls it.
 pub fn pass_arguments(module: &mut Module) {
-    let (defined, context) = (module.defined(), &mut module.context);
+    let (defined, context) = (module.defined(), &module.context);
     let Some(main) = context.lookup("main").filter(|&main| defined.contains(main)) else { return };
     let Some(&Signature { ref parameters, result: result @ (Type::I32 | Type::Void), variadic: false, .. }) =
         context.signature(main)
@@ -21,6 +21,9 @@ pub fn pass_arguments(module: &mut Module) {
     if (taken == 0 && result == Type::I32) || !PARAMETERS.starts_with(parameters) {
         return;
     }
+    // A `blockaddress` spells the name that its function has now.
+    super::number_blocks(module);
+    let context = &mut module.context;
     module.functions.iter_mut().filter(|it| it.symbol == main).for_each(|it| keep_name_in_backtraces(context, it));
     let kind = SymbolKind::Function(Signature::collected(&[], Type::I32));
     let entry = context.declare(

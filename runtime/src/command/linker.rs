@@ -1,10 +1,12 @@
 //! Links an object with the runtime, and puts the executable in its place in one step.
 
-use std::io::{self, ErrorKind};
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, fs};
 
 use sidle_elf::Linkable;
 use sidle_launch::output::{Output, cannot_write, refuse_program};
@@ -41,19 +43,27 @@ impl Destination<'_> {
         if LIBRARY.is_empty() {
             return Err(Failure::usage("this sidle was built without libsidle.a; install it from a whole checkout"));
         }
-        let failed = |error| cannot_write(self.path, error);
         interrupts::defer();
-        // A file can be renamed only within its file system.
-        let beside = if self.is_stream { env::temp_dir() } else { Path::new(".").join(self.path).with_file_name("") };
-        let scratch = tempfile::Builder::new().prefix(".sidle").tempdir_in(beside);
-        let scratch = scratch.map_err(|error| failed(error.kind().into()))?;
+        let cannot_prepare = |error| cannot_write(&env::temp_dir(), error);
+        let scratch = tempfile::tempdir().map_err(cannot_prepare)?;
         let [object, library, linked] = ["program.o", "libsidle.a", "program"].map(|name| scratch.path().join(name));
-        fs::write(&object, &linkable.object).and_then(|()| fs::write(&library, LIBRARY)).map_err(failed)?;
+        fs::write(&object, &linkable.object).and_then(|()| fs::write(&library, LIBRARY)).map_err(cannot_prepare)?;
         run_linker([&object, &library], &linkable.flags, &linked)?;
+        let executable =
+            fs::read(&linked).map_err(|error| Failure::usage(format!("the linker wrote nothing: {error}")))?;
         match self.is_stream {
-            true => Output::open(self.path, &[])?.write(fs::read(linked).map_err(failed)?),
-            false => fs::rename(linked, self.path).map_err(failed),
+            true => Output::open(self.path, &[])?.write(executable),
+            false => self.replace(&executable).map_err(|error| cannot_write(self.path, error)),
         }
+    }
+
+    /// A file can be renamed only within its file system, so it is written beside its place.
+    fn replace(&self, executable: &[u8]) -> io::Result<()> {
+        let create = |path: &Path| File::options().write(true).create_new(true).mode(0o777).open(path);
+        let mut new = tempfile::Builder::new().make_in(Path::new(".").join(self.path).with_file_name(""), create)?;
+        new.as_file_mut().write_all(executable)?;
+        // It cannot be run while it is open for writing.
+        Ok(new.into_temp_path().persist(self.path)?)
     }
 }
 
@@ -66,6 +76,8 @@ fn run_linker(inputs: [&Path; 2], flags: &[String], output: &Path) -> Result<(),
     // One library fewer to load.
     cc.arg("-static-libgcc");
     cc.args(inputs).args(["-pthread", "-lm", "-ldl", "-lrt", "-o"]).arg(output).stdin(Stdio::null());
+    // Its own scratch files then go with ours, even if it is interrupted.
+    cc.env("TMPDIR", output.with_file_name(""));
     let name = name.display();
     let ended = children::run(&mut cc, Duration::MAX, None, KEPT_ERROR_BYTES).map_err(|error| match error.kind() {
         ErrorKind::NotFound => Failure::usage(format!(
@@ -73,7 +85,7 @@ fn run_linker(inputs: [&Path; 2], flags: &[String], output: &Path) -> Result<(),
         )),
         _ => Failure::usage(format!("cannot run `{name}`: {error}")),
     })?;
-    match ended.status.success() && output.exists() {
+    match ended.status.success() {
         _ if interrupts::has_come() => Err(Failure::interrupted()),
         true => Ok(()),
         false => {

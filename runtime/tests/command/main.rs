@@ -2,10 +2,12 @@
 
 mod bad_input;
 mod bench;
+mod build;
 mod c;
 mod deep_stacks;
 mod files;
 mod fuzz;
+mod gdb;
 mod input_output;
 mod interrupts;
 mod limits;

@@ -1,0 +1,95 @@
+//! Measures executables: a hello world beside one in C, and the workloads beside `sidle run`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use serde_json::Value;
+use sidle_benches::measure::{geometric_mean, measure, median};
+use sidle_benches::{output_of, workloads};
+use tempfile::TempDir;
+
+/// Prints Markdown tables of a built hello world's size, start and memory, and of the workloads' `run_seconds`.
+#[derive(Parser)]
+#[command(name = "built")]
+struct Arguments {
+    /// Just the workloads whose name contains this
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    only: String,
+    /// How often each workload runs; the table has the medians
+    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The small sizes, to check the outputs quickly
+    #[arg(long)]
+    small: bool,
+    /// The build to time [default: a fresh release build]
+    #[arg(long, value_name = "PATH")]
+    sidle: Option<PathBuf>,
+}
+
+const STARTS: usize = 2000;
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let sidle = arguments.sidle.clone().map_or_else(sidle_benches::build_sidle, Ok)?;
+    let scratch = TempDir::new()?;
+    greet(&sidle, scratch.path())?;
+    race(&sidle, scratch.path(), &arguments)
+}
+
+fn build(sidle: &Path, source: &Path, executable: &Path) -> Result<()> {
+    output_of(Command::new(sidle).arg("build").arg(source).arg("-o").arg(executable)).map(drop)
+}
+
+fn greet(sidle: &Path, scratch: &Path) -> Result<()> {
+    let [of_c, of_sidle, stripped, reporter] = ["c", "sidle", "stripped", "reporter"].map(|name| scratch.join(name));
+    let source = |name: &str, text: &str| fs::write(scratch.join(name), text).map(|()| scratch.join(name));
+    let in_c = source("a.c", "#include <stdio.h>\nint main(void) { puts(\"hello\"); }")?;
+    output_of(Command::new("cc").arg("-O2").arg(in_c).arg("-o").arg(&of_c))?;
+    build(sidle, &source("a.sid", r#"fn main() { println("hello"); }"#)?, &of_sidle)?;
+    output_of(Command::new("strip").arg(&of_sidle).arg("-o").arg(&stripped))?;
+
+    // What `wait` says of a child's memory counts its parent's too, so this one reports its own.
+    let reports = r#"fn main() { println("hello"); print(read_file("/proc/self/status").unwrap()); }"#;
+    build(sidle, &source("b.sid", reports)?, &reporter)?;
+    let status = String::from_utf8(output_of(&mut Command::new(reporter))?)?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("the status has no peak")?;
+
+    let mut seconds = [Vec::new(), Vec::new()];
+    for _ in 0..STARTS {
+        for (executable, seconds) in [&of_c, &of_sidle].into_iter().zip(&mut seconds) {
+            seconds.push(measure(Command::new(executable).env_clear(), b"hello\n")?.seconds);
+        }
+    }
+    let [c, own] = seconds.map(|seconds| median(seconds) * 1e3);
+    println!("| Hello world | |\n|---|---|\n| Stripped | {:.2} MB |", fs::metadata(stripped)?.len() as f64 / 1e6);
+    println!("| Start to exit | {own:.2} ms, {:.2} times C's {c:.2} ms |\n| Resident | {} |\n", own / c, peak.trim());
+    Ok(())
+}
+
+fn race(sidle: &Path, scratch: &Path, arguments: &Arguments) -> Result<()> {
+    let (executable, stats, mut ratios) = (scratch.join("workload"), scratch.join("stats.json"), Vec::new());
+    println!("| Workload | `run` | Built | Ratio |\n|---|---|---|---|");
+    for workload in workloads::matching("workloads", &arguments.only, arguments.small)? {
+        let source = workload.folder.join("main.sid");
+        build(sidle, &source, &executable)?;
+        let mut commands = [sidle, &executable].map(Command::new);
+        commands[0].args(["run", "--stats-json"]).args([&stats, &source]).arg(&workload.size);
+        commands[1].env("SIDLE_OPTIONS", format!("--stats-json '{}'", stats.display())).arg(&workload.size);
+        let mut seconds = [Vec::new(), Vec::new()];
+        for _ in 0..arguments.rounds {
+            for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
+                measure(command, &workload.expected).with_context(|| format!("{command:?}"))?;
+                let report: Value = serde_json::from_slice(&fs::read(&stats)?)?;
+                seconds.push(report["run_seconds"].as_f64().context("the report has no run time")?);
+            }
+        }
+        let [run, built] = seconds.map(median);
+        println!("| `{}` | {run:.3} | {built:.3} | {:.3} |", workload.name, built / run);
+        ratios.push(built / run);
+    }
+    println!("| Geometric mean | | | {:.3} |", geometric_mean(ratios.into_iter()));
+    Ok(())
+}
