@@ -54,6 +54,7 @@ macro_rules! with_builtins {
             Varies next_finalized() -> Ref, "Takes a token from that queue, in any order; null if it is empty";
             Leaf vacate(start: Ptr, bytes: Int) -> Void,
                 "Zeroes each word that the range covers only partly, if it refers to an object";
+            Leaf is_traced(object: Ref, offset: Int) -> Int, "Whether an object has a traced slot at this offset";
             Safepoint spawn(closure: Ref) -> Void,
                 "Starts a thread. The closure's first word is the address of a function of one `ref`, which is called \
                  with the closure";
@@ -118,6 +119,9 @@ pub const BUILTINS: &[Builtin] = with_builtins!(table);
 
 /// The built-in that the compiler calls before a write that could tear a root.
 pub const VACATE: &str = "sidle_vacate";
+
+/// The built-in that the compiler asks whether a word that it has read is a reference.
+pub const IS_TRACED: &str = "sidle_is_traced";
 
 /// The one built-in that unwinds. Its function in the runtime is what happens if nothing catches the throw.
 pub const THROW: &str = "sidle_throw";

@@ -312,6 +312,7 @@ impl State {
         thread.count_allocated(bytes);
         self.stats.bytes_allocated += bytes as u64;
         self.newly_pinned += bytes;
+        self.verifier.iter_mut().for_each(|verifier| verifier.pinned = self.plan.pinned_span());
         Ok(room)
     }
 

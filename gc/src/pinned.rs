@@ -8,7 +8,7 @@ use crate::address::{Address, Span};
 use crate::memory::{Area, Bitmap, Bits, Room};
 use crate::object::Slot;
 use crate::plan::{Pause, Setup};
-use crate::roots::Scope;
+use crate::roots::{Roots, Scope};
 use crate::spaces::LargeObjects;
 use crate::stats::Cause;
 
@@ -65,7 +65,8 @@ impl Pinned {
         if self.committed_bytes() == 0 {
             return 0;
         }
-        pause.roots.scan(Scope::All, self.span(), &mut |group| group.bases.iter().for_each(|&slot| self.mark(slot)));
+        let roots = self.space.without_plain_pointers(pause.roots);
+        roots.scan(Scope::All, self.span(), &mut |group| group.bases.iter().for_each(|&slot| self.mark(slot)));
         let arrays = pause.world.objects(self.span());
         pause.weak.update(Scope::All, arrays, |array| self.marks.get(array.start()).then_some(array));
         let live = self.space.sweep_pinned(&mut self.marks);

@@ -1,5 +1,7 @@
 //! The roots as a plan sees them: groups of slots, to which it applies a visitor of its own.
 
+use rustc_hash::FxHashSet;
+
 use crate::address::{Address, Span};
 use crate::object::{ObjectReference, Objects, Slot};
 
@@ -24,6 +26,25 @@ pub struct RootGroup<'a> {
 pub trait Roots {
     /// Yields each root that refers into `watched`, once. Returns how many frames it went through.
     fn scan(&self, scope: Scope, watched: Span, visit: &mut dyn FnMut(&RootGroup<'_>)) -> usize;
+}
+
+/// All bases but those in these slots. It is only for marking, and may leave out derived pointers.
+pub(crate) struct RootsWithout<'r> {
+    pub roots: &'r dyn Roots,
+    pub slots: FxHashSet<Address>,
+}
+
+impl Roots for RootsWithout<'_> {
+    fn scan(&self, scope: Scope, watched: Span, visit: &mut dyn FnMut(&RootGroup<'_>)) -> usize {
+        if self.slots.is_empty() {
+            return self.roots.scan(scope, watched, visit);
+        }
+        self.roots.scan(scope, watched, &mut |group| {
+            for &slot in group.bases.iter().filter(|slot| !self.slots.contains(&slot.address())) {
+                visit(&RootGroup { is_global: group.is_global, bases: &[slot], derived: &[] });
+            }
+        })
+    }
 }
 
 /// What one pass over the roots met.

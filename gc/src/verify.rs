@@ -22,6 +22,8 @@ pub(crate) struct Verifier {
     starts: Bitmap,
     reached: Bitmap,
     pending: Vec<Address>,
+    /// Where pinned arrays lie, once there has been one. A root may hold any address there as a plain pointer.
+    pub pinned: Span,
 }
 
 /// What one check covers.
@@ -36,7 +38,8 @@ struct Check<'a> {
 
 impl Verifier {
     pub fn new(heap: Span) -> io::Result<Verifier> {
-        Ok(Verifier { starts: Bitmap::new(heap)?, reached: Bitmap::new(heap)?, pending: Vec::new() })
+        let (starts, reached) = (Bitmap::new(heap)?, Bitmap::new(heap)?);
+        Ok(Verifier { starts, reached, pending: Vec::new(), pinned: Span::default() })
     }
 
     /// Checks all that a collection of this kind would trace. Every buffer has been given back.
@@ -103,7 +106,10 @@ impl Verifier {
         let mut first_bad = None;
         roots.scan(Scope::All, self.starts.covered(), &mut |group| {
             if first_bad.is_none() {
-                let bad = |&slot: &Slot<'_>| Some((slot.address(), self.check_slot(check, slot, String::new).err()?));
+                let bad = |&slot: &Slot<'_>| {
+                    let fault = self.check_slot(check, slot, String::new).err()?;
+                    (!self.pinned.contains(slot.load())).then_some((slot.address(), fault))
+                };
                 first_bad = group.bases.iter().find_map(bad);
             }
         });

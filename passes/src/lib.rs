@@ -14,6 +14,7 @@ mod runner;
 pub mod statepoints;
 mod table;
 mod tags;
+mod untyped_words;
 mod word;
 
 use sidle_ir::Module;

@@ -58,6 +58,7 @@ pub static PASSES: &[Pass] = &[
     row("shelve", &["demote"], Run::Module(statepoints::demote_long_lived_values)),
     row("reopen-statepoints", &[], Run::Module(statepoints::reopen_where_needed)),
     row("place-safepoints", &[], Run::Module(statepoints::place_polls)),
+    row("follow-words", &[], Run::Module(statepoints::follow_words)),
     row("rs4gc", &["rewrite-statepoints-for-gc"], Run::Module(statepoints::rewrite_module)),
     row("barriers", &[], Run::Module(|module| barriers::expand_barriers(module, sidle_abi::BarrierSpec::Generational))),
 ];
@@ -73,7 +74,8 @@ pub(crate) const OPTIMISER: &[&str] = &[
     "simplify", "dce", "simplify-cfg",
 ];
 /// What follows the optimiser, at every level.
-pub(crate) const LOWERING: &[&str] = &["split-copies", "shelve", "reopen-statepoints", "place-safepoints", "rs4gc"];
+pub(crate) const LOWERING: &[&str] =
+    &["split-copies", "shelve", "reopen-statepoints", "place-safepoints", "follow-words", "rs4gc"];
 
 /// What `inline` runs on a function after each round of inlining into it. Then comes `scalar-replace`.
 const CLEAN_UP: &[&str] = &["tail-recursion", "simplify", "catch-throws", "early-cse", "dce", "simplify-cfg"];

@@ -111,6 +111,10 @@ impl Machine for Thread<'_, '_> {
         self.mutator.next_finalized()
     }
 
+    fn is_traced(&mut self, object: Word, offset: Word) -> Result<bool, Stop> {
+        Ok(self.object(object)?.is_some_and(|object| self.has_slot(object, offset as usize)))
+    }
+
     fn spawn(&mut self, closure: Word) -> Result<(), Stop> {
         let closure_with_code = self.object(closure)?.filter(|closure| closure.bytes >= WORD);
         // SAFETY: `object` has found the payload readable, and it has at least one word.

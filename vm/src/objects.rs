@@ -97,6 +97,22 @@ impl Thread<'_, '_> {
         Ok(Some(Object { address, bytes, is_byte_array, can_hold_weakly: !starts_traced && bytes > 0 }))
     }
 
+    /// Whether a traced slot starts at this offset.
+    pub(super) fn has_slot(&self, Object { address, bytes, .. }: Object, offset: usize) -> bool {
+        if offset >= bytes || !offset.is_multiple_of(WORD) {
+            return false;
+        }
+        if !self.runtime.heap.holds(Address(address)) {
+            return self.runtime.code().is_static_slot(address + offset);
+        }
+        // SAFETY: `object` has probed the header.
+        let header = unsafe { header_of(address) };
+        match header.is_laid_out().then(|| self.runtime.heap.layouts().get(header.layout_number())).flatten() {
+            Some(entry) => entry.layout.is_traced(offset as u64),
+            None => offset / WORD < header.references(),
+        }
+    }
+
     /// Fails as compiled code would if it touched these bytes.
     #[inline(always)]
     pub(super) fn check_access(&self, start: usize, bytes: usize, access: Access) -> Result<(), Stop> {

@@ -113,6 +113,15 @@ impl Cells {
         self.blocks.range(..address).next_back().is_some_and(|(_, block)| holds(block))
     }
 
+    /// Whether a cell that holds an array starts at this address.
+    pub fn starts_at(&self, address: Address) -> bool {
+        let starts = |block: &Block| {
+            let index = (address - block.cell(0).start) / block.cell_bytes;
+            block.is_taken(index) && block.cell(index).start == address
+        };
+        self.blocks.range(..address).next_back().is_some_and(|(_, block)| starts(block))
+    }
+
     /// Frees the cells whose first word is not marked, and clears the marks. Shows `freed` each cell that it frees, and
     /// `emptied` each block that it gives up, in ascending order. Returns the bytes of the cells that stay.
     pub fn sweep(&mut self, marks: &mut Bitmap, mut freed: impl FnMut(Span), mut emptied: impl FnMut(Span)) -> usize {

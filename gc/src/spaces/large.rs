@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use sidle_abi::WORD;
 
 use super::cells::Cells;
 use crate::address::{Address, MIB, PAGE, Span};
 use crate::memory::{Access, Area, Bitmap, Room};
 use crate::object::StoppedWorld;
+use crate::roots::{Roots, RootsWithout, Scope};
 
 /// Clearing pages that are still cached is several times cheaper than faulting them in again. More would not be cached.
 const MOST_DIRTY_BYTES: usize = 32 * MIB;
@@ -20,6 +22,8 @@ pub(crate) struct LargeObjects {
     /// The size of the object at each address.
     objects: BTreeMap<Address, usize>,
     pinned: Cells,
+    /// Whether the program may know an address here as a plain pointer.
+    has_ever_pinned: bool,
     /// The size and address of each run of free pages.
     gaps: BTreeSet<(usize, Address)>,
     /// The start and end of each run of free pages that still holds dead objects. Other free pages are zero.
@@ -34,7 +38,17 @@ impl LargeObjects {
     pub fn new(area: Area, guarded: bool) -> LargeObjects {
         let gaps = BTreeSet::from([(area.span().bytes(), area.span().start)]);
         let (objects, pinned, dirty) = Default::default();
-        LargeObjects { area, objects, pinned, gaps, dirty, dirty_bytes: 0, committed: 0, guarded }
+        LargeObjects {
+            area,
+            objects,
+            pinned,
+            has_ever_pinned: false,
+            gaps,
+            dirty,
+            dirty_bytes: 0,
+            committed: 0,
+            guarded,
+        }
     }
 
     pub fn area(&self) -> Span {
@@ -64,6 +78,18 @@ impl LargeObjects {
             || self.pinned.occupies(address)
     }
 
+    /// The roots, without those that hold a plain pointer into a pinned array, alive or not. A union may.
+    pub fn without_plain_pointers<'r>(&self, roots: &'r dyn Roots) -> RootsWithout<'r> {
+        let mut slots = FxHashSet::default();
+        if self.has_ever_pinned {
+            let is_object = |start| self.objects.contains_key(&start) || self.pinned.starts_at(start);
+            roots.scan(Scope::All, self.area(), &mut |group| {
+                slots.extend(group.bases.iter().filter(|slot| !is_object(slot.load() - WORD)).map(|it| it.address()));
+            });
+        }
+        RootsWithout { roots, slots }
+    }
+
     /// The bytes of all their traced slots.
     pub fn traced_bytes(&self, world: &StoppedWorld) -> usize {
         self.objects.keys().map(|&start| world.layouts().slot_count(world.header_at(start)) * WORD).sum()
@@ -87,6 +113,7 @@ impl LargeObjects {
 
     pub fn allocate_pinned(&mut self, bytes: usize) -> Option<Room> {
         let mut unzeroed = bytes;
+        self.has_ever_pinned = true;
         if let needed @ 1.. = self.pages_to_pin(bytes) {
             let pages = self.take_pages(needed)?;
             self.pinned.add_block(pages.span, bytes);

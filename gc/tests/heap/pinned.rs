@@ -104,7 +104,10 @@ fn a_dead_one_is_poisoned_under_stress_and_a_reference_to_it_is_a_fault() {
         program.set_root(1, 0);
         program.mutator.collect().unwrap();
         assert!(program.is_vacated(dead) && read(dead, 0) != 0 && !program.is_vacated(program.root(0)));
+        // A root may hold its address as a plain pointer, but a slot may not.
         program.set_root(1, dead);
+        program.mutator.collect().unwrap();
+        keep(&mut program, dead).unwrap();
         assert!(matches!(program.mutator.collect(), Err(Error::Fault(_))));
     }
 }

@@ -79,7 +79,7 @@ impl Sequence<'_> {
     }
 
     fn set_card(&mut self, slot: Value) {
-        let (address, cards) = (self.address(slot), self.context_word(offset_of!(ThreadContext, cards)));
+        let (address, cards) = (self.bits(slot), self.context_word(offset_of!(ThreadContext, cards)));
         let line = self.with_constant(LShr, address, CARD_BYTES.ilog2().into());
         let index = self.with_constant(And, line, CARDS as i64 - 1);
         let card = self.binary(Add, index, cards);

@@ -6,6 +6,7 @@ use sidle_ir::analysis::Cfg;
 use sidle_ir::{CastOp, Context, Function, Intrinsic, IntrinsicKind, Op, Type, Value};
 
 use crate::tags::KnownTags;
+use crate::untyped_words::{carriers, is_read_from_object, read_through, written};
 
 const WORD: u64 = sidle_abi::WORD as u64;
 
@@ -18,6 +19,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
     // of these has no safepoint on any path from the allocation.
     let mut into_young = EntitySet::new();
     let mut stores = EntitySet::new();
+    let copied = carriers(function, |value| may_give_reference(function, value));
     let cfg = Cfg::new(function);
     let tags = KnownTags::matter_in(function).then(|| KnownTags::new(function, &cfg));
     for &block in cfg.reverse_postorder() {
@@ -28,7 +30,7 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
                 (Some((stored, pointer)), _) if context.types.holds_references(function[stored].ty) => {
                     Some(pointer).filter(|_| function.as_constant(stored).is_none() && !is_tagged(stored))
                 }
-                (Some((stored, pointer)), _) if may_be_disguised(function, value, stored) && !is_tagged(stored) => {
+                (Some((stored, pointer)), _) if may_be_disguised(function, value, &copied) && !is_tagged(stored) => {
                     Some(pointer)
                 }
                 (_, Some(IntrinsicKind::Copy)) => Some(operands[0]),
@@ -52,25 +54,23 @@ pub fn stores_needing_barriers(context: &Context, function: &Function) -> Entity
     stores
 }
 
-/// Whether a word that is written as an integer may be a reference. LLVM makes a copy of eight bytes a load and a store of
-/// an `i64`, and clang exchanges pointers as integers. A front end that gives alias classes knows its types.
-fn may_be_disguised(function: &Function, write: Value, stored: Value) -> bool {
-    let is_copied = |value: Value| match function[value].op {
-        Op::Load(access) => access.class.is_none(),
-        Op::Cast(CastOp::PtrToInt) => function[function[value].operands[0]].ty.is_relocatable(),
-        Op::AtomicUpdate { .. } | Op::ExtractValue { .. } | Op::ExtractElement | Op::Shuffle { .. } => true,
-        _ => false,
-    };
-    let is_merged = matches!(function[stored].op, Op::Phi | Op::Select)
-        && function[stored].operands.iter().any(|&it| is_copied(it));
-    function[stored].ty.lane() == Type::I64.lane()
-        && match function[write].op {
-            Op::Store(access) if access.ordering.is_none() => {
-                access.class.is_none() && (is_copied(stored) || is_merged)
-            }
-            Op::AtomicUpdate { operation, .. } if operation != "xchg" => false,
-            _ => function.as_constant(stored).is_none(),
-        }
+/// Whether words that are written [under another type](crate::untyped_words) may be references. Clang also exchanges
+/// pointers as integers.
+fn may_be_disguised(function: &Function, write: Value, copied: &EntitySet<Value>) -> bool {
+    let is_atomic = !matches!(function[write].op, Op::Store(access) if access.ordering.is_none());
+    written(function, write).is_some_and(|(word, _)| {
+        copied.contains(word) || is_atomic && function[word].ty == Type::I64 && function.as_constant(word).is_none()
+    })
+}
+
+fn may_give_reference(function: &Function, value: Value) -> bool {
+    let data = &function[value];
+    match data.op {
+        _ if data.ty.lane() != Type::I64.lane() => is_read_from_object(function, value),
+        Op::Cast(CastOp::PtrToInt) => function[data.operands[0]].ty.is_relocatable(),
+        Op::ExtractValue { .. } => true,
+        _ => read_through(function, value).is_some(),
+    }
 }
 
 /// An upper bound on the size of an allocation that can hold references, if its arguments are constants.

@@ -18,7 +18,7 @@ impl Sequence<'_> {
             step @ ValueData { op: Op::Gep { .. }, .. } => self.push(step.op, step.ty, &step.operands),
             _ => slot,
         };
-        let value = self.address(value);
+        let value = self.bits(value);
         let tests = [
             (value, Uge, offset_of!(ThreadContext, young_start)),
             (slot, Ult, offset_of!(ThreadContext, young_start)),
@@ -65,7 +65,7 @@ impl Sequence<'_> {
             let has_shape = self.compare(Eq, shape, wanted);
             references = self.select(has_shape, count, references);
         }
-        let (slot, object) = (self.address(slot), self.address(object));
+        let (slot, object) = (self.bits(slot), self.bits(object));
         let offset = self.binary(Sub, slot, object);
         let index = self.with_constant(LShr, offset, WORD.ilog2().into());
         self.compare(Ult, index, references)

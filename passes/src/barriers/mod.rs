@@ -13,6 +13,7 @@ use sidle_abi::BarrierSpec;
 use sidle_ir::{Access, Bundle, BundleTag, Constant, Context, Function, IntrinsicKind, Module, Op, Type, Value};
 
 use crate::expand::{Sequence, expand_each};
+use crate::untyped_words::is_word;
 use cards::CardMarking;
 pub use elision::stores_needing_barriers;
 
@@ -52,7 +53,8 @@ fn expand_generational(context: &Context, function: &mut Function, cards: Option
         let marks_card = card_of(sequence.function, pointer).is_some();
         if (is_remembered || marks_card) && sequence.function.as_constant(stored).is_none() {
             let parts = context.types.stored_parts(sequence.type_of(stored));
-            for (offset, ty) in parts.into_iter().filter(|&(_, ty)| matches!(ty, Type::REF | Type::I64)) {
+            let may_refer = |ty| matches!(ty, Type::REF | Type::I64) || object.is_some() && is_word(ty);
+            for (offset, ty) in parts.into_iter().filter(|&(_, ty)| may_refer(ty)) {
                 let (word, slot) = sequence.part(stored, pointer, offset, ty);
                 if is_remembered && (ty == Type::REF || object.is_some()) {
                     sequence.remember_if_old_to_young(word, slot, object);

@@ -1,6 +1,6 @@
 //! What every barrier is made of.
 
-use sidle_ir::{CastOp, IntPredicate, Intrinsic, Op, Type, Value};
+use sidle_ir::{IntPredicate, Intrinsic, Op, Type, Value};
 
 use crate::expand::Sequence;
 
@@ -8,10 +8,6 @@ use crate::expand::Sequence;
 type Test = (Value, IntPredicate, usize);
 
 impl Sequence<'_> {
-    pub(super) fn address(&mut self, pointer: Value) -> Value {
-        self.cast(CastOp::PtrToInt, pointer, Type::I64)
-    }
-
     /// A word of the thread context.
     pub(super) fn context_word(&mut self, offset: usize) -> Value {
         let offset = self.function.int(Type::I64, offset as i64);
@@ -19,7 +15,7 @@ impl Sequence<'_> {
     }
 
     pub(super) fn compare_with_context(&mut self, (pointer, relation, offset): Test) -> Value {
-        let (address, bound) = (self.address(pointer), self.context_word(offset));
+        let (address, bound) = (self.bits(pointer), self.context_word(offset));
         self.compare(relation, address, bound)
     }
 

@@ -1,7 +1,7 @@
 //! Writes the instructions that stand in for one, or go before it.
 
 use sidle_ir::edit::{Substitution, hand_over_successors};
-use sidle_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Intrinsic, Op, Type, Value, ValueData};
+use sidle_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Intrinsic, Op, Scalar, Type, Value, ValueData};
 
 /// Appends to a block that so far holds only what comes before the current instruction.
 pub struct Sequence<'a> {
@@ -139,6 +139,18 @@ impl Sequence<'_> {
     /// Does nothing if the value has that type already.
     pub fn cast(&mut self, op: CastOp, value: Value, to: Type) -> Value {
         if self.type_of(value) == to { value } else { self.push(Op::Cast(op), to, &[value]) }
+    }
+
+    /// A word of any type, or a vector of them, as integers.
+    pub fn bits(&mut self, word: Value) -> Value {
+        let ty = self.type_of(word);
+        let op = if ty.lane() == Type::F64.lane() { CastOp::Bitcast } else { CastOp::PtrToInt };
+        self.cast(op, word, ty.with_lane(Scalar::Int { bits: 64 }))
+    }
+
+    /// The word of this type that has these bits.
+    pub fn with_bits(&mut self, ty: Type, bits: Value) -> Value {
+        self.cast(if ty == Type::F64 { CastOp::Bitcast } else { CastOp::IntToPtr }, bits, ty)
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, result: Type, arguments: &[Value]) -> Value {

@@ -12,6 +12,7 @@ use sidle_ir::{Access, Function, Intrinsic, Module, Op, Type, Types, Value, Valu
 
 use super::addresses::{keep_current, takes_addresses};
 use super::callees::{Callees, is_collected};
+use super::follow_words::Copies;
 use super::insertions::Insertions;
 use super::normalise::{hides_references, normalise};
 use super::provenance::Provenance;
@@ -58,6 +59,10 @@ pub fn demote_long_lived_values(module: &mut Module) {
                 let is_no_leaf = |data: &ValueData| data.call().is_none() || callees.is_bare_safepoint(data);
                 keep_current(&context.types, function, &cfg, is_no_leaf);
                 uses = distant_uses(&context.types, function, &cfg);
+            }
+            // Nor can a reference under another type.
+            if let Some(copies) = Copies::find(context, function) {
+                uses.retain(|used| !copies.words.contains(used.source));
             }
             demote(&context.types, function, &sources(&uses), &uses);
         }

@@ -243,6 +243,10 @@ impl Machine for Served<'_, '_, '_> {
         self.machine.next_finalized()
     }
 
+    fn is_traced(&mut self, object: Word, offset: Word) -> Result<bool, Stop> {
+        Ok(self.machine.is_traced(self.reference(object), offset))
+    }
+
     fn spawn(&mut self, _: Word) -> Result<(), Stop> {
         Err(self.fail(interpreter::Stop::Unsupported("a second thread".into())))
     }

@@ -97,3 +97,7 @@ pub fn next_finalized(machine: &mut dyn Machine) -> Result<Word, Stop> {
 pub fn vacate(machine: &mut dyn Machine, start: Word, bytes: Word) -> Result<(), Stop> {
     machine.vacate(start, bytes)
 }
+
+pub fn is_traced(machine: &mut dyn Machine, object: Word, offset: Word) -> Result<Word, Stop> {
+    machine.is_traced(object, offset).map(Word::from)
+}

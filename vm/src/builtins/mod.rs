@@ -54,6 +54,7 @@ pub trait Machine {
     /// Has `key` queued once `target` has been collected.
     fn finalize(&mut self, target: Word, key: Word) -> Result<(), Stop>;
     fn next_finalized(&mut self) -> Option<Word>;
+    fn is_traced(&mut self, object: Word, offset: Word) -> Result<bool, Stop>;
     /// Calls a closure on a new thread.
     fn spawn(&mut self, closure: Word) -> Result<(), Stop>;
 

@@ -128,11 +128,21 @@ impl Code {
         Some((unit, (address - unit.start).try_into().ok()?))
     }
 
-    pub(crate) fn static_object_at(&self, address: usize) -> Option<&StaticObject> {
+    /// The one artifact whose static objects may hold this address, and the address's offset in its data.
+    fn data_at(&self, address: usize) -> Option<(&Artifact, u32)> {
         let units = self.units();
         let unit = units.get(units.partition_point(|unit| unit.data_start >= address))?;
-        let (objects, offset) = (&unit.artifact.static_objects, u32::try_from(address - unit.data_start).ok()?);
+        Some((&unit.artifact, u32::try_from(address - unit.data_start).ok()?))
+    }
+
+    pub(crate) fn static_object_at(&self, address: usize) -> Option<&StaticObject> {
+        let (Artifact { static_objects: objects, .. }, offset) = self.data_at(address)?;
         Some(&objects[objects.binary_search_by_key(&offset, |object| object.offset).ok()?])
+    }
+
+    /// Whether this word of a static object is a root.
+    pub(crate) fn is_static_slot(&self, address: usize) -> bool {
+        self.data_at(address).is_some_and(|(artifact, offset)| artifact.data.roots.binary_search(&offset).is_ok())
     }
 
     /// Whether any of it imports something of C's.

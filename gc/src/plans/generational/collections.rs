@@ -73,11 +73,13 @@ impl<'a, 'w> Cycle<'a, 'w> {
         let Generational { young, old, remembered, .. } = self.plan;
         let Pause { world, roots, .. } = self.pause;
         let (condemned, large) = (world.objects(young.condemned()), old.large.area());
+        let to_objects = old.large.without_plain_pointers(roots);
         let mut scavenger = Scavenger::new(world, young, &mut old.regions, &mut old.large);
 
         remembered.clear();
         scavenger.roots(roots, 0, Workers::SERIAL);
-        let frames = mark::serial(world, roots, &mut old.marks, large, condemned, |object| scavenger.promote(object));
+        let frames =
+            mark::serial(world, &to_objects, &mut old.marks, large, condemned, |object| scavenger.promote(object));
         scavenger.drain(&mut self.tally);
         self.weak();
         let outcome = self.flip();
@@ -96,7 +98,8 @@ impl<'a, 'w> Cycle<'a, 'w> {
         self.weak();
         let outcome = self.flip();
         let old = &mut self.plan.old;
-        let (frames, workers) = mark::parallel(world, roots, &mut old.marks, old.large.area(), markers);
+        let to_objects = old.large.without_plain_pointers(roots);
+        let (frames, workers) = mark::parallel(world, &to_objects, &mut old.marks, old.large.area(), markers);
         self.reclaim(Outcome { workers: outcome.workers.max(workers), ..outcome }, frames)
     }
 

@@ -3,12 +3,16 @@
 //! A load or store of a reference is a fact about an offset from its pointer. Facts flow *up* from a pointer that merges
 //! others, such as a phi or a parameter, to those that it stands for, and both ways across a copy. They also flow *down*
 //! from an argument to its parameter, but from there to other callers only across a copy.
+//!
+//! An alloca or a global that is copied from one object and on to another is taken to hold references in every such word,
+//! unless the allocation of one of them shows which words do. Both ends of that are facts too, which flow the same way.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::{
     AggregateData, Call, Callee, Constant, Context, Function, Global, Module, Op, PointerUse, Symbol, Type, Value,
 };
 
+use super::copies::{Copy, copies};
 use super::place::{Origin, Place};
 use crate::word::{WORD, common_stride};
 
@@ -56,6 +60,9 @@ struct Graph<'a> {
     follows_objects: bool,
     edges: FxHashMap<Origin, Vec<Edge>>,
     facts: Vec<Place>,
+    /// The words of plain memory that are copied from an object of unknown shape, and those that are copied to one.
+    filled: Vec<Place>,
+    emptied: Vec<Place>,
     channels: FxHashMap<Channel, usize>,
 }
 
@@ -63,8 +70,12 @@ struct Graph<'a> {
 pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
     let context = &module.context;
     let parameters = module.functions.iter().map(|function| (function.symbol, &function.parameters[..])).collect();
-    let (escaped, edges, facts, channels) = Default::default();
-    let mut graph = Graph { context, parameters, escaped, follows_objects: false, edges, facts, channels };
+    let (escaped, edges, facts, filled, emptied, channels) = Default::default();
+    let mut graph =
+        Graph { context, parameters, escaped, follows_objects: false, edges, facts, filled, emptied, channels };
+    let is_mixed = |&(function, copy): &(&Function, Copy)| function[copy.to].ty != function[copy.from].ty;
+    let (mixed, others): (Vec<_>, Vec<_>) = copies(module).partition(is_mixed);
+    graph.follows_objects = !mixed.is_empty();
     module.functions.iter().for_each(|function| graph.survey(function));
     for (symbol, global) in context.globals() {
         if let Global { ty, initializer: Some(value), .. } = global {
@@ -75,37 +86,62 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
         graph.add_entry(function);
         function.instructions().for_each(|value| graph.add_instruction(function, value));
     }
+    others.into_iter().for_each(|(function, copy)| graph.add_copy(function, copy));
+    mixed.iter().for_each(|&(function, copy)| graph.add_ends(function, copy));
+    graph.guess(module);
+    mixed.into_iter().for_each(|(function, copy)| graph.add_copy(function, copy));
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_shape(function, value));
     }
     for (symbol, global) in context.symbols.keys().filter_map(|symbol| Some((symbol, context.global(symbol)?))) {
         graph.add_declared(Origin::Global(symbol), global.ty, 0);
     }
-    graph.spread()
+    graph.spread(&graph.facts)
 }
 
 impl Graph<'_> {
-    /// Fills in `escaped` and `follows_objects`. Plain memory that is copied from one object and then into another is
-    /// taken to hold references in every word, unless the allocation of one of them shows which words do.
+    /// Fills in `escaped`.
     fn survey(&mut self, function: &Function) {
-        let (mut filled, mut emptied) = (Vec::new(), FxHashSet::default());
         for data in function.instructions().map(|value| &function[value]) {
             let addresses = usize::from(matches!(data.op, Op::Load(_) | Op::Store(_)));
             let pointers =
                 data.operands[..data.operands.len() - addresses].iter().filter(|&&it| function[it].ty == Type::PTR);
             self.escaped.extend(pointers.map(|&pointer| Place::of(self.context, function, pointer).origin));
-            let Some([to, from, _]) = self.context.copied(data) else { continue };
-            let [target, source] = [to, from].map(|pointer| Place::of(self.context, function, pointer));
-            match (function[to].ty, function[from].ty) {
-                (Type::PTR, Type::REF) if !has_known_slots(self.context, function, source) => filled.push(target),
-                (Type::REF, Type::PTR) if !has_known_slots(self.context, function, target) => {
-                    _ = emptied.insert(source.origin)
-                }
-                _ => {}
-            }
-            self.follows_objects |= function[to].ty != function[from].ty;
         }
-        self.facts.extend(filled.into_iter().filter(|it| emptied.contains(&it.origin)).map(|it| it.plus(0, WORD)));
+    }
+
+    fn add_copy(&mut self, function: &Function, copy: Copy) {
+        let [to, from] = [copy.to, copy.from].map(|pointer| Place::of(self.context, function, pointer));
+        self.add_edge(to, from, Flow::Copy(copy.bytes));
+        self.add_edge(from, to, Flow::Copy(copy.bytes));
+    }
+
+    /// Of a copy between an object and plain memory.
+    fn add_ends(&mut self, function: &Function, copy: Copy) {
+        let [to, from] = [copy.to, copy.from].map(|pointer| Place::of(self.context, function, pointer));
+        let (ends, plain, object) = match function[copy.from].ty {
+            Type::REF => (&mut self.filled, to, from),
+            _ => (&mut self.emptied, from, to),
+        };
+        match copy.bytes {
+            _ if has_known_slots(self.context, function, object) => {}
+            ..=MAX_CUT_BYTES => ends.extend((0..copy.bytes / WORD).map(|word| plain.plus(word * WORD, 0))),
+            _ => ends.push(plain.plus(0, WORD)),
+        }
+    }
+
+    /// No edge leads from plain memory to an object yet, so neither kind of end flows through one.
+    fn guess(&mut self, module: &Module) {
+        if self.filled.is_empty() || self.emptied.is_empty() {
+            return;
+        }
+        let (mut filled, emptied) = (self.spread(&self.filled), self.spread(&self.emptied));
+        let allocas = module.functions.iter().flat_map(|function| {
+            let is_alloca = |&value: &Value| matches!(function[value].op, Op::Alloca { .. });
+            function.instructions().filter(is_alloca).map(|alloca| Origin::Local(function.symbol, alloca))
+        });
+        let storage = allocas.chain(self.context.globals().map(|(symbol, _)| Origin::Global(symbol)));
+        self.facts.extend(storage.filter(|it| emptied.contains_key(it)).filter_map(|it| filled.remove(&it)).flatten());
     }
 
     fn is_followed(&self, ty: Type) -> bool {
@@ -162,12 +198,7 @@ impl Graph<'_> {
             }
             return;
         }
-        match (&data.op, &data.operands[..], context.copied(data)) {
-            (.., Some([to, from, length])) => {
-                let bytes = function.as_unsigned(length).and_then(|bytes| bytes.try_into().ok());
-                self.add_edge(place(to), place(from), Flow::Copy(bytes.unwrap_or(i64::MAX)));
-                self.add_edge(place(from), place(to), Flow::Copy(bytes.unwrap_or(i64::MAX)));
-            }
+        match (&data.op, &data.operands[..]) {
             // `Place::of` looks through these.
             (Op::Gep { .. } | Op::Cast(_), ..) => {}
             _ if !data.inputs().is_empty() && self.is_followed(data.ty) => {
@@ -179,16 +210,16 @@ impl Graph<'_> {
                 let member = self.channel(Channel::Member);
                 self.stands_for(place(value), member);
             }
-            (Op::InsertValue { .. }, &[_, given], _) | (Op::Return, &[given], _) if function[given].ty == Type::PTR => {
+            (Op::InsertValue { .. }, &[_, given]) | (Op::Return, &[given]) if function[given].ty == Type::PTR => {
                 let channel =
                     self.channel(if data.is_terminator() { Channel::Result(function.symbol) } else { Channel::Member });
                 self.stands_for(channel, place(given));
             }
-            (Op::Call(call), ..) => {
+            (Op::Call(call), ..) if context.copied(data).is_none() => {
                 self.add_arguments(function, value, call);
                 self.add_result(function, value, call);
             }
-            (Op::StatepointResult, &[token], _) => {
+            (Op::StatepointResult, &[token]) => {
                 function[token].call().into_iter().for_each(|call| self.add_result(function, value, call));
             }
             _ => {}
@@ -305,9 +336,9 @@ impl Graph<'_> {
         self.edges.entry(from.origin).or_default().push(Edge { from: from.offset, to, flow });
     }
 
-    fn spread(self) -> FxHashMap<Origin, Vec<Place>> {
+    fn spread(&self, facts: &[Place]) -> FxHashMap<Origin, Vec<Place>> {
         let mut arrivals: FxHashMap<Origin, usize> = FxHashMap::default();
-        let mut known: FxHashSet<(Place, bool)> = self.facts.into_iter().map(|fact| (fact, false)).collect();
+        let mut known: FxHashSet<(Place, bool)> = facts.iter().map(|&fact| (fact, false)).collect();
         let mut pending = Vec::from_iter(known.iter().copied());
         while let Some((fact, is_inherited)) = pending.pop() {
             for edge in self.edges.get(&fact.origin).into_iter().flatten() {

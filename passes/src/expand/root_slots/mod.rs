@@ -3,6 +3,7 @@
 //! Front ends often allocate bytes and decide later what goes there. A slot that is wrongly taken for a root does no
 //! harm: what else it holds is an immediate to the collector.
 
+mod copies;
 mod evidence;
 mod initial_values;
 mod place;
@@ -87,6 +88,7 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
                 function[alloca].operands[0] = function.int(Type::I32, 1);
             }
         }
+        copies::retype_words(context, function, &places);
         unions::guard(context, function, &places);
         refused.extend(function.instructions().filter_map(|value| unrooted_store(context, function, value, &unrooted)));
     }

@@ -54,6 +54,12 @@ impl Place {
         (first..end.saturating_sub(WORD - 1)).step_by(step).filter(move |&offset| offset >= start)
     }
 
+    /// Whether the two may be the same offset from one origin.
+    pub fn meets(self, other: Place) -> bool {
+        let (distance, stride) = (self.offset.wrapping_sub(other.offset), common_stride(self.stride, other.stride));
+        distance.checked_rem(stride).unwrap_or(distance) == 0
+    }
+
     pub fn plus(self, bytes: i64, stride: i64) -> Place {
         let (offset, stride) = (self.offset.wrapping_add(bytes), common_stride(self.stride, stride));
         Place { offset: offset.checked_rem_euclid(stride).unwrap_or(offset), stride, ..self }

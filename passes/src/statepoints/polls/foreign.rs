@@ -4,12 +4,13 @@
 //! LLVM's rewrite places no polls, and knows nothing of an object that goes through an integer.
 
 use rustc_hash::FxHashMap;
-use sidle_ir::{Callee, Function, Module, Symbol, Types, Value};
+use sidle_ir::{Callee, Context, Function, Module, Symbol, Value, ValueData};
 
 use super::{Graph, Summaries, cycles, is_limit_check, reaches_before};
 use crate::statepoints::addresses::{Addresses, takes_addresses};
 use crate::statepoints::callees::{Callees, is_collected};
 use crate::statepoints::components::components;
+use crate::statepoints::follow_words::Copies;
 use crate::statepoints::foreign::{base_faults, reopen};
 use crate::statepoints::provenance::Provenance;
 use crate::statepoints::verifier::verify;
@@ -35,7 +36,7 @@ pub fn reopen_where_needed(module: &mut Module) {
         };
         let is_needed = reaches_before(function, recurses, is_limit_check)
             || cycles::has_unchecked_cycle(function, &graph)
-            || may_hide_references(&context.types, function, &graph);
+            || may_hide_references(context, function, &graph);
         // Reopening one that uses a stale pointer would hide that from the verifier.
         if is_needed && verify(context, function).is_empty() {
             reopen(function);
@@ -45,9 +46,12 @@ pub fn reopen_where_needed(module: &mut Module) {
     });
 }
 
-fn may_hide_references(types: &Types, function: &Function, graph: &Graph) -> bool {
+fn may_hide_references(context: &Context, function: &Function, graph: &Graph) -> bool {
+    let (types, is_safepoint) =
+        (&context.types, |data: &ValueData| data.is_statepoint() || graph.callees.is_bare_safepoint(data));
     !base_faults(function, &graph.cfg, &Provenance::new(types, function, &graph.cfg)).is_empty()
         || takes_addresses(function) && !Addresses::new(types, function, &graph.cfg).sinks.is_empty()
+        || Copies::across(context, function, is_safepoint).is_some()
 }
 
 /// A number for each function, which is the same for two if each calls the other, however indirectly.

@@ -48,9 +48,10 @@ pub fn rewrite_module(module: &mut Module) {
     }
 }
 
-/// Only the step of the rewrite that keeps addresses right across safepoints, for an interpreter whose references
+/// Only the steps that keep addresses right across safepoints, for an interpreter whose references
 /// follow their objects by themselves.
 pub fn keep_addresses_current(module: &mut Module) {
+    super::follow_words(module);
     let callees = Callees::new(module);
     module.map_functions(|context, function| {
         if is_collected(context, function) && !function.has_statepoints() && addresses::takes_addresses(function) {

@@ -49,6 +49,12 @@ impl Machine<'_> {
         Ok(array)
     }
 
+    /// Whether an object has a traced slot at this offset.
+    pub fn is_traced(&self, object: Word, offset: u64) -> bool {
+        let slot = self.memory.locate(object.offset_by(offset as i64), 8);
+        slot.is_ok_and(|(object, offset)| self.memory.object(object).is_traced(offset, 8))
+    }
+
     /// Collects, during a call of the host.
     pub fn collect(&mut self) {
         self.collect_garbage();
