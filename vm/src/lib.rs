@@ -190,7 +190,11 @@ impl Runtime {
 
     /// Like [`Self::run_main`], for any work.
     pub fn enter(&self, main_thread: &mut MainThread, work: &mut Work<'_>) -> CallResult {
-        self.flushed(main_thread.run(self, work))
+        // Moving a result that has just been written stalls the processor, so the usual one is made anew.
+        match main_thread.run(self, work) {
+            Ok(words) if words.is_empty() => Ok(self.system.flush_pending().map(|()| Vec::new())?),
+            result => self.flushed(result.inspect_err(|_| main_thread.recover(self))),
+        }
     }
 
     #[inline]

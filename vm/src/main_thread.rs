@@ -43,43 +43,42 @@ impl MainThread {
         if stack::native_bytes_left() < NATIVE_RESERVE {
             return Err(Stop::Trap("stack overflow: too little of the native stack is left for a call".into()).into());
         }
-        let result = thread_group::run(runtime, |group| {
+        thread_group::run(runtime, |group| {
             let mut thread = match self.mutator.take() {
                 Some(mutator) => Thread::new(group, mutator, self.stack.addresses()),
                 None => Thread::attach(group, self.stack.addresses()),
             };
             thread.use_thread_locals(self.thread_locals.as_deref());
             thread.second_stack = mem::take(&mut self.second_stack);
-            let (alone, goes_on) = match with_door(group, || work(&mut thread)) {
-                Ok(words) if runtime.system.monitors.reset_if_alone() => (Some(words), true),
-                result => {
-                    let has_returned = result.is_ok();
-                    (None, !group.end(0, result) && has_returned)
-                }
-            };
+            let resident = let_in_c(group);
+            let result = work(&mut thread);
+            runtime.c.door.close();
+            drop(resident);
+            let is_done = result.as_ref().is_ok_and(Vec::is_empty) && runtime.system.monitors.reset_if_alone();
+            let has_returned = result.is_ok();
+            let goes_on = is_done || !group.end(0, result) && has_returned;
             if goes_on {
                 (self.mutator, self.second_stack) = (Some(thread.mutator), thread.second_stack);
             }
-            alone
-        });
-        if result.is_err() {
-            self.stack.release();
-            self.is_broken = runtime.heap.is_broken();
-        }
-        result
+            is_done
+        })
+    }
+
+    /// Must follow a call that has failed.
+    #[cold]
+    pub(crate) fn recover(&mut self, runtime: &Runtime) {
+        self.stack.release();
+        self.is_broken = runtime.heap.is_broken();
     }
 }
 
-/// Lets C's threads into the call while its first thread works.
+/// Lets C's threads into the call, until the door is closed.
 #[inline]
-fn with_door(group: ThreadGroup<'_, '_>, work: impl FnOnce() -> CallResult) -> CallResult {
+fn let_in_c<'env>(group: ThreadGroup<'_, 'env>) -> Option<impl Drop + use<'env>> {
     let door = &group.runtime.c.door;
-    let _resident = group.runtime.code().uses_c().then(|| {
-        // SAFETY: `thread_group::run` closes it, if this does not.
+    group.runtime.code().uses_c().then(|| {
+        // SAFETY: `thread_group::run` closes it, if the first thread does not.
         unsafe { door.open(group) };
         door.reside()
-    });
-    let result = work();
-    door.close();
-    result
+    })
 }

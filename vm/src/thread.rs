@@ -77,6 +77,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
     }
 
     /// Like [`Self::call`], but the results replace the arguments.
+    #[inline]
     pub fn call_in_place(&mut self, function: usize, words: &mut Words) -> Result<(), Stopped> {
         let code = self.runtime.code();
         // SAFETY: the context was made for this stack. Source programs have no undefined behaviour;
@@ -90,11 +91,20 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         let (code, stack) = (self.runtime.code(), self.stack.clone());
         let (context, stack_top) = self.context_for_call();
         code.introduce_to(context);
-        let ((), signal) = signals::catching(code, context, &stack, || way_in(context, stack_top));
-        let result = if context.unwinding.get() == 0 { Ok(()) } else { Err(self.stopped(signal)) };
-        self.release_dynamic_below(stack.end);
+        signals::catching(code, context, &stack, || way_in(context, stack_top));
+        if context.unwinding.get() != 0 {
+            let stopped = self.stopped(signals::take_caught());
+            self.leave(stack.end);
+            return Err(stopped);
+        }
+        self.leave(stack.end);
+        Ok(())
+    }
+
+    #[inline]
+    fn leave(&mut self, stack_top: usize) {
+        self.release_dynamic_below(stack_top);
         self.forget_frames();
-        result
     }
 
     /// The context, ready for compiled code to run, and the top of the free stack.

@@ -31,26 +31,26 @@ struct Members {
     started: Mutex<Option<WaitGroup>>,
 }
 
-/// Runs the first thread, and returns once every thread is gone. `main` either [ends](ThreadGroup::end) the call, or has
-/// started no thread and gives the result.
+/// Runs the first thread, and returns once every thread is gone. `main` either [ends](ThreadGroup::end) the call, or returns
+/// true: it has started no thread, and has no words to give.
 #[inline]
-pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>) -> Option<Vec<Word>>) -> CallResult {
+pub fn run(runtime: &Runtime, main: impl FnOnce(ThreadGroup<'_, '_>) -> bool) -> CallResult {
     let mut members = Members::default();
     runtime.interrupts.call_starts();
     let waiting = WaitOnPanic(runtime, &members);
-    let alone = main(ThreadGroup { runtime, members: &members });
+    let is_done = main(ThreadGroup { runtime, members: &members });
     mem::forget(waiting);
-    if alone.is_none() {
+    if !is_done {
         members.wait(runtime);
     }
-    match (runtime.interrupts.call_ends(), alone) {
-        (false, Some(words)) => Ok(words),
-        (_, alone) => {
-            runtime.heap.resume();
-            let ending = runtime.system.monitors.reset();
-            alone.map_or_else(|| result_of(mem::take(members.endings.get_mut()), ending), Ok)
+    if runtime.interrupts.call_ends() || !is_done {
+        runtime.heap.resume();
+        let ending = runtime.system.monitors.reset();
+        if !is_done {
+            return result_of(mem::take(members.endings.get_mut()), ending);
         }
     }
+    Ok(Vec::new())
 }
 
 impl Members {

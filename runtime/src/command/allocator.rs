@@ -13,12 +13,13 @@ pub fn tune_for_compiling() {
     allocator::tune(1 << 20);
 }
 
-/// Returns what the compiler has freed.
+/// Returns what the compiler has freed, and gives C its fast bins back.
 pub fn give_back_freed_memory() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: it takes only a number, and locks the allocator itself.
+    // SAFETY: both take only numbers, and lock the allocator themselves.
     unsafe {
-        libc::malloc_trim(0)
-    };
+        libc::malloc_trim(0);
+        libc::mallopt(libc::M_MXFAST, 128);
+    }
     allocator::tune_for_running();
 }

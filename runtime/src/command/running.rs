@@ -17,6 +17,7 @@ use super::{Failure, allocator};
 
 /// Enough for any thread that does not compile.
 pub const ORDINARY_STACK_BYTES: usize = 8 << 20;
+const WAITING_STACK_BYTES: usize = 256 << 10;
 
 #[allow(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Executable {
@@ -42,12 +43,18 @@ pub fn compiler_stack_bytes() -> usize {
 
 /// Runs the compiler on a thread of its own, and gives back the memory that it has freed.
 pub fn compile<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
-    let compiled = thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(compiler_stack_bytes()).spawn_scoped(scope, work);
-        worker.map_err(Failure::cannot_start)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
-    });
+    // The compiler leaves its arenas full of holes, over which C's `malloc` would scatter a program's data. A new thread
+    // takes the arena of the one that ended last, so that is one which has only waited.
+    let compiled = on_thread(WAITING_STACK_BYTES, || on_thread(compiler_stack_bytes(), work));
     allocator::give_back_freed_memory();
     compiled
+}
+
+fn on_thread<T: Send>(stack_bytes: usize, work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, work);
+        worker.map_err(Failure::cannot_start)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    })
 }
 
 impl Program {

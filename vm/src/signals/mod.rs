@@ -62,18 +62,13 @@ pub fn install() {
     chain::CAUGHT.into_iter().for_each(|number| chain::hook(number, handle));
 }
 
-/// Runs `enter`, which calls into `code` on `stack`. A fault meanwhile unwinds that call, and is returned.
-pub fn catching<T>(
-    code: &Code,
-    context: &ThreadContext,
-    stack: &Range<usize>,
-    enter: impl FnOnce() -> T,
-) -> (T, Option<Signal>) {
+/// Runs `enter`, which calls into `code` on `stack`. A fault meanwhile unwinds that call, and is left for [`take_caught`].
+#[inline]
+pub fn catching(code: &Code, context: &ThreadContext, stack: &Range<usize>, enter: impl FnOnce()) {
     stack::provide_signal_stack();
     let outer = RUNNING.replace(Some(Running { code, context, stack }));
-    let result = enter();
+    enter();
     RUNNING.set(outer);
-    (result, take_caught())
 }
 
 /// The fault that has just unwound a call, if one did.
