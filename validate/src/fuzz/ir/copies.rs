@@ -70,6 +70,19 @@ impl Body<'_> {
         }
     }
 
+    /// A link is read under another type, as LLVM does for a short copy, and is written after other statements.
+    pub(super) fn link_as_word(&mut self, size: usize) {
+        let (from, ty) = (self.place(Target::Slot).0, self.pick(&[Type::I64, Type::I64, Type::F64, Type::PTR]));
+        let word = self.builder.load(ty, from, Access::default());
+        self.statements(size - 1);
+        self.safepoint();
+        let (to, access) = self.place(Target::Slot);
+        self.builder.store(word, to, Access::default());
+        self.safepoint();
+        let link = self.builder.load(Type::REF, to, access);
+        self.observe(link, &Kind::Link);
+    }
+
     /// Room for a `ty` at some offset of an alloca whose type says nothing.
     pub(super) fn in_bytes(&mut self, ty: Type) -> Value {
         let (before, after) = (self.pick(&[0, 0, 1, 3]) * self.context.types.align(ty).max(8), self.pick(&[0, 5, 16]));

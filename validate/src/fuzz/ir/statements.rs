@@ -9,7 +9,7 @@ use super::plan::{Role, Statement, scalar_type};
 use crate::fuzz::choices::Chooser;
 
 /// Each statement, with its usual weight. No plan drops the first.
-pub const STATEMENTS: [(usize, Statement); 39] = {
+pub const STATEMENTS: [(usize, Statement); 40] = {
     use Statement::*;
     [
         (10, Simple(|body| body.assign())),
@@ -39,6 +39,7 @@ pub const STATEMENTS: [(usize, Statement); 39] = {
         (1, Simple(|body| body.masked_lanes())),
         (1, Branching(|body, size| body.follow_link(size))),
         (1, Branching(|body, size| body.links_in_bytes(size))),
+        (1, Branching(|body, size| body.link_as_word(size))),
         (2, Branching(|body, size| body.mixed_record(size))),
         (1, Branching(|body, size| body.integer_arithmetic(size))),
         (1, Branching(|body, size| body.weak_holder(size))),
