@@ -59,11 +59,13 @@ impl Copies {
             function[word].ty.is_vector() || shapes.is_traced(pointer, user) != Some(false)
         };
         let is_read = |it| is_read_from_object(function, it) && may_be_slot(function[it].operands[0], it, it);
-        let read = carriers(function, is_read);
+        let is_loaded =
+            |it: Value| takes_address(function, it) && matches!(function[function[it].operands[0]].op, Op::Load(_));
+        let read = carriers(function, |it| is_read(it) || is_loaded(it));
         let words = carriers(function, |it| is_read(it) || takes_address(function, it));
         let is_needy = |&(user, word): &(Value, Value)| match written(function, user) {
             Some((_, to)) => words.contains(word) && may_be_slot(to, word, user),
-            // The rewrite itself follows an address to an `inttoptr`.
+            // Any other address may be a derived pointer's, which the rewrite follows to an `inttoptr`.
             None => read.contains(word),
         };
         let position = |(user, word): (Value, Value)| {

@@ -27,7 +27,7 @@ pub use c_calls::Supplier;
 pub(crate) use c_calls::mark_c_calls;
 pub(crate) use callees::Callees;
 pub(crate) use demote::demote_long_lived_values;
-pub(crate) use follow_words::follow_words;
+pub use follow_words::follow_words;
 pub(crate) use foreign::reopen;
 pub use marks::correct_marks;
 pub(crate) use normalise::{cast_all_words_early, tied_inputs};

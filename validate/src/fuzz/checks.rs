@@ -77,8 +77,11 @@ impl Behaviour {
 
 pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) -> Verdict {
     let module = runnable(program).map_err(|message| Check::Input.found(None, message))?;
+    // To the interpreter, a word that is not read as a reference is a number.
+    let mut followed = module.clone();
+    sidle_passes::statepoints::follow_words(&mut followed);
     let (expected, counters) =
-        interpret(&module, Stage::BeforeRewrite, FUEL).map_err(|message| Check::Input.found(None, message))?;
+        interpret(&followed, Stage::BeforeRewrite, FUEL).map_err(|message| Check::Input.found(None, message))?;
     let checks = Checks { stages, expected, fuel: counters.instructions * FUEL_MARGIN };
     let instructions = module.functions.iter().map(|function| function.instructions().count() as u64).sum();
     let unoptimised = checks.check_build(module.clone(), Build::O0)?;

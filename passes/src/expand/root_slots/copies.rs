@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sidle_ir::analysis::reachable;
 use sidle_ir::{Context, Function, Module, Op, Type, Value};
 
+use super::evidence::Trust;
 use super::place::{Origin, Place};
 use crate::expand::expand_each;
 use crate::untyped_words::{carried, carriers, is_read_from_object, read_through, written};
@@ -22,16 +23,17 @@ pub struct Copy {
     pub bytes: i64,
 }
 
-pub fn copies(module: &Module) -> impl Iterator<Item = (&Function, Copy)> {
+pub fn copies(module: &Module, trust: Trust) -> impl Iterator<Item = (&Function, Copy)> {
     let context = &module.context;
-    let has_references = module.functions.iter().any(|it| it.values.values().any(|data| data.ty == Type::REF));
+    let has_references = |function: &Function| function.values.values().any(|data| data.ty == Type::REF);
+    let with_words = trust == Trust::Guesses && module.functions.iter().any(has_references);
     module.functions.iter().flat_map(move |function| {
         let of_bytes = function.instructions().filter_map(move |value| {
             let [to, from, length] = context.copied(&function[value])?;
             let bytes = function.as_unsigned(length).and_then(|bytes| bytes.try_into().ok());
             Some(Copy { to, from, bytes: bytes.unwrap_or(i64::MAX) })
         });
-        let writes = function.instructions().take_while(move |_| has_references);
+        let writes = function.instructions().take_while(move |_| with_words);
         let of_words = writes.filter_map(|value| word_copied(function, value)).flat_map(move |(word, to)| {
             let sources = near_sources(function, word).filter_map(|read| read_through(function, read));
             sources.filter(|&from| !is_variable(function, from)).map(move |from| Copy { to, from, bytes: WORD })

@@ -66,15 +66,23 @@ struct Graph<'a> {
     channels: FxHashMap<Channel, usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// Only accesses of references, and memory intrinsics.
+    Types,
+    /// Also copies of words, and what goes from object to object.
+    Guesses,
+}
+
 /// The places where a reference may lie, by their origins.
-pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
+pub fn references(module: &Module, trust: Trust) -> FxHashMap<Origin, Vec<Place>> {
     let context = &module.context;
     let parameters = module.functions.iter().map(|function| (function.symbol, &function.parameters[..])).collect();
     let (escaped, edges, facts, filled, emptied, channels) = Default::default();
     let mut graph =
         Graph { context, parameters, escaped, follows_objects: false, edges, facts, filled, emptied, channels };
     let is_mixed = |&(function, copy): &(&Function, Copy)| function[copy.to].ty != function[copy.from].ty;
-    let (mixed, others): (Vec<_>, Vec<_>) = copies(module).partition(is_mixed);
+    let (mixed, others): (Vec<_>, Vec<_>) = copies(module, trust).partition(is_mixed);
     graph.follows_objects = !mixed.is_empty();
     module.functions.iter().for_each(|function| graph.survey(function));
     for (symbol, global) in context.globals() {
@@ -87,8 +95,10 @@ pub fn references(module: &Module) -> FxHashMap<Origin, Vec<Place>> {
         function.instructions().for_each(|value| graph.add_instruction(function, value));
     }
     others.into_iter().for_each(|(function, copy)| graph.add_copy(function, copy));
-    mixed.iter().for_each(|&(function, copy)| graph.add_ends(function, copy));
-    graph.guess(module);
+    if trust == Trust::Guesses {
+        mixed.iter().for_each(|&(function, copy)| graph.add_ends(function, copy));
+        graph.guess(module);
+    }
     mixed.into_iter().for_each(|(function, copy)| graph.add_copy(function, copy));
     for function in &module.functions {
         function.instructions().for_each(|value| graph.add_shape(function, value));

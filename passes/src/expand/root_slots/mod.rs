@@ -10,14 +10,16 @@ mod place;
 mod static_objects;
 mod unions;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use sidle_ir::additions::ParameterSlot;
-use sidle_ir::{AggregateData, Context, Function, Module, Op, SymbolKind, Type, Types, Value};
+use sidle_ir::{AggregateData, Context, Function, Module, Op, SymbolKind, Type, Types, Value, ValueData};
 
 use crate::statepoints::Violation;
 use crate::word::WORD;
+use evidence::Trust;
 use initial_values::retype_global;
 use place::{Origin, Place};
 
@@ -35,7 +37,8 @@ pub enum Run {
 
 pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
     static_objects::follow_layouts(&mut module.context);
-    let places = evidence::references(module);
+    let places = evidence::references(module, Trust::Guesses);
+    let mut refused = dynamic_roots(module, &places);
     let (context, mut unrooted) = (&mut module.context, FxHashMap::default());
     for (symbol, data) in &mut context.symbols {
         let origin = Origin::Global(symbol);
@@ -63,20 +66,8 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
         });
         context.additions.parameter_slots.insert(function.symbol, slots.collect());
     }
-    let mut refused = Vec::new();
     for function in &mut module.functions {
         for alloca in function.instructions().collect::<Vec<_>>() {
-            let has_references = || places.contains_key(&Origin::Local(function.symbol, alloca));
-            if matches!(function[alloca].op, Op::Alloca { .. })
-                && function.as_unsigned(function[alloca].operands[0]).is_none()
-                && (context.is_root(&function[alloca]) || has_references())
-            {
-                refused.push(Violation {
-                    position: function[alloca].position,
-                    message: "an `alloca` of variable size cannot hold references".into(),
-                    help: "allocate an array with `@sidle_alloc_refs`, or give the alloca a constant size".into(),
-                });
-            }
             if let Op::Alloca { element } = function[alloca].op
                 && let Some(places) = places.get(&Origin::Local(function.symbol, alloca))
                 && let Some(count) = function.as_unsigned(function[alloca].operands[0])
@@ -93,6 +84,26 @@ pub fn declare_roots(module: &mut Module) -> Vec<Violation> {
         refused.extend(function.instructions().filter_map(|value| unrooted_store(context, function, value, &unrooted)));
     }
     refused
+}
+
+/// A guess refuses nothing.
+fn dynamic_roots(module: &Module, guessed: &FxHashMap<Origin, Vec<Place>>) -> Vec<Violation> {
+    let shown = LazyCell::new(|| evidence::references(module, Trust::Types));
+    let is_refused = |function: &Function, alloca: Value| {
+        let (data, origin) = (&function[alloca], Origin::Local(function.symbol, alloca));
+        matches!(data.op, Op::Alloca { .. })
+            && function.as_unsigned(data.operands[0]).is_none()
+            && (module.context.is_root(data) || guessed.contains_key(&origin) && shown.contains_key(&origin))
+    };
+    let allocas = module.functions.iter().flat_map(|function| {
+        function.instructions().filter(|&value| is_refused(function, value)).map(|alloca| &function[alloca])
+    });
+    let refuse = |alloca: &ValueData| Violation {
+        position: alloca.position,
+        message: "an `alloca` of variable size cannot hold references".into(),
+        help: "allocate an array with `@sidle_alloc_refs`, or give the alloca a constant size".into(),
+    };
+    allocas.map(refuse).collect()
 }
 
 /// The layout of `count` elements, if their type does not name all of their slots. Of slots that overlap, those that the

@@ -105,6 +105,17 @@ define void @through_word(ptr addrspace(1) %to, ptr addrspace(1) %from) noinline
   ret void
 }
 
+; Numbers may go the same way through an alloca that cannot be a root.
+define void @numbers(ptr addrspace(1) %to, ptr addrspace(1) %from, i64 %count) noinline gc "statepoint-example" {
+  %local = alloca i64, i64 %count
+  call void @llvm.memcpy.p0.p1.i64(ptr %local, ptr addrspace(1) %from, i64 24, i1 false)
+  call void @sidle_gc()
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %to, ptr %local, i64 24, i1 false)
+  %number = load i64, ptr addrspace(1) %to
+  call void @sidle_print_i64(i64 %number)
+  ret void
+}
+
 define i32 @main() gc "statepoint-example" {
   %to = call ptr addrspace(1) @boxes(i64 0)
   %from1 = call ptr addrspace(1) @boxes(i64 10)
@@ -122,6 +133,10 @@ define i32 @main() gc "statepoint-example" {
   %from5 = call ptr addrspace(1) @boxes(i64 50)
   call void @through_word(ptr addrspace(1) %to, ptr addrspace(1) %from5)
   call void @show(ptr addrspace(1) %to, i64 0)
+  %source = call ptr addrspace(1) @sidle_alloc(i64 0, i64 24)
+  store i64 60, ptr addrspace(1) %source
+  %target = call ptr addrspace(1) @sidle_alloc(i64 0, i64 24)
+  call void @numbers(ptr addrspace(1) %target, ptr addrspace(1) %source, i64 3)
   ret i32 0
 }
 
@@ -130,3 +145,4 @@ define i32 @main() gc "statepoint-example" {
 ;> 32
 ;> 41
 ;> 50
+;> 60
