@@ -4,8 +4,8 @@ declare void @sidle_gc()
 declare void @sidle_print_i64(i64)
 
 define void @copy(ptr addrspace(1) %to, ptr addrspace(1) %from) noinline gc "statepoint-example" {
-  %word = load double, ptr addrspace(1) %from
-  store double %word, ptr addrspace(1) %to
+  %word = load [2 x i32], ptr addrspace(1) %from
+  store [2 x i32] %word, ptr addrspace(1) %to
   ret void
 }
 

@@ -48,7 +48,7 @@ fn word_copied(function: &Function, write: Value) -> Option<(Value, Value)> {
 
 /// LLVM would have removed such a local, so what goes through it is what the front end wrote as a number.
 fn is_variable(function: &Function, pointer: Value) -> bool {
-    matches!(function[pointer].op, Op::Alloca { element: Type::Scalar(_) })
+    matches!(function[pointer].op, Op::Alloca { element: element @ Type::Scalar(_) } if element != Type::REF)
 }
 
 fn near_sources(function: &Function, word: Value) -> impl Iterator<Item = Value> {

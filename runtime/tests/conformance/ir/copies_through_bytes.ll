@@ -105,6 +105,20 @@ define void @through_word(ptr addrspace(1) %to, ptr addrspace(1) %from) noinline
   ret void
 }
 
+define void @through_variables(ptr addrspace(1) %to, ptr addrspace(1) %from) noinline gc "statepoint-example" {
+  %first = alloca ptr addrspace(1)
+  %second = alloca ptr addrspace(1)
+  %box = load ptr addrspace(1), ptr addrspace(1) %from
+  store ptr addrspace(1) %box, ptr %first
+  %word = load i64, ptr %first
+  call void @sidle_gc()
+  store i64 %word, ptr %second
+  call void @sidle_gc()
+  %copied = load ptr addrspace(1), ptr %second
+  store ptr addrspace(1) %copied, ptr addrspace(1) %to
+  ret void
+}
+
 ; Numbers may go the same way through an alloca that cannot be a root.
 define void @numbers(ptr addrspace(1) %to, ptr addrspace(1) %from, i64 %count) noinline gc "statepoint-example" {
   %local = alloca i64, i64 %count
@@ -137,6 +151,9 @@ define i32 @main() gc "statepoint-example" {
   store i64 60, ptr addrspace(1) %source
   %target = call ptr addrspace(1) @sidle_alloc(i64 0, i64 24)
   call void @numbers(ptr addrspace(1) %target, ptr addrspace(1) %source, i64 3)
+  %from7 = call ptr addrspace(1) @boxes(i64 70)
+  call void @through_variables(ptr addrspace(1) %to, ptr addrspace(1) %from7)
+  call void @show(ptr addrspace(1) %to, i64 0)
   ret i32 0
 }
 
@@ -146,3 +163,4 @@ define i32 @main() gc "statepoint-example" {
 ;> 41
 ;> 50
 ;> 60
+;> 70
