@@ -15,8 +15,9 @@ fn main() {
     let (workspace, carried) = (package.parent().unwrap(), out.join("libsidle.a"));
     if !workspace.join("library/Cargo.toml").exists() {
         // A vendored copy has no workspace around it. `sidle build` then says so.
-        return fs::write(carried, []).unwrap();
+        return [carried, out.join("sidle.h")].into_iter().for_each(|path| fs::write(path, []).unwrap());
     }
+    fs::copy(workspace.join("library/sidle.h"), out.join("sidle.h")).unwrap();
     let built = build(workspace, &out);
     // Rust's own debugging information and bitcode are most of the archive. Without `strip`, they only take room.
     let mut strip = Command::new("strip");
@@ -28,7 +29,7 @@ fn main() {
     // The list is a rule for `make`.
     let rule = fs::read_to_string(built.with_extension("d")).unwrap().replace("\\ ", "\0");
     let sources = rule.split_whitespace().skip(1).map(|path| workspace.join(path.replace('\0', " ")));
-    for path in sources.chain(["Cargo.toml", "Cargo.lock"].map(|name| workspace.join(name))) {
+    for path in sources.chain(["Cargo.toml", "Cargo.lock", "library/sidle.h"].map(|name| workspace.join(name))) {
         println!("cargo::rerun-if-changed={}", path.display());
     }
 }

@@ -29,6 +29,9 @@ pub const PAGE: usize = 4096;
 /// The length of a [watermark stub](Artifact::watermark_stubs).
 pub const WATERMARK_STUB_BYTES: usize = 8;
 
+/// No two safepoints are closer than this, so the runtime needs only one entry for as many bytes of code.
+pub const MIN_CALL_DISTANCE: u32 = 4;
+
 /// The largest alignment in an addition, which cannot choose where the image lies.
 pub const MAX_ADDED_ALIGNMENT: usize = 2 << 20;
 
@@ -78,7 +81,7 @@ pub struct Artifact {
     /// No two are equal.
     pub stack_maps: Vec<StackMap>,
     /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address. A spare
-    /// byte comes before it, since a debugger looks up the byte before a return address.
+    /// byte comes before it, since a debugger looks up the byte before a return address. Zero if there are none.
     pub watermark_stubs: u32,
     /// The write barrier that the code has.
     pub barrier: crate::BarrierSpec,
@@ -87,6 +90,9 @@ pub struct Artifact {
     pub source_map: SourceMap,
     /// By ascending offset.
     pub unwinding: Vec<(u32, Step)>,
+    /// Empty if only an instruction that has its function's whole frame can fault. Otherwise ascending offsets, each with
+    /// the size of the frame from there on, if that is known.
+    pub frame_sizes: Vec<(u32, Option<u32>)>,
 }
 
 /// The bytes that a runtime's artifacts take.
@@ -118,7 +124,7 @@ pub struct Segment {
     pub late_roots: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "saved", derive(serde::Serialize, serde::Deserialize))]
 pub enum Import {
     Helper(Helper),
@@ -282,6 +288,12 @@ impl Artifact {
     pub fn function_at(&self, offset: u32) -> Option<usize> {
         let index = self.functions.partition_point(|function| function.code.end <= offset);
         self.functions.get(index)?.code.contains(&offset).then_some(index)
+    }
+
+    /// The distance from the stack pointer to the return address, at an instruction of this function's.
+    pub fn frame_bytes_at(&self, function: usize, offset: u32) -> Option<u32> {
+        let before = &self.frame_sizes[..self.frame_sizes.partition_point(|&(start, _)| start <= offset)];
+        before.last().map_or(Some(self.functions[function].frame_bytes), |&(_, bytes)| bytes)
     }
 
     /// The index of the safepoint that returns to this offset.

@@ -69,6 +69,12 @@ impl Header {
         Header((tag as u64) << 24 | (words as u64) << 16 | (refs as u64) << 8)
     }
 
+    /// The record that `sidle_alloc_tagged` makes of these arguments, if they are within its limits.
+    pub fn tagged(tag: u64, refs: u64, bytes: u64) -> Option<Header> {
+        let words = refs.checked_add(bytes.div_ceil(WORD as u64))?;
+        Some(Header::record(tag.try_into().ok()?, refs.try_into().ok()?, words.try_into().ok()?))
+    }
+
     /// An array of `length` elements.
     pub const fn array(shape: Shape, length: u32) -> Header {
         assert!(!matches!(shape, Shape::Record | Shape::LaidOut));
@@ -111,6 +117,11 @@ impl Header {
     #[inline]
     pub const fn is_laid_out(self) -> bool {
         self.0 as u8 == Header::laid_out(0, 0).0 as u8
+    }
+
+    /// Zero for what is no record.
+    pub fn tag(self) -> u16 {
+        if self.shape() == Shape::Record { (self.0 >> 24) as u16 } else { 0 }
     }
 
     /// The lower half, which for an object that is laid out stands for its layout.

@@ -59,6 +59,9 @@ impl SourceMap {
 
 impl fmt::Display for SourceFrame {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} ({}:{}:{})", self.function, self.file, self.line, self.column)
+        match self {
+            SourceFrame { function, file, .. } if file.is_empty() => out.write_str(function),
+            SourceFrame { function, file, line, column } => write!(out, "{function} ({file}:{line}:{column})"),
+        }
     }
 }

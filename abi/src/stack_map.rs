@@ -51,6 +51,8 @@ pub struct StackMap {
     pub tables: Vec<RootTable>,
     /// Each derived pointer, with a place in `bases` that holds its base.
     pub derived: Vec<(Root, Root)>,
+    /// The caller's registers that the frame holds, each with its slot, for a throw to restore. Only LLVM's code has any.
+    pub saved_registers: Vec<(Register, u32)>,
 }
 
 impl fmt::Display for Root {

@@ -1,42 +1,31 @@
 //! Measures executables: a hello world beside one in C, and the workloads beside `sidle run`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use serde_json::Value;
-use sidle_benches::measure::{geometric_mean, measure, median};
-use sidle_benches::{output_of, workloads};
+use sidle_benches::measure::{geometric_mean, measure, median, reported};
+use sidle_benches::{Selection, output_of};
 use tempfile::TempDir;
 
 /// Prints Markdown tables of a built hello world's size, start and memory, and of the workloads' `run_seconds`.
 #[derive(Parser)]
 #[command(name = "built")]
 struct Arguments {
-    /// Just the workloads whose name contains this
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-    only: String,
-    /// How often each workload runs; the table has the medians
-    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    /// The small sizes, to check the outputs quickly
-    #[arg(long)]
-    small: bool,
-    /// The build to time [default: a fresh release build]
-    #[arg(long, value_name = "PATH")]
-    sidle: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 const STARTS: usize = 2000;
 
 fn main() -> Result<()> {
-    let arguments = Arguments::parse();
-    let sidle = arguments.sidle.clone().map_or_else(sidle_benches::build_sidle, Ok)?;
+    let Arguments { selection } = Arguments::parse();
+    let sidle = selection.sidle()?;
     let scratch = TempDir::new()?;
     greet(&sidle, scratch.path())?;
-    race(&sidle, scratch.path(), &arguments)
+    race(&sidle, scratch.path(), &selection)
 }
 
 fn build(sidle: &Path, source: &Path, executable: &Path) -> Result<()> {
@@ -69,21 +58,19 @@ fn greet(sidle: &Path, scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-fn race(sidle: &Path, scratch: &Path, arguments: &Arguments) -> Result<()> {
+fn race(sidle: &Path, scratch: &Path, selection: &Selection) -> Result<()> {
     let (executable, stats, mut ratios) = (scratch.join("workload"), scratch.join("stats.json"), Vec::new());
     println!("| Workload | `run` | Built | Ratio |\n|---|---|---|---|");
-    for workload in workloads::matching("workloads", &arguments.only, arguments.small)? {
+    for workload in selection.workloads()? {
         let source = workload.folder.join("main.sid");
         build(sidle, &source, &executable)?;
         let mut commands = [sidle, &executable].map(Command::new);
         commands[0].args(["run", "--stats-json"]).args([&stats, &source]).arg(&workload.size);
         commands[1].env("SIDLE_OPTIONS", format!("--stats-json '{}'", stats.display())).arg(&workload.size);
         let mut seconds = [Vec::new(), Vec::new()];
-        for _ in 0..arguments.rounds {
+        for _ in 0..selection.rounds {
             for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
-                measure(command, &workload.expected).with_context(|| format!("{command:?}"))?;
-                let report: Value = serde_json::from_slice(&fs::read(&stats)?)?;
-                seconds.push(report["run_seconds"].as_f64().context("the report has no run time")?);
+                seconds.extend(reported(command, &workload.expected, &stats, ["run_seconds"])?);
             }
         }
         let [run, built] = seconds.map(median);

@@ -10,6 +10,33 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+/// The options of a benchmark that runs the workloads with one build.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Just the workloads whose name contains this
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    only: String,
+    /// How often each workload runs; the table has the medians
+    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// The small sizes, to check the outputs quickly
+    #[arg(long)]
+    small: bool,
+    /// The build to time [default: a fresh release build]
+    #[arg(long, value_name = "PATH")]
+    sidle: Option<PathBuf>,
+}
+
+impl Selection {
+    pub fn sidle(&self) -> Result<PathBuf> {
+        self.sidle.clone().map_or_else(build_sidle, Ok)
+    }
+
+    pub fn workloads(&self) -> Result<Vec<workloads::Workload>> {
+        workloads::matching("workloads", &self.only, self.small)
+    }
+}
+
 /// A path in `benches/`.
 pub fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

@@ -1,11 +1,13 @@
 //! The time and memory of one whole process.
 
+use std::fs;
 use std::io::{self, Read};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Figure {
@@ -49,6 +51,19 @@ pub fn measure(command: &mut Command, expected: &[u8]) -> Result<Figure> {
     ensure!(status == 0, "ended with {}", ExitStatus::from_raw(status));
     ensure!(output == expected, "printed the wrong output:\n{}", String::from_utf8_lossy(&output));
     Ok(Figure { seconds, mebibytes: usage.ru_maxrss as f64 / 1024.0 })
+}
+
+/// Runs a command that writes its `--stats-json` to `stats`, and gives the figures of these keys.
+pub fn reported<const N: usize>(
+    command: &mut Command,
+    expected: &[u8],
+    stats: &Path,
+    keys: [&str; N],
+) -> Result<[f64; N]> {
+    measure(command, expected).with_context(|| format!("{command:?}"))?;
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(stats)?)?;
+    let figures = Vec::from_iter(keys.iter().filter_map(|&key| report[key].as_f64()));
+    figures.try_into().ok().with_context(|| format!("the report lacks one of {keys:?}"))
 }
 
 #[cfg(test)]

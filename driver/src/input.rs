@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use sidle_abi::builtins::{PERSONALITY, THROW};
 use sidle_ir::{Diagnostic, Function, Intrinsic, Module, Signature, TextPosition, Type, Value, text};
@@ -77,6 +78,17 @@ impl Input {
             return Ok(module);
         }
         Err(vec![Diagnostic::new(0..0, "there is no `@main` to run").with_help(ENTRY_HELP)])
+    }
+
+    /// Like [`Self::program`], but it leaves to a linker whatever C's standard libraries lack.
+    pub fn for_linker(&self) -> Result<Module, Vec<Diagnostic>> {
+        let known = self.host([]);
+        let is_reserved = |name: &str| name.starts_with("llvm.") || name.starts_with("sidle_");
+        // A weak answer leaves the module its own weak definitions.
+        let library = move |name: &str| {
+            known.c_library(name).or((!is_reserved(name)).then_some(Library::Linked { is_weak: true }))
+        };
+        Input { c_names: Some(Arc::new(library)), ..self.clone() }.program()
     }
 
     /// Finds every error that running would, but does not ask for a `main`. Source without one has no IR.

@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+#[cfg(feature = "llvm")]
+pub mod backend;
 pub mod diagnostics;
 mod error;
 pub mod input;

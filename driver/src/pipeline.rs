@@ -20,6 +20,7 @@ pub struct Lowered {
     pub module: Module,
     /// How its machine code is to be made. A debug build always checks the stack maps.
     pub options: Options,
+    pub level: Level,
 }
 
 /// The passes that [`lower`] runs, in order: the optimiser, polls, and the rewrite of safepoints as statepoints.
@@ -61,7 +62,7 @@ fn lower_with(
         ..Options::default()
     };
     run(&mut module, &passes_of(level));
-    Lowered { module, options }.verified()
+    Lowered { module, options, level }.verified()
 }
 
 impl Lowered {

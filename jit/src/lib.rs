@@ -24,6 +24,7 @@ mod listing;
 mod options;
 mod registers;
 mod select;
+pub mod shared;
 mod supported;
 mod target;
 mod trace;

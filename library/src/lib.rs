@@ -2,6 +2,9 @@
 //!
 //! It has no `main`, and nothing in it runs unless it is called. So a linker leaves out what a program does not use.
 
+mod emitted;
+mod foreign;
+mod images;
 mod saved;
 
 #[global_allocator]

@@ -4,24 +4,27 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 /// Each crate, less its `sidle-`, and all the others that it may depend on, directly or not.
-const LAYERS: [(&str, &str); 14] = [
+const LAYERS: [(&str, &str); 16] = [
     ("abi", ""),
     ("ir", "abi"),
     ("lang", "abi ir"),
     ("passes", "abi ir"),
     ("jit", "abi ir"),
+    ("tables", "abi"),
+    ("llvm", "abi ir jit tables"),
     ("elf", "abi"),
     ("gc", "abi"),
     ("vm", "abi gc"),
-    ("driver", "abi ir lang passes jit"),
+    ("driver", "abi ir lang passes jit tables llvm"),
     ("measure", "abi gc"),
     ("launch", "abi gc vm measure"),
-    ("library", "abi gc vm measure launch"),
-    ("validate", "abi ir lang passes jit gc vm driver"),
+    ("library", "abi gc vm measure launch tables"),
+    ("validate", "abi ir lang passes jit tables llvm gc vm driver"),
     ("pages", "abi ir lang passes jit gc vm driver measure"),
 ];
 /// What only the command may bring into a program.
-const COMMAND_ONLY: [&str; 6] = ["sidle-elf", "sidle-launch", "sidle-measure", "sidle-validate", "sidle-pages", "clap"];
+const COMMAND_ONLY: [&str; 7] =
+    ["sidle-elf", "sidle-llvm", "sidle-launch", "sidle-measure", "sidle-validate", "sidle-pages", "clap"];
 
 /// The names of the packages that `cargo tree` lists, leaving out those that only tests need.
 fn tree(options: &str) -> BTreeSet<String> {

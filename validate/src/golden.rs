@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::behaviour::first_difference;
-use crate::modes::{Launcher, Mode, Ran, each_compiled_mode};
+use crate::modes::{Backends, Launcher, Mode, Ran, each_compiled_mode};
 
 /// A run is stopped once it has printed this much more than it should, which is enough to show how it is wrong.
 const SURPLUS_BYTES: usize = 64 << 10;
@@ -37,9 +37,9 @@ impl Expectation {
         Expectation { output, trap: words.map(|words| words.trim().to_owned()), status: None }
     }
 
-    pub fn check(mut self, launcher: &dyn Launcher) -> io::Result<Verdict> {
+    pub fn check(mut self, launcher: &dyn Launcher, backends: Backends) -> io::Result<Verdict> {
         let mut verdict = Verdict::Passed;
-        each_compiled_mode(|mode| {
+        each_compiled_mode(backends, |mode| {
             let (ran, output) = self.run(launcher, mode)?;
             verdict = self.judge(&ran, &output);
             Ok(matches!(verdict, Verdict::Passed).then_some(ran))

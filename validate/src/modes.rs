@@ -17,6 +17,17 @@ const MAX_ERROR_LINES: usize = 12;
 pub enum Mode {
     Interpreted,
     Compiled(Level, Config),
+    /// With LLVM's code generator.
+    Llvm(Level, Config),
+}
+
+/// Whose code generator makes the code of the runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backends {
+    Sidle,
+    Llvm,
+    /// Sidle's in every mode, and LLVM's in a few.
+    Both,
 }
 
 /// Runs one program, as often as it is asked to.
@@ -49,24 +60,36 @@ pub struct Ran {
 }
 
 /// Calls `run` for both levels and every collector, without and with stress, until it gives `None`.
-pub(crate) fn each_compiled_mode(mut run: impl FnMut(&Mode) -> io::Result<Option<Ran>>) -> io::Result<()> {
-    let mut run = |level, collector, stress, verify| {
-        run(&Mode::Compiled(level, Config { collector, stress, verify, ..Config::default() }))
+pub(crate) fn each_compiled_mode(
+    backends: Backends,
+    mut run: impl FnMut(&Mode) -> io::Result<Option<Ran>>,
+) -> io::Result<()> {
+    let mut run = |mode: fn(Level, Config) -> Mode, level, collector, stress, verify| {
+        run(&mode(level, Config { collector, stress, verify, ..Config::default() }))
     };
+    let first = if backends == Backends::Llvm { Mode::Llvm } else { Mode::Compiled };
     let mut every = 1;
     for &collector in Collector::ALL {
         for level in [Level::O2, Level::O0] {
             // One of these runs also counts the safepoints, to set the period of stress.
             let counts = level == Level::O0 && collector == Collector::SEMISPACE;
             let stress = counts.then_some(Stress { every: 1, from: NEVER });
-            let Some(ran) = run(level, collector, stress, false)? else { return Ok(()) };
+            let Some(ran) = run(first, level, collector, stress, false)? else { return Ok(()) };
             every = if counts { ran.stress_period() } else { every };
         }
     }
     for &collector in Collector::ALL {
         for level in [Level::O0, Level::O2] {
             let verify = collector != Collector::SEMISPACE;
-            let Some(_) = run(level, collector, Some(Stress { every, from: 0 }), verify)? else { return Ok(()) };
+            let Some(_) = run(first, level, collector, Some(Stress { every, from: 0 }), verify)? else { return Ok(()) };
+        }
+    }
+    if backends == Backends::Both {
+        let stress = Some(Stress { every, from: 0 });
+        for (level, stress) in [(Level::O2, None), (Level::O2, stress), (Level::O0, stress)] {
+            let collector = if level == Level::O0 { Collector::SEMISPACE } else { Collector::GENERATIONAL };
+            let verify = level == Level::O2 && stress.is_some();
+            let Some(_) = run(Mode::Llvm, level, collector, stress, verify)? else { return Ok(()) };
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use sidle_abi::Artifact;
 use sidle_abi::artifact::{Extent, Import, MAX_ADDED_ALIGNMENT, PAGE, Segment};
 
 use crate::c::{self, Libraries};
-use crate::code::{Code, Unit};
+use crate::code::{Code, Sources, Unit};
 use crate::layouts::{Binding, LayoutError};
 use crate::mapping::{self, Image};
 use crate::{entry_points, helpers};
@@ -72,8 +72,46 @@ pub unsafe fn load_in_place(
     // SAFETY: the caller vouches for both.
     let image = unsafe { Image::in_place(text.start - artifact.origin as usize..text.start, text.clone()) };
     let code = Code::new(image, (artifact.thread_locals.bytes, artifact.thread_locals.alignment), libraries, &artifact);
-    add_from(&code, artifact, Some(text))?;
+    add_from(&code, artifact, Text::InPlace(text))?;
     Ok(code)
+}
+
+/// Where a linker has put the parts of a program whose code LLVM made.
+pub struct Placement {
+    pub data: usize,
+    /// The room for the artifact's `code`, which is only the words that the real code reads its imports and keys from.
+    pub table: usize,
+    /// The real code, from which all other offsets count.
+    pub text: Range<usize>,
+    pub sources: Sources,
+}
+
+/// # Safety
+/// The data and the table have their zeroed, writable room, which nothing else uses. The text is the artifact's.
+pub unsafe fn load_placed(
+    mut artifact: Artifact,
+    placement: Placement,
+    libraries: Arc<Libraries>,
+) -> Result<Code, LoadError> {
+    let Placement { data, table, text, sources } = placement;
+    (artifact.origin, artifact.code_start) = (artifact.data.bytes as u32, artifact.data.bytes as u32);
+    // SAFETY: the caller vouches for both.
+    let image = unsafe { Image::in_place(data..data + artifact.data.bytes, text) };
+    let mut code =
+        Code::new(image, (artifact.thread_locals.bytes, artifact.thread_locals.alignment), libraries, &artifact);
+    code.sources = Some(sources);
+    add_from(&code, artifact, Text::Table(table))?;
+    Ok(code)
+}
+
+/// Where the words are that the loader fills in.
+enum Text {
+    /// In the artifact's code, which is yet to be copied to the image.
+    Own,
+    /// In its code, which is here in the image.
+    InPlace(Range<usize>),
+    /// In a [`Placement::table`].
+    Table(usize),
 }
 
 fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignment: usize) -> Result<Code, LoadError> {
@@ -88,18 +126,17 @@ fn load_first(artifact: Artifact, libraries: Arc<Libraries>, room: usize, alignm
 
 /// If it fails, the code is as it was.
 pub(crate) fn add(code: &Code, artifact: Artifact) -> Result<&Unit, LoadError> {
-    add_from(code, artifact, None)
+    add_from(code, artifact, Text::Own)
 }
 
-/// `in_place` is where the artifact's code is, if the image has it already.
-fn add_from(code: &Code, mut artifact: Artifact, in_place: Option<Range<usize>>) -> Result<&Unit, LoadError> {
+fn add_from(code: &Code, mut artifact: Artifact, place: Text) -> Result<&Unit, LoadError> {
     let (image, extent, mut loaded) = (&code.image, artifact.extent(), code.extent.lock());
     if artifact.follows != *loaded {
         return Err(LoadError::OutOfOrder);
     }
     let needs = [
         ("globals", extent.data, image.data.len()),
-        ("code", extent.code, image.code.len()),
+        ("code", if let Text::Table(_) = place { 0 } else { extent.code }, image.code.len()),
         ("`thread_local` globals", extent.thread_locals, code.thread_local_bytes),
     ];
     if let Some(&(what, _, room)) = needs.iter().find(|&&(_, needed, room)| needed as usize > room) {
@@ -111,8 +148,11 @@ fn add_from(code: &Code, mut artifact: Artifact, in_place: Option<Range<usize>>)
     bind_data(&mut artifact.thread_locals, &code.libraries);
     let image_start = image.data.end - artifact.origin as usize;
     words.extend(artifact.code_relocations.iter().map(|&offset| (offset, image_start)));
-    // SAFETY: the image can be read, and is not written while this is used.
-    let text = in_place.map_or(&artifact.code[..], |it| unsafe { slice::from_raw_parts(it.start as _, it.len()) });
+    let text = match &place {
+        // SAFETY: the image can be read, and is not written while this is used.
+        Text::InPlace(text) => unsafe { slice::from_raw_parts(text.start as _, text.len()) },
+        Text::Own | Text::Table(_) => &artifact.code[..],
+    };
     let (layouts, code_bytes) = (Binding::new(&artifact, text, image_start, &code.layouts)?, text.len());
     let write_code = |to: &mut [u8]| {
         // A page of padding is zero already, and takes no memory unless it is written.
@@ -124,7 +164,10 @@ fn add_from(code: &Code, mut artifact: Artifact, in_place: Option<Range<usize>>)
     image.extend_data(image_start)?;
     // SAFETY: the artifact lies within the image and beyond all that is loaded, and `loaded` keeps other threads out.
     unsafe {
-        image.extend_code(image_start + artifact.code_start as usize, code_bytes, write_code)?;
+        match place {
+            Text::Table(table) => write_code(slice::from_raw_parts_mut(table as _, code_bytes)),
+            _ => image.extend_code(image_start + artifact.code_start as usize, code_bytes, write_code)?,
+        }
         mapping::fill(image_start, &artifact.data, image_start);
         layouts.finish();
     }

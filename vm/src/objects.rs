@@ -26,7 +26,7 @@ pub struct Object {
 /// # Safety
 /// The word before `address` is readable and aligned.
 #[inline(always)]
-unsafe fn header_of(address: usize) -> Header {
+pub(super) unsafe fn header_of(address: usize) -> Header {
     // SAFETY: the word is readable and aligned, and a header is only ever written whole.
     Header(unsafe { AtomicU64::from_ptr((address - WORD) as *mut u64) }.load(Relaxed))
 }

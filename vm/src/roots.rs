@@ -193,11 +193,15 @@ unsafe impl Host for Roots {
                 self.visit_table(visitor, &offsets.thread_local, has_cards, slots_from(locals.start));
             }
         }
+        self.code.foreign.iter().for_each(|foreign| foreign.global_roots(visitor));
         self.handles.visit(visitor);
     }
 
     /// A watermark on a frame says that neither it nor any of its callers refers to a young object.
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
+        if let Some(foreign) = &self.code.foreign {
+            return foreign.thread_roots(thread, visitor);
+        }
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
         let young_only = visitor.young_only();
         // SAFETY: a stack map gives places in its own frame or in the saved registers, and the thread is stopped.

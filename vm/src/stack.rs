@@ -93,6 +93,11 @@ pub fn limit(stack: &Range<usize>) -> usize {
     stack.start + STACK_RESERVE
 }
 
+/// Whether a fault at this address is an overflow of the stack. LLVM's code makes no check but its polls.
+pub fn is_guard(stack: &Range<usize>, address: usize) -> bool {
+    (stack.start.saturating_sub(GUARD_BYTES)..stack.start).contains(&address)
+}
+
 /// Sees to it that this thread has a stack for signals, since that of compiled code may be all but used up. Rust's
 /// standard library gives its own threads one, but only in a program that it started.
 #[inline]

@@ -31,7 +31,7 @@ pub struct Thread<'scope, 'env> {
     /// How many host functions it is in.
     pub(super) host_depth: usize,
     /// It has a backtrace already if it comes from a callback.
-    stop: Option<Stopped>,
+    pub(super) stop: Option<Stopped>,
 }
 
 impl<'scope, 'env> Thread<'scope, 'env> {
@@ -201,6 +201,9 @@ impl<'scope, 'env> Thread<'scope, 'env> {
 
     /// Whether the call that left compiled code is a statepoint, or a tail call that left no frame.
     pub fn is_at_statepoint(&self) -> bool {
+        if self.runtime.code().foreign.is_some() {
+            return self.context().exit_stack.get() & LEAF_TAG == 0;
+        }
         // SAFETY: this thread is in a host function, so `exit_stack` is current.
         unsafe { self.runtime.code().frames(self.context().exit_stack.get()) }
             .next()
@@ -256,6 +259,7 @@ impl<'scope, 'env> Thread<'scope, 'env> {
             _ if signal.is_in_c && !self.runtime.heap.contains(Address(signal.address)) => {
                 Stop::Trap(format!("invalid memory access at {:#x} in a C function", signal.address))
             }
+            libc::SIGSEGV if stack::is_guard(&self.stack, signal.address) => Stop::Trap("stack overflow".into()),
             libc::SIGFPE => Stop::Trap("division by zero, or of the least integer by -1".into()),
             libc::SIGILL => Stop::Trap("the program reached `unreachable` or `@llvm.trap`".into()),
             _ => self.invalid_access(signal.address),

@@ -84,6 +84,14 @@ fn result_of(mut endings: Vec<(usize, CallResult)>, ending: Option<Ending>) -> C
     Err(Stopped { stop, backtrace: backtrace::of_threads(others.chain([(number, backtrace)]).collect()) })
 }
 
+impl ThreadGroup<'static, 'static> {
+    /// For threads that are in no call, since their own code is the program.
+    pub fn lasting(runtime: &'static Runtime) -> Self {
+        static MEMBERS: Members = Members { endings: Mutex::new(Vec::new()), started: Mutex::new(None) };
+        ThreadGroup { runtime, members: &MEMBERS }
+    }
+}
+
 impl<'scope> ThreadGroup<'scope, '_> {
     pub fn ticket(self) -> Ticket {
         self.members.started.lock().get_or_insert_default().clone()

@@ -4,6 +4,7 @@
 pub(crate) mod keywords;
 mod table;
 
+pub use keywords::Keyword;
 pub use table::{Kind, SECTIONS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

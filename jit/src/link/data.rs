@@ -1,7 +1,7 @@
 //! The initial values of a module's globals and static objects.
 
 use sidle_abi::artifact::{Segment, StaticObject};
-use sidle_abi::{Header, Shape, WORD};
+use sidle_abi::{Artifact, Header, Shape, WORD};
 use sidle_ir::{AggregateData, Constant, Context, Global, Scalar, Symbol, Type};
 
 use crate::constants::for_each_scalar;
@@ -10,8 +10,26 @@ use crate::layout::{Layout, Storage};
 /// More zeroes than this end a run of a segment's contents.
 const MAX_GAP_BYTES: usize = 256;
 
-/// `in_image` gives the offset of a function or a shared global.
-pub fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: impl Fn(Symbol) -> u32) -> Segment {
+/// An artifact that has no code yet. `in_image` gives the offset of a function or a shared global.
+pub fn data_artifact(context: &Context, layout: &Layout, in_image: impl Fn(Symbol) -> u32) -> Artifact {
+    let globals = |storage| {
+        let own = context.globals().filter(|&(it, _)| layout.storage(it) == storage && !layout.is_from_c(it));
+        own.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect()
+    };
+    Artifact {
+        file_name: context.file_name.clone(),
+        data: segment(context, layout, Storage::Shared, &in_image),
+        thread_locals: segment(context, layout, Storage::ThreadLocal, &in_image),
+        globals: globals(Storage::Shared),
+        thread_local_globals: globals(Storage::ThreadLocal),
+        static_objects: static_objects(context, layout),
+        barrier: context.barrier,
+        marks_cards: context.marks_cards,
+        ..Artifact::default()
+    }
+}
+
+fn segment(context: &Context, layout: &Layout, storage: Storage, in_image: impl Fn(Symbol) -> u32) -> Segment {
     let mut segment = layout.segment(storage).clone();
     let distance = |from, to| Some(i64::from(in_image(to)) - i64::from(in_image(from)));
     for (symbol, global) in context.globals().filter(|&(symbol, _)| layout.storage(symbol) == storage) {
@@ -61,7 +79,7 @@ fn write(segment: &mut Segment, offset: usize, bytes: &[u8]) {
     }
 }
 
-pub fn static_objects(context: &Context, layout: &Layout) -> Vec<StaticObject> {
+fn static_objects(context: &Context, layout: &Layout) -> Vec<StaticObject> {
     let describe = |(symbol, global): (Symbol, &Global)| {
         let (offset, bytes) = (layout.offsets[symbol], context.types.size(global.ty) as usize);
         let layout = context.static_layout(symbol).filter(|_| global.initializer.is_some());

@@ -2,9 +2,9 @@
 
 mod c_stubs;
 mod crossings;
-mod data;
+pub mod data;
 mod positions;
-mod stubs;
+pub mod stubs;
 
 use rustc_hash::FxHashMap;
 use sidle_abi::artifact::{self, PAGE, Safepoint, Segment, Signature, WATERMARK_STUB_BYTES};
@@ -70,25 +70,21 @@ pub fn link(
         code => code_start + offsets[&code],
     };
 
-    let segment = |storage| data::segment(context, layout, storage, |symbol| in_image(Target::Address(symbol)));
-    let globals = |storage| {
-        let own = context.globals().filter(|&(it, _)| layout.storage(it) == storage && !layout.is_from_c(it));
-        own.map(|(it, _)| (context.symbols[it].name.clone(), layout.offsets[it] as u32)).collect()
-    };
+    let Artifact { code, imports, host_functions, stubs, enter, unwind, watermark_stubs, unwinding, .. } = artifact;
     artifact = Artifact {
-        file_name: context.file_name.clone(),
-        data: segment(Storage::Shared),
-        thread_locals: segment(Storage::ThreadLocal),
         follows: earlier.extent,
         origin,
         code_start,
-        globals: globals(Storage::Shared),
-        thread_local_globals: globals(Storage::ThreadLocal),
-        static_objects: data::static_objects(context, layout),
-        barrier: context.barrier,
-        marks_cards: context.marks_cards,
+        code,
+        imports,
+        host_functions,
+        stubs,
+        enter,
+        unwind,
+        watermark_stubs,
+        unwinding,
         source_map: positions::empty_map(context),
-        ..artifact
+        ..data::data_artifact(context, layout, |symbol| in_image(Target::Address(symbol)))
     };
     artifact.data.alignment = artifact.data.alignment.max(alignment).max(PAGE);
     // A new vector of zeroes takes no memory for the padding before a function with a large alignment.
@@ -116,6 +112,7 @@ pub fn link(
             add_safepoint(&mut artifact, start + safepoint.return_offset, safepoint.map, &mut known_maps);
         }
     }
+    write_watermark_stubs(&mut artifact);
     Ok(artifact)
 }
 
@@ -150,11 +147,20 @@ fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: 
     }
 }
 
-/// Also writes the safepoint's watermark stub.
+/// The code has room for them, and the artifact all its safepoints.
+pub fn write_watermark_stubs(artifact: &mut Artifact) {
+    for index in 0..artifact.safepoints.len() {
+        let stub = artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES;
+        artifact.code[stub..][..JUMP.len()].copy_from_slice(&JUMP);
+        set_distance(
+            artifact,
+            (stub + JUMP.len()) as u32,
+            artifact.code_start + artifact.safepoints[index].return_offset,
+        );
+    }
+}
+
 fn add_safepoint(artifact: &mut Artifact, return_offset: u32, map: StackMap, known: &mut FxHashMap<StackMap, u32>) {
-    let stub = artifact.watermark_stubs as usize + artifact.safepoints.len() * WATERMARK_STUB_BYTES;
-    artifact.code[stub..][..JUMP.len()].copy_from_slice(&JUMP);
-    set_distance(artifact, (stub + JUMP.len()) as u32, artifact.code_start + return_offset);
     let map = *known.entry(map).or_insert_with_key(|map| {
         artifact.stack_maps.push(map.clone());
         artifact.stack_maps.len() as u32 - 1
@@ -169,13 +175,13 @@ fn set_distance(artifact: &mut Artifact, end: u32, target: u32) {
 }
 
 /// `check` allows a wider one only in a declaration that nothing calls.
-fn can_be_passed(context: &Context, signature: &sidle_ir::Signature) -> bool {
+pub fn can_be_passed(context: &Context, signature: &sidle_ir::Signature) -> bool {
     let words = |types: &[Type]| types.iter().fold(0, |sum: u64, &ty| sum.saturating_add(context.types.leaf_count(ty)));
     words(&signature.parameters).max(words(&[signature.result])) <= MAX_EXTRA_WORDS as u64
 }
 
 /// Leaves out a value that is too wide to pass, which `check` allows only in a declaration that nothing calls.
-fn signature(context: &Context, function: Symbol) -> Signature {
+pub fn signature(context: &Context, function: Symbol) -> Signature {
     let kind = |scalar| match scalar {
         Scalar::REF => Kind::Ref,
         Scalar::Float(_) => Kind::Float,

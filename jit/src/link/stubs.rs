@@ -24,7 +24,7 @@ use crate::registers::{CONTEXT, Class, Register, RegisterSet};
 use crate::target::{Stub, Target};
 
 /// What a profile calls the watermark stubs.
-const WATERMARK_STUBS: &str = "Detours";
+pub const WATERMARK_STUBS: &str = "Detours";
 
 /// What C expects a call to keep, in the order that a way in pushes them. The earlier `host_stack` follows them.
 const PRESERVED: [Register; 6] = [FRAME_POINTER, RBX, Register(12), Register(13), Register(14), Register(15)];

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use sidle_abi::convention::{C_FLOAT_RESULTS, C_INT_ARGUMENTS, C_INT_RESULTS, C_PRESERVED};
 use sidle_abi::{ThreadContext, WORD};
 use sidle_ir::system_v::{FIRST_FLOAT, Manner, Passing, Piece, Place, Prototype};
-use sidle_ir::{Call, FloatKind, Scalar, Symbol};
+use sidle_ir::{Call, Context, FloatKind, Scalar, Symbol};
 
 use super::{Selector, class_of, memory};
 use crate::lir::{Base, Op, Registers, Virtual, Virtuals};
@@ -32,21 +32,24 @@ fn words_of(passing: &Passing) -> impl Iterator<Item = &[Piece]> {
     passing.pieces.chunk_by(move |_, next| !starts_word(next))
 }
 
+/// A call that passes a reference is a leaf, since C cannot follow an object that moves.
+pub fn is_leaf_in_c(context: &Context, call: &Call, prototype: &Prototype, is_tail_call: bool) -> bool {
+    let is_safepoint = match is_tail_call {
+        true => !context.call_has(call, |attributes| attributes.gc_leaf),
+        false => call.statepoint.is_some(),
+    };
+    !is_safepoint || prototype.arguments.pieces.iter().any(|piece| piece.scalar == Scalar::REF)
+}
+
 impl Selector<'_> {
     /// The C function that the current call names, with its declared type or another.
     pub(super) fn c_callee(&self) -> Option<Symbol> {
         self.function.named_callee(self.current).filter(|&symbol| self.layout.is_from_c(symbol))
     }
 
-    /// A call that passes a reference is a leaf, since C cannot follow an object that moves.
     fn adapter_for(&self, call: &Call, is_tail_call: bool) -> Adapter {
         let prototype = Prototype::of_call(self.context, self.function, self.current);
-        let is_safepoint = match is_tail_call {
-            true => !self.context.call_has(call, |attributes| attributes.gc_leaf),
-            false => call.statepoint.is_some(),
-        };
-        let is_leaf = !is_safepoint || prototype.arguments.pieces.iter().any(|piece| piece.scalar == Scalar::REF);
-        Adapter { prototype, is_leaf }
+        Adapter { is_leaf: is_leaf_in_c(self.context, call, &prototype, is_tail_call), prototype }
     }
 
     /// The index of an adapter for the current call.

@@ -2,10 +2,12 @@
 
 use sidle_abi::WORD;
 use sidle_abi::artifact::Helper;
-use sidle_ir::{BundleTag, Constant, Intrinsic, Op, Type, Value};
+use sidle_ir::edit::Substitution;
+use sidle_ir::{BundleTag, Constant, Context, Function, Intrinsic, Op, Type, Value};
 
 use super::Selector;
 use super::memory::Place;
+use crate::layout::Layout;
 use crate::lir::Virtual;
 use crate::registers::Class;
 
@@ -15,16 +17,43 @@ const MAX_INLINE_BYTES: i64 = 32;
 const MAX_FILLED_BYTES: i64 = 96;
 const MAX_WIDE_BYTES: i64 = 128;
 
+/// `aliases` has what each relocate stands for.
+pub fn copies_no_references(
+    context: &Context,
+    function: &Function,
+    layout: &Layout,
+    aliases: &mut Substitution,
+    copy: Value,
+) -> bool {
+    let [to, from, length] = context.copied(&function[copy]).expect("it is a copy");
+    let is_outside_heap = function[copy].bundle(&BundleTag::Barrier).is_empty() && function[to].ty == Type::PTR;
+    function.as_unsigned(length).is_some_and(|length| length < WORD as u64)
+        || (is_outside_heap && !layout.has_roots)
+        || [to, from].into_iter().any(|pointer| is_text(context, function, aliases, pointer))
+}
+
+/// Whether the pointer is plainly into an array of bytes, or into a constant that holds no reference.
+fn is_text(context: &Context, function: &Function, aliases: &mut Substitution, mut pointer: Value) -> bool {
+    loop {
+        pointer = aliases.resolve(pointer);
+        let data = &function[pointer];
+        match data.op {
+            Op::Gep { .. } | Op::StatepointResult => pointer = data.operands[0],
+            Op::Constant(Constant::Address { symbol: Some(symbol), .. }) => {
+                let global = context.global(symbol);
+                return global.is_some_and(|it| it.constant && !context.types.holds_references(it.ty));
+            }
+            _ => return matches!(data.intrinsic(), Some(Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed)),
+        }
+    }
+}
+
 impl Selector<'_> {
     /// `words` starts with the destination, the source and the length.
     pub(super) fn copy(&mut self, to: Value, from: Value, words: &[Virtual]) {
         let length = self.known(words[2]);
         let object = self.function[self.current].bundle(&BundleTag::Barrier).first().copied();
-        let is_outside_heap = object.is_none() && self.function[to].ty == Type::PTR;
-        let is_text = length.is_some_and(|length| (0..WORD as i64).contains(&length))
-            || (is_outside_heap && !self.layout.has_roots)
-            || self.is_text(to)
-            || self.is_text(from);
+        let is_text = copies_no_references(self.context, self.function, self.layout, &mut self.aliases, self.current);
         let may_overlap = self.function[self.current].intrinsic() != Some(Intrinsic::Memcpy);
         match length {
             Some(length @ 16..=MAX_WIDE_BYTES) if is_text && !may_overlap => {
@@ -54,22 +83,6 @@ impl Selector<'_> {
         let (place, bytes) = (self.place(to), 1 << length.min(WORD as i64).ilog2());
         let word = self.constant(Class::Int, i64::from_le_bytes([byte as u8; WORD]));
         pieces(length as i32, bytes).for_each(|at| self.store_word(&place.plus(at), bytes as u8, word));
-    }
-
-    /// Whether the pointer is plainly into an array of bytes, or into a constant that holds no reference.
-    fn is_text(&mut self, mut pointer: Value) -> bool {
-        loop {
-            pointer = self.aliases.resolve(pointer);
-            let data = &self.function[pointer];
-            match data.op {
-                Op::Gep { .. } | Op::StatepointResult => pointer = data.operands[0],
-                Op::Constant(Constant::Address { symbol: Some(symbol), .. }) => {
-                    let global = self.context.global(symbol);
-                    return global.is_some_and(|it| it.constant && !self.context.types.holds_references(it.ty));
-                }
-                _ => return matches!(data.intrinsic(), Some(Intrinsic::AllocBytes | Intrinsic::AllocBytesUnzeroed)),
-            }
-        }
     }
 
     /// Loads everything before it stores, so the ranges may overlap. In text, the last piece may overlap the one before.

@@ -13,7 +13,7 @@ use crate::registers::Class;
 
 /// An `llvm.*` declaration that advises an optimiser or a debugger, stops the program, or frees dynamic allocas.
 #[derive(Clone, Copy)]
-pub(crate) enum Hint {
+pub enum Hint {
     Ignored,
     Trap,
     SaveStack,

@@ -24,7 +24,7 @@ const MAX_INLINE_PAYLOAD: u32 = (MAX_INLINE_BYTES - WORD) as u32;
 const MAX_WITNESSES: usize = 8;
 
 #[derive(Default)]
-pub(super) struct LayoutTests {
+pub struct LayoutTests {
     /// The calls of `sidle_layout` whose argument is sure to be an object.
     of_objects: EntitySet<Value>,
     /// The key that each result of `sidle_layout` was looked up with.
@@ -61,6 +61,11 @@ impl LayoutTests {
         }
         tests
     }
+
+    /// Whether the argument of this call of `sidle_layout` is sure to be an object.
+    pub fn is_of_object(&self, call: Value) -> bool {
+        self.of_objects.contains(call)
+    }
 }
 
 impl Selector<'_> {
@@ -79,7 +84,7 @@ impl Selector<'_> {
             true => self.alu_constant(AluOp::Add, elements, (fixed as usize + WORD).next_multiple_of(WORD) as i64),
             false => self.with_header_and_padding(elements, fixed),
         };
-        let written = self.words_initialised(fixed as usize / WORD).iter().take_while(|&&word| word).count() as u16;
+        let written = self.initialised(fixed as usize / WORD).iter().take_while(|&&word| word).count() as u16;
         let most_length = ((MAX_INLINE_PAYLOAD - fixed) / element.max(1)) as u16;
         self.open_reservation = None;
         self.compute(lir::Op::AllocateLaidOut { layout: Some(key), most_length, written }, Class::Int, &[length, bytes])
@@ -105,7 +110,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn layout_of(&mut self, reference: Value) -> Virtual {
-        let key = if self.layout_tests.of_objects.contains(self.current) {
+        let key = if self.layout_tests.is_of_object(self.current) {
             self.header_field(reference, Header::KEY_OFFSET, 4)
         } else {
             let reference = self.scalar(reference);

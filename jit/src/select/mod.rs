@@ -3,21 +3,21 @@
 //! Each IR value becomes a list of virtual registers, one for each scalar in it. Every instruction is selected on its
 //! own; a user may look through an address or a comparison, and what that leaves unused is swept up afterwards.
 
-mod allocation;
+pub(crate) mod allocation;
 mod atomics;
 mod bit_tests;
 mod bits;
-mod c_calls;
+pub(crate) mod c_calls;
 mod calls;
 mod control;
-mod copies;
+pub(crate) mod copies;
 mod flags;
 mod floats;
 mod integers;
-mod intrinsics;
-mod layouts;
+pub(crate) mod intrinsics;
+pub(crate) mod layouts;
 mod memory;
-mod roots;
+pub(crate) mod roots;
 mod second_stack;
 pub(crate) mod shape;
 mod sweep;

@@ -1,5 +1,6 @@
 //! The life of an executable. Its program runs on the process's first thread, as a C program does.
 
+mod hosted;
 mod options;
 mod saved;
 
@@ -18,6 +19,7 @@ use sidle_vm::{Code, Outcome, Runtime, Stop};
 use crate::output::Output;
 use crate::run::{self, TIME_TO_UNWIND};
 use crate::{Failure, allocator, interrupts};
+pub use hosted::Hosted;
 pub use options::Options;
 pub use saved::{Needed, Saved};
 
@@ -73,7 +75,8 @@ fn start(
     let started = Instant::now();
     open_standard_streams();
     allocator::tune_for_running();
-    let options = Box::leak(Box::new(Options::from_environment(built_for)?));
+    let remedy = |name: &str| format!("rebuild it with `--gc {name}`");
+    let options = Box::leak(Box::new(Options::from_environment(built_for, remedy)?));
     let settings = options.settings()?;
     let code = load()?;
     if !code.uses_c() {

@@ -19,13 +19,13 @@ pub struct Options {
 }
 
 impl Options {
-    /// The code has the barrier of `built_for`, which is also the default.
-    pub fn from_environment(built_for: Collector) -> Result<Options, Failure> {
+    /// The code has the barrier of `built_for`, which is also the default. `remedy` says how to get the collector of a name.
+    pub fn from_environment(built_for: Collector, remedy: fn(&str) -> String) -> Result<Options, Failure> {
         // Whoever starts a privileged program must not have it write their choice of file.
         let text = env::var_os(VARIABLE).filter(|_| !super::is_privileged());
         let mut options = Options { collector: built_for, runtime: RuntimeOptions::default() };
         if let Some(text) = text {
-            options.read(text).map_err(|problem| Failure::usage(format!("{VARIABLE}: {problem}")))?;
+            options.read(text, remedy).map_err(|problem| Failure::usage(format!("{VARIABLE}: {problem}")))?;
         }
         Ok(options)
     }
@@ -35,7 +35,7 @@ impl Options {
     }
 
     /// The text is split into words as by a shell. Of an option that is repeated, the last counts.
-    fn read(&mut self, text: OsString) -> Result<(), String> {
+    fn read(&mut self, text: OsString, remedy: fn(&str) -> String) -> Result<(), String> {
         let words = shlex::bytes::split(&text.into_vec()).ok_or("a quote is not closed, or a `\\` ends the text")?;
         let (mut parser, built_for) = (Parser::from_args(words.into_iter().map(OsString::from_vec)), self.collector);
         while let Some(argument) = parser.next().map_err(|error| error.to_string())? {
@@ -61,9 +61,7 @@ impl Options {
         let Collector { name, .. } = self.collector;
         match built_for.barrier_spec().serves(self.collector.barrier_spec()) {
             true => Ok(()),
-            false => Err(format!(
-                "this executable lacks the write barrier that `--gc {name}` needs; rebuild it with `--gc {name}`"
-            )),
+            false => Err(format!("this executable lacks the write barrier that `--gc {name}` needs; {}", remedy(name))),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use clap::Args;
 use sidle_abi::Artifact;
+use sidle_driver::backend::Backend;
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_launch::executable::{Needed, Saved};
@@ -14,7 +15,7 @@ use sidle_launch::executable::{Needed, Saved};
 use super::failure::compiling;
 use super::linker::Destination;
 use super::links::Links;
-use super::options::CompileOptions;
+use super::options::{BackendOption, CompileOptions};
 use super::{Failure, files};
 
 #[derive(Args)]
@@ -32,6 +33,8 @@ pub struct Build {
     links: Links,
     #[command(flatten)]
     compile: CompileOptions,
+    #[command(flatten)]
+    backend: BackendOption,
     /// Keep frame pointers, so that `perf record -g` can unwind compiled code
     #[arg(long)]
     frame_pointers: bool,
@@ -39,20 +42,23 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result<u8, Failure> {
+        if self.frame_pointers && self.backend.is_llvm {
+            return Err(Failure::usage("--backend llvm keeps no frame pointers; use `perf record --call-graph dwarf`"));
+        }
         let input = self.links.join(files::read(&self.file)?)?;
         let program = Vec::from_iter(self.links.paths.iter().chain([&self.file]).map(PathBuf::as_path));
         let destination = Destination::new(&self.output, &program)?;
-        let artifact = self.artifact(&input).map_err(|error| compiling(&input, error))?;
+        let artifact = self.artifact(&input, &self.backend.find()?).map_err(|error| compiling(&input, error))?;
         let needed = self.links.shared().map(|path| needed(path)).collect();
         let description = Saved::encode(&artifact, self.compile.collector, needed, &*self.links.libraries()?);
         let linkable = sidle_elf::for_linker(&artifact, &description, &env::current_dir().unwrap_or_default());
         destination.link(&linkable).map(|()| 0)
     }
 
-    fn artifact(&self, input: &Input) -> Result<Artifact, CompileError> {
+    fn artifact(&self, input: &Input, backend: &Backend) -> Result<Artifact, CompileError> {
         let mut lowered = pipeline::lower(input.program()?, self.compile.level)?;
         lowered.options.frame_pointers = self.frame_pointers;
-        lowered.generate(self.compile.collector.barrier_spec(), &Default::default())
+        lowered.generate_with(backend, self.compile.collector.barrier_spec())
     }
 }
 

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_ir::text;
+use sidle_jit::Host;
 
 use super::failure::compiling;
 use super::options::CompileOptions;
@@ -38,6 +39,8 @@ enum Stage {
     Asm,
     /// The roots at each safepoint
     Stackmaps,
+    /// IR for LLVM's `llc`, whose object links with libsidle.a
+    Llvm,
 }
 
 impl Emit {
@@ -47,8 +50,11 @@ impl Emit {
     }
 
     fn listing(&self, input: &Input) -> Result<String, CompileError> {
-        let (mut module, host) = input.for_listing()?;
-        let level = self.compile.level;
+        let CompileOptions { level, collector } = self.compile;
+        let (mut module, host) = match self.stage {
+            Stage::Llvm => (input.for_linker()?, Host::default()),
+            _ => input.for_listing()?,
+        };
         match self.stage {
             Stage::Ir => Ok(text::print(&module)),
             Stage::Optimized => {
@@ -56,9 +62,9 @@ impl Emit {
                 Ok(text::print(&module))
             }
             Stage::Statepoints => Ok(text::print(&pipeline::lower(module, level)?.module)),
+            Stage::Llvm => Ok(pipeline::lower(module, level)?.for_llc(collector.name, collector.barrier_spec())),
             Stage::Asm | Stage::Stackmaps => {
-                let artifact =
-                    pipeline::lower(module, level)?.generate(self.compile.collector.barrier_spec(), &host)?;
+                let artifact = pipeline::lower(module, level)?.generate(collector.barrier_spec(), &host)?;
                 let mut listing = String::new();
                 let written = if self.stage == Stage::Asm {
                     sidle_jit::write_assembly(&artifact, &mut listing)

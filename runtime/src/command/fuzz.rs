@@ -9,16 +9,18 @@ use std::{fs, io, thread};
 use clap::Args;
 use sidle_driver::input::Input;
 use sidle_validate::fuzz::{
-    self, Build, Campaign, Case, Finding, Generator, HeapMode, Request, Spawner, Tally, Worker,
+    self, Build, Campaign, Case, Finding, Generator, HeapMode, Request, Spawner, Tally, WithLlvm, Worker,
 };
 
 use super::failure::{FOUND_FAULT, compiling, tell};
-use super::options::one_of;
+use super::options::{SecondBackend, one_of};
 use super::process::{children, interrupts};
 use super::progress::progress_bar;
 use super::{Failure, files, spelling};
 
 const DEFAULT_SECONDS: u64 = 60;
+/// Unless LLVM's code generator is asked for, it gets one case in this many, which costs about as much as the others.
+const LLVM_PERIOD: u64 = 64;
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -55,6 +57,8 @@ pub struct Fuzz {
     /// With --replay, also try this order of passes
     #[arg(long, value_name = "a,b", value_delimiter = ',', requires = "replay", value_parser = parse_pass)]
     passes: Vec<String>,
+    #[command(flatten)]
+    backend: SecondBackend,
     /// Be one of the workers
     #[arg(long, hide = true)]
     worker: bool,
@@ -71,8 +75,15 @@ fn parse_pass(name: &str) -> Result<String, &'static str> {
 
 impl Fuzz {
     pub fn execute(self) -> Result<u8, Failure> {
+        let llc = self.backend.find()?;
         let is_clean = match &self.replay {
-            _ if self.worker => fuzz::serve(&fuzz::Standard).map(|()| true),
+            _ if self.worker => match llc {
+                Some(llc) => {
+                    fuzz::serve(&WithLlvm { llc, period: if self.backend.is_llvm.is_some() { 1 } else { LLVM_PERIOD } })
+                }
+                None => fuzz::serve(&fuzz::Standard),
+            }
+            .map(|()| true),
             Some(file) => {
                 let input = files::read(file)?;
                 input.program().map_err(|errors| compiling(&input, errors.into()))?;
@@ -84,7 +95,12 @@ impl Fuzz {
     }
 
     fn spawner(&self) -> Spawner<'static> {
-        Spawner { command: &worker_command, timeout: self.timeout, is_interrupted: interrupts::has_come }
+        let command: &'static (dyn Fn() -> Command + Sync) = match self.backend.is_llvm {
+            None => &|| worker_command(&[]),
+            Some(false) => &|| worker_command(&["--backend=sidle"]),
+            Some(true) => &|| worker_command(&["--backend=llvm"]),
+        };
+        Spawner { command, timeout: self.timeout, is_interrupted: interrupts::has_come }
     }
 
     fn replay(&self, Input { name, text, .. }: Input) -> io::Result<bool> {
@@ -143,9 +159,9 @@ impl Fuzz {
     }
 }
 
-fn worker_command() -> Command {
+fn worker_command(options: &[&str]) -> Command {
     let mut command = children::own_command();
-    command.args(["fuzz", "--worker"]);
+    command.args(["fuzz", "--worker"]).args(options);
     command
 }
 
@@ -156,6 +172,8 @@ fn describe(Finding { check, build, heap, message }: &Finding) -> String {
             Build::O0 => "-O0",
             Build::O2 => "-O2",
             Build::Passes => "--passes",
+            Build::LlvmO0 => "--backend llvm -O0",
+            Build::LlvmO2 => "--backend llvm -O2",
         };
         let options = heap.map_or(String::new(), |heap| spelling::of_mode(&heap.config()));
         format!(" ({build}{options}{})", if *heap == Some(HeapMode::Parallel) { ", with an argument" } else { "" })
@@ -180,8 +198,12 @@ fn summary(generator: Generator, Tally { passed, findings, time }: &Tally) -> St
         0 => String::new(),
         count => format!("  with {count} parallel collections\n"),
     };
+    let llvm = match passed.with_llvm {
+        0 => String::new(),
+        count => format!("  {count} of them agree with LLVM's code too\n"),
+    };
     format!(
         "{name}: {cases} cases, {rate:.0} a second in each job; \
-             on average {instructions} instructions and {safepoints} executed safepoints\n{parallel}"
+             on average {instructions} instructions and {safepoints} executed safepoints\n{parallel}{llvm}"
     )
 }

@@ -48,6 +48,7 @@ impl Launcher for RunCommand<'_> {
         let mode = match mode {
             Mode::Interpreted => "--interpret".to_owned(),
             Mode::Compiled(level, heap) => format!("-{level:?}{}", spelling::of_mode(heap)),
+            Mode::Llvm(level, heap) => format!("--backend llvm -{level:?}{}", spelling::of_mode(heap)),
         };
         let heap_limit = self.limits.heap_limit.unwrap_or_else(|| DEFAULT_HEAP_LIMIT.min(Config::default().limit()));
         let (mut command, stats) = (children::own_command(), Scratch::new()?);

@@ -20,6 +20,11 @@ static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsidle.a"));
 const LINKER_FLAGS: [&str; 5] = ["--gc-sections", "--as-needed", "-znoexecstack", "-zrelro", "-znow"];
 const KEPT_ERROR_BYTES: usize = 16 << 10;
 
+pub fn carried_library() -> Result<&'static [u8], Failure> {
+    let missing = || Failure::usage("this sidle was built without libsidle.a; install it from a whole checkout");
+    Some(LIBRARY).filter(|archive| !archive.is_empty()).ok_or_else(missing)
+}
+
 pub struct Destination<'a> {
     path: &'a Path,
     /// A pipe, a device or one of the process's own descriptors, which must be written and not replaced.
@@ -40,14 +45,12 @@ impl Destination<'_> {
 
     /// An older file stays as it is unless this succeeds, and whoever is running it is not disturbed.
     pub fn link(&self, linkable: &Linkable) -> Result<(), Failure> {
-        if LIBRARY.is_empty() {
-            return Err(Failure::usage("this sidle was built without libsidle.a; install it from a whole checkout"));
-        }
+        let archive = carried_library()?;
         interrupts::defer();
         let cannot_prepare = |error| cannot_write(&env::temp_dir(), error);
         let scratch = tempfile::tempdir().map_err(cannot_prepare)?;
         let [object, library, linked] = ["program.o", "libsidle.a", "program"].map(|name| scratch.path().join(name));
-        fs::write(&object, &linkable.object).and_then(|()| fs::write(&library, LIBRARY)).map_err(cannot_prepare)?;
+        fs::write(&object, &linkable.object).and_then(|()| fs::write(&library, archive)).map_err(cannot_prepare)?;
         run_linker([&object, &library], &linkable.flags, &linked)?;
         let executable =
             fs::read(&linked).map_err(|error| Failure::usage(format!("the linker wrote nothing: {error}")))?;

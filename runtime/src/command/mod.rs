@@ -9,6 +9,7 @@ mod failure;
 mod files;
 mod fuzz;
 mod launcher;
+mod library;
 mod linker;
 mod links;
 mod opt;
@@ -62,6 +63,8 @@ enum Command {
     Run(run::Run),
     /// Write an executable that needs neither Sidle nor the source
     Build(build::Build),
+    /// Write libsidle.a and sidle.h, for objects that `llc` or a C compiler makes
+    Library(library::Library),
     /// Report every error that `run` would find before running
     Check {
         /// Sidle source, or IR if it ends in `.ll`
@@ -125,6 +128,7 @@ impl Command {
         match self {
             Command::Run(run) => run.execute(),
             Command::Build(build) => build.execute(),
+            Command::Library(library) => library.execute(),
             Command::Bench(bench) => bench.execute(),
             Command::Check { file, links } => {
                 let input = links.join(files::read(&file)?)?;

@@ -4,10 +4,14 @@ use std::ffi::OsString;
 
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use sidle_driver::backend::{Backend, Llc};
 use sidle_driver::pipeline::Level;
 use sidle_gc::Collector;
 pub use sidle_launch::options::parse_size;
 use sidle_launch::options::{FLAGS, Flag, RuntimeOptions, Setter, Takes};
+
+use super::Failure;
+use super::process::children::tied_command;
 
 #[derive(Args)]
 pub struct CompileOptions {
@@ -19,6 +23,47 @@ pub struct CompileOptions {
     #[arg(long = "gc", value_name = "NAME", default_value = "generational")]
     #[arg(value_parser = one_of(Collector::ALL.iter().map(|&collector| (collector.name, collector))))]
     pub collector: Collector,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct BackendOption {
+    /// Whose code generator makes the machine code; `llvm` runs `llc`, which SIDLE_LLC may name
+    #[arg(long = "backend", value_name = "NAME", default_value = "sidle")]
+    #[arg(value_parser = one_of([("sidle", false), ("llvm", true)]), action = ArgAction::Set)]
+    pub is_llvm: bool,
+}
+
+impl BackendOption {
+    pub fn find(self) -> Result<Backend, Failure> {
+        if self.is_llvm {
+            Llc::find(tied_command).map(Backend::Llvm).map_err(Failure::usage)
+        } else {
+            Ok(Backend::Sidle)
+        }
+    }
+
+    /// The options that say this again.
+    pub fn words(self) -> &'static [&'static str] {
+        if self.is_llvm { &["--backend", "llvm"] } else { &[] }
+    }
+}
+
+/// For the commands that compare the two code generators.
+#[derive(Args, Clone, Copy)]
+pub struct SecondBackend {
+    /// Insist on LLVM's code generator beside Sidle's, or leave it out [default: use it if there is an `llc`]
+    #[arg(long = "backend", value_name = "NAME", value_parser = one_of([("sidle", false), ("llvm", true)]))]
+    pub is_llvm: Option<bool>,
+}
+
+impl SecondBackend {
+    pub fn find(self) -> Result<Option<Llc>, Failure> {
+        match self.is_llvm {
+            Some(false) => Ok(None),
+            None if Llc::named().is_none() => Ok(Llc::find(tied_command).ok()),
+            None | Some(true) => Llc::find(tied_command).map(Some).map_err(Failure::usage),
+        }
+    }
 }
 
 /// The options that executables have too, as `clap` sees them.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
+use sidle_driver::backend::Backend;
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError};
 use sidle_gc::{Collection, Config};
@@ -19,7 +20,7 @@ use sidle_vm::{Libraries, Outcome, Settings};
 
 use super::failure::compiling;
 use super::links::Links;
-use super::options::{CompileOptions, RuntimeFlags};
+use super::options::{BackendOption, CompileOptions, RuntimeFlags};
 use super::output::Output;
 use super::running::{Executable, Program, compile};
 use super::{Failure, files, perf_map, replay, spelling};
@@ -39,6 +40,8 @@ pub struct Run {
     links: Links,
     #[command(flatten)]
     compile: CompileOptions,
+    #[command(flatten)]
+    backend: BackendOption,
     #[command(flatten)]
     pub runtime: RuntimeFlags,
     /// Run the IR in the reference interpreter, as it is and on a heap that moves at every safepoint
@@ -104,8 +107,12 @@ impl Run {
             true => self.links.libraries()?,
             false => Libraries::only(sidle_validate::linked::is_repeatable).into(),
         };
+        if self.interpret && self.backend.is_llvm {
+            return Err(Failure::usage("--interpret generates no code, so it cannot be used with --backend llvm"));
+        }
+        let backend = self.backend.find()?;
         let executable =
-            compile(|| self.executable(&input, libraries, &heap).map_err(|error| compiling(&input, error)))?;
+            compile(|| self.executable(&input, &backend, libraries, &heap).map_err(|error| compiling(&input, error)))?;
         let compile_time = started.elapsed();
         let Reports { json, page } = self.open_reports()?;
 
@@ -129,6 +136,7 @@ impl Run {
     fn command_line(&self, settings: &Settings) -> Vec<String> {
         let flags = [("--gc-log", self.runtime.0.gc_log), ("--perf-map", self.perf_map)];
         let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag.to_owned());
+        let flags = flags.chain(self.backend.words().iter().map(|&word| word.to_owned()));
         let flags = flags.chain(self.links.words().map(|word| word.to_string_lossy().into_owned())).collect();
         let compiler = spelling::of_compiler(self.compile.level, self.compile.collector);
         let operands = [self.file.as_os_str()].into_iter().chain(self.arguments.iter().map(OsString::as_os_str));
@@ -146,7 +154,13 @@ impl Run {
         }
     }
 
-    fn executable(&self, input: &Input, libraries: Arc<Libraries>, heap: &Config) -> Result<Executable, CompileError> {
+    fn executable(
+        &self,
+        input: &Input,
+        backend: &Backend,
+        libraries: Arc<Libraries>,
+        heap: &Config,
+    ) -> Result<Executable, CompileError> {
         if self.interpret {
             let mut module = input.program()?;
             sidle_passes::statepoints::keep_addresses_current(&mut module);
@@ -156,7 +170,7 @@ impl Run {
         lowered.options.frame_pointers = self.perf_map;
         // The first of several merged allocations would be charged with them all.
         lowered.options.merge_allocations &= self.gc_report.is_none();
-        let artifact = lowered.generate(heap.collector.barrier_spec(), &Default::default())?;
+        let artifact = lowered.generate_with(backend, heap.collector.barrier_spec())?;
         let code = sidle_vm::load_linked(artifact, libraries).map_err(|it| CompileError::Resources(it.to_string()))?;
         if self.perf_map {
             perf_map::write(&code)?;

@@ -6,10 +6,12 @@ use std::{fs, io, thread};
 
 use clap::Args;
 use sidle_validate::golden::{Expectation, Verdict};
+use sidle_validate::modes::Backends;
 use walkdir::WalkDir;
 
 use super::failure::{FOUND_FAULT, tell};
 use super::launcher::{Limits, RunCommand};
+use super::options::BackendOption;
 use super::process::interrupts;
 use super::{Failure, files};
 
@@ -21,12 +23,15 @@ pub struct Test {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
+    backend: BackendOption,
+    #[command(flatten)]
     limits: Limits,
 }
 
 impl Test {
     pub fn execute(self) -> Result<u8, Failure> {
         let programs = self.programs()?;
+        self.backend.find()?;
         let [next, passed, failed] = [0; 3].map(AtomicUsize::new);
         interrupts::defer();
         let work = || {
@@ -86,7 +91,8 @@ impl Test {
             arguments: &[],
             replay: None,
         };
-        Expectation::new(&text, output).check(&launcher)
+        Expectation::new(&text, output)
+            .check(&launcher, if self.backend.is_llvm { Backends::Llvm } else { Backends::Sidle })
     }
 }
 

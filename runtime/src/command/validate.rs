@@ -8,11 +8,13 @@ use std::path::PathBuf;
 use clap::Args;
 use sidle_passes::Pass;
 use sidle_validate::linked;
+use sidle_validate::modes::Backends;
 use sidle_validate::validation::{Entry, LimitNames, validate};
 
 use super::failure::{FOUND_FAULT, UNFINISHED, compiling, tell};
 use super::launcher::{Limits, RunCommand};
 use super::links::Links;
+use super::options::SecondBackend;
 use super::process::interrupts;
 use super::replay::Replay;
 use super::{Failure, files};
@@ -36,6 +38,8 @@ pub struct Validate {
     #[command(flatten)]
     links: Links,
     #[command(flatten)]
+    backend: SecondBackend,
+    #[command(flatten)]
     limits: Limits,
 }
 
@@ -53,6 +57,7 @@ impl Validate {
             timeout: self.limits.timeout,
             heap_limit: self.limits.heap_limit.map_or_else(|| linked::options().heap_limit, |bytes| bytes as u64),
             limit_names: LimitNames { fuel: "--fuel", timeout: "--timeout", heap_limit: "--heap-limit" },
+            backends: self.backend.find()?.map_or(Backends::Sidle, |_| Backends::Both),
             is_interrupted: interrupts::has_come,
         };
         interrupts::defer();

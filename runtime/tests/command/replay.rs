@@ -140,7 +140,7 @@ fn it_runs_the_intrinsics_that_run_does() {
           %status = trunc i64 %ones to i32
           ret i32 %status
         }"#;
-    validate("a.ll", ir, &[]).expect(0, "", &["in 8 modes\nclean\n"]);
+    validate("a.ll", ir, &[]).expect(0, "", &["in 8 modes", "\nclean\n"]);
     validate("a.ll", ir, &["--passes", "O2"]).expect(0, "", &["\nclean\n"]);
 }
 

@@ -26,15 +26,30 @@ fn main() -> ExitCode {
     for entry in WalkDir::new(&folder).min_depth(2).sort_by_file_name() {
         let path = entry.unwrap().into_path();
         let name = path.strip_prefix(&folder).unwrap().display().to_string();
-        trials.push(Trial::test(name, move || check(&Case::read(&path))));
+        trials.extend(trials_of(name, move || Case::read(&path)));
     }
     let workloads = root.join("../benches/workloads");
     for row in fs::read_to_string(workloads.join("sizes.tsv")).unwrap().lines().skip(1) {
         let [name, small, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("not a row of sizes: {row}") };
-        let case = Case::workload(&workloads.join(name).join(format!("{name}.sid")), small);
-        trials.push(Trial::test(format!("workloads/{name}"), move || check(&case)));
+        let (path, size) = (workloads.join(name).join(format!("{name}.sid")), small.to_owned());
+        trials.extend(trials_of(format!("workloads/{name}"), move || Case::workload(&path, &size)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// The second needs `llc`, so it runs only if asked.
+fn trials_of(name: String, case: impl Fn() -> Case + Clone + Send + 'static) -> Vec<Trial> {
+    let (own, llvm_name, runs) = (case.clone(), format!("llvm/{name}"), !name.starts_with("reject/"));
+    let llvm = runs.then(|| Trial::test(llvm_name, move || check_with_llvm(&case())).with_ignored_flag(true));
+    [Trial::test(name, move || check(&own()))].into_iter().chain(llvm).collect()
+}
+
+/// Stress sends every allocation down the slow path, so the fast one needs a run without it.
+fn check_with_llvm(case: &Case) -> Result<(), Failed> {
+    let stress = case.stress_period.map(|period| format!(" --gc-stress={period}")).unwrap_or_default();
+    let verified = (!stress.is_empty()).then(|| format!("-O2 --gc-verify{stress}"));
+    let modes = ["-O2 --nursery 64K".into(), format!("-O0 --gc semispace{stress}")].into_iter().chain(verified);
+    modes.into_iter().try_for_each(|mode| expect_run(case, &case.path, &format!("--backend llvm {mode}")))
 }
 
 fn check(case: &Case) -> Result<(), Failed> {

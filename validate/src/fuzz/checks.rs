@@ -1,6 +1,7 @@
 //! Puts one program through every check. What it does in the interpreter, before any pass, is taken to be right.
 
 use sidle_abi::Artifact;
+use sidle_driver::backend::{Backend, Llc};
 use sidle_driver::input::Input;
 use sidle_driver::pipeline::{self, CompileError, Level, Lowered};
 use sidle_gc::Collector;
@@ -23,6 +24,8 @@ const FUEL: u64 = 100_000_000;
 const FUEL_MARGIN: u64 = 100;
 /// Small, because setting up a stack is much of what a case costs.
 const STACK_BYTES: usize = 256 << 10;
+/// Barriers do nothing on a heap without generations, so code with this one's serves each collector.
+const BARRIER: Collector = Collector::GENERATIONAL;
 
 /// The stages that a case is compiled and run with. Each is Sidle's own unless it is replaced.
 pub trait Stages {
@@ -33,8 +36,12 @@ pub trait Stages {
 
     /// Makes machine code. An error is a finding of the stack-map checker.
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
-        // Barriers do nothing on a heap without generations, so the same code serves each collector.
-        lowered.checking_maps(true).generate(Collector::GENERATIONAL.barrier_spec(), &Default::default())
+        lowered.checking_maps(true).generate(BARRIER.barrier_spec(), &Default::default())
+    }
+
+    /// LLVM's code generator, and one in how many cases it gets.
+    fn llvm(&self) -> Option<(&Llc, u64)> {
+        None
     }
 
     /// Gives the code a heap.
@@ -52,6 +59,28 @@ pub trait Stages {
 pub struct Standard;
 
 impl Stages for Standard {}
+
+/// The same, with LLVM's code generator as one more voice.
+pub struct WithLlvm {
+    pub llc: Llc,
+    pub period: u64,
+}
+
+impl Stages for WithLlvm {
+    fn llvm(&self) -> Option<(&Llc, u64)> {
+        Some((&self.llc, self.period))
+    }
+}
+
+/// A run of `llc` costs far more than the rest of a case. So a generated one gets at most one, mostly with the optimiser.
+fn llvm_builds(seed: Option<u64>, period: u64) -> &'static [Build] {
+    match seed.map(|seed| (seed % period, seed / period % 4)) {
+        None => &[Build::LlvmO0, Build::LlvmO2],
+        Some((0, 0)) => &[Build::LlvmO0],
+        Some((0, _)) => &[Build::LlvmO2],
+        Some(_) => &[],
+    }
+}
 
 struct Behaviour {
     output: Vec<u8>,
@@ -75,7 +104,8 @@ impl Behaviour {
     }
 }
 
-pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) -> Verdict {
+/// `seed` is that of a generated program.
+pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass], seed: Option<u64>) -> Verdict {
     let module = runnable(program).map_err(|message| Check::Input.found(None, message))?;
     // To the interpreter, a word that is not read as a reference is a number.
     let mut followed = module.clone();
@@ -91,8 +121,11 @@ pub fn judge(stages: &dyn Stages, program: Program, passes: &[&'static Pass]) ->
             .map_err(|message| Check::Passes.found(Some(Build::Passes), message))?;
         checks.check_build(module, Build::Passes)?;
     }
-    let optimised = checks.check_build(module, Build::O2)?;
-    Ok(Measures { cases: 1, instructions, safepoints: unoptimised.safepoints, ..optimised })
+    let optimised = checks.check_build(module.clone(), Build::O2)?;
+    let builds = stages.llvm().map_or(&[][..], |(_, period)| llvm_builds(seed, period));
+    builds.iter().try_for_each(|&build| checks.check_build(module.clone(), build).map(drop))?;
+    let with_llvm = (!builds.is_empty()).into();
+    Ok(Measures { cases: 1, instructions, safepoints: unoptimised.safepoints, with_llvm, ..optimised })
 }
 
 fn runnable(program: Program) -> Result<Module, String> {
@@ -128,13 +161,21 @@ impl Checks<'_> {
             _ => Ok(()),
         };
         let lowered = self.stages.lower(module, build.level()).map_err(|error| failed(Check::Verifier, error))?;
-        let interpreted = interpret(&lowered.module, Stage::AfterRewrite, self.fuel);
-        require(Check::Interpreter, None, interpreted.and_then(|(seen, _)| seen.matches(&self.expected)))?;
+        let llvm = self.stages.llvm().filter(|_| matches!(build, Build::LlvmO0 | Build::LlvmO2));
+        if llvm.is_none() {
+            let interpreted = interpret(&lowered.module, Stage::AfterRewrite, self.fuel);
+            require(Check::Interpreter, None, interpreted.and_then(|(seen, _)| seen.matches(&self.expected)))?;
+        }
         if ![Check::MapChecker, Check::Stress, Check::Comparison].into_iter().any(|check| self.stages.heeds(check)) {
             return Ok(Measures::default());
         }
         let heaps = build.heap_modes(threads::starts_threads(&lowered.module));
-        let artifact = self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?;
+        let artifact = match llvm {
+            None => self.stages.generate(lowered).map_err(|error| failed(Check::MapChecker, error))?,
+            Some((llc, _)) => lowered
+                .generate_with(&Backend::Llvm(llc.clone()), BARRIER.barrier_spec())
+                .map_err(|error| failed(Check::Llc, error))?,
+        };
         let mut measures = Measures::default();
         for heap in heaps {
             let output = Captured::default();

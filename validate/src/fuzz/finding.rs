@@ -19,6 +19,8 @@ pub struct Measures {
     pub safepoints: u64,
     /// The collections of large heaps that several threads shared.
     pub parallel_collections: u64,
+    /// The cases that LLVM's code generator has compiled too.
+    pub with_llvm: u64,
 }
 
 impl AddAssign for Measures {
@@ -27,6 +29,7 @@ impl AddAssign for Measures {
         self.instructions += other.instructions;
         self.safepoints += other.safepoints;
         self.parallel_collections += other.parallel_collections;
+        self.with_llvm += other.with_llvm;
     }
 }
 
@@ -54,6 +57,8 @@ pub enum Check {
     Interpreter,
     #[error("the stack-map checker rejects the machine code")]
     MapChecker,
+    #[error("LLVM's code generator fails")]
+    Llc,
     /// The heap verifier, or a touch of vacated memory.
     #[error("a stress run met a stale pointer or a broken heap")]
     Stress,

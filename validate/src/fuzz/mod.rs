@@ -22,7 +22,7 @@ use sidle_passes::statepoints::{Supplier, Violation};
 use sidle_passes::{PASSES, Pass, find_pass, run_passes};
 
 pub use campaign::{Campaign, Tally};
-pub use checks::{Stages, Standard, judge};
+pub use checks::{Stages, Standard, WithLlvm, judge};
 use choices::{Choices, Chooser, Part};
 pub use finding::{Check, Finding, Measures, Verdict};
 pub use mode::{Build, HeapMode};

@@ -20,6 +20,9 @@ pub enum Build {
     O2,
     /// The case's own order of passes, and then no optimiser.
     Passes,
+    /// These two have LLVM's code generator.
+    LlvmO0,
+    LlvmO2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -36,7 +39,7 @@ pub enum HeapMode {
 
 impl Build {
     pub(super) fn level(self) -> Level {
-        if self == Build::O2 { Level::O2 } else { Level::O0 }
+        if matches!(self, Build::O2 | Build::LlvmO2) { Level::O2 } else { Level::O0 }
     }
 
     /// Stress sends every allocation down the slow path, so the fast one needs a run without it.
@@ -44,9 +47,11 @@ impl Build {
         use HeapMode::{Generational, Parallel, ParallelStress, Stressed};
         let stressed = (0..Collector::ALL.len()).map(Stressed);
         match self {
-            Build::O0 => stressed.collect(),
-            Build::O2 if has_threads => stressed.chain([Generational(None), Parallel, ParallelStress]).collect(),
-            Build::O2 => stressed.chain([Generational(None)]).collect(),
+            Build::O0 | Build::LlvmO0 => stressed.collect(),
+            Build::O2 | Build::LlvmO2 if has_threads => {
+                stressed.chain([Generational(None), Parallel, ParallelStress]).collect()
+            }
+            Build::O2 | Build::LlvmO2 => stressed.chain([Generational(None)]).collect(),
             Build::Passes => vec![Generational(Some(3)), ParallelStress],
         }
     }

@@ -37,12 +37,12 @@ pub fn serve(stages: &dyn Stages) -> io::Result<()> {
             let verdict = match request {
                 Request::Generate(case) => {
                     let generated = case.generate();
-                    judge(stages, generated.program, &generated.passes)
+                    judge(stages, generated.program, &generated.passes, Some(case.seed))
                 }
                 Request::Replay { name, text, passes } => {
                     let passes: Vec<_> = passes.iter().filter_map(|name| sidle_passes::find_pass(name)).collect();
                     let language = Language::of(Path::new(&name));
-                    judge(stages, Program::Text(Input::new(name, text, language)), &passes)
+                    judge(stages, Program::Text(Input::new(name, text, language)), &passes, None)
                 }
             };
             send(&mut &channel, &verdict)?;

@@ -26,7 +26,7 @@ use sidle_passes::Pass;
 use sidle_vm::builtins::journal::Record;
 
 use crate::interpreter::{Heap, Program, Stage};
-use crate::modes::Launcher;
+use crate::modes::{Backends, Launcher};
 use passes::validate_passes;
 use relocation::validate_relocation;
 pub use report::Report;
@@ -44,6 +44,7 @@ pub struct Entry {
     pub heap_limit: u64,
     /// What the user calls those three limits, for a report that one was met.
     pub limit_names: LimitNames,
+    pub backends: Backends,
     /// Whether to stop, and report what has been checked so far.
     pub is_interrupted: fn() -> bool,
 }

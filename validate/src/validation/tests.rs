@@ -15,6 +15,7 @@ fn entry() -> Entry {
         timeout: std::time::Duration::MAX,
         heap_limit: 1 << 20,
         limit_names: Default::default(),
+        backends: crate::modes::Backends::Sidle,
         is_interrupted: || false,
     }
 }

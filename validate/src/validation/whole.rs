@@ -176,11 +176,15 @@ fn watched<T>(entry: &Entry, must_stop: &AtomicBool, system: &System, work: impl
 impl Expected {
     /// Replays `main` in each mode of the JIT.
     pub fn compare_with_jit(&self, launcher: &dyn Launcher, report: &mut Report) -> io::Result<()> {
-        let mut modes = 0;
-        each_compiled_mode(|mode| {
+        let (mut own_modes, mut llvm_modes) = (0, 0);
+        each_compiled_mode(self.entry.backends, |mode| {
+            let (modes, place) = match mode {
+                crate::modes::Mode::Llvm(..) => (&mut llvm_modes, "in LLVM's code"),
+                _ => (&mut own_modes, "in the JIT"),
+            };
             let mut output = Captured::default();
             let ran = launcher.run(mode, &mut |bytes| output.write_all(bytes).is_ok())?;
-            let mode = format!("in the JIT, with {}", ran.mode);
+            let mode = format!("{place}, with {}", ran.mode);
             let ends_alike = match &self.ending {
                 Ok(status) => ran.status == Ok(*status) && ran.refusal.is_none(),
                 Err(message) => ran.trap.as_ref().is_some_and(|report| report.contains(message)),
@@ -196,10 +200,11 @@ impl Expected {
                 difference.may_be_right &= !ran.has_crashed;
                 report.add_difference(difference, &mode);
             }
-            modes += 1;
+            *modes += 1;
             Ok((!report.has_faults()).then_some(ran))
         })?;
-        report.coverage.push(format!("compared `main` with the JIT in {modes} modes"));
+        let llvm = if llvm_modes > 0 { format!(", and with LLVM's code in {llvm_modes}") } else { String::new() };
+        report.coverage.push(format!("compared `main` with the JIT in {own_modes} modes{llvm}"));
         Ok(())
     }
 

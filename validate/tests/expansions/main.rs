@@ -78,7 +78,7 @@ fn check(bits: u32, operand: fn(&mut fastrand::Rng, u32) -> u128, body: &str, or
         table = table.join(",\n"),
     );
     let program = Program::Text(Input::new("case.ll", text, Language::Ir));
-    if let Err(finding) = judge(&Standard, program, &[]) {
+    if let Err(finding) = judge(&Standard, program, &[], None) {
         panic!("{body}\n{}", finding.message);
     }
 }

@@ -69,7 +69,7 @@ impl Stages for Faulty {
         if self.heeds(Check::Verifier) { lowered.verified() } else { Ok(lowered) }
     }
 
-    fn generate(&self, Lowered { mut module, options }: Lowered) -> Result<Artifact, CompileError> {
+    fn generate(&self, Lowered { mut module, options, .. }: Lowered) -> Result<Artifact, CompileError> {
         sidle_passes::barriers::expand_barriers(&mut module, sidle_abi::BarrierSpec::Generational);
         if let Fault::Barriers(damage) = self.fault {
             module.functions.iter_mut().for_each(damage);

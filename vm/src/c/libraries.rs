@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
 use sidle_abi::artifact::TLS_INDEX_SUFFIX;
 
 use super::{rebinding, stand_ins, thread_locals};
@@ -21,6 +22,8 @@ const CPP: (&CStr, [&str; 4]) = (c"libstdc++.so.6", ["_Z", "__cxa_", "__dynamic_
 pub struct Libraries {
     linked: Vec<Library>,
     is_allowed: Option<fn(&str) -> bool>,
+    /// What a linker has found for the program, which is then all that it uses.
+    bound: Option<FxHashMap<String, usize>>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +55,12 @@ unsafe impl Sync for Library {}
 impl Libraries {
     /// The standard libraries, for a run that repeats another. A call of any function but these traps.
     pub fn only(is_allowed: fn(&str) -> bool) -> Libraries {
-        Libraries { linked: Vec::new(), is_allowed: Some(is_allowed) }
+        Libraries { is_allowed: Some(is_allowed), ..Libraries::default() }
+    }
+
+    /// For a program that is linked already: each name that it uses, with its address.
+    pub fn bound(names: impl Iterator<Item = (String, usize)>) -> Libraries {
+        Libraries { bound: Some(names.collect()), ..Libraries::default() }
     }
 
     /// Loads shared libraries, which runs their constructors. They are trusted as the program is.
@@ -81,6 +89,13 @@ impl Libraries {
         if let Some(variable) = name.strip_suffix(TLS_INDEX_SUFFIX) {
             let found = self.find(variable)?;
             return Some(Found { address: thread_locals::index_of(found.address)?, ..found });
+        }
+        if let Some(bound) = &self.bound {
+            let address = stand_ins::find(name).or(bound.get(name).copied())?;
+            // What is not the C library's may start threads.
+            let may_bring_visitors =
+                stand_ins::may_bring_visitors(name) || standard_address(&CString::new(name).ok()?).is_none();
+            return Some(Found { address, is_standard: false, is_weak: false, may_bring_visitors });
         }
         let symbol = CString::new(name).ok()?;
         let standard = standard_address(&symbol);

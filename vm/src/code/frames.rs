@@ -4,16 +4,15 @@
 //! Collection and Profile-Driven Pretenuring", 1998. It is set by swapping the frame's return address for that of a stub
 //! which only jumps to the real one. The frame's next call overwrites it, so it needs no record, and nothing clears it.
 
-use sidle_abi::artifact::WATERMARK_STUB_BYTES;
+use sidle_abi::artifact::{MIN_CALL_DISTANCE, WATERMARK_STUB_BYTES};
 use sidle_abi::stack_map::{Root, RootTable, StackMap};
 use sidle_abi::{Artifact, ThreadContext, WORD};
 
 use super::Code;
 use crate::append_only::AppendOnly;
 
-/// This many bytes of code hold the end of at most one call: a direct one has five bytes, and an indirect one loads its
-/// target first.
-const STEP: usize = 4;
+/// This many bytes of code hold the end of at most one call.
+const STEP: usize = MIN_CALL_DISTANCE as usize;
 
 /// The entry of a watermark stub.
 const WATERMARK: u32 = u32::MAX;
@@ -37,7 +36,9 @@ impl MapIndex {
         let mut entries = vec![0; artifact.safepoints.last().map_or(0, |it| entry_of(it.return_offset as usize) + 1)];
         for (index, safepoint) in artifact.safepoints.iter().enumerate() {
             entries[entry_of(safepoint.return_offset as usize)] = 1 + first_map + safepoint.map;
-            entries[entry_of(artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES)] = WATERMARK;
+            if artifact.watermark_stubs != 0 {
+                entries[entry_of(artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES)] = WATERMARK;
+            }
         }
         self.maps.append(std::mem::take(&mut artifact.stack_maps));
         self.entries.append(entries);
@@ -97,12 +98,15 @@ impl Code {
         })
     }
 
-    /// Makes [`Frame::has_watermark`] hold until the frame runs again.
+    /// Makes [`Frame::has_watermark`] hold until the frame runs again, if its code has the stubs.
     ///
     /// # Safety
     /// The frame comes from [`Self::frames`], and its stack is still stopped.
     pub(crate) unsafe fn set_watermark(&self, frame: &Frame<'_>) {
         let (unit, offset) = self.unit_at(frame.return_address).expect("a frame is in the code");
+        if unit.artifact.watermark_stubs == 0 {
+            return;
+        }
         let stub = unit.artifact.safepoint_at(offset).expect("a frame is at a safepoint") * WATERMARK_STUB_BYTES;
         let link = (frame.stack_pointer - WORD) as *mut usize;
         // SAFETY: the frame's callee has its return address at `link`, and the stub jumps to that return address.

@@ -21,11 +21,15 @@ use sidle_gc::Layouts;
 use crate::append_only::AppendOnly;
 use crate::c::Libraries;
 use crate::cards::Cards;
+use crate::foreign::Foreign;
 use crate::mapping::Image;
 pub use crate::mapping::ThreadLocals;
 pub use calls::Words;
 pub use frames::Frame;
 use frames::MapIndex;
+
+/// Gives what [`Code::source_frames`] does.
+pub type Sources = fn(usize) -> Vec<SourceFrame>;
 
 pub struct Code {
     pub(crate) image: Image,
@@ -51,6 +55,10 @@ pub struct Code {
     pub(crate) uses_c: AtomicBool,
     /// C may call it on a thread that is not yet the program's.
     pub(crate) may_have_visitors: AtomicBool,
+    /// For code that a linker has put in the process, which has no source map.
+    pub(crate) sources: Option<Sources>,
+    /// For code of another compiler's, which has no artifact at all.
+    pub(crate) foreign: Option<Foreign>,
 }
 
 /// One artifact, in its place.
@@ -91,12 +99,15 @@ impl Code {
             libraries,
             uses_c: false.into(),
             may_have_visitors: false.into(),
+            sources: None,
+            foreign: None,
         }
     }
 
     /// Makes known an artifact that the loader has put in the image.
     pub(crate) fn publish(&self, mut artifact: Artifact, data_start: usize) -> &Unit {
-        let (start, first_function) = (data_start + artifact.code_start as usize, self.functions.len());
+        let (start, first_function) =
+            (self.image.code.start + (artifact.code_start - artifact.origin) as usize, self.functions.len());
         self.map_index.add(&mut artifact, start - self.image.code.start);
         let functions = artifact.functions.iter().map(|it| (start + it.code.start as usize, it.signature.clone()));
         self.functions.append(functions.collect());
@@ -163,10 +174,14 @@ impl Code {
     }
 
     /// Where the return address is, for an instruction that faulted with this stack pointer. `None` outside the
-    /// compiled functions.
+    /// compiled functions, and null where it is not known.
     pub(crate) fn link_at(&self, instruction: usize, stack_pointer: usize) -> Option<usize> {
         let (Unit { artifact, .. }, offset) = self.unit_at(instruction)?;
-        Some(stack_pointer + artifact.functions[artifact.function_at(offset)?].frame_bytes as usize)
+        Some(
+            artifact
+                .frame_bytes_at(artifact.function_at(offset)?, offset)
+                .map_or(0, |bytes| stack_pointer + bytes as usize),
+        )
     }
 
     /// Where a signal handler may resume a thread, with its context in `r15`, to make [`Self::call`] return.
@@ -176,7 +191,10 @@ impl Code {
 
     /// The source of the instruction that holds `address`: innermost first, inlined calls included.
     pub fn source_frames(&self, address: usize) -> Vec<SourceFrame> {
-        self.unit_at(address).map_or_else(Vec::new, |(unit, offset)| unit.artifact.source_frames(offset))
+        match self.sources {
+            Some(sources) => sources(address),
+            None => self.unit_at(address).map_or_else(Vec::new, |(unit, offset)| unit.artifact.source_frames(offset)),
+        }
     }
 }
 

@@ -179,6 +179,8 @@ fn unwind(number: c_int, address: usize, registers: &mut Registers) -> bool {
         Some(link) => (Some(instruction), link),
         // A call of an address where there is no code.
         None if address == instruction && stack.contains(&stack_pointer) => (None, stack_pointer),
+        // A stub has pushed a register onto the guard page.
+        None if stack::is_guard(stack, address) && code.code_range().contains(&instruction) => (None, stack_pointer),
         // C's `memmove` or `memset`: the native stack holds nothing but the way back to compiled code.
         None if stack_pointer + WORD == context.host_stack.get() => (None, exit_stack),
         None => return false,

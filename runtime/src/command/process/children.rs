@@ -1,6 +1,7 @@
 //! Starts Sidle again as a child. However the command ends, it leaves no child and no scratch file behind.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -14,17 +15,23 @@ use super::interrupts;
 /// How often a wait for a child looks for an interrupt.
 const TICK: Duration = Duration::from_millis(50);
 
-/// The child is killed when the thread that starts it ends.
 pub fn own_command() -> Command {
     // Unlike its path, this stays the same program if `sidle` is rebuilt meanwhile.
-    let (mut command, parent) = (Command::new("/proc/self/exe"), process::id());
+    let mut command = tied_command("/proc/self/exe".as_ref());
+    command.arg0("sidle");
+    command
+}
+
+/// The child is killed when the thread that starts it ends.
+pub fn tied_command(program: &OsStr) -> Command {
+    let (mut command, parent) = (Command::new(program), process::id());
     let tie_to_parent = move || {
         // SAFETY: this option of `prctl` takes only a number.
         unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
         if parent_id() == parent { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
     };
     // SAFETY: it makes only system calls, which are allowed after `fork`.
-    unsafe { command.arg0("sidle").pre_exec(tie_to_parent) };
+    unsafe { command.pre_exec(tie_to_parent) };
     command
 }
 

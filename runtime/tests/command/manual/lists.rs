@@ -68,11 +68,39 @@ fn built_ins() {
         };
         format!("| `{} @{name}({})` | {leaf} | {meaning} |\n", spelt(*result), parameters.join(", "))
     }));
-    let manual = read("docs/ir.md");
-    let (before, rest) = manual.split_once(head).unwrap();
-    let (listed, after) = rest.split_at(rest.find("\n\n").unwrap() + 1);
+    expect_table("docs/ir.md", head, &rows, "\n\n");
+}
+
+/// The same for the header's.
+#[test]
+fn built_ins_of_the_header() {
+    let spelt = |kind| match kind {
+        Kind::Int => "int64_t ",
+        Kind::Float => "double ",
+        Kind::Ref => "sidle_ref ",
+        Kind::Ptr => "void *",
+        Kind::Void => "void ",
+    };
+    let rows = String::from_iter(BUILTINS.iter().map(|Builtin { name, parameters, result, effect, meaning }| {
+        let parameters = Vec::from_iter(parameters.iter().map(|&(name, kind)| format!("{}{name}", spelt(kind))));
+        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        let kind = if *effect == Effect::Safepoint { "Safepoint" } else { "Leaf" };
+        let meaning = Regex::new(r"\[(.*?)\]\(.*?\)").unwrap().replace_all(meaning, "$1").replace('@', "");
+        format!("/* {kind}. {meaning}. */\n{}{name}({parameters});\n", spelt(*result))
+    }));
+    expect_table("library/sidle.h", "/* clang-format off */\n", &rows, "\n/* clang-format on */");
+    let intrinsics = sidle_ir::Intrinsic::NAMES.iter().filter(|(_, name)| name.starts_with("sidle_"));
+    expect_listed("library/sidle.h", "[ *]", intrinsics.map(|&(_, name)| name.into()).collect(), r"\(.*\);");
+}
+
+/// `end` starts with the line end of the last row.
+#[track_caller]
+fn expect_table(path: &str, head: &str, rows: &str, end: &str) {
+    let text = read(path);
+    let (before, rest) = text.split_once(head).unwrap();
+    let (listed, after) = rest.split_at(rest.find(end).unwrap() + 1);
     if std::env::var_os("SIDLE_BLESS").is_some() {
-        std::fs::write(project_path("docs/ir.md"), [before, head, &rows, after].concat()).unwrap();
+        std::fs::write(project_path(path), [before, head, rows, after].concat()).unwrap();
     }
     assert_eq!(listed, rows, "run this test with SIDLE_BLESS=1");
 }
