@@ -68,14 +68,16 @@ fn race(sidle: &Path, scratch: &Path, selection: &Selection) -> Result<()> {
         commands[0].args(["run", "--stats-json"]).args([&stats, &source]).arg(&workload.size);
         commands[1].env("SIDLE_OPTIONS", format!("--stats-json '{}'", stats.display())).arg(&workload.size);
         let mut seconds = [Vec::new(), Vec::new()];
-        for _ in 0..selection.rounds {
-            for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
-                seconds.extend(reported(command, &workload.expected, &stats, ["run_seconds"])?);
+        for round in 0..selection.rounds as usize {
+            for side in [round % 2, 1 - round % 2] {
+                seconds[side].extend(reported(&mut commands[side], &workload.expected, &stats, ["run_seconds"])?);
             }
         }
+        // The two runs of a round met much the same machine.
+        let ratio = median(seconds[1].iter().zip(&seconds[0]).map(|(built, run)| built / run).collect());
         let [run, built] = seconds.map(median);
-        println!("| `{}` | {run:.3} | {built:.3} | {:.3} |", workload.name, built / run);
-        ratios.push(built / run);
+        println!("| `{}` | {run:.3} | {built:.3} | {ratio:.3} |", workload.name);
+        ratios.push(ratio);
     }
     println!("| Geometric mean | | | {:.3} |", geometric_mean(ratios.into_iter()));
     Ok(())

@@ -17,7 +17,7 @@ use sidle_abi::source_map::ENTRY_FRAME;
 use crate::frames::{self, Reader};
 use crate::lines;
 
-pub const DATA: &str = ".sidle.data";
+pub const DATA: &str = ".sidle.bss";
 pub const TEXT: &str = ".sidle.text";
 
 pub struct Writer {
@@ -106,8 +106,9 @@ impl Writer {
             let name = &in_source.filter(|it| it == "main" || it == ENTRY_FRAME).unwrap_or(name);
             self.add_symbol(name, SymbolKind::Text, SymbolScope::Compilation, Some(self.text), code.start, code.len());
         }
+        // `perf` ignores labels. It would take objects, which have no place in the file, for code that has.
         for (name, offset) in &artifact.globals {
-            self.add_symbol(name, SymbolKind::Data, SymbolScope::Compilation, Some(self.data), *offset, 0);
+            self.add_symbol(name, SymbolKind::Label, SymbolScope::Compilation, Some(self.data), *offset, 0);
         }
     }
 

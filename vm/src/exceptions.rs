@@ -34,6 +34,8 @@ impl Thread<'_, '_> {
         });
         let landing = landing.ok_or_else(functions::uncaught)?;
         self.release_dynamic_below(landing.stack_pointer - sidle_abi::WORD);
+        // gdb's `next` watches the probe of this name, so that it can stop at the pad and not let the program run on.
+        probe::probe!(libgcc, unwind, landing.stack_pointer, landing.pad);
         Ok(landing)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
@@ -33,6 +34,19 @@ fn command(sandbox: &Sandbox, options: &str) -> Command {
 
 fn run(sandbox: &Sandbox, options: &str, arguments: &[&str]) -> Ran {
     command(sandbox, options).args(arguments).output().unwrap().into()
+}
+
+const EXECUTABLE: u8 = 1;
+const WRITABLE: u8 = 2;
+
+/// The flags of each of the ELF file's segments, and where it would lie in the file if all of it were there.
+fn segments(sandbox: &Sandbox) -> Vec<(u8, Range<u64>)> {
+    let file = fs::read(sandbox.path("program")).unwrap();
+    let segment = |header: &[u8]| {
+        let [offset, bytes] = [8, 40].map(|at| u64::from_le_bytes(*header[at..].first_chunk().unwrap()));
+        (header[4], offset..offset + bytes)
+    };
+    file[64..].chunks(56).take(file[56].into()).map(segment).collect()
 }
 
 #[test]
@@ -140,9 +154,17 @@ fn nothing_is_both_writable_and_executable() {
     let maps = run(&sandbox, "", &[]).out;
     assert!(maps.contains("[stack]") && !maps.contains(" rwx"), "{maps}");
     assert!(!maps.contains("libm.so") && !maps.contains("libgcc_s"), "{maps}");
-    // Each of the 56 bytes of a program header starts with its type and its flags.
-    let file = fs::read(sandbox.path("program")).unwrap();
-    assert!(file[64..].chunks(56).take(file[56].into()).all(|header| header[4] & 3 != 3));
+    assert!(segments(&sandbox).iter().all(|(flags, _)| flags & (WRITABLE | EXECUTABLE) != WRITABLE | EXECUTABLE));
+}
+
+/// `perf` would otherwise give a variable's name to samples in compiled code.
+#[test]
+fn the_runtimes_zeroed_variables_reach_no_code_in_the_file() {
+    let segments = segments(&built(&[("a.sid", CHURN)], &[]));
+    let (_, variables) =
+        segments.iter().filter(|(flags, _)| flags & WRITABLE != 0).max_by_key(|it| it.1.end - it.1.start).unwrap();
+    let (_, code) = segments.iter().rfind(|(flags, _)| flags & EXECUTABLE != 0).unwrap();
+    assert!(variables.end <= code.start, "{segments:x?}");
 }
 
 #[test]

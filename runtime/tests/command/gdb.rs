@@ -92,6 +92,34 @@ fn next_goes_from_line_to_line_and_out() {
 
 #[test]
 #[ignore = "needs gdb"]
+fn next_follows_a_throw_to_its_handler() {
+    let module = "define void @fail() {
+          call void @sidle_throw(ptr addrspace(1) null)
+          unreachable
+        }
+        define void @passes_on() {
+          call void @fail()
+          ret void
+        }
+        define i32 @main() personality ptr @sidle_personality {
+          invoke void @passes_on() to label %done unwind label %handler
+        handler:
+          %pad = landingpad token cleanup
+          call void @sidle_gc()
+          br label %done
+        done:
+          ret i32 0
+        }
+        declare void @sidle_gc()
+        declare void @sidle_throw(ptr addrspace(1))
+        declare i32 @sidle_personality(...)";
+    for session in sessions(("a.ll", module), &["-O0"], "break passes_on\nrun\nnext\nbt") {
+        assert!(matches!(&frames(&session)[..], [frame] if frame.starts_with("main a.ll:1")), "{session}");
+    }
+}
+
+#[test]
+#[ignore = "needs gdb"]
 fn a_backtrace_crosses_the_runtime_and_c() {
     for session in sessions(("a.ll", SORTS), &[], &format!("{BREAK_IN_RUNTIME}\nrun\nbt")) {
         assert_eq!(frames(&session), ["compare a.ll:5", "sort a.ll:9", "main a.ll:13"], "{session}");
