@@ -62,7 +62,7 @@ fn race(sidle: &Path, scratch: &Path, selection: &Selection) -> Result<()> {
     let (executable, stats, mut ratios) = (scratch.join("workload"), scratch.join("stats.json"), Vec::new());
     println!("| Workload | `run` | Built | Ratio |\n|---|---|---|---|");
     for workload in selection.workloads()? {
-        let source = workload.folder.join("main.sid");
+        let source = workload.folder.join(format!("{}.sid", workload.name));
         build(sidle, &source, &executable)?;
         let mut commands = [sidle, &executable].map(Command::new);
         commands[0].args(["run", "--stats-json"]).args([&stats, &source]).arg(&workload.size);

@@ -35,7 +35,8 @@ pub struct Linkable {
 /// `description` is for the runtime. Relative names of source files count from `folder`.
 pub fn for_linker(artifact: &Artifact, description: &[u8], folder: &Path) -> Linkable {
     let mut writer = Writer::new(artifact, None, folder);
-    let gap = writer.object.add_section(Vec::new(), GAP.into(), SectionKind::ReadOnlyData);
+    // Were it read-only, lld would join it to the headers, and fill the file with the room between.
+    let gap = writer.object.add_section(Vec::new(), GAP.into(), SectionKind::Data);
     writer.object.set_section_data(gap, vec![0; GAP_BYTES], 1);
     add_main(&mut writer, description, gap);
     // An object without this asks for an executable stack.

@@ -8,7 +8,7 @@
 
 use std::fs::File;
 use std::io;
-use std::mem::MaybeUninit;
+use std::mem::{self, MaybeUninit};
 use std::os::fd::FromRawFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
@@ -74,19 +74,31 @@ pub(crate) fn watch() {
         }
         give_a_moment()
     };
-    if thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(wait).is_ok() {
-        WATCHED_PROCESS.store(process::id(), SeqCst);
-        // SAFETY: the handler does only what a handler may.
-        SIGNALS
-            .into_iter()
-            .filter(is_heeded)
-            .for_each(|it| unsafe { _ = libc::signal(it, catch as *const () as usize) });
+    // The watcher inherits a full mask, so a signal that the program blocks stays pending for its `sigwait`.
+    // SAFETY: all zeroes is a valid set, and both are this function's own.
+    let started = unsafe {
+        let [mut all, mut before]: [sigset_t; 2] = mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let started = thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(wait);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        started
+    };
+    WATCHED_PROCESS.store(process::id(), SeqCst);
+    for signal in SIGNALS.into_iter().filter(|signal| started.is_ok() && is_heeded(signal)) {
+        // SAFETY: all zeroes is a valid action, and the handler does only what a handler may.
+        unsafe {
+            let (sa_sigaction, sa_flags) = (catch as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART);
+            libc::sigaction(signal, &libc::sigaction { sa_sigaction, sa_flags, ..mem::zeroed() }, ptr::null_mut());
+        }
     }
 }
 
-/// The child of a `fork` has no watcher.
-extern "C" fn catch(signal: c_int) {
-    if process::id() != WATCHED_PROCESS.load(SeqCst) {
+/// The child of a `fork` has no watcher, and a program that signals itself counts on going no further.
+extern "C" fn catch(signal: c_int, info: &libc::siginfo_t) {
+    // SAFETY: a signal with one of these codes has a sender.
+    let is_own = matches!(info.si_code, libc::SI_USER | libc::SI_TKILL) && unsafe { info.si_pid() == libc::getpid() };
+    if is_own || process::id() != WATCHED_PROCESS.load(SeqCst) {
         return die_of(signal);
     }
     CAUGHT.store(signal, SeqCst);
@@ -99,9 +111,12 @@ fn futex(operation: c_int, value: c_int) {
 }
 
 fn die_of(signal: c_int) {
-    // SAFETY: both take only numbers.
+    // SAFETY: all zeroes is an empty set, and the rest are numbers.
     unsafe {
+        let mut only = mem::zeroed();
+        libc::sigaddset(&mut only, signal);
         libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, ptr::null_mut());
         libc::raise(signal);
     }
 }
@@ -172,7 +187,7 @@ fn mask(how: c_int) {
 fn heeded_signals() -> sigset_t {
     // SAFETY: all zeroes is an empty set.
     unsafe {
-        let mut signals = std::mem::zeroed();
+        let mut signals = mem::zeroed();
         SIGNALS.into_iter().filter(is_heeded).for_each(|signal| _ = libc::sigaddset(&mut signals, signal));
         signals
     }
@@ -182,7 +197,7 @@ fn heeded_signals() -> sigset_t {
 fn is_heeded(&signal: &c_int) -> bool {
     // SAFETY: all zeroes is a valid action, and the process's is only read.
     let is_default = unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
+        let mut action: libc::sigaction = mem::zeroed();
         libc::sigaction(signal, ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL
     };
     is_default && (signal != libc::SIGINT || !IS_DEBUGGED.load(SeqCst))

@@ -161,8 +161,7 @@ fn nothing_is_both_writable_and_executable() {
 #[test]
 fn the_runtimes_zeroed_variables_reach_no_code_in_the_file() {
     let segments = segments(&built(&[("a.sid", CHURN)], &[]));
-    let (_, variables) =
-        segments.iter().filter(|(flags, _)| flags & WRITABLE != 0).max_by_key(|it| it.1.end - it.1.start).unwrap();
+    let (_, variables) = segments.iter().find(|(flags, _)| flags & WRITABLE != 0).unwrap();
     let (_, code) = segments.iter().rfind(|(flags, _)| flags & EXECUTABLE != 0).unwrap();
     assert!(variables.end <= code.start, "{segments:x?}");
 }
@@ -250,4 +249,34 @@ fn an_interrupt_loses_no_output_and_no_figures() {
             (Some(libc::SIGTERM), !options.is_empty())
         );
     }
+}
+
+#[test]
+fn a_programs_own_signals_are_as_in_c() {
+    let main = r#"@only_term = constant [16 x i64] [i64 16384, REST]
+        define i32 @main(i32 %argc, ptr %argv) {
+          %number = alloca i32
+          %waits = icmp eq i32 %argc, 1
+          br i1 %waits, label %wait, label %raise
+        wait:
+          call i32 @sigprocmask(i32 0, ptr @only_term, ptr null)
+          call i32 @system(ptr @kill)
+          call i32 @sigwait(ptr @only_term, ptr %number)
+          %status = load i32, ptr %number
+          ret i32 %status
+        raise:
+          call i32 @raise(i32 15)
+          call i32 @puts(ptr @kill)
+          ret i32 0
+        }
+        @kill = constant [11 x i8] c"kill $PPID\00"
+        declare i32 @sigprocmask(i32, ptr, ptr)
+        declare i32 @sigwait(ptr, ptr)
+        declare i32 @system(ptr)
+        declare i32 @puts(ptr)
+        declare i32 @raise(i32)"#;
+    let sandbox = built(&[("a.ll", &main.replace("REST", &["i64 0"; 15].join(", ")))], &[]);
+    run(&sandbox, "", &[]).expect(libc::SIGTERM, "", &[]);
+    let raised = command(&sandbox, "").arg("raise").output().unwrap();
+    assert_eq!((raised.status.signal(), &raised.stdout[..]), (Some(libc::SIGTERM), &[][..]));
 }
