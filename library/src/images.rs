@@ -114,7 +114,9 @@ pub fn source_frames(address: usize) -> Vec<SourceFrame> {
         let lines = Lines::new(&section).and_then(|lines| lines.frames_at(address));
         lines.ok().filter(|frames| !frames.is_empty()).or_else(|| {
             let symbol = elf.symbols().find(|it| (it.address()..it.address() + it.size()).contains(&address))?;
-            Some(vec![SourceFrame { function: symbol.name().ok()?.into(), file: String::new(), line: 0, column: 0 }])
+            // The adapters of emitted code are none of the program's.
+            let name = symbol.name().ok().filter(|name| !name.starts_with("sidle."))?;
+            Some(vec![SourceFrame { function: name.into(), file: String::new(), line: 0, column: 0 }])
         })
     };
     let of_image = |image: Image| image.read(|elf| describe(elf, address.wrapping_sub(image.bias) as u64)).ok()?;

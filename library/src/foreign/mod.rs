@@ -24,6 +24,8 @@ struct Link(usize);
 #[unsafe(naked)]
 unsafe extern "C" fn enter() {
     naked_asm!(
+        // This brings the object that has the table below into the link, but does not refer to the table.
+        ".reloc ., R_X86_64_NONE, sidle_canary_object",
         ".cfi_startproc",
         ".irp register, rbx, rbp, r12, r13, r14, r15",
         "push %\\register",
@@ -44,8 +46,6 @@ unsafe extern "C" fn enter() {
         ".endr",
         "ret",
         ".cfi_endproc",
-        // Nothing else keeps it in the link.
-        ".reloc ., R_X86_64_NONE, sidle_canary_object",
         options(att_syntax),
     )
 }

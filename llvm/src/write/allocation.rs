@@ -44,9 +44,10 @@ impl Lowering<'_, '_> {
             None if is_zero(1) => (Shape::References, self.operand(arguments[0])),
             None if is_zero(0) => {
                 // Rounding up must not wrap a size that is too large round to a small one.
-                let arguments = [self.operand(arguments[1]), Operand::word(WORD - 1)];
-                let padded = self.w.intrinsic("llvm.uadd.sat", &[Type::I64], &[Type::I64], &arguments);
-                (Shape::Words, self.w.binary("lshr", &padded[0], WORD.ilog2()))
+                let arguments = [self.operand(arguments[1]), Operand::word(i64::MAX)];
+                let capped = self.w.intrinsic("llvm.umin", &[Type::I64], &[Type::I64], &arguments);
+                let padded = self.w.binary("add", &capped[0], WORD - 1);
+                (Shape::Words, self.w.binary("lshr", &padded, WORD.ilog2()))
             }
             None => {
                 let arguments = self.leaves(arguments);

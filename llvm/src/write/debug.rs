@@ -105,8 +105,17 @@ impl Places {
     }
 
     /// Line 0, which is none in particular. What lies in another function counts as inlined there.
-    pub fn nowhere(&self, debug: &mut Debug) -> u32 {
+    fn nowhere(&self, debug: &mut Debug) -> u32 {
         debug.location(0, 0, self.subprogram, None)
+    }
+
+    /// For what comes before the first instruction that has a place.
+    pub fn start(&self, debug: &mut Debug, context: &Context, function: &Function) -> u32 {
+        let position = context.symbols[function.symbol].position;
+        match self.scope {
+            None => debug.location(position.line, position.column, self.subprogram, None),
+            Some(_) => self.nowhere(debug),
+        }
     }
 
     /// An instruction with no location in the source is placed in the IR's text, if it came from there.

@@ -117,7 +117,7 @@ impl Lowering<'_, '_> {
         let parameters = self.receive_arguments();
         self.place_allocas();
         self.entry += &std::mem::take(&mut self.w.out);
-        self.w.place = Some(places.nowhere(&mut self.w.unit.debug));
+        self.w.place = Some(places.start(&mut self.w.unit.debug, self.context, function));
         cfg.reverse_postorder().iter().for_each(|&block| self.labels[block] = self.w.label());
 
         let (mut texts, mut exits) = (Vec::new(), SecondaryMap::<Block, Label>::new());
