@@ -70,7 +70,7 @@ fn race(sidle: &Path, scratch: &Path, selection: &Selection) -> Result<()> {
         let mut seconds = [Vec::new(), Vec::new()];
         for round in 0..selection.rounds as usize {
             for side in [round % 2, 1 - round % 2] {
-                seconds[side].extend(reported(&mut commands[side], &workload.expected, &stats, ["run_seconds"])?);
+                seconds[side].extend(reported(&mut commands[side], &workload.expected, &stats, ["run_seconds"])?.1);
             }
         }
         // The two runs of a round met much the same machine.

@@ -99,7 +99,8 @@ pub mod tests {
 
     pub fn example() -> Table {
         let row = |workload: &str, figures: [(f64, f64); 3]| {
-            let [sidle, peers @ ..] = figures.map(|(seconds, mebibytes)| Figure { seconds, mebibytes });
+            let [sidle, peers @ ..] =
+                figures.map(|(seconds, mebibytes)| Figure { seconds, processor_seconds: seconds, mebibytes });
             Row { workload: workload.to_owned(), sidle, collecting: 0.25, peers: peers.to_vec() }
         };
         let rows = [row("a", [(1.0, 10.0), (9.0, 1.0), (8.0, 40.0)]), row("b", [(4.0, 9.0), (2.0, 9.0), (3.0, 1.0)])];
