@@ -13,14 +13,15 @@ pub enum BarrierSpec {
     /// Remembers each slot of an old object that gets a young reference.
     ///
     /// ```text
-    /// if value >= young_start && slot < young_start && value < young_end {
+    /// if value >= watched_start && slot < young_start && value < young_end {
     ///     *remembered_cursor++ = slot;
     ///     if remembered_cursor == remembered_end { slow path }
     /// }
     /// ```
     ///
     /// The young space lies above the rest of the heap, so one compare sorts most stores. A slot above it belongs to a
-    /// static object, whose references are roots anyway.
+    /// static object, whose references are roots anyway. A plan that marks while the program runs lowers `watched_start`
+    /// meanwhile, and so also hears of each slot that gets an old reference.
     Generational,
 }
 

@@ -22,7 +22,7 @@ pub const MAX_EXTRA_WORDS: usize = 4096;
 pub struct ThreadContext {
     /// The end of the allocation buffer; zero sends every allocation to the slow path.
     pub alloc_limit: AtomicUsize,
-    /// Normally `stack_limit`; `usize::MAX` sends every poll to the slow path.
+    /// At least `stack_limit`; `usize::MAX` sends every poll to the slow path.
     pub poll_limit: AtomicUsize,
     /// Above every old object and below every young one; `usize::MAX` if the collector needs no barrier.
     pub young_start: Cell<usize>,
@@ -49,6 +49,8 @@ pub struct ThreadContext {
     /// Where the shared globals lie, static objects among them.
     pub globals_start: Cell<usize>,
     pub globals_end: Cell<usize>,
+    /// The least value whose store the barrier logs: `young_start`, or the heap's start while a plan watches all stores.
+    pub watched_start: Cell<usize>,
     /// The first of the cards that stand for roots outside the heap.
     pub cards: Cell<usize>,
     /// The heap's reservation: its start, and its size in words.

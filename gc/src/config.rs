@@ -1,6 +1,7 @@
 //! What an embedder may choose about a heap.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use crate::memory::Budget;
 use crate::plan::{Collector, Setup};
@@ -32,9 +33,14 @@ pub struct Config {
     /// The most threads that work on one collection. By default, as many as the process has cores, and one under
     /// stress. With more under stress, they share every phase that can be shared, however small.
     pub threads: Option<usize>,
+    /// How long a concurrent collector lets a stop or a slice be, within [`Config::PAUSE_GOALS`]. By default a millisecond.
+    pub pause_goal: Option<Duration>,
 }
 
 impl Config {
+    /// Stopping a thread takes a good part of the least.
+    pub const PAUSE_GOALS: RangeInclusive<Duration> = Duration::from_micros(100)..=Duration::from_secs(60);
+
     /// The heap limit that would be in force. The process's limits on address space and data may lower it.
     pub fn limit(&self) -> usize {
         Budget::new(self.heap_limit).limit
@@ -47,6 +53,9 @@ impl Config {
 
     pub(crate) fn setup(&self) -> Setup {
         let Budget { limit, address_space } = Budget::new(self.heap_limit);
-        Setup { limit, address_space, nursery: self.nursery, stress: self.stress.is_some(), threads: self.threads }
+        let (least, most) = Self::PAUSE_GOALS.into_inner();
+        let pause_goal = self.pause_goal.unwrap_or(Duration::from_millis(1)).clamp(least, most);
+        let Config { nursery, stress, threads, .. } = *self;
+        Setup { limit, address_space, nursery, stress: stress.is_some(), threads, pause_goal }
     }
 }

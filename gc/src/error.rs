@@ -53,6 +53,8 @@ pub enum Problem {
     NoObject,
     #[error("a young object that no write barrier recorded")]
     MissingBarrier,
+    #[error("an old object that marking has missed")]
+    Unmarked,
     #[error("which describes no object that fits there")]
     BrokenHeader,
 }

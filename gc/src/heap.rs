@@ -14,13 +14,13 @@ use crate::address::{Address, MIB, Span};
 use crate::config::{Config, Stress};
 use crate::error::{Error, Fault};
 use crate::hash::IdentityHashes;
-use crate::host::{Host, HostRoots};
+use crate::host::{Host, HostRoots, Progress};
 use crate::layouts::Layouts;
 use crate::memory::Room;
-use crate::object::StoppedWorld;
+use crate::object::{Slot, StoppedWorld};
 use crate::plan::{Allocation, Barrier, Pause, Plan, Request};
 use crate::spaces::PINNED_ALIGNMENT;
-use crate::stats::{Cause, Collection, Kind, Stats};
+use crate::stats::{Cause, Collection, Kind, Phase, Stats};
 use crate::sync::barrier;
 use crate::thread::Thread;
 use crate::verify::Verifier;
@@ -46,6 +46,8 @@ pub struct Heap {
     pub(crate) layouts: Arc<Layouts>,
     pub(crate) stress: Option<Stress>,
     pub(crate) young: Option<Span>,
+    /// Whether the plan has [`Cycles`](crate::Cycles).
+    pub(crate) is_concurrent: bool,
     verify: bool,
     limit: usize,
     pub(crate) reservation: Span,
@@ -59,6 +61,7 @@ pub(crate) struct State {
     pub weak: WeakReferences,
     /// The bytes of the pinned arrays that were allocated since the last full collection.
     newly_pinned: usize,
+    review: Cell<Option<usize>>,
     fault: Option<Fault>,
     is_corrupt: bool,
     interrupted: bool,
@@ -70,7 +73,7 @@ impl Heap {
     pub fn new(config: Config, host: Arc<dyn Host>) -> Result<Arc<Heap>, Error> {
         let setup = config.setup();
         let mut plan = (config.collector.new_plan)(&setup)?;
-        let (reservation, pinned) = (plan.reservation(), plan.pinned_span());
+        let (reservation, pinned, is_concurrent) = (plan.reservation(), plan.pinned_span(), plan.cycles().is_some());
         let young = match plan.barrier() {
             Barrier::None => None,
             Barrier::Generational(remembered) => Some(remembered.young()),
@@ -85,6 +88,7 @@ impl Heap {
                 stats: Stats::default(),
                 weak,
                 newly_pinned: 0,
+                review: Cell::new(None),
                 fault: None,
                 is_corrupt: false,
                 interrupted: false,
@@ -93,6 +97,7 @@ impl Heap {
             host,
             stress: config.stress,
             young,
+            is_concurrent,
             verify: config.verify,
             limit: setup.limit,
             reservation,
@@ -175,7 +180,10 @@ impl Heap {
     ) -> Result<Room, Error> {
         let largest_buffer = if self.stress.is_some() { MAX_INLINE_BYTES } else { MAX_BUFFER_BYTES };
         let large = guard.state.plan.is_large(bytes);
-        let mut collected_fully_for = None;
+        let (mut collected_fully_for, mut has_run_cycle) = (None, false);
+        if self.is_concurrent && bytes <= self.limit {
+            self.work_for(guard, bytes)?;
+        }
         loop {
             let allocation = Allocation { bytes, active_threads: guard.active(), largest_buffer };
             let room = match placement {
@@ -191,8 +199,14 @@ impl Heap {
                 let live = guard.state.stats.live_bytes as usize;
                 return Err(Error::OutOfMemory { requested: bytes, live, limit: self.limit });
             }
-            let event = self.collect(guard, cause, bytes)?;
-            collected_fully_for = (event.kind == Kind::Full).then_some(cause);
+            let kind = guard.state.plan.next_kind(cause);
+            if self.is_concurrent && if kind == Kind::Full { !has_run_cycle } else { cause == Cause::LargeObject } {
+                self.run_whole_cycle(guard, cause, events)?;
+                has_run_cycle = true;
+                continue;
+            }
+            let event = self.collect(guard, kind, cause, bytes)?;
+            collected_fully_for = (event.kind == Kind::Full && event.phase.is_none()).then_some(cause);
             events.push(event);
         }
     }
@@ -201,6 +215,7 @@ impl Heap {
     pub(crate) fn collect(
         &self,
         guard: &mut Guard<'_, State>,
+        kind: Kind,
         cause: Cause,
         bytes: usize,
     ) -> Result<Collection, Error> {
@@ -211,24 +226,39 @@ impl Heap {
             recent.iter().for_each(|thread| state.retire(thread));
             // SAFETY: `stopped` runs this while every other mutator waits, and the plan keeps its reservation mapped.
             let world = &unsafe { StoppedWorld::new(self.reservation, self.layouts.clone()) };
-            let roots = HostRoots { world, host: &*self.host, threads, recent, young: self.young.unwrap_or_default() };
-            let request = Request { kind: state.plan.next_kind(cause), cause, bytes, active_threads };
+            let (review, young) = (&state.review.clone(), self.young.unwrap_or_default());
+            let roots =
+                HostRoots { world, host: &*self.host, threads, recent, young, review, progress: Progress::default() };
+            let request = Request { kind, cause, bytes, active_threads };
+            let was_marking = state.phase() == Some(Phase::Marking);
             let number = state.stats.collections + 1;
             state.check(&roots, if self.verify { Kind::Full } else { request.kind }, number, false)?;
             let bytes_before = state.plan.used_bytes();
-            let pause = Pause { world, roots: &roots, weak: &mut state.weak };
+            let pause = Pause { world, roots: &roots, review: &roots, weak: &mut state.weak };
             let collect = AssertUnwindSafe(|| state.plan.collect(pause, request));
             let outcome = catch_unwind(collect).map_err(|_| Error::Corrupt);
             state.is_corrupt = outcome.is_err();
             let outcome = outcome??;
-            if self.verify {
+            state.review.set(review.get());
+            let phase = if (kind, outcome.kind) == (Kind::Minor, Kind::Full) && self.is_concurrent {
+                Some(Phase::Ended)
+            } else {
+                state.phase()
+            };
+            // What a cycle misses shows when it has marked, and when it has moved objects.
+            if self.verify || phase == Some(Phase::Ended) || was_marking && phase != Some(Phase::Marking) {
                 state.check(&roots, Kind::Full, number, true)?;
+            }
+            if let Some(cycles) = state.plan.cycles() {
+                recent.iter().for_each(|thread| thread.allow_growth(cycles.stack_growth(), true));
+                state.stats.fallback_collections += u64::from(kind == Kind::Full && cause != Cause::Requested);
             }
             let bytes_after = state.plan.used_bytes();
             let event = Collection {
                 number,
                 kind: outcome.kind,
                 cause,
+                phase,
                 bytes_before: bytes_before as u64,
                 bytes_at_peak: (bytes_before + outcome.copied).max(bytes_after) as u64,
                 bytes_after: bytes_after as u64,
@@ -263,6 +293,10 @@ impl State {
         }
     }
 
+    pub fn phase(&mut self) -> Option<Phase> {
+        self.plan.cycles()?.phase()
+    }
+
     /// Takes in everything that a thread has buffered.
     pub fn retire(&mut self, thread: &Thread) {
         self.retire_buffer(thread);
@@ -272,9 +306,13 @@ impl State {
 
     /// Empties a thread's barrier buffer.
     pub fn take_recorded(&mut self, thread: &Thread) {
-        match self.plan.barrier() {
-            Barrier::None => {}
-            Barrier::Generational(remembered) => remembered.insert(thread.take_recorded().iter().map(Cell::get)),
+        let (slots, heap) = (thread.take_recorded().iter().map(Cell::get), self.plan.reservation());
+        if let Some(cycles) = self.plan.cycles().filter(|cycles| cycles.is_watching()) {
+            // SAFETY: the thread has stored to each slot since its last safepoint, and a slot in the heap is aligned.
+            let with_value = |slot| (slot, unsafe { Slot::new(slot) }.load_contested());
+            cycles.stored(&Vec::from_iter(slots.filter(|&slot| heap.holds(slot)).map(with_value)));
+        } else if let Barrier::Generational(remembered) = self.plan.barrier() {
+            remembered.insert(slots);
         }
     }
 
@@ -301,11 +339,11 @@ impl State {
     }
 
     /// Full collections keep pace with the bytes of new arrays, and not with the pages that they take. A few survivors
-    /// can hold on to every page, and the heap would then double with each collection.
+    /// can hold on to every page, and the heap would then double with each collection. Cycles have a pace of their own.
     fn allocate_pinned(&mut self, thread: &Thread, bytes: usize, limit: usize) -> Result<Room, Cause> {
         let live = self.stats.live_bytes as usize;
         let allowed = live.max(LEAST_PINNED_PER_COLLECTION).min(limit.saturating_sub(live) / 4);
-        if self.newly_pinned > 0 && self.newly_pinned + bytes > allowed {
+        if self.plan.cycles().is_none() && self.newly_pinned > 0 && self.newly_pinned + bytes > allowed {
             return Err(Cause::LargeObject);
         }
         let room = self.plan.allocate_pinned(bytes)?;

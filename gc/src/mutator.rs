@@ -6,6 +6,7 @@
 #![expect(unsafe_code)]
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -20,7 +21,7 @@ use crate::memory::Room;
 use crate::object::{FORWARDED, ObjectReference};
 use crate::plan::Barrier;
 use crate::sampler::{Sample, Sampler};
-use crate::stats::{Cause, Collection};
+use crate::stats::{Cause, Collection, Kind, Phase};
 use crate::sync::barrier;
 use crate::thread::Thread;
 use crate::world::Guard;
@@ -65,6 +66,15 @@ impl Mutator {
         guard.threads.push(Arc::clone(&mutator.thread));
         mutator.reset_limits(&mut guard);
         mutator
+    }
+
+    /// Says where the thread's frames are, so that a concurrent collector can scan them as they come. Its polls then also
+    /// compare `exit_stack` with these addresses.
+    pub fn set_stack(&mut self, stack: Range<usize>) {
+        if self.heap.is_concurrent {
+            self.thread.stack.set(Span { start: Address(stack.start), end: Address(stack.end) });
+            self.reset_limits(&mut self.heap.world.lock());
+        }
     }
 
     pub fn heap(&self) -> &Arc<Heap> {
@@ -174,12 +184,15 @@ impl Mutator {
     /// A safepoint: the slow path of a poll, or the start of a runtime call.
     #[inline]
     pub fn poll(&mut self) -> Result<(), Error> {
-        if self.is_wanted() { self.safepoint(|_, _| Ok(())) } else { Ok(()) }
+        if self.is_wanted() || self.thread.is_too_deep() { self.safepoint(|_, _| Ok(())) } else { Ok(()) }
     }
 
-    /// Runs a full collection.
+    /// Runs a full collection, or a whole cycle.
     pub fn collect(&mut self) -> Result<(), Error> {
-        self.safepoint(|guard, events| self.heap.collect(guard, Cause::Requested, 0).map(|event| events.push(event)))
+        self.safepoint(|guard, events| match guard.state.plan.next_kind(Cause::Requested) {
+            Kind::Minor => self.heap.run_whole_cycle(guard, Cause::Requested, events),
+            Kind::Full => self.heap.collect(guard, Kind::Full, Cause::Requested, 0).map(|event| events.push(event)),
+        })
     }
 
     /// Stores a reference and runs the write barrier, as compiled code does. Never a safepoint.
@@ -212,7 +225,7 @@ impl Mutator {
             return slots.for_each(|slot| self.barrier(slot, read(slot)));
         }
         let to_young = || span.step_by(WORD).filter(|&slot| young.contains(read(slot)));
-        if span.bytes() < MIN_REMEMBERED_SPAN_BYTES {
+        if span.bytes() < MIN_REMEMBERED_SPAN_BYTES || self.heap.is_concurrent {
             span.step_by(WORD).for_each(|slot| self.barrier(slot, read(slot)));
         } else if let Some(first) = to_young().next() {
             let last = to_young().next_back().map_or(first, |last| last.max(first));
@@ -225,20 +238,24 @@ impl Mutator {
 
     #[inline]
     fn barrier(&self, slot: Address, value: Address) {
-        let is_old_to_young = self.heap.young.is_some_and(|young| young.contains(value) && slot < young.start);
-        if is_old_to_young && !self.thread.record(slot) {
+        if self.is_watched(value) && slot.0 < self.thread.context.young_start.get() && !self.thread.record(slot) {
             self.flush_remembered();
         }
     }
 
-    /// Whether the next minor collection has to see a root that holds `value`.
-    pub fn is_young(&self, value: Address) -> bool {
-        self.heap.young.is_some_and(|young| young.holds(value))
+    /// Whether the next minor collection has to see a root that gets `value`.
+    #[inline]
+    pub fn is_watched(&self, value: Address) -> bool {
+        (self.thread.context.watched_start.get()..self.thread.context.young_end.get()).contains(&value.0)
     }
 
     /// The slow path of the write barrier. Never a safepoint.
     pub fn flush_remembered(&self) {
-        self.heap.world.lock().state.take_recorded(&self.thread);
+        let state = &mut self.heap.world.lock().state;
+        state.take_recorded(&self.thread);
+        if state.plan.cycles().is_some_and(|cycles| cycles.is_overdue()) {
+            self.thread.lower_limits();
+        }
     }
 
     /// Runs `work`, during which this thread counts as stopped: objects may move, and `work` must not touch any.
@@ -326,7 +343,9 @@ impl Mutator {
     /// `holder` is a current or a static object, and has an aligned first word.
     pub unsafe fn get_weak(&self, holder: Address) -> Address {
         // SAFETY: that word stays in place until this thread's next safepoint.
-        Address(unsafe { word(holder) }.load(Acquire))
+        let target = Address(unsafe { word(holder) }.load(Acquire));
+        let is_dead = || self.heap.world.lock().state.plan.cycles().is_some_and(|cycles| cycles.is_dead(target));
+        if self.thread.checks_weak_targets.get() && is_dead() { Address::NULL } else { target }
     }
 
     /// Has `key` queued for [`Self::next_finalized`] once `target` has been collected, which a static object or an
@@ -379,8 +398,13 @@ impl Mutator {
         if let Some(stress) = self.heap.stress {
             guard.state.stats.safepoints += 1;
             if stress.collects_at(guard.state.stats.safepoints) {
-                events.push(self.heap.collect(guard, Cause::Stress, 0)?);
+                let kind = guard.state.plan.next_kind(Cause::Stress);
+                events.push(self.heap.collect(guard, kind, Cause::Stress, 0)?);
+                self.heap.work(guard, false)?;
             }
+        }
+        if guard.state.plan.cycles().is_some_and(|cycles| cycles.is_overdue() || self.thread.is_too_deep()) {
+            events.push(self.heap.collect(guard, Kind::Minor, Cause::Roots, 0)?);
         }
         Ok(())
     }
@@ -388,6 +412,14 @@ impl Mutator {
     /// Holding the lock keeps this from undoing a request to stop.
     fn reset_limits(&self, guard: &mut Guard<'_, State>) {
         guard.note_recent(&self.thread);
+        if let Some(cycles) = guard.state.plan.cycles() {
+            let context = &self.thread.context;
+            context
+                .watched_start
+                .set(if cycles.is_watching() { &context.heap_start } else { &context.young_start }.get());
+            self.thread.checks_weak_targets.set(cycles.phase() == Some(Phase::Clearing));
+            self.thread.allow_growth(cycles.stack_growth(), false);
+        }
         if self.heap.stress.is_some() || guard.is_stopping() || guard.state.failure().is_some() {
             self.thread.lower_limits();
         } else {

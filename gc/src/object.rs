@@ -9,7 +9,8 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use sidle_abi::{Header, WORD};
 
@@ -42,6 +43,10 @@ impl StoppedWorld {
     #[inline(always)]
     pub fn layouts(&self) -> &Layouts {
         &self.layouts
+    }
+
+    pub(crate) fn shared_layouts(&self) -> Arc<Layouts> {
+        self.layouts.clone()
     }
 
     /// The objects whose references lie in `span`.
@@ -78,6 +83,14 @@ pub struct Objects<'w> {
 }
 
 impl<'w> Objects<'w> {
+    /// For a marker that runs beside the program.
+    ///
+    /// # Safety
+    /// For all of `'w`, no object in `span` is moved or freed, and the objects are used only through atomic methods.
+    pub(crate) unsafe fn new(span: Span) -> Objects<'w> {
+        Objects { start: span.start, words: span.bytes() / WORD, world: PhantomData }
+    }
+
     /// The object that `slot` refers to, if it is one of these.
     #[inline(always)]
     pub fn referent(self, slot: Slot<'_>) -> Option<ObjectReference<'w>> {
@@ -142,7 +155,7 @@ impl<'w> ObjectReference<'w> {
 
     #[inline(always)]
     pub fn header(self) -> Header {
-        Header(Slot(self.start(), PhantomData).load().0 as u64)
+        Header(self.header_cell().load(Relaxed))
     }
 
     /// The header, for when another thread may be writing it.
@@ -160,7 +173,7 @@ impl<'w> ObjectReference<'w> {
 
     #[inline(always)]
     pub fn forwarding(self) -> Forwarding<'w> {
-        Forwarding(self.header(), PhantomData)
+        Forwarding(Header(Slot(self.start(), PhantomData).load().0 as u64), PhantomData)
     }
 
     /// Like [`Self::forwarding`], for an object that another thread may be forwarding.
@@ -236,6 +249,27 @@ impl<'a> Slot<'a> {
     pub fn store(self, value: impl Into<Address>) {
         // SAFETY: a slot's word is valid however it was made, and a plan gives each slot to one thread at a time.
         unsafe { self.0.as_ptr::<Address>().write_unaligned(value.into()) }
+    }
+}
+
+/// For the slots of objects, which a marker may read while others write them.
+impl Slot<'_> {
+    #[inline(always)]
+    pub(crate) fn cell(&self) -> &AtomicU64 {
+        debug_assert!(self.0.0.is_multiple_of(WORD));
+        // SAFETY: a slot's word is valid, and that of an object is aligned.
+        unsafe { AtomicU64::from_ptr(self.0.as_ptr()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_contested(self) -> Address {
+        Address(contested(self.cell()).load(Acquire) as usize)
+    }
+
+    /// Whoever reads the reference finds the object whole.
+    #[inline(always)]
+    pub(crate) fn publish(self, value: impl Into<Address>) {
+        self.cell().store(value.into().0 as u64, Release);
     }
 }
 

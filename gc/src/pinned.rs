@@ -69,7 +69,7 @@ impl Pinned {
         roots.scan(Scope::All, self.span(), &mut |group| group.bases.iter().for_each(|&slot| self.mark(slot)));
         let arrays = pause.world.objects(self.span());
         pause.weak.update(Scope::All, arrays, |array| self.marks.get(array.start()).then_some(array));
-        let live = self.space.sweep_pinned(&mut self.marks);
+        let live = self.space.sweep_pinned(self.span(), &mut self.marks);
         self.space.trim(self.free_to_keep);
         live
     }

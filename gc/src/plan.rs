@@ -4,6 +4,7 @@
 #![expect(unsafe_code)]
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 use std::{fmt, io};
 
 use sidle_abi::{BarrierSpec, MAX_INLINE_BYTES, WORD};
@@ -12,8 +13,8 @@ use crate::address::{Address, Span};
 use crate::memory::Room;
 use crate::object::StoppedWorld;
 use crate::remembered::RememberedSet;
-use crate::roots::{Roots, Visited};
-use crate::stats::{Cause, Kind};
+use crate::roots::{Review, Roots, Visited};
+use crate::stats::{Cause, Kind, Phase};
 use crate::weak::WeakReferences;
 
 /// A collector: its spaces, and how it allocates in them and collects them. The heap calls it under one lock.
@@ -21,7 +22,7 @@ use crate::weak::WeakReferences;
 /// # Safety
 /// The plan keeps the [heap invariant](crate#the-heap-invariant):
 /// - Its reservation stays mapped until it is dropped, and `allocate` hands out only free words of it, enough for the
-///   request. Nothing but `collect` touches the objects there.
+///   request. Nothing but `collect` writes to live objects there.
 /// - `barrier` agrees with `barrier_spec`. Under the generational one, every buffer is young.
 /// - `collect` keeps every object that the roots reach, and updates every reference to one that moves, weak ones too.
 ///   It moves no pinned array.
@@ -77,7 +78,54 @@ pub unsafe trait Plan: Send + 'static {
 
     /// Whether `address` is in any occupied span.
     fn occupies(&self, address: Address) -> bool;
+
+    fn cycles(&mut self) -> Option<&mut dyn Cycles> {
+        None
+    }
 }
+
+/// The rest of a plan that collects its old objects in *cycles*, while the program runs. Its barrier is the generational one.
+///
+/// Each of its stops is a minor collection, which may take a cycle a step further. The other work is done in *slices*, by
+/// threads that allocate, or by a thread of the plan's own.
+///
+/// A stop that ends a cycle has the outcome of a full collection. [`Plan::next_kind`] asks for a real one only if that is
+/// short, or if no memory is left, in which case the heap tries a whole cycle first. So it does for every other request, and
+/// for [`Cause::LargeObject`].
+pub trait Cycles: Plan {
+    /// `None` between cycles.
+    fn phase(&self) -> Option<Phase>;
+
+    /// Whether the barrier is to log old references too. It changes only in a stop.
+    fn is_watching(&self) -> bool;
+
+    /// Takes the slots that the barrier has logged, each with what it holds now.
+    fn stored(&mut self, stores: &[(Address, Address)]);
+
+    /// Whether so many slots are remembered that the next safepoint should stop the world.
+    fn is_overdue(&self) -> bool;
+
+    /// How far a stack may grow between stops.
+    fn stack_growth(&self) -> usize;
+
+    /// Whether marking has ended without this object, which is not freed yet.
+    fn is_dead(&self, reference: Address) -> bool;
+
+    /// Does the work that is due, if any, for no longer than the pause goal. It may return part of that instead, which is
+    /// then done without the lock, and while other threads collect. The thread does nothing else if it `is_waiting` for the cycle.
+    fn slice(&mut self, is_waiting: bool) -> Option<Slice>;
+
+    /// Has a cycle start as soon as it can. Returns how many cycles will have been completed once that one has.
+    fn request(&mut self) -> u64;
+
+    /// Whether that many have been, or were overtaken by a full collection.
+    fn has_completed(&self, cycles: u64) -> bool;
+}
+
+pub type Slice = Box<dyn FnOnce() + Send>;
+
+/// An allocation does at most one slice for each so many of its bytes.
+pub(crate) const BYTES_PER_SLICE: usize = 32 << 10;
 
 /// The runtime's half of each [`BarrierSpec`].
 pub enum Barrier<'a> {
@@ -94,6 +142,7 @@ pub struct Setup {
     /// Whether to move as much as possible, and make vacated memory unusable.
     pub stress: bool,
     pub threads: Option<usize>,
+    pub pause_goal: Duration,
 }
 
 /// An object that needs room.
@@ -117,6 +166,7 @@ impl Allocation {
 pub struct Pause<'w> {
     pub world: &'w StoppedWorld,
     pub roots: &'w dyn Roots,
+    pub review: &'w dyn Review,
     pub weak: &'w mut WeakReferences,
 }
 

@@ -16,12 +16,14 @@ pub struct RememberedSet {
     young: Span,
     slots: Bitmap,
     blocks: Vec<Address>,
+    /// How many slots `insert` has added since the set was last taken from.
+    added: usize,
 }
 
 impl RememberedSet {
     /// `young` contains every young reference, and lies above `old`, which starts at a page.
     pub fn new(old: Span, young: Span) -> io::Result<RememberedSet> {
-        Ok(RememberedSet { young, slots: Bitmap::new(old)?, blocks: Vec::new() })
+        Ok(RememberedSet { young, slots: Bitmap::new(old)?, blocks: Vec::new(), added: 0 })
     }
 
     pub fn young(&self) -> Span {
@@ -37,6 +39,7 @@ impl RememberedSet {
             if self.slots.block(slot) == 0 {
                 self.blocks.push(slot.align_down(BLOCK_BYTES));
             }
+            self.added += usize::from(!self.slots.get(slot));
             self.slots.set(slot);
         }
     }
@@ -51,6 +54,7 @@ impl RememberedSet {
     /// Replaces `batch` with `count` slots or so, taken out of the set. Returns false if none were left.
     pub fn take_batch<'w>(&mut self, world: &'w StoppedWorld, batch: &mut Vec<Slot<'w>>, count: usize) -> bool {
         batch.clear();
+        self.added = 0;
         while batch.len() < count
             && let Some(block) = self.blocks.pop()
         {
@@ -60,7 +64,12 @@ impl RememberedSet {
         !batch.is_empty()
     }
 
+    pub(crate) fn added(&self) -> usize {
+        self.added
+    }
+
     pub fn clear(&mut self) {
+        self.added = 0;
         for block in self.blocks.drain(..) {
             self.slots.take_block(block);
         }
@@ -75,8 +84,14 @@ impl RememberedSet {
 
     /// Empties the set and gives its memory back.
     pub fn release(&mut self) {
+        self.clear();
         self.slots.release();
         self.blocks = Vec::new();
+    }
+
+    /// Gives back the memory that stands for a span with no objects.
+    pub(crate) fn release_within(&mut self, span: Span) {
+        self.slots.release_within(span);
     }
 }
 

@@ -28,6 +28,21 @@ pub trait Roots {
     fn scan(&self, scope: Scope, watched: Span, visit: &mut dyn FnMut(&RootGroup<'_>)) -> usize;
 }
 
+/// Shows a cycle every root, though no stop has time for all of them.
+///
+/// A pass of [`Scope::Young`] shows each root that has changed since the last. The others are *reviewed*, some in each stop.
+pub trait Review {
+    fn restart(&self);
+
+    /// After this stop's own pass, yields about `groups` more of those, which must be left as they are. Returns whether all
+    /// have been shown since the restart.
+    fn go_on(&self, watched: Span, groups: usize, visit: &mut dyn FnMut(&RootGroup<'_>)) -> bool;
+
+    /// During a pass of [`Scope::Young`], has the next one yield the current group too. Returns false instead if this pass
+    /// has been through more than `groups`.
+    fn show_again(&self, groups: usize) -> bool;
+}
+
 /// All bases but those in these slots. It is only for marking, and may leave out derived pointers.
 pub(crate) struct RootsWithout<'r> {
     pub roots: &'r dyn Roots,

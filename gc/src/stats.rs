@@ -9,6 +9,10 @@ pub struct Stats {
     pub collections: u64,
     pub minor_collections: u64,
     pub full_collections: u64,
+    /// The cycles that marked the heap while the program ran. The stop that ends one counts as a full collection.
+    pub concurrent_cycles: u64,
+    /// The full collections that a concurrent collector made in one stop, for want of memory.
+    pub fallback_collections: u64,
     /// The collections that more than one thread worked on.
     pub parallel_collections: u64,
     pub objects_moved: u64,
@@ -40,6 +44,7 @@ impl Stats {
             Kind::Minor => self.minor_collections += 1,
             Kind::Full => {
                 self.full_collections += 1;
+                self.concurrent_cycles += u64::from(collection.phase.is_some());
                 self.live_bytes = collection.bytes_survived;
             }
         }
@@ -67,9 +72,22 @@ pub enum Cause {
     Allocation,
     /// There was no room for a large object or a pinned array.
     LargeObject,
+    /// A concurrent collector stops before there are more new frames or remembered slots than one stop can take.
+    Roots,
     /// The program asked.
     Requested,
     Stress,
+}
+
+/// How far a concurrent cycle has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Marking,
+    /// Of weak references.
+    Clearing,
+    Sweeping,
+    Evacuating,
+    Ended,
 }
 
 /// One collection. It displays as one line of a log.
@@ -79,6 +97,8 @@ pub struct Collection {
     pub number: u64,
     pub kind: Kind,
     pub cause: Cause,
+    /// Where it leaves the cycle that it is part of, if any.
+    pub phase: Option<Phase>,
     pub bytes_before: u64,
     /// The objects and their copies together.
     pub bytes_at_peak: u64,
@@ -103,13 +123,22 @@ impl fmt::Display for Collection {
         let cause = match self.cause {
             Cause::Allocation => "allocation",
             Cause::LargeObject => "large object",
+            Cause::Roots => "roots",
             Cause::Requested => "requested",
             Cause::Stress => "stress",
+        };
+        let phase = match self.phase {
+            None => "",
+            Some(Phase::Marking) => ", marking",
+            Some(Phase::Clearing) => ", clearing",
+            Some(Phase::Sweeping) => ", sweeping",
+            Some(Phase::Evacuating) => ", evacuating",
+            Some(Phase::Ended) => ", end of cycle",
         };
         let [before, after, survived, promoted, nursery] =
             [self.bytes_before, self.bytes_after, self.bytes_survived, self.bytes_promoted, self.nursery_bytes]
                 .map(|bytes| Size(bytes as usize));
-        write!(f, "gc {} {kind} ({cause}): {before} -> {after}, survived {survived}, ", self.number)?;
+        write!(f, "gc {} {kind} ({cause}{phase}): {before} -> {after}, survived {survived}, ", self.number)?;
         write!(f, "promoted {promoted}, nursery {nursery}, pause {:.3} ms", self.pause.as_secs_f64() * 1e3)
     }
 }

@@ -23,6 +23,15 @@ pub(crate) struct Thread {
     pub is_recent: Cell<bool>,
     /// Whether a stop has found it outside, and so no longer counts it as running.
     pub was_found_outside: Cell<bool>,
+    /// Whether a cycle has yet to [review](crate::Review) some of its roots, and from where.
+    pub awaits_review: Cell<bool>,
+    pub review_place: Cell<usize>,
+    /// Whether a weak reference may be to an object that is known to be dead.
+    pub checks_weak_targets: Cell<bool>,
+    /// Its stack, if the world is to stop before that has grown much.
+    pub stack: Cell<Span>,
+    /// A stack pointer below this stops the world.
+    deepest: Cell<usize>,
     recorded: [Cell<Address>; BARRIER_BUFFER_SLOTS],
 }
 
@@ -36,6 +45,7 @@ impl Thread {
         let context = &thread.context;
         let young = young.unwrap_or(Span::at(Address(usize::MAX), 0));
         context.young_start.set(young.start.0);
+        context.watched_start.set(young.start.0);
         context.young_end.set(young.end.0);
         let recorded = thread.recorded.as_ptr_range();
         context.remembered_cursor.set(recorded.start as usize);
@@ -55,7 +65,23 @@ impl Thread {
     pub fn restore_limits(&self, inline_bytes: usize) {
         let limit = self.context.cursor.get().saturating_add(inline_bytes).min(self.buffer_end().0);
         self.context.alloc_limit.store(limit, Relaxed);
-        self.context.poll_limit.store(self.context.stack_limit.get(), Relaxed);
+        self.context.poll_limit.store(self.context.stack_limit.get().max(self.deepest.get()), Relaxed);
+    }
+
+    fn stack_pointer(&self) -> usize {
+        let (stack, exit) = (self.stack.get(), self.context.exit_stack.get());
+        if stack.contains(Address(exit)) { exit } else { stack.end.0 }
+    }
+
+    #[inline]
+    pub fn is_too_deep(&self) -> bool {
+        self.stack_pointer() < self.deepest.get()
+    }
+
+    /// Lets the stack grow by `bytes` from here. Unless its frames `were_scanned`, that is no further than before.
+    pub fn allow_growth(&self, bytes: usize, were_scanned: bool) {
+        let before = if were_scanned { 0 } else { self.deepest.get() };
+        self.deepest.set(before.max(self.stack_pointer().saturating_sub(bytes)));
     }
 
     /// Takes `bytes` from the buffer, unless that would pass `limit`.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use sidle_abi::{Header, Layout, LayoutEntry, Shape, WORD};
 
 use crate::address::{Address, Span};
+use crate::error::corrupt;
 use crate::layouts::Layouts;
 use crate::object::{ObjectReference, Slot, Slots, StoppedWorld};
 
@@ -50,6 +51,21 @@ impl<'w> ObjectReference<'w> {
         // SAFETY: the entry and the size are the header's.
         ((1 + words) * WORD, unsafe { Traced::laid_out(start, entry, words) })
     }
+}
+
+/// Takes the first object off a run of them, and returns its slots.
+///
+/// # Safety
+/// For all of `'w`, an object starts the span.
+#[inline(always)]
+pub(crate) unsafe fn take_first_object<'w>(span: &mut Span, layouts: &'w Layouts) -> Traced<'w> {
+    // SAFETY: an object starts there.
+    let (bytes, slots) = unsafe { ObjectReference::new(span.start + WORD) }.measure(layouts);
+    span.start += bytes;
+    if span.start > span.end {
+        corrupt();
+    }
+    slots
 }
 
 /// The size in bytes and the number of references of an object that is not laid out. Records are tested for first, since

@@ -12,7 +12,7 @@ use crate::error::{Fault, Problem};
 use crate::host::HostRoots;
 use crate::memory::{Bitmap, Bits};
 use crate::object::{FORWARDED, Slot, StoppedWorld};
-use crate::plan::{Barrier, Plan};
+use crate::plan::{Barrier, Cycles, Plan};
 use crate::roots::{Roots, Scope};
 use crate::stats::Kind;
 use crate::weak::WeakReferences;
@@ -30,6 +30,7 @@ pub(crate) struct Verifier {
 struct Check<'a> {
     world: &'a StoppedWorld,
     plan: &'a dyn Plan,
+    cycles: Option<&'a dyn Cycles>,
     /// The objects here are traced. Others need only lie in an occupied span.
     traced: Span,
     young: Span,
@@ -57,7 +58,11 @@ impl Verifier {
             Barrier::None => Vec::new(),
             Barrier::Generational(remembered) => remembered.sorted(),
         };
-        let (check, occupied) = (Check { world, plan, traced, young, remembered }, plan.occupied(kind));
+        let (plan, cycles): (&dyn Plan, _) = match plan.cycles() {
+            Some(cycles) => (cycles, Some(&*cycles)),
+            None => (plan, None),
+        };
+        let (check, occupied) = (Check { world, plan, cycles, traced, young, remembered }, plan.occupied(kind));
         occupied.iter().try_for_each(|&span| self.find_objects(world, span))?;
         self.check_roots(&check, roots)?;
         for &slot in &check.remembered {
@@ -153,7 +158,10 @@ impl Verifier {
     #[inline]
     fn check_slot(&mut self, check: &Check<'_>, slot: Slot<'_>, place: impl Fn() -> String) -> Result<Address, Fault> {
         let value = slot.load();
-        if self.check_value(check, value, place)? && !self.reached.get(value - WORD) {
+        if self.check_value(check, value, &place)? && !self.reached.get(value - WORD) {
+            if check.cycles.is_some_and(|cycles| cycles.is_dead(value)) {
+                return Err(fault(place(), value, Problem::Unmarked));
+            }
             self.reached.set(value - WORD);
             self.pending.push(value);
         }

@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use crate::address::{Address, Span};
+use crate::by_address::{ByAddress, Key, Part};
 use crate::displaced_hashes::DisplacedHashes;
 use crate::finalisers::Finalisers;
 use crate::object::{ObjectReference, Objects, Slot, StoppedWorld};
@@ -16,54 +17,36 @@ use crate::roots::Scope;
 /// Each listed holder has a first word, and is where the list says: `add` asks for that, and `update` keeps it so.
 pub struct WeakReferences {
     young_span: Span,
-    /// The holders that may be young or have a young target.
-    young: Holders,
-    old: Holders,
+    /// A holder counts as young if it or its target may be.
+    holders: ByAddress<()>,
     /// Their targets are weak references too.
     pub(crate) finalisers: Finalisers,
     pub(crate) hashes: Arc<DisplacedHashes>,
 }
 
-/// A holder that is set again is listed again, so the list is rid of repeats whenever it has doubled.
-#[derive(Default)]
-struct Holders {
-    list: Vec<Address>,
-    distinct: usize,
-}
-
-impl Holders {
-    fn push(&mut self, holder: Address) {
-        if self.list.len() > 2 * self.distinct {
-            self.drop_repeats();
-        }
-        self.list.push(holder);
-    }
-
-    fn drop_repeats(&mut self) {
-        // The list is mostly ascending runs, which this sort merges in linear time.
-        self.list.sort();
-        self.list.dedup();
-        self.distinct = self.list.len();
-    }
-}
-
 impl WeakReferences {
     pub(crate) fn new(young_span: Span) -> WeakReferences {
-        let ((young, old), hashes) = (Default::default(), Arc::new(DisplacedHashes::new(young_span)));
-        WeakReferences { young_span, young, old, finalisers: Finalisers::new(young_span), hashes }
+        let hashes = Arc::new(DisplacedHashes::new(young_span));
+        WeakReferences { young_span, holders: ByAddress::default(), finalisers: Finalisers::new(young_span), hashes }
     }
 
     /// # Safety
     /// `holder` is an object with a writable first word. If it is static, it outlives the heap's last collection.
     pub(crate) unsafe fn add(&mut self, holder: Address) {
-        self.young.push(holder);
+        self.holders.make_young(holder);
     }
 
     /// The first word of each holder in this scope.
     pub(crate) fn holders<'w>(&self, _: &'w StoppedWorld, scope: Scope) -> impl Iterator<Item = Slot<'w>> {
-        let old = if scope == Scope::All { &self.old.list[..] } else { &[] };
         // SAFETY: a listed holder has a first word, and no mutator is running.
-        self.young.list.iter().chain(old).map(|&holder| unsafe { Slot::new(holder) })
+        self.holders.objects(scope).map(|holder| unsafe { Slot::new(holder) })
+    }
+
+    /// The first span from this address on in which an old object has an entry of any kind.
+    pub(crate) fn next_granule(&self, from: Address) -> Option<Span> {
+        let each =
+            [self.holders.next_granule(from), self.finalisers.next_granule(from), self.hashes.next_granule(from)];
+        each.into_iter().flatten().min_by_key(|span| span.start)
     }
 
     /// `fate` says what has become of each of `objects`, or `None` if it is dead. Holders that are dead or cleared are
@@ -74,25 +57,30 @@ impl WeakReferences {
         objects: Objects<'w>,
         fate: impl Fn(ObjectReference<'w>) -> Option<R>,
     ) {
+        self.update_part(scope.into(), objects, fate, |_| ());
+    }
+
+    /// Also shows `settled` the word of each holder that minor collections will skip. Returns how many entries it visited.
+    pub(crate) fn update_part<'w, R: Into<Address>>(
+        &mut self,
+        part: Part,
+        objects: Objects<'w>,
+        fate: impl Fn(ObjectReference<'w>) -> Option<R>,
+        mut settled: impl FnMut(Slot<'w>),
+    ) -> usize {
         let fate = |value| objects.of(value).map_or(Some(value), |object| fate(object).map(R::into));
-        self.finalisers.update(scope, fate);
-        self.hashes.update(scope, fate);
-        let mut holders = std::mem::take(&mut self.young);
-        if scope == Scope::All {
-            holders.list.append(&mut std::mem::take(&mut self.old).list);
-        }
-        // A second visit would take the target's new address for its old one.
-        holders.drop_repeats();
-        for holder in holders.list.into_iter().filter_map(&fate) {
+        let holders = self.holders.update(part, |holder, ()| {
+            let holder = fate(holder)?;
             // SAFETY: a holder has a first word, and the plan, which alone is lent this list, has said where it is now.
             let word = unsafe { Slot::new(holder) };
             let target = fate(word.load()).unwrap_or(Address::NULL);
             word.store(target);
-            match target {
-                Address::NULL => {}
-                _ if self.young_span.holds(holder) || self.young_span.holds(target) => self.young.push(holder),
-                _ => self.old.push(holder),
+            let is_young = self.young_span.holds(holder) || self.young_span.holds(target);
+            if !is_young {
+                settled(word);
             }
-        }
+            (target != Address::NULL).then_some(Key { object: holder, is_young })
+        });
+        holders + self.finalisers.update(part, fate) + self.hashes.update(part, fate)
     }
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use sidle_gc::{Collector, Config, Stress};
 use sidle_vm::Settings;
@@ -18,6 +19,7 @@ pub struct RuntimeOptions {
     gc_threads: Option<u64>,
     heap_limit: Option<usize>,
     nursery: Option<usize>,
+    pause_goal: Option<Duration>,
     stack_size: Option<usize>,
     pub stats: bool,
     pub stats_json: Option<PathBuf>,
@@ -76,6 +78,11 @@ pub const FLAGS: &[Flag] = &[
         help: "A fixed size for the nursery [default: adapts to the program]",
     },
     Flag {
+        name: "pause-goal",
+        takes: Takes::Value("TIME", |to, value| set(&mut to.pause_goal, parse_pause_goal(&value.to_string_lossy()))),
+        help: "How long `--gc concurrent` lets a pause be, such as 2ms or 500us [default: 1ms]",
+    },
+    Flag {
         name: "stack-size",
         takes: Takes::Value("SIZE", |to, value| set(&mut to.stack_size, parse_size(&value.to_string_lossy()))),
         help: "The size of each thread's stack [default: 256M]",
@@ -94,7 +101,21 @@ impl RuntimeOptions {
         let stress =
             stressed.then(|| Stress { every: self.gc_stress.unwrap_or(1), from: self.gc_stress_from.unwrap_or(0) });
         let (heap_limit, nursery, threads) = (self.heap_limit, self.nursery, self.gc_threads.map(|it| it as usize));
-        let heap = Config { collector, heap_limit, nursery, stress, verify: self.gc_verify, threads };
+        let heap = Config {
+            collector,
+            heap_limit,
+            nursery,
+            stress,
+            verify: self.gc_verify,
+            threads,
+            pause_goal: self.pause_goal,
+        };
+        if self.pause_goal.is_some() && collector != Collector::CONCURRENT {
+            return Err(Failure::usage(format!(
+                "--pause-goal needs `--gc concurrent`: `{}` cannot bound its pauses",
+                collector.name
+            )));
+        }
         if let Some(nursery) = nursery
             && let sizes = heap.nursery_sizes()
             && !sizes.contains(&nursery)
@@ -131,4 +152,16 @@ pub fn parse_size(text: &str) -> Result<usize, String> {
         Ok(_) => Err("a size must be between 4K and 16T".into()),
         Err(_) => Err("expected a size such as 64M, 1g or 512KiB".into()),
     }
+}
+
+fn parse_pause_goal(text: &str) -> Result<Duration, String> {
+    let units = [("us", 1e-6), ("µs", 1e-6), ("μs", 1e-6), ("ms", 1e-3), ("s", 1.0)];
+    let with_unit =
+        |(unit, seconds)| Some(text.trim().to_lowercase().strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds);
+    let seconds =
+        units.into_iter().find_map(with_unit).ok_or("expected a time with its unit, such as 2ms, 0.5ms or 500us")?;
+    let goal = Duration::try_from_secs_f64(seconds).ok().filter(|goal| Config::PAUSE_GOALS.contains(goal));
+    goal.ok_or_else(|| {
+        format!("a pause goal must be between {:?} and {:?}", Config::PAUSE_GOALS.start(), Config::PAUSE_GOALS.end())
+    })
 }

@@ -21,6 +21,8 @@ impl RunStats {
             "minor_collections": stats.minor_collections,
             "full_collections": stats.full_collections,
             "parallel_collections": stats.parallel_collections,
+            "concurrent_cycles": stats.concurrent_cycles,
+            "fallback_collections": stats.fallback_collections,
             "objects_moved": stats.objects_moved,
             "derived_relocated": stats.derived_relocated,
             "frames_scanned": stats.frames_scanned,
@@ -47,6 +49,9 @@ impl fmt::Display for RunStats {
             "collections  {} ({} minor, {} full; {} parallel)",
             stats.collections, stats.minor_collections, stats.full_collections, stats.parallel_collections
         )?;
+        if stats.concurrent_cycles + stats.fallback_collections > 0 {
+            writeln!(out, "cycles       {}, and {} fallbacks", stats.concurrent_cycles, stats.fallback_collections)?;
+        }
         writeln!(out, "max pause    {:.1?}", stats.max_pause)?;
         writeln!(
             out,

@@ -16,7 +16,7 @@ const SOURCE: &str = r#"
 fn use_and_drop(count: i64) {
     for n in 0..count {
         let mut runtime = Runtime::builder()
-            .collector(if n % 2 == 0 { Collector::Generational } else { Collector::Semispace })
+            .collector([Collector::Generational, Collector::Semispace, Collector::Concurrent][n as usize % 3])
             .optimise(false)
             .function("again", |caller, n: i64| Ok(caller.call::<Handle>("numbers", n)?))
             .compile("a.sid", SOURCE)

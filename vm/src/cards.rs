@@ -43,6 +43,10 @@ impl Cards {
 }
 
 impl SetCards {
+    pub fn of(cards: Range<usize>) -> SetCards {
+        SetCards(cards.collect())
+    }
+
     /// The addresses of each set card that meets `range`, in ascending order.
     pub fn within(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let lines = range.start / CARD_BYTES..range.end.div_ceil(CARD_BYTES);

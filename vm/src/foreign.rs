@@ -48,7 +48,7 @@ pub unsafe fn load(barrier: BarrierSpec, walk: Walk) -> Result<Code, LoadError> 
 impl Foreign {
     pub fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         // SAFETY: whoever added a root keeps it valid.
-        self.roots.lock().iter().for_each(|&root| visitor.base(unsafe { Slot::new(Address(root)) }));
+        self.roots.lock().iter().for_each(|&root| _ = visitor.base(unsafe { Slot::new(Address(root)) }));
     }
 
     pub fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {

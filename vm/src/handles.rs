@@ -55,7 +55,25 @@ impl HandleTable {
     }
 
     pub(super) fn visit(&self, visitor: &mut RootVisitor<'_>) {
-        [&self.embedder, &self.program, &self.finalisers].into_iter().for_each(|handles| handles.visit(visitor));
+        self.all().into_iter().for_each(|handles| handles.visit(visitor));
+    }
+
+    /// Shows some of the first `count` handles of each holder, and returns how many are left. It goes backwards, since freeing a
+    /// handle moves the last one to its place.
+    pub(super) fn review(&self, count: usize, visitor: &mut RootVisitor<'_>) -> usize {
+        let mut tables = self.all().map(|handles| handles.0.lock());
+        let mut left = count.min(tables.iter().fold(0, |most, table| table.references.0.len().max(most)));
+        while left > 0 && !visitor.has_enough() {
+            left -= 1;
+            let references =
+                tables.iter_mut().filter_map(|table| table.references.0.values_as_mut_slice().get_mut(left));
+            references.for_each(|reference| _ = visitor.variable(reference));
+        }
+        left
+    }
+
+    fn all(&self) -> [&Handles; 3] {
+        [&self.embedder, &self.program, &self.finalisers]
     }
 }
 
@@ -65,7 +83,7 @@ pub(super) struct Handles(Mutex<Slots>);
 #[derive(Default)]
 struct Slots {
     references: HandleMap<Address>,
-    /// The handles that may refer to young objects, which are all that a minor collection visits. Some may be freed.
+    /// The handles that a minor collection has to see, such as those of young objects. Some may be freed.
     young: Vec<Word>,
 }
 
@@ -73,7 +91,7 @@ impl Handles {
     pub fn insert(&self, thread: &Thread<'_, '_>, reference: Word) -> Word {
         let (Slots { references, young }, reference) = (&mut *self.0.lock(), Address(reference as usize));
         let handle = references.insert(reference);
-        if thread.mutator.is_young(reference) {
+        if thread.mutator.is_watched(reference) {
             // A program may make and free handles for ever, and never collect.
             if young.len() > 2 * references.0.len() {
                 young.retain(|&handle| references.get_mut(handle).is_some());
@@ -96,10 +114,7 @@ impl Handles {
     fn visit(&self, visitor: &mut RootVisitor<'_>) {
         let Slots { references, young } = &mut *self.0.lock();
         let young_only = visitor.young_only();
-        let mut stays_young = |reference: &mut Address| {
-            visitor.variable(reference);
-            visitor.is_young(*reference)
-        };
+        let mut stays_young = |reference: &mut Address| visitor.variable(reference);
         match young_only {
             true => young.retain(|&handle| references.get_mut(handle).is_some_and(&mut stays_young)),
             false => references.0.values_mut().for_each(|reference| _ = stays_young(reference)),

@@ -55,7 +55,31 @@ unsafe extern "C" fn move_bytes(_: &ThreadContext, _to: *mut u8, _from: *const u
     naked_asm!("mov rdi, rsi", "mov rsi, rdx", "mov rdx, rcx", "jmp {}", sym libc::memmove)
 }
 
+/// A concurrent marker must not find the lower half of a reference overwritten. So C's `memset` starts at a word, and gets nothing
+/// so long that it would use `rep stosb`.
 #[unsafe(naked)]
 unsafe extern "C" fn fill_bytes(_: &ThreadContext, _to: *mut u8, _byte: u8, _count: usize) {
-    naked_asm!("mov rdi, rsi", "movzx esi, dl", "mov rdx, rcx", "jmp {}", sym libc::memset)
+    naked_asm!(
+        "mov rdi, rsi",
+        "movzx esi, dl",
+        "cmp rcx, 8",
+        "jb 4f",
+        "2: test dil, 7",
+        "jz 3f",
+        "mov [rdi], sil",
+        "inc rdi",
+        "dec rcx",
+        "jmp 2b",
+        "3: cmp rcx, 2048",
+        "jb 4f",
+        "mov rax, 0x0101010101010101",
+        "imul rax, rsi",
+        "mov [rdi + rcx - 8], rax",
+        "shr rcx, 3",
+        "rep stosq",
+        "ret",
+        "4: mov rdx, rcx",
+        "jmp {}",
+        sym libc::memset,
+    )
 }

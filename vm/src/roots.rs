@@ -6,7 +6,7 @@ use std::iter;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use sidle_abi::{Artifact, ThreadContext};
+use sidle_abi::{Artifact, CARDS, ThreadContext, WORD};
 use sidle_gc::{Address, Collection, Host, Layouts, RootVisitor, Sample, Slot};
 
 use super::{HandleTable, Listener, Profiler};
@@ -22,6 +22,9 @@ const FRAMES_PER_WATERMARK_UNDER_STRESS: usize = 2;
 
 /// A long list of roots is shown as frames of this many, so that the collector's policy knows what it costs.
 const ROOTS_PER_FRAME: usize = 16;
+
+/// A review asks after so many cards whether it has shown enough.
+const CARDS_AT_ONCE: usize = 8;
 
 pub struct Roots {
     pub code: Code,
@@ -123,7 +126,7 @@ impl Roots {
         Ok(Some(new))
     }
 
-    /// Visits a table of roots, or just the parts whose cards are set. Those stay set while they refer to young objects.
+    /// Visits a table of roots, or just the parts whose cards are set. Those stay set while collections must see them.
     /// `roots` are ascending offsets.
     fn visit_table<'s>(
         &self,
@@ -147,10 +150,41 @@ impl Roots {
         }
     }
 
+    /// Those of the globals and the thread-locals that have cards.
+    fn visit_carded_globals(&self, globals: &Globals, visitor: &mut RootVisitor<'_>) {
+        for part in <[_; 2]>::from(globals.with_cards.shared.as_slices()) {
+            self.visit_table(visitor, part, true, slots_from(self.code.data_range().start));
+        }
+        self.visit_thread_locals(globals, visitor, true);
+    }
+
+    fn visit_thread_locals(&self, globals: &Globals, visitor: &mut RootVisitor<'_>, has_cards: bool) {
+        let offsets = &if has_cards { &globals.with_cards } else { &globals.without_cards }.thread_local;
+        let threads = if offsets.is_empty() { &[][..] } else { &globals.thread_locals };
+        for locals in threads.iter().filter_map(Weak::upgrade) {
+            self.visit_table(visitor, offsets, has_cards, slots_from(locals.start));
+        }
+    }
+
+    /// The frame's allocas that have too many roots to list in its map.
+    #[inline]
+    fn visit_allocas(&self, frame: &Frame<'_>, visitor: &mut RootVisitor<'_>) {
+        for table in &frame.map.tables {
+            let has_cards = self.code.unit_at(frame.return_address).is_some_and(|it| it.0.artifact.marks_cards);
+            self.visit_table(visitor, &table.offsets, has_cards, slots_from(frame.start_of(table)));
+        }
+    }
+
     fn frames<'a>(&'a self, thread: &ThreadContext) -> impl Iterator<Item = Frame<'a>> {
+        self.frames_from(thread, None)
+    }
+
+    /// From the frame whose callee has its return address at `link`, which an earlier walk has met and which has not run since.
+    fn frames_from<'a>(&'a self, thread: &ThreadContext, link: Option<usize>) -> impl Iterator<Item = Frame<'a>> {
         // SAFETY: the heap asks only about a thread that is stopped or allocating, in a call out of compiled code.
-        let (mut outer, stretch) = (unsafe { nesting::outer_links(thread) }, |link| unsafe { self.code.frames(link) });
-        let mut frames = stretch(thread.exit_stack.get());
+        let (outer, stretch) = (unsafe { nesting::outer_links(thread) }, |link| unsafe { self.code.frames(link) });
+        let mut outer = outer.filter(move |&outer| link.is_none_or(|link| outer > link));
+        let mut frames = stretch(link.unwrap_or(thread.exit_stack.get()));
         iter::from_fn(move || {
             loop {
                 match frames.next() {
@@ -162,7 +196,21 @@ impl Roots {
     }
 }
 
-/// Returns whether any of the roots refers to a young object afterwards.
+fn slots_from<'s>(start: usize) -> impl Fn(&u32) -> Slot<'s> + Copy {
+    // SAFETY: an artifact's offsets lie within its data, within thread-locals that are held meanwhile, or within a stopped frame.
+    move |&offset| unsafe { Slot::new(Address(start + offset as usize)) }
+}
+
+/// Returns whether the next minor collection has to see the frame.
+#[inline]
+fn visit_frame(frame: &Frame<'_>, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) -> bool {
+    // SAFETY: a stack map gives places in its own frame or in the saved registers, and the thread is stopped.
+    let at = |root| unsafe { Slot::new(Address(frame.address_of(root, thread) as usize)) };
+    let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
+    visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived)
+}
+
+/// Returns whether the next minor collection has to see any of the roots.
 fn visit_all<'s>(visitor: &mut RootVisitor<'_>, roots: &[u32], slot: impl Fn(&u32) -> Slot<'s>) -> bool {
     let visit = |any_young, chunk: &[u32]| any_young | visitor.frame(chunk.iter().map(&slot), iter::empty());
     roots.chunks(ROOTS_PER_FRAME).fold(false, visit)
@@ -174,49 +222,32 @@ unsafe impl Host for Roots {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
         *self.last_walked.lock() = None;
         *self.set_cards.lock() = self.code.cards().filter(|_| visitor.young_only()).map(|cards| cards.take());
-        // SAFETY: the artifact's offsets lie within the module's data, or within thread-locals that are held meanwhile.
-        let slots_from = |start: usize| move |&offset: &u32| unsafe { Slot::new(Address(start + offset as usize)) };
         let (globals, in_data) = (self.globals.lock(), slots_from(self.code.data_range().start));
-        globals
-            .without_cards
-            .shared
-            .iter()
-            .chain(&globals.late_shared)
-            .map(in_data)
-            .for_each(|slot| visitor.base(slot));
-        for part in <[_; 2]>::from(globals.with_cards.shared.as_slices()) {
-            self.visit_table(visitor, part, true, in_data);
-        }
-        for (offsets, has_cards) in [(&globals.without_cards, false), (&globals.with_cards, true)] {
-            let threads = if offsets.thread_local.is_empty() { &[][..] } else { &globals.thread_locals };
-            for locals in threads.iter().filter_map(Weak::upgrade) {
-                self.visit_table(visitor, &offsets.thread_local, has_cards, slots_from(locals.start));
-            }
-        }
+        let without_cards = globals.without_cards.shared.iter().chain(&globals.late_shared);
+        without_cards.map(in_data).for_each(|slot| _ = visitor.base(slot));
+        self.visit_thread_locals(&globals, visitor, false);
+        self.visit_carded_globals(&globals, visitor);
         self.code.foreign.iter().for_each(|foreign| foreign.global_roots(visitor));
         self.handles.visit(visitor);
     }
 
-    /// A watermark on a frame says that neither it nor any of its callers refers to a young object.
+    /// A watermark on a frame says that minor collections need not see it or any of its callers.
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
         if let Some(foreign) = &self.code.foreign {
             return foreign.thread_roots(thread, visitor);
         }
         *self.last_walked.lock() = Some(std::ptr::from_ref(thread) as usize);
         let young_only = visitor.young_only();
-        // SAFETY: a stack map gives places in its own frame or in the saved registers, and the thread is stopped.
-        let slot = |address: usize| unsafe { Slot::new(Address(address)) };
         let mut watermarks = Vec::new();
         let (mut settled_frames, mut are_all_settled) = (0, true);
-        for frame in self.frames(thread).take_while(|frame| !(young_only && frame.has_watermark)) {
-            let at = |root| slot(frame.address_of(root, thread) as usize);
-            let derived = frame.map.derived.iter().map(|&(derived, base)| (at(derived), at(base)));
-            let stays_young = visitor.frame(frame.map.bases.iter().map(|&base| at(base)), derived);
-            for table in &frame.map.tables {
-                let start = frame.start_of(table);
-                let has_cards = self.code.unit_at(frame.return_address).is_some_and(|it| it.0.artifact.marks_cards);
-                self.visit_table(visitor, &table.offsets, has_cards, |&offset| slot(start + offset as usize));
+        visitor.went_up_to(usize::MAX);
+        for frame in self.frames(thread) {
+            if young_only && frame.has_watermark {
+                visitor.went_up_to(frame.stack_pointer - WORD);
+                break;
             }
+            let stays_young = visit_frame(&frame, thread, visitor);
+            self.visit_allocas(&frame, visitor);
             if stays_young || frame.map.has_alloca_roots || !young_only {
                 watermarks.clear();
                 (settled_frames, are_all_settled) = (0, false);
@@ -232,6 +263,49 @@ unsafe impl Host for Roots {
         if are_all_settled {
             visitor.settle();
         }
+    }
+
+    /// A place is a card, or else [`CARDS`] more than the number of handles that are left.
+    fn review_global_roots(&self, mut place: usize, visitor: &mut RootVisitor<'_>) -> Option<usize> {
+        let globals = self.globals.lock();
+        let has_cards = !globals.with_cards.shared.is_empty() || !globals.with_cards.thread_local.is_empty();
+        while has_cards && place < CARDS {
+            if visitor.has_enough() {
+                return Some(place);
+            }
+            *self.set_cards.lock() = Some(SetCards::of(place..place + CARDS_AT_ONCE));
+            self.visit_carded_globals(&globals, visitor);
+            place += CARDS_AT_ONCE;
+        }
+        let left = self.handles.review(if place > CARDS { place - CARDS } else { usize::MAX }, visitor);
+        (left > 0).then_some(CARDS + left)
+    }
+
+    /// A place is where a frame's callee has its return address. It is never before the first watermark, so all allocas are
+    /// shown at the start.
+    fn review_thread_roots(
+        &self,
+        thread: &ThreadContext,
+        place: usize,
+        visitor: &mut RootVisitor<'_>,
+    ) -> Option<usize> {
+        // Minor collections skip no frame of another compiler's.
+        if place == usize::MAX || self.code.foreign.is_some() {
+            return None;
+        }
+        *self.set_cards.lock() = None;
+        let mut is_under_watermark = place != 0;
+        for frame in self.frames_from(thread, is_under_watermark.then_some(place)) {
+            is_under_watermark |= frame.has_watermark;
+            if is_under_watermark && visitor.has_enough() {
+                return Some(frame.stack_pointer - WORD);
+            }
+            if is_under_watermark || visitor.is_settled() {
+                visit_frame(&frame, thread, visitor);
+            }
+            self.visit_allocas(&frame, visitor);
+        }
+        None
     }
 
     fn describe_root(&self, slot: Address) -> Option<String> {

@@ -39,7 +39,8 @@ impl<'scope, 'env> Thread<'scope, 'env> {
         Thread::new(group, Mutator::attach(&group.runtime.heap, stack::limit(&stack)), stack)
     }
 
-    pub(super) fn new(group: ThreadGroup<'scope, 'env>, mutator: Mutator, stack: Range<usize>) -> Self {
+    pub(super) fn new(group: ThreadGroup<'scope, 'env>, mut mutator: Mutator, stack: Range<usize>) -> Self {
+        mutator.set_stack(stack.clone());
         let thread = Thread {
             runtime: group.runtime,
             group,

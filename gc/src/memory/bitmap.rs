@@ -1,5 +1,7 @@
 //! One bit for each word of a span, kept to the side.
 
+#![expect(unsafe_code)]
+
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -81,6 +83,11 @@ impl Bitmap {
         (self.block(address) & !(u64::MAX << self.locate(address).1)).count_ones() as usize
     }
 
+    /// How many bits are set in the blocks that `span` touches.
+    pub fn count(&self, span: Span) -> usize {
+        self.blocks_of(span).iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+
     /// The bits of every block that `span` touches.
     pub fn blocks_of(&self, span: Span) -> &[u64] {
         &self.blocks[self.block_range(span)]
@@ -92,9 +99,21 @@ impl Bitmap {
         self.blocks[range].fill(0);
     }
 
-    /// Clears every bit and gives the memory back.
+    /// Gives the memory back. No bit is set.
     pub fn release(&mut self) {
-        self.blocks.release();
+        self.release_within(self.covered);
+    }
+
+    /// Does so for the pages that stand for nothing outside `span`.
+    pub fn release_within(&mut self, span: Span) {
+        let range = self.block_range(span);
+        self.blocks.release_words(range);
+    }
+
+    /// For threads that cannot borrow the bitmap.
+    pub fn lend(&mut self) -> LentBitmap {
+        let blocks = self.blocks.as_atomic();
+        LentBitmap { start: self.covered.start, first: Address(blocks.as_ptr() as usize), count: blocks.len() }
     }
 
     /// Each thread that is to set bits takes a clone of the result.
@@ -141,6 +160,23 @@ fn each_mask((mut block, mut bit): (usize, usize), span: Span, mut visit: impl F
         (block, count, bit) = (block + 1, count - (BITS - bit), 0);
     }
     visit(block, u64::MAX >> (BITS - count) << bit);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LentBitmap {
+    start: Address,
+    first: Address,
+    count: usize,
+}
+
+impl LentBitmap {
+    /// # Safety
+    /// While the result exists, so does the bitmap, and it is used only through this method.
+    pub unsafe fn share<'a>(self) -> SharedBits<'a> {
+        // SAFETY: these are the bitmap's blocks, and all who use them meanwhile do so atomically.
+        let blocks = unsafe { std::slice::from_raw_parts(self.first.as_ptr(), self.count) };
+        SharedBits { start: self.start, blocks, latest: 0, held_back: 0 }
+    }
 }
 
 /// One of several threads' way of setting bits. It holds back those of the latest block, so that a run of neighbours

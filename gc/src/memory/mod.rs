@@ -6,9 +6,9 @@ mod control_groups;
 mod prefault;
 mod system;
 
-pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, Bits};
+pub(crate) use bitmap::{BLOCK_BYTES, Bitmap, Bits, LentBitmap, SharedBits};
 pub(crate) use budget::Budget;
 pub use budget::{address_space_limit, largest_default_stack};
 pub(crate) use prefault::Prefaulter;
-pub(crate) use system::Access;
+pub(crate) use system::{Access, time_on_core, yield_to_running_threads};
 pub use system::{Area, Pages, Room};

@@ -6,6 +6,7 @@ use std::io;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use memmap2::{Advice, MmapOptions, MmapRaw};
 use sidle_abi::{HEAP_ADDRESSES, WORD};
@@ -147,9 +148,9 @@ impl Table {
         unsafe { std::slice::from_raw_parts(self.area.span.start.as_ptr(), self.words) }
     }
 
-    /// Zeroes the table and gives its memory back.
-    pub fn release(&mut self) {
-        self.area.release(self.area.span);
+    /// Gives back the whole pages among these words, which are zero.
+    pub fn release_words(&mut self, words: std::ops::Range<usize>) {
+        self.area.release(Span::at(self.area.span.start + words.start * WORD, words.len() * WORD));
     }
 }
 
@@ -208,4 +209,18 @@ pub(super) fn resource_limit(resource: impl Into<i64>) -> usize {
 pub(super) fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     (unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize).saturating_mul(PAGE)
+}
+
+/// Keeps this thread from taking a core from another when it wakes. Only speed depends on that.
+pub(crate) fn yield_to_running_threads() {
+    // SAFETY: the call only reads its parameters, and zero is the calling thread.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 }) };
+}
+
+/// How long this thread has had a core.
+pub(crate) fn time_on_core() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

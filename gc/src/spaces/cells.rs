@@ -1,7 +1,7 @@
 //! Where pinned arrays lie: in blocks of whole pages, each cut into cells of one size (segregated fits; Wilson, Johnstone,
 //! Neely and Boles, "Dynamic Storage Allocation: A Survey and Critical Review", 1995). A long array has a block to itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sidle_abi::WORD;
 
@@ -61,36 +61,37 @@ impl Block {
 #[derive(Default)]
 pub(super) struct Cells {
     blocks: BTreeMap<Address, Block>,
-    /// For each size of cell, the blocks that have a free one. The last is used first.
-    open: BTreeMap<usize, Vec<Address>>,
+    /// The size of cell and the start of each block that has a free one. Low blocks are filled first, so that high ones drain.
+    open: BTreeSet<(usize, Address)>,
 }
 
 impl Cells {
     /// The size of the block that must be added before an object can be placed, or zero.
     pub fn block_needed(&self, bytes: usize) -> usize {
         let (cell_bytes, block_bytes) = sizes_for(bytes);
-        if self.open.contains_key(&cell_bytes) { 0 } else { block_bytes }
+        if self.first_open(cell_bytes).is_some() { 0 } else { block_bytes }
+    }
+
+    fn first_open(&self, cell_bytes: usize) -> Option<Address> {
+        self.open.range((cell_bytes, Address::NULL)..).next().filter(|open| open.0 == cell_bytes).map(|open| open.1)
     }
 
     /// Adds a block of that size.
     pub fn add_block(&mut self, pages: Span, bytes: usize) {
         let cell_bytes = sizes_for(bytes).0;
         self.blocks.insert(pages.start, Block { pages, cell_bytes, taken: Default::default() });
-        self.open.entry(cell_bytes).or_default().push(pages.start);
+        self.open.insert((cell_bytes, pages.start));
     }
 
     /// Takes a cell for an object that needs no new block.
     pub fn take(&mut self, bytes: usize) -> Option<Span> {
         let cell_bytes = sizes_for(bytes).0;
-        let open = self.open.get_mut(&cell_bytes)?;
-        let block = self.blocks.get_mut(open.last()?)?;
+        let start = self.first_open(cell_bytes)?;
+        let block = self.blocks.get_mut(&start)?;
         let index = block.first_free()?;
         block.flip(index);
         if block.first_free().is_none() {
-            open.pop();
-            if open.is_empty() {
-                self.open.remove(&cell_bytes);
-            }
+            self.open.remove(&(cell_bytes, start));
         }
         Some(block.cell(index))
     }
@@ -98,6 +99,10 @@ impl Cells {
     /// The pages of each block, in ascending order.
     pub fn blocks(&self) -> impl Iterator<Item = Span> {
         self.blocks.values().map(|block| block.pages)
+    }
+
+    pub fn starts(&self, from: Address) -> impl Iterator<Item = Address> {
+        self.blocks.range(from..).map(|(&start, _)| start)
     }
 
     /// Each cell that holds an array.
@@ -122,12 +127,17 @@ impl Cells {
         self.blocks.range(..address).next_back().is_some_and(|(_, block)| starts(block))
     }
 
-    /// Frees the cells whose first word is not marked, and clears the marks. Shows `freed` each cell that it frees, and
-    /// `emptied` each block that it gives up, in ascending order. Returns the bytes of the cells that stay.
-    pub fn sweep(&mut self, marks: &mut Bitmap, mut freed: impl FnMut(Span), mut emptied: impl FnMut(Span)) -> usize {
+    /// In the blocks of `within`, frees the cells whose first word is not marked, and clears the marks. Shows `freed` each cell
+    /// that it frees, and `emptied` each block that it gives up, in ascending order. Returns the bytes of the cells that stay.
+    pub fn sweep(
+        &mut self,
+        within: Span,
+        marks: &mut Bitmap,
+        mut freed: impl FnMut(Span),
+        mut emptied: impl FnMut(Span),
+    ) -> usize {
         let mut live = 0;
-        self.open.clear();
-        self.blocks.retain(|_, block| {
+        let empty = self.blocks.extract_if(within.start..within.end, |&start, block| {
             let live_before = live;
             for index in block.indices() {
                 if marks.get(block.cell(index).start) {
@@ -138,17 +148,16 @@ impl Cells {
                 }
             }
             if live == live_before {
-                emptied(block.pages);
-                return false;
+                self.open.remove(&(block.cell_bytes, start));
+                return true;
             }
             marks.clear(Span { end: block.cell(block.indices().end - 1).start + WORD, ..block.pages });
             if block.first_free().is_some() {
-                self.open.entry(block.cell_bytes).or_default().push(block.pages.start);
+                self.open.insert((block.cell_bytes, start));
             }
-            true
+            false
         });
-        // Low blocks are filled first, so that high ones drain.
-        self.open.values_mut().for_each(|blocks| blocks.reverse());
+        empty.for_each(|(_, block)| emptied(block.pages));
         live
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct LargeObjects {
     has_ever_pinned: bool,
     /// The size and address of each run of free pages.
     gaps: BTreeSet<(usize, Address)>,
+    /// The end of each, by its start.
+    gap_ends: BTreeMap<Address, Address>,
     /// The start and end of each run of free pages that still holds dead objects. Other free pages are zero.
     dirty: BTreeMap<Address, Address>,
     dirty_bytes: usize,
@@ -37,6 +39,7 @@ pub(crate) struct LargeObjects {
 impl LargeObjects {
     pub fn new(area: Area, guarded: bool) -> LargeObjects {
         let gaps = BTreeSet::from([(area.span().bytes(), area.span().start)]);
+        let gap_ends = BTreeMap::from([(area.span().start, area.span().end)]);
         let (objects, pinned, dirty) = Default::default();
         LargeObjects {
             area,
@@ -44,6 +47,7 @@ impl LargeObjects {
             pinned,
             has_ever_pinned: false,
             gaps,
+            gap_ends,
             dirty,
             dirty_bytes: 0,
             committed: 0,
@@ -59,7 +63,12 @@ impl LargeObjects {
         self.committed
     }
 
-    /// The part of that which is for pinned arrays.
+    /// What the free pages that are backed by memory take.
+    pub fn dirty_bytes(&self) -> usize {
+        self.dirty_bytes
+    }
+
+    /// The part of what is committed that is for pinned arrays.
     pub fn pinned_bytes(&self) -> usize {
         self.pinned.blocks().map(Span::bytes).sum()
     }
@@ -74,17 +83,28 @@ impl LargeObjects {
     }
 
     pub fn occupies(&self, address: Address) -> bool {
-        self.objects.range(..=address).next_back().is_some_and(|(&start, &bytes)| address < start + bytes)
-            || self.pinned.occupies(address)
+        self.object_around(address).is_some() || self.pinned.occupies(address)
     }
 
-    /// The roots, without those that hold a plain pointer into a pinned array, alive or not. A union may.
+    /// Where the large object that has this address starts.
+    pub fn object_around(&self, address: Address) -> Option<Address> {
+        let (&start, &bytes) = self.objects.range(..=address).next_back()?;
+        (address < start + bytes).then_some(start)
+    }
+
+    /// Whether a root that holds this address of the area holds no reference. A union may.
+    pub fn is_plain_pointer(&self, value: Address) -> bool {
+        self.has_ever_pinned && !self.objects.contains_key(&(value - WORD)) && !self.pinned.starts_at(value - WORD)
+    }
+
+    /// The roots, without those that hold a plain pointer into a pinned array, alive or not.
     pub fn without_plain_pointers<'r>(&self, roots: &'r dyn Roots) -> RootsWithout<'r> {
         let mut slots = FxHashSet::default();
         if self.has_ever_pinned {
-            let is_object = |start| self.objects.contains_key(&start) || self.pinned.starts_at(start);
             roots.scan(Scope::All, self.area(), &mut |group| {
-                slots.extend(group.bases.iter().filter(|slot| !is_object(slot.load() - WORD)).map(|it| it.address()));
+                slots.extend(
+                    group.bases.iter().filter(|slot| self.is_plain_pointer(slot.load())).map(|it| it.address()),
+                );
             });
         }
         RootsWithout { roots, slots }
@@ -130,7 +150,7 @@ impl LargeObjects {
         if self.guarded {
             self.area.protect(Span::at(start, taken), Access::ReadWrite).ok()?;
         }
-        self.gaps.remove(&(gap, start));
+        self.remove_gap(Span::at(start, gap));
         self.add_gap(Span::at(start + taken, gap - taken));
         let unzeroed = self.take_dirty(Span::at(start, taken));
         self.committed += taken;
@@ -153,7 +173,12 @@ impl LargeObjects {
 
     /// Gives back the dirty pages beyond the first `keep` bytes of them. Returns how many bytes stay.
     pub fn trim(&mut self, keep: usize) -> usize {
-        let keep = keep.min(MOST_DIRTY_BYTES) / PAGE * PAGE;
+        self.trim_by(keep, usize::MAX)
+    }
+
+    /// Does so for at most this many bytes.
+    pub fn trim_by(&mut self, keep: usize, most_bytes: usize) -> usize {
+        let keep = keep.min(MOST_DIRTY_BYTES).max(self.dirty_bytes.saturating_sub(most_bytes)) / PAGE * PAGE;
         while self.dirty_bytes > keep
             && let Some((start, end)) = self.dirty.pop_last()
         {
@@ -167,26 +192,35 @@ impl LargeObjects {
         self.dirty_bytes
     }
 
-    /// Frees the large objects whose header is not marked, and clears the marks of the rest.
-    pub fn sweep(&mut self, marks: &mut Bitmap) {
-        let mut dead = Vec::new();
-        self.objects.retain(|&start, bytes| {
-            let alive = marks.take_block(start) != 0;
-            dead.extend((!alive).then(|| Span::at(start, bytes.next_multiple_of(PAGE))));
-            alive
-        });
-        self.free_pages(&dead);
+    /// A span from this address on in which at most `count` objects and as many blocks start, and which cuts none.
+    pub fn portion(&self, start: Address, count: usize) -> Span {
+        let beyond =
+            [self.objects.range(start..).map(|(&start, _)| start).nth(count), self.pinned.starts(start).nth(count)];
+        Span { start, end: beyond.into_iter().flatten().min().unwrap_or(self.area().end) }
     }
 
-    /// Does the same for the pinned arrays, and returns the bytes of those that stay.
-    pub fn sweep_pinned(&mut self, marks: &mut Bitmap) -> usize {
+    /// Frees the large objects of `within` whose header is not marked, and clears the marks of the rest. Returns their bytes.
+    pub fn sweep(&mut self, within: Span, marks: &mut Bitmap) -> usize {
+        let mut live = 0;
+        let dead = self.objects.extract_if(within.start..within.end, |&start, bytes| {
+            let is_dead = marks.take_block(start) == 0;
+            live += if is_dead { 0 } else { *bytes };
+            is_dead
+        });
+        let dead = Vec::from_iter(dead.map(|(start, bytes)| Span::at(start, bytes.next_multiple_of(PAGE))));
+        self.free_pages(&dead);
+        live
+    }
+
+    /// Does the same for the pinned arrays.
+    pub fn sweep_pinned(&mut self, within: Span, marks: &mut Bitmap) -> usize {
         let mut dead = Vec::new();
         let poison = |cell| {
             if self.guarded {
                 self.area.fill(cell, POISON);
             }
         };
-        let live = self.pinned.sweep(marks, poison, |block| dead.push(block));
+        let live = self.pinned.sweep(within, marks, poison, |block| dead.push(block));
         self.free_pages(&dead);
         live
     }
@@ -202,27 +236,26 @@ impl LargeObjects {
                 // If the kernel has no mappings left, the pages merely go unguarded.
                 _ = self.area.protect(run, Access::None);
             }
+            let below = self.gap_ends.range(..run.start).next_back().filter(|&(_, &end)| end == run.start);
+            let joined = Span {
+                start: below.map_or(run.start, |(&start, _)| start),
+                end: self.gap_ends.get(&run.end).copied().unwrap_or(run.end),
+            };
+            self.remove_gap(Span { end: run.start, ..joined });
+            self.remove_gap(Span { start: run.end, ..joined });
+            self.add_gap(joined);
         }
-        if !dead.is_empty() {
-            self.find_gaps();
-        }
-    }
-
-    fn find_gaps(&mut self) {
-        self.gaps.clear();
-        let mut start = self.area().start;
-        let mut in_use: Vec<Span> = self.objects().chain(self.pinned.blocks()).collect();
-        in_use.sort_by_key(|span| span.start);
-        for span in in_use {
-            self.add_gap(Span { start, end: span.start });
-            start = span.end.align_up(PAGE);
-        }
-        self.add_gap(Span { start, end: self.area().end });
     }
 
     fn add_gap(&mut self, gap: Span) {
         if gap.bytes() > 0 {
             self.gaps.insert((gap.bytes(), gap.start));
+            self.gap_ends.insert(gap.start, gap.end);
         }
+    }
+
+    fn remove_gap(&mut self, gap: Span) {
+        self.gaps.remove(&(gap.bytes(), gap.start));
+        self.gap_ends.remove(&gap.start);
     }
 }

@@ -1,12 +1,14 @@
-//! The old space of small objects: equal regions, each filled from its start and freed as a whole.
+//! The old space of small objects: equal regions, each filled from its start and freed as a whole. A plan that
+//! sweeps them also has their [holes](super::holes) filled.
 
 use std::collections::BTreeSet;
 
+use super::holes::Holes;
 use crate::address::{Address, KIB, Span};
 use crate::error::corrupt;
 use crate::memory::Area;
 
-const MIN_REGION_BYTES: usize = 32 * KIB;
+pub(crate) const MIN_REGION_BYTES: usize = 32 * KIB;
 pub(crate) const MAX_REGION_BYTES: usize = 512 * KIB;
 
 /// A region holds at least this many objects, which bounds what is lost at its end.
@@ -23,8 +25,13 @@ pub(crate) struct Regions {
     released: BTreeSet<usize>,
     /// The region that promotion is filling.
     open: Option<usize>,
-    /// The bytes up to the tops.
+    /// What the objects of each region take, but for those that a sweep found dead.
+    used: Vec<usize>,
+    /// The sum of that.
     filled: usize,
+    pub holes: Holes,
+    /// If it is there, it gets the part of each chunk that was used. Only one may be out at a time then.
+    pub log: Option<Vec<Span>>,
 }
 
 impl Regions {
@@ -34,8 +41,9 @@ impl Regions {
     }
 
     pub fn new(area: Area, region_bytes: usize) -> Regions {
-        let (resident, released) = Default::default();
-        Regions { area, shift: region_bytes.ilog2(), tops: Vec::new(), resident, released, open: None, filled: 0 }
+        let (tops, resident, released, used, holes) = Default::default();
+        let shift = region_bytes.ilog2();
+        Regions { area, shift, tops, resident, released, open: None, used, filled: 0, holes, log: None }
     }
 
     pub fn region_bytes(&self) -> usize {
@@ -49,6 +57,27 @@ impl Regions {
 
     pub fn start(&self, region: usize) -> Address {
         self.area.span().start + (region << self.shift)
+    }
+
+    pub fn index_of(&self, address: Address) -> usize {
+        (address - self.start(0)) >> self.shift
+    }
+
+    pub fn is_open(&self, region: usize) -> bool {
+        self.open == Some(region)
+    }
+
+    pub fn used_bytes(&self, region: usize) -> usize {
+        self.used[region]
+    }
+
+    pub fn set_used_bytes(&mut self, region: usize, bytes: usize) {
+        self.filled = self.filled + bytes - std::mem::replace(&mut self.used[region], bytes);
+    }
+
+    /// What the free regions that are backed by memory take.
+    pub fn resident_bytes(&self) -> usize {
+        self.resident.len() << self.shift
     }
 
     /// The memory that the regions in use take.
@@ -71,21 +100,43 @@ impl Regions {
     }
 
     pub fn occupies(&self, address: Address) -> bool {
-        self.objects((address - self.start(0)) >> self.shift).is_some_and(|span| span.contains(address))
+        self.objects(self.index_of(address)).is_some_and(|span| span.contains(address))
     }
 
     /// Takes an empty region. The policy keeps enough of them in reserve.
     pub fn take(&mut self) -> usize {
-        let region = self.resident.pop_first().or_else(|| self.released.pop_first()).unwrap_or_else(|| {
-            self.tops.push(None);
-            self.tops.len() - 1
-        });
         // The copy reserve covers every promotion of a sound heap.
-        if self.start(region + 1) > self.area.span().end {
-            corrupt();
-        }
+        let region = self.resident.pop_first().or_else(|| self.take_unbacked()).unwrap_or_else(|| corrupt());
         self.tops[region] = Some(self.start(region));
         region
+    }
+
+    fn take_unbacked(&mut self) -> Option<usize> {
+        let next = self.tops.len();
+        self.released.pop_first().or_else(|| {
+            (self.start(next + 1) <= self.area.span().end).then(|| {
+                self.tops.push(None);
+                self.used.push(0);
+                next
+            })
+        })
+    }
+
+    /// Counts one more free region as backed by memory, and returns it for the caller to see to that.
+    pub fn count_as_resident(&mut self) -> Option<Span> {
+        let region = self.take_unbacked()?;
+        self.resident.insert(region);
+        Some(Span::at(self.start(region), self.region_bytes()))
+    }
+
+    pub fn populator(&self) -> impl Fn(Span) + Send + use<> {
+        self.area.populator()
+    }
+
+    /// Makes a hole a filler that is full of `poison`.
+    pub fn poison(&mut self, hole: Span, poison: Address) {
+        self.area.fill(hole, poison);
+        self.area.write_filler(hole);
     }
 
     /// Gives a region a new top, or frees it. What was above is filled with `poison`, if there is any.
@@ -95,17 +146,17 @@ impl Regions {
         if let Some(poison) = poison {
             self.area.fill(Span { start: end.min(objects.end), ..objects }, poison);
         }
-        self.set_top(region, end);
+        self.tops[region] = top;
+        self.set_used_bytes(region, end - objects.start);
         if top.is_none() {
-            self.tops[region] = None;
             self.resident.insert(region);
-            self.open.take_if(|open| *open == region);
+            self.close(region);
         }
     }
 
-    fn set_top(&mut self, region: usize, top: Address) {
-        let before = self.tops[region].replace(top).expect("the region is in use");
-        self.filled = self.filled + top.0 - before.0;
+    /// Has promotion take no more from the top of this region.
+    pub fn close(&mut self, region: usize) {
+        self.open.take_if(|open| *open == region);
     }
 
     /// Lets promotion go on at the top of this region.
@@ -113,25 +164,41 @@ impl Regions {
         self.open = Some(region);
     }
 
-    /// Takes `wanted` bytes from the open region, or what is left if that is at least `needed`, or else opens another.
+    /// Takes at least `needed` bytes: a hole, or else up to `wanted` from the top of a region.
     pub fn take_chunk(&mut self, needed: usize, wanted: usize) -> Span {
+        let chunk = self.holes.take(needed).unwrap_or_else(|| self.take_from_top(needed, wanted));
+        let region = self.index_of(chunk.start);
+        self.set_used_bytes(region, self.used[region] + chunk.bytes());
+        self.log.iter_mut().for_each(|log| log.push(chunk));
+        chunk
+    }
+
+    fn take_from_top(&mut self, needed: usize, wanted: usize) -> Span {
         let open = self.open.filter(|&region| self.free_space(region).bytes() >= needed);
         let region = open.unwrap_or_else(|| self.take());
         let free = self.free_space(region);
         let chunk = Span::at(free.start, wanted.min(free.bytes()));
-        self.open(region);
-        self.set_top(region, chunk.end);
+        (self.open, self.tops[region]) = (Some(region), Some(chunk.end));
         chunk
     }
 
-    /// Takes back the unused end of a chunk. Only that of the last one is free again, and any other becomes a filler.
+    /// Takes back the unused end of a chunk. Unless it is at the open top, it becomes a filler.
     pub fn give_back(&mut self, unused: Span) {
-        let is_at_top = |&region: &usize| {
-            self.objects(region).is_some_and(|objects| objects.end == unused.end && objects.start <= unused.start)
-        };
-        match self.open.filter(is_at_top) {
-            Some(region) => self.set_top(region, unused.start),
-            None => self.area.write_filler(unused),
+        if unused.bytes() == 0 {
+            return;
+        }
+        let region = self.index_of(unused.start);
+        self.set_used_bytes(region, self.used[region] - unused.bytes());
+        if let Some(chunk) = self.log.as_mut().and_then(|log| log.last_mut()) {
+            chunk.end = unused.start;
+        }
+        if self.is_open(region) && self.tops[region] == Some(unused.end) {
+            self.tops[region] = Some(unused.start);
+        } else {
+            self.area.write_filler(unused);
+            if self.log.is_some() {
+                self.holes.put(unused);
+            }
         }
     }
 
@@ -139,14 +206,15 @@ impl Regions {
         Span { start: self.tops[region].expect("the region is in use"), end: self.start(region + 1) }
     }
 
-    /// Gives back the free regions beyond the first `keep` bytes of them. Returns whether there were any.
-    pub fn trim(&mut self, keep: usize) -> bool {
+    /// Gives back the free regions beyond the first `keep` bytes of them, and returns those.
+    pub fn trim(&mut self, keep: usize) -> Vec<Span> {
         let excess = self.resident.len().saturating_sub(keep >> self.shift);
         let surplus: Vec<usize> = (0..excess).filter_map(|_| self.resident.pop_last()).collect();
-        for run in surplus.chunk_by(|higher, lower| lower + 1 == *higher) {
-            self.area.release(Span { start: self.start(run[run.len() - 1]), end: self.start(run[0] + 1) });
-        }
+        let runs = surplus.chunk_by(|higher, lower| lower + 1 == *higher);
+        let spans =
+            Vec::from_iter(runs.map(|run| Span { start: self.start(run[run.len() - 1]), end: self.start(run[0] + 1) }));
+        spans.iter().for_each(|&span| self.area.release(span));
         self.released.extend(surplus);
-        excess > 0
+        spans
     }
 }

@@ -25,6 +25,13 @@ pub(crate) fn contested<T>(word: T) -> T {
     word
 }
 
+/// Waits a moment for another thread, and returns the units of work that this counts as.
+pub(crate) fn spin() -> usize {
+    const SPINS: usize = 64;
+    (0..SPINS).for_each(|_| std::hint::spin_loop());
+    SPINS
+}
+
 /// Something that happens under a lock, and that threads wait for.
 #[derive(Default)]
 pub(crate) struct Event {

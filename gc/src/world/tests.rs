@@ -34,9 +34,9 @@ unsafe impl Host for Frames {
         let frame = unsafe { (thread.owner.get() as *const Frame).as_ref() }.expect("the thread is at a safepoint");
         assert!(!frame.is_using_heap.load(Relaxed), "a running thread was collected");
         let mut root = Address(frame.root.load(Relaxed));
-        visitor.variable(&mut root);
+        let is_young = visitor.variable(&mut root);
         frame.root.store(root.0, Relaxed);
-        if !visitor.is_young(root) {
+        if !is_young {
             visitor.settle();
         }
     }

@@ -11,7 +11,7 @@ use sidle_gc::{Address, Collection, Collector, Config, Error, Heap, Host, Mutato
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
-pub const COLLECTORS: [Collector; 2] = [Collector::GENERATIONAL, Collector::SEMISPACE];
+pub const COLLECTORS: [Collector; 3] = [Collector::GENERATIONAL, Collector::SEMISPACE, Collector::CONCURRENT];
 pub const ALWAYS: Option<Stress> = Some(Stress { every: 1, from: 0 });
 
 /// Two references and a number.
@@ -44,7 +44,7 @@ fn slot<'a>(root: *mut usize) -> Slot<'a> {
 // SAFETY: the tests keep references in the globals and the frames alone, except where they mean to be caught.
 unsafe impl Host for Embedder {
     fn global_roots(&self, visitor: &mut RootVisitor<'_>) {
-        self.globals.iter().for_each(|global| visitor.base(slot(global.as_ptr())));
+        self.globals.iter().for_each(|global| _ = visitor.base(slot(global.as_ptr())));
     }
 
     fn thread_roots(&self, thread: &ThreadContext, visitor: &mut RootVisitor<'_>) {
@@ -56,7 +56,8 @@ unsafe impl Host for Embedder {
             if !(frame.settled && visitor.young_only()) {
                 let base = slot(&raw mut frame.base);
                 let derived = frame.derived.as_mut().map(|derived| (slot(derived), base));
-                frame.settled = !visitor.frame([base].into_iter(), derived.into_iter());
+                let is_needed = visitor.frame([base].into_iter(), derived.into_iter());
+                frame.settled = if visitor.young_only() { !is_needed } else { frame.settled };
                 self.frames_visited.fetch_add(usize::from(visitor.young_only()), Relaxed);
             }
         }

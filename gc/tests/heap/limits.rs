@@ -49,7 +49,7 @@ fn objects_of_any_size_run_out_within_the_limit() {
                 nursery,
                 stress,
                 verify: true,
-                threads: None,
+                ..Config::default()
             });
             let mut count = 0;
             while let Ok(array) = program.allocate(Header::array(Shape::References, length)) {
@@ -134,7 +134,7 @@ fn statistics_are_exact() {
         drop(mutator);
         let (stats, live) = (heap.stats(), (420 * KIB + WORD) as u64);
         assert_eq!((stats.live_bytes, stats.bytes_allocated), (live, live + 1025 * KIB as u64));
-        assert_eq!(stats.bytes_promoted, if collector == Collector::GENERATIONAL { 320 << 10 } else { 0 });
+        assert_eq!(stats.bytes_promoted, if collector == Collector::SEMISPACE { 0 } else { 320 << 10 });
         assert!(host.log.lock().iter().map(|event| event.number).eq(1..=stats.collections));
     }
 }

@@ -1,5 +1,6 @@
 //! The collectors, tested through their public interface with no compiler involved.
 
+mod concurrent;
 mod embedder;
 mod faults;
 mod finalisers;

@@ -85,7 +85,7 @@ fn they_count_towards_the_heap_limit() {
         let bytes = length * std::iter::from_fn(|| add().ok()).take(20_000).count();
         assert!((6 * MIB..8 * MIB).contains(&bytes), "{collector:?} held {bytes}");
         assert!(matches!(program.allocate(Header::array(Shape::Bytes, 2 << 20)), Err(Error::OutOfMemory { .. })));
-        assert!(program.heap.stats().collections < 30, "{:?}", program.heap.stats());
+        assert!(program.heap.stats().full_collections < 30, "{:?}", program.heap.stats());
         program.set_root(0, 0);
         pin(&mut program, 4 * MIB).unwrap();
     }

@@ -33,7 +33,7 @@ fn dropped_heaps_leak_nothing() {
     alone("", || {
         let cycle = |round: usize| {
             let stress = ALWAYS.filter(|_| round.is_multiple_of(25));
-            let mut program = Program::new(Config { collector: COLLECTORS[round % 2], stress, ..Config::default() });
+            let mut program = Program::new(Config { collector: COLLECTORS[round % 3], stress, ..Config::default() });
             program.push_node(0, 0).unwrap();
         };
         (0..100).for_each(cycle);
@@ -92,7 +92,7 @@ fn a_heap_leaves_room_for_stacks_in_limited_address_space() {
             for (stress, heap_limit) in [(None, None), (ALWAYS, None), (None, Some(1 << 40))] {
                 let nursery = heap_limit;
                 let mut program =
-                    Program::new(Config { collector, stress, heap_limit, nursery, verify: true, threads: None });
+                    Program::new(Config { collector, stress, heap_limit, nursery, verify: true, ..Config::default() });
                 assert!(program.heap.limit() > 512 * MIB);
                 assert!(memory().0 + 1024 * MIB < 4_000_000 * KIB);
                 program.grow_list(0, KIB).unwrap();

@@ -82,7 +82,8 @@ impl Selector<'_> {
         };
         let (place, bytes) = (self.place(to), 1 << length.min(WORD as i64).ilog2());
         let word = self.constant(Class::Int, i64::from_le_bytes([byte as u8; WORD]));
-        pieces(length as i32, bytes).for_each(|at| self.store_word(&place.plus(at), bytes as u8, word));
+        // A concurrent marker takes a reference without its upper bytes for an immediate, but not one without its lower.
+        pieces(length as i32, bytes).rev().for_each(|at| self.store_word(&place.plus(at), bytes as u8, word));
     }
 
     /// Loads everything before it stores, so the ranges may overlap. In text, the last piece may overlap the one before.
@@ -101,6 +102,6 @@ impl Selector<'_> {
 }
 
 /// Where pieces of one size start that cover a length which is no less. The last may overlap the one before.
-fn pieces(length: i32, bytes: i32) -> impl Iterator<Item = i32> {
+fn pieces(length: i32, bytes: i32) -> impl DoubleEndedIterator<Item = i32> {
     (0..length).step_by(bytes as usize).map(move |at| at.min(length - bytes))
 }

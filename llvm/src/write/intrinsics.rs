@@ -110,7 +110,9 @@ impl Lowering<'_, '_> {
     /// LLVM would call C's `memset` on the wrong stack, so the runtime does what is not inline.
     fn fill(&mut self) {
         let ([to, byte], (length, known)) = (self.operands(), self.length());
-        match known {
+        // LLVM's stores come in any order, and a concurrent marker must not find the lower half of a reference overwritten.
+        let is_in_object = self.function[self.function[self.current].operands[0]].ty == Type::REF;
+        match known.filter(|&bytes| bytes <= WORD as u64 || !is_in_object) {
             Some(bytes @ ..=MAX_INLINE_BYTES) => {
                 let (types, is_volatile) = ([to.ty, Type::I64], Operand::new(Type::I1, false));
                 self.w.intrinsic("llvm.memset.inline", &types, &[], &[to, byte, Operand::word(bytes), is_volatile])

@@ -107,6 +107,7 @@ mod tests {
                 number,
                 kind: Kind::Minor,
                 cause: Cause::Allocation,
+                phase: None,
                 bytes_before: 1600,
                 bytes_at_peak: 1600 + 100 * size,
                 bytes_after: 600 + 100 * size,

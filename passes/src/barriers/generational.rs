@@ -20,7 +20,7 @@ impl Sequence<'_> {
         };
         let value = self.bits(value);
         let tests = [
-            (value, Uge, offset_of!(ThreadContext, young_start)),
+            (value, Uge, offset_of!(ThreadContext, watched_start)),
             (slot, Ult, offset_of!(ThreadContext, young_start)),
             (value, Ult, offset_of!(ThreadContext, young_end)),
         ];

@@ -10,11 +10,12 @@ pub fn of_compiler(level: Level, collector: Collector) -> Vec<String> {
 
 /// Those that differ from the defaults, apart from the collector.
 pub fn of_runtime(settings: &Settings) -> Vec<String> {
-    let Config { collector: _, heap_limit, nursery, stress, verify, threads } = settings.heap;
+    let Config { collector: _, heap_limit, nursery, stress, verify, threads, pause_goal } = settings.heap;
     let stack = settings.stack_bytes;
     let valued = [
         ("--heap-limit", heap_limit.map(size)),
         ("--nursery", nursery.map(size)),
+        ("--pause-goal", pause_goal.map(|goal| format!("{}us", goal.as_micros()))),
         ("--stack-size", stack.map(size)),
         ("--gc-threads", threads.map(|count| count.to_string())),
         ("--gc-stress-from", stress.filter(|stress| stress.from > 0).map(|stress| stress.from.to_string())),

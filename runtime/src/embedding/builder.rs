@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{error, fmt};
 
 use sidle_gc::Stress;
@@ -39,7 +40,7 @@ pub struct Builder {
     tells_gdb: bool,
 }
 
-/// Which garbage collector a runtime has. Both move objects.
+/// Which garbage collector a runtime has. All move objects.
 ///
 /// ```
 /// assert_eq!(sidle::Collector::default(), sidle::Collector::Generational);
@@ -52,6 +53,8 @@ pub enum Collector {
     Generational,
     /// Moves every object in every collection, which suits [`Builder::stress`].
     Semispace,
+    /// Has short pauses, however large the heap. See [`Builder::pause_goal`].
+    Concurrent,
 }
 
 impl Runtime {
@@ -89,8 +92,22 @@ impl Builder {
         self.heap.collector = match collector {
             Collector::Generational => sidle_gc::Collector::GENERATIONAL,
             Collector::Semispace => sidle_gc::Collector::SEMISPACE,
+            Collector::Concurrent => sidle_gc::Collector::CONCURRENT,
         };
         self
+    }
+
+    /// Chooses the concurrent collector, and how long it lets a pause be. That is kept between 100 µs and a minute, and is by
+    /// default a millisecond.
+    ///
+    /// ```
+    /// let builder = sidle::Runtime::builder().pause_goal(std::time::Duration::from_millis(2));
+    /// builder.compile("a.sid", "fn main() { gc_collect() }")?.call::<()>("main", ())?;
+    /// # Ok::<(), sidle::Error>(())
+    /// ```
+    pub fn pause_goal(mut self, goal: Duration) -> Builder {
+        self.heap.pause_goal = Some(goal);
+        self.collector(Collector::Concurrent)
     }
 
     /// The most memory for the heap, from 4 KiB to 16 TiB. By default it is three quarters of the machine's.

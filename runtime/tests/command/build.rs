@@ -71,7 +71,7 @@ fn options_are_spelt_as_for_run() {
         ("--interpret", "invalid option '--interpret'; an executable takes --gc, --gc-stress,"),
         ("--gc-stress 5", "unexpected argument \"5\""),
         ("--gc-stress=0", "invalid value '0' for '--gc-stress': expected a whole number from 1 up"),
-        ("--gc copying", "expected generational or semispace"),
+        ("--gc copying", "expected generational or semispace or concurrent"),
         ("--stats-json --stats", "--stats-json needs a value"),
         ("--stats=yes", "unexpected argument for option '--stats'"),
         ("--stats-json 'open", "a quote is not closed"),

@@ -17,7 +17,7 @@ const MEBIBYTES: &str = r#"fn mebibytes(name: string) -> int {
 fn a_program_runs_within_the_limit_on_data_and_traps_beyond_it() {
     let sandbox = Sandbox::with(&[("a.sid", KEEP), ("a.out", "1\n")]);
     let limited = |arguments: &str| sandbox.shell(&format!("ulimit -d 300000; sidle {arguments}"));
-    for collector in ["generational", "semispace"] {
+    for collector in ["generational", "semispace", "concurrent"] {
         limited(&format!("run --gc {collector} a.sid 20")).expect(0, "20\n", &[]);
         limited(&format!("run --gc {collector} a.sid 300")).expect(70, "", &["trap: out of memory"]);
     }

@@ -167,7 +167,7 @@ fn the_report_of_a_program_that_never_collects_is_exact() {
 
 #[test]
 fn the_report_estimates_what_all_threads_allocate() {
-    for collector in ["generational", "semispace"] {
+    for collector in ["generational", "semispace", "concurrent"] {
         let data = report(&churn(1_000_000, 3), 0, &["run", "--gc", collector]);
         // A tenth is more than six standard deviations.
         for (line, bytes) in [(6, 48e6), (7, 144e6)] {

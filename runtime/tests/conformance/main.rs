@@ -17,7 +17,8 @@ const TRAPPED: i32 = 70;
 
 const PLAIN_MODES: [&str; 5] =
     ["-O0", "-O2", "-O2 --gc semispace", "-O0 --nursery 64K --gc-threads 2", "-O2 --nursery 64K --gc-threads 1"];
-const STRESS_MODES: [&str; 4] = ["-O0 --gc-verify", "-O2 --gc-verify", "-O0 --gc semispace", "-O2 --gc semispace"];
+const STRESS_MODES: [&str; 5] =
+    ["-O0 --gc-verify", "-O2 --gc-verify", "-O0 --gc semispace", "-O2 --gc semispace", "-O2 --gc concurrent"];
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -41,7 +41,7 @@ fn a_runtime_outlives_every_kind_of_trap() {
 
 #[test]
 fn a_heap_full_of_small_objects_is_usable_again() {
-    for collector in [sidle::Collector::Generational, sidle::Collector::Semispace] {
+    for collector in [sidle::Collector::Generational, sidle::Collector::Semispace, sidle::Collector::Concurrent] {
         let mut runtime = Runtime::builder().collector(collector).heap_limit(4 << 20).compile("a.sid", SOURCE).unwrap();
         for n in 0..3 {
             expect_error(runtime.call::<()>("hoard", n), Trap, "out of memory");

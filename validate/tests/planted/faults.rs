@@ -43,6 +43,10 @@ impl Fault {
             "missed-global" => Fault::Collector(collector::with::<collector::MissedGlobal>),
             "skipped-frame" => Fault::Collector(collector::with::<collector::SkippedFrame>),
             "lost-remembered-slot" => Fault::Collector(collector::with::<collector::LostRememberedSlot>),
+            "unwatched-store" => Fault::Collector(collector::with::<collector::UnwatchedStore>),
+            "revived-target" => Fault::Collector(collector::with::<collector::RevivedTarget>),
+            "unreviewed-frames" => Fault::Collector(collector::with::<collector::UnreviewedFrames>),
+            "unremembered-for-evacuation" => Fault::Collector(collector::with::<collector::UnrememberedForEvacuation>),
             "panic" => Fault::Rewrite(rewrite::panic_at_switch),
             "hang" => Fault::Rewrite(|_| {
                 loop {

@@ -105,6 +105,23 @@ fn each_fault_is_caught_by_the_checks_that_the_manual_names() {
     }
 }
 
+/// Generated cases are too short for most of these.
+#[test]
+fn the_heap_verifier_catches_each_fault_of_concurrent_cycles() {
+    let text = include_str!("../../../runtime/tests/conformance/language/hiding_from_marker.sid");
+    let file = || Request::Replay { name: "hiding.sid".into(), text: text.into(), passes: Vec::new() };
+    assert_eq!(judge(None, NO_HURRY, file()).unwrap().cases, 1);
+    for (fault, words) in [
+        ("unwatched-store", "an old object that marking has missed"),
+        ("unreviewed-frames", "an old object that marking has missed"),
+        ("revived-target", "a stale pointer into vacated memory"),
+        ("unremembered-for-evacuation", "a stale pointer into vacated memory"),
+    ] {
+        let finding = judge(Some(fault), NO_HURRY, file()).expect_err(fault);
+        assert!(finding.check == Check::Stress && finding.message.contains(words), "{fault}: {finding:?}");
+    }
+}
+
 #[test]
 fn a_finding_is_shrunk_to_a_small_file_that_repeats_it() {
     for (generator, most_lines) in [(Generator::Ir, 80), (Generator::Source, 25)] {

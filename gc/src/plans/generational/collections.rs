@@ -10,7 +10,7 @@
 //! | mark | Marks the old objects that the roots reach |
 //! | reclaim | Frees the other old objects, and evacuates sparse regions |
 
-use super::policy::{Findings, Survival};
+use super::policy::Findings;
 use super::scavenge::{Scavenger, Tally};
 use super::{Generational, mark};
 use crate::address::PAGE;
@@ -20,7 +20,7 @@ use crate::sharing::Workers;
 use crate::stats::{Cause, Kind};
 
 /// One collection, from its request to its outcome.
-pub(super) struct Cycle<'a, 'w> {
+pub(super) struct Collecting<'a, 'w> {
     plan: &'a mut Generational,
     pause: Pause<'w>,
     request: Request,
@@ -32,10 +32,10 @@ pub(super) struct Cycle<'a, 'w> {
     tally: Tally,
 }
 
-impl<'a, 'w> Cycle<'a, 'w> {
+impl<'a, 'w> Collecting<'a, 'w> {
     pub fn new(plan: &'a mut Generational, pause: Pause<'w>, request: Request) -> Self {
         let (old_bytes, copiers) = (plan.old.used_bytes(), plan.policy.workers(plan.young.used_bytes()));
-        Cycle { plan, pause, request, old_bytes, copiers, tally: Tally::default() }
+        Collecting { plan, pause, request, old_bytes, copiers, tally: Tally::default() }
     }
 
     /// Collects the young objects. It takes every remembered slot for a root, whether or not its object is alive.
@@ -79,7 +79,7 @@ impl<'a, 'w> Cycle<'a, 'w> {
         remembered.clear();
         scavenger.roots(roots, 0, Workers::SERIAL);
         let frames =
-            mark::serial(world, &to_objects, &mut old.marks, large, condemned, |object| scavenger.promote(object));
+            mark::serial(world, &to_objects, &mut old.marks, large, condemned, |object| scavenger.copy(object));
         scavenger.drain(&mut self.tally);
         self.weak();
         let outcome = self.flip();
@@ -109,26 +109,13 @@ impl<'a, 'w> Cycle<'a, 'w> {
         self.pause.weak.update(Scope::Young, condemned, |object| object.forwarding().copy());
     }
 
-    /// Also tells the policy what survived. The outcome is that of a minor collection, with no nursery yet.
     fn flip(&mut self) -> Outcome {
-        let Generational { young, old, remembered, policy, young_large, poison, .. } = self.plan;
-        let (tally, threads) = (&self.tally, self.request.active_threads);
-        let (allocated, aged) = (young.nursery.used().bytes(), young.survivors.used().bytes());
-        remembered.insert(tally.still_young.iter().copied());
-        young.flip(*poison);
-
-        let (survivors, promoted) = (young.survivors.used().bytes(), old.used_bytes() - self.old_bytes);
-        // No large object is smaller than a page, so its pages are less than twice its size.
-        *young_large = (*young_large).min(2 * survivors);
-        let copied = promoted + survivors;
-        policy.after_trace(self.request.cause, &Survival { allocated, aged, copied, promoted, threads, tally });
-        let (objects_moved, roots, workers) = (tally.objects, tally.roots, 1 + tally.helpers);
-        Outcome { kind: Kind::Minor, survived: copied, promoted, copied, objects_moved, roots, workers, nursery: 0 }
+        self.plan.flip(self.request, self.old_bytes, &self.tally)
     }
 
     /// Also sizes the heap for what is left, and for the large object that is waiting, if any. `frames` were marked from.
     fn reclaim(self, mut outcome: Outcome, frames: usize) -> Outcome {
-        let Cycle { plan, mut pause, request, .. } = self;
+        let Collecting { plan, mut pause, request, .. } = self;
         let Generational { old, policy, poison, .. } = plan;
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         let (before, workers) = (old.used_bytes(), policy.workers(old.committed_bytes()));

@@ -40,7 +40,7 @@ pub(super) fn serial<'w>(
 ) -> usize {
     let old = world.objects(marks.covered());
     let (work, frames) = Work::of(roots, old);
-    Marker { layouts: world.layouts(), old, large, young, promote, work }.run(marks, |_| ());
+    Marker { layouts: world.layouts(), large, edges: Promoting { old, young, promote }, work }.run(marks, |_| ());
     frames
 }
 
@@ -57,8 +57,7 @@ pub(super) fn parallel(
     let parts = share(workers, [work], |tasks| {
         let (mut marks, mut until_offer) = (marks.clone(), grain);
         while let Some(work) = tasks.next() {
-            let (layouts, young) = (world.layouts(), Objects::default());
-            Marker { layouts, old, large, young, promote: |object| object, work }.run(&mut marks, |work| {
+            Marker { layouts: world.layouts(), large, edges: old, work }.run(&mut marks, |work| {
                 until_offer -= 1;
                 if until_offer == 0 {
                     until_offer = grain;
@@ -72,8 +71,8 @@ pub(super) fn parallel(
 
 /// What is still to be visited.
 #[derive(Default)]
-struct Work<'w> {
-    objects: Vec<ObjectReference<'w>>,
+pub(super) struct Work<'w> {
+    pub objects: Vec<ObjectReference<'w>>,
     /// The slots of long arrays.
     arrays: Vec<Slots<'w>>,
     /// Those of large objects that are laid out.
@@ -89,9 +88,13 @@ impl<'w> Work<'w> {
         (work, frames)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty() && self.arrays.is_empty() && self.scattered.is_empty()
+    }
+
     /// Gives up half of the oldest array, or else of the objects.
     #[cold]
-    fn split(&mut self) -> Option<Self> {
+    pub fn split(&mut self) -> Option<Self> {
         if let Some(half) = self.scattered.iter_mut().find_map(|slots| slots.split_off(slots.words().div_ceil(2))) {
             return Some(Work { scattered: vec![half], ..Work::default() });
         }
@@ -104,20 +107,54 @@ impl<'w> Work<'w> {
     }
 }
 
-struct Marker<'w, F> {
-    layouts: &'w Layouts,
-    old: Objects<'w>,
-    /// The last part of the old generation.
-    large: Span,
-    young: Objects<'w>,
-    promote: F,
-    work: Work<'w>,
+/// How a marker gets from a slot to an old object, and when it stops.
+pub(super) trait Edges<'w> {
+    fn follow(&mut self, slot: Slot<'w>) -> Option<ObjectReference<'w>>;
+
+    /// Asked before each step.
+    #[inline(always)]
+    fn may_go_on(&mut self) -> bool {
+        true
+    }
 }
 
-impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Marker<'w, F> {
-    /// Marks all that its work leads to, and calls `after_object` for each.
+impl<'w> Edges<'w> for Objects<'w> {
     #[inline(always)]
-    fn run(&mut self, marks: &mut impl Bits, mut after_object: impl FnMut(&mut Work<'w>)) {
+    fn follow(&mut self, slot: Slot<'w>) -> Option<ObjectReference<'w>> {
+        self.referent(slot)
+    }
+}
+
+struct Promoting<'w, F> {
+    old: Objects<'w>,
+    young: Objects<'w>,
+    promote: F,
+}
+
+impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Edges<'w> for Promoting<'w, F> {
+    #[inline(always)]
+    fn follow(&mut self, slot: Slot<'w>) -> Option<ObjectReference<'w>> {
+        if let Some(old) = self.old.referent(slot) {
+            return Some(old);
+        }
+        let promoted = (self.promote)(self.young.referent(slot)?);
+        slot.store(promoted);
+        Some(promoted)
+    }
+}
+
+pub(super) struct Marker<'w, E> {
+    pub layouts: &'w Layouts,
+    /// The last part of the old generation.
+    pub large: Span,
+    pub edges: E,
+    pub work: Work<'w>,
+}
+
+impl<'w, E: Edges<'w>> Marker<'w, E> {
+    /// Marks all that its work leads to, and calls `after_object` for each. If it must stop, the rest is in its work.
+    #[inline(always)]
+    pub fn run(&mut self, marks: &mut impl Bits, mut after_object: impl FnMut(&mut Work<'w>)) {
         let Some(first) = self.next() else { return };
         let (mut queue, mut child, mut last) = (Queue::new(first), Some(first), Address::NULL);
         loop {
@@ -171,32 +208,30 @@ impl<'w, F: FnMut(ObjectReference<'w>) -> ObjectReference<'w>> Marker<'w, F> {
     fn scan(&mut self, slots: impl Iterator<Item = Slot<'w>>) -> Option<ObjectReference<'w>> {
         let mut first = None;
         for slot in slots {
-            let child = if let Some(old) = self.old.referent(slot) {
-                old
-            } else if let Some(young) = self.young.referent(slot) {
-                let promoted = (self.promote)(young);
-                slot.store(promoted);
-                promoted
-            } else {
-                continue;
-            };
+            let Some(child) = self.edges.follow(slot) else { continue };
             if let Some(later) = first.replace(child) {
                 self.work.objects.push(later);
             }
+        }
+        if !self.edges.may_go_on() {
+            self.work.objects.extend(first.take());
         }
         first
     }
 
     #[inline(always)]
     fn next(&mut self) -> Option<ObjectReference<'w>> {
-        let mut next = self.work.objects.pop();
-        while next.is_none() {
-            next = match self.work.arrays.pop() {
-                Some(slots) => self.scan_run(slots),
+        while self.edges.may_go_on() {
+            let next = match self.work.objects.pop() {
+                None if let Some(slots) = self.work.arrays.pop() => self.scan_run(slots),
                 None => self.work.scattered.pop().map(|slots| self.scan_scattered(slots))?,
+                object => object,
             };
+            if next.is_some() {
+                return next;
+            }
         }
-        next
+        None
     }
 }
 

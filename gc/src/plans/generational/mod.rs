@@ -11,6 +11,7 @@
 #![expect(unsafe_code)]
 
 mod collections;
+mod concurrent;
 mod evacuate;
 mod mark;
 mod old;
@@ -29,9 +30,11 @@ use crate::plan::{Allocation, Barrier, Outcome, Pause, Plan, Request, Setup};
 use crate::remembered::RememberedSet;
 use crate::spaces::{MAX_REGION_BYTES, ROTATION_BYTES, Regions};
 use crate::stats::{Cause, Kind};
-use collections::Cycle;
+use collections::Collecting;
+pub use concurrent::{Concurrent, with_helpers_held};
 use old::Old;
-use policy::{Policy, SMALLEST_NURSERY};
+use policy::{ADAPTIVE_NURSERY, Policy, SMALLEST_NURSERY, Survival};
+use scavenge::Tally;
 use young::Young;
 
 const GUARD_BYTES: usize = MIB;
@@ -50,6 +53,34 @@ pub struct Generational {
 }
 
 impl Generational {
+    fn with(setup: &Setup, region_bytes: usize, policy: Policy) -> io::Result<Generational> {
+        let Setup { limit, address_space, stress, .. } = *setup;
+        let slack = PAGE + if stress { ROTATION_BYTES } else { 0 };
+        let (nursery, survivors) = (policy.most_nursery() + slack, policy.most_nursery() / 2 + slack);
+        let small = limit + 2 * region_bytes;
+        // Large objects never move, so they get spare addresses to find gaps in.
+        let large = (address_space - 2 * limit).min(4 * limit) + PAGE;
+        // A broken header can make a copier read a chunk's worth beyond the last object.
+        let spare = MAX_REGION_BYTES;
+        let sizes = [GUARD_BYTES, small, large, survivors, nursery, survivors, spare];
+        let [mut guard, small, large, low, middle, high, _] =
+            Area::reserve(sizes, if stress { Pages::Small } else { Pages::Huge })?;
+        if stress {
+            guard.protect(guard.span(), Access::None)?;
+        }
+        let (mut young, old) = (Young::new(low, middle, high), Old::new(small, large, region_bytes, stress)?);
+        young.nursery.set_capacity(policy.nursery_beside(0, 0));
+        Ok(Generational {
+            remembered: RememberedSet::new(old.span(), young.span())?,
+            young,
+            old,
+            policy,
+            prefaulter: Prefaulter::default(),
+            young_large: 0,
+            poison: stress.then_some(guard.span().start + GUARD_BYTES / 2),
+        })
+    }
+
     fn allocate_large(&mut self, bytes: usize) -> Result<Room, Cause> {
         let (pages, nursery) = (bytes.next_multiple_of(PAGE), self.young.nursery.capacity());
         let committed = self.old.committed_bytes() + pages;
@@ -73,6 +104,36 @@ impl Generational {
         };
         self.policy.note_large(bytes, is_young);
         Ok(room)
+    }
+
+    /// Returns whether there is room for these bytes among the large objects. The nursery gives way as they near the limit, or
+    /// each new page of them would take a full collection.
+    fn make_way_for(&mut self, new_pages: usize) -> bool {
+        let (Young { nursery, survivors, .. }, pages) = (&mut self.young, new_pages + self.young_large);
+        let capacity = self.policy.nursery_beside(self.old.committed_bytes() + pages, survivors.used().bytes());
+        let capacity = capacity.min(nursery.capacity());
+        let fits = capacity > 0 && capacity >= nursery.used().bytes() && pages <= self.old.large.largest_gap();
+        if fits {
+            nursery.set_capacity(capacity);
+        }
+        fits
+    }
+
+    /// Empties the spaces that were copied from, and tells the policy what survived. The old objects took `old_bytes` before.
+    /// The outcome is that of a minor collection, with no nursery yet.
+    fn flip(&mut self, request: Request, old_bytes: usize, tally: &Tally) -> Outcome {
+        let Generational { young, old, remembered, policy, young_large, poison, .. } = self;
+        let (allocated, aged) = (young.nursery.used().bytes(), young.survivors.used().bytes());
+        remembered.insert(tally.still_young.iter().copied());
+        young.flip(*poison);
+
+        let (survivors, promoted) = (young.survivors.used().bytes(), old.used_bytes() - old_bytes);
+        // No large object is smaller than a page, so its pages are less than twice its size.
+        *young_large = (*young_large).min(2 * survivors);
+        let (copied, threads) = (promoted + survivors, request.active_threads);
+        policy.after_trace(request.cause, &Survival { allocated, aged, copied, promoted, threads, tally });
+        let (objects_moved, roots, workers) = (tally.objects, tally.roots, 1 + tally.helpers);
+        Outcome { kind: Kind::Minor, survived: copied, promoted, copied, objects_moved, roots, workers, nursery: 0 }
     }
 
     fn resize_after_minor(&mut self, request: Request) -> usize {
@@ -110,33 +171,8 @@ impl Generational {
 // their threads keep out of each other's way.
 unsafe impl Plan for Generational {
     fn new(setup: &Setup) -> io::Result<Generational> {
-        let Setup { limit, address_space, stress, .. } = *setup;
-        let region_bytes = Regions::size_for(limit);
-        let policy = Policy::new(setup, region_bytes);
-        let slack = PAGE + if stress { ROTATION_BYTES } else { 0 };
-        let (nursery, survivors) = (policy.most_nursery() + slack, policy.most_nursery() / 2 + slack);
-        let small = limit + 2 * region_bytes;
-        // Large objects never move, so they get spare addresses to find gaps in.
-        let large = (address_space - 2 * limit).min(4 * limit) + PAGE;
-        // A broken header can make a copier read a chunk's worth beyond the last object.
-        let spare = MAX_REGION_BYTES;
-        let sizes = [GUARD_BYTES, small, large, survivors, nursery, survivors, spare];
-        let [mut guard, small, large, low, middle, high, _] =
-            Area::reserve(sizes, if stress { Pages::Small } else { Pages::Huge })?;
-        if stress {
-            guard.protect(guard.span(), Access::None)?;
-        }
-        let (mut young, old) = (Young::new(low, middle, high), Old::new(small, large, region_bytes, stress)?);
-        young.nursery.set_capacity(policy.nursery_beside(0, 0));
-        Ok(Generational {
-            remembered: RememberedSet::new(old.span(), young.span())?,
-            young,
-            old,
-            policy,
-            prefaulter: Prefaulter::default(),
-            young_large: 0,
-            poison: stress.then_some(guard.span().start + GUARD_BYTES / 2),
-        })
+        let region_bytes = Regions::size_for(setup.limit);
+        Generational::with(setup, region_bytes, Policy::new(setup, region_bytes, ADAPTIVE_NURSERY))
     }
 
     fn barrier_spec() -> BarrierSpec {
@@ -167,17 +203,11 @@ unsafe impl Plan for Generational {
         self.young.nursery.take(allocation.bytes, wanted).map(Room::from).ok_or(Cause::Allocation)
     }
 
-    /// The nursery gives way as pinned arrays near the limit, or each new page of them would take a full collection.
     fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
-        let Young { nursery, survivors, .. } = &mut self.young;
         let new_pages = self.old.large.pages_to_pin(bytes);
-        let pages = new_pages + self.young_large;
-        let capacity = self.policy.nursery_beside(self.old.committed_bytes() + pages, survivors.used().bytes());
-        let capacity = capacity.min(nursery.capacity());
-        if capacity == 0 || capacity < nursery.used().bytes() || pages > self.old.large.largest_gap() {
+        if !self.make_way_for(new_pages) {
             return Err(Cause::LargeObject);
         }
-        nursery.set_capacity(capacity);
         let room = self.old.large.allocate_pinned(bytes);
         if new_pages > 0 {
             self.trim_old();
@@ -202,11 +232,11 @@ unsafe impl Plan for Generational {
 
     fn collect(&mut self, pause: Pause<'_>, request: Request) -> io::Result<Outcome> {
         let markers = self.policy.markers(self.young.used_bytes());
-        let cycle = Cycle::new(self, pause, request);
+        let collecting = Collecting::new(self, pause, request);
         Ok(match request.kind {
-            Kind::Minor => cycle.minor(),
-            Kind::Full if markers.is_parallel() => cycle.parallel_full(markers),
-            Kind::Full => cycle.serial_full(),
+            Kind::Minor => collecting.minor(),
+            Kind::Full if markers.is_parallel() => collecting.parallel_full(markers),
+            Kind::Full => collecting.serial_full(),
         })
     }
 

@@ -65,7 +65,7 @@ impl Old {
     /// Gives back the free memory beyond `keep` bytes. Returns whether any region was among it.
     pub fn trim(&mut self, keep: usize) -> bool {
         let kept_for_large = self.large.trim(keep);
-        self.regions.trim(keep - kept_for_large)
+        !self.regions.trim(keep - kept_for_large).is_empty()
     }
 
     /// Frees what is not marked, once no object is young, and adds that to `outcome`. `choose` is told how many bytes
@@ -81,7 +81,7 @@ impl Old {
         let objects = pause.world.objects(self.span());
         pause.weak.update(Scope::All, objects, |object| self.marks.get(object.start()).then_some(object));
         let census = self.free_dead_regions(poison);
-        let pinned_live = self.large.sweep_pinned(&mut self.marks);
+        let pinned_live = self.large.sweep_pinned(self.large.area(), &mut self.marks);
         let large_live: usize = self.marked_large().map(Span::bytes).sum();
         outcome.survived = large_live + pinned_live + census.iter().map(|entry| entry.live).sum::<usize>();
         let evacuation = choose(self.regions.committed_bytes() + large_live + self.large.pinned_bytes());
@@ -90,7 +90,7 @@ impl Old {
             self.evacuate(pause, &sources, away, poison, workers, outcome);
         }
         census.iter().for_each(|entry| self.marks.clear(entry.objects));
-        self.large.sweep(&mut self.marks);
+        self.large.sweep(self.large.area(), &mut self.marks);
     }
 
     fn marked_large(&self) -> impl Iterator<Item = Span> {
@@ -99,10 +99,7 @@ impl Old {
 
     /// Returns the other regions.
     fn free_dead_regions(&mut self, poison: Option<Address>) -> Vec<Census> {
-        let count = |(region, objects)| {
-            let words: usize = self.marks.blocks_of(objects).iter().map(|bits| bits.count_ones() as usize).sum();
-            Census { region, objects, live: words * WORD }
-        };
+        let count = |(region, objects)| Census { region, objects, live: self.marks.count(objects) * WORD };
         let (dead, alive): (Vec<_>, _) = self.regions.in_use().map(count).partition(|entry| entry.live == 0);
         dead.iter().for_each(|entry| self.regions.shorten(entry.region, None, poison));
         alive

@@ -5,6 +5,8 @@
 mod backoff;
 mod pretenuring;
 
+use std::ops::RangeInclusive;
+
 use sidle_abi::WORD;
 
 use super::old::Evacuation;
@@ -19,11 +21,10 @@ use backoff::Backoff;
 use pretenuring::Pretenuring;
 
 pub(super) const SMALLEST_NURSERY: usize = 16 * KIB;
-/// Where an adaptive nursery starts and stays while little survives.
-const CACHED_NURSERY: usize = 512 * KIB;
+/// An adaptive nursery starts in the cache, and stays there while little survives.
+pub(super) const ADAPTIVE_NURSERY: RangeInclusive<usize> = 512 * KIB..=256 * MIB;
 /// Only a heap with twice as much alive gets a larger nursery than this for each thread.
 const LARGE_NURSERY: usize = 64 * MIB;
-const LARGEST_NURSERY: usize = 256 * MIB;
 /// Where growth stops while everything survives and lasts. It goes so far because such a phase may end at any time.
 const LASTING_NURSERY: usize = 32 * MIB;
 
@@ -107,12 +108,12 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn new(setup: &Setup, region_bytes: usize) -> Policy {
+    pub fn new(setup: &Setup, region_bytes: usize, adaptive: RangeInclusive<usize>) -> Policy {
         let Setup { limit, nursery, stress, threads, .. } = *setup;
         let bounded = |bytes: usize, share: usize| bytes.min(limit / share).max(SMALLEST_NURSERY) / WORD * WORD;
         let (least_nursery, most_nursery) = match nursery {
             Some(fixed) => (bounded(fixed, 4), bounded(fixed, 4)),
-            None => (bounded(CACHED_NURSERY, 8), bounded(LARGEST_NURSERY, 8)),
+            None => (bounded(*adaptive.start(), 8), bounded(*adaptive.end(), 8)),
         };
         let mut policy = Policy {
             limit,
@@ -132,6 +133,13 @@ impl Policy {
         self.most_nursery
     }
 
+    /// Keeps an adaptive nursery from being larger than this for now. That may be down to half of its least size.
+    pub fn cap_nursery(&mut self, bytes: usize) {
+        if self.least_nursery < self.most_nursery {
+            self.nursery = self.nursery.min(bytes.max(self.least_nursery / 2) / WORD * WORD).max(SMALLEST_NURSERY);
+        }
+    }
+
     pub fn largest_small_object(&self) -> usize {
         (self.region_bytes / MIN_OBJECTS_PER_REGION).min(self.least_nursery / 4)
     }
@@ -148,7 +156,9 @@ impl Policy {
     pub fn next_kind(&self, cause: Cause, committed: usize) -> Kind {
         let full = match cause {
             Cause::Requested | Cause::LargeObject => true,
-            Cause::Allocation => self.minors.is_paused() || committed + self.last_promoted > self.full_at,
+            Cause::Allocation | Cause::Roots => {
+                self.minors.is_paused() || committed + self.last_promoted > self.full_at
+            }
             Cause::Stress => self.minors_since_full >= STRESS_MINORS + self.live / STRESS_BYTES_PER_MINOR,
         };
         if full { Kind::Full } else { Kind::Minor }

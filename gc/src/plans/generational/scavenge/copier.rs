@@ -251,7 +251,7 @@ impl<'w> Copier<'w> {
                 loop {
                     let forwarding = if PARALLEL { object.contested_forwarding() } else { object.forwarding() };
                     if let Some(copy) = forwarding.copy().map(ObjectReference::address) {
-                        slot.store(copy);
+                        slot.publish(copy);
                         if !AGING && bounds.young.contains(copy) && !bounds.young.contains(slot.address()) {
                             tally.still_young.push(slot.address());
                         }
@@ -287,7 +287,7 @@ impl<'w> Copier<'w> {
                         continue;
                     }
                     cursor += bytes;
-                    slot.store(copy);
+                    slot.publish(copy);
                     tally.objects += 1;
                     tally.survived_twice += if AGING || bounds.nursery.contains(original) { 0 } else { bytes };
                     let neighbourhood = Span::at(original - near_bytes, 2 * near_bytes);

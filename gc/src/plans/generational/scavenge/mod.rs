@@ -95,13 +95,17 @@ impl<'a, 'w> Scavenger<'a, 'w> {
     /// Updates the roots. Up to `aging_bytes` of what they reach is aged, and the rest is promoted.
     pub fn roots(&mut self, roots: &dyn Roots, aging_bytes: usize, workers: Workers) {
         self.allow(workers);
-        self.supply.survivors.set_capacity(aging_bytes);
+        self.age_up_to(aging_bytes);
         self.copier.tally.roots = roots.trace(Scope::Young, self.copier.bounds.condemned, |object| self.trace(object));
     }
 
-    /// For a serial marker, after the roots. It is not inlined, to keep the marking loop small.
+    pub fn age_up_to(&mut self, bytes: usize) {
+        self.supply.survivors.set_capacity(bytes);
+    }
+
+    /// For a serial marker, or a pass over the roots that also sees old objects. It is not inlined, to keep their loops small.
     #[inline(never)]
-    pub fn promote(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
+    pub fn copy(&mut self, object: ObjectReference<'w>) -> ObjectReference<'w> {
         self.trace(object)
     }
 

@@ -1,0 +1,96 @@
+//! The thread that marks, and backs memory with pages, on a core that the program leaves idle. No stop waits for it.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, RwLock};
+use std::thread::{self, JoinHandle};
+
+use crossbeam::queue::ArrayQueue;
+
+use super::goal::QUANTUM;
+use super::marking::{Marking, Turn};
+use crate::address::KIB;
+use crate::memory::yield_to_running_threads;
+
+const STACK_BYTES: usize = 256 * KIB;
+const MOST_JOBS: usize = 64;
+
+/// Each helper holds this while it has work that others may wait for.
+static AT_WORK: RwLock<()> = RwLock::new(());
+
+/// Runs `work` while no collector's helper is in the middle of anything, as `fork` needs. The child then does without them.
+pub fn with_helpers_held<T>(work: impl FnOnce() -> T) -> T {
+    let _held = AT_WORK.write();
+    work()
+}
+
+enum Job {
+    Mark(Arc<Marking>),
+    Other(Box<dyn FnOnce() + Send>),
+}
+
+struct Inbox {
+    jobs: ArrayQueue<Job>,
+    is_closed: AtomicBool,
+}
+
+/// It starts with its first job. That is `None` inside if the system refused, and the threads that allocate then do it all.
+#[derive(Default)]
+pub(super) struct Helper(Option<Option<(JoinHandle<()>, Arc<Inbox>)>>);
+
+impl Helper {
+    /// Has it mark until it finds nothing to do. Returns whether it will.
+    pub fn mark(&mut self, marking: &Arc<Marking>) -> bool {
+        self.give(Job::Mark(marking.clone()))
+    }
+
+    /// The job is dropped if the helper is far behind.
+    pub fn run(&mut self, job: impl FnOnce() + Send + 'static) {
+        self.give(Job::Other(Box::new(job)));
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.0.is_some()
+    }
+
+    fn give(&mut self, job: Job) -> bool {
+        let Some((thread, inbox)) = self.0.get_or_insert_with(start) else { return false };
+        let is_taken = inbox.jobs.push(job).is_ok();
+        thread.thread().unpark();
+        is_taken
+    }
+}
+
+fn start() -> Option<(JoinHandle<()>, Arc<Inbox>)> {
+    let inbox = Arc::new(Inbox { jobs: ArrayQueue::new(MOST_JOBS), is_closed: false.into() });
+    let (builder, its_inbox) =
+        (thread::Builder::new().name("sidle marker".into()).stack_size(STACK_BYTES), inbox.clone());
+    Some((builder.spawn(move || serve(&its_inbox)).ok()?, inbox))
+}
+
+fn serve(inbox: &Inbox) {
+    yield_to_running_threads();
+    let mut current: Option<Arc<Marking>> = None;
+    while !inbox.is_closed.load(Relaxed) {
+        let at_work = AT_WORK.read();
+        match (inbox.jobs.pop(), &current) {
+            (Some(Job::Mark(marking)), _) => current = Some(marking),
+            (Some(Job::Other(job)), _) => job(),
+            (None, Some(marking)) if matches!(marking.take_turn(QUANTUM), Turn::Worked(_)) => {}
+            (None, _) => {
+                current = None;
+                drop(at_work);
+                thread::park();
+            }
+        }
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        if let Some((thread, inbox)) = self.0.take().flatten() {
+            inbox.is_closed.store(true, Relaxed);
+            thread.thread().unpark();
+            _ = thread.join();
+        }
+    }
+}
