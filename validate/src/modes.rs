@@ -69,8 +69,10 @@ pub(crate) fn each_compiled_mode(
     };
     let first = if backends == Backends::Llvm { Mode::Llvm } else { Mode::Compiled };
     let mut every = 1;
+    // Two of the collectors run the same code.
+    let runs = |level: &Level, collector| *level == Level::O2 || collector != Collector::CONCURRENT;
     for &collector in Collector::ALL {
-        for level in [Level::O2, Level::O0] {
+        for level in [Level::O2, Level::O0].into_iter().filter(|level| runs(level, collector)) {
             // One of these runs also counts the safepoints, to set the period of stress.
             let counts = level == Level::O0 && collector == Collector::SEMISPACE;
             let stress = counts.then_some(Stress { every: 1, from: NEVER });
@@ -79,7 +81,7 @@ pub(crate) fn each_compiled_mode(
         }
     }
     for &collector in Collector::ALL {
-        for level in [Level::O0, Level::O2] {
+        for level in [Level::O0, Level::O2].into_iter().filter(|level| runs(level, collector)) {
             let verify = collector != Collector::SEMISPACE;
             let Some(_) = run(first, level, collector, Some(Stress { every, from: 0 }), verify)? else { return Ok(()) };
         }

@@ -36,7 +36,7 @@ fn a_missing_llc_is_named_with_what_to_install() {
     ] {
         sandbox.shell(&format!("{variables} sidle run --backend llvm main.sid")).expect(2, "", &[words, "llvm-22"]);
     }
-    sandbox.shell("SIDLE_LLC= PATH=. sidle validate main.sid").expect(0, "", &["in 8 modes\n"]);
+    sandbox.shell("SIDLE_LLC= PATH=. sidle validate main.sid").expect(0, "", &["in 10 modes\n"]);
     sandbox.shell("SIDLE_LLC=./llc sidle validate main.sid").expect(2, "", &["too old"]);
 }
 

@@ -4,6 +4,7 @@ mod bad_input;
 mod bench;
 mod build;
 mod c;
+mod concurrent;
 mod deep_stacks;
 mod files;
 mod fuzz;

@@ -8,7 +8,7 @@ fn validate(name: &str, text: &str, options: &[&str]) -> Ran {
 
 #[track_caller]
 fn expect_no_difference(ran: Ran) {
-    ran.expect(0, "", &["compared `main` with the JIT in 8 modes"]);
+    ran.expect(0, "", &["compared `main` with the JIT in 10 modes"]);
     assert!(!ran.err.contains("differs"), "{}", ran.err);
 }
 
@@ -140,7 +140,7 @@ fn it_runs_the_intrinsics_that_run_does() {
           %status = trunc i64 %ones to i32
           ret i32 %status
         }"#;
-    validate("a.ll", ir, &[]).expect(0, "", &["in 8 modes", "\nclean\n"]);
+    validate("a.ll", ir, &[]).expect(0, "", &["in 10 modes", "\nclean\n"]);
     validate("a.ll", ir, &["--passes", "O2"]).expect(0, "", &["\nclean\n"]);
 }
 

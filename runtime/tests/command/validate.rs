@@ -65,7 +65,7 @@ fn run_refuses_a_stale_use_and_stress_catches_one_that_the_verifier_cannot_see()
 #[test]
 fn a_sound_program_is_clean_and_is_compared_with_the_jit() {
     let source = "fn main() { let a = [1, 2]; let v = &a[1]; gc_collect(); *v += arg_int(0, 0); exit(a[1]) }";
-    validate("main.sid", source, &["5"]).expect(0, "", &["compared `main` with the JIT in 8 modes"]);
+    validate("main.sid", source, &["5"]).expect(0, "", &["compared `main` with the JIT in 10 modes"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn what_c_prints_is_compared_and_not_shown() {
             {ending}"
         );
         let ran = validate(&body);
-        ran.expect(0, "", &["compared `main` with the JIT in 8 modes"]);
+        ran.expect(0, "", &["compared `main` with the JIT in 10 modes"]);
         assert!(!ran.err.contains("is 6") && !ran.err.contains("differs"), "{}", ran.err);
     }
 }

@@ -22,10 +22,11 @@ mod typed;
 use sidle::{Builder, Collector, Error, ErrorKind, Runtime};
 
 /// No stress, and stress with each collector, of which one runs unoptimised code.
-fn modes() -> [Builder; 3] {
+fn modes() -> [Builder; 4] {
     let plain = Runtime::builder().heap_limit(32 << 20).stack_size(1 << 20);
     let stressed = plain.clone().stress(true);
-    [plain, stressed.clone(), stressed.collector(Collector::Semispace).optimise(false)]
+    let concurrent = stressed.clone().collector(Collector::Concurrent);
+    [plain, stressed.clone(), concurrent, stressed.collector(Collector::Semispace).optimise(false)]
 }
 
 /// Spells out `REF`, and declares the built-ins that most tests use.

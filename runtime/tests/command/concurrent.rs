@@ -1,0 +1,48 @@
+//! `--gc concurrent`, by what it logs and counts. The collector's own tests have the rest.
+
+use crate::sandbox::{run, stats};
+
+const CONCURRENT: [&str; 2] = ["--gc", "concurrent"];
+
+#[test]
+fn a_pause_goal_is_a_time_and_needs_this_collector() {
+    let with_goal = |goal| run("fn main() {}", &["--gc", "concurrent", "--pause-goal", goal]);
+    for goal in ["2ms", "0.5ms", "500us", "100µs", "1s", "2 MS"] {
+        with_goal(goal).expect(0, "", &[]);
+    }
+    for (goal, words) in [("2", "with its unit"), ("soon", "2ms"), ("1us", "between 100µs and 60s"), ("infs", "between")] {
+        with_goal(goal).expect(2, "", &[words]);
+    }
+    run("fn main() {}", &["--pause-goal", "2ms"]).expect(2, "", &["needs `--gc concurrent`"]);
+}
+
+#[test]
+fn a_stack_is_scanned_as_it_grows_and_not_again() {
+    let source = "struct Cell { value: int }
+        fn descend(depth: int, cell: Cell) -> int {
+            if depth == 0 {
+                for i in 0..1_000_000 { keep_alive([i; 8]); }
+                return 0;
+            }
+            let below = descend(depth - 1, cell);
+            keep_alive(cell);
+            below + cell.value
+        }
+        fn main() { assert_eq(descend(300_000, Cell { value: 1 }), 300_000); }";
+    let stats = stats(source, &["--gc", "concurrent", "--nursery", "1M"]);
+    assert!(stats["frames_scanned"].as_u64() < Some(400_000), "{stats}");
+    let log = run(source, &["--gc", "concurrent", "--gc-log"]).err;
+    assert!(log.matches("minor (roots)").count() >= 10, "{log}");
+}
+
+#[test]
+fn cycles_are_counted_and_running_out_is_a_trap() {
+    let source = r#"fn main() {
+        let kept = Vec::new();
+        for i in 0..arg_int(0, 0) { kept.push([i; 100]); }
+    }"#;
+    let limited = |count| [&CONCURRENT[..], &["--heap-limit", "32M", count]].concat();
+    let stats = stats(source, &limited("33000"));
+    assert!(stats["concurrent_cycles"].as_u64() > Some(0) && stats["fallback_collections"] == 0, "{stats}");
+    run(source, &limited("1000000")).expect(70, "", &["out of memory", "main.sid:3"]);
+}
