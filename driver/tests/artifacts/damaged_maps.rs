@@ -59,7 +59,7 @@ fn the_map_checker_follows_the_unwinding_edge() {
           ret i64 0
         }";
     let module = Input::new("f.ll", text, Language::Ir).checked().unwrap().unwrap();
-    let Lowered { mut module, options } = pipeline::lower(module, Level::O0).unwrap().checking_maps(true);
+    let Lowered { mut module, options, .. } = pipeline::lower(module, Level::O0).unwrap().checking_maps(true);
     let (layout, context, function) =
         (Layout::new(&module, &Default::default()), &module.context, &mut module.functions[0]);
     let body = sidle_jit::select(context, function, &layout, &options);

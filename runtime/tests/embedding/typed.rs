@@ -35,7 +35,7 @@ fn a_function_takes_its_types_or_borrows_of_them() {
 
 #[test]
 fn a_function_cannot_be_misused() {
-    let [mut one, mut other, _] = modes().map(runtime);
+    let [mut one, mut other, ..] = modes().map(runtime);
     expect_error(one.function::<i64, i64>("divide"), Mismatch, "the host's types are `fn(i64) -> i64`");
     expect_error(one.function::<(), ()>("absent"), Mismatch, "no function `absent`");
     expect_error(one.function::<i64, Reference>("label"), Mismatch, "`fn(i64) -> Reference`");
