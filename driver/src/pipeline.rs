@@ -1,9 +1,9 @@
 //! The compiler after its front ends, stage by stage: IR, optimised IR, statepoints, barriers, an artifact.
 
 use sidle_abi::{Artifact, BarrierSpec};
-use sidle_ir::{Context, Function, Module};
+use sidle_ir::{Context, Function, Module, Value};
 use sidle_jit::{Host, Options};
-use sidle_passes::barriers::expand_barriers;
+use sidle_passes::barriers::{expand_barriers, unguarded_write};
 use sidle_passes::{Pass, statepoints};
 
 pub use crate::error::CompileError;
@@ -66,13 +66,10 @@ fn lower_with(
 }
 
 impl Lowered {
-    pub fn verified(mut self) -> Result<Lowered, CompileError> {
-        let stale_uses = self.module.map_functions(|context, function| {
-            let line = function.line_of(statepoints::verify(context, function).first()?.user);
-            let name = &context.symbols[function.symbol].name;
-            Some(format!("the rewrite left a stale pointer in @{name}, used on line {line}"))
-        });
-        stale_uses.into_iter().flatten().next().map_or(Ok(self), |message| Err(CompileError::Miscompiled(message)))
+    pub fn verified(self) -> Result<Lowered, CompileError> {
+        self.without("is left by the rewrite with a stale pointer, used", |context, function| {
+            Some(statepoints::verify(context, function).first()?.user)
+        })
     }
 
     pub fn checking_maps(mut self, is_asked: bool) -> Lowered {
@@ -80,9 +77,31 @@ impl Lowered {
         self
     }
 
+    /// Checks the barriers, once they are expanded, if stack maps are to be checked.
+    pub fn with_verified_barriers(self) -> Result<Lowered, CompileError> {
+        if !self.options.check_maps || self.module.context.barrier == BarrierSpec::None {
+            return Ok(self);
+        }
+        self.without("has a write with no barrier", unguarded_write)
+    }
+
+    /// Fails with the first instruction that `find` gives.
+    fn without(
+        mut self,
+        fault: &str,
+        find: impl Fn(&Context, &Function) -> Option<Value> + Sync,
+    ) -> Result<Lowered, CompileError> {
+        let faults = self.module.map_functions(|context, function| {
+            let line = function.line_of(find(context, function)?);
+            Some(format!("@{} {fault} on line {line}", context.symbols[function.symbol].name))
+        });
+        faults.into_iter().flatten().next().map_or(Ok(self), |message| Err(CompileError::Miscompiled(message)))
+    }
+
     /// Expands the barriers that a plan asks for, and makes machine code.
     pub fn generate(mut self, barrier: BarrierSpec, host: &Host) -> Result<Artifact, CompileError> {
         expand_barriers(&mut self.module, barrier);
+        self = self.with_verified_barriers()?;
         Ok(sidle_jit::compile(self.module, host, &self.options)?.artifact)
     }
 }

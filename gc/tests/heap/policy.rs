@@ -29,8 +29,10 @@ fn the_nursery_grows_while_survival_is_costly_and_shrinks_after() {
 #[test]
 fn the_nursery_does_not_grow_for_what_would_survive_anyway() {
     let mut program = Program::new(Config::default());
-    program.grow_list(0, 160 * MIB).unwrap();
-    assert_eq!(program.last_collection().nursery_bytes, 32 * MIB as u64);
+    program.grow_list(0, 100 * MIB).unwrap();
+    assert!(program.last_collection().nursery_bytes <= 32 * MIB as u64);
+    program.grow_list(0, 300 * MIB).unwrap();
+    assert_eq!(program.last_collection().nursery_bytes, 8 * MIB as u64);
 }
 
 #[test]

@@ -28,6 +28,7 @@ const NOT_WORDS: &[&str] = &[
     "linkageName",
     "file",
     "filename",
+    "directory",
 ];
 
 fn terms() -> impl Iterator<Item = (Kind, &'static Row, &'static str)> {

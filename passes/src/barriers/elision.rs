@@ -74,7 +74,7 @@ fn may_give_reference(function: &Function, value: Value) -> bool {
 }
 
 /// An upper bound on the size of an allocation that can hold references, if its arguments are constants.
-fn allocated_bytes(context: &Context, function: &Function, call: Value) -> Option<u64> {
+pub(super) fn allocated_bytes(context: &Context, function: &Function, call: Value) -> Option<u64> {
     let count = |value: Value| u64::try_from(function.as_int(value)?).ok();
     let (refs, bytes) = match (function[call].intrinsic()?, function[call].arguments()) {
         (Intrinsic::Alloc, &[refs, bytes]) | (Intrinsic::AllocTagged, &[_, refs, bytes]) => {

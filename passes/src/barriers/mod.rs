@@ -8,6 +8,7 @@ mod cards;
 mod elision;
 mod generational;
 mod steps;
+mod verifier;
 
 use sidle_abi::BarrierSpec;
 use sidle_ir::{Access, Bundle, BundleTag, Constant, Context, Function, IntrinsicKind, Module, Op, Type, Value};
@@ -16,6 +17,7 @@ use crate::expand::{Sequence, expand_each};
 use crate::untyped_words::is_word;
 use cards::CardMarking;
 pub use elision::stores_needing_barriers;
+pub use verifier::unguarded_write;
 
 pub fn expand_barriers(module: &mut Module, spec: BarrierSpec) {
     module.context.barrier = spec;

@@ -10,7 +10,9 @@ fn a_pause_goal_is_a_time_and_needs_this_collector() {
     for goal in ["2ms", "0.5ms", "500us", "100µs", "1s", "2 MS"] {
         with_goal(goal).expect(0, "", &[]);
     }
-    for (goal, words) in [("2", "with its unit"), ("soon", "2ms"), ("1us", "between 100µs and 60s"), ("infs", "between")] {
+    for (goal, words) in
+        [("2", "with its unit"), ("soon", "2ms"), ("1us", "between 100µs and 60s"), ("infs", "between")]
+    {
         with_goal(goal).expect(2, "", &[words]);
     }
     run("fn main() {}", &["--pause-goal", "2ms"]).expect(2, "", &["needs `--gc concurrent`"]);
@@ -32,7 +34,7 @@ fn a_stack_is_scanned_as_it_grows_and_not_again() {
     let stats = stats(source, &["--gc", "concurrent", "--nursery", "1M"]);
     assert!(stats["frames_scanned"].as_u64() < Some(400_000), "{stats}");
     let log = run(source, &["--gc", "concurrent", "--gc-log"]).err;
-    assert!(log.matches("minor (roots)").count() >= 10, "{log}");
+    assert!(log.matches("minor (roots)").count() >= 5, "{log}");
 }
 
 #[test]

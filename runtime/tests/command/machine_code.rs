@@ -45,7 +45,7 @@ fn allocation_and_barriers_are_inline_and_keep_references_in_registers() {
     let instructions = last_loop(source, "grow");
     assert_eq!(count(&instructions, "cmp rcx, [r15]"), 1, "{instructions:#?}");
     // The store into `head` has the two compares of a barrier, and the one into the new link has none.
-    assert_eq!(count(&instructions, "[r15+0x10]"), 2, "{instructions:#?}");
+    assert_eq!(["[r15+0x78]", "[r15+0x10]"].map(|bound| count(&instructions, bound)), [1, 1], "{instructions:#?}");
     assert_eq!(["rsp", "call"].map(|words| count(&instructions, words)), [0; 2], "{instructions:#?}");
 }
 

@@ -34,7 +34,7 @@ pub trait Stages {
         pipeline::lower(module, level)
     }
 
-    /// Makes machine code. An error is a finding of the stack-map checker.
+    /// Makes machine code. An error is a finding of the barrier verifier or the stack-map checker.
     fn generate(&self, lowered: Lowered) -> Result<Artifact, CompileError> {
         lowered.checking_maps(true).generate(BARRIER.barrier_spec(), &Default::default())
     }

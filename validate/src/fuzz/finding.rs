@@ -55,7 +55,7 @@ pub enum Check {
     Verifier,
     #[error("the interpreter rejects the rewritten program")]
     Interpreter,
-    #[error("the stack-map checker rejects the machine code")]
+    #[error("the barrier verifier or the stack-map checker rejects the code")]
     MapChecker,
     #[error("LLVM's code generator fails")]
     Llc,

@@ -73,12 +73,13 @@ impl Stages for Faulty {
         if self.heeds(Check::Verifier) { lowered.verified() } else { Ok(lowered) }
     }
 
-    fn generate(&self, Lowered { mut module, options, .. }: Lowered) -> Result<Artifact, CompileError> {
+    fn generate(&self, Lowered { mut module, options, level }: Lowered) -> Result<Artifact, CompileError> {
         sidle_passes::barriers::expand_barriers(&mut module, sidle_abi::BarrierSpec::Generational);
         if let Fault::Barriers(damage) = self.fault {
             module.functions.iter_mut().for_each(damage);
         }
         let options = Options { check_maps: self.heeds(Check::MapChecker), ..options };
+        let Lowered { module, options, .. } = Lowered { module, options, level }.with_verified_barriers()?;
         Ok(match self.fault {
             Fault::Code(fault) => fault.compile(module, &options)?,
             _ => sidle_jit::compile(module, &Default::default(), &options)?.artifact,

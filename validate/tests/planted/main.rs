@@ -114,7 +114,7 @@ fn the_heap_verifier_catches_each_fault_of_concurrent_cycles() {
     for (fault, words) in [
         ("unwatched-store", "an old object that marking has missed"),
         ("unreviewed-frames", "an old object that marking has missed"),
-        ("revived-target", "a stale pointer into vacated memory"),
+        ("revived-target", "points at no object"),
         ("unremembered-for-evacuation", "a stale pointer into vacated memory"),
     ] {
         let finding = judge(Some(fault), NO_HURRY, file()).expect_err(fault);

@@ -119,13 +119,18 @@ impl<'a, 'w> Collecting<'a, 'w> {
         let Generational { old, policy, poison, .. } = plan;
         let waiting = if request.cause == Cause::LargeObject { request.bytes.next_multiple_of(PAGE) } else { 0 };
         let (before, workers) = (old.used_bytes(), policy.workers(old.committed_bytes()));
-        old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting), &mut outcome);
+        let newly_live =
+            old.reclaim(&mut pause, *poison, workers, |kept| policy.evacuation(kept, waiting), &mut outcome);
 
         let (live, kept) = (outcome.survived, old.committed_bytes());
         let large = old.large.committed_bytes() - old.large.pinned_bytes();
         let planned = [kept + waiting, kept].into_iter().find(|&committed| policy.is_viable(committed));
         let traced = live.saturating_sub(large) + old.large.traced_bytes(pause.world);
-        policy.after_full(request, planned.unwrap_or(kept), &Findings { before, live, traced, frames, large });
+        policy.after_full(
+            request,
+            planned.unwrap_or(kept),
+            &Findings { before, live, newly_live, traced, frames, large },
+        );
         let nursery = planned.map_or(0, |committed| policy.nursery_beside(committed, 0));
         Outcome { kind: Kind::Full, nursery: plan.resize(request, planned.unwrap_or(kept), nursery), ..outcome }
     }

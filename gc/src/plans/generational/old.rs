@@ -30,6 +30,8 @@ pub(super) struct Old {
     pub large: LargeObjects,
     /// Clear between collections.
     pub marks: Bitmap,
+    /// The regions that the last full collection left in use, in ascending order.
+    kept: Vec<usize>,
 }
 
 /// A region with something alive in it.
@@ -42,7 +44,12 @@ struct Census {
 impl Old {
     pub fn new(small: Area, large: Area, region_bytes: usize, stress: bool) -> io::Result<Old> {
         let marks = Bitmap::new(small.span().through(large.span()))?;
-        Ok(Old { regions: Regions::new(small, region_bytes), large: LargeObjects::new(large, stress), marks })
+        Ok(Old {
+            regions: Regions::new(small, region_bytes),
+            large: LargeObjects::new(large, stress),
+            marks,
+            kept: Vec::new(),
+        })
     }
 
     pub fn span(&self) -> Span {
@@ -69,7 +76,7 @@ impl Old {
     }
 
     /// Frees what is not marked, once no object is young, and adds that to `outcome`. `choose` is told how many bytes
-    /// stay committed if nothing is evacuated.
+    /// stay committed if nothing is evacuated. Returns what is alive in the regions that were taken since last time.
     pub fn reclaim(
         &mut self,
         pause: &mut Pause<'_>,
@@ -77,7 +84,7 @@ impl Old {
         workers: Workers,
         choose: impl FnOnce(usize) -> Evacuation,
         outcome: &mut Outcome,
-    ) {
+    ) -> usize {
         let objects = pause.world.objects(self.span());
         pause.weak.update(Scope::All, objects, |object| self.marks.get(object.start()).then_some(object));
         let census = self.free_dead_regions(poison);
@@ -91,6 +98,8 @@ impl Old {
         }
         census.iter().for_each(|entry| self.marks.clear(entry.objects));
         self.large.sweep(self.large.area(), &mut self.marks);
+        let kept = std::mem::replace(&mut self.kept, self.regions.in_use().map(|(region, _)| region).collect());
+        census.iter().filter(|entry| kept.binary_search(&entry.region).is_err()).map(|entry| entry.live).sum()
     }
 
     fn marked_large(&self) -> impl Iterator<Item = Span> {

@@ -36,7 +36,7 @@ handler:
 ;   0038  leave
 ;   0039  ret
 ;   003a  lea rbp, [rsp+0x10]
-;   003f  mov r13, [r15+0x81b8]
+;   003f  mov r13, [r15+0x81c0]
 ;   0046  mov r12, [rsp+8]
 ;   004b  mov qword ptr [r12], 1
 ;   0053  mov rdi, r13

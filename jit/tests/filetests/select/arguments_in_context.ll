@@ -7,5 +7,5 @@ define i64 @f([11 x i64] %words) {
 
 ; expect:
 ; f:
-;   0000  mov rax, [r15+0x1b8]
+;   0000  mov rax, [r15+0x1c0]
 ;   0007  ret

@@ -17,12 +17,12 @@ define ptr addrspace(1) @f(ptr addrspace(1) %kept, double %seconds) gc "statepoi
 ;   001d  mov [r15+0x30], r14
 ;   0021  mov rsp, [r15+0x48]
 ;   0025  mov eax, 1
-;   002b  mov byte ptr [r15+0xa0], 1
-;   0033  cmp byte ptr [r15+0xa1], 0
+;   002b  mov byte ptr [r15+0xa8], 1
+;   0033  cmp byte ptr [r15+0xa9], 0
 ;   003b  jne .006e
 ;   0041  call qword ptr [@c_wait]                 ; roots [rsp+0]
-;   0047  mov byte ptr [r15+0xa0], 0
-;   004f  cmp byte ptr [r15+0xa1], 0
+;   0047  mov byte ptr [r15+0xa8], 0
+;   004f  cmp byte ptr [r15+0xa9], 0
 ;   0057  jne .0078
 ;   005d  mov r14, [r15+0x30]
 ;   0061  lea rsp, [rbx+8]

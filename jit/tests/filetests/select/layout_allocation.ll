@@ -67,7 +67,7 @@ define ptr addrspace(1) @variable(i64 %length) gc "statepoint-example" {
 ;   005a  mov qword ptr [rax], 7
 ;   0061  ret
 ;   0062  lea rcx, [@vector]
-;   0069  mov [r15+0x1b8], rcx
+;   0069  mov [r15+0x1c0], rcx
 ;   0070  mov rcx, rdi
 ;   0073  call <AllocateLaidOut>                   ; no roots
 ;   0078  mov rax, rcx

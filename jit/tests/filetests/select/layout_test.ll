@@ -40,9 +40,9 @@ other:
 ;   000a  xor eax, eax
 ;   000d  ret
 ;   000e  mov rcx, rdi
-;   0011  sub rcx, [r15+0x80]
+;   0011  sub rcx, [r15+0x88]
 ;   0018  ror rcx, 3
-;   001c  cmp rcx, [r15+0x88]
+;   001c  cmp rcx, [r15+0x90]
 ;   0023  jae .0054
 ;   0029  mov edi, [rdi-8]
 ;   002c  movzx r13d, dil
@@ -50,7 +50,7 @@ other:
 ;   0033  cmp r13, 0x14
 ;   0037  cmovne rdi, r12
 ;   003b  shr rdi, 6
-;   003f  mov r13, [r15+0x90]
+;   003f  mov r13, [r15+0x98]
 ;   0046  mov r13, [r13]
 ;   004a  mov r13, [r13+rdi*8]
 ;   004f  mov rax, [r13-8]

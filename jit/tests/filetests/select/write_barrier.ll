@@ -9,7 +9,7 @@ define ptr addrspace(1) @f(ptr addrspace(1) %object, ptr addrspace(1) %value) gc
 ; expect:
 ; f:
 ;   0000  mov [rdi], rsi
-;   0003  cmp rsi, [r15+0x10]
+;   0003  cmp rsi, [r15+0x78]
 ;   0007  jb .0017
 ;   000d  cmp rdi, [r15+0x10]
 ;   0011  jb .001b

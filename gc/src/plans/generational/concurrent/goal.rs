@@ -59,9 +59,9 @@ impl Goal {
         self.per(2).min(512 * KIB)..=(4 * self.per(1)).min(256 * KIB * KIB)
     }
 
-    /// Whether a nursery with this much in it is worth timing.
-    pub fn may_overrun(self, bytes: usize) -> bool {
-        !self.is_stress && bytes > self.per(4)
+    /// Whether a nursery with this much in it is worth timing, which takes two system calls.
+    pub fn may_overrun(self, bytes: usize, recent_promotion: usize) -> bool {
+        !self.is_stress && bytes > if recent_promotion > self.per(16) { self.per(4) } else { self.per(2) }
     }
 
     /// The largest nursery that would have been collected in time, if one with `bytes` in it took this long.

@@ -6,7 +6,8 @@
 use crate::address::MIB;
 use crate::plan::least_free;
 
-const LEAST_HEADROOM: usize = 32 * MIB;
+/// For each thread that runs. It is what the generational collector would spend on a nursery instead.
+const LEAST_HEADROOM: usize = 64 * MIB;
 
 /// Less than this is not worth a cycle to give back.
 pub(super) const LEAST_KEPT: usize = 8 * MIB;
@@ -64,7 +65,7 @@ impl Pacer {
     pub fn restart(&mut self, live: usize, taken: usize) {
         (self.last_growth, self.born_marked) = (self.allocated.old, 0);
         (self.allocated, self.lateness, self.must_shrink) = Default::default();
-        self.after_sweep(live, taken);
+        self.after_sweep(live, taken, 1);
     }
 
     pub fn note_allocation(&mut self, all: usize, old: usize) {
@@ -144,9 +145,9 @@ impl Pacer {
         (self.traced, self.allocated, self.kept, self.lateness) = (traced, Allocated::default(), None, 0);
     }
 
-    pub fn after_sweep(&mut self, live: usize, taken: usize) {
+    pub fn after_sweep(&mut self, live: usize, taken: usize, threads: usize) {
         // Much of what was marked as it became old is dead already.
-        let wanted = live.saturating_sub(self.born_marked).max(live / 2).max(LEAST_HEADROOM);
+        let wanted = live.saturating_sub(self.born_marked).max(live / 2).max(LEAST_HEADROOM * threads.clamp(1, 8));
         let kept = taken.saturating_sub(self.allocated.old);
         (self.live, self.kept, self.headroom) = (live, Some(kept), wanted.min(self.room_beside(kept) / 4 * 3));
         // A helper marks at its own speed, and the threads that allocate at any that is asked for.

@@ -34,7 +34,8 @@ impl Concurrent {
         let evacuated = self.evacuate(pause.world, self.goal.share(began, 0.15, units));
 
         // A smaller nursery would not make up for time that the thread spends without a core.
-        let (copying, old_bytes) = (self.goal.may_overrun(allocated).then(time_on_core), self.base.old.used_bytes());
+        let copying = self.goal.may_overrun(allocated, self.pacer.recent_promotion()).then(time_on_core);
+        let old_bytes = self.base.old.used_bytes();
         // A young object that only dead ones refer to would be marked if it were promoted later.
         let (tally, roots) = self.scavenge(&pause, self.base.policy.ages() && !starts_cycle, &evacuated);
         let mut copies = self.base.old.regions.log.take().expect("the log was started");

@@ -69,7 +69,7 @@ impl Concurrent {
         self.step = Step::Sweeping { from: swept.end, live: live + marked };
         if swept.end == self.base.old.large.area().end {
             self.step = Step::Evacuating { region: 0 };
-            self.pacer.after_sweep(live + marked, self.taken_bytes());
+            self.pacer.after_sweep(live + marked, self.taken_bytes(), self.active_threads);
         }
         self.base.old.regions.region_bytes() / BLOCK_BYTES
     }

@@ -27,6 +27,8 @@ pub(super) const ADAPTIVE_NURSERY: RangeInclusive<usize> = 512 * KIB..=256 * MIB
 const LARGE_NURSERY: usize = 64 * MIB;
 /// Where growth stops while everything survives and lasts. It goes so far because such a phase may end at any time.
 const LASTING_NURSERY: usize = 32 * MIB;
+/// What it shrinks to once that has outlasted the largest nursery, since size then only makes pauses longer.
+const OUTLASTED_NURSERY: usize = 8 * MIB;
 
 // A nursery's target is `min(NURSERY_PER_COST × cost, sqrt(cost × NURSERY_BALANCE × threads))`. The first term bounds the
 // share of time that collections take, and the second takes over where the memory would cost more than it saves.
@@ -69,6 +71,8 @@ pub(super) struct Findings {
     /// The bytes of old objects, before and after.
     pub before: usize,
     pub live: usize,
+    /// How much of that is in the regions that were filled since the last full collection.
+    pub newly_live: usize,
     /// The live bytes that marking had to go through, and the frames.
     pub traced: usize,
     pub frames: usize,
@@ -95,8 +99,8 @@ pub(super) struct Policy {
     cost_at_this_size: usize,
     /// Whether nearly all of the nursery survived last time.
     all_survived: bool,
-    /// Whether that has been so since a full collection found nearly all that was promoted still alive.
-    all_lasts: bool,
+    /// Where growth stops, if that has been so since a full collection found that what is promoted lasts.
+    lasting_nursery: Option<usize>,
     pretenuring: Pretenuring,
     aging: Backoff,
     minors: Backoff,
@@ -197,7 +201,11 @@ impl Policy {
     /// Whether the next minor collection gives the nursery's survivors a second chance to die young.
     pub fn ages(&self) -> bool {
         // Stress wants objects old soon, to try the barriers, and the survivor spaces tried as well.
-        if self.stress { self.minors_since_full % 3 == 1 } else { !self.aging.is_paused() && !self.all_lasts }
+        if self.stress {
+            self.minors_since_full % 3 == 1
+        } else {
+            !self.aging.is_paused() && self.lasting_nursery.is_none()
+        }
     }
 
     pub fn evacuation(&self, committed: usize, waiting: usize) -> Evacuation {
@@ -218,7 +226,7 @@ impl Policy {
             self.pretenuring.after_trace(if cause == Cause::Allocation { survival.tally.large_bytes } else { 0 });
         if cause == Cause::Allocation {
             self.all_survived = survival.copied - survival.tally.survived_twice >= survival.allocated / 8 * 7;
-            self.all_lasts &= self.all_survived;
+            self.lasting_nursery.take_if(|_| !self.all_survived);
             self.adapt_nursery(survival, large_size);
             self.adapt_aging(survival);
         }
@@ -234,7 +242,8 @@ impl Policy {
         let fitting = |cost: usize| (cost * NURSERY_PER_COST).min(cost.saturating_mul(balance).isqrt());
         self.cost_at_this_size += cost;
         // What lasts is copied whatever the nursery's size.
-        let avoidable = if self.all_lasts && self.nursery >= LASTING_NURSERY { cost - survival.copied } else { cost };
+        let is_futile = self.lasting_nursery.is_some_and(|bytes| self.nursery >= bytes);
+        let avoidable = if is_futile { cost - survival.copied } else { cost };
         // Fresh memory costs page faults, so the nursery only grows once collecting has cost about as much.
         let resized = if fitting(avoidable) > self.nursery + self.nursery / 2 && self.cost_at_this_size >= self.nursery
         {
@@ -267,9 +276,16 @@ impl Policy {
 
     /// Plans for an old generation of `committed` bytes.
     pub fn after_full(&mut self, request: Request, committed: usize, findings: &Findings) {
-        let Findings { before, live, traced, frames, large } = *findings;
+        let Findings { before, live, newly_live, traced, frames, large } = *findings;
         let all_lasted = before - live <= before.saturating_sub(self.live) / 8;
-        self.all_lasts = all_lasted && self.all_survived && request.cause == Cause::Allocation;
+        self.lasting_nursery = if !self.all_survived || request.cause != Cause::Allocation {
+            None
+        } else if newly_live >= LARGE_NURSERY * request.active_threads {
+            self.nursery = self.nursery.min(OUTLASTED_NURSERY).max(self.least_nursery);
+            Some(OUTLASTED_NURSERY)
+        } else {
+            all_lasted.then_some(LASTING_NURSERY)
+        };
         self.minors.tick();
         // It began as a minor collection, and promoted more than a full one would have had to trace.
         if request.kind == Kind::Minor && self.last_promoted > live {
