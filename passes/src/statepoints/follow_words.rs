@@ -118,7 +118,8 @@ impl Copies {
         for shadow in merges.iter().map(|word| shadows[word]) {
             for position in function[shadow].input_positions() {
                 let input = function[shadow].operands[position];
-                let none = function.constant(function[input].ty.with_lane(Scalar::REF), Constant::Zero);
+                let ty = function[input].ty.with_lane(Scalar::REF);
+                let none = function.constant(ty, Constant::zero(ty));
                 function[shadow].operands[position] = shadows.get(&input).copied().unwrap_or(none);
             }
         }

@@ -178,6 +178,8 @@ pub enum Step {
     Math(Intrinsic, [Width; 2], Lane, Operand),
     /// `inttoptr`.
     ToPointer(Scalar, Lane),
+    /// `ptrtoint` of a pointer that no collector updates.
+    FromPlainPointer(Width, Lane),
     Freeze(Width, Lane),
     /// Adds these bytes to a pointer.
     Offset(i64, Lane),

@@ -123,6 +123,13 @@ fn the_heap_verifier_catches_each_fault_of_concurrent_cycles() {
 }
 
 #[test]
+fn a_stale_word_that_is_never_used_is_no_finding() {
+    let text = include_str!("../../../runtime/tests/conformance/ir/word_recast_after_safepoint.ll");
+    let file = Request::Replay { name: "word.ll".into(), text: text.into(), passes: vec!["follow-words".into()] };
+    assert_eq!(judge(None, NO_HURRY, file).unwrap().cases, 1);
+}
+
+#[test]
 fn a_finding_is_shrunk_to_a_small_file_that_repeats_it() {
     for (generator, most_lines) in [(Generator::Ir, 80), (Generator::Source, 25)] {
         let (_, shrunk) = search("missing-slot", generator, true);

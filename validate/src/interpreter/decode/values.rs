@@ -34,6 +34,10 @@ impl Decoder<'_, '_> {
             (CastOp::IntToPtr, _, Some(scalar)) => {
                 self.lanewise(result, [from; 2], |lane| Step::ToPointer(scalar, lane))
             }
+            (CastOp::PtrToInt, ..) if !from_type.is_relocatable() => {
+                let width = lane_width(to_type)?;
+                self.lanewise(result, [from; 2], |lane| Step::FromPlainPointer(width, lane))
+            }
             (CastOp::Bitcast, Some(scalar), Some(into)) => {
                 self.emit(Step::Repack { to: result, to_width: into.bits() as u8, from: from.first, scalar });
             }

@@ -105,6 +105,13 @@ impl Machine<'_> {
             Step::ToPointer(scalar, Lane { to, left, .. }) => {
                 self.set(to, self.number_as_pointer(self.get(left), scalar))
             }
+            Step::FromPlainPointer(width, Lane { to, left, .. }) => {
+                let word = self.last_address(self.get(left));
+                self.set(
+                    to,
+                    Word::computed(word, word, arithmetic::cast(CastOp::PtrToInt, 64, width.into(), word.bits)),
+                );
+            }
             Step::Repack { to, to_width, from, scalar } => self.repack(to, to_width.into(), from, scalar),
             Step::Select { to, condition, if_true, if_false } => {
                 let condition = self.get(condition);

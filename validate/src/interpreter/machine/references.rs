@@ -110,9 +110,18 @@ impl Machine<'_> {
 
     /// A pointer's address. On a heap that moves, it differs in each epoch, and leads back to the object only in that one.
     pub(super) fn address_as_number(&mut self, pointer: Word) -> Word {
+        self.address_in(self.epoch, pointer)
+    }
+
+    /// The address when the pointer was last right. Taking it is harmless, and using a stale one is a fault.
+    pub(super) fn last_address(&mut self, pointer: Word) -> Word {
+        self.address_in(if self.is_stale(pointer) { pointer.stamp } else { self.epoch }, pointer)
+    }
+
+    fn address_in(&mut self, epoch: u32, pointer: Word) -> Word {
         let Some((object, offset)) = pointer.target() else { return pointer };
         self.counters.unspecified_results += u64::from(pointer.moves() || !self.memory.is_permanent(object));
-        Word::plain(self.memory.address_of(object, self.epoch).wrapping_add(offset as u64))
+        Word::plain(self.memory.address_of(object, epoch).wrapping_add(offset as u64))
     }
 
     #[inline(always)]
