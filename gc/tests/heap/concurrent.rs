@@ -149,6 +149,13 @@ fn large_garbage_does_not_outrun_the_cycles() {
 }
 
 #[test]
+fn a_marking_that_is_larger_than_the_last_is_not_outrun() {
+    let mut program = Program::new(Config { threads: Some(1), ..concurrent() });
+    program.grow_list(0, 140 * MIB).unwrap();
+    assert!(program.heap.stats().concurrent_cycles > 0);
+}
+
+#[test]
 fn a_full_stop_comes_only_just_before_running_out() {
     let mut program = Program::new(Config { heap_limit: Some(32 * MIB), ..concurrent() });
     program.grow_list(0, 28 * MIB).unwrap();

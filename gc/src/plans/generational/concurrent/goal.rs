@@ -107,6 +107,11 @@ impl Goal {
         self.share(Instant::now(), 0.3, stress_units.unwrap_or(QUANTUM))
     }
 
+    /// How long a slice waits for the helper. The kernel adds some tens of microseconds.
+    pub fn wait(self) -> Duration {
+        (self.time / 8).min(Duration::from_micros(125))
+    }
+
     /// Until this share of the goal has passed, or these units under stress.
     pub fn share(self, began: Instant, share: f64, units: usize) -> Budget {
         if self.is_stress { Budget::Units(units) } else { Budget::Until(began + self.time.mul_f64(share)) }

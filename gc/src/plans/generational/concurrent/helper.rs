@@ -1,6 +1,6 @@
 //! The thread that marks, and backs memory with pages, on a core that the program leaves idle. No stop waits for it.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 use std::thread::{self, JoinHandle};
 
@@ -25,11 +25,15 @@ pub fn with_helpers_held<T>(work: impl FnOnce() -> T) -> T {
 
 enum Job {
     Mark(Arc<Marking>),
-    Other(Box<dyn FnOnce() + Send>),
+    /// Backs this many bytes with pages.
+    Back(usize, Box<dyn FnOnce() + Send>),
 }
 
 struct Inbox {
     jobs: ArrayQueue<Job>,
+    /// What the jobs have yet to back, and whether one of those is running.
+    unbacked: AtomicUsize,
+    is_backing: AtomicBool,
     is_closed: AtomicBool,
 }
 
@@ -44,8 +48,19 @@ impl Helper {
     }
 
     /// The job is dropped if the helper is far behind.
-    pub fn run(&mut self, job: impl FnOnce() + Send + 'static) {
-        self.give(Job::Other(Box::new(job)));
+    pub fn back(&mut self, bytes: usize, job: impl FnOnce() + Send + 'static) {
+        let Some((_, inbox)) = self.0.get_or_insert_with(start) else { return };
+        let inbox = inbox.clone();
+        inbox.unbacked.fetch_add(bytes, Relaxed);
+        if !self.give(Job::Back(bytes, Box::new(job))) {
+            inbox.unbacked.fetch_sub(bytes, Relaxed);
+        }
+    }
+
+    /// How much it has yet to back, if it is at that.
+    pub fn backlog(&self) -> Option<usize> {
+        let (_, inbox) = self.0.as_ref()?.as_ref()?;
+        inbox.is_backing.load(Relaxed).then(|| inbox.unbacked.load(Relaxed))
     }
 
     pub fn has_started(&self) -> bool {
@@ -61,7 +76,8 @@ impl Helper {
 }
 
 fn start() -> Option<(JoinHandle<()>, Arc<Inbox>)> {
-    let inbox = Arc::new(Inbox { jobs: ArrayQueue::new(MOST_JOBS), is_closed: false.into() });
+    let (unbacked, is_backing, is_closed) = Default::default();
+    let inbox = Arc::new(Inbox { jobs: ArrayQueue::new(MOST_JOBS), unbacked, is_backing, is_closed });
     let (builder, its_inbox) =
         (thread::Builder::new().name("sidle marker".into()).stack_size(STACK_BYTES), inbox.clone());
     Some((builder.spawn(move || serve(&its_inbox)).ok()?, inbox))
@@ -74,7 +90,12 @@ fn serve(inbox: &Inbox) {
         let at_work = AT_WORK.read();
         match (inbox.jobs.pop(), &current) {
             (Some(Job::Mark(marking)), _) => current = Some(marking),
-            (Some(Job::Other(job)), _) => job(),
+            (Some(Job::Back(bytes, job)), _) => {
+                inbox.is_backing.store(true, Relaxed);
+                job();
+                inbox.unbacked.fetch_sub(bytes, Relaxed);
+                inbox.is_backing.store(false, Relaxed);
+            }
             (None, Some(marking)) if matches!(marking.take_turn(QUANTUM), Turn::Worked(_)) => {}
             (None, _) => {
                 current = None;

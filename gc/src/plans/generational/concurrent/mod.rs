@@ -20,6 +20,7 @@ mod goal;
 mod helper;
 mod marking;
 mod pacer;
+mod paging;
 mod stop;
 mod sweep;
 
@@ -154,6 +155,9 @@ impl Concurrent {
 
     /// Unless it `is_forced` to, it marks only if the helper has left that late.
     fn work(&mut self, is_forced: bool) -> Option<Slice> {
+        if let Some(slice) = self.back_ahead() {
+            return Some(slice);
+        }
         let (budget, taken) = (self.goal.slice(self.stress_units.take()), self.taken_bytes());
         let has_helper = !matches!(self.step, Step::Idle) && self.has_idle_core();
         match &self.step {

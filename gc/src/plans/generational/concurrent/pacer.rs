@@ -121,7 +121,8 @@ impl Pacer {
 
     /// Returns whether marking is late, with these units done.
     ///
-    /// It should do as much as last time within the runway, and the most that there can be before the heap limit is near.
+    /// It should do as much as last time within the runway. It should do the most that there can be within another headroom,
+    /// and before the heap limit is near.
     pub fn keep_marking_pace(&mut self, traced: usize, taken: usize, is_helped: bool) -> bool {
         let (before, old_bytes) = self.began;
         let grown = self.growth(taken).saturating_sub(before.old);
@@ -129,7 +130,8 @@ impl Pacer {
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
         let usual = self.traced.max(old_bytes / 1024) as f64
             * share(passed.saturating_sub(self.runway / 4), self.runway / 4 * 3);
-        let worst = (old_bytes / 4) as f64 * share(grown, self.room_beside(old_bytes) / 4 * 3);
+        let overrun = share(grown.saturating_sub(self.runway), self.headroom);
+        let worst = (old_bytes / 4) as f64 * overrun.max(share(grown, self.room_beside(old_bytes) / 4 * 3));
         self.is_helped = is_helped;
         self.note_lateness((traced as f64) < usual.max(worst))
     }

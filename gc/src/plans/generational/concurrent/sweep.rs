@@ -1,25 +1,16 @@
-//! The slices that run under the lock: purging, sweeping, and getting memory from the system or giving it back.
+//! Purging and sweeping, whose slices run under the lock.
 
 use sidle_abi::WORD;
 
 use super::super::Generational;
 use super::goal::Budget;
-use super::pacer::LEAST_KEPT;
 use super::{Concurrent, Step};
-use crate::address::{Address, MIB, Span};
+use crate::address::{Address, Span};
 use crate::memory::{BLOCK_BYTES, Bits};
-use crate::plan::Slice;
 use crate::spaces::find_holes;
-use crate::stats::Cause;
 
 /// How many large objects, and blocks of pinned arrays, are swept between readings of the clock.
 const LARGE_AT_ONCE: usize = 32;
-
-/// Giving back this much takes some tens of microseconds.
-const RELEASED_AT_ONCE: usize = MIB;
-
-/// The helper backs memory with pages so many stops before promotion needs it. A thread that allocates does so just in time.
-const STOPS_AHEAD: (usize, usize) = (32, 2);
 
 impl Concurrent {
     pub(super) fn sweep(&mut self, mut budget: Budget) {
@@ -101,57 +92,5 @@ impl Concurrent {
         if old.regions.used_bytes(region) + holes.iter().map(|hole| hole.bytes()).sum::<usize>() > objects.bytes() / 2 {
             old.regions.holes.add(objects.start, &holes);
         }
-    }
-
-    /// Keeps page faults out of the stops, and gives back a little of what the program will not soon use.
-    pub(super) fn tend_memory(&mut self) -> Option<Slice> {
-        let keep = self.pacer.free_to_keep(self.taken_bytes());
-        let is_known = matches!(self.step, Step::Idle | Step::Marking { .. } | Step::Evacuating { .. });
-        if is_known && self.give_back_beyond(keep) {
-            return Some(Box::new(|| ()));
-        }
-        let regions = &self.base.old.regions;
-        if self.goal.is_stress || regions.committed_bytes() < LEAST_KEPT / 4 {
-            return None;
-        }
-        let is_helped = self.has_idle_core();
-        let wanted = (self.pacer.recent_promotion() * if is_helped { STOPS_AHEAD.0 } else { STOPS_AHEAD.1 })
-            .min(LEAST_KEPT)
-            .min(keep);
-        let regions = &mut self.base.old.regions;
-        while regions.resident_bytes() + regions.holes.closed_bytes() + regions.region_bytes() <= wanted {
-            let (fresh, populate) = (regions.count_as_resident()?, regions.populator());
-            match is_helped {
-                true => self.helper.run(move || populate(fresh)),
-                false => return Some(Box::new(move || populate(fresh))),
-            }
-        }
-        None
-    }
-
-    /// Returns whether it has given back any.
-    fn give_back_beyond(&mut self, keep: usize) -> bool {
-        let Generational { young, old, remembered, policy, .. } = &mut self.base;
-        if policy.trims_young(
-            Cause::Allocation,
-            old.committed_bytes(),
-            young.resident_bytes(),
-            young.nursery.capacity(),
-        ) {
-            young.trim();
-        }
-        let dirty = old.large.dirty_bytes();
-        if old.large.trim_by(keep, RELEASED_AT_ONCE) < dirty {
-            return true;
-        }
-        let keep = keep.saturating_sub(old.regions.holes.closed_bytes()).max(keep.min(LEAST_KEPT));
-        let released = old.regions.trim(keep.max(old.regions.resident_bytes().saturating_sub(RELEASED_AT_ONCE)));
-        for &span in &released {
-            remembered.release_within(span);
-            if !matches!(self.step, Step::Marking { .. }) {
-                old.marks.release_within(span);
-            }
-        }
-        !released.is_empty()
     }
 }
