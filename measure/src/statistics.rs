@@ -57,7 +57,7 @@ pub fn chance_of_difference(before: &[f64], after: &[f64]) -> f64 {
 
 fn sorted(figures: &[f64]) -> Vec<f64> {
     let mut sorted = figures.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    sorted.sort_unstable_by(f64::total_cmp);
     sorted
 }
 

@@ -37,7 +37,7 @@ pub fn of_calls<Call: PartialEq>(mut calls: &[Call], describe: impl Fn(&Call) ->
 
 /// The backtraces of several threads, each under its number.
 pub(crate) fn of_threads(mut threads: Vec<(usize, String)>) -> String {
-    threads.sort_by_key(|&(number, _)| number);
+    threads.sort_unstable_by_key(|&(number, _)| number);
     let shown = threads.iter().take(MAX_THREADS_SHOWN).map(|(number, frames)| match number {
         0 => format!("in the main thread\n{frames}"),
         _ => format!("in thread {number}\n{frames}"),

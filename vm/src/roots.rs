@@ -70,7 +70,7 @@ impl Globals {
         if !artifact.thread_locals.late_roots.is_empty() {
             let all = &mut self.without_cards.thread_local;
             all.extend(&artifact.thread_locals.late_roots);
-            all.sort();
+            all.sort_unstable();
             all.dedup();
         }
         if !artifact.thread_locals.contents.is_empty() {
