@@ -32,7 +32,7 @@ pub enum Program {
 }
 
 enum Event {
-    Ended(thread::Result<Result<Outcome, Failure>>),
+    Ended(Box<thread::Result<Result<Outcome, Failure>>>),
     Interrupted,
 }
 
@@ -99,7 +99,7 @@ impl Program {
         };
         let work = move || {
             let uses_c = program.uses_c();
-            _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here()))));
+            _ = sender.send(Event::Ended(panic::catch_unwind(AssertUnwindSafe(move || program.run_here())).into()));
             // To C this is the main thread, whose destructors of thread-specific data never run.
             if uses_c {
                 loop {
