@@ -105,7 +105,7 @@ void sidle_eprintln(sidle_ref string);
 int64_t sidle_arg_count(void);
 /* Safepoint. One of those arguments. */
 sidle_ref sidle_arg(int64_t index);
-/* Leaf. The `argv0]` of an [executable, or null in a program that is none. */
+/* Leaf. The `argv[0]` of an executable, or null in a program that is none. */
 void *sidle_executable_name(void);
 /* Safepoint. The next line of standard input without its line end, or null. */
 sidle_ref sidle_read_line(void);

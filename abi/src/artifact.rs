@@ -27,7 +27,11 @@ use crate::unwinding::Step;
 pub const PAGE: usize = 4096;
 
 /// The length of a [watermark stub](Artifact::watermark_stubs).
-pub const WATERMARK_STUB_BYTES: usize = 8;
+pub const WATERMARK_STUB_BYTES: usize = 12;
+
+/// Its code, which ends in the distance: `mov byte [r15 + poll_limit + 7], 0xff` and `jmp`.
+pub const WATERMARK_CODE: [u8; 10] =
+    [0x41, 0xc6, 0x47, std::mem::offset_of!(crate::ThreadContext, poll_limit) as u8 + 7, 0xff, 0xe9, 0, 0, 0, 0];
 
 /// No two safepoints are closer than this, so the runtime needs only one entry for as many bytes of code.
 pub const MIN_CALL_DISTANCE: u32 = 4;
@@ -80,7 +84,7 @@ pub struct Artifact {
     pub safepoints: Vec<Safepoint>,
     /// No two are equal.
     pub stack_maps: Vec<StackMap>,
-    /// The first of a row of stubs, one for each safepoint in order, that only jump to its return address. A spare
+    /// The first of a row of stubs, one for each safepoint in order, that ask for a poll and jump to its return address. A spare
     /// byte comes before it, since a debugger looks up the byte before a return address. Zero if there are none.
     pub watermark_stubs: u32,
     /// The write barrier that the code has.

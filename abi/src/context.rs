@@ -22,7 +22,7 @@ pub const MAX_EXTRA_WORDS: usize = 4096;
 pub struct ThreadContext {
     /// The end of the allocation buffer; zero sends every allocation to the slow path.
     pub alloc_limit: AtomicUsize,
-    /// At least `stack_limit`; `usize::MAX` sends every poll to the slow path.
+    /// At least `stack_limit`; with its top bit set, it sends every poll to the slow path.
     pub poll_limit: AtomicUsize,
     /// Above every old object and below every young one; `usize::MAX` if the collector needs no barrier.
     pub young_start: Cell<usize>,

@@ -185,7 +185,7 @@ impl Heap {
             self.work_for(guard, bytes)?;
         }
         loop {
-            let allocation = Allocation { bytes, active_threads: guard.active(), largest_buffer };
+            let allocation = Allocation { bytes, active_threads: guard.active(), largest_buffer, has_run_cycle };
             let room = match placement {
                 Placement::Pinned => guard.state.allocate_pinned(thread, bytes, self.limit),
                 Placement::Anywhere if large => guard.state.allocate_large(thread, allocation),
@@ -250,7 +250,12 @@ impl Heap {
                 state.check(&roots, Kind::Full, number, true)?;
             }
             if let Some(cycles) = state.plan.cycles() {
-                recent.iter().for_each(|thread| thread.allow_growth(cycles.stack_growth(), true));
+                // Frames that no watermark covers are visited again each time, so such stops must grow rarer.
+                let growth = cycles.stack_growth().max(outcome.roots.frames * WORD / 2);
+                for thread in recent.iter() {
+                    thread.allow_growth(growth, true);
+                    thread.new_roots.set(0);
+                }
                 state.stats.fallback_collections += u64::from(kind == Kind::Full && cause != Cause::Requested);
             }
             let bytes_after = state.plan.used_bytes();

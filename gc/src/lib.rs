@@ -59,7 +59,7 @@ pub use mutator::Mutator;
 pub use object::{Forwarding, ObjectReference, Objects, Slot, Slots, StoppedWorld};
 pub use pinned::Pinned;
 pub use plan::{Allocation, Barrier, Collector, Cycles, Outcome, Pause, Plan, Request, Setup, Slice};
-pub use plans::{Concurrent, Generational, Semispace, with_helpers_held};
+pub use plans::{Concurrent, Generational, HeldHelpers, Semispace};
 pub use remembered::RememberedSet;
 pub use roots::{Review, RootGroup, Roots, Scope, Visited};
 pub use sampler::Sample;

@@ -26,6 +26,10 @@ use crate::sync::barrier;
 use crate::thread::Thread;
 use crate::world::Guard;
 
+/// A new handle or weak reference costs a stop as much as this many bytes of stack.
+const ROOT_BYTES: usize = 32;
+const ROOTS_BETWEEN_POLLS: usize = 512;
+
 /// Zeroing this much takes some tens of microseconds, which is as long as a collection should wait.
 const ZEROED_AT_ONCE: usize = 256 * KIB;
 
@@ -171,7 +175,7 @@ impl Mutator {
     /// Whether the next poll takes its slow path.
     #[inline]
     pub fn is_wanted(&self) -> bool {
-        self.thread.context.poll_limit.load(Relaxed) == usize::MAX
+        self.thread.context.poll_limit.load(Relaxed) > isize::MAX as usize
     }
 
     /// A safepoint that stress does not count.
@@ -247,6 +251,15 @@ impl Mutator {
     #[inline]
     pub fn is_watched(&self, value: Address) -> bool {
         (self.thread.context.watched_start.get()..self.thread.context.young_end.get()).contains(&value.0)
+    }
+
+    /// Says that the next minor collection has one more root or weak reference to visit. Never a safepoint.
+    #[inline]
+    pub fn count_new_root(&self) {
+        self.thread.new_roots.update(|count| count + 1);
+        if self.heap.is_concurrent && self.thread.new_roots.get().is_multiple_of(ROOTS_BETWEEN_POLLS) {
+            self.thread.lower_limits();
+        }
     }
 
     /// The slow path of the write barrier. Never a safepoint.
@@ -334,6 +347,7 @@ impl Mutator {
         if self.heap.holds(target) {
             // SAFETY: the holder has a writable first word, and lasts as long as the heap if it is static.
             unsafe { self.heap.world.lock().state.weak.add(holder) };
+            self.count_new_root();
         }
     }
 
@@ -356,6 +370,7 @@ impl Mutator {
     pub unsafe fn finalize(&mut self, target: Address, key: u64) {
         if self.heap.holds(target) {
             self.heap.world.lock().state.weak.finalisers.add(target, key);
+            self.count_new_root();
         }
     }
 
@@ -403,7 +418,9 @@ impl Mutator {
                 self.heap.work(guard, false)?;
             }
         }
-        if guard.state.plan.cycles().is_some_and(|cycles| cycles.is_overdue() || self.thread.is_too_deep()) {
+        let has_many_roots = |growth| self.thread.is_too_deep() || self.thread.new_roots.get() * ROOT_BYTES > growth;
+        if guard.state.plan.cycles().is_some_and(|cycles| cycles.is_overdue() || has_many_roots(cycles.stack_growth()))
+        {
             events.push(self.heap.collect(guard, Kind::Minor, Cause::Roots, 0)?);
         }
         Ok(())

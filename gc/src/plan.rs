@@ -151,6 +151,8 @@ pub struct Allocation {
     pub bytes: usize,
     pub(crate) active_threads: usize,
     pub(crate) largest_buffer: usize,
+    /// Whether the thread has already waited a whole cycle for this.
+    pub(crate) has_run_cycle: bool,
 }
 
 impl Allocation {

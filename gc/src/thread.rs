@@ -32,6 +32,8 @@ pub(crate) struct Thread {
     pub stack: Cell<Span>,
     /// A stack pointer below this stops the world.
     deepest: Cell<usize>,
+    /// The handles and weak references that it has given the next stop.
+    pub new_roots: Cell<usize>,
     recorded: [Cell<Address>; BARRIER_BUFFER_SLOTS],
 }
 

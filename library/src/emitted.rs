@@ -40,6 +40,7 @@ unsafe extern "C" fn sidle_run_emitted(
 /// # Safety
 /// The lists are the description's, and the program is not loaded yet.
 unsafe fn load(mut description: Description, addresses: &[u64], of_c: &[usize]) -> Result<Code, Failure> {
+    crate::claim_process()?;
     let addresses = description.addresses(addresses);
     let (start, names) = (addresses.enter as usize, mem::take(&mut description.c_names));
     let tables = Image::at(start).expect("the code is loaded").tables().map_err(Failure::usage)?;

@@ -3,7 +3,7 @@
 //! Only a file's section headers say where `.llvm_stackmaps` is, and those are not loaded. So each file is opened again.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
-use std::fs::File;
+use std::fs::{self, File};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -73,9 +73,20 @@ impl Image {
         Image::all().into_iter().find(|image| image.addresses.contains(&address))
     }
 
+    /// A relative name may be from another working directory.
+    fn open(&self) -> io::Result<File> {
+        if self.path.is_absolute() {
+            return File::open(&self.path);
+        }
+        let (maps, start) = (fs::read("/proc/self/maps")?, format!("{:x}-", self.addresses.start));
+        let line = maps.split(|&byte| byte == b'\n').find(|line| line.starts_with(start.as_bytes()));
+        let path = line.and_then(|line| line.get(line.iter().position(|&byte| byte == b'/')?..));
+        File::open(path.map_or(self.path.as_os_str(), OsStr::from_bytes))
+    }
+
     fn read<T>(&self, work: impl FnOnce(&Elf) -> T) -> io::Result<T> {
         // SAFETY: the process runs this file's code, so it already relies on nobody changing it.
-        let bytes = unsafe { Mmap::map(&File::open(&self.path)?) }?;
+        let bytes = unsafe { Mmap::map(&self.open()?) }?;
         let elf = Elf::parse(&bytes[..]).map_err(|error| io::Error::other(error.to_string()))?;
         match object::bytes_of_slice(elf.elf_program_headers()) == self.program_headers {
             true => Ok(work(&elf)),

@@ -97,6 +97,7 @@ impl Handles {
                 young.retain(|&handle| references.get_mut(handle).is_some());
             }
             young.push(handle);
+            thread.mutator.count_new_root();
         }
         handle
     }

@@ -3,7 +3,7 @@
 mod generational;
 mod semispace;
 
-pub use generational::{Concurrent, Generational, with_helpers_held};
+pub use generational::{Concurrent, Generational, HeldHelpers};
 pub use semispace::Semispace;
 
 use crate::plan::Collector;

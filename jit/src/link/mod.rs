@@ -7,7 +7,7 @@ mod positions;
 pub mod stubs;
 
 use rustc_hash::FxHashMap;
-use sidle_abi::artifact::{self, PAGE, Safepoint, Segment, Signature, WATERMARK_STUB_BYTES};
+use sidle_abi::artifact::{self, PAGE, Safepoint, Segment, Signature, WATERMARK_CODE, WATERMARK_STUB_BYTES};
 use sidle_abi::builtins::Kind;
 use sidle_abi::crossing::C_ENTRY_BYTES;
 use sidle_abi::stack_map::StackMap;
@@ -23,8 +23,6 @@ use crossings::Crossings;
 use stubs::Stubs;
 
 const FUNCTION_ALIGNMENT: usize = 32;
-/// `jmp` with a 32-bit distance.
-const JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
 
 /// `emitted` has the code of each of the module's functions.
 pub fn link(
@@ -151,10 +149,10 @@ fn place_code(artifact: &mut Artifact, start: u32, emitted: &Emitted, in_image: 
 pub fn write_watermark_stubs(artifact: &mut Artifact) {
     for index in 0..artifact.safepoints.len() {
         let stub = artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES;
-        artifact.code[stub..][..JUMP.len()].copy_from_slice(&JUMP);
+        artifact.code[stub..][..WATERMARK_CODE.len()].copy_from_slice(&WATERMARK_CODE);
         set_distance(
             artifact,
-            (stub + JUMP.len()) as u32,
+            (stub + WATERMARK_CODE.len()) as u32,
             artifact.code_start + artifact.safepoints[index].return_offset,
         );
     }

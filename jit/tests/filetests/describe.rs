@@ -35,7 +35,7 @@ pub fn tables(artifact: &Artifact) -> String {
     }
     lines.extend(artifact.host_functions.iter().map(|it| format!("  host function @{}: {:?}", it.name, it.signature)));
     for (index, safepoint) in artifact.safepoints.iter().enumerate() {
-        let stub = artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES;
+        let stub = artifact.watermark_stubs as usize + index * WATERMARK_STUB_BYTES + 5;
         let [0xe9, distance @ ..] = *artifact.code[stub..].first_chunk::<5>().unwrap() else { panic!("no `jmp`") };
         let [at, target] =
             [safepoint.return_offset, stub as u32 + 5 + u32::from_le_bytes(distance)].map(|it| in_code(artifact, it));

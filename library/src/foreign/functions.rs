@@ -189,7 +189,24 @@ export! {
     }
 }
 
+/// LLVM's rewrite makes calls of these from the element-atomic copies, with a base and an offset for each side.
+macro_rules! export_copies {
+    ($($name:literal)*) => { $(export_copies!($name: 1 2 4 8 16);)* };
+    ($name:literal: $($element:literal)*) => {
+        $(const _: () = {
+            #[unsafe(export_name = concat!("__llvm_", $name, "_element_unordered_atomic_safepoint_", $element))]
+            unsafe extern "C" fn copy(to: Ref, to_offset: Int, from: Ref, from_offset: Int, bytes: Int) {
+                // SAFETY: the intrinsic asks as much of the program as `sidle_copy` does.
+                unsafe { sidle_copy(to, to.wrapping_add(to_offset), from.wrapping_add(from_offset), bytes) }
+            }
+        };)*
+    };
+}
+
+export_copies!("memcpy" "memmove");
+
 unsafe extern "C" {
+    fn sidle_copy(object: Ref, to: Ptr, from: Ptr, bytes: Int);
     fn sidle_handle_get(handle: Ptr) -> Ref;
     fn sidle_handle_free(handle: Ptr);
 }

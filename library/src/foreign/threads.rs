@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use sidle_gc::Collector;
+use sidle_gc::{Collector, HeldHelpers};
 use sidle_launch::Failure;
 use sidle_launch::executable::Hosted;
 use sidle_vm::foreign::{self, Guest};
@@ -21,7 +22,12 @@ struct Process {
 
 static PROCESS: OnceLock<Process> = OnceLock::new();
 
+static ATTACHED: AtomicUsize = AtomicUsize::new(0);
+/// A collection in this child of a `fork` would wait for threads that only the parent has.
+static HAS_LOST_THREADS: AtomicBool = AtomicBool::new(false);
+
 thread_local! {
+    static HELD: Cell<Option<HeldHelpers>> = const { Cell::new(None) };
     static GUEST: Cell<*mut Guest> = const { Cell::new(ptr::null_mut()) };
 }
 
@@ -41,25 +47,52 @@ impl Process {
             detach();
         }
         extern "C" fn process_ends() {
-            // A thread's allocations are counted when it leaves.
-            detach();
-            PROCESS.wait().hosted.report();
+            if !HAS_LOST_THREADS.load(Relaxed) {
+                // A thread's allocations are counted when it leaves.
+                detach();
+                PROCESS.wait().hosted.report();
+            }
         }
+        crate::claim_process()?;
         walk::prepare().map_err(Failure::usage)?;
         // SAFETY: the program has said which barrier it has, and `prepare` has checked what the walk needs.
         let code = unsafe { foreign::load(built_for.barrier_spec(), walk::roots) }.map_err(Failure::usage)?;
         let (hosted, mut key) = (Hosted::start(code, built_for)?, 0);
-        // SAFETY: both functions take what they are given.
-        match unsafe { libc::pthread_key_create(&mut key, Some(thread_ends)) | libc::atexit(process_ends) } {
+        // SAFETY: these functions take what they are given.
+        match unsafe {
+            libc::pthread_key_create(&mut key, Some(thread_ends))
+                | libc::atexit(process_ends)
+                | libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(in_child))
+        } {
             0 => Ok(Process { hosted, key }),
             _ => Err(Failure::usage("cannot start: the C library has no room for another handler")),
         }
     }
 }
 
+extern "C" fn before_fork() {
+    _ = HELD.try_with(|held| held.set(Some(HeldHelpers::wait())));
+}
+
+extern "C" fn after_fork() {
+    _ = HELD.try_with(Cell::take);
+}
+
+extern "C" fn in_child() {
+    after_fork();
+    if ATTACHED.load(Relaxed) > usize::from(!GUEST.get().is_null()) {
+        HAS_LOST_THREADS.store(true, Relaxed);
+        GUEST.set(ptr::null_mut());
+    }
+}
+
 #[cold]
 fn attach(link: Link) -> *mut Guest {
+    if HAS_LOST_THREADS.load(Relaxed) {
+        Hosted::abort(Failure::usage("the runtime was called after a `fork` at which other threads were attached"));
+    }
     start(Collector::SEMISPACE);
+    ATTACHED.fetch_add(1, Relaxed);
     let Process { hosted, key } = PROCESS.wait();
     let guest = Box::into_raw(Guest::attach(&hosted.runtime).unwrap_or_else(|why| stop(link, why)));
     // SAFETY: the key has been made, and its value is only tested for null.
@@ -73,6 +106,7 @@ pub fn detach() {
     if !guest.is_null() {
         // SAFETY: it came from a box, and no call that is using it will go on.
         drop(unsafe { Box::from_raw(guest) });
+        ATTACHED.fetch_sub(1, Relaxed);
     }
 }
 

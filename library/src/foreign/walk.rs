@@ -130,7 +130,13 @@ impl Loaded {
         let pads = self.tables.as_ref()?.section(pads::SECTION);
         let (frames, records) = self.read()?;
         let function = frames.function_at(address - 1).map_err(text)?;
-        let function = function.ok_or_else(|| format!("{} {NO_UNWIND_TABLE}", describe(address as usize)))?;
+        let Some(function) = function else {
+            // `makecontext` has a coroutine return to the first byte of a function.
+            let next = frames.function_at(address).map_err(text)?;
+            let next = next.ok_or_else(|| format!("{} {NO_UNWIND_TABLE}", describe(address as usize)))?;
+            let rule = Rule { is_outermost: true, ..next.rule_at(address).clone() };
+            return Ok(Site { rule, roots: None, is_managed: false, pad: None });
+        };
         let [first, end] =
             [function.code.start, function.code.end].map(|at| records.partition_point(|it| it.address <= at));
         let (mut is_managed, mut roots) = (false, None);

@@ -48,3 +48,37 @@ fn cycles_are_counted_and_running_out_is_a_trap() {
     assert!(stats["concurrent_cycles"].as_u64() > Some(0) && stats["fallback_collections"] == 0, "{stats}");
     run(source, &limited("1000000")).expect(70, "", &["out of memory", "main.sid:3"]);
 }
+
+/// How many stops were for the number of roots.
+fn stops_for_roots(source: &str) -> usize {
+    let ran = run(source, &["--gc", "concurrent", "--gc-log"]);
+    assert_eq!(ran.status, Some(0), "{}", ran.err);
+    ran.err.matches("minor (roots").count()
+}
+
+#[test]
+fn a_stack_that_returns_and_grows_again_is_scanned_as_it_does() {
+    let descents = |count| {
+        stops_for_roots(&format!(
+            "fn descend(depth: int, cell: [int]) -> int {{
+                if depth == 0 {{ return cell[0]; }}
+                descend(depth - 1, cell) * 3 % 1001 + cell[0]
+            }}
+            fn main() {{
+                let cell = [0];
+                for _ in 0..{count} {{ cell[0] = descend(500_000, cell) % 7; }}
+            }}"
+        ))
+    };
+    let (once, thrice) = (descents(1), descents(3));
+    assert!(once > 10 && thrice > 2 * once, "{once} and {thrice}");
+}
+
+#[test]
+fn many_new_weak_references_stop_the_world_early() {
+    let source = "fn main() {
+        let target = [0];
+        for _ in 0..200_000 { keep_alive(Weak::new(target)); }
+    }";
+    assert!(stops_for_roots(source) >= 20);
+}

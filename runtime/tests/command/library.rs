@@ -5,7 +5,7 @@ use regex_lite::Regex;
 use crate::sandbox::{Sandbox, project_path};
 
 const STRESS: &str = "SIDLE_OPTIONS='--gc-stress --gc-verify --stats'";
-const LIBRARIES: &str = "libsidle.a -lm -pthread";
+const LIBRARIES: &str = "libsidle.a -lm -ldl -pthread";
 const FRAMES: &str = include_str!("library/frames.ll");
 
 fn with_library(files: &[(&str, &str)]) -> Sandbox {
@@ -36,6 +36,21 @@ fn a_host_in_c() {
     }
     let dropped = sandbox.shell(&format!("cc host.c -Wl,--gc-sections {LIBRARIES} -o host && ./host silent"));
     dropped.expect(2, "", &["the linker has dropped `.llvm_stackmaps`"]);
+}
+
+#[test]
+fn a_host_collects_in_a_coroutine_a_plugin_and_a_child() {
+    let plugin = "void call(void (*work)(void)) { work(); }";
+    let sandbox = with_library(&[("host.c", include_str!("library/host.c")), ("plugin.c", plugin)]);
+    sandbox.shell(&format!("cc -shared -fPIC plugin.c -o plugin.so && cc host.c {LIBRARIES} -o host")).expect(
+        0,
+        "",
+        &[],
+    );
+    for options in ["--gc-stress --gc-verify", "--gc concurrent --gc-stress --gc-threads 2"] {
+        let ran = sandbox.shell(&format!("SIDLE_OPTIONS='{options}' ./host elsewhere"));
+        ran.expect(0, "copied\ncopied\ncopied\n0\n2\n", &["a `fork` at which other threads were attached"]);
+    }
 }
 
 #[test]

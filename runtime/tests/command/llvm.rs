@@ -118,6 +118,12 @@ fn emitted_code_links_with_objects_of_c() {
         &[],
     );
     sandbox.shell("SIDLE_OPTIONS='--gc generational' ./a.out").expect(2, "", &["rebuild it with `--gc generational`"]);
+    let calls_header = format!("echo 'void sidle_gc(void); {}' > twice.c", c.replace("return", "sidle_gc(); return"));
+    sandbox.shell(&format!("{calls_header} && {link} && ./a.out")).expect(
+        2,
+        "",
+        &["both code from `emit --stage llvm`"],
+    );
 }
 
 #[test]

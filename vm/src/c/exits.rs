@@ -122,8 +122,9 @@ pub(super) extern "C" fn note_cookie_stream() {
 
 pub(super) extern "C" fn fork() -> libc::pid_t {
     _ = stdio::flush();
+    let _held = sidle_gc::HeldHelpers::wait();
     // SAFETY: the caller asked for it.
-    let child = sidle_gc::with_helpers_held(|| unsafe { libc::fork() });
+    let child = unsafe { libc::fork() };
     IS_FORKED.fetch_or(child == 0, Relaxed);
     child
 }

@@ -2,9 +2,9 @@
 //!
 //! A *stack watermark* says that a frame has not run since it was set, as in Cheng, Harper and Lee, "Generational Stack
 //! Collection and Profile-Driven Pretenuring", 1998. It is set by swapping the frame's return address for that of a stub
-//! which only jumps to the real one. The frame's next call overwrites it, so it needs no record, and nothing clears it.
+//! which jumps to the real one. The frame's next call overwrites it, so it needs no record, and nothing clears it.
 
-use sidle_abi::artifact::{MIN_CALL_DISTANCE, WATERMARK_STUB_BYTES};
+use sidle_abi::artifact::{MIN_CALL_DISTANCE, WATERMARK_CODE, WATERMARK_STUB_BYTES};
 use sidle_abi::stack_map::{Root, RootTable, StackMap};
 use sidle_abi::{Artifact, ThreadContext, WORD};
 
@@ -16,9 +16,6 @@ const STEP: usize = MIN_CALL_DISTANCE as usize;
 
 /// The entry of a watermark stub.
 const WATERMARK: u32 = u32::MAX;
-
-/// A watermark stub is a `jmp` of this length, which ends in its distance.
-const JUMP_BYTES: usize = 5;
 
 /// Finds a stack map from a return address with no search, however many units there are.
 #[derive(Default)]
@@ -117,7 +114,7 @@ impl Code {
 /// # Safety
 /// A watermark stub starts at this address.
 unsafe fn target_of_jump(stub: usize) -> usize {
-    let end = stub + JUMP_BYTES;
-    // SAFETY: the distance is the stub's last four bytes.
+    let end = stub + WATERMARK_CODE.len();
+    // SAFETY: the distance is the last four bytes of the stub's code.
     end.wrapping_add_signed(unsafe { (end as *const i32).sub(1).read_unaligned() } as isize)
 }

@@ -31,7 +31,7 @@ use crate::remembered::RememberedSet;
 use crate::spaces::{MAX_REGION_BYTES, ROTATION_BYTES, Regions};
 use crate::stats::{Cause, Kind};
 use collections::Collecting;
-pub use concurrent::{Concurrent, with_helpers_held};
+pub use concurrent::{Concurrent, HeldHelpers};
 use old::Old;
 use policy::{ADAPTIVE_NURSERY, Policy, SMALLEST_NURSERY, Survival};
 use scavenge::Tally;

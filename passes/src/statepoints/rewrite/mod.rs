@@ -15,7 +15,7 @@ mod runtime_calls;
 mod sites;
 mod tidy;
 
-use sidle_ir::{Context, Function, Module, ValueData};
+use sidle_ir::{Context, Function, IntrinsicKind, Module, Type, Value, ValueData};
 
 pub use calls::forget_relocates;
 pub use landing_pads::lost_pads;
@@ -24,6 +24,7 @@ use super::addresses;
 use super::callees::{Callees, is_collected};
 use super::normalise::normalise;
 use super::provenance::Provenance;
+use crate::untyped_words::written;
 
 /// Rewrites every function with a bare safepoint. One that has statepoints as well gets all its relocates anew,
 /// unless `reopen-statepoints` has found that it runs as it stands.
@@ -35,6 +36,8 @@ pub fn rewrite_module(module: &mut Module) {
         if is_collected(context, function) && !function.keeps_statepoints && function.instructions().any(has_work) {
             rewrite(context, &callees, function);
             landing_pads::make_tokens_if_relocated(function);
+        } else if may_lose_base_of_write(context, function) {
+            normalise(context, function);
         }
     });
     for function in &module.functions {
@@ -46,6 +49,18 @@ pub fn rewrite_module(module: &mut Module) {
             calls::allow_for_collection(&mut signature.attributes);
         }
     }
+}
+
+/// The barrier of an untyped write needs the object, even where no safepoint does, and an alloca may hold a derived pointer.
+fn may_lose_base_of_write(context: &Context, function: &Function) -> bool {
+    let is_untyped_write = |value: Value| {
+        let copied_to =
+            (function[value].intrinsic_kind() == Some(IntrinsicKind::Copy)).then(|| function[value].operands[0]);
+        copied_to.or_else(|| Some(written(function, value)?.1)).is_some_and(|to| function[to].ty == Type::REF)
+    };
+    function.instructions().any(|value| context.is_root(&function[value]))
+        && function.instructions().any(is_untyped_write)
+        && !function.has_statepoints()
 }
 
 /// Only the steps that keep addresses right across safepoints, for an interpreter whose references

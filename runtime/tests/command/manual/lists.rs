@@ -85,7 +85,7 @@ fn built_ins_of_the_header() {
         let parameters = Vec::from_iter(parameters.iter().map(|&(name, kind)| format!("{}{name}", spelt(kind))));
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         let kind = if *effect == Effect::Safepoint { "Safepoint" } else { "Leaf" };
-        let meaning = Regex::new(r"\[(.*?)\]\(.*?\)").unwrap().replace_all(meaning, "$1").replace('@', "");
+        let meaning = Regex::new(r"\[([^\[\]]*)\]\(.*?\)").unwrap().replace_all(meaning, "$1").replace('@', "");
         format!("/* {kind}. {meaning}. */\n{}{name}({parameters});\n", spelt(*result))
     }));
     expect_table("library/sidle.h", "/* clang-format off */\n", &rows, "\n/* clang-format on */");

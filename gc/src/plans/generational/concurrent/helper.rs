@@ -1,7 +1,7 @@
-//! The thread that marks, and backs memory with pages, on a core that the program leaves idle. No stop waits for it.
+//! The thread that marks, and backs memory with pages, on a core that the program leaves idle. No stop waits for its work.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 use std::thread::{self, JoinHandle};
 
 use crossbeam::queue::ArrayQueue;
@@ -17,10 +17,13 @@ const MOST_JOBS: usize = 64;
 /// Each helper holds this while it has work that others may wait for.
 static AT_WORK: RwLock<()> = RwLock::new(());
 
-/// Runs `work` while no collector's helper is in the middle of anything, as `fork` needs. The child then does without them.
-pub fn with_helpers_held<T>(work: impl FnOnce() -> T) -> T {
-    let _held = AT_WORK.write();
-    work()
+/// While this lasts, no collector's helper is in the middle of anything, as `fork` needs. The child then does without them.
+pub struct HeldHelpers(#[expect(dead_code, reason = "it is only dropped")] RwLockWriteGuard<'static, ()>);
+
+impl HeldHelpers {
+    pub fn wait() -> HeldHelpers {
+        HeldHelpers(AT_WORK.write().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 enum Job {

@@ -39,8 +39,8 @@ use crate::spaces::{LargeObjects, MIN_REGION_BYTES, Regions};
 use crate::stats::{Cause, Kind, Phase};
 use candidates::Candidates;
 use goal::Goal;
+pub use helper::HeldHelpers;
 use helper::Helper;
-pub use helper::with_helpers_held;
 use marking::Marking;
 use pacer::Pacer;
 
@@ -115,10 +115,11 @@ impl Concurrent {
         &mut self,
         bytes: usize,
         pages: usize,
+        has_run_cycle: bool,
         allocate: impl FnOnce(&mut LargeObjects, usize) -> Option<Room>,
     ) -> Result<Room, Cause> {
         self.lacks_room = false;
-        if self.pacer.is_too_much(bytes, self.taken_bytes()) {
+        if !has_run_cycle && self.pacer.is_too_much(bytes, self.taken_bytes()) {
             return Err(Cause::LargeObject);
         }
         if self.born_old > self.base.young.nursery.capacity() >> self.pacer.lateness() && self.awaits_stop() {
@@ -232,7 +233,12 @@ unsafe impl Plan for Concurrent {
     fn allocate(&mut self, allocation: Allocation) -> Result<Room, Cause> {
         let Allocation { bytes, .. } = allocation;
         if self.is_large(bytes) {
-            return self.allocate_old(bytes, bytes.next_multiple_of(PAGE), LargeObjects::allocate);
+            return self.allocate_old(
+                bytes,
+                bytes.next_multiple_of(PAGE),
+                allocation.has_run_cycle,
+                LargeObjects::allocate,
+            );
         }
         let (lateness, capacity) = (self.pacer.lateness(), self.base.young.nursery.capacity());
         if self.base.young.nursery.used().bytes() > capacity >> lateness && self.awaits_stop() {
@@ -244,7 +250,7 @@ unsafe impl Plan for Concurrent {
     }
 
     fn allocate_pinned(&mut self, bytes: usize) -> Result<Room, Cause> {
-        self.allocate_old(bytes, self.base.old.large.pages_to_pin(bytes), LargeObjects::allocate_pinned)
+        self.allocate_old(bytes, self.base.old.large.pages_to_pin(bytes), false, LargeObjects::allocate_pinned)
     }
 
     fn pinned_span(&self) -> Span {
