@@ -250,11 +250,9 @@ impl Heap {
                 state.check(&roots, Kind::Full, number, true)?;
             }
             if let Some(cycles) = state.plan.cycles() {
-                // Frames that no watermark covers are visited again each time, so such stops must grow rarer.
-                let growth = cycles.stack_growth().max(outcome.roots.frames * WORD / 2);
                 for thread in recent.iter() {
-                    thread.allow_growth(growth, true);
-                    thread.new_roots.set(0);
+                    thread.note_scan(outcome.roots.frames);
+                    thread.allow_growth(cycles.stack_growth());
                 }
                 state.stats.fallback_collections += u64::from(kind == Kind::Full && cause != Cause::Requested);
             }

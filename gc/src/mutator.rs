@@ -435,7 +435,7 @@ impl Mutator {
                 .watched_start
                 .set(if cycles.is_watching() { &context.heap_start } else { &context.young_start }.get());
             self.thread.checks_weak_targets.set(cycles.phase() == Some(Phase::Clearing));
-            self.thread.allow_growth(cycles.stack_growth(), false);
+            self.thread.allow_growth(cycles.stack_growth());
         }
         if self.heap.stress.is_some() || guard.is_stopping() || guard.state.failure().is_some() {
             self.thread.lower_limits();

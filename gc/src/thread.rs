@@ -32,6 +32,7 @@ pub(crate) struct Thread {
     pub stack: Cell<Span>,
     /// A stack pointer below this stops the world.
     deepest: Cell<usize>,
+    least_growth: Cell<usize>,
     /// The handles and weak references that it has given the next stop.
     pub new_roots: Cell<usize>,
     recorded: [Cell<Address>; BARRIER_BUFFER_SLOTS],
@@ -80,10 +81,18 @@ impl Thread {
         self.stack_pointer() < self.deepest.get()
     }
 
-    /// Lets the stack grow by `bytes` from here. Unless its frames `were_scanned`, that is no further than before.
-    pub fn allow_growth(&self, bytes: usize, were_scanned: bool) {
-        let before = if were_scanned { 0 } else { self.deepest.get() };
-        self.deepest.set(before.max(self.stack_pointer().saturating_sub(bytes)));
+    /// After a stop that has visited this many frames.
+    pub fn note_scan(&self, frames: usize) {
+        self.deepest.set(0);
+        self.new_roots.set(0);
+        // Frames that no watermark covers are visited again each time, so such stops must grow rarer.
+        self.least_growth.set(frames * WORD / 2);
+    }
+
+    /// Lets the stack grow by `bytes` from here, but no further than has been allowed since the last scan.
+    pub fn allow_growth(&self, bytes: usize) {
+        let deepest = self.stack_pointer().saturating_sub(bytes.max(self.least_growth.get()));
+        self.deepest.set(self.deepest.get().max(deepest));
     }
 
     /// Takes `bytes` from the buffer, unless that would pass `limit`.

@@ -48,7 +48,11 @@ unsafe fn load(mut description: Description, addresses: &[u64], of_c: &[usize]) 
         description.complete(&addresses, start as u64, &|name| tables.section(name)).map_err(Failure::usage)?;
     let end = start + artifact.functions.last().expect("a program has a main").code.end as usize;
     let (data, table) = (addresses.data as usize, addresses.table as usize);
-    let placement = Placement { data, table, text: start..end, sources: images::source_frames };
+    // Only the functions that Sidle has added, such as the one that gives `main` its arguments, are on no line of their file.
+    let sources = |address| {
+        Vec::from_iter(images::source_frames(address).into_iter().filter(|it| it.line != 0 || it.file.is_empty()))
+    };
+    let placement = Placement { data, table, text: start..end, sources };
     let libraries = Libraries::bound(names.into_iter().zip(of_c.iter().copied()));
     // SAFETY: the IR has that room for its data and its table, and the artifact was read from this code's own tables.
     unsafe { sidle_vm::load_placed(artifact, placement, libraries.into()) }.map_err(Failure::usage)

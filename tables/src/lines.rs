@@ -20,7 +20,7 @@ impl<'a> Lines<'a> {
     pub fn frames_at(&self, address: u64) -> Result<Vec<SourceFrame>, Error> {
         let (mut found, mut frames) = (self.0.find_frames(address).skip_all_loads()?, Vec::new());
         while let Some(addr2line::Frame { function: Some(name), location: Some(place), .. }) = found.next()? {
-            if place.line.is_some_and(|line| line != 0) || frames.is_empty() {
+            if place.line.is_some() || frames.is_empty() {
                 let (function, file) = (name.raw_name()?.into_owned(), place.file.unwrap_or_default().to_owned());
                 let [line, column] = [place.line, place.column].map(Option::unwrap_or_default);
                 frames.push(SourceFrame { function, file, line, column });

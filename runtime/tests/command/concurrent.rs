@@ -1,6 +1,6 @@
 //! `--gc concurrent`, by what it logs and counts. The collector's own tests have the rest.
 
-use crate::sandbox::{run, stats};
+use crate::sandbox::{Sandbox, run, stats};
 
 const CONCURRENT: [&str; 2] = ["--gc", "concurrent"];
 
@@ -81,4 +81,31 @@ fn many_new_weak_references_stop_the_world_early() {
         for _ in 0..200_000 { keep_alive(Weak::new(target)); }
     }";
     assert!(stops_for_roots(source) >= 20);
+}
+
+#[test]
+fn frames_that_no_watermark_covers_are_not_scanned_over_and_over() {
+    let ir = "define i64 @descend(i64 %depth, ptr %root) noinline {
+          %is_done = icmp eq i64 %depth, 0
+          br i1 %is_done, label %done, label %deeper
+        done:
+          store ptr addrspace(1) null, ptr %root
+          ret i64 0
+        deeper:
+          %less = sub i64 %depth, 1
+          %below = call i64 @descend(i64 %less, ptr %root)
+          %scaled = mul i64 %below, 3
+          %mixed = xor i64 %scaled, %depth
+          ret i64 %mixed
+        }
+        define i32 @main() {
+          %root = alloca ptr addrspace(1)
+          %result = call i64 @descend(i64 2000000, ptr %root)
+          %kept = load volatile ptr addrspace(1), ptr %root
+          ret i32 0
+        }";
+    let sandbox = Sandbox::with(&[("deep.ll", ir)]);
+    sandbox.sidle(&["run", "-O0", "--gc", "concurrent", "--stats-json", "stats.json", "deep.ll"]).expect(0, "", &[]);
+    let stats: serde_json::Value = serde_json::from_str(&sandbox.read("stats.json")).unwrap();
+    assert!((2_000_000..30_000_000).contains(&stats["frames_scanned"].as_u64().unwrap()), "{stats}");
 }

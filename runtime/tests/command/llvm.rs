@@ -74,6 +74,15 @@ fn the_commands_take_it() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn a_backtrace_leaves_out_what_gives_main_its_arguments() {
+    let sandbox = Sandbox::with(&[("main.ll", &INLINED.replace("@main()", "@main(i32 %count, ptr %words) noinline"))]);
+    let ran = sandbox
+        .shell(&format!("sidle emit --stage llvm main.ll > out.ll && {LINK} libsidle.a -lm -pthread && ./a.out"));
+    assert!(ran.err.ends_with("  at App.run (my \"app\".ml:7:2)\n"), "{}", ran.err);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn backtraces_have_the_front_ends_files_and_inlined_frames() {
     let sandbox = Sandbox::with(&[("main.ll", INLINED)]);
     for command in [
