@@ -87,16 +87,28 @@ pub fn retype_words(context: &Context, function: &mut Function, references: &FxH
             retyped.insert(write);
         }
     }
+    let mut references = FxHashMap::default();
     expand_each(function, |sequence| {
-        let access = Some(sequence.current).filter(|it| retyped.contains(it))?;
-        let (op, operand) = (sequence.function[access].op.clone(), sequence.function[access].operands[0]);
-        if let Op::Store(_) = op {
-            let bits = sequence.bits(operand);
-            sequence.function[access].operands[0] = sequence.with_bits(Type::REF, bits);
+        let read = Some(sequence.current).filter(|it| retyped.contains(it))?;
+        let (op @ Op::Load(_), pointer) = (sequence.function[read].op.clone(), sequence.function[read].operands[0])
+        else {
             return None;
-        }
-        let reference = sequence.push(op, Type::REF, &[operand]);
+        };
+        let reference = sequence.push(op, Type::REF, &[pointer]);
         let bits = sequence.bits(reference);
-        Some(sequence.with_bits(sequence.type_of(access), bits))
+        references.insert(bits, reference);
+        Some(sequence.with_bits(sequence.type_of(read), bits))
+    });
+    expand_each(function, |sequence| {
+        let (write, function) = (Some(sequence.current).filter(|it| retyped.contains(it))?, &*sequence.function);
+        let word = function[write].operands[0];
+        // A cast back after a safepoint would look like the front end's own, which the rules may refuse.
+        let only_input = |&word: &Value| if let &[input] = carried(function, word) { Some(input) } else { None };
+        let read = iter::successors(Some(word), only_input).take(MAX_STEPS).find_map(|it| references.get(&it).copied());
+        sequence.function[write].operands[0] = read.unwrap_or_else(|| {
+            let bits = sequence.bits(word);
+            sequence.with_bits(Type::REF, bits)
+        });
+        None
     });
 }

@@ -278,7 +278,7 @@ impl Policy {
     pub fn after_full(&mut self, request: Request, committed: usize, findings: &Findings) {
         let Findings { before, live, newly_live, traced, frames, large } = *findings;
         let all_lasted = before - live <= before.saturating_sub(self.live) / 8;
-        self.lasting_nursery = if !self.all_survived || request.cause != Cause::Allocation {
+        self.lasting_nursery = if !self.all_survived || self.stress || request.cause == Cause::Requested {
             None
         } else if newly_live >= LARGE_NURSERY * request.active_threads {
             self.nursery = self.nursery.min(OUTLASTED_NURSERY).max(self.least_nursery);
