@@ -126,3 +126,25 @@ fn long_lived_values_of_any_kind_need_few_relocates() {
         run_ir(&ir, &["-O0", "--gc", "semispace", "--gc-stress=7"]).expect(0, &numbers, &[]);
     }
 }
+
+#[test]
+fn a_new_object_goes_between_locals_as_a_double() {
+    let ir = "declare ptr addrspace(1) @sidle_alloc(i64, i64)
+        declare void @sidle_gc()
+        declare void @sidle_print_i64(i64)
+        define i32 @main() {
+          %from = alloca ptr addrspace(1)
+          %to = alloca ptr addrspace(1)
+          %box = call ptr addrspace(1) @sidle_alloc(i64 0, i64 8)
+          store i64 7, ptr addrspace(1) %box
+          store ptr addrspace(1) %box, ptr %from
+          %word = load double, ptr %from
+          call void @sidle_gc()
+          store double %word, ptr %to
+          %copy = load ptr addrspace(1), ptr %to
+          %value = load i64, ptr addrspace(1) %copy
+          call void @sidle_print_i64(i64 %value)
+          ret i32 0
+        }";
+    expect_under_stress(ir, "7\n");
+}

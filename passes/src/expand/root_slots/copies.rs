@@ -99,6 +99,10 @@ pub fn retype_words(context: &Context, function: &mut Function, references: &FxH
         references.insert(bits, reference);
         Some(sequence.with_bits(sequence.type_of(read), bits))
     });
+    // No relocate follows such a reference across a statepoint that is there already.
+    if function.has_statepoints() {
+        references.clear();
+    }
     expand_each(function, |sequence| {
         let (write, function) = (Some(sequence.current).filter(|it| retyped.contains(it))?, &*sequence.function);
         let word = function[write].operands[0];
