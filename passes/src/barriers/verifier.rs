@@ -1,8 +1,8 @@
 //! Checks expanded IR against the rules for leaving out a barrier, without the analysis that chose where they go.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use sidle_abi::MAX_INLINE_BYTES;
-use sidle_ir::analysis::Cfg;
+use sidle_ir::analysis::{Cfg, reachable};
 use sidle_ir::{BundleTag, CastOp, Context, Function, Intrinsic, IntrinsicKind, Op, Type, Value};
 
 use super::elision::allocated_bytes;
@@ -57,38 +57,24 @@ fn is_remembered(function: &Function, stored: Value, slot: Value, after: &[Value
 /// The heap pointers that come, on some path, from anything but a small allocation. One that has crossed a safepoint comes
 /// from a relocate.
 fn pointers_that_may_be_old(context: &Context, function: &Function) -> EntitySet<Value> {
-    let (mut seen, mut users, mut sources) = (EntitySet::new(), Vec::new(), Vec::new());
+    let (mut users, mut sources) = (SecondaryMap::<Value, Vec<Value>>::new(), Vec::new());
     let operands = function.instructions().flat_map(|value| function[value].operands.iter().copied());
-    let mut work = Vec::from_iter(operands.filter(|&value| function[value].ty == Type::REF));
-    while let Some(value) = work.pop() {
-        if !seen.insert(value) {
-            continue;
-        }
+    reachable(operands.filter(|&value| function[value].ty == Type::REF), |value| {
         let operands = &function[value].operands;
         let inputs = match function[value].op {
             Op::Gep { .. } | Op::Cast(CastOp::Bitcast) | Op::StatepointResult => &operands[..1],
             Op::Phi => &operands[..],
             Op::Select => &operands[1..],
-            _ if allocated_bytes(context, function, value).is_some_and(|it| it <= MAX_INLINE_BYTES as u64) => continue,
+            _ if allocated_bytes(context, function, value).is_some_and(|it| it <= MAX_INLINE_BYTES as u64) => &[],
             _ => {
                 sources.push(value);
-                continue;
+                &[]
             }
         };
-        users.extend(inputs.iter().map(|&input| (input, value)));
-        work.extend(inputs);
-    }
-    users.sort_unstable();
-    seen.clear();
+        inputs.iter().for_each(|&input| users[input].push(value));
+        inputs
+    });
     let mut found = EntitySet::new();
-    while let Some(value) = sources.pop() {
-        if seen.insert(value) {
-            if function[value].ty == Type::REF {
-                found.insert(value);
-            }
-            let from = users.partition_point(|&(input, _)| input < value);
-            sources.extend(users[from..].iter().take_while(|&&(input, _)| input == value).map(|&(_, user)| user));
-        }
-    }
+    found.extend(reachable(sources, |value| &users[value]).iter().filter(|&value| function[value].ty == Type::REF));
     found
 }
